@@ -1,0 +1,38 @@
+"""The errors that users see. Each carries the exit status of the command line."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class OmiError(Exception):
+    """A failure whose message is complete without a traceback."""
+
+    exit_status = 1
+
+
+class InputError(OmiError, ValueError):
+    """An argument or a file cannot be understood."""
+
+    exit_status = 2
+
+
+class BotError(OmiError):
+    """A bot failed to load, to compile or to play. `game` is None if it never got to play."""
+
+    def __init__(self, message: str, bot: str = "", game: int | None = None) -> None:
+        super().__init__(message)
+        self.bot = bot
+        self.game = game
+
+
+class RefereeError(OmiError):
+    """A transcript holds an illegal play or a wrong result."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the nearest valid one."""
+    choices = list(known)
+    message = f"unknown {kind} {name!r}."
+    if nearest := difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.5):
+        message += f" Did you mean {nearest[0]!r}?"
+    return InputError(f"{message} Choose from: {', '.join(choices) or '(none)'}")

@@ -1,0 +1,1 @@
+"""Rules, notation and what a seat sees: plain Python that is cheap to import."""

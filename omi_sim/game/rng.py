@@ -1,0 +1,69 @@
+"""Keyed random numbers: every draw is a pure function of a key and an index.
+
+What a seed deals is part of the stored formats. Any change to these functions, or to how the
+engine and the seating use them, needs a new DEAL_VERSION.
+"""
+
+from collections.abc import MutableSequence
+
+from omi_sim.bits import multiply_high, shift_right, wrap
+
+DEAL_VERSION = 1
+
+# What a run's key is used for. Each use gets an unrelated key of its own.
+SEATINGS, DEALS, SEAT_STREAMS = range(3)
+
+_GOLDEN_GAMMA = wrap(0x9E3779B97F4A7C15)
+_MIX_1 = wrap(0xBF58476D1CE4E5B9)
+_MIX_2 = wrap(0x94D049BB133111EB)
+_STEP = wrap(0xA0761D6478BD642F)
+_TWIST = wrap(0xE7037ED1A0B428DB)
+
+
+def _scramble(word: int) -> int:
+    """SplitMix64's output function: one to one, and each bit in moves every bit out."""
+    word = wrap(word + _GOLDEN_GAMMA)
+    word = wrap((word ^ shift_right(word, 30)) * _MIX_1)
+    word = wrap((word ^ shift_right(word, 27)) * _MIX_2)
+    return word ^ shift_right(word, 31)
+
+
+def subkey(key: int, index: int) -> int:
+    """An unrelated key for each index."""
+    return _scramble(_scramble(key) ^ index)
+
+
+def advance(stream: int) -> int:
+    """The next state of a wyrand stream. Any key can start one."""
+    return wrap(stream + _STEP)
+
+
+def word_at(stream: int) -> int:
+    """The 64 random bits of a stream's state."""
+    twisted = stream ^ _TWIST
+    return multiply_high(stream, twisted) ^ wrap(stream * twisted)
+
+
+def number_below(stream: int, n: int) -> int:
+    """0 to n - 1 from a stream's state. No outcome's chance is off by more than 2**-64."""
+    return multiply_high(word_at(stream), n)
+
+
+def shuffle_deck(deck: MutableSequence[int], key: int) -> None:
+    """Fills `deck` with the 52 cards in uniform random order (inside-out Fisher-Yates)."""
+    stream = key
+    for first in range(0, 52, 4):
+        # One word gives four indices: each multiplication leaves the unused bits in the low
+        # word. That uses under 23 of its 64 bits, so the relative bias stays below 2**-41.
+        stream = advance(stream)
+        word = word_at(stream)
+        for card in range(first, first + 4):
+            place = multiply_high(word, card + 1)
+            word = wrap(word * (card + 1))
+            deck[card] = deck[place]
+            deck[place] = card
+
+
+def first_dealer_of(deal_key: int, players: int) -> int:
+    """The seat that deals a game's first hand. `subkey(deal_key, hand)` keys its shuffles."""
+    return number_below(subkey(deal_key, -1), players)

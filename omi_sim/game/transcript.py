@@ -1,0 +1,163 @@
+"""Transcripts: JSON Lines, a game a line. docs/formats.md describes them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from omi_sim.cards import card_text, parse_card_list
+from omi_sim.errors import InputError
+from omi_sim.game.numbers import whole_number
+from omi_sim.game.rule_text import read_settings
+from omi_sim.game.rules import Rules
+from omi_sim.game.text_files import numbered_lines
+
+TRANSCRIPT_FORMAT = 1
+MAX_LINE_CHARACTERS = 1 << 27  # a game of 100,000 hands takes about a third of this
+HAND_RESULTS = ("trick_winners", "points")
+GAME_RESULTS = ("scores", "winner")
+
+_CARD_NAMES = [card_text(card) for card in range(52)]
+
+
+@dataclass
+class Hand:
+    """One deal and its plays. `results` holds those of HAND_RESULTS that are known."""
+
+    deck: list[int]
+    plays: list[int]
+    results: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Transcript:
+    """One game. `results` holds those of GAME_RESULTS that are known."""
+
+    rules: Rules
+    first_dealer: int
+    hands: list[Hand]
+    seats: list[str] | None = None
+    results: dict[str, Any] = field(default_factory=dict)
+
+    def to_line(self, **extra: Any) -> str:
+        """The game as one line of JSON, without its newline."""
+        hands = [
+            {"deck": _in_order(hand.deck), "plays": _in_order(hand.plays), **hand.results}
+            for hand in self.hands
+        ]
+        game = {
+            "format": TRANSCRIPT_FORMAT,
+            **extra,
+            "rules": self.rules.as_dict(),
+            **({} if self.seats is None else {"seats": self.seats}),
+            "first_dealer": self.first_dealer,
+            "hands": hands,
+            **self.results,
+        }
+        return json.dumps(game, separators=(",", ":"))
+
+
+def _in_order(cards: list[int]) -> str:
+    return " ".join([_CARD_NAMES[card] for card in cards])
+
+
+def read_transcripts(path: Path) -> Iterator[tuple[int, Transcript]]:
+    """Each game of a file, with its line number."""
+    empty = True
+    for number, line in numbered_lines(path, MAX_LINE_CHARACTERS):
+        try:
+            transcript = parse_transcript(line)
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+        empty = False
+        yield number, transcript
+    if empty:
+        raise InputError(f"{path} holds no game")
+
+
+def parse_transcript(line: str) -> Transcript:
+    """Checks the form of one line. Whether its plays are legal is for the referee."""
+    try:
+        game = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        reason = getattr(error, "msg", "too deep or too long")
+        raise InputError(f"not JSON ({reason}). A transcript has one whole game a line") from None
+    _expect(game, dict, "a game", "a JSON object")
+    version = whole_number("format", game.get("format", 1), 1, 10**9)
+    if version > TRANSCRIPT_FORMAT:
+        raise InputError(f"format {version} needs a newer omi-sim")
+    rules = Rules().changed(
+        read_settings(_expect(_optional(game, "rules", {}), dict, "rules", "an object"))
+    )
+    hands = _expect(_required(game, "hands"), list, "hands", "a list")
+    return Transcript(
+        rules,
+        whole_number("first_dealer", _required(game, "first_dealer"), 0, rules.players - 1),
+        [_parse_hand(number, hand) for number, hand in enumerate(hands)],
+        _parse_seats(game.get("seats"), rules.players),
+        _parse_results(game, GAME_RESULTS),
+    )
+
+
+def _parse_seats(seats: Any, players: int) -> list[str] | None:
+    if seats is None:
+        return None
+    if not isinstance(seats, list) or [type(seat) for seat in seats] != [str] * players:
+        raise InputError(f"seats must be a list of {players} names")
+    return seats
+
+
+def _parse_hand(number: int, hand: Any) -> Hand:
+    try:
+        _expect(hand, dict, "a hand", "an object")
+        deck = _parse_cards("deck", _required(hand, "deck"))
+        if repeated := [card for card, times in Counter(deck).items() if times > 1]:
+            raise InputError(f"the deck has {card_text(repeated[0])} twice")
+        if missing := sorted(set(range(52)) - set(deck)):
+            raise InputError(
+                f"the deck has {len(deck)} cards, not 52: {card_text(missing[0])} is missing"
+            )
+        plays = _parse_cards("plays", _optional(hand, "plays", ""))
+        return Hand(deck, plays, _parse_results(hand, HAND_RESULTS))
+    except InputError as error:
+        raise InputError(f"hand {number}: {error}") from None
+
+
+def _parse_cards(key: str, cards: Any) -> list[int]:
+    if isinstance(cards, list) and all(isinstance(card, str) for card in cards):
+        cards = " ".join(cards)
+    return parse_card_list(_expect(cards, str, key, 'text such as "AH KH 2D"'))
+
+
+def _parse_results(source: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    results: dict[str, Any] = {}
+    for key in filter(source.__contains__, keys):
+        if key == "winner":
+            results[key] = None if source[key] is None else _integer(key, source[key])
+        elif source[key] is not None:
+            results[key] = [
+                _integer(key, item) for item in _expect(source[key], list, key, "a list")
+            ]
+    return results
+
+
+def _integer(key: str, value: object) -> int:
+    return value if type(value) is int else whole_number(key, value, -(2**63), 2**63)
+
+
+def _required(source: dict[str, Any], key: str) -> Any:
+    if key not in source:
+        raise InputError(f"the key {key!r} is missing")
+    return source[key]
+
+
+def _optional(source: dict[str, Any], key: str, default: Any) -> Any:
+    return default if source.get(key) is None else source[key]
+
+
+def _expect(value: Any, kind: type, name: str, description: str) -> Any:
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be {description}")
+    return value

@@ -1,0 +1,122 @@
+"""What a seat knows, as plain Python sees it. Compiled bots read the same names."""
+
+from __future__ import annotations
+
+from collections.abc import MutableSequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from omi_sim.bits import nth_bit
+from omi_sim.cards import ALL_CARDS, NO_CARD, count
+from omi_sim.game.rng import advance, number_below
+
+if TYPE_CHECKING:
+    from omi_sim.game.slots import Slots
+
+MAX_SEATS = 6
+MEMORY_SLOTS = 64
+# The arrays of a view, in the order in which they lie in `View.arrays`.
+ARRAY_SIZES = {"scores": MAX_SEATS, "tricks": MAX_SEATS, "history_card": 52, "history_seat": 52}
+
+
+class RulesView(NamedTuple):
+    """The rules in force. Switches whose values are words appear as flags, 0 or 1."""
+
+    players: int
+    hand_size: int
+    draw: int
+    trick_points: int
+    ace_points: int
+    sweep_bonus: int
+    lost_trick_penalty: int
+    target: int
+    max_hands: int
+    led_ace_low: int
+    led_ace_free: int
+    leftover_aside: int
+    sweep_first: int
+    sweep_any: int
+    finish_trick: int
+
+
+class View(NamedTuple):
+    """One seat's knowledge at one play. docs/bots.md describes each field."""
+
+    held: int
+    legal: int
+    beating: int
+    table: int
+    played: int
+    unseen: int
+    position: int
+    trick_size: int
+    led_suit: int
+    winning_card: int
+    winning_seat: int
+    seat: int
+    dealer: int
+    hand_number: int
+    players: int
+    stock: int
+    plays: int
+    rules: RulesView
+    memory: Slots
+    # The last two are private. The arrays stay packed because most plays never read them.
+    stream: MutableSequence[int]
+    arrays: bytes
+
+    @property
+    def scores(self) -> Slots:
+        """Each seat's game total, up to the last finished trick."""
+        return _unpack(self.arrays, "scores")
+
+    @property
+    def tricks(self) -> Slots:
+        """The tricks that each seat has won this hand."""
+        return _unpack(self.arrays, "tricks")
+
+    @property
+    def history_card(self) -> Slots:
+        """This hand's cards in the order played; -1 from `plays` on."""
+        return _unpack(self.arrays, "history_card")
+
+    @property
+    def history_seat(self) -> Slots:
+        """The seat that played each of `history_card`."""
+        return _unpack(self.arrays, "history_seat")
+
+    def __repr__(self) -> str:
+        numbers = ", ".join(f"{name}={getattr(self, name)}" for name in NUMBER_FIELDS)
+        return f"View({numbers})"
+
+
+NUMBER_FIELDS = View._fields[: View._fields.index("rules")]
+_ARRAY_STARTS = {
+    name: sum(list(ARRAY_SIZES.values())[:index]) for index, name in enumerate(ARRAY_SIZES)
+}
+
+
+def _unpack(arrays: bytes, name: str) -> Slots:
+    from omi_sim.game.slots import slots_over  # numpy, which `import omi_sim` does without
+
+    return slots_over(arrays, _ARRAY_STARTS[name], ARRAY_SIZES[name])
+
+
+def _draw_below(view: View, n: int) -> int:
+    stream = advance(view.stream[0])
+    view.stream[0] = stream
+    return number_below(stream, n)
+
+
+def random_below(view: View, n: int) -> int:
+    """A number from 0 to n - 1, from the seat's own seeded stream."""
+    if n < 1:
+        raise ValueError("random_below needs an n of at least 1")
+    return _draw_below(view, n)
+
+
+def random_card(view: View, cards: int) -> int:
+    """Any card of the set, from the seat's own seeded stream. NO_CARD if the set is empty."""
+    cards &= ALL_CARDS
+    if cards == 0:
+        return NO_CARD
+    return nth_bit(cards, _draw_below(view, count(cards)))
