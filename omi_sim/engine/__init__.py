@@ -1,0 +1,1 @@
+"""The compiled game. It reads no files and prints nothing."""

@@ -1,0 +1,1 @@
+"""The numba plumbing: intrinsics, calls by address and the compile cache."""

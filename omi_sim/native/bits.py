@@ -1,0 +1,160 @@
+"""Machine instructions for the functions of `omi_sim.bits`, and for `cards.each`.
+
+Importing this installs them.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, imputils, registry
+from numba.core.typing import templates
+from numba.extending import lower_builtin, models, register_model
+
+from omi_sim import bits, cards
+
+_WORD = ir.IntType(64)
+_DEFINED_FOR_ZERO = ir.Constant(ir.IntType(1), 0)
+_EVERY_BYTE = 0x0101010101010101
+_TOP_OF_EVERY_BYTE = bits.wrap(0x80 * _EVERY_BYTE)
+
+Emitter = Callable[..., Any]
+
+
+def _word(number: int) -> Any:
+    return ir.Constant(_WORD, number)
+
+
+def _declare(function: Callable[..., Any], result: Any) -> Any:
+    """Lets compiled code call `function` with integers, which arrive as int64."""
+    arguments = [types.int64] * function.__code__.co_argcount
+
+    def generic(self: Any, given: Any, keywords: Any) -> Any:
+        whole = all(isinstance(kind, types.Integer | types.Boolean) for kind in given)
+        return result(*arguments) if whole and len(given) == len(arguments) else None
+
+    members = {"key": function, "generic": generic}
+    templates.infer_global(function)(
+        type(function.__name__, (templates.AbstractTemplate,), members)
+    )
+    return lower_builtin(function, *arguments)
+
+
+def _instruction(function: Callable[..., int]) -> Callable[[Emitter], Emitter]:
+    def install(emit: Emitter) -> Emitter:
+        _declare(function, types.int64)(lambda _, builder, __, words: emit(builder, *words))
+        return emit
+
+    return install
+
+
+@_instruction(bits.wrap)
+def _wrap(builder: Any, word: Any) -> Any:
+    return word
+
+
+@_instruction(bits.shift_right)
+def _shift_right(builder: Any, word: Any, places: Any) -> Any:
+    return builder.lshr(word, places)
+
+
+@_instruction(bits.multiply_high)
+def _multiply_high(builder: Any, left: Any, right: Any) -> Any:
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(left, wide), builder.zext(right, wide))
+    return builder.trunc(builder.lshr(product, ir.Constant(wide, 64)), _WORD)
+
+
+@_instruction(bits.count_bits)
+def _count_bits(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@_instruction(bits.lowest_bit)
+def _lowest_bit(builder: Any, word: Any) -> Any:
+    return builder.cttz(word, _DEFINED_FOR_ZERO)
+
+
+@_instruction(bits.highest_bit)
+def _highest_bit(builder: Any, word: Any) -> Any:
+    return builder.sub(_word(63), builder.ctlz(word, _DEFINED_FOR_ZERO))
+
+
+@_instruction(bits.choose)
+def _choose(builder: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    choice = builder.select(builder.icmp_signed("!=", condition, _word(0)), if_true, if_false)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
+def has_fast_pdep() -> bool:
+    """Whether to use BMI2's bit deposit. AMD ran it in slow microcode before Zen 3."""
+    _, processor, features = registry.cpu_target.target_context.codegen().magic_tuple()
+    return "+bmi2" in features and processor not in ("bdver4", "znver1", "znver2")
+
+
+@_instruction(bits.nth_bit)
+def _nth_bit(builder: Any, word: Any, n: Any) -> Any:
+    if not has_fast_pdep():
+        return _portable_nth_bit(builder, word, n)
+    deposit = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(_WORD, [_WORD, _WORD]), "llvm.x86.bmi.pdep.64"
+    )
+    return _lowest_bit(builder, builder.call(deposit, [builder.shl(_word(1), n), word]))
+
+
+def _portable_nth_bit(builder: Any, word: Any, n: Any) -> Any:
+    """Clears the lowest set bit n times, without a branch for the n below 8 of a usual hand."""
+    with builder.goto_entry_block():
+        cleared = builder.alloca(_WORD, size=8)
+        remaining = builder.alloca(_WORD)
+    builder.store(word, remaining)
+
+    def clear_lowest(value: Any) -> Any:
+        return builder.and_(value, builder.sub(value, _word(1)))
+
+    with (
+        builder.if_then(builder.icmp_unsigned(">", n, _word(7)), likely=False),
+        cgutils.for_range(builder, builder.and_(n, _word(~7))),
+    ):
+        builder.store(clear_lowest(builder.load(remaining)), remaining)
+    word = builder.load(remaining)
+    for index in range(8):
+        builder.store(word, builder.gep(cleared, [_word(index)]))
+        word = clear_lowest(word)
+    return _lowest_bit(builder, builder.load(builder.gep(cleared, [builder.and_(n, _word(7))])))
+
+
+class BitIterator(types.SimpleIteratorType):  # type: ignore[misc]
+    """The type of `cards.each`: a pointer to the bits still to come, on the caller's stack."""
+
+    def __init__(self) -> None:
+        super().__init__("each", types.int64)
+
+
+@register_model(BitIterator)
+class _BitIteratorModel(models.StructModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, [("remaining", types.EphemeralPointer(types.int64))])
+
+
+def _each_card(context: Any, builder: Any, signature: Any, words: Any) -> Any:
+    iterator = context.make_helper(builder, signature.return_type)
+    members = builder.and_(words[0], _word(cards.ALL_CARDS))
+    iterator.remaining = cgutils.alloca_once_value(builder, members)
+    return iterator._getvalue()
+
+
+def _next_bit(context: Any, builder: Any, signature: Any, iterators: Any, result: Any) -> None:
+    remaining = context.make_helper(builder, signature.args[0], iterators[0]).remaining
+    word = builder.load(remaining)
+    result.set_valid(builder.icmp_signed("!=", word, _word(0)))
+    result.yield_(_lowest_bit(builder, word))
+    builder.store(builder.and_(word, builder.sub(word, _word(1))), remaining)
+
+
+_declare(cards.each, BitIterator())(_each_card)
+lower_builtin("iternext", BitIterator)(
+    imputils.iternext_impl(imputils.RefType.UNTRACKED)(_next_bit)
+)
