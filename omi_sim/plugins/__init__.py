@@ -1,0 +1,1 @@
+"""Bots: finding, loading, shipping, compiling and blaming them."""

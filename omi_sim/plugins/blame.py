@@ -1,0 +1,100 @@
+"""Says what a bot did wrong at a play, and on which of its lines.
+
+Compiled code knows no lines. So the bot is asked again as plain Python, on the same view.
+"""
+
+import contextlib
+import io
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from omi_sim.cards import card_text, contains
+from omi_sim.engine.loop import IllegalPlayError
+from omi_sim.engine.python_seat import NotACardError
+from omi_sim.engine.state import Arena
+from omi_sim.engine.table import Table, why_illegal
+from omi_sim.plugins.entry import ReturnTypeError
+from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
+from omi_sim.plugins.players import Player
+
+_MOST_CALLS = 2_000_000  # a search that compiled code does at once can take Python minutes
+
+
+class _TooLongError(BaseException):
+    """The second asking is taking too long to be worth a line number."""
+
+
+def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
+    """What went wrong, given what came out of the engine."""
+    error = player.python_error or error
+    if isinstance(error, IllegalPlayError):
+        return _illegal_card(int(arena["offered"]), arena["state"])
+    if isinstance(error, NotACardError):
+        return f"returned {error}, which is not a card"
+    if isinstance(error, ReturnTypeError):
+        if str(error) == "none":
+            return "returned None, which is not a card"
+        mixed = " (one float among its returns makes them all floats)" * ("float" in str(error))
+        return f"returned a value of type {error}, which is not a card{mixed}"
+    if isinstance(error, SystemExit):
+        return "tried to exit"
+    return f"raised {error_text(error)}"
+
+
+def _illegal_card(card: int, state: Any) -> str:
+    if not 0 <= card < 52:
+        hint = ": it looks like a set of cards" if card > 51 else ""
+        hint = ": the set that it chose from was empty" if card == -1 else hint
+        return f"returned {card}, which is not a card (0 to 51){hint}"
+    return f"played the illegal card {card_text(card)}, which {why_illegal(state, card)}"
+
+
+def raised_at(player: Player) -> Place | None:
+    """The line at which a plain-Python bot raised, if it did."""
+    error = player.python_error
+    return None if error is None or isinstance(error, NotACardError) else error_place(error)
+
+
+def find_line(player: Player, table: Table, error: BaseException) -> Place | None:
+    """Asks the bot on turn again, at the play that went wrong, and watches where it ends."""
+    fallback = definition_place(player.definition)
+    if fallback is None:
+        return None
+    view = table.view()
+    ask: Callable[[], Any] = (lambda: player.as_python()(view)) if player.compiled else table.ask
+    watcher = _ReturnWatcher(fallback.file)
+    previous = sys.gettrace()
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            sys.settrace(watcher.on_call)
+            card = ask()
+    except IllegalPlayError:
+        return raised_at(player) or watcher.place or fallback
+    except (Exception, _TooLongError) as again:
+        same = type(again).__name__ == type(error).__name__
+        return (error_place(again) if same else None) or fallback
+    finally:
+        sys.settrace(previous)
+    wrong_again = type(card) is not int or not (0 <= card < 52 and contains(view.legal, card))
+    return (watcher.place if wrong_again else None) or fallback
+
+
+class _ReturnWatcher:
+    """A trace function that notes the last `return` in a file, which is the outermost one."""
+
+    def __init__(self, file: str) -> None:
+        self.place: Place | None = None
+        self._file = file
+        self._events = 0
+
+    def on_call(self, frame: FrameType, event: str, _: object) -> Any:
+        self._events += 1
+        if self._events > _MOST_CALLS:
+            raise _TooLongError
+        if frame.f_code.co_filename != self._file:
+            return None
+        if event == "return":
+            self.place = Place(self._file, frame.f_lineno)
+        return self.on_call

@@ -1,0 +1,202 @@
+"""Copies a bot and every plain function that it reaches, for numba to compile.
+
+Copies are needed because a helper does not inherit its caller's bounds checks, and because the
+originals must stay plain Python. The same walk hashes all that numba will freeze into the machine
+code: bytecode, defaults, closures and the globals referred to. That hash keys the cache.
+"""
+
+import enum
+import hashlib
+import sys
+import uuid
+from collections.abc import Iterator
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core.dispatcher import Dispatcher
+
+from omi_sim.plugins.origins import is_users_module
+
+_KNOWN_TO_NUMBA = {"numba", "numpy", "omi_sim", *sys.stdlib_module_names}
+_PLAIN_VALUES = (
+    type(None),
+    int,
+    float,
+    complex,
+    str,
+    bytes,
+    np.generic,
+    np.dtype,
+    numba.types.Type,
+)
+_KEPT_OPTIONS = ("fastmath", "error_model", "inline", "forceinline")
+
+
+def _is_known_to_numba(value: Any) -> bool:
+    """Whether this is a part of Python, numpy, numba or omi-sim, whose versions key the cache."""
+    if isinstance(value, ModuleType):
+        return value.__name__.partition(".")[0] in _KNOWN_TO_NUMBA and not is_users_module(value)
+    owner = getattr(value, "__self__", None)  # random.random is a method of a hidden instance
+    module = getattr(value, "__module__", None) or type(owner or value).__module__
+    return callable(value) and module.partition(".")[0] in _KNOWN_TO_NUMBA
+
+
+def _code_objects(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _code_objects(constant)
+
+
+def _constant_text(constant: object) -> str:
+    if isinstance(constant, frozenset):  # its order differs from process to process
+        return repr(sorted(map(repr, constant)))
+    return "code" if isinstance(constant, CodeType) else repr(constant)
+
+
+class Clone:
+    """A bot's copy, ready to compile. `digest` changes whenever its machine code could."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self.uses_global_random = False
+        self._hash = hashlib.sha256()
+        self._copies: dict[Any, Dispatcher] = {}
+        self._declared: list[tuple[Dispatcher, list[Any]]] = []
+        self.dispatcher = self._copy_function(function, {"forceinline": True})
+        self.digest = self._hash.hexdigest()
+        for copy in self._copies.values():
+            # The name of a symbol in the machine code. If two bots shared one, the second to be
+            # loaded would silently run the first one's code.
+            copy.py_func.__qualname__ += f"_{self.digest[:16]}"
+
+    @property
+    def codes(self) -> list[CodeType]:
+        """All the code that was copied."""
+        outer = (copy.py_func.__code__ for copy in self._copies.values())
+        return [code for function in outer for code in _code_objects(function)]
+
+    def compile_declared_signatures(self) -> None:
+        """Holds helpers that the user compiled with signatures to those, as numba would."""
+        for copy, signatures in reversed(self._declared):
+            for signature in signatures:
+                copy.compile(signature)
+            copy.disable_compile()
+
+    def _note(self, *facts: object) -> None:
+        self._hash.update(repr(facts).encode(errors="backslashreplace"))
+
+    def _copy_function(self, function: FunctionType, options: dict[str, Any]) -> Dispatcher:
+        if function in self._copies:
+            self._note("again", list(self._copies).index(function))
+            return self._copies[function]
+        code = function.__code__
+        namespace: dict[str, Any] = {"__name__": __name__}
+        cells = tuple(CellType() for _ in code.co_freevars)
+        # numba has no keyword-only arguments, so they become ordinary ones.
+        positional = code.replace(
+            co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0
+        )
+        defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+        plain = FunctionType(positional, namespace, function.__name__, defaults or None, cells)
+        copy = numba.njit(
+            boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options
+        )(plain)
+        self._copies[function] = copy
+
+        self._note("function", sorted(options.items()))
+        names = self._note_code(code)
+        self._copy(defaults, names)
+        for name in names:
+            if name in function.__globals__:
+                self._note("global", name)
+                namespace[name] = self._copy(function.__globals__[name], names)
+        for cell, original in zip(cells, function.__closure__ or (), strict=True):
+            cell.cell_contents = self._copy(original.cell_contents, names)
+        return copy
+
+    def _note_code(self, outer: CodeType) -> list[str]:
+        """Hashes code, leaving out line numbers. Returns the global and attribute names in it."""
+        names: dict[str, None] = {}
+        for code in _code_objects(outer):
+            arguments = code.co_argcount, code.co_kwonlyargcount, code.co_flags, code.co_varnames
+            constants = [_constant_text(constant) for constant in code.co_consts]
+            self._note(code.co_code, code.co_exceptiontable, code.co_names, constants, arguments)
+            names |= dict.fromkeys(code.co_names)
+        self.uses_global_random |= "random" in names
+        return list(names)
+
+    def _copy(self, value: Any, names: list[str], within: tuple[ModuleType, ...] = ()) -> Any:
+        """What the compiled code gets in place of a value that the function refers to."""
+        if isinstance(value, Dispatcher):
+            return self._copy_dispatcher(value)
+        if isinstance(value, tuple):
+            self._note("tuple", len(value), getattr(value, "_fields", None))
+            items = [self._copy(item, names, within) for item in value]
+            return tuple.__new__(type(value), items)
+        if self._note_data(value):
+            return value
+        if _is_known_to_numba(value) and not isinstance(value, numba.np.ufunc.dufunc.DUFunc):
+            self._note_library_object(value)
+        elif isinstance(value, FunctionType):
+            return self._copy_function(value, {})
+        elif isinstance(value, ModuleType):
+            return value if value in within else self._copy_module(value, names, within)
+        else:  # such as a jitclass. We cannot tell when it changes, so it never hits the cache.
+            self._note(uuid.uuid4())
+        return value
+
+    def _note_library_object(self, value: Any) -> None:
+        owner = getattr(value, "__self__", None)
+        home = getattr(value, "__module__", None) or type(owner).__module__
+        name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
+        # An instance, such as a user's own intrinsic, holds code that its name says nothing of.
+        is_instance = type(value).__module__.startswith(("numba", "ctypes", "functools"))
+        is_instance &= not isinstance(value, type) and not str(home).startswith("omi_sim.")
+        self._note(home, name, uuid.uuid4() if is_instance or name is None else "")
+        self.uses_global_random |= "random" in f"{home}.{name}".split(".")
+
+    def _note_data(self, value: Any) -> bool:
+        """Hashes the value if it is plain data, or a class that only describes such data."""
+        is_class = isinstance(value, type)
+        if isinstance(value, np.ndarray):
+            self._note("array", value.dtype, value.shape, value.strides)
+            self._hash.update(value.tobytes())
+        elif isinstance(value, enum.Enum) or (is_class and issubclass(value, enum.Enum)):
+            members: Any = value if is_class else type(value)
+            self._note(value, list(members))
+        elif isinstance(value, np.generic):
+            self._note(value.dtype, value.tobytes())
+        elif isinstance(value, _PLAIN_VALUES):
+            self._note(type(value).__name__, hex(value) if isinstance(value, int) else value)
+        elif is_class and issubclass(value, tuple) and hasattr(value, "_fields"):
+            self._note(value.__name__, value._fields, value._field_defaults)
+        elif is_class and issubclass(value, BaseException):
+            self._note(value.__name__, value.__mro__)
+        else:
+            return False
+        return True
+
+    def _copy_module(
+        self, module: ModuleType, names: list[str], within: tuple[ModuleType, ...]
+    ) -> ModuleType:
+        copy = ModuleType(module.__name__)
+        for name in names:
+            if name in vars(module):
+                self._note("attribute", name)
+                setattr(copy, name, self._copy(vars(module)[name], names, (*within, module)))
+        return copy
+
+    def _copy_dispatcher(self, original: Dispatcher) -> Dispatcher:
+        options = {
+            key: original.targetoptions[key]
+            for key in _KEPT_OPTIONS
+            if key in original.targetoptions
+        }
+        is_new = original.py_func not in self._copies
+        copy = self._copy_function(original.py_func, options | {"locals": dict(original.locals)})
+        if is_new and not original._can_compile:
+            self._note(original.nopython_signatures)
+            self._declared.insert(0, (copy, original.nopython_signatures))
+        return copy

@@ -1,0 +1,105 @@
+"""Cuts numba's page of errors down to the user's line, the cause and the way out."""
+
+import dis
+import re
+import traceback
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from numba.core.ir import Loc
+
+from omi_sim.errors import BotError, unknown_name
+from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS, RulesView
+from omi_sim.plugins.origins import Place, definition_place
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_PLACE = re.compile(r'File "([^"]+)", line (\d+)|(?:at|from) (.+?) \((\d+)\)')
+_PREAMBLE = re.compile(r"Failed in \w+ mode pipeline|Internal error at|During:|$")
+_WAY_OUT = "Change that line, or use @strategy(compiled=False) to run any Python, more slowly."
+_READ_ONLY = "it writes to its view, but a bot may write only to view.memory[i]"
+
+# numba's words, and ours. The first that matches wins.
+_CAUSES = (
+    (r"it writes to `\w+`[^\n]*", r"\g<0>"),
+    (r"setitem\(readonly array|Cannot modify readonly|read-?only array.*output", _READ_ONLY),
+    (r"NameError: (name '\w+' is not defined)", r"\1"),
+    (
+        r"Untyped global name '(\w+)'.*?(?:<class '([\w.]+)'>|$)",
+        r"compiled code cannot use `\1`. Globals may be numbers, tuples, arrays or functions",
+    ),
+    (r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'", r"numba has no \2.\1"),
+    (r"Unknown attribute '(\w+)' of type ([^\n]+)", r"numba's \2 has no attribute `\1`"),
+    (
+        r"No implementation of function[^\n]*\s+>>> ([^\n]+)",
+        r"numba cannot compile the operation \1",
+    ),
+    (r"Cannot unify (.+?) and (.+?) for '(\w+)", r"`\3` holds both \1 and \2"),
+    (r"Can't unify return type[^\n]*", "its `return` statements give different types"),
+    (r"unsupported opcode \(STORE_GLOBAL\)", "it assigns to a global. Use view.memory[i]"),
+    (r"unsupported opcode \(IMPORT_NAME\)", "it imports inside a function"),
+    (r"unsupported opcode \((\w+)\)", r"numba cannot compile this statement (\1)"),
+)
+
+
+def explain_compile_error(
+    label: str, function: Any, codes: list[CodeType], error: Exception
+) -> BotError:
+    """The short error for a bot that numba refused."""
+    text = _COLOUR.sub("", str(error))
+    files = {code.co_filename for code in codes}
+    place = (
+        _place_of_instruction(text, codes)
+        or _place_of(error, text, files)
+        or definition_place(function)
+    )
+    lines = [f"bot {label!r} cannot be compiled: {_cause(text)}"]
+    if place:
+        lines.append(f"  at {place.describe()}")
+    if not re.search(r"may write only|^unknown field|is not defined", _cause(text)):
+        lines.append(_WAY_OUT)
+    return BotError("\n".join(lines), label)
+
+
+def _place_of_instruction(text: str, codes: list[CodeType]) -> Place | None:
+    """For an undefined name or an unsupported statement, numba gives no line or a wrong one."""
+    name = re.search(r"NameError: name '(\w+)' is not defined", text)
+    opcode = re.search(r"unsupported opcode \((\w+)\)", text)
+    for code in codes:
+        for step in dis.get_instructions(code):
+            loads_it = name and (step.opname, step.argval) == ("LOAD_GLOBAL", name[1])
+            if (loads_it or (opcode and step.opname == opcode[1])) and step.positions:
+                return Place(code.co_filename, step.positions.lineno or code.co_firstlineno)
+    return None
+
+
+def _place_of(error: Exception, text: str, files: set[str]) -> Place | None:
+    """The innermost of the user's lines that numba was working on."""
+    by_path = {Path(file).resolve(): file for file in files}
+    named = [(match[1] or match[3], match[2] or match[4]) for match in _PLACE.finditer(text)]
+    for path, line in [*_places_on_the_stack(error), *named]:
+        if file := by_path.get(Path(path).resolve()):
+            return Place(file, int(line))
+    return None
+
+
+def _places_on_the_stack(error: BaseException) -> list[tuple[str, str]]:
+    """Where numba's own objects stood when the first error of a chain was raised."""
+    while error.__context__ is not None:
+        error = error.__context__
+    holders = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    places = [getattr(holder, "loc", None) for holder in [error, *reversed(holders)]]
+    return [(place.filename, str(place.line)) for place in places if isinstance(place, Loc)]
+
+
+def _cause(text: str) -> str:
+    if match := re.search(r"Unknown attribute '(\w+)' of type (View|Rules)\b", text):
+        in_view = (*NUMBER_FIELDS, *ARRAY_SIZES, "rules", "memory")
+        if match[2] == "View":
+            return str(unknown_name("field of the view", match[1], in_view))
+        return str(unknown_name("field of view.rules", match[1], RulesView._fields))
+    for pattern, ours in _CAUSES:
+        if match := re.search(pattern, text, re.MULTILINE):
+            return match.expand(ours)[:300]
+    lines = (line.strip() for line in text.splitlines())
+    return next((line for line in lines if not _PREAMBLE.match(line)), "numba gave no reason")[:300]

@@ -1,0 +1,83 @@
+"""`@strategy`, which marks a function or a class as a bot and leaves it plain Python."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar, overload
+
+Parameter = int | float | bool
+Marked = TypeVar("Marked", bound=Callable[..., Any])
+
+_MARK = "__omi_strategy__"
+
+
+class StrategyInfo(NamedTuple):
+    """What the decorator learnt."""
+
+    compiled: bool
+    defaults: dict[str, Parameter]
+
+
+@overload
+def strategy(definition: Marked, /) -> Marked: ...
+@overload
+def strategy(*, compiled: bool = True) -> Callable[[Marked], Marked]: ...
+def strategy(definition: Any = None, /, *, compiled: bool = True) -> Any:
+    """Makes a bot of a function that takes a view and returns a card.
+
+    Keyword defaults (int, float, bool) are its parameters. With `compiled=False` it may be any
+    Python, and may be a class: `__init__` takes the parameters, and `__call__` (or `play`) the
+    view. Each seat gets a fresh instance for each game.
+    """
+
+    def mark(definition: Any) -> Any:
+        if inspect.isclass(definition):
+            _check_class(definition, compiled)
+        elif not inspect.isfunction(definition):
+            raise TypeError(f"@strategy takes a function or a class, not {definition!r}")
+        setattr(definition, _MARK, StrategyInfo(compiled, _defaults(definition)))
+        return definition
+
+    return mark if definition is None else mark(definition)
+
+
+def info_of(candidate: object) -> StrategyInfo | None:
+    """None unless this very function or class was decorated."""
+    if inspect.isfunction(candidate) or inspect.isclass(candidate):
+        return vars(candidate).get(_MARK)
+    return None
+
+
+def playing_method(definition: type) -> str | None:
+    """The name of the method through which a class's instances play."""
+    defined = {name for base in definition.__mro__ for name in vars(base)}
+    return next((name for name in ("__call__", "play") if name in defined), None)
+
+
+def _check_class(definition: type, compiled: bool) -> None:
+    if compiled:
+        raise TypeError(f"the class {definition.__name__} needs @strategy(compiled=False)")
+    if playing_method(definition) is None:
+        raise TypeError(f"the class {definition.__name__} needs a method __call__(self, view)")
+
+
+def _defaults(definition: Any) -> dict[str, Parameter]:
+    name = definition.__name__
+    arguments = [
+        argument
+        for argument in inspect.signature(definition).parameters.values()
+        if argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
+    ]
+    if not inspect.isclass(definition):
+        if not arguments:
+            raise TypeError(f"{name} must take the view: def {name}(view)")
+        del arguments[0]
+    defaults = {}
+    for argument in arguments:
+        value = argument.default
+        value = value.item() if hasattr(value, "dtype") and value.shape == () else value
+        if not isinstance(value, Parameter):
+            raise TypeError(
+                f"parameter {argument.name!r} of {name} needs an int, float or bool default"
+            )
+        defaults[argument.name] = value
+    return defaults

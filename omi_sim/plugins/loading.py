@@ -1,0 +1,132 @@
+"""Runs a bot's file, with the helper modules beside it, apart from every other bot's.
+
+Source is always read afresh, never from a `.pyc`, whose check misses a quick edit. Nothing stays in
+`sys.modules`, so two folders may each have their own `helpers.py`.
+"""
+
+import contextlib
+import importlib.abc
+import importlib.util
+import linecache
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.machinery import ModuleSpec
+from pathlib import Path
+from types import ModuleType
+
+from omi_sim.errors import BotError
+from omi_sim.game.text_files import decode, read_bytes
+from omi_sim.plugins.origins import error_place, error_text, is_users_module, short_path
+
+MAX_BOT_FILE_BYTES = 20 << 20
+_MODULE_NAME = "omi_sim_bot"
+
+
+def read_source(path: Path) -> str:
+    """A Python file's text, in the encoding that it declares or else the one that fits."""
+    data = read_bytes(path, MAX_BOT_FILE_BYTES)
+    with contextlib.suppress(SyntaxError, UnicodeError):
+        if b"\0" not in data:
+            return importlib.util.decode_source(data)
+    return decode(data)
+
+
+def remember_source(filename: str, text: str) -> None:
+    """Makes tracebacks and debuggers show this text for the file, whatever is on disk."""
+    linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+
+
+class _FolderImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+    """Imports modules from one folder, or from saved copies of them, and notes their text."""
+
+    def __init__(self, folder: Path, saved: Mapping[str, str] | None) -> None:
+        self.folder = folder
+        self.saved = saved
+        self.sources: dict[str, str] = {}
+        self.imported: list[str] = []
+
+    def _has(self, relative: str) -> bool:
+        return (self.folder / relative).is_file() if self.saved is None else relative in self.saved
+
+    def file_for(self, name: str) -> str | None:
+        """The file of a module. A library of that name comes first: a bot may be `random.py`."""
+        top = name.partition(".")[0]
+        if top in sys.stdlib_module_names or top in ("omi_sim", "numba", "numpy"):
+            return None
+        if (
+            top in sys.modules
+            and top not in self.imported
+            and not is_users_module(sys.modules[top])
+        ):
+            return None
+        stem = name.replace(".", "/")
+        return next(filter(self._has, (f"{stem}/__init__.py", f"{stem}.py")), None)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        relative = self.file_for(name)
+        if relative is None:
+            return None
+        self.imported.append(name)
+        return self.spec_for(name, relative)
+
+    def spec_for(self, name: str, relative: str) -> ModuleSpec:
+        """How to import the file as the module `name`."""
+        spec = ModuleSpec(name, self, origin=str(self.folder / relative), loader_state=relative)
+        spec.has_location = True
+        if relative.endswith("/__init__.py"):
+            spec.submodule_search_locations = [str((self.folder / relative).parent)]
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        assert module.__spec__ is not None
+        relative = module.__spec__.loader_state
+        path = self.folder / relative
+        text = read_source(path) if self.saved is None else self.saved[relative]
+        self.sources[relative] = text
+        remember_source(str(path), text)
+        exec(compile(text, str(path), "exec", dont_inherit=True), vars(module))
+        module.__spec__ = module.__loader__ = None  # they would travel to workers with it
+
+
+@contextlib.contextmanager
+def _importing_through(importer: _FolderImporter) -> Iterator[None]:
+    clashing = [
+        name
+        for name, module in list(sys.modules.items())
+        if name == _MODULE_NAME
+        or (name != "__main__" and is_users_module(module) and importer.file_for(name))
+    ]
+    hidden = {name: sys.modules.pop(name) for name in clashing}
+    sys.meta_path.insert(0, importer)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(importer)
+        for name in [_MODULE_NAME, *importer.imported]:
+            sys.modules.pop(name, None)
+        sys.modules.update(hidden)
+
+
+def load_file(
+    path: Path, saved: Mapping[str, str] | None = None
+) -> tuple[ModuleType, dict[str, str]]:
+    """The module, and the text of every file of its folder that it ran, by relative path.
+
+    Given `saved`, such texts from an earlier load are run in place of the files.
+    """
+    importer = _FolderImporter(path.parent, saved)
+    module = importlib.util.module_from_spec(importer.spec_for(_MODULE_NAME, path.name))
+    if saved is None:
+        read_source(path)  # a file that cannot be read is bad input, not the bot's fault
+    try:
+        with _importing_through(importer), contextlib.redirect_stdout(sys.stderr):
+            sys.modules[_MODULE_NAME] = module  # dataclasses look their module up
+            importer.exec_module(module)
+    except (Exception, SystemExit) as error:
+        place = error_place(error)
+        where = f"\n  at {place.describe()}" if place else ""
+        message = f"{short_path(path)} failed to load: {error_text(error)}{where}"
+        raise BotError(message, bot=path.stem) from None
+    return module, importer.sources

@@ -1,0 +1,110 @@
+"""Reads `[LABEL=]SOURCE[,param=value…]`, and gives every entrant a label of its own."""
+
+import dataclasses
+import os
+import unicodedata
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from omi_sim.errors import InputError, unknown_name
+from omi_sim.game.numbers import flag, real_number, whole_number
+from omi_sim.game.rule_text import split_list
+from omi_sim.game.rules import plain_name
+from omi_sim.plugins.bot import Bot
+from omi_sim.plugins.decorator import Parameter
+
+MAX_LABEL_LENGTH = 200
+
+
+class Request(NamedTuple):
+    """A BOT argument, taken apart."""
+
+    label: str | None
+    source: str
+    parameters: dict[str, str]
+
+
+def split_source(source: str) -> tuple[Path, str | None]:
+    """The path, and the strategy's name if it is `path/file.py:name`."""
+    path, _, name = source.rpartition(":")
+    if not (path.strip().lower().endswith(".py") and name.strip().isidentifier()):
+        path, name = source, ""
+    return Path(os.path.expanduser(path.strip())), name.strip() or None  # noqa: PTH111 (needs no home)
+
+
+def _is_path(source: str) -> bool:
+    return os.path.exists(split_source(source)[0])  # noqa: PTH110 (Path raises on a long name)
+
+
+def parse_request(text: str) -> Request:
+    """Takes a BOT argument apart."""
+    head, _, tail = text.partition(",")
+    label, equals, source = head.rpartition("=")
+    while equals and not _is_path(source) and ("/" in source or "\\" in source):
+        label, equals, more = label.rpartition("=")  # perhaps a folder such as rate=0.1/
+        source = f"{more}={source}"
+    if not equals and "=" in head and not _is_path(source):
+        label, equals, source = head.rpartition("=")
+    if not source.strip():
+        raise InputError(f"{text!r} names no bot: write [LABEL=]SOURCE[,param=value]")
+    parameters: dict[str, str] = {}
+    for item in split_list(tail):
+        key, has_value, value = (part.strip() for part in item.partition("="))
+        if not has_value:
+            raise InputError(f"in {text!r}, {item!r} is not param=value")
+        if key in parameters:
+            raise InputError(f"in {text!r}, {key} is given twice")
+        parameters[key] = value
+    return Request(checked_label(label) if equals else None, source.strip(), parameters)
+
+
+def checked_label(label: str) -> str:
+    """Any text will do that fits on one line of a table."""
+    label = label.strip()
+    if not 0 < len(label) <= MAX_LABEL_LENGTH:
+        raise InputError(f"a label must have 1 to {MAX_LABEL_LENGTH} characters, not {len(label)}")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in label):
+        raise InputError(f"the label {label!r} holds a control character")
+    return label
+
+
+def read_parameters(
+    name: str, defaults: Mapping[str, Parameter], given: Mapping[str, object]
+) -> dict[str, Parameter]:
+    """The given parameters, each read as the type of its default."""
+    by_plain_name = {plain_name(key): key for key in defaults}
+    values: dict[str, Parameter] = {}
+    for typed, value in given.items():
+        key = typed if typed in defaults else by_plain_name.get(plain_name(typed))
+        if key is None:
+            raise unknown_name(f"parameter of {name}", typed, defaults)
+        subject = f"parameter {key} of {name}"
+        if key in values:
+            raise InputError(f"{subject} is given twice")
+        if isinstance(defaults[key], bool):
+            values[key] = flag(subject, value)
+        elif isinstance(defaults[key], int):
+            values[key] = whole_number(subject, value, -(2**63), 2**63 - 1)
+        else:
+            values[key] = real_number(subject, value)
+    return values
+
+
+def with_unique_labels(entries: Sequence[tuple[Bot, bool]]) -> list[Bot]:
+    """Numbers repeated default labels. Each entry says whether the user chose its label."""
+    taken: set[str] = set()
+    for bot, chosen in entries:
+        if chosen and bot.label in taken:
+            raise InputError(f"the label {bot.label!r} is given twice")
+        if chosen:
+            taken.add(bot.label)
+    bots = []
+    for bot, chosen in entries:
+        label, copy = bot.label, 1
+        while not chosen and label in taken:
+            copy += 1
+            label = f"{bot.label}#{copy}"
+        taken.add(label)
+        bots.append(dataclasses.replace(bot, label=label))
+    return bots

@@ -1,0 +1,98 @@
+"""Tells a user's own code from libraries, and says where in it something happened."""
+
+import functools
+import linecache
+import os
+import site
+import sys
+import sysconfig
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+PACKAGE_FOLDER = Path(__file__).resolve().parents[1]
+# A wheel carries the bundled bots inside the package; a checkout has them beside it.
+BUNDLED_FOLDER = PACKAGE_FOLDER / "bundled"
+if not BUNDLED_FOLDER.is_dir():
+    BUNDLED_FOLDER = PACKAGE_FOLDER.parent / "strategies"
+
+
+@functools.cache
+def _library_folders() -> tuple[str, ...]:
+    paths = sysconfig.get_paths()
+    folders = [paths[name] for name in ("stdlib", "platstdlib", "purelib", "platlib")]
+    folders += [*site.getsitepackages(), site.getusersitepackages(), str(PACKAGE_FOLDER)]
+    return tuple(
+        {f"{form(folder)}{os.sep}" for folder in folders for form in (str, os.path.realpath)}
+    )
+
+
+def is_library_file(filename: str) -> bool:
+    """Whether the file belongs to Python, an installed package or omi-sim."""
+    if filename.startswith(f"{BUNDLED_FOLDER}{os.sep}"):
+        return False
+    return filename.startswith((*_library_folders(), "<frozen"))
+
+
+def is_users_module(module: object) -> bool:
+    """Whether this is a module of Python source outside every library."""
+    filename = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+    return isinstance(filename, str) and filename.endswith(".py") and not is_library_file(filename)
+
+
+def users_modules() -> list[ModuleType]:
+    """The imported modules that are the user's own."""
+    return [module for module in list(sys.modules.values()) if is_users_module(module)]
+
+
+class Place(NamedTuple):
+    """A line of a bot's source."""
+
+    file: str
+    line: int
+
+    def describe(self) -> str:
+        """The file and line, with that line's text below if it is known."""
+        text = linecache.getline(self.file, self.line).strip()
+        return f"{short_path(self.file)}, line {self.line}" + (f"\n    {text}" if text else "")
+
+
+def short_path(path: str | Path) -> str:
+    """The path from the current folder, if it lies below that."""
+    try:
+        return str(Path(path).relative_to(Path.cwd()))
+    except (ValueError, OSError):
+        return str(path)
+
+
+def definition_place(definition: Any) -> Place | None:
+    """The `def` line of a function, or of the method through which a class plays."""
+    if isinstance(definition, type):
+        definition = getattr(definition, "play", definition.__call__)
+    code = getattr(definition, "__code__", None)
+    if code is None:
+        return None
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
+    decorators = next((n for n, text in enumerate(lines) if text.lstrip().startswith("def ")), 0)
+    return Place(code.co_filename, code.co_firstlineno + decorators)
+
+
+def error_place(error: BaseException) -> Place | None:
+    """The deepest line of a bot's own code that an exception passed through."""
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        return Place(error.filename, error.lineno)
+    places = [
+        Place(frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    own = [place for place in places if not is_library_file(place.file)]
+    # An installed bot is in a library folder itself.
+    own = own or [place for place in places if not place.file.startswith(str(PACKAGE_FOLDER))][:1]
+    return own[-1] if own else None
+
+
+def error_text(error: BaseException) -> str:
+    """An exception's type and message, on one line."""
+    message = error.msg if isinstance(error, SyntaxError) else " ".join(str(error).split())
+    return type(error).__name__ + (f": {message[:300]}" if message else "")
