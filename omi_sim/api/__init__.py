@@ -1,0 +1,1 @@
+"""The functions that `omi_sim` offers: they check arguments, make a plan and play it."""

@@ -1,0 +1,66 @@
+"""Plays one game of a saved run again."""
+
+import contextlib
+import functools
+import sys
+from pathlib import Path
+
+from omi_sim.engine.referee import Listener, Recorder
+from omi_sim.engine.state import NOBODY
+from omi_sim.errors import InputError
+from omi_sim.game.rng import DEAL_VERSION
+from omi_sim.game.transcript import Transcript
+from omi_sim.plugins.players import Player
+from omi_sim.runs import faults
+from omi_sim.runs.folder import SavedRun
+from omi_sim.runs.single_game import SingleGame, fault_at
+
+
+def check_deal_version(saved: SavedRun, folder: Path) -> None:
+    """Refuses to play on from a seed that dealt other cards when the run was made."""
+    if saved.deal_version != DEAL_VERSION:
+        raise InputError(
+            f"{folder} was played with deal version {saved.deal_version}, and this omi-sim has "
+            f"{DEAL_VERSION}, so its seed would deal other cards. `omi-sim report` still opens it"
+        )
+
+
+class Replay:
+    """A game of a run, seated and ready, with the copies of the bots that the run saved."""
+
+    def __init__(self, saved: SavedRun, folder: Path, game: int, as_python: bool = False) -> None:
+        check_deal_version(saved, folder)
+        self._plan, self._folder = saved.plan, folder
+        self._where = 0, 0
+        part = self._plan.parts[self._where[0]]
+        games = part.blocks_for(self._plan.games) * part.players
+        if game >= games:
+            raise InputError(f"the run has games 0 to {games - 1:,}, and no game {game:,}")
+
+        @functools.cache
+        def player_of(bot: int) -> Player:
+            return Player(self._plan.bots[bot], as_python)
+
+        self._new_game = functools.partial(SingleGame, self._plan, self._where, game, player_of)
+        self._game = self._new_game()
+        self.rules = self._game.table.rules
+        self.seats = [player.bot.label for player in self._game.players]
+
+    def play(self, listener: Listener | None) -> Transcript:
+        """Plays the game to its end, or up to a bot's fault."""
+        table = self._game.table
+        recorder = Recorder(table, self.seats, listener)
+        while not table.over:
+            if table.seat == NOBODY:
+                recorder.deal()
+            try:
+                # With no listener, standard output is for the transcript alone.
+                with contextlib.redirect_stdout(sys.stdout if listener else sys.stderr):
+                    card = table.ask()
+            except Exception as error:
+                recorder.finish()
+                player = self._game.players[table.seat]
+                fault = fault_at(self._where[0], table.arenas[0], player, error, self._new_game)
+                raise faults.describe(fault, self._plan, None) from None
+            recorder.play(card)
+        return recorder.finish()

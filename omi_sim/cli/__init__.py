@@ -1,0 +1,53 @@
+"""The command line. Commands import what is slow only once they run, so `--help` is quick."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from omi_sim.cli.bench import bench
+from omi_sim.cli.bots import bots
+from omi_sim.cli.replay import replay
+from omi_sim.cli.rules import rules
+from omi_sim.cli.tournament import tournament
+from omi_sim.errors import OmiError
+from omi_sim.report.console import note
+from omi_sim.version import __version__
+
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    """Turns errors into a message and an exit status."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use, not of the alphabet
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except OmiError as error:
+            note(f"error: {error}")
+            ctx.exit(error.exit_status)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+
+
+@click.group(
+    "omi-sim",
+    cls=_Commands,
+    commands=[tournament, replay, bots, rules, bench],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="omi-sim")
+def commands() -> None:
+    """Bot tournaments for the card game Omi."""
+
+
+def main() -> None:
+    """The entry point."""
+    commands(prog_name="omi-sim")

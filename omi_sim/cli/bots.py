@@ -1,0 +1,53 @@
+"""`omi-sim bots`."""
+
+import inspect
+import json
+from typing import Any
+
+import click
+
+from omi_sim.cli.options import json_option
+from omi_sim.errors import BotError
+from omi_sim.game.rules import setting_text
+from omi_sim.plugins.decorator import info_of
+from omi_sim.report import layout
+from omi_sim.report.console import note, say
+
+
+def _describe(found: Any) -> dict[str, Any]:
+    info = info_of(found.definition)
+    assert info is not None
+    return {
+        "name": found.name,
+        "source": found.source,
+        "compiled": info.compiled,
+        "parameters": info.defaults,
+        "description": inspect.cleandoc(found.definition.__doc__ or "").partition("\n")[0],
+    }
+
+
+@click.command()
+@click.argument("sources", metavar="[FILE | FOLDER]...", nargs=-1)
+@json_option
+def bots(sources: tuple[str, ...], as_json: bool) -> None:
+    """List the bundled and installed bots, or those in some files."""
+    from omi_sim.plugins import finding
+
+    listed: list[dict[str, Any]] = []
+    for source in sources or [*finding.bundled_names(), *finding.installed_entry_points()]:
+        try:
+            listed += map(_describe, finding.find(source, lambda error: note(f"warning: {error}")))
+        except BotError as error:  # one broken package must not hide the others
+            note(f"warning: {error}")
+    if as_json:
+        say(json.dumps({"format": 1, "bots": listed}))
+        return
+    lines = [
+        [
+            bot["source"],
+            ",".join(f"{key}={setting_text(value)}" for key, value in bot["parameters"].items()),
+            bot["description"] + ("" if bot["compiled"] else " (plain Python)"),
+        ]
+        for bot in listed
+    ]
+    say(layout.table("", ["bot", "parameters", "what it does"], lines, "<"))

@@ -1,0 +1,84 @@
+"""What the commands that run games share. Values stay text: the API reads and checks them."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from omi_sim.report.console import note, say
+
+if TYPE_CHECKING:
+    from omi_sim.report.result import Result
+
+Decorator = Callable[[Any], Any]
+
+BOT_HELP = (
+    "BOT is [LABEL=]SOURCE[,param=value...], where SOURCE is a bundled or installed name, "
+    "path/file.py, path/file.py:name or a folder."
+)
+RULES_HELP = "Presets, .toml files and key=value, apart by commas: double-tricks,target=1_000."
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """One decorator for several options, which keep their order in the help."""
+
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead.")
+rules_options = together(
+    click.option("--players", metavar="N", help="Seats at the table, 2 to 6.  [default: 4]"),
+    click.option("--rules", metavar="RULES", multiple=True, help=RULES_HELP),
+)
+seed_option = click.option("--seed", metavar="N", help="Random, and printed, if left out.")
+venue_options = together(
+    click.option("--jobs", metavar="N", help="Worker processes.  [default: all usable cores]"),
+    click.option(
+        "--move-timeout",
+        metavar="SECONDS",
+        help="The longest that a bot may take over one card; 0 for no limit.  [default: 10]",
+    ),
+    click.option("--quiet", is_flag=True, help="Show no progress."),
+    json_option,
+)
+
+
+def run_options(games_help: str) -> Decorator:
+    """The options of a command that starts a run."""
+    return together(
+        rules_options,
+        click.option("--games", metavar="N", help=games_help),
+        seed_option,
+        click.option("--confidence", metavar="LEVEL", help="Of all intervals.  [default: 95%]"),
+        click.option(
+            "--out",
+            metavar="RUN",
+            callback=lambda _, __, out: out or True,
+            help="The run folder.  [default: a new one under results/runs]",
+        ),
+        click.option("--transcripts", metavar="FILE", help="Write every game, as JSON Lines."),
+        venue_options,
+    )
+
+
+def show(result: "Result", as_json: bool) -> None:
+    """Prints a result."""
+    say(result.to_json() if as_json else str(result))
+
+
+def run_and_show(run: Callable[[], "Result"], as_json: bool) -> None:
+    """Prints a run's result, or after Ctrl-C the results so far."""
+    from omi_sim.api.sitting import Interrupted
+
+    try:
+        result = run()
+    except Interrupted as interrupt:
+        show(interrupt.result, as_json)
+        note("Interrupted.")
+        raise
+    show(result, as_json)

@@ -1,0 +1,21 @@
+"""`omi-sim tournament`."""
+
+from typing import Any
+
+import click
+
+from omi_sim.cli.options import BOT_HELP, run_and_show, run_options
+
+
+@click.command(epilog=BOT_HELP)
+@click.argument("bots", metavar="[BOT]...", nargs=-1)
+@click.option("--against", metavar="BOT", help="Seat each entrant alone among copies of this bot.")
+@run_options("Such as 250k or 2M; for each entrant with --against.  [default: 100k]")
+def tournament(as_json: bool, **arguments: Any) -> None:
+    """Play bots against each other, and show the standings.
+
+    With no BOT, the bundled fast bots play.
+    """
+    from omi_sim.api.tournament import tournament
+
+    run_and_show(lambda: tournament(**arguments), as_json)

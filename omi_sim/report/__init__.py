@@ -1,0 +1,1 @@
+"""Results as DataFrames, JSON, CSV files and terminal tables."""

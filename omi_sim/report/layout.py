@@ -1,0 +1,87 @@
+"""Plain-text building blocks. Labels pass through as they are: there is no markup here."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
+
+from omi_sim.game.rules import Rules, setting_text
+
+WIDTH = 96
+UNDEFINED = "n/a"
+BAR_HEIGHTS = " ▁▂▃▄▅▆▇█"
+_MOST_BARS = 24
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
+    """Columns as wide as their contents. `align` has < or > for each; the last one repeats."""
+    lines = [header, *rows]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    sides = align.ljust(len(widths), align[-1])
+
+    def pad(cell: str, width: int, side: str) -> str:
+        room = " " * (width - cell_len(cell))
+        return cell + room if side == "<" else room + cell
+
+    body = ["  " + "  ".join(map(pad, line, widths, sides)).rstrip() for line in lines]
+    return "\n".join([title, *body] if title else body)
+
+
+def paragraph(text: str, indent: str = "") -> str:
+    """Text wrapped between words."""
+    return textwrap.fill(
+        text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def number(value: float | None, places: int = 1, sign: str = "") -> str:
+    """A figure, or UNDEFINED. `sign` is "+" to show it always."""
+    return UNDEFINED if value is None else f"{value:{sign}z,.{places}f}"
+
+
+def percent(share: float | None, places: int = 2) -> str:
+    """A fraction as a percentage."""
+    return UNDEFINED if share is None else f"{100 * share:z.{places}f}%"
+
+
+def span(
+    low: float | None, high: float | None, scale: float = 1, places: int = 2, sign: str = ""
+) -> str:
+    """An interval, rounded outwards so that it never looks narrower than it is."""
+    if low is None or high is None:
+        return UNDEFINED
+    unit = 10**places
+    ends = math.floor(round(low * scale * unit, 6)), math.ceil(round(high * scale * unit, 6))
+    return " to ".join(number(end / unit, places, sign) for end in ends)
+
+
+def level(confidence: float) -> str:
+    """Such as 95%."""
+    return f"{100 * confidence:.10g}%"
+
+
+def rules_line(rules: Rules) -> str:
+    """Every switch in force."""
+    settings = (f"{key}={setting_text(value)}" for key, value in rules.as_dict().items())
+    return paragraph("Rules: " + " ".join(settings), indent="  ")
+
+
+def small_histograms(histograms: Sequence[dict[int, int]]) -> tuple[str, list[str]]:
+    """A line of bars for each histogram, on one scale, and the range that they cover."""
+    values = sorted({value for histogram in histograms for value in histogram})
+    if not values:
+        return "", [""] * len(histograms)
+    low, high = values[0], values[-1]
+    # Bars hold whole steps of the values' lattice, or some would stand taller by accident.
+    step = math.gcd(*(value - low for value in values)) or 1
+    width = step * math.ceil(((high - low) // step + 1) / _MOST_BARS)
+    lines = []
+    for histogram in histograms:
+        bars = [0] * ((high - low) // width + 1)
+        for value, count in histogram.items():
+            bars[(value - low) // width] += count
+        tallest = max(*bars, 1)
+        heights = (round(bar / tallest * (len(BAR_HEIGHTS) - 1)) for bar in bars)
+        lines.append("|" + "".join(BAR_HEIGHTS[height] for height in heights) + "|")
+    return f"{low:,} to {high:,}", lines

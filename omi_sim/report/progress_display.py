@@ -1,0 +1,100 @@
+"""Progress on standard error: a bar in a terminal, and now and then a line anywhere else."""
+
+import importlib
+import sys
+import threading
+import time
+from typing import Any
+
+from omi_sim.report.console import note
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.progress import Progress
+from omi_sim.runs.runner import Observer
+
+_LONG_RUN_SECONDS = 60
+_SECONDS_FOR_AN_ESTIMATE = 1.0
+_FIRST_LINE_SECONDS = 1.0
+_LINE_GROWTH = 1.5  # so that a long run's log stays short
+
+
+def duration(seconds: float) -> str:
+    """A rough length of time, in words."""
+    for unit, size in (("days", 86_400), ("hours", 3_600), ("minutes", 60)):
+        if seconds >= 1.5 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.0f} seconds"
+
+
+class ProgressDisplay(Observer):
+    """With `quiet`, it shows warnings only."""
+
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+        self._said: set[str] = set()
+        self._lock = threading.Lock()
+        self._bar: Any = None
+        self._started: float | None = None
+        self._line_due = _FIRST_LINE_SECONDS
+
+    def _first_time(self, topic: str) -> bool:
+        with self._lock:
+            is_new = topic not in self._said
+            self._said.add(topic)
+        return is_new
+
+    def _note(self, text: str) -> None:
+        with self._lock:
+            if self._bar:
+                self._bar.console.out(text, highlight=False)
+            else:
+                note(text)
+
+    def waiting(self) -> None:
+        importlib.import_module("omi_sim.report.result")  # pandas and scipy take most of a second
+
+    def compiling(self, subject: str) -> None:
+        if not self._quiet and self._first_time(subject):
+            self._note(f"Compiling {subject} (later runs reuse it)...")
+
+    def warn(self, message: str) -> None:
+        if self._first_time(message):
+            self._note(f"warning: {message}")
+
+    def advanced(self, plan: Plan, progress: Progress, seconds_left: float) -> None:
+        if self._quiet:
+            return
+        if self._started is None:
+            self._started = time.monotonic()
+        elapsed = time.monotonic() - self._started
+        played, planned = progress.games(plan)
+        is_long = progress.seconds >= _SECONDS_FOR_AN_ESTIMATE and seconds_left > _LONG_RUN_SECONDS
+        if is_long and self._first_time("estimate"):
+            self._note(
+                f"This will take about {duration(seconds_left)}. "
+                "Ctrl-C stops it and keeps the results so far; --games asks for fewer."
+            )
+        status = f"{played:,} of {planned:,} games, {progress.hands:,} hands"
+        if sys.stderr.isatty():
+            self._draw_bar(played / planned, f"{status}, {duration(seconds_left)} left")
+        elif elapsed >= self._line_due or (played >= planned and elapsed >= _FIRST_LINE_SECONDS):
+            self._line_due = max(self._line_due + 1, self._line_due * _LINE_GROWTH)
+            self._note(f"[{'#' * (20 * played // planned):<20}] {played / planned:4.0%} {status}")
+
+    def _draw_bar(self, share: float, status: str) -> None:
+        if self._bar is None:
+            from rich import console, progress
+
+            columns = progress.BarColumn(20), progress.TaskProgressColumn(), "{task.description}"
+            screen = console.Console(stderr=True)
+            self._bar = progress.Progress(
+                *columns, console=screen, transient=True, redirect_stdout=False
+            )
+            self._bar.add_task("", total=1)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], completed=share, description=status)
+
+    def close(self) -> None:
+        """Takes the bar off the screen."""
+        if self._bar:
+            self._bar.stop()
+            self._bar = None

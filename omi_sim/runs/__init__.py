@@ -1,0 +1,1 @@
+"""Runs: plans, seating, tallies, workers and the run folder."""

@@ -1,0 +1,31 @@
+"""The message for a bot that went wrong in a game."""
+
+from pathlib import Path
+
+from omi_sim.cards import card_text, cards_text
+from omi_sim.errors import BotError
+from omi_sim.plugins.origins import short_path
+from omi_sim.runs.commands import command_line, run_command
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.tasks import PlayFaultError
+
+
+def describe(fault: PlayFaultError, plan: Plan, folder: Path | None) -> BotError:
+    """Names the bot, its line, the game and the cards, and says how to see it again."""
+    moment, part = fault.moment, plan.parts[fault.part]
+    bot = plan.bots[part.bots[moment.entrant]]
+    lines = [
+        f"bot {bot.label!r} {fault.problem}",
+        f"  at {fault.place}" if fault.place else f"  in {short_path(bot.file)}",
+        f"  in game {moment.game}, hand {moment.hand}, play {moment.play}, in seat {moment.seat}",
+        f"  held:  {cards_text(moment.held)}",
+        f"  legal: {cards_text(moment.legal)}",
+        f"  table: {' '.join(map(card_text, moment.table)) or '(it leads)'}",
+    ]
+    if all(bot.argument for bot in plan.bots):
+        lines.append(f"To reproduce it:\n  {run_command(plan, moment.game + 1)}")
+    else:
+        lines.append(f"To reproduce it, make the same call with seed={plan.seed}.")
+    if folder and fault.place:
+        lines.append(f"To watch that game:\n  {command_line('replay', folder, moment.game)}")
+    return BotError("\n".join(lines), bot.label, moment.game)

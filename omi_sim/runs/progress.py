@@ -1,0 +1,60 @@
+"""How far a run has come."""
+
+import dataclasses
+from dataclasses import dataclass, field
+
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.tally import Tally, add_tallies
+from omi_sim.runs.tasks import Chunk, ChunkResult
+
+
+@dataclass(frozen=True)
+class PartProgress:
+    """The tally of a part's first `blocks` blocks, with no gap in them."""
+
+    blocks: int = 0
+    tally: Tally = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A consistent point in a run. It is replaced whole, so an interrupt cannot tear it."""
+
+    parts: tuple[PartProgress, ...]
+    hands: int = 0
+    seconds: float = 0.0  # of play, without starting workers and compiling
+    workers: int = 0
+    transcript_bytes: int = 0
+
+    @classmethod
+    def at_start(cls, plan: Plan) -> "Progress":
+        """Nothing played yet."""
+        return cls(tuple(PartProgress() for _ in plan.parts))
+
+    def after(self, chunk: Chunk, result: ChunkResult, seconds: float) -> "Progress":
+        """With the next chunk of a part added."""
+        parts = list(self.parts)
+        assert parts[chunk.part].blocks == chunk.start
+        parts[chunk.part] = PartProgress(
+            chunk.stop, add_tallies(parts[chunk.part].tally, result.tally)
+        )
+        return dataclasses.replace(
+            self,
+            parts=tuple(parts),
+            hands=self.hands + result.hands,
+            seconds=self.seconds + seconds,
+            transcript_bytes=self.transcript_bytes + len(result.transcripts),
+        )
+
+    def games(self, plan: Plan) -> tuple[int, int]:
+        """The games played and planned, over all parts and matches."""
+        played = planned = 0
+        for part, done in zip(plan.parts, self.parts, strict=True):
+            played += done.blocks * part.players * len(part.matches)
+            planned += part.blocks_for(plan.games) * part.players * len(part.matches)
+        return played, planned
+
+    def is_complete(self, plan: Plan) -> bool:
+        """Whether nothing is left to play."""
+        played, planned = self.games(plan)
+        return played >= planned

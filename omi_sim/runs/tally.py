@@ -1,0 +1,110 @@
+"""Tallies: exact integer sums that add in any order.
+
+That is why one seed gives the same results whatever the workers and chunks, and why a run can be
+resumed. A sum that might not fit 64 bits is kept as a Python integer, so none overflows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+SAFE_MAGNITUDE = 2**62
+
+
+def magnitude(values: np.ndarray) -> int:
+    """The largest absolute value."""
+    return max(int(values.max(initial=0)), -int(values.min(initial=0)))
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Sums over the blocks that share a key: how many, of each measure, and of each product."""
+
+    measures: tuple[str, ...]
+    row: list[int]
+
+    @property
+    def count(self) -> int:
+        """How many blocks there are."""
+        return self.row[0]
+
+    def total(self, measure: str) -> int:
+        """Σx."""
+        return self.row[1 + self.measures.index(measure)]
+
+    def product(self, first: str, second: str) -> int:
+        """Σxy."""
+        low, high = sorted(1 + self.measures.index(name) for name in (first, second))
+        return self.row[low * (len(self.measures) + 1) - low * (low - 1) // 2 + high - low]
+
+
+def row_width(measures: int) -> int:
+    """A row is the upper triangle of Σvvᵀ, row by row, where v is 1 followed by the measures."""
+    return (measures + 1) * (measures + 2) // 2
+
+
+@dataclass(frozen=True)
+class KeyedSums:
+    """A row of `Sums` for each key that occurred. With no measures, that is a histogram."""
+
+    measures: tuple[str, ...]
+    keys: np.ndarray  # ascending
+    rows: np.ndarray
+
+    def __add__(self, other: "KeyedSums") -> "KeyedSums":
+        fits = magnitude(self.rows) + magnitude(other.rows) < SAFE_MAGNITUDE
+        dtype = np.dtype(np.int64 if fits else object)
+        if np.array_equal(self.keys, other.keys):
+            return KeyedSums(
+                self.measures, self.keys, self.rows.astype(dtype) + other.rows.astype(dtype)
+            )
+        keys = np.union1d(self.keys, other.keys)
+        rows = np.zeros((len(keys), self.rows.shape[1]), dtype)
+        for part in (self, other):
+            rows[np.searchsorted(keys, part.keys)] += part.rows.astype(dtype, copy=False)
+        return KeyedSums(self.measures, keys, rows)
+
+    def __getitem__(self, key: int) -> Sums:
+        place = int(np.searchsorted(self.keys, key))
+        if place < len(self.keys) and self.keys[place] == key:
+            return Sums(self.measures, self.rows[place].tolist())
+        return Sums(self.measures, [0] * self.rows.shape[1])
+
+    def items(self) -> Iterator[tuple[int, Sums]]:
+        """Each key with its sums."""
+        for key, row in zip(self.keys.tolist(), self.rows, strict=True):
+            yield key, Sums(self.measures, row.tolist())
+
+    def to_json(self) -> dict[str, Any]:
+        """As it is stored."""
+        return {"measures": self.measures, "keys": self.keys.tolist(), "rows": self.rows.tolist()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "KeyedSums":
+        """Reads back `to_json`."""
+        measures = tuple(stored["measures"])
+        keys = np.array(stored["keys"], np.int64)
+        rows = np.array(stored["rows"], object).reshape(len(keys), row_width(len(measures)))
+        return cls(
+            measures, keys, rows.astype(np.int64) if magnitude(rows) < SAFE_MAGNITUDE else rows
+        )
+
+    @classmethod
+    def empty(cls, measures: tuple[str, ...] = ()) -> "KeyedSums":
+        """The sums of no blocks."""
+        return cls(
+            measures, np.zeros(0, np.int64), np.zeros((0, row_width(len(measures))), np.int64)
+        )
+
+
+# By name, such as "0/entrants" for the entrants' sums in a part's first match.
+Tally = dict[str, KeyedSums]
+
+
+def add_tallies(first: Tally, second: Tally) -> Tally:
+    """The tally of both. Neither is changed, so an interrupt cannot leave one half added."""
+    return first | {
+        name: first[name] + sums if name in first else sums for name, sums in second.items()
+    }

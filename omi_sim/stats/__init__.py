@@ -1,0 +1,1 @@
+"""Statistics: tallies in, numbers out."""

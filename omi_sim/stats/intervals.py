@@ -1,0 +1,122 @@
+"""Estimates with intervals, from sums over blocks. docs/statistics.md gives the methods.
+
+Every figure is a ratio of two sums, such as wins over seats. The games of a block share their
+shuffles, so variances are taken between blocks, by the delta method.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from scipy import special
+
+from omi_sim.runs.tally import Sums
+
+
+class Estimate(NamedTuple):
+    """None stands for what the data cannot say."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Σtop / Σbottom over some blocks."""
+
+    sums: Sums
+    top: str
+    bottom: str
+
+    @property
+    def blocks(self) -> int:
+        """The sample size."""
+        return self.sums.count
+
+    @property
+    def defined(self) -> bool:
+        """False if there is nothing to divide by."""
+        return self.sums.total(self.bottom) != 0
+
+    @property
+    def exact(self) -> Fraction:
+        """Its value. Fractions keep the variance free of cancellation, and a true zero zero."""
+        return Fraction(self.sums.total(self.top), self.sums.total(self.bottom))
+
+    @property
+    def variance(self) -> float:
+        """Of the estimate; 0 for a single block."""
+        return covariance(self, self, self.sums, (self.top, self.bottom) * 2)
+
+
+def covariance(first: Ratio, second: Ratio, shared: Sums, names: tuple[str, ...]) -> float:
+    """From the blocks that both rest on. `names` are the two tops and bottoms in `shared`."""
+    if min(first.blocks, second.blocks) < 2:
+        return 0.0
+    top_1, bottom_1, top_2, bottom_2 = names
+    residual_products = (
+        shared.product(top_1, top_2)
+        - second.exact * shared.product(top_1, bottom_2)
+        - first.exact * shared.product(bottom_1, top_2)
+        + first.exact * second.exact * shared.product(bottom_1, bottom_2)
+    )
+    bottoms = first.sums.total(first.bottom) * second.sums.total(second.bottom)
+    correction = math.sqrt(math.prod(r.blocks / (r.blocks - 1) for r in (first, second)))
+    return float(residual_products / bottoms) * correction
+
+
+def normal_quantile(confidence: float) -> float:
+    """For a two-sided interval."""
+    return -float(special.ndtri((1 - confidence) / 2))
+
+
+def t_quantile(confidence: float, blocks: float) -> float:
+    """For a two-sided interval from at least two blocks."""
+    return -float(special.stdtrit(blocks - 1, (1 - confidence) / 2))
+
+
+def unseen_share(confidence: float, blocks: int) -> float:
+    """The largest share that a kind of block could have, and still plausibly never have come up.
+
+    A sample variance knows nothing of such blocks, so no interval may be narrower than they allow.
+    That is what keeps all wins, no wins and zero variance from looking certain.
+    """
+    return -math.expm1(math.log((1 - confidence) / 2) / blocks)
+
+
+def rate(ratio: Ratio, confidence: float) -> Estimate:
+    """A share from 0 to 1, with Korn and Graubard's interval."""
+    if not ratio.defined:
+        return Estimate(None)
+    share, variance = float(ratio.exact), ratio.variance
+    unseen = unseen_share(confidence, ratio.blocks)
+    low, high = share * (1 - unseen), share + (1 - share) * unseen
+    if variance > 0:
+        # Clopper-Pearson, at the number of independent trials that would have this variance.
+        few_blocks = (normal_quantile(confidence) / t_quantile(confidence, ratio.blocks)) ** 2
+        trials = share * (1 - share) / variance * few_blocks
+        hits, misses, tail = trials * share, trials * (1 - share), (1 - confidence) / 2
+        low = min(low, float(special.betaincinv(hits, misses + 1, tail)))
+        high = max(high, 1 - float(special.betaincinv(misses, hits + 1, tail)))
+    return Estimate(share, low, high)
+
+
+def mean(ratio: Ratio, confidence: float) -> Estimate:
+    """A figure with no fixed bounds, with a t interval. One block gives no interval."""
+    if not ratio.defined:
+        return Estimate(None)
+    value = float(ratio.exact)
+    return around(value, ratio.variance, ratio.blocks, abs(value), confidence)
+
+
+def around(value: float, variance: float, blocks: int, scale: float, confidence: float) -> Estimate:
+    """A t interval, allowing for unseen blocks that differ by `scale`, or by one if that is 0."""
+    if blocks < 2:
+        return Estimate(value)
+    half_width = max(
+        t_quantile(confidence, blocks) * math.sqrt(max(variance, 0.0)),
+        unseen_share(confidence, blocks) * (scale or 1.0),
+    )
+    return Estimate(value, value - half_width, value + half_width)

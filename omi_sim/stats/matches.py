@@ -1,0 +1,53 @@
+"""The figures of one match: for each entrant, each pair of them, and the table as a whole."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from omi_sim.runs.measures import (
+    ENTRANT_MEASURES,
+    GAME_MEASURES,
+    PAIR_MEASURES,
+    unpack_entrants,
+)
+from omi_sim.runs.tally import KeyedSums, Sums, Tally
+from omi_sim.stats.distributions import Histogram, split_histogram
+from omi_sim.stats.intervals import Ratio
+
+_MEASURES = {"entrants": ENTRANT_MEASURES, "games": GAME_MEASURES, "pairs": PAIR_MEASURES}
+
+
+@dataclass(frozen=True)
+class MatchSums:
+    """One match's share of its part's tally. Before any block is played, all sums are zero."""
+
+    tally: Tally
+    match: int
+    entrants: int
+
+    def table(self, name: str) -> KeyedSums:
+        """One of its tallies."""
+        stored = self.tally.get(f"{self.match}/{name}")
+        return KeyedSums.empty(_MEASURES.get(name, ())) if stored is None else stored
+
+    @property
+    def games(self) -> Sums:
+        """Of GAME_MEASURES."""
+        return self.table("games")[0]
+
+    def entrant(self, entrant: int) -> Sums:
+        """Of ENTRANT_MEASURES."""
+        return self.table("entrants")[entrant]
+
+    def win_rate(self, entrant: int) -> Ratio:
+        """Wins over seats taken."""
+        return Ratio(self.entrant(entrant), "wins", "seats")
+
+    def pairs(self) -> Iterator[tuple[int, int, Sums]]:
+        """Each two entrants that have met, the lower first, with their PAIR_MEASURES."""
+        for key, sums in self.table("pairs").items():
+            first, second = unpack_entrants(key, 2)
+            yield first, second, sums
+
+    def histograms(self, name: str) -> list[Histogram]:
+        """`hand_points` or `final_scores` for each entrant, or the one of `lengths`."""
+        return split_histogram(self.table(name), 1 if name == "lengths" else self.entrants)
