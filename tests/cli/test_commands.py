@@ -1,0 +1,108 @@
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import omi_sim
+from tests import reference
+from tests.helpers import ROOT, cli, cli_json, read_lines, shell, without_run
+
+# It moves only when play is meant to change. If a seed deals differently, so must DEAL_VERSION.
+SIGNATURE = "8856922d55bf4960"
+
+
+def test_bench_signature():
+    report = cli_json("bench", "--games", 100)
+    assert report["signature"] == SIGNATURE
+    assert report["run"]["hands_per_second"] > 0
+
+
+def test_tournament_prints_every_table_and_saves_the_run():
+    done = cli("tournament", "--games", "1k", "--seed", 5)
+    for part in ("Standings", "by source", "Final scores", "Head to head", "by seat", "Seed 5"):
+        assert part in done.stdout
+    (folder,) = Path("results/runs").iterdir()
+    result = omi_sim.tournament(games=1000, seed=5)
+    assert set(result.standings.bot) == {"random", "lowest", "greedy", "counter"}
+    for name, table in result.tables.items():
+        saved = pd.read_csv(folder / f"{name}.csv")
+        numbers = table.select_dtypes("number").columns
+        assert list(saved.columns) == list(table.columns)
+        pd.testing.assert_frame_equal(saved[numbers].astype(float), table[numbers].astype(float))
+    assert without_run(cli_json("tournament", "--games", "1k", "--seed", 5)) == without_run(result)
+
+
+def test_the_library_saves_only_when_asked():
+    omi_sim.tournament(games=4)
+    assert not list(Path().iterdir())
+
+
+def test_a_random_seed_is_reported_and_repeats():
+    first = cli_json("tournament", "--games", 8)
+    assert without_run(
+        cli_json("tournament", "--games", 8, "--seed", first["seed"])
+    ) == without_run(first)
+
+
+def test_unfinished_games_are_counted_and_warned_of():
+    done = cli("tournament", "random", "--games", 8, "--rules", "lost_trick_penalty=20", "--json")
+    assert json.loads(done.stdout)["unfinished"] == 8
+    assert "8 of 8 games are unfinished" in done.stderr
+
+
+def test_replay_shows_the_game_that_the_run_played():
+    cli("tournament", "--games", 20, "--players", 5, "--out", "run", "--transcripts", "all.jsonl")
+    game = read_lines("all.jsonl")[13]
+    assert json.loads(shell("replay", "run", 13, "--json").stdout) == game
+    story = shell("replay", "run", 13).stdout
+    assert story == cli("replay", "all.jsonl", 13).stdout
+    assert f"Winner: seat {game['winner']}" in story
+    assert story.count(" takes ") == 11 * len(game["hands"])
+
+
+def test_rules_and_bots():
+    expected = reference.STANDARD | {"ace_points": 50, "players": 3}
+    assert cli_json("rules", "double-aces", "--players", 3) == {"format": 1, "rules": expected}
+    assert "50 *" in cli("rules", "double-aces").stdout
+    assert {"random", "counter"} <= {bot["name"] for bot in cli_json("bots")["bots"]}
+    assert "Always plays its lowest" in cli("bots").stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "tournament --games 0",
+        "tournament --games 2e12",
+        "tournament --seed -1",
+        "tournament --jobs 0",
+        "tournament --confidence 95",
+        "tournament --move-timeout soon",
+        "tournament --players 3 --rules players=4",
+        "tournament nobody",
+        "tournament --transcripts .",
+        "replay nothing.jsonl",
+        "replay . 0",
+        "rules double",
+    ],
+)
+def test_bad_input_exits_2_and_writes_nothing(words):
+    done = cli(*words.split())
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert done.stderr.startswith("error: ")
+    assert not list(Path().iterdir())
+
+
+def test_installed_from_a_wheel(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path / "dist"]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(next(Path("dist").glob("*.whl"))).extractall("site")
+    assert sorted(path.name.partition("-")[0] for path in Path("site").iterdir()) == ["omi_sim"] * 2
+    site = os.path.realpath("site")
+    assert shell("tournament", "--games", 8, "--out", "run", PYTHONPATH=site).returncode == 0
+    bots = json.loads(Path("run/run.json").read_text())["bots"]
+    assert [bot["file"].startswith(site) for bot in bots] == [True] * 4

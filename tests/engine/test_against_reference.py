@@ -1,0 +1,66 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from omi_sim.cards import each
+from omi_sim.engine.state import NOBODY
+from omi_sim.engine.table import Table
+from omi_sim.game.rules import Rules
+from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS
+from tests import reference
+from tests.helpers import any_rules
+
+randoms = st.randoms(use_true_random=True)
+
+
+def fields_of(view):
+    numbers = {name: getattr(view, name) for name in NUMBER_FIELDS}
+    return numbers | {name: list(getattr(view, name)) for name in ARRAY_SIZES}
+
+
+@settings(max_examples=400)
+@given(any_rules(), randoms)
+def test_engine_and_reference_agree_at_every_play(rules, random):
+    dealer = random.randrange(rules["players"])
+    table, game = Table(Rules(**rules)), reference.Game(rules, dealer)
+    table.start(dealer)
+    while not game.over:
+        assert not table.over
+        deck = random.sample(range(52), 52)
+        table.deal(deck)
+        game.deal([reference.DECK[card] for card in deck])
+        while game.to_play:
+            assert fields_of(table.view()) == game.view()
+            card = random.choice(game.legal())
+            game.play(card)
+            table.play(reference.DECK.index(card))
+        assert (table.seat, table.hand_points) == (NOBODY, game.points)
+    assert (table.over, table.scores, table.winner) == (True, game.scores, game.winner)
+
+
+def redeal_hidden_cards(table, random):
+    """Swaps the cards that the seat on turn cannot see, keeping the size of each hand."""
+    state, view = table.state, table.view()
+    hidden = list(each(view.unseen))
+    swap = dict(zip(hidden, random.sample(hidden, len(hidden)), strict=True))
+    state["deck"] = [swap.get(card, card) for card in state["deck"].tolist()]
+    for seat in range(view.players):
+        state["hands"][seat] = sum(1 << swap.get(card, card) for card in each(table.held(seat)))
+
+
+@given(any_rules(), randoms)
+def test_redealing_the_hidden_cards_never_changes_a_view(rules, random):
+    table = Table(Rules(**rules))
+    table.start(0)
+    table.deal(random.sample(range(52), 52))
+    while table.seat != NOBODY:
+        before = table.view()
+        redeal_hidden_cards(table, random)
+        after = table.view()
+        assert (fields_of(after), after.arrays) == (fields_of(before), before.arrays)
+        table.play(random.choice(list(each(before.legal))))
+
+
+def test_word_valued_switches_read_as_flags():
+    rules = Rules(led_ace="free", leftover="aside", sweep="any", finish="trick").as_view()
+    assert (rules.led_ace_low, rules.led_ace_free, rules.leftover_aside) == (0, 1, 1)
+    assert (rules.sweep_first, rules.sweep_any, rules.finish_trick, rules.draw) == (0, 1, 1, 1)

@@ -1,0 +1,63 @@
+"""Games whose right results are known."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from omi_sim.cards import parse_card_list, parse_cards
+from omi_sim.engine.table import Table
+from omi_sim.game.rules import Rules
+from tests import reference
+from tests.helpers import VECTORS, cli, read_lines
+
+GAMES = read_lines(VECTORS / "example.jsonl") + read_lines(VECTORS / "games.jsonl")
+
+
+def test_the_rulebooks_example_plays_as_written():
+    table = Table(Rules())
+    table.start(first_dealer=3)
+    table.deal(parse_card_list(GAMES[0]["hands"][0]["deck"]))
+    for card in parse_card_list("A♥ K♥ 2♦ Q♥"):
+        table.play(card)
+    assert table.seat == 1  # the king
+    assert table.scores == [0, 35, 0, 0]
+
+
+def test_the_reference_agrees_with_the_vectors():
+    assert [reference.replay(game).winner for game in GAMES] == [game["winner"] for game in GAMES]
+
+
+def test_legal_cards():
+    for game in GAMES:
+        table = Table(Rules(**game["rules"]))
+        table.start(game["first_dealer"])
+        for hand in game["hands"]:
+            table.deal(parse_card_list(hand["deck"]))
+            for card, legal in zip(parse_card_list(hand["plays"]), hand["legal"], strict=True):
+                assert table.legal == parse_cards(legal)
+                table.play(card)
+        assert table.over
+
+
+def test_replay_works_out_every_result():
+    bare = [
+        {key: game[key] for key in ("rules", "first_dealer")}
+        | {"hands": [{key: hand[key] for key in ("deck", "plays")} for hand in game["hands"]]}
+        for game in GAMES
+    ]
+    Path("bare.jsonl").write_text("\n".join(map(json.dumps, bare)))
+    filled = map(json.loads, cli("replay", "bare.jsonl", "--json").stdout.splitlines())
+    for ours, true in zip(filled, GAMES, strict=True):
+        assert (ours["scores"], ours["winner"]) == (true["scores"], true["winner"])
+        for key in ("trick_winners", "points"):
+            assert [hand[key] for hand in ours["hands"]] == [hand[key] for hand in true["hands"]]
+
+
+@pytest.mark.parametrize("game", read_lines(VECTORS / "illegal.jsonl"))
+def test_illegal_plays_are_located(game):
+    Path("bad.jsonl").write_text(json.dumps(game))
+    done = cli("replay", "bad.jsonl")
+    assert done.exit_code == 1
+    where = "hand {hand}, play {play}: seat {seat} plays {card}, which {why}"
+    assert where.format(**game["error"]) in done.stderr

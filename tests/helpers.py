@@ -1,0 +1,100 @@
+"""What several test files share."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from click.testing import CliRunner
+from hypothesis import strategies as st
+
+import omi_sim
+from omi_sim.cli import commands
+
+ROOT = Path(__file__).resolve().parents[1]
+VECTORS = ROOT / "tests" / "vectors"
+COMMAND = [sys.executable, "-m", "omi_sim"]
+BOT_HEADER = (
+    "from omi_sim import strategy, random_below, random_card\nfrom omi_sim.cards import *\n"
+)
+
+
+def cli(*words):
+    """Runs a command in this process. An exception that escapes it fails the test."""
+    return CliRunner().invoke(commands, list(map(str, words)), catch_exceptions=False)
+
+
+def cli_json(*words):
+    done = cli(*words, "--json")
+    assert done.exit_code == 0, done.stderr
+    return json.loads(done.stdout, parse_constant=_refuse_constant)
+
+
+def _refuse_constant(name):
+    raise AssertionError(f"{name} is not strict JSON")
+
+
+def shell(*words, **environment):
+    """Runs a command in a process of its own."""
+    return subprocess.run(
+        [*COMMAND, *map(str, words)],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | environment,
+        timeout=300,
+    )
+
+
+def write_bot(path, source):
+    """Writes a bot's file. The source starts on line 3."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(BOT_HEADER + textwrap.dedent(source).lstrip("\n"), encoding="utf-8")
+    return str(path)
+
+
+def read_lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def without_run(report):
+    """The part of a result that identical runs share."""
+    report = report if isinstance(report, dict) else report.to_dict()
+    return {key: value for key, value in report.items() if key != "run"}
+
+
+def played(bots, games=8, seed=1, **arguments):
+    """The transcripts of a small tournament."""
+    path = Path("played.jsonl")
+    path.unlink(missing_ok=True)
+    omi_sim.tournament(bots, games, seed=seed, transcripts=path, quiet=True, **arguments)
+    return read_lines(path)
+
+
+def plays_of(bot, **arguments):
+    """The cards played in some games of a bot against `greedy`."""
+    games = played([bot, "greedy"], **arguments)
+    return [hand["plays"] for game in games for hand in game["hands"]]
+
+
+@st.composite
+def any_rules(draw):
+    """Every switch, with games kept short."""
+    players = draw(st.integers(2, 6))
+    return {
+        "players": players,
+        "hand_size": draw(st.integers(1, 52 // players)),
+        "draw": draw(st.booleans()),
+        "leftover": draw(st.sampled_from(["play", "aside"])),
+        "led_ace": draw(st.sampled_from(["low", "high", "free"])),
+        "trick_points": draw(st.sampled_from([10, 0, 1, 10_000])),
+        "ace_points": draw(st.sampled_from([25, 0, 7])),
+        "sweep_bonus": draw(st.sampled_from([100, 0, 3])),
+        "sweep": draw(st.sampled_from(["all", "first", "any"])),
+        "lost_trick_penalty": draw(st.sampled_from([0, 2, 11])),
+        "target": draw(st.integers(1, 300)),
+        "finish": draw(st.sampled_from(["hand", "trick"])),
+        "max_hands": draw(st.integers(1, 4)),
+    }

@@ -1,0 +1,83 @@
+"""One suite for every bundled bot."""
+
+from pathlib import Path
+
+import pytest
+
+import omi_sim
+from omi_sim.plugins.finding import FAST_BOTS, bundled_names
+from tests import reference
+from tests.helpers import ROOT, played, plays_of
+
+SWITCHES = [
+    "players=2,led_ace=free,finish=trick,sweep=any",
+    "players=3,led_ace=high,leftover=aside,hand_size=17",
+    "players=4,hand_size=1,penalty",
+    "players=5,ace_points=0,trick_points=0,sweep=first",
+    "players=6,seven-tricks,double-points",
+    "players=6,led_ace=free,lost_trick_penalty=50",
+]
+every_bot = pytest.mark.parametrize("name", bundled_names())
+
+
+def cheap(name):
+    """Search bots play on a small budget."""
+    return {"pimc": ",worlds=2", "ismcts": ",iterations=6"}.get(name, "")
+
+
+@every_bot
+@pytest.mark.parametrize("rules", SWITCHES)
+def test_plays_legally_under_every_switch(name, rules):
+    games = played([name + cheap(name), "random"], 24, rules=f"{rules},max_hands=3")
+    assert len([reference.replay(game) for game in games]) >= 24
+
+
+@every_bot
+def test_a_users_plain_python_copy_plays_the_same_cards(name):
+    source = (ROOT / "strategies" / f"{name}.py").read_text(encoding="utf-8")
+    Path("copy.py").write_text(source.replace("@strategy", "@strategy(compiled=False)"), "utf-8")
+    settings = {"games": 4, "rules": "max_hands=2"}
+    assert plays_of("copy.py" + cheap(name), **settings) == plays_of(name + cheap(name), **settings)
+
+
+@every_bot
+def test_is_described_and_uses_only_the_public_api(name):
+    assert omi_sim.find_strategy(name).__doc__
+    source = (ROOT / "strategies" / f"{name}.py").read_text(encoding="utf-8")
+    modules = {line.split()[1] for line in source.splitlines() if line.startswith("from omi_sim")}
+    assert modules <= {"omi_sim", "omi_sim.cards", "omi_sim.search"}
+
+
+def by_rank(cards):
+    return sorted(cards, key=lambda card: (reference.RANKS.index(card[0]), card[1]))
+
+
+def greedy_choice(game):
+    legal = by_rank(game.legal())
+    if not game.trick:
+        return ([card for card in legal if card[0] != "A"] or legal)[-1]
+    heading = [card for card in legal if game.best_of([*game.trick, (9, card)])[0] == 9]
+    return heading[-1] if heading else legal[0]
+
+
+def test_lowest_and_greedy_play_as_described():
+    choices = {"greedy": greedy_choice, "lowest": lambda game: by_rank(game.legal())[0]}
+    for transcript in played(list(choices), 20):
+        game = reference.Game({}, transcript["first_dealer"])
+        for hand in transcript["hands"]:
+            game.deal(hand["deck"].split())
+            for card in hand["plays"].split():
+                assert card == choices[transcript["seats"][game.to_play[0]]](game)
+                game.play(card)
+
+
+@pytest.mark.parametrize("rules", ["standard", "players=2", "players=6", "ace-high"])
+def test_counter_is_the_best_of_the_fast_bots(rules):
+    standings = omi_sim.tournament(FAST_BOTS, 20_000, rules=rules, seed=1).standings
+    assert standings.bot[0] == "counter"
+    assert standings.win_rate_low[0] > standings.win_rate_high[1]
+
+
+def test_counter_wins_nine_games_in_ten_against_random():
+    standings = omi_sim.tournament("counter", 40_000, against="random", seed=1).standings
+    assert standings.win_rate_low[0] > 0.9

@@ -1,0 +1,268 @@
+"""What compiles, what it plays, and when it is compiled again."""
+
+from pathlib import Path
+
+import pytest
+
+import omi_sim
+from omi_sim import BotError, strategy
+from omi_sim.cards import highest, lowest
+from tests.helpers import cli, plays_of, shell, write_bot
+
+LOW = "@strategy\ndef bot(view):\n    return lowest(view.legal)\n"
+HIGH = LOW.replace("lowest", "highest")
+
+
+@pytest.fixture
+def low_and_high():
+    return plays_of(write_bot("low.py", LOW)), plays_of(write_bot("high.py", HIGH))
+
+
+EVERYTHING = """
+    import numpy as np
+    from collections import namedtuple
+    from numba import njit
+
+    Weights = namedtuple("Weights", "a b")
+    WEIGHTS, TABLE = Weights(3, 5), np.arange(52) % 7
+
+    @strategy({})
+    def bot(view, whole=2, *, real=0.5, flag=True):
+        total = depth(view.position) + TABLE[lowest(view.legal)] * WEIGHTS.b + doubled(whole)
+        for number in (view.held, view.legal, view.beating, view.table, view.played, view.unseen):
+            total += number % 1009
+        total += view.trick_size + view.led_suit + view.winning_card + view.winning_seat + view.seat
+        total += view.dealer + view.hand_number + view.players + view.stock + view.plays
+        total += view.scores.max() + view.tricks[view.seat] + np.sum(view.history_card[:9])
+        total += view.history_seat[-1] + view.rules.ace_points + view.rules.led_ace_low
+        view.memory[total % 64] += 1
+        total += view.memory[5] + random_below(view, 9) + int(real * 10) + (3 if flag else 0)
+        cards = [card for card in each(view.legal)]
+        return cards[total % len(cards)]
+
+    def depth(n):
+        return 0 if n == 0 else 1 + depth(n - 1)
+
+    @njit("int64(int64)")
+    def doubled(n):
+        return 2 * n
+"""
+
+
+@pytest.mark.parametrize("parameters", ["", ",whole=7,real=2.5,flag=false"])
+def test_the_same_source_plays_the_same_cards_compiled_or_not(parameters):
+    compiled = write_bot("compiled.py", EVERYTHING.format(""))
+    plain = write_bot("plain.py", EVERYTHING.format("compiled=False"))
+    assert plays_of(compiled + parameters, players=5) == plays_of(plain + parameters, players=5)
+
+
+def test_parameters_reach_the_bot(low_and_high):
+    source = """
+        @strategy
+        def bot(view, up=False):
+            return (highest(view.legal) if up else lowest(view.legal))
+    """
+    bot = write_bot("bot.py", source)
+    assert (plays_of(bot), plays_of(f"{bot},up=true")) == low_and_high
+
+
+def test_integers_wrap_at_64_bits(low_and_high):
+    source = """
+        @strategy
+        def bot(view):
+            big = view.legal | 2**63 - 1
+            return lowest(view.legal) if big + 1 < big else highest(view.legal)
+    """
+    assert plays_of(write_bot("bot.py", source)) == low_and_high[0]
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_memory_is_the_seats_own_and_zero_at_each_game(compiled):
+    source = f"""
+        @strategy(compiled={compiled})
+        def bot(view):
+            first = view.hand_number == 0 and view.plays < view.players
+            assert view.memory[63] == (0 if first else view.seat + 1)
+            view.memory[63] = view.seat + 1
+            return lowest(view.legal)
+    """
+    assert plays_of(write_bot("bot.py", source)) == plays_of("lowest")
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_bots_that_use_global_generators_still_repeat(compiled):
+    source = f"""
+        import random
+        import numpy as np
+
+        @strategy(compiled={compiled})
+        def bot(view):
+            cards = [card for card in each(view.legal)]
+            return cards[(np.random.randint(99) + random.randrange(99)) % len(cards)]
+    """
+    bot = write_bot("bot.py", source)
+    assert plays_of(bot, games=40, jobs=1) == plays_of(bot, games=40, jobs=2)
+
+
+def test_a_class_gets_a_fresh_instance_for_each_seat_and_game():
+    source = """
+        @strategy(compiled=False)
+        class Bot:
+            def __init__(self, spare=1):
+                self.seen = {}
+
+            def __call__(self, view):
+                first = view.hand_number == 0 and view.plays < view.players
+                assert list(self.seen) == ([] if first else [view.seat])
+                self.seen[view.seat] = view
+                return lowest(view.legal)
+    """
+    assert plays_of(write_bot("bot.py", source) + ",spare=2") == plays_of("lowest")
+
+
+@pytest.mark.parametrize(
+    ("bot", "helper", "edit"),
+    [
+        ("from helper import pick", "pick = lambda cards: lowest(cards)", ("lowest(", "highest(")),
+        (
+            "import helper\ndef pick(c): return helper.choose(c)",
+            "choose = lowest",
+            ("= lowest", "= highest"),
+        ),
+        (
+            "from helper import UP\ndef pick(c): return highest(c) if UP else lowest(c)",
+            "UP = 0",
+            ("0", "1"),
+        ),
+        (
+            "import helper\ndef pick(c): return highest(c) if helper.UP[0] else lowest(c)",
+            "import numpy\nUP = numpy.array([0])",
+            ("0", "1"),
+        ),
+        (
+            "from helper import pick",
+            "def pick(c, up=0): return highest(c) if up else lowest(c)",
+            ("0", "1"),
+        ),
+    ],
+    ids=["function", "module attribute", "constant", "array", "default"],
+)
+def test_no_edit_to_a_helper_runs_stale_code(low_and_high, bot, helper, edit):
+    write_bot("bot.py", f"{bot}\n" + LOW.replace("lowest", "pick"))
+    write_bot("helper.py", helper)
+    before = plays_of("bot.py")
+    write_bot("helper.py", helper.replace(*edit))
+    assert (before, plays_of("bot.py")) == low_and_high
+
+
+def test_two_folders_with_the_same_names_never_mix(low_and_high):
+    for folder, pick in (("v1", "lowest"), ("v2", "highest")):
+        # Recursion keeps the helper from being inlined, so that its symbol is really linked.
+        write_bot(
+            f"{folder}/helper.py", f"def pick(c, n): return pick(c, n - 1) if n else {pick}(c)"
+        )
+        write_bot(
+            f"{folder}/bot.py",
+            "import helper\n"
+            + LOW.replace("lowest(view.legal", "helper.pick(view.legal, view.seat"),
+        )
+        assert shell("tournament", f"{folder}/bot.py", "--games", 4).returncode == 0
+    assert (plays_of("v1/bot.py", jobs=1), plays_of("v2/bot.py", jobs=1)) == low_and_high
+
+
+def test_functions_and_closures_enter_directly(low_and_high):
+    def make(pick):
+        return strategy(lambda view: pick(view.legal))
+
+    assert (plays_of(make(lowest)), plays_of(make(highest))) == low_and_high
+
+
+def test_a_bot_may_call_a_bundled_one():
+    source = "import omi_sim\nother = omi_sim.find_strategy('greedy')\n" + LOW.replace(
+        "lowest(view.legal)", "other(view)"
+    )
+    assert plays_of(write_bot("bot.py", source)) == plays_of("greedy")
+
+
+def test_what_is_compiled_when(tmp_path):
+    def compiled(*arguments):
+        done = shell("tournament", *arguments, "--games", 8, OMI_SIM_CACHE=str(tmp_path / "cache"))
+        assert done.returncode == 0, done.stderr
+        return sorted(
+            line.split(" (")[0] for line in done.stderr.splitlines() if "Compiling" in line
+        )
+
+    write_bot("new.py", LOW.replace("(view)", "(view, spare=1)"))
+    assert compiled("random") == ["Compiling bot random", "Compiling the engine"]
+    assert compiled("random") == []
+    assert compiled("random", "new.py") == ["Compiling bot bot"]
+    assert compiled("new.py,spare=2", "--rules", "players=6,penalty,led_ace=free") == []
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("view.held = 0", "may write only to view.memory"),
+        ("view.scores[0] = 999", "may write only to view.memory"),
+        ("view.rules.target = 1", "may write only to view.memory"),
+        ("x = view.hold", "Did you mean 'held'"),
+        ("x = view.rules.led_ace", "Did you mean 'led_ace_"),
+        ("x = missing(1)", "name 'missing' is not defined"),
+        ("x = SEEN[1]", "cannot use `SEEN`"),
+        ("x = os.getpid()", "compiled=False"),
+        ("x = view.legal + 'a'", "compiled=False"),
+        ("import json", "imports inside a function"),
+    ],
+)
+def test_code_that_cannot_compile_gets_a_short_message(line, cause):
+    source = f"import os\nSEEN = {{}}\ndef helper(view):\n    {line}\n    return view.legal\n"
+    write_bot("bot.py", source + LOW.replace("view.legal", "helper(view)"))
+    done = cli("tournament", "bot.py", "--quiet")
+    assert done.exit_code == 1
+    assert cause in done.stderr
+    assert f"bot.py, line 6\n    {line}" in done.stderr
+    assert len(done.stderr.splitlines()) <= 4
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "s.sort()",
+        "s += 1",
+        "s.fill(9)",
+        "s[:] = 9",
+        "np.random.shuffle(s)",
+        "s.flat[0] = 9",
+        "s.ravel()[0] = 9",
+    ],
+)
+def test_no_array_operation_writes_to_the_true_scores(line):
+    source = f"""
+        import numpy as np
+        @strategy
+        def bot(view):
+            s = view.scores
+            {line}
+            return lowest(view.legal)
+    """
+    with pytest.raises(BotError):
+        omi_sim.tournament([write_bot("bot.py", source)], 4)
+
+
+def test_a_bot_whose_globals_cannot_be_pickled_is_loaded_from_its_source():
+    source = """
+        import threading
+        LOCK = threading.Lock()
+        @strategy(compiled=False)
+        def bot(view):
+            with LOCK:
+                return lowest(view.legal)
+    """
+    assert plays_of(write_bot("bot.py", source)) == plays_of("lowest")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_bot_files_as_editors_save_them(encoding):
+    text = Path(write_bot("bot.py", f"# café\n{LOW}")).read_text(encoding="utf-8")
+    Path("bot.py").write_bytes(text.replace("\n", "\r\n\r\n").encode(encoding))
+    assert plays_of("bot.py") == plays_of("lowest")

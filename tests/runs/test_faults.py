@@ -1,0 +1,125 @@
+"""Broken bots are named, with their game, and harm nobody."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+import omi_sim
+from tests.helpers import cli, shell, write_bot
+
+
+def broken_bot(line, compiled):
+    """Goes wrong on line 7, now and then, late in a hand."""
+    source = f"""
+        import os, sys, time, ctypes
+        @strategy(compiled={compiled})
+        def bad(view):
+            if view.hand_number == 2 and view.plays == 30 and view.held != view.legal:
+                {line}
+            return lowest(view.legal)
+    """
+    return write_bot("bad.py", source)
+
+
+def run(*more):
+    return cli("tournament", "greedy", "bad.py", "random", "--seed", 3, "--quiet", *more)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("return lowest(view.held & ~view.legal)", "does not follow suit"),
+        ("return lowest(view.unseen)", "is not held"),
+        ("return lowest(view.legal) + 64", "not a card"),
+        ("return lowest(0)", "was empty"),
+        ("return None", "returned None"),
+        ("return 1 // (view.plays - 30)", "ZeroDivisionError"),
+        ("return view.scores[view.plays]", "IndexError"),
+        ("view.memory[64] = 1", "IndexError"),
+        ("raise ValueError(f'at {view.plays}')", "ValueError: at 30"),
+    ],
+)
+def test_a_fault_names_the_bot_its_line_and_its_cards(line, problem, compiled):
+    broken_bot(line, compiled)
+    done = run()
+    assert (done.exit_code, done.stdout) == (1, "")
+    assert re.match(f"error: bot 'bad' .*{problem}", done.stderr)
+    assert f"bad.py, line 7\n    {line}\n" in done.stderr
+    assert re.search(r"in game \d+, hand 2, play 30.*\n  held:  \w\w.*\n  legal: \w\w", done.stderr)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize("value", ["lowest(view.legal) + 0.5", "True", "'AH'"])
+def test_only_an_integer_is_a_card(value, compiled):
+    write_bot("bad.py", f"@strategy(compiled={compiled})\ndef bad(view):\n    return {value}")
+    done = run()
+    assert done.exit_code == 1
+    assert "not a card" in done.stderr
+    assert "bad.py, line 5" in done.stderr
+
+
+def test_an_error_in_a_helper_gives_the_helpers_line():
+    write_bot("helper.py", "def peek(view):\n    return view.tricks[view.plays + 6]")
+    write_bot("bad.py", "from helper import peek\n@strategy\ndef bad(view):\n    return peek(view)")
+    assert "helper.py, line 4" in run().stderr
+
+
+def test_the_printed_commands_reproduce_the_fault():
+    broken_bot("return lowest(view.unseen)", compiled=True)
+    first = run("--jobs", 2, "--rules", "penalty").stderr
+    commands = re.findall(r"^  omi-sim (.*)", first, re.MULTILINE)
+    assert [command.split()[0] for command in commands] == ["tournament", "replay"]
+    for command in commands:
+        again = shell(*shlex.split(command))
+        assert again.returncode == 1
+        assert first.partition("To reproduce")[0] in again.stderr
+
+
+def test_the_library_raises_with_the_bot_and_the_game():
+    broken_bot("return -1", compiled=True)
+    games = set()
+    for jobs in (1, 2):
+        with pytest.raises(omi_sim.BotError) as caught:
+            omi_sim.tournament(["greedy", "mine=bad.py"], seed=1, jobs=jobs)
+        games.add((caught.value.bot, caught.value.game))
+    assert len(games) == 1
+    assert games.pop()[0] == "mine"
+
+
+@pytest.mark.parametrize(
+    ("line", "compiled", "problem"),
+    [
+        ("while view.legal: view.memory[0] += 1", True, "took more than 1 s"),
+        ("time.sleep(600)", False, "took more than 1 s"),
+        ("sys.exit(0)", False, "tried to exit"),
+        ("os._exit(0)", False, "crashed its process"),
+        ("os.abort()", False, "crashed its process"),
+        ("view.scores[0] = 999", False, "read-only"),
+        ("view.legal = 0", False, "AttributeError"),
+        ("input()", False, "EOFError"),
+    ],
+)
+def test_a_bot_that_hangs_crashes_or_meddles_is_named(line, compiled, problem):
+    broken_bot(line, compiled)
+    done = run("--move-timeout", 1 if "took" in problem else 60)
+    assert done.exit_code == 1
+    assert re.match(f"error: bot 'bad' .*{problem}", done.stderr)
+    assert re.search(r"in game \d+, hand 2, play 30", done.stderr)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_bot_that_prints_does_not_spoil_json(compiled):
+    source = f"""
+        print('loading')
+        @strategy(compiled={compiled})
+        def bot(view):
+            print('thinking')
+            return lowest(view.legal)
+    """
+    done = shell("tournament", write_bot("bot.py", source), "--games", 4, "--json")
+    assert json.loads(done.stdout)["games"] == 4
+    assert "loading" in done.stderr
+    assert "thinking" in done.stderr

@@ -1,0 +1,91 @@
+import numba
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from omi_sim import InputError, bits, cards
+from omi_sim.engine import helpers as helpers
+
+card_sets = st.sets(st.integers(0, 51))
+words = st.integers(-(2**63), 2**63 - 1)
+
+
+def as_mask(members):
+    return sum(1 << card for card in members)
+
+
+def facts(mask, card):
+    suit, rank = cards.suit_of(card), cards.rank_of(card)
+    return (
+        [cards.count(mask), cards.lowest(mask), cards.highest(mask), suit, rank],
+        [cards.in_suit(mask, suit), cards.of_rank(mask, rank), cards.only(card)],
+        [cards.above(card), cards.below(card), int(cards.contains(mask, card))],
+        list(cards.each(mask)),
+    )
+
+
+compiled_facts = numba.njit(facts)
+
+
+@pytest.mark.parametrize("function", [facts, compiled_facts], ids=["plain", "compiled"])
+@given(card_sets, st.integers(-1, 51))
+def test_helpers_agree_with_lists(function, members, card):
+    by_rank = sorted(members, key=lambda member: (member % 13, member // 13)) or [-1]
+    suit, rank = divmod(card, 13) if card >= 0 else (-1, -1)
+    suited = [other for other in range(52) if other // 13 == suit]
+    assert function(as_mask(members), card) == (
+        [len(members), by_rank[0], by_rank[-1], suit, rank],
+        [
+            as_mask(members & set(suited)),
+            as_mask(member for member in members if member % 13 == rank),
+            as_mask([card] if card >= 0 else []),
+        ],
+        [
+            as_mask(other for other in suited if other > card),
+            as_mask(other for other in suited if other < card),
+            int(card in members),
+        ],
+        sorted(members),
+    )
+
+
+@given(words, st.integers(-1, 51))
+def test_any_integer_as_a_set_reads_the_same_compiled_and_plain(word, card):
+    assert compiled_facts(word, card) == facts(word, card)
+
+
+def word_facts(a, b):
+    return bits.multiply_high(a, b), bits.shift_right(a, 7), bits.count_bits(a), bits.highest_bit(a)
+
+
+compiled_word_facts = numba.njit(word_facts)
+compiled_nth_bit = numba.njit(lambda word, n: bits.nth_bit(word, n))
+
+
+@given(words, words)
+def test_word_instructions_match_their_plain_twins(a, b):
+    assert compiled_word_facts(a, b) == word_facts(a, b)
+
+
+@given(card_sets)
+def test_nth_bit_counts_from_the_lowest(members):
+    for nth_bit in (bits.nth_bit, compiled_nth_bit):
+        assert [nth_bit(as_mask(members), n) for n in range(len(members))] == sorted(members)
+
+
+@pytest.mark.parametrize(
+    ("text", "card"), [("2C", 0), ("AH", 38), ("10d", 21), ("A♥", 38), ("a♥️", 38), ("AS", 51)]
+)
+def test_cards_as_people_write_them(text, card):
+    assert cards.parse_card(text) == card
+
+
+@given(card_sets)
+def test_text_round_trip(members):
+    assert cards.parse_cards(cards.cards_text(as_mask(members))) == as_mask(members)
+
+
+@pytest.mark.parametrize("text", ["1H", "AX", "A", "AH AH"])
+def test_bad_card_text(text):
+    with pytest.raises(InputError, match=text[:2]):
+        cards.parse_cards(text)
