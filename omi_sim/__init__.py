@@ -12,10 +12,14 @@ from omi_sim.plugins.decorator import strategy
 from omi_sim.version import __version__
 
 if TYPE_CHECKING:
+    from omi_sim.api.compare import compare
+    from omi_sim.api.duel import duel
     from omi_sim.api.tournament import tournament
     from omi_sim.plugins.finding import find_strategy
 
 _LAZY = {
+    "compare": "omi_sim.api.compare",
+    "duel": "omi_sim.api.duel",
     "find_strategy": "omi_sim.plugins.finding",
     "tournament": "omi_sim.api.tournament",
 }
@@ -26,6 +30,8 @@ __all__ = [
     "OmiError",
     "View",
     "__version__",
+    "compare",
+    "duel",
     "find_strategy",
     "random_below",
     "random_card",

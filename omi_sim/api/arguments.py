@@ -72,15 +72,21 @@ def read_move_timeout(seconds: Number) -> float:
     return timeout
 
 
-def read_options(arguments: RunArguments) -> Options:
+def read_options(
+    arguments: RunArguments, tolerance: Number | None = None, precision: Number | None = None
+) -> Options:
     """The options that are stored with a plan."""
     confidence, timeout = arguments.get("confidence"), arguments.get("move_timeout")
     level = Options.confidence if confidence is None else fraction("confidence", confidence)
     if not 0.5 <= level <= 0.999999:
         raise InputError(f"confidence must be from 50% to 99.9999%, such as 95%, not {confidence}")
     transcripts = arguments.get("transcripts")
+    share = None if tolerance is None else fraction("tolerance", tolerance)
     return Options(
         confidence=level,
         move_timeout=Options.move_timeout if timeout is None else read_move_timeout(timeout),
         transcripts=None if transcripts is None else check_new_file(transcripts),
+        rate_tolerance=share or Options.rate_tolerance,
+        relative_tolerance=share or Options.relative_tolerance,
+        precision=None if precision is None else fraction("precision", precision),
     )

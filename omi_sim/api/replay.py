@@ -7,12 +7,13 @@ from pathlib import Path
 
 from omi_sim.engine.referee import Listener, Recorder
 from omi_sim.engine.state import NOBODY
-from omi_sim.errors import InputError
+from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rng import DEAL_VERSION
 from omi_sim.game.transcript import Transcript
 from omi_sim.plugins.players import Player
 from omi_sim.runs import faults
 from omi_sim.runs.folder import SavedRun
+from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.single_game import SingleGame, fault_at
 
 
@@ -25,14 +26,29 @@ def check_deal_version(saved: SavedRun, folder: Path) -> None:
         )
 
 
+def _find_match(plan: Plan, title: str) -> tuple[int, int]:
+    places = {
+        match.title: (part_index, match_index)
+        for part_index, part in enumerate(plan.parts)
+        for match_index, match in enumerate(part.matches)
+        if part.purpose == "main"
+    }
+    if title not in places:
+        raise unknown_name("variant", title, places)
+    return places[title]
+
+
 class Replay:
     """A game of a run, seated and ready, with the copies of the bots that the run saved."""
 
-    def __init__(self, saved: SavedRun, folder: Path, game: int, as_python: bool = False) -> None:
+    def __init__(
+        self, saved: SavedRun, folder: Path, game: int, variant: str = BASE, as_python: bool = False
+    ) -> None:
         check_deal_version(saved, folder)
         self._plan, self._folder = saved.plan, folder
-        self._where = 0, 0
+        self._where = _find_match(self._plan, variant)
         part = self._plan.parts[self._where[0]]
+        self.keys = {"game": game, **self._plan.match_keys(part.matches[self._where[1]])}
         games = part.blocks_for(self._plan.games) * part.players
         if game >= games:
             raise InputError(f"the run has games 0 to {games - 1:,}, and no game {game:,}")

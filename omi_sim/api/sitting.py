@@ -1,20 +1,30 @@
 """One sitting of a run: takes its folder and workers, plays, and makes the result."""
 
 import contextlib
+import importlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from omi_sim.api.arguments import Venue
+from omi_sim.api.length_matching import match_lengths, needs_pilot
 from omi_sim.report.progress_display import ProgressDisplay
 from omi_sim.runs.folder import RunFolder, new_default_path
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.pool import LocalPool
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.runner import Runner
+from omi_sim.runs.runner import Pool, Runner
+from omi_sim.runs.schedule import StopRule
 
 if TYPE_CHECKING:
     from omi_sim.report.result import Result
+
+# By name, because pandas and scipy are best imported while the workers start.
+_RESULTS = {
+    "tournament": ("omi_sim.report.tournament", "TournamentResult"),
+    "compare": ("omi_sim.report.comparison", "ComparisonResult"),
+    "duel": ("omi_sim.report.duel", "DuelResult"),
+}
 
 
 class Interrupted(KeyboardInterrupt):
@@ -27,9 +37,17 @@ class Interrupted(KeyboardInterrupt):
 
 def result_of(plan: Plan, progress: Progress, folder: Path | None) -> "Result":
     """The result of the plan's kind."""
-    from omi_sim.report.tournament import TournamentResult  # not before workers have been started
+    module, name = _RESULTS[plan.kind]
+    result: Result = getattr(importlib.import_module(module), name)(plan, progress, folder)
+    return result
 
-    return TournamentResult(plan, progress, folder)
+
+def _stop_rule(plan: Plan) -> StopRule | None:
+    if plan.kind != "duel" and not plan.options.precision:
+        return None
+    from omi_sim.stats.sequential import stop_rule_for
+
+    return stop_rule_for(plan)
 
 
 @contextlib.contextmanager
@@ -46,26 +64,50 @@ def _new_folder(plan: Plan, out: Path | bool) -> Iterator[RunFolder | None]:
 def play_new(plan: Plan, venue: Venue) -> "Result":
     """Plays a plan from its start."""
     with _new_folder(plan, venue.out) as folder:
-        return play(Runner(plan, Progress.at_start(plan), folder), folder, venue)
+        return Sitting(plan, Progress.at_start(plan), folder, venue).play()
 
 
-def play(runner: Runner, folder: RunFolder | None, venue: Venue) -> "Result":
+class Sitting:
     """Plays what is left of a run."""
-    display = ProgressDisplay(venue.quiet)
-    interrupted = False
-    try:
-        with (
-            contextlib.closing(display),
-            contextlib.closing(LocalPool(venue.jobs, display.compiling)) as pool,
-        ):
-            runner.run(pool, display)
-    except KeyboardInterrupt:
-        interrupted = True
-    result = result_of(runner.plan, runner.progress, folder.path if folder else None)
-    if folder:
-        result.save_tables(folder.path)
-    for warning in result.warnings:
-        display.warn(warning)
-    if interrupted:
-        raise Interrupted(result)
-    return result
+
+    def __init__(
+        self, plan: Plan, progress: Progress, folder: RunFolder | None, venue: Venue
+    ) -> None:
+        self._folder = folder
+        self._venue = venue
+        self._display = ProgressDisplay(venue.quiet)
+        self._runner = Runner(plan, progress, folder, _stop_rule(plan))
+
+    def play(self) -> "Result":
+        """Returns the result, or raises it within `Interrupted`."""
+        interrupted = False
+        try:
+            pool = LocalPool(self._venue.jobs, self._display.compiling)
+            with contextlib.closing(self._display), contextlib.closing(pool):
+                self._play_on(pool)
+        except KeyboardInterrupt:
+            interrupted = True
+        path = self._folder.path if self._folder else None
+        result = result_of(self._runner.plan, self._runner.progress, path)
+        if path:
+            result.save_tables(path)
+        for warning in result.warnings:
+            self._display.warn(warning)
+        if interrupted:
+            raise Interrupted(result)
+        return result
+
+    def _play_on(self, pool: Pool) -> None:
+        def play_pilot(pilot: Plan) -> Progress:
+            runner = Runner(pilot, Progress.at_start(pilot), None)
+            runner.run(pool, self._display)
+            return runner.progress
+
+        if needs_pilot(self._runner.plan):
+            self._start_over(match_lengths(self._runner.plan, play_pilot))
+        self._runner.run(pool, self._display)
+
+    def _start_over(self, plan: Plan) -> None:
+        if self._folder:
+            self._folder.begin(plan)
+        self._runner = Runner(plan, Progress.at_start(plan), self._folder, _stop_rule(plan))

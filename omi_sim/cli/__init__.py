@@ -8,6 +8,8 @@ import click
 
 from omi_sim.cli.bench import bench
 from omi_sim.cli.bots import bots
+from omi_sim.cli.compare import compare
+from omi_sim.cli.duel import duel
 from omi_sim.cli.replay import replay
 from omi_sim.cli.rules import rules
 from omi_sim.cli.tournament import tournament
@@ -40,7 +42,7 @@ class _Commands(click.Group):
 @click.group(
     "omi-sim",
     cls=_Commands,
-    commands=[tournament, replay, bots, rules, bench],
+    commands=[tournament, compare, duel, replay, bots, rules, bench],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="omi-sim")

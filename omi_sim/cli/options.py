@@ -48,6 +48,12 @@ venue_options = together(
 )
 
 
+def tolerance_option(default: str) -> Decorator:
+    """For the commands that give verdicts."""
+    text = f"What counts as no practical difference: 0.5% or 0.005.  [default: {default}]"
+    return click.option("--tolerance", metavar="SHARE", help=text)
+
+
 def run_options(games_help: str) -> Decorator:
     """The options of a command that starts a run."""
     return together(

@@ -15,9 +15,10 @@ from omi_sim.report.console import note, say
 @click.command()
 @click.argument("path", metavar="RUN GAME | FILE", type=click.Path(path_type=Path, readable=False))
 @click.argument("game", metavar="", required=False)
+@click.option("--variant", metavar="NAME", default="base", help="Which rules of a comparison.")
 @click.option("--python", is_flag=True, help="Run compiled bots as plain Python, for a debugger.")
 @json_option
-def replay(path: Path, game: str | None, python: bool, as_json: bool) -> None:
+def replay(path: Path, game: str | None, variant: str, python: bool, as_json: bool) -> None:
     """Show one game of a run, or referee a file of transcripts.
 
     Games are numbered from 0. A run's game is played again, by the copies of the bots that the
@@ -29,7 +30,7 @@ def replay(path: Path, game: str | None, python: bool, as_json: bool) -> None:
     elif number is None:
         raise InputError(f"say which game of the run to show: omi-sim replay {path} 0")
     else:
-        _replay_game(path, number, python, as_json)
+        _replay_game(path, number, variant, python, as_json)
 
 
 def _referee_file(path: Path, only: int | None, as_json: bool) -> None:
@@ -55,7 +56,7 @@ def _referee_file(path: Path, only: int | None, as_json: bool) -> None:
         raise InputError(f"{path} has games 0 to {number:,}, and no game {only:,}")
 
 
-def _replay_game(folder: Path, game: int, as_python: bool, as_json: bool) -> None:
+def _replay_game(folder: Path, game: int, variant: str, as_python: bool, as_json: bool) -> None:
     from omi_sim.api.replay import Replay
     from omi_sim.native.compiling import compile_listeners
     from omi_sim.report.game_text import Narrator
@@ -63,11 +64,11 @@ def _replay_game(folder: Path, game: int, as_python: bool, as_json: bool) -> Non
 
     saved = read_run(folder)
     compile_listeners.append(lambda subject: note(f"Compiling {subject}..."))
-    again = Replay(saved, folder, game, as_python)
+    again = Replay(saved, folder, game, variant, as_python)
     if not as_python:  # Python would never get to see Ctrl-C while a compiled bot loops
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     if as_json:
-        say(again.play(None).to_line(game=game))
+        say(again.play(None).to_line(**again.keys))
         return
     narrator = Narrator(again.rules, again.seats, say)
     narrator.begin(f"Game {game}")

@@ -10,6 +10,9 @@ from omi_sim.cli.options import BOT_HELP, run_and_show, run_options
 @click.command(epilog=BOT_HELP)
 @click.argument("bots", metavar="[BOT]...", nargs=-1)
 @click.option("--against", metavar="BOT", help="Seat each entrant alone among copies of this bot.")
+@click.option(
+    "--precision", metavar="SHARE", help="Play until every win rate is known this closely."
+)
 @run_options("Such as 250k or 2M; for each entrant with --against.  [default: 100k]")
 def tournament(as_json: bool, **arguments: Any) -> None:
     """Play bots against each other, and show the standings.

@@ -56,7 +56,7 @@ def fraction(name: str, value: object) -> float:
     if not percent and 1 <= number < 100:
         raise InputError(f"{name}: {text!r} is ambiguous. Write {text}% or {number / 100}")
     share = float(number / 100 if percent else number)
-    if not 0 < share < 1:
+    if not 1e-9 <= share < 1:
         raise InputError(f"{name} must be above 0% and below 100%, not {text}")
     return share
 

@@ -60,9 +60,9 @@ class Rules:
         others = (base or Rules()).as_dict()
         return {key: value for key, value in self.as_dict().items() if value != others[key]}
 
-    def as_text(self) -> str:
-        """A RULES argument that gives these rules."""
-        changes = (f"{key}={setting_text(value)}" for key, value in self.differences().items())
+    def as_text(self, base: "Rules | None" = None) -> str:
+        """A RULES argument that gives these rules, on top of `base` if there is one."""
+        changes = (f"{key}={setting_text(value)}" for key, value in self.differences(base).items())
         return ",".join(changes) or "standard"
 
     def as_view(self) -> RulesView:

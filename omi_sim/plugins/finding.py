@@ -18,6 +18,7 @@ from omi_sim.plugins.origins import BUNDLED_FOLDER, definition_place, error_text
 from omi_sim.plugins.shipping import pickle_strategy
 
 BotLike = str | os.PathLike[str] | Callable[..., Any] | tuple[str, Any]
+BotsLike = Iterable[BotLike] | Mapping[str, BotLike] | BotLike
 FailureHandler = Callable[[BotError], None]
 
 FAST_BOTS = ("random", "lowest", "greedy", "counter")
@@ -205,7 +206,7 @@ def _entries(wanted: BotLike, on_failure: FailureHandler | None) -> list[tuple[B
 
 
 def find_bots(
-    wanted: Iterable[BotLike] | Mapping[str, BotLike] | BotLike,
+    wanted: BotsLike,
     singles: Iterable[BotLike] = (),
     on_failure: FailureHandler | None = None,
 ) -> list[Bot]:

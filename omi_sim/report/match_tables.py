@@ -21,6 +21,11 @@ STANDINGS = {
     **with_interval("points_per_hand", "Mean points in a hand"),
     **{f"{source}_points_per_hand": real(f"The {source} part of that") for source in SOURCES},
 }
+RATED_STANDINGS = {
+    **STANDINGS,
+    **with_interval("elo", "Rating; the entrants average 0"),
+    "ahead_of_next": Column("flag", "Whether its win rate is significantly above the next row's"),
+}
 HEAD_TO_HEAD = {
     "bot": text("The entrant"),
     "opponent": text("Another entrant that it met"),
@@ -49,17 +54,6 @@ DISTRIBUTIONS = {
     **{name: Column("whole", f"The {percent}% quantile") for name, percent in QUANTILES.items()},
 }
 HISTOGRAMS = {**_WHOSE, "value": count("An exact value"), "count": count("How often it occurred")}
-
-
-def ranking(match: MatchSums, against: bool) -> list[int]:
-    """Entrants by win rate, best first. A common opponent is no rival of theirs, and comes last."""
-
-    def place(entrant: int) -> tuple[object, ...]:
-        wins, points = match.win_rate(entrant), Ratio(match.entrant(entrant), "points", "hands")
-        merit = (-wins.exact, -points.exact) if wins.defined else ()
-        return against and entrant == match.entrants - 1, not wins.defined, *merit
-
-    return sorted(range(match.entrants), key=place)
 
 
 def standing(match: MatchSums, entrant: int, confidence: float) -> Row:

@@ -26,8 +26,18 @@ def _versus_par(row: Row) -> str:
 
 
 def standings(rows: Rows, confidence: float) -> str:
-    """Win rates against par."""
-    header = ["#", "bot", "seats", "win rate", f"{layout.level(confidence)} interval", "vs par"]
+    """Win rates against par, ratings, and which neighbours are really apart."""
+    header = [
+        "#",
+        "bot",
+        "seats",
+        "win rate",
+        f"{layout.level(confidence)} interval",
+        "vs par",
+        "Elo",
+        "+/-",
+        "vs next",
+    ]
     lines = [
         [
             str(place),
@@ -36,6 +46,9 @@ def standings(rows: Rows, confidence: float) -> str:
             percent(row["win_rate"]),
             span(row["win_rate_low"], row["win_rate_high"], 100),
             _versus_par(row),
+            number(row["elo"], 0, "+"),
+            number(None if row["elo_low"] is None else row["elo"] - row["elo_low"]),
+            {True: "ahead", False: "unclear", None: ""}[row["ahead_of_next"]],
         ]
         for place, row in enumerate(rows, 1)
     ]
@@ -52,8 +65,8 @@ def point_sources(rows: Rows) -> str:
 
 def distribution(
     measure: str,
-    summaries: Rows,
-    histograms: Rows,
+    summaries: list[Row],
+    histograms: list[Row],
     name_of: Callable[[Row], list[str]],
     header: list[str],
 ) -> str:

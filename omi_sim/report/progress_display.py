@@ -7,9 +7,9 @@ import time
 from typing import Any
 
 from omi_sim.report.console import note
-from omi_sim.runs.plan import Plan
+from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.runner import Observer
+from omi_sim.runs.runner import Forecast, Observer
 
 _LONG_RUN_SECONDS = 60
 _SECONDS_FOR_AN_ESTIMATE = 1.0
@@ -50,35 +50,54 @@ class ProgressDisplay(Observer):
                 note(text)
 
     def waiting(self) -> None:
-        importlib.import_module("omi_sim.report.result")  # pandas and scipy take most of a second
+        importlib.import_module(
+            "omi_sim.report.tournament"
+        )  # pandas and scipy take most of a second
 
     def compiling(self, subject: str) -> None:
         if not self._quiet and self._first_time(subject):
             self._note(f"Compiling {subject} (later runs reuse it)...")
 
     def warn(self, message: str) -> None:
+        """Shows a warning, once."""
         if self._first_time(message):
             self._note(f"warning: {message}")
 
-    def advanced(self, plan: Plan, progress: Progress, seconds_left: float) -> None:
+    def _warn_of_endless_games(self, plan: Plan, progress: Progress) -> None:
+        """Such games are slow, so this is said as soon as it shows."""
+        for part, done in zip(plan.parts, progress.parts, strict=True):
+            for index, match in enumerate(part.matches if done.blocks else ()):
+                games = done.tally[f"{index}/games"][0]
+                if games.total("unfinished") and not match.length_matched:
+                    rules = "these rules" if match.name == BASE else match.name
+                    self.warn(
+                        f"some games under {rules} do not end within "
+                        f"max_hands={match.rules.max_hands}"
+                    )
+
+    def advanced(self, plan: Plan, progress: Progress, forecast: Forecast) -> None:
+        played, expected, seconds_left = forecast
+        if played < expected:
+            self._warn_of_endless_games(plan, progress)
         if self._quiet:
             return
         if self._started is None:
             self._started = time.monotonic()
         elapsed = time.monotonic() - self._started
-        played, planned = progress.games(plan)
+        task = "pilot games" if plan.parts[0].purpose == "pilot" else "games"
         is_long = progress.seconds >= _SECONDS_FOR_AN_ESTIMATE and seconds_left > _LONG_RUN_SECONDS
-        if is_long and self._first_time("estimate"):
+        if is_long and self._first_time(task):
+            option = "--" + task.replace(" ", "-")
             self._note(
-                f"This will take about {duration(seconds_left)}. "
-                "Ctrl-C stops it and keeps the results so far; --games asks for fewer."
+                f"These {expected:,} {task} will take about {duration(seconds_left)}. "
+                f"Ctrl-C stops and keeps the results so far; {option} asks for fewer."
             )
-        status = f"{played:,} of {planned:,} games, {progress.hands:,} hands"
+        status = f"{played:,} of {expected:,} {task}, {progress.hands:,} hands"
         if sys.stderr.isatty():
-            self._draw_bar(played / planned, f"{status}, {duration(seconds_left)} left")
-        elif elapsed >= self._line_due or (played >= planned and elapsed >= _FIRST_LINE_SECONDS):
-            self._line_due = max(self._line_due + 1, self._line_due * _LINE_GROWTH)
-            self._note(f"[{'#' * (20 * played // planned):<20}] {played / planned:4.0%} {status}")
+            self._draw_bar(played / expected, f"{status}, {duration(seconds_left)} left")
+        elif elapsed >= self._line_due or (played >= expected and elapsed >= _FIRST_LINE_SECONDS):
+            self._line_due = max(elapsed + 1, elapsed * _LINE_GROWTH)
+            self._note(f"[{'#' * (20 * played // expected):<20}] {played / expected:4.0%} {status}")
 
     def _draw_bar(self, share: float, status: str) -> None:
         if self._bar is None:

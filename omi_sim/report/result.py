@@ -63,6 +63,11 @@ class Result(abc.ABC):
         return {}
 
     @property
+    @abc.abstractmethod
+    def findings(self) -> list[str]:
+        """What the run shows, in plain sentences."""
+
+    @property
     def warnings(self) -> list[str]:
         """What a reader must know before trusting the figures."""
         if not self.unfinished:

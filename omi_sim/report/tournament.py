@@ -1,10 +1,15 @@
 """The result of a tournament."""
 
+import functools
+import itertools
 from typing import Any
 
-from omi_sim.report import match_tables, match_text
+from omi_sim.report import layout, match_tables, match_text
 from omi_sim.report.result import Result
-from omi_sim.report.rows import Rows
+from omi_sim.report.rows import Rows, interval_cells
+from omi_sim.stats import rankings
+from omi_sim.stats.ratings import elo_ratings
+from omi_sim.stats.sequential import PrecisionRule
 
 
 class TournamentResult(Result):
@@ -13,32 +18,99 @@ class TournamentResult(Result):
     def _make_rows(self) -> dict[str, Rows]:
         match, labels, confidence = self._base, self._labels, self._confidence
         players = self._plan.rules.players
-        order = match_tables.ranking(match, self._plan.parts[0].against)
+        against = self._plan.parts[0].against
+        order = rankings.ranking(match, against)
+        rivals = order[:-1] if against else order
+        ahead = {
+            a: rankings.is_ahead(match, a, b, confidence) for a, b in itertools.pairwise(rivals)
+        }
+        ratings = elo_ratings(match.table("tables"), len(labels), confidence)
         standings = (
             match_tables.standing(match, entrant, confidence)
-            | {"bot": labels[entrant], "par": 1 / players}
+            | {"bot": labels[entrant], "par": 1 / players, "ahead_of_next": ahead.get(entrant)}
+            | interval_cells("elo", ratings[entrant])
             for entrant in order
         )
         distributions, histograms = match_tables.distributions(match, labels, order)
         return {
-            "standings": Rows(match_tables.STANDINGS, standings),
+            "standings": Rows(match_tables.RATED_STANDINGS, standings),
             "distributions": distributions,
             "histograms": histograms,
             "head_to_head": match_tables.head_to_head(match, labels, order, confidence),
             "seats": match_tables.wins_by_seat(match, players, confidence),
         }
 
+    @functools.cached_property
+    def cycle(self) -> list[str]:
+        """Bots that each significantly beat the next, and the last the first; usually empty."""
+        return [
+            self._labels[entrant] for entrant in rankings.find_cycle(self._base, self._confidence)
+        ]
+
+    @property
+    def _rated_games(self) -> int:
+        return int(self._base.table("tables").rows[:, 0].sum()) * self._plan.rules.players
+
+    @property
+    def warnings(self) -> list[str]:
+        warnings, wanted = super().warnings, self._plan.options.precision
+        if wanted and self.complete:
+            reached = PrecisionRule(self._confidence, wanted, len(self._labels)).widest(
+                self._base.tally
+            )
+            if reached > wanted:
+                warnings.append(
+                    f"the games ran out at a precision of {reached:.3%}, short of {wanted:.3%}."
+                )
+        return warnings
+
     def _figures(self) -> dict[str, Any]:
-        return {"against": self._labels[-1] if self._plan.parts[0].against else None}
+        return {
+            "against": self._labels[-1] if self._plan.parts[0].against else None,
+            "precision": self._plan.options.precision,
+            "rated_games": self._rated_games,
+            "cycle": self.cycle,
+        }
+
+    def _remarks(self) -> list[str]:
+        """What to know when reading the standings."""
+        remarks = []
+        if self._plan.parts[0].against:
+            remarks.append(f"Each entrant sat alone among copies of {self._labels[-1]}.")
+        if self._plan.options.precision and self._progress.stopped:
+            precision = layout.level(self._plan.options.precision)
+            remarks.append(f"It stopped when every win rate was known to within {precision}.")
+        if self._rated_games < self.games:
+            remarks.append(
+                f"In so large a field, Elo rests on the first {self._rated_games:,} games."
+            )
+        if self.cycle:
+            circle = " beats ".join([*self.cycle, self.cycle[0]])
+            remarks.append(f"There is a significant cycle, which no ranking can show: {circle}.")
+        return remarks
+
+    @property
+    def findings(self) -> list[str]:
+        best, *others = self._rows["standings"]
+        if best["win_rate"] is None:
+            return ["No game has been played yet."]
+        interval = layout.span(best["win_rate_low"], best["win_rate_high"], 100)
+        sentence = (
+            f"{best['bot']} won {layout.percent(best['win_rate'])} of its games "
+            f"({layout.level(self._confidence)} interval {interval}), where par is "
+            f"{best['par']:.1%}."
+        )
+        if best["ahead_of_next"] is not None:
+            gap = "clearly" if best["ahead_of_next"] else "not clearly"
+            sentence += f" That is {gap} ahead of {others[0]['bot']}, the next best."
+        return [sentence, *self._remarks()]
 
     def _sections(self) -> list[str]:
         rows = self._rows
         ranked = [row["bot"] for row in rows["standings"]]
         standings = match_text.standings(rows["standings"], self._confidence)
-        if self._plan.parts[0].against:
-            standings += f"\nEach entrant sat alone among copies of {self._labels[-1]}."
         return [
-            standings,
+            "\n".join([standings, *map(layout.paragraph, self._remarks())]),
             match_text.point_sources(rows["standings"]),
             *match_text.distributions(rows["distributions"], rows["histograms"]),
             *([match_text.head_to_head(rows["head_to_head"], ranked)] if len(ranked) > 1 else []),

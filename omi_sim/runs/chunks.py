@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from omi_sim.engine.table import new_arenas
 from omi_sim.plugins.players import Player
 from omi_sim.runs import counting, games, sheets
+from omi_sim.runs.measures import MOST_RATED_TABLES
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.records import transcript_lines
 from omi_sim.runs.seating import field_of
@@ -50,24 +52,47 @@ class Performer:
             self._player(bot)
         started = time.perf_counter()
         tally: Tally = {}
-        hands = 0
+        lines: list[list[str]] = []
+        base = None
+        for index in range(len(part.matches)):
+            own, blocks, transcripts = self._play_match(chunk, index)
+            if index == 0:
+                base = blocks
+            elif base and part.players == self._plan.rules.players:
+                own |= counting.tally_paired(blocks, base)
+            if rated := self._rated_blocks(chunk):
+                own |= counting.tally_tables(blocks, rated)
+            tally |= {f"{index}/{name}": sums for name, sums in own.items()}
+            lines.append(transcripts)
+        hands = sum(tally[f"{index}/games"][0].total("hands") for index in range(len(lines)))
+        in_game_order = "".join(line for game in zip(*lines, strict=True) for line in game)
+        return ChunkResult(tally, hands, time.perf_counter() - started, in_game_order.encode())
+
+    def _rated_blocks(self, chunk: Chunk) -> int:
+        """How many of the chunk's blocks count towards ratings."""
+        part = self._plan.parts[chunk.part]
+        if self._plan.kind == "compare":
+            return 0
+        if part.against or math.comb(len(part.bots), part.players) <= MOST_RATED_TABLES:
+            return chunk.stop - chunk.start
+        return max(0, MOST_RATED_TABLES - chunk.start)
+
+    def _play_match(self, chunk: Chunk, index: int) -> tuple[Tally, sheets.Sheets, list[str]]:
+        """The tally, sheets and transcripts of one match."""
+        part = self._plan.parts[chunk.part]
+        tally: Tally = {}
+        batches = []
         transcripts: list[str] = []
-        for index, match in enumerate(part.matches):
-            for first_game, log in self._play_batches(chunk, index):
-                hands += len(log.scores)
-                batch, outcomes = sheets.summarise(
-                    log.games, log.scores, match.rules, len(part.bots)
-                )
-                counted = counting.tally_match(batch, outcomes, log.games["hands"])
-                tally = add_tallies(
-                    tally, {f"{index}/{name}": sums for name, sums in counted.items()}
-                )
-                if self._plan.options.transcripts:
-                    transcripts += transcript_lines(
-                        log, first_game, match.rules, self._plan.labels(part)
-                    )
-        seconds = time.perf_counter() - started
-        return ChunkResult(tally, hands, seconds, "".join(transcripts).encode())
+        for first_game, log in self._play_batches(chunk, index):
+            batch, outcomes = sheets.summarise(
+                log.games, log.scores, part.matches[index].rules, len(part.bots)
+            )
+            batches.append(batch)
+            tally = add_tallies(tally, counting.tally_outcomes(outcomes, log.games["hands"]))
+            if len(log.cards):
+                transcripts += transcript_lines(self._plan, part.matches[index], log, first_game)
+        blocks = sheets.Sheets(*map(np.concatenate, zip(*batches, strict=True)))
+        return tally | counting.tally_blocks(blocks), blocks, transcripts
 
     def _play_batches(self, chunk: Chunk, match: int) -> Iterator[tuple[int, games.Log]]:
         """Plays a chunk of one match. Yields each batch's first game and log, which it reuses."""
@@ -77,7 +102,8 @@ class Performer:
         arenas["match"] = match
         entries = np.array([self._player(bot).join(arenas) for bot in part.bots], np.int64)
         field = field_of(part, self._plan.seed)
-        log = games.new_log(rules, with_cards=bool(self._plan.options.transcripts))
+        with_cards = bool(self._plan.options.transcripts) and self._plan.parts[0] is part
+        log = games.new_log(rules, with_cards)
         block = chunk.start
         while block < chunk.stop:
             with self._bots_playing(chunk.part, arenas):

@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 
 from omi_sim.native.compiling import array_of, kernel
-from omi_sim.runs.measures import ENTRANT_BITS, ENTRANT_MEASURES, GAME_MEASURES, PAIR_MEASURES
+from omi_sim.runs.measures import (
+    ENTRANT_BITS,
+    ENTRANT_CORE,
+    ENTRANT_MEASURES,
+    GAME_CORE,
+    GAME_MEASURES,
+    PAIR_MEASURES,
+    in_base,
+    pair_key,
+)
 from omi_sim.runs.sheets import Outcomes, Sheets
 from omi_sim.runs.tally import SAFE_MAGNITUDE, KeyedSums, Tally, magnitude, row_width
 
@@ -62,19 +71,57 @@ def _pair_moments(sheets: Sheets) -> KeyedSums:
     seats, wins = sheets.entrants[:, :, 0], sheets.entrants[:, :, 1]
     half_meetings = sheets.ahead[:, a, b] + sheets.ahead[:, b, a]
     columns = seats[:, a], wins[:, a], seats[:, b], wins[:, b], sheets.ahead[:, a, b], half_meetings
-    keys = sheets.table[:, a] | sheets.table[:, b] << ENTRANT_BITS
+    keys = pair_key(sheets.table[:, a], sheets.table[:, b])
     met = half_meetings > 0
     return moments(PAIR_MEASURES, keys[met], np.stack([column[met] for column in columns], axis=1))
 
 
-def tally_match(sheets: Sheets, outcomes: Outcomes, lengths: np.ndarray) -> Tally:
-    """All that is kept of some blocks of one match."""
-    seated = sheets.entrants[:, :, 0] > 0
+def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
+    """The histograms of some games."""
     return {
-        "entrants": moments(ENTRANT_MEASURES, sheets.table[seated], sheets.entrants[seated]),
-        "games": moments(GAME_MEASURES, np.zeros(len(sheets.games), np.int64), sheets.games),
-        "pairs": _pair_moments(sheets),
         "hand_points": histogram(outcomes.hand_points),
         "final_scores": histogram(outcomes.final_scores),
         "lengths": histogram(lengths),
     }
+
+
+def tally_blocks(sheets: Sheets) -> Tally:
+    """The sums behind a match's own intervals."""
+    return {
+        "entrants": _by_entrant(ENTRANT_MEASURES, sheets, sheets.entrants),
+        "games": _over_all(GAME_MEASURES, sheets.games),
+        "pairs": _pair_moments(sheets),
+    }
+
+
+def tally_paired(variant: Sheets, base: Sheets) -> Tally:
+    """The sums behind the differences between two matches on the same blocks."""
+
+    def side_by_side(
+        core: tuple[str, ...], *both: np.ndarray
+    ) -> tuple[tuple[str, ...], np.ndarray]:
+        values = np.concatenate([side[..., : len(core)] for side in both], axis=-1)
+        return (*core, *map(in_base, core)), values
+
+    entrant_measures, entrants = side_by_side(ENTRANT_CORE, variant.entrants, base.entrants)
+    return {
+        "paired_entrants": _by_entrant(entrant_measures, base, entrants),
+        "paired_games": _over_all(*side_by_side(GAME_CORE, variant.games, base.games)),
+    }
+
+
+def tally_tables(sheets: Sheets, blocks: int) -> Tally:
+    """The wins of each slot at each different table, in the first `blocks` blocks."""
+    table, wins = sheets.table[:blocks], sheets.entrants[:blocks, :, 1]
+    slots = np.arange(table.shape[1])
+    measures = tuple(f"wins_{slot}" for slot in slots)
+    return {"tables": moments(measures, table @ (1 << ENTRANT_BITS * slots), wins)}
+
+
+def _by_entrant(measures: tuple[str, ...], sheets: Sheets, values: np.ndarray) -> KeyedSums:
+    seated = sheets.entrants[:, :, 0] > 0
+    return moments(measures, sheets.table[seated], values[seated])
+
+
+def _over_all(measures: tuple[str, ...], values: np.ndarray) -> KeyedSums:
+    return moments(measures, np.zeros(len(values), np.int64), values)

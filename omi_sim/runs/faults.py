@@ -6,7 +6,7 @@ from omi_sim.cards import card_text, cards_text
 from omi_sim.errors import BotError
 from omi_sim.plugins.origins import short_path
 from omi_sim.runs.commands import command_line, run_command
-from omi_sim.runs.plan import Plan
+from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.tasks import PlayFaultError
 
 
@@ -14,6 +14,7 @@ def describe(fault: PlayFaultError, plan: Plan, folder: Path | None) -> BotError
     """Names the bot, its line, the game and the cards, and says how to see it again."""
     moment, part = fault.moment, plan.parts[fault.part]
     bot = plan.bots[part.bots[moment.entrant]]
+    match = part.matches[moment.match]
     lines = [
         f"bot {bot.label!r} {fault.problem}",
         f"  at {fault.place}" if fault.place else f"  in {short_path(bot.file)}",
@@ -22,10 +23,16 @@ def describe(fault: PlayFaultError, plan: Plan, folder: Path | None) -> BotError
         f"  legal: {cards_text(moment.legal)}",
         f"  table: {' '.join(map(card_text, moment.table)) or '(it leads)'}",
     ]
+    if plan.kind == "compare":
+        games = "" if part.purpose == "main" else f", in the {part.purpose.replace('_', '-')} games"
+        lines.append(f"  under: {match.title}{games}")
     if all(bot.argument for bot in plan.bots):
         lines.append(f"To reproduce it:\n  {run_command(plan, moment.game + 1)}")
     else:
         lines.append(f"To reproduce it, make the same call with seed={plan.seed}.")
-    if folder and fault.place:
-        lines.append(f"To watch that game:\n  {command_line('replay', folder, moment.game)}")
+    if folder and fault.place and part.purpose == "main":
+        which = ["--variant", match.title] * (match.name != BASE)
+        lines.append(
+            f"To watch that game:\n  {command_line('replay', folder, moment.game, *which)}"
+        )
     return BotError("\n".join(lines), bot.label, moment.game)

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from omi_sim.game.rng import subkey
-from omi_sim.game.rules import Rules
+from omi_sim.game.rules import Rules, Setting
 from omi_sim.plugins.bot import Bot
 
 MAX_GAMES = 10**12
 MAX_SEED = 2**63 - 1
+BASE = "base"
 
 Kind = Literal["tournament", "compare", "duel"]
 # What a part is for. Each purpose has shuffles of its own, keyed by its place here.
@@ -22,6 +23,36 @@ class Match:
     name: str
     rules: Rules
     length_matched: bool = False
+
+    @property
+    def title(self) -> str:
+        """Its name, unique within a run."""
+        return self.name + " (length-matched)" * self.length_matched
+
+
+# How a variant's length matching came out. Its target is a new one only when "matched".
+Matching = Literal["pending", "matched", "same", "impossible", "only_target", "off"]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """Rules to compare with the base. `varied` holds its values of the --vary switches."""
+
+    name: str
+    rules: Rules
+    varied: dict[str, Setting]
+    matching: Matching
+    matched_target: int | None = None
+
+    @property
+    def matches(self) -> list[Match]:
+        """As given, and length-matched if a target was found."""
+        matches = [Match(self.name, self.rules)]
+        if self.matched_target:
+            matches.append(
+                Match(self.name, self.rules.changed({"target": self.matched_target}), True)
+            )
+        return matches
 
 
 @dataclass(frozen=True)
@@ -52,11 +83,15 @@ class Part:
 
 @dataclass(frozen=True)
 class Options:
-    """Settings that do not change which cards are played."""
+    """Settings besides who plays what."""
 
     confidence: float = 0.95
     move_timeout: float = 10.0
     transcripts: str | None = None
+    rate_tolerance: float = 0.01
+    relative_tolerance: float = 0.02  # of the base value, for figures that are not rates
+    precision: float | None = None
+    pilot_games: int = 2000
 
 
 @dataclass(frozen=True)
@@ -70,6 +105,17 @@ class Plan:
     bots: tuple[Bot, ...]
     parts: tuple[Part, ...]
     options: Options = field(default_factory=Options)
+    variants: tuple[Variant, ...] = ()
+
+    @property
+    def matches(self) -> list[Match]:
+        """The base, then each variant's."""
+        return [Match(BASE, self.rules), *(m for variant in self.variants for m in variant.matches)]
+
+    def match_keys(self, match: Match) -> dict[str, Setting]:
+        """What tells this match's games from the others', in a comparison."""
+        keys: dict[str, Setting] = {"variant": match.name, "length_matched": match.length_matched}
+        return keys if self.kind == "compare" else {}
 
     def labels(self, part: Part) -> list[str]:
         """The labels of a part's entrants."""

@@ -25,6 +25,7 @@ class Progress:
     seconds: float = 0.0  # of play, without starting workers and compiling
     workers: int = 0
     transcript_bytes: int = 0
+    stopped: bool = False  # by its stop rule, before its games ran out
 
     @classmethod
     def at_start(cls, plan: Plan) -> "Progress":
@@ -46,6 +47,11 @@ class Progress:
             transcript_bytes=self.transcript_bytes + len(result.transcripts),
         )
 
+    def after_look(self, record: Tally, stopped: bool) -> "Progress":
+        """With what a stop rule made of the first part."""
+        first = dataclasses.replace(self.parts[0], tally=add_tallies(self.parts[0].tally, record))
+        return dataclasses.replace(self, parts=(first, *self.parts[1:]), stopped=stopped)
+
     def games(self, plan: Plan) -> tuple[int, int]:
         """The games played and planned, over all parts and matches."""
         played = planned = 0
@@ -57,4 +63,4 @@ class Progress:
     def is_complete(self, plan: Plan) -> bool:
         """Whether nothing is left to play."""
         played, planned = self.games(plan)
-        return played >= planned
+        return self.stopped or played >= planned

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from omi_sim.engine.state import NOBODY
-from omi_sim.game.rules import Rules
 from omi_sim.game.transcript import Hand, Transcript
 from omi_sim.runs.games import Log
+from omi_sim.runs.plan import Match, Plan
 
 
-def transcript_lines(log: Log, first_game: int, rules: Rules, labels: list[str]) -> Iterator[str]:
+def transcript_lines(plan: Plan, match: Match, log: Log, first_game: int) -> Iterator[str]:
     """A line for each game of the log."""
-    start = 0
+    rules, labels, start = match.rules, plan.labels(plan.parts[0]), 0
     for number, game in enumerate(log.games, first_game):
         rows = slice(start, start + int(game["hands"]))
         start = rows.stop
@@ -32,4 +32,4 @@ def transcript_lines(log: Log, first_game: int, rules: Rules, labels: list[str])
         winner = None if game["winner"] == NOBODY else int(game["winner"])
         results = {"scores": scores[-1].tolist(), "winner": winner}
         transcript = Transcript(rules, int(game["first_dealer"]), hands, seats, results)
-        yield transcript.to_line(game=number) + "\n"
+        yield transcript.to_line(game=number, **plan.match_keys(match)) + "\n"

@@ -4,15 +4,15 @@ import dataclasses
 import time
 from collections import deque
 from concurrent.futures import Future, wait
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from omi_sim.runs import faults
 from omi_sim.runs.folder import RunFolder
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.schedule import Schedule
+from omi_sim.runs.schedule import Schedule, StopRule, next_look
 from omi_sim.runs.stream_file import StreamFile
-from omi_sim.runs.tasks import Chunk, Job, PlayFaultError, Prepare, Task
+from omi_sim.runs.tasks import Chunk, ChunkResult, Job, PlayFaultError, Prepare, Task
 
 _QUEUED_PER_WORKER = 3
 _CHECKPOINT_SECONDS = 2.0
@@ -31,6 +31,14 @@ class Pool(Protocol):
         """Drops whatever is still queued or running."""
 
 
+class Forecast(NamedTuple):
+    """Games played, games expected in all, and the time that the rest will take."""
+
+    played: int
+    expected: int
+    seconds_left: float
+
+
 class Observer:
     """Is told how a run goes. This one does nothing with it."""
 
@@ -40,11 +48,8 @@ class Observer:
     def compiling(self, subject: str) -> None:
         """A worker has begun to compile something. This may come from any thread."""
 
-    def advanced(self, plan: Plan, progress: Progress, seconds_left: float) -> None:
+    def advanced(self, plan: Plan, progress: Progress, forecast: Forecast) -> None:
         """A chunk has been added."""
-
-    def warn(self, message: str) -> None:
-        """The user should know this now."""
 
 
 def _result_of(future: "Future[Any]") -> Any:
@@ -56,10 +61,18 @@ def _result_of(future: "Future[Any]") -> Any:
 class Runner:
     """One run in progress. After any exception, `progress` still holds all that was added."""
 
-    def __init__(self, plan: Plan, progress: Progress, folder: RunFolder | None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        progress: Progress,
+        folder: RunFolder | None,
+        stop_rule: StopRule | None = None,
+    ) -> None:
         self.plan = plan
         self.progress = progress
         self._folder = folder
+        self._stop_rule = stop_rule
+        self._games_needed = 0
         self._transcripts: StreamFile | None = None
         self._checkpoint_due = time.monotonic() + _CHECKPOINT_SECONDS
 
@@ -90,25 +103,44 @@ class Runner:
             _result_of(future)
 
     def _play(self, pool: Pool, job: Job, observer: Observer) -> None:
-        schedule = Schedule(self.plan, self.progress, pool.size)
+        schedule = Schedule(self.plan, self.progress, pool.size, looks=bool(self._stop_rule))
         queued: deque[tuple[Chunk, Future[Any]]] = deque()
         last = time.perf_counter()
-        while True:
+        while not self.progress.is_complete(self.plan):
             while len(queued) < _QUEUED_PER_WORKER * pool.size and (chunk := schedule.next_chunk()):
                 queued.append((chunk, pool.submit(job, chunk)))
-            if not queued:
-                return
             # Taking results in order makes the first fault, too, the same for any workers.
             chunk, future = queued.popleft()
             result = _result_of(future)
             schedule.note_time(chunk, result.seconds)
-            if self._transcripts:
-                self._transcripts.append(result.transcripts)
             now = time.perf_counter()
-            self.progress, last = self.progress.after(chunk, result, now - last), now
-            observer.advanced(self.plan, self.progress, schedule.seconds_left(self.progress))
+            self._add(chunk, result, now - last)
+            last = now
+            observer.advanced(self.plan, self.progress, self._forecast(schedule))
             if time.monotonic() >= self._checkpoint_due:
                 self._checkpoint()
+        # Give chunks past a stop a moment to end, or their workers would have to be killed.
+        wait([future for _, future in queued if not future.cancel()], timeout=0.5)
+
+    def _add(self, chunk: Chunk, result: ChunkResult, seconds: float) -> None:
+        if self._transcripts:
+            self._transcripts.append(result.transcripts)
+        progress = self.progress.after(chunk, result, seconds)
+        if self._stop_rule and chunk.stop == next_look(chunk.start):
+            share, record = self._stop_rule.look(progress.parts[0].tally)
+            progress = progress.after_look(record, stopped=share >= 1)
+            self._games_needed = round(progress.games(self.plan)[0] / min(share, 1))
+        self.progress = progress
+
+    def _forecast(self, schedule: Schedule) -> Forecast:
+        played, planned = self.progress.games(self.plan)
+        expected = planned
+        if self._stop_rule:
+            up_to_next_look = next_look(self.progress.parts[0].blocks) * self.plan.rules.players
+            needed = max(self._games_needed, up_to_next_look)
+            expected = played if self.progress.stopped else min(planned, needed)
+        share_left = (expected - played) / max(planned - played, 1)
+        return Forecast(played, expected, schedule.seconds_left(self.progress) * share_left)
 
     def _checkpoint(self) -> None:
         started = time.monotonic()

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from omi_sim.game.rng import DEAL_VERSION
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.bot import Bot
-from omi_sim.runs.plan import Match, Options, Part, Plan
+from omi_sim.runs.plan import Match, Options, Part, Plan, Variant
 from omi_sim.runs.progress import PartProgress, Progress
 from omi_sim.runs.tally import KeyedSums
 from omi_sim.version import __version__
@@ -35,6 +35,7 @@ def plan_to_json(plan: Plan) -> Json:
         "games": plan.games,
         "options": dataclasses.asdict(plan.options),
         "parts": [dataclasses.asdict(part) for part in plan.parts],
+        "variants": [dataclasses.asdict(variant) for variant in plan.variants],
         "bots": [_bot_to_json(bot) for bot in plan.bots],
     }
 
@@ -55,6 +56,7 @@ def plan_from_json(stored: Json) -> Plan:
         bots=tuple(map(_bot_from_json, stored["bots"])),
         parts=tuple(map(_part_from_json, stored["parts"])),
         options=Options(**stored["options"]),
+        variants=tuple(_build(Variant, v, rules=Rules(**v["rules"])) for v in stored["variants"]),
     )
 
 

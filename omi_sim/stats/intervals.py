@@ -21,6 +21,10 @@ class Estimate(NamedTuple):
     low: float | None = None
     high: float | None = None
 
+    def scaled(self, factor: float, shift: float = 0.0) -> "Estimate":
+        """Times a positive factor, plus a shift."""
+        return Estimate(*(None if end is None else end * factor + shift for end in self))
+
 
 @dataclass(frozen=True)
 class Ratio:
@@ -53,7 +57,7 @@ class Ratio:
 
 def covariance(first: Ratio, second: Ratio, shared: Sums, names: tuple[str, ...]) -> float:
     """From the blocks that both rest on. `names` are the two tops and bottoms in `shared`."""
-    if min(first.blocks, second.blocks) < 2:
+    if min(first.blocks, second.blocks) < 2 or not (first.defined and second.defined):
         return 0.0
     top_1, bottom_1, top_2, bottom_2 = names
     residual_products = (

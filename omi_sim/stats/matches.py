@@ -7,13 +7,19 @@ from omi_sim.runs.measures import (
     ENTRANT_MEASURES,
     GAME_MEASURES,
     PAIR_MEASURES,
+    pair_key,
     unpack_entrants,
 )
 from omi_sim.runs.tally import KeyedSums, Sums, Tally
 from omi_sim.stats.distributions import Histogram, split_histogram
-from omi_sim.stats.intervals import Ratio
+from omi_sim.stats.intervals import Ratio, covariance
 
 _MEASURES = {"entrants": ENTRANT_MEASURES, "games": GAME_MEASURES, "pairs": PAIR_MEASURES}
+
+
+def pair_covariance(first: Ratio, second: Ratio, pair: Sums) -> float:
+    """Of the win rates of a pair's lower and higher entrant."""
+    return covariance(first, second, pair, ("wins_a", "seats_a", "wins_b", "seats_b"))
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,12 @@ class MatchSums:
     def win_rate(self, entrant: int) -> Ratio:
         """Wins over seats taken."""
         return Ratio(self.entrant(entrant), "wins", "seats")
+
+    def win_rate_covariance(self, one: int, other: int) -> float:
+        """From the blocks in which both sat."""
+        first, second = sorted((one, other))
+        pair = self.table("pairs")[pair_key(first, second)]
+        return pair_covariance(self.win_rate(first), self.win_rate(second), pair)
 
     def pairs(self) -> Iterator[tuple[int, int, Sums]]:
         """Each two entrants that have met, the lower first, with their PAIR_MEASURES."""

@@ -1,0 +1,196 @@
+"""Checks the statistics by seeded simulation: `python -m benchmarks.calibration [REPEATS]`.
+
+Blocks are independent, so each range of blocks of one plan is a run of its own. The truth that an
+interval should cover comes from one much longer range. The tests run a quick form of this.
+"""
+
+import sys
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from omi_sim.api.variants import read_variants, with_variants
+from omi_sim.game.rule_text import read_rules
+from omi_sim.plugins.finding import find_bots
+from omi_sim.runs.chunks import Performer
+from omi_sim.runs.plan import BASE, Match, Options, Part, Plan
+from omi_sim.runs.progress import PartProgress, Progress
+from omi_sim.runs.schedule import StopRule, next_look
+from omi_sim.runs.tally import Tally, add_tallies
+from omi_sim.runs.tasks import Chunk
+from omi_sim.stats import differences, effects, intervals, sequential
+from omi_sim.stats.intervals import Estimate, Ratio
+from omi_sim.stats.matches import MatchSums
+from omi_sim.stats.ratings import elo_ratings
+
+CONFIDENCE = 0.95
+TRUTH_START = 10**9
+_PIECE = 4096
+
+
+class Simulation:
+    """Plays ranges of a plan's blocks in this process."""
+
+    def __init__(self, bots: Sequence[str], rules: str = "standard", variant: str = "") -> None:
+        base, line_up = read_rules(rules), find_bots(bots)
+        part = Part("main", tuple(range(len(line_up))), False, (Match(BASE, base),))
+        self.plan = Plan("tournament", 1, base, 1, tuple(line_up), (part,), Options())
+        if variant:
+            everyone = *line_up, *find_bots(["counter", "greedy"])
+            comparison = Plan("compare", 1, base, 1, everyone, (), Options())
+            self.plan = with_variants(comparison, read_variants(base, variant, None, False))
+        self._performer = Performer(self.plan)
+
+    def tally(self, start: int, blocks: int, part: int = 0) -> Tally:
+        total: Tally = {}
+        for first in range(start, start + blocks, _PIECE):
+            result = self._performer.perform(
+                Chunk(part, first, min(first + _PIECE, start + blocks))
+            )
+            assert result is not None
+            total = add_tallies(total, result.tally)
+        return total
+
+    def match(self, tally: Tally) -> MatchSums:
+        return MatchSums(tally, 0, len(self.plan.parts[0].bots))
+
+    def standings(self, start: int, blocks: int) -> dict[str, list[Estimate]]:
+        match = self.match(self.tally(start, blocks))
+        entrants = range(match.entrants)
+        points = (Ratio(match.entrant(entrant), "points", "hands") for entrant in entrants)
+        return {
+            "win rate": [intervals.rate(match.win_rate(each), CONFIDENCE) for each in entrants],
+            "points": [intervals.mean(ratio, CONFIDENCE) for ratio in points],
+            "Elo": elo_ratings(match.table("tables"), match.entrants, CONFIDENCE),
+        }
+
+    def effects(self, start: int, blocks: int) -> list[effects.Effect]:
+        parts = range(len(self.plan.parts))
+        progress = Progress(
+            tuple(PartProgress(blocks, self.tally(start, blocks, p)) for p in parts)
+        )
+        return list(effects.effects_of(self.plan, progress, self.plan.matches[1]))
+
+    def play_until(self, rule: StopRule, start: int, budget: int) -> Tally:
+        tally: Tally = {}
+        blocks = 0
+        while blocks < budget:
+            more = min(next_look(blocks), budget) - blocks
+            tally, blocks = add_tallies(tally, self.tally(start + blocks, more)), blocks + more
+            if rule.look(tally)[0] >= 1:
+                break
+        return tally
+
+
+def covers(estimate: Estimate, truth: Estimate) -> bool:
+    """No interval claims nothing, so it is never wrong."""
+    if estimate.low is None or estimate.high is None or truth.value is None:
+        return True
+    return estimate.low <= truth.value <= estimate.high
+
+
+def standings_coverage(
+    simulation: Simulation, sizes: Sequence[int], repeats: int, truth_blocks: int
+) -> Iterator[tuple[int, dict[str, list[float]]]]:
+    """For each number of blocks: how often each entrant's intervals cover the truth."""
+    truth = simulation.standings(TRUTH_START, truth_blocks)
+    for blocks in sizes:
+        runs = [simulation.standings(repeat * blocks, blocks) for repeat in range(repeats)]
+        yield (
+            blocks,
+            {
+                name: [
+                    fmean(covers(run[name][entrant], true) for run in runs)
+                    for entrant, true in enumerate(truths)
+                ]
+                for name, truths in truth.items()
+            },
+        )
+
+
+def joint_coverage(
+    simulation: Simulation, sizes: Sequence[int], repeats: int, truth_blocks: int
+) -> Iterator[tuple[int, float]]:
+    """For each number of blocks: how often all of a comparison's intervals cover at once."""
+    truth = [effect.difference for effect in simulation.effects(TRUTH_START, truth_blocks)]
+    for blocks in sizes:
+        runs = (simulation.effects(repeat * blocks, blocks) for repeat in range(repeats))
+        yield blocks, fmean(all(map(covers, (e.difference for e in run), truth)) for run in runs)
+
+
+def false_win_rate_claims(simulation: Simulation, blocks: int, repeats: int) -> float:
+    """How often a comparison between equal bots finds any win rate changed, at no tolerance."""
+    return fmean(
+        any(
+            differences.verdict(effect.difference, 0) != "inconclusive"
+            for effect in simulation.effects(repeat * blocks, blocks)
+            if effect.metric.name == "win_rate"
+        )
+        for repeat in range(repeats)
+    )
+
+
+def false_duel_claims(simulation: Simulation, tolerance: float, budget: int, repeats: int) -> float:
+    """How often a duel between equal bots calls one of them better."""
+    rule = sequential.DuelRule(CONFIDENCE, tolerance)
+    claims = 0
+    for repeat in range(repeats):
+        pair = simulation.play_until(rule, repeat * budget, budget)["0/pairs"][sequential.DUEL_PAIR]
+        difference = sequential.duel_difference(pair)
+        estimate = sequential.confidence_sequence(difference, CONFIDENCE, tolerance)
+        claims += differences.verdict(estimate, tolerance) in ("higher", "lower")
+    return claims / repeats
+
+
+def precision_coverage(simulation: Simulation, precision: float, repeats: int) -> float:
+    """How often the first of some equal bots' intervals covers par, when --precision stops."""
+    rule = sequential.PrecisionRule(CONFIDENCE, precision, len(simulation.plan.bots))
+    tallies = (simulation.play_until(rule, repeat * 10**6, 10**6) for repeat in range(repeats))
+    rates = (intervals.rate(simulation.match(tally).win_rate(0), CONFIDENCE) for tally in tallies)
+    return fmean(covers(rate, Estimate(1 / simulation.plan.rules.players)) for rate in rates)
+
+
+def pairing_gain(variant: str, bots: Sequence[str], blocks: int) -> dict[str, float]:
+    """The variance of some differences without pairing, over their variance with it."""
+    simulation = Simulation(bots, variant=variant)
+    tally = simulation.tally(0, blocks)
+    gains = {}
+    for metric in effects.METRICS[:3]:
+        shared = tally[f"1/paired_{metric.table}"][0]
+        names = metric.top, metric.bottom, f"base_{metric.top}", f"base_{metric.bottom}"
+        first, second = Ratio(shared, *names[:2]), Ratio(shared, *names[2:])
+        paired = differences.Difference(
+            first, second, intervals.covariance(first, second, shared, names)
+        )
+        gains[metric.name] = (first.variance + second.variance) / paired.variance
+    return gains
+
+
+def main(repeats: int) -> None:
+    fast = ["counter", "greedy", "lowest", "random"]
+    print(f"Coverage over {repeats:,} runs: the lowest among the entrants, and their mean")
+    for name, simulation in {
+        "fast bots": Simulation(fast),
+        "counter, random; 2 players": Simulation(["counter", "random"], "players=2"),
+        "counter, greedy; 3 players": Simulation(["counter", "greedy"], "players=3"),
+        "8 entrants": Simulation(fast * 2),
+    }.items():
+        for blocks, rates in standings_coverage(simulation, (3, 20, 500), repeats, 300_000):
+            cells = (f"{key} {min(own):.1%} ({fmean(own):.1%})" for key, own in rates.items())
+            print(f"  {name}, {blocks} blocks: {', '.join(cells)}", flush=True)
+    comparison = Simulation(fast, variant="double-aces")
+    for blocks, rate in joint_coverage(comparison, (3, 20, 500), repeats // 2, 200_000):
+        print(f"All intervals of a comparison at once, {blocks} blocks: {rate:.1%}", flush=True)
+    equal = Simulation(["random"] * 4, variant="double-aces")
+    print(
+        f"False claims, compare, 500 blocks: {false_win_rate_claims(equal, 500, repeats // 2):.1%}"
+    )
+    twins = Simulation(["random"] * 2, "target=100")
+    print(f"False claims, duel: {false_duel_claims(twins, 0.01, 500_000, repeats // 2):.1%}")
+    print(f"Coverage after --precision 1%: {precision_coverage(twins, 0.01, repeats):.1%}")
+    for variant in ("ace_points=26", "double-aces", "penalty", "ace-high"):
+        gains = (f"{name} {gain:.1f}" for name, gain in pairing_gain(variant, fast, 20_000).items())
+        print(f"Variance saved by pairing, {variant}: {', '.join(gains)}")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)

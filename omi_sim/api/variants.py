@@ -1,0 +1,134 @@
+"""Reads the variants of a comparison, and lays out the games that they need."""
+
+import dataclasses
+import itertools
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from omi_sim.errors import InputError
+from omi_sim.game.rule_text import RulesLike, read_settings
+from omi_sim.game.rules import Rules, Setting, read_setting, setting_text
+from omi_sim.runs.plan import BASE, Match, Matching, Part, Plan, Variant
+
+VariantsLike = RulesLike | Iterable[RulesLike] | Mapping[str, RulesLike]
+VaryLike = str | Iterable[str] | Mapping[str, Iterable[Any]] | None
+
+MAX_VARIANTS = 400
+
+
+def _settings_text(settings: Mapping[str, Setting]) -> str:
+    return ",".join(f"{key}={setting_text(value)}" for key, value in settings.items())
+
+
+def _named(variants: VariantsLike) -> list[tuple[str, Any]]:
+    """A dict of text or dicts names its variants. Any other variant is named as it was typed."""
+    if isinstance(variants, Mapping) and not _sets_switches(variants):
+        return [(str(name), rules) for name, rules in variants.items()]
+    is_one = isinstance(variants, str | Mapping) or not isinstance(variants, Iterable)
+    several: Any = [variants] if is_one else variants
+    return [
+        (
+            _settings_text(read_settings(each)) if isinstance(each, Mapping | Rules) else str(each),
+            each,
+        )
+        for each in several
+        if each is not None
+    ]
+
+
+def _sets_switches(mapping: Mapping[str, Any]) -> bool:
+    return mapping.keys() <= Rules().as_dict().keys()
+
+
+def _axis(key: str, values: Any) -> tuple[str, list[Setting]]:
+    if isinstance(values, str):
+        if grouped := re.search(r"\d+,0\d\d\b", values):
+            raise InputError(f"--vary {key}: {grouped[0]!r} is ambiguous. Write 1000 or 1_000")
+        values = [value.strip() for value in values.split(",") if value.strip()]
+    several = (
+        itertools.islice(values, MAX_VARIANTS + 1) if isinstance(values, Iterable) else [values]
+    )
+    settings = [read_setting(key, value) for value in several]
+    if not settings:
+        raise InputError(f"--vary {key} needs values: write --vary {key}=v1,v2")
+    return settings[0][0], [value for _, value in settings]
+
+
+def _grid(vary: VaryLike) -> list[dict[str, Setting]]:
+    if isinstance(vary, Mapping):
+        axes = [_axis(key, values) for key, values in vary.items()]
+    else:
+        texts = [vary] if isinstance(vary, str) else vary or []
+        axes = [_axis(*text.partition("=")[::2]) for text in texts]
+    if len(dict(axes)) < len(axes):
+        raise InputError("--vary names one switch twice")
+    _check_count(math.prod(len(values) for _, values in axes))
+    points = itertools.product(*(values for _, values in axes)) if axes else ()
+    return [dict(zip(dict(axes), point, strict=True)) for point in points]
+
+
+def _check_count(variants: int) -> None:
+    if variants > MAX_VARIANTS:
+        raise InputError(f"that makes more than the limit of {MAX_VARIANTS} variants")
+
+
+def read_variants(
+    base: Rules, variants: VariantsLike, vary: VaryLike, length_match: bool
+) -> tuple[Variant, ...]:
+    """Each of `variants`, then each point of `vary`'s grid, on top of the base rules."""
+    wanted: list[tuple[str, Any, dict[str, Setting]]] = [(*each, {}) for each in _named(variants)]
+    wanted += [(_settings_text(point), point, point) for point in _grid(vary)]
+    _check_count(len(wanted))
+    if not wanted:
+        raise InputError("nothing to compare: name a variant, such as double-aces, or use --vary")
+    read: dict[str, Variant] = {}
+    for name, rules, varied in wanted:
+        if name in read or name == BASE:
+            raise InputError(f"the variant {name!r} is given twice")
+        try:
+            changed = base.changed(read_settings(rules))
+        except InputError as error:
+            raise InputError(f"variant {name!r}: {error}") from None
+        read[name] = Variant(name, changed, varied, _matching(base, changed, length_match))
+    return tuple(read.values())
+
+
+def _matching(base: Rules, rules: Rules, length_match: bool) -> Matching:
+    if not length_match:
+        return "off"
+    if rules == base:
+        return "same"
+    return "only_target" if rules.differences(base).keys() == {"target"} else "pending"
+
+
+def parts_for(purpose: str, bots: Iterable[int], matches: list[Match]) -> list[Part]:
+    """A part for each table size among the matches, in the order in which they come."""
+    sizes = dict.fromkeys(match.rules.players for match in matches)
+    return [
+        Part(
+            purpose,
+            tuple(bots),
+            purpose == "skill",
+            tuple(m for m in matches if m.rules.players == size),
+        )
+        for size in sizes
+    ]
+
+
+def with_variants(plan: Plan, variants: Iterable[Variant]) -> Plan:
+    """The comparison of these variants. The plan's last two bots are those that measure skill."""
+    plan = dataclasses.replace(plan, variants=tuple(variants))
+    stronger = len(plan.bots) - 2
+    line_ups = {
+        "main": range(stronger),
+        "skill": [stronger, stronger + 1],
+        "first_lead": [stronger],
+    }
+    parts = (
+        part
+        for purpose, bots in line_ups.items()
+        for part in parts_for(purpose, bots, plan.matches)
+    )
+    return dataclasses.replace(plan, parts=tuple(parts))

@@ -1,0 +1,19 @@
+"""`omi-sim duel`."""
+
+from typing import Any
+
+import click
+
+from omi_sim.cli.options import BOT_HELP, run_and_show, run_options, tolerance_option
+
+
+@click.command(epilog=BOT_HELP)
+@click.argument("first", metavar="BOT")
+@click.argument("second", metavar="BOT")
+@tolerance_option("1%")
+@run_options("The most to play, such as 250k.  [default: 2M]")
+def duel(as_json: bool, **arguments: Any) -> None:
+    """Play until it is known which of two bots is better."""
+    from omi_sim.api.duel import duel
+
+    run_and_show(lambda: duel(**arguments), as_json)

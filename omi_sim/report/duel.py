@@ -1,0 +1,102 @@
+"""The result of a duel."""
+
+import functools
+from typing import Any
+
+from omi_sim.report import layout, match_text
+from omi_sim.report.rows import Rows, count, real
+from omi_sim.report.tournament import TournamentResult
+from omi_sim.runs.tally import Sums
+from omi_sim.stats import differences
+from omi_sim.stats.intervals import Estimate
+from omi_sim.stats.sequential import DUEL_PAIR, confidence_sequence, duel_difference
+
+LOOKS = {
+    "games": count("Games played at this look"),
+    "difference": real("The first bot's win rate minus the second's"),
+    "low": real("The low end of the interval that holds at all looks"),
+    "high": real("Its high end"),
+}
+
+
+class DuelResult(TournamentResult):
+    """A tournament's tables and `looks`, with `verdict`, `difference`, `low` and `high`."""
+
+    def _estimate_from(self, pair: Sums) -> Estimate:
+        return confidence_sequence(duel_difference(pair), self._confidence, self.tolerance)
+
+    @functools.cached_property
+    def _estimate(self) -> Estimate:
+        return self._estimate_from(self._base.table("pairs")[DUEL_PAIR])
+
+    @property
+    def tolerance(self) -> float:
+        """The largest difference in win rate that counts as none."""
+        return self._plan.options.rate_tolerance
+
+    @property
+    def verdict(self) -> str:
+        """Of the first bot's win rate against the second's."""
+        return differences.verdict(self._estimate, self.tolerance)
+
+    @property
+    def difference(self) -> float | None:
+        """The first bot's win rate minus the second's."""
+        return self._estimate.value
+
+    @property
+    def low(self) -> float | None:
+        """The low end of its interval."""
+        return self._estimate.low
+
+    @property
+    def high(self) -> float | None:
+        """The high end of its interval."""
+        return self._estimate.high
+
+    def _make_rows(self) -> dict[str, Rows]:
+        estimates = {
+            blocks: self._estimate_from(pair) for blocks, pair in self._base.table("looks").items()
+        }
+        if self.games:
+            estimates[self._base.games.count] = self._estimate
+        looks = (
+            dict(zip(LOOKS, (blocks * self._plan.rules.players, *estimate), strict=True))
+            for blocks, estimate in estimates.items()
+        )
+        return super()._make_rows() | {"looks": Rows(LOOKS, looks)}
+
+    def _figures(self) -> dict[str, Any]:
+        names = ("verdict", "difference", "low", "high", "tolerance")
+        return {"bots": self._labels, **{name: getattr(self, name) for name in names}}
+
+    @property
+    def findings(self) -> list[str]:
+        first, second = self._labels
+        tolerance = f"{100 * self.tolerance:g}"
+        headline = {
+            "higher": f"{first} is better than {second}.",
+            "lower": f"{first} is worse than {second}.",
+            "equivalent": f"{first} and {second} are equivalent, within the tolerance.",
+            "inconclusive": f"It is not known yet whether {first} or {second} is better.",
+        }[self.verdict]
+        if self.difference is None:
+            return [headline]
+        if self.unfinished == self.games:
+            headline = f"No game ended, so neither {first} nor {second} won any."
+        interval = layout.span(self.low, self.high, 100, sign="+")
+        return [
+            f"{headline} Verdict: {self.verdict}.",
+            f"The win rate of {first} minus that of {second} is {100 * self.difference:+z.2f} "
+            f"points after {self.games:,} games. The {layout.level(self._confidence)} interval, "
+            f"which holds despite the repeated looks, is {interval}. The tolerance is {tolerance} "
+            "(--tolerance).",
+        ]
+
+    def _sections(self) -> list[str]:
+        standings = self._rows["standings"]
+        return [
+            "\n".join(map(layout.paragraph, self.findings)),
+            match_text.standings(standings, self._confidence),
+            match_text.point_sources(standings),
+        ]

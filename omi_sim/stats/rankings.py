@@ -1,0 +1,61 @@
+"""Who is really ahead of whom. Pairs are picked after seeing the data, so all pairs count."""
+
+import math
+from graphlib import CycleError, TopologicalSorter
+
+from omi_sim.stats import differences, intervals
+from omi_sim.stats.intervals import Ratio
+from omi_sim.stats.matches import MatchSums
+
+
+def _for_all_pairs(match: MatchSums, confidence: float) -> float:
+    return differences.adjusted(confidence, math.comb(match.entrants, 2))
+
+
+def ranking(match: MatchSums, against: bool = False) -> list[int]:
+    """Entrants by win rate, best first. A common opponent is no rival of theirs, and comes last."""
+
+    def place(entrant: int) -> tuple[object, ...]:
+        wins, points = match.win_rate(entrant), Ratio(match.entrant(entrant), "points", "hands")
+        merit = (-wins.exact, -points.exact) if wins.defined else ()
+        return against and entrant == match.entrants - 1, not wins.defined, *merit
+
+    return sorted(range(match.entrants), key=place)
+
+
+def is_ahead(match: MatchSums, first: int, second: int, confidence: float) -> bool:
+    """Whether the first's win rate is significantly higher."""
+    rates = match.win_rate(first), match.win_rate(second)
+    difference = differences.Difference(*rates, match.win_rate_covariance(first, second))
+    return (differences.rate_difference(difference, _for_all_pairs(match, confidence)).low or 0) > 0
+
+
+def find_cycle(match: MatchSums, confidence: float) -> list[int]:
+    """Entrants that each significantly beat the next head to head, and the last the first."""
+    level = _for_all_pairs(match, confidence)
+    beaten_by: dict[int, list[int]] = {entrant: [] for entrant in range(match.entrants)}
+    for first, second, sums in match.pairs():
+        _, low, high = intervals.rate(Ratio(sums, "ahead", "half_meetings"), level)
+        if low is not None and low > 0.5:
+            beaten_by[second].append(first)
+        elif high is not None and high < 0.5:
+            beaten_by[first].append(second)
+    try:
+        TopologicalSorter(beaten_by).prepare()
+    except CycleError as cycle:
+        return list(cycle.args[1][:-1])
+    return []
+
+
+def reversals(base: MatchSums, variant: MatchSums, confidence: float) -> list[tuple[int, int]]:
+    """Pairs whose first is significantly behind in the base and ahead in the variant."""
+    before, after = ranking(base), ranking(variant)
+    place_before = {entrant: place for place, entrant in enumerate(before)}
+    return [
+        (rising, falling)
+        for place, rising in enumerate(after)
+        for falling in after[place + 1 :]
+        if place_before[falling] < place_before[rising]
+        and is_ahead(base, falling, rising, confidence)
+        and is_ahead(variant, rising, falling, confidence)
+    ]

@@ -1,0 +1,122 @@
+"""Elo ratings fitted to whole tables: a seat wins with a chance in proportion to exp(strength)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize
+from scipy.sparse import csgraph
+
+from omi_sim.runs.measures import ENTRANT_BITS
+from omi_sim.runs.tally import KeyedSums
+from omi_sim.stats.intervals import Estimate, t_quantile
+
+ELO_PER_UNIT = 400 / math.log(10)
+_RIDGE = 0.01  # a prior deviation of about 1,700 Elo: it only keeps a winless bot's rating finite
+
+
+class _Tables(NamedTuple):
+    """Each different table that was played, with a place for each seat."""
+
+    entrants: np.ndarray  # [table, place]
+    blocks: np.ndarray  # [table]
+    wins: np.ndarray  # [table, place]; an entrant's are all in its first place
+    products: np.ndarray  # [table, place, place]: of those wins, summed over blocks
+    size: int  # the number of entrants
+
+    def chances(self, strengths: np.ndarray) -> np.ndarray:
+        seated = strengths[self.entrants]
+        weights = np.exp(seated - seated.max(axis=1, keepdims=True))
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    def by_entrant(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.entrants.ravel(), values.ravel(), self.size)
+
+    def by_pair(self, values: np.ndarray) -> np.ndarray:
+        pairs = self.entrants[:, :, None] * self.size + self.entrants[:, None, :]
+        return np.bincount(pairs.ravel(), values.ravel(), self.size**2).reshape(self.size, -1)
+
+
+def _read_tables(tally: KeyedSums, size: int) -> _Tables:
+    players = len(tally.measures)
+    entrants = tally.keys[:, None] >> ENTRANT_BITS * np.arange(players) & (1 << ENTRANT_BITS) - 1
+    sums = np.zeros((len(tally.keys), players + 1, players + 1))
+    rows, columns = np.triu_indices(players + 1)
+    sums[:, rows, columns] = sums[:, columns, rows] = tally.rows.astype(float)
+    return _Tables(entrants, sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:], size)
+
+
+def _information(tables: _Tables, strengths: np.ndarray) -> np.ndarray:
+    chances = tables.chances(strengths)
+    expected = tables.wins.sum(axis=1, keepdims=True) * chances
+    shared = tables.by_pair(expected[:, :, None] * chances[:, None, :])
+    return np.asarray(np.diag(tables.by_entrant(expected) + _RIDGE) - shared)
+
+
+def _fit(tables: _Tables) -> np.ndarray:
+    """The strengths of greatest likelihood."""
+    games = tables.wins.sum(axis=1, keepdims=True)
+    scale = games.sum()
+
+    def loss(strengths: np.ndarray) -> tuple[float, np.ndarray]:
+        chances = tables.chances(strengths)
+        own = np.where(tables.wins > 0, chances, 1)
+        value = _RIDGE * strengths @ strengths / 2 - (tables.wins * np.log(own)).sum()
+        slope = _RIDGE * strengths - tables.by_entrant(tables.wins - games * chances)
+        return value / scale, slope / scale
+
+    def curvature(strengths: np.ndarray) -> np.ndarray:
+        return np.asarray(_information(tables, strengths) / scale)
+
+    start = np.zeros(tables.size)
+    return optimize.minimize(
+        loss, start, jac=True, hess=curvature, method="trust-exact", tol=1e-10
+    ).x
+
+
+def _covariance(tables: _Tables, strengths: np.ndarray, centring: np.ndarray) -> np.ndarray:
+    """The sandwich estimate, with the block as the sample."""
+    players = tables.entrants.shape[1]
+    # A block's residual is its wins, less its finished games times the chances.
+    to_residuals = np.eye(players) - tables.chances(strengths)[:, :, None]
+    scatter = tables.by_pair(to_residuals @ tables.products @ to_residuals.transpose(0, 2, 1))
+    # One more upset for each entrant, so that blocks which all agree do not look certain.
+    scatter += np.eye(tables.size) - 1 / tables.size
+    inverse = centring @ np.linalg.inv(_information(tables, strengths))
+    return np.asarray(inverse @ scatter @ inverse.T)
+
+
+def _comparable(tables: _Tables) -> np.ndarray:
+    """The largest group in which everyone has beaten everyone else, through others if need be.
+
+    Between two such groups the data give a direction but no distance.
+    """
+    beaten = tables.by_pair(np.broadcast_to(tables.wins[:, :, None], tables.products.shape))
+    _, groups = csgraph.connected_components(beaten > 0, connection="strong")
+    return np.asarray(groups == np.bincount(groups).argmax())
+
+
+def elo_ratings(tally: KeyedSums, size: int, confidence: float) -> list[Estimate]:
+    """One for each entrant. Those that can be compared average 0; the others get no interval."""
+    tables = _read_tables(tally, size)
+    if size < 2 or not tables.wins.any():
+        return [Estimate(None)] * size
+    is_first_place = np.diff(tables.entrants, axis=1, prepend=-1) != 0
+    decided = tables.blocks * tables.wins.any(axis=1)
+    blocks = tables.by_entrant(decided[:, None] * is_first_place)
+    comparable = _comparable(tables)
+    anchors = comparable if comparable.sum() > 1 else blocks > 0
+    centring = np.eye(size) - anchors / anchors.sum()
+    strengths = _fit(tables)
+    ratings = ELO_PER_UNIT * centring @ strengths
+    variances = np.diag(_covariance(tables, strengths, centring))
+
+    def estimate(entrant: int) -> Estimate:
+        rating, count = float(ratings[entrant]), blocks[entrant]
+        if not (comparable[entrant] and comparable.sum() > 1 and count > 1):
+            return Estimate(rating if count else None)
+        deviation = ELO_PER_UNIT * math.sqrt(variances[entrant] * count / (count - 1))
+        reach = t_quantile(confidence, count) * deviation
+        return Estimate(rating, rating - reach, rating + reach)
+
+    return [estimate(entrant) for entrant in range(size)]

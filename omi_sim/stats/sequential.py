@@ -1,0 +1,98 @@
+"""When to stop a run that plays until something is known."""
+
+import math
+from dataclasses import dataclass
+
+from omi_sim.runs.measures import pair_key
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.schedule import StopRule
+from omi_sim.runs.tally import KeyedSums, Sums, Tally
+from omi_sim.stats import differences, intervals
+from omi_sim.stats.differences import Difference
+from omi_sim.stats.intervals import Estimate, Ratio
+from omi_sim.stats.matches import MatchSums, pair_covariance
+
+DUEL_PAIR = pair_key(0, 1)
+_ALMOST = 0.99
+
+
+def duel_difference(pair: Sums) -> Difference:
+    """The first bot's win rate minus the second's. Both sit in every block."""
+    first, second = Ratio(pair, "wins_a", "seats_a"), Ratio(pair, "wins_b", "seats_b")
+    return Difference(first, second, pair_covariance(first, second, pair))
+
+
+def confidence_sequence(difference: Difference, confidence: float, tolerance: float) -> Estimate:
+    """An interval that holds at all looks at once (Waudby-Smith et al., arXiv:2103.06476)."""
+    if not difference.defined:
+        return Estimate(None)
+    blocks, alpha = difference.blocks, 1 - confidence
+    # It is tightest near the blocks that the tolerance usually takes. The budget plays no part,
+    # so that more games never change an earlier look.
+    planned = (0.5 / tolerance) ** 2
+    mixture = blocks * (-2 * math.log(alpha) + math.log(1 - 2 * math.log(alpha))) / planned
+    deviations = math.sqrt(2 * (1 + 1 / mixture) * math.log(math.sqrt(mixture + 1) / alpha))
+    half_width = 2.0
+    if blocks > 1:
+        few_blocks = intervals.t_quantile(confidence, blocks) / intervals.normal_quantile(
+            confidence
+        )
+        half_width = deviations * few_blocks * math.sqrt(difference.variance)
+    return differences.bounded(difference, half_width, half_width, confidence)
+
+
+def _reach(estimate: Estimate) -> float:
+    """The longer arm of an interval."""
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return 1.0
+    return max(estimate.value - estimate.low, estimate.high - estimate.value)
+
+
+@dataclass(frozen=True)
+class DuelRule:
+    """Stops at a verdict."""
+
+    confidence: float
+    tolerance: float
+
+    def look(self, tally: Tally) -> tuple[float, Tally]:
+        """See `StopRule`. Each look's sums are kept, to show how the interval narrowed."""
+        pairs = tally["0/pairs"]
+        pair = pairs[DUEL_PAIR]
+        estimate = confidence_sequence(duel_difference(pair), self.confidence, self.tolerance)
+        record = {
+            "0/looks": KeyedSums(pairs.measures, pairs.rows[:, 0].astype("int64"), pairs.rows)
+        }
+        if differences.verdict(estimate, self.tolerance) != "inconclusive":
+            return 1.0, record
+        needed = max(self.tolerance, abs(estimate.value or 0))
+        return min(_ALMOST, (needed / _reach(estimate)) ** 2), record
+
+
+@dataclass(frozen=True)
+class PrecisionRule:
+    """Stops when every win rate's interval reaches no further than `precision` from it."""
+
+    confidence: float
+    precision: float
+    entrants: int
+
+    def widest(self, tally: Tally) -> float:
+        """The precision reached."""
+        match = MatchSums(tally, 0, self.entrants)
+        rates = (match.win_rate(entrant) for entrant in range(self.entrants))
+        return max(_reach(intervals.rate(rate, self.confidence)) for rate in rates)
+
+    def look(self, tally: Tally) -> tuple[float, Tally]:
+        """See `StopRule`."""
+        return (self.precision / self.widest(tally)) ** 2, {}
+
+
+def stop_rule_for(plan: Plan) -> StopRule | None:
+    """None for a run that plays all its games."""
+    options = plan.options
+    if plan.kind == "duel":
+        return DuelRule(options.confidence, options.rate_tolerance)
+    if options.precision:
+        return PrecisionRule(options.confidence, options.precision, len(plan.parts[0].bots))
+    return None

@@ -1,0 +1,55 @@
+"""A quick form of benchmarks/calibration.py. Short games keep it fast."""
+
+import math
+
+import pytest
+
+from benchmarks import calibration
+from benchmarks.calibration import Simulation
+
+SHORT = "target=150"
+FAST = ["counter", "greedy", "lowest", "random"]
+
+
+def allowance(repeats):
+    """Three standard errors of a 5% rate."""
+    return 3 * math.sqrt(0.05 * 0.95 / repeats)
+
+
+@pytest.mark.parametrize(
+    ("bots", "rules"),
+    [(FAST, SHORT), (["counter", "random"], "players=2"), (FAST + FAST[:1], f"{SHORT},players=3")],
+    ids=["mixed", "lopsided", "more entrants than seats"],
+)
+def test_standings_cover_95_percent(bots, rules):
+    coverage = calibration.standings_coverage(Simulation(bots, rules), (2, 10, 100), 300, 40_000)
+    for blocks, rates in coverage:
+        assert min(min(own) for own in rates.values()) >= 0.95 - allowance(300), (blocks, rates)
+
+
+def test_intervals_are_not_needlessly_wide():
+    simulation = Simulation(["random"] * 4, "target=1")
+    ((_, rates),) = calibration.standings_coverage(simulation, [1500], 300, 400_000)
+    for name, own in rates.items():
+        assert abs(sum(own) / 4 - 0.95) < allowance(600), name
+
+
+def test_a_comparisons_intervals_hold_together():
+    simulation = Simulation(FAST, SHORT, "double-aces")
+    for blocks, rate in calibration.joint_coverage(simulation, (3, 100), 120, 20_000):
+        assert rate >= 0.95 - allowance(120), blocks
+
+
+def test_compare_seldom_finds_a_change_between_equal_bots():
+    simulation = Simulation(["random"] * 4, SHORT, "double-aces")
+    assert calibration.false_win_rate_claims(simulation, 300, 100) <= 0.05
+
+
+def test_duel_seldom_separates_equal_bots_despite_its_looks():
+    simulation = Simulation(["random"] * 2, "seven-tricks,target=1")
+    assert calibration.false_duel_claims(simulation, 0.01, 3000, 120) <= 0.05
+
+
+def test_stopping_at_a_precision_keeps_the_coverage():
+    simulation = Simulation(["random"] * 2, "seven-tricks,target=1")
+    assert calibration.precision_coverage(simulation, 0.01, 300) >= 0.95 - allowance(300)
