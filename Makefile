@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint bench clean
 
 demo: $(VENV)/.run
-	$(BIN)/omi-sim tournament --games 1M
+	$(BIN)/omi-sim tournament --games 1M --html
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4

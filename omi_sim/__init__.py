@@ -14,13 +14,18 @@ from omi_sim.version import __version__
 if TYPE_CHECKING:
     from omi_sim.api.compare import compare
     from omi_sim.api.duel import duel
+    from omi_sim.api.saved_runs import load, resume
     from omi_sim.api.tournament import tournament
+    from omi_sim.engine.made_view import make_view
     from omi_sim.plugins.finding import find_strategy
 
 _LAZY = {
     "compare": "omi_sim.api.compare",
     "duel": "omi_sim.api.duel",
     "find_strategy": "omi_sim.plugins.finding",
+    "load": "omi_sim.api.saved_runs",
+    "make_view": "omi_sim.engine.made_view",
+    "resume": "omi_sim.api.saved_runs",
     "tournament": "omi_sim.api.tournament",
 }
 
@@ -33,14 +38,19 @@ __all__ = [
     "compare",
     "duel",
     "find_strategy",
+    "load",
+    "make_view",
     "random_below",
     "random_card",
+    "resume",
     "strategy",
     "tournament",
 ]
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("observation", "pettingzoo", "search"):
+        return importlib.import_module(f"omi_sim.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'omi_sim' has no attribute {name!r}")
     return getattr(importlib.import_module(_LAZY[name]), name)

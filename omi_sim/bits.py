@@ -49,3 +49,14 @@ def nth_bit(word: int, n: int) -> int:
 def choose(condition: object, if_true: int, if_false: int) -> int:
     """A conditional that compiles to no branch, for outcomes that the processor cannot predict."""
     return if_true if condition else if_false
+
+
+def slot(number: int) -> int:
+    """Marks an index as not negative, which spares it a wrap-around check. Only for indexing."""
+    assert number >= 0
+    return number
+
+
+def unlikely(condition: object) -> int:
+    """Marks a condition that seldom holds, so that its code is kept out of the way."""
+    return int(bool(condition))

@@ -87,6 +87,16 @@ def highest(cards: int) -> int:
     return highest_bit(cards & _ALL_TWOS << highest_bit(_ranks_in(cards) | 1))
 
 
+def first(cards: int) -> int:
+    """The lowest card by suit, then by rank: within one suit, a faster `lowest`."""
+    return choose(cards & ALL_CARDS, lowest_bit(cards), NO_CARD)
+
+
+def last(cards: int) -> int:
+    """The highest card by suit, then by rank: within one suit, a faster `highest`."""
+    return highest_bit(cards & ALL_CARDS)
+
+
 def each(cards: int) -> Iterator[int]:
     """Loops over a set, from 2C to AS: `for card in each(view.legal)`."""
     cards = int(cards) & ALL_CARDS

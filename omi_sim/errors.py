@@ -19,8 +19,11 @@ class InputError(OmiError, ValueError):
 class BotError(OmiError):
     """A bot failed to load, to compile or to play. `game` is None if it never got to play."""
 
-    def __init__(self, message: str, bot: str = "", game: int | None = None) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, bot: str = "", game: int | None = None, advice: str = ""
+    ) -> None:
+        super().__init__(f"{message}\n{advice}" if advice else message)
+        self.reason = message
         self.bot = bot
         self.game = game
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from omi_sim import View, strategy
-from omi_sim.cards import ACES, above, count, highest, in_suit, lowest
+from omi_sim.cards import ACES, count, first, in_suit, last
 
 
 class Weights(NamedTuple):
@@ -18,16 +18,18 @@ class Weights(NamedTuple):
     unseen: int  # for each card unseen
 
 
-# Each pair is for when the stock is gone, and for while it lasts.
-LEAD_HIGH = Weights(4, 38, -21, -40, -50, 18, -12), Weights(3, 2, 3, -67, -24, 18, -16)
-LEAD_LOW = Weights(1, -17, 1, -23, -60, 13, -2), Weights(-54, 13, -3, 13, -28, 18, -8)
-DISCARD = Weights(0, -63, 11, 49, 12, -3, -5), Weights(0, -13, 10, 32, 37, -3, -4)
+# Early is while the stock lasts, and late is after that.
+EARLY_HIGH_LEAD = Weights(3, 2, 3, -67, -24, 18, -16)
+EARLY_LOW_LEAD = Weights(-54, 13, -3, 13, -28, 18, -8)
+EARLY_DISCARD = Weights(0, -13, 10, 32, 37, -3, -4)
+LATE_HIGH_LEAD = Weights(4, 38, -21, -40, -50, 18, -12)
+LATE_LOW_LEAD = Weights(1, -17, 1, -23, -60, 13, -2)
+LATE_DISCARD = Weights(0, -63, 11, 49, 12, -3, -5)
 WORTHLESS = -(1 << 20)
 
 
-def rating(view: View, suit: int, card: int, weights: tuple[Weights, Weights]) -> int:
+def rating(view: View, suit: int, card: int, weight: Weights) -> int:
     """A card's worth, with the card in the low six bits: `max` then picks one with no branch."""
-    weight = weights[1] if view.stock else weights[0]
     unseen, held = in_suit(view.unseen, suit), in_suit(view.held, suit)
     higher = count(unseen >> (card & 63))
     worth = weight.base + weight.sure * (higher == 0) + weight.higher * higher
@@ -36,34 +38,34 @@ def rating(view: View, suit: int, card: int, weights: tuple[Weights, Weights]) -
     return 64 * (worth + WORTHLESS * (card < 0)) + (card & 63)
 
 
-def lead(view: View) -> int:
+def lead(view: View, high: Weights, low: Weights) -> int:
     """The top or the bottom card of the most promising suit."""
     plain = view.legal & ~ACES or view.legal
-    # A led ace that ranks low is 25 points thrown away. Under other rules it is a sure winner.
+    # A led ace that ranks low is points thrown away. Under other rules it is a sure winner.
     tops = plain if view.rules.led_ace_low else view.legal
     best = 64 * WORTHLESS
     for suit in range(4):
-        best = max(best, rating(view, suit, highest(in_suit(tops, suit)), LEAD_HIGH))
-        best = max(best, rating(view, suit, lowest(in_suit(plain, suit)), LEAD_LOW))
+        best = max(best, rating(view, suit, last(in_suit(tops, suit)), high))
+        best = max(best, rating(view, suit, first(in_suit(plain, suit)), low))
     return best & 63
 
 
-def head_the_trick(view: View) -> int:
-    """An ace while it scores, else the cheapest card that is sure to win, else the cheapest."""
-    threat = highest(in_suit(view.unseen, view.led_suit))
-    safe = threat < 0 or view.position + 1 == view.trick_size
-    sure = view.beating if safe else view.beating & above(threat)
-    if not (sure or view.stock or view.table & ACES):
-        return lowest(view.legal)  # every higher card is in someone's hand, so save ours
-    return lowest(view.beating & ACES or sure or view.beating)
+def follow(view: View, suited: int) -> int:
+    """An ace while it scores, else the cheapest sure winner, else the cheapest card worth a try."""
+    still_to_play = view.position + 1 < view.trick_size
+    threat = last(in_suit(view.unseen, view.led_suit) * still_to_play)
+    sure = view.beating >> threat + 1 << threat + 1
+    # Once the stock is gone, every higher card is in someone's hand: try only for an ace.
+    hopeful = view.beating * ((view.stock | view.table & ACES) != 0)
+    return first(sure & ACES or sure or hopeful or suited)
 
 
-def discard(view: View) -> int:
+def discard(view: View, weight: Weights) -> int:
     """The low card that will be missed least, and an ace only when there is nothing else."""
     plain = view.legal & ~ACES or view.legal
     best = 64 * WORTHLESS
     for suit in range(4):
-        best = max(best, rating(view, suit, lowest(in_suit(plain, suit)), DISCARD))
+        best = max(best, rating(view, suit, first(in_suit(plain, suit)), weight))
     return best & 63
 
 
@@ -71,9 +73,10 @@ def discard(view: View) -> int:
 def counter(view: View) -> int:
     """Counts cards to lead winners and long suits, and cashes aces when following."""
     if view.position == 0:
-        return lead(view)
-    if view.beating:
-        return head_the_trick(view)
-    if view.legal == in_suit(view.legal, view.led_suit):
-        return lowest(view.legal)
-    return discard(view)
+        if view.stock:
+            return lead(view, EARLY_HIGH_LEAD, EARLY_LOW_LEAD)
+        return lead(view, LATE_HIGH_LEAD, LATE_LOW_LEAD)
+    suited = in_suit(view.legal, view.led_suit)
+    if suited:
+        return follow(view, suited)
+    return discard(view, EARLY_DISCARD) if view.stock else discard(view, LATE_DISCARD)

@@ -20,6 +20,7 @@ def facts(mask, card):
         [cards.count(mask), cards.lowest(mask), cards.highest(mask), suit, rank],
         [cards.in_suit(mask, suit), cards.of_rank(mask, rank), cards.only(card)],
         [cards.above(card), cards.below(card), int(cards.contains(mask, card))],
+        [cards.first(mask), cards.last(mask)],
         list(cards.each(mask)),
     )
 
@@ -45,6 +46,7 @@ def test_helpers_agree_with_lists(function, members, card):
             as_mask(other for other in suited if other < card),
             int(card in members),
         ],
+        [min(members, default=-1), max(members, default=-1)],
         sorted(members),
     )
 

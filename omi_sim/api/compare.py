@@ -41,15 +41,19 @@ def compare(
     """
     venue, base = read.read_venue(run), read_rules(rules, players)
     wanted = read_variants(base, variants, vary, length_match)
-    seed, budget = read.read_seed(run), read.read_games(games)
+    seed, budget = read.read_seed(run.get("seed")), read.read_games(games)
     options = read.read_options(run, tolerance)
     if pilot_games is not None:
         pilot = whole_number("pilot games", pilot_games, 1, MAX_GAMES)
         options = dataclasses.replace(options, pilot_games=pilot)
     if skill and (isinstance(skill, str) or len(skill) != 2):
         raise InputError("skill takes two bots: the stronger and the weaker")
-    if options.transcripts and any(variant.rules.players != base.players for variant in wanted):
-        raise InputError("games at different table sizes have no common order to be written in")
+    if (options.transcripts or options.per_game) and any(
+        variant.rules.players != base.players for variant in wanted
+    ):
+        raise InputError(
+            "transcripts and per-game rows cover one table size: run each size by itself"
+        )
     everyone = *find_bots(bots or FAST_BOTS), *find_bots([], skill or SKILL_BOTS)
     plan = with_variants(Plan("compare", seed, base, budget, everyone, (), options), wanted)
     return cast("ComparisonResult", play_new(plan, venue))

@@ -32,7 +32,7 @@ def duel(
     The two may also come as one list. Other keywords are as for `tournament`.
     """
     venue, in_force = read.read_venue(run), read_rules(rules, players)
-    seed, budget = read.read_seed(run), read.read_games(games, DUEL_BUDGET)
+    seed, budget = read.read_seed(run.get("seed")), read.read_games(games, DUEL_BUDGET)
     options = read.read_options(run, tolerance)
     both: Any = first if second is None else [first, second]
     if not isinstance(both, list | tuple) or len(both) != 2:

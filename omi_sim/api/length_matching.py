@@ -19,7 +19,7 @@ def needs_pilot(plan: Plan) -> bool:
 def _try_out(plan: Plan, matches: list[Match], play: PlayPlan) -> dict[str, Trial]:
     """Pilots have shuffles of their own, so that the targets owe nothing to the games reported."""
     parts = parts_for("pilot", plan.parts[0].bots, matches)
-    options = dataclasses.replace(plan.options, transcripts=None)
+    options = dataclasses.replace(plan.options, transcripts=None, per_game=None)
     pilot = dataclasses.replace(
         plan, games=options.pilot_games, parts=tuple(parts), options=options
     )

@@ -1,15 +1,15 @@
 """Plays one game of a saved run again."""
 
 import contextlib
+import dataclasses
 import functools
 import sys
-from pathlib import Path
 
 from omi_sim.engine.referee import Listener, Recorder
 from omi_sim.engine.state import NOBODY
 from omi_sim.errors import InputError, unknown_name
-from omi_sim.game.rng import DEAL_VERSION
 from omi_sim.game.transcript import Transcript
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.runs import faults
 from omi_sim.runs.folder import SavedRun
@@ -17,13 +17,18 @@ from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.single_game import SingleGame, fault_at
 
 
-def check_deal_version(saved: SavedRun, folder: Path) -> None:
-    """Refuses to play on from a seed that dealt other cards when the run was made."""
-    if saved.deal_version != DEAL_VERSION:
-        raise InputError(
-            f"{folder} was played with deal version {saved.deal_version}, and this omi-sim has "
-            f"{DEAL_VERSION}, so its seed would deal other cards. `omi-sim report` still opens it"
-        )
+def with_edited_bots(saved: SavedRun) -> SavedRun:
+    """The run, with each bot whose files have changed as it is now."""
+    bots = []
+    for bot in saved.plan.bots:
+        if bot.from_file and bot.changed_files():
+            (edited,) = find_bots(f"{bot.path}:{bot.name}")
+            kept = {key: bot.parameters.get(key, value) for key, value in edited.parameters.items()}
+            bot = dataclasses.replace(
+                edited, label=bot.label, parameters=kept, argument=bot.argument
+            )
+        bots.append(bot)
+    return saved._replace(plan=dataclasses.replace(saved.plan, bots=tuple(bots)))
 
 
 def _find_match(plan: Plan, title: str) -> tuple[int, int]:
@@ -42,10 +47,10 @@ class Replay:
     """A game of a run, seated and ready, with the copies of the bots that the run saved."""
 
     def __init__(
-        self, saved: SavedRun, folder: Path, game: int, variant: str = BASE, as_python: bool = False
+        self, saved: SavedRun, game: int, variant: str = BASE, as_python: bool = False
     ) -> None:
-        check_deal_version(saved, folder)
-        self._plan, self._folder = saved.plan, folder
+        saved.check_deal_version()
+        self._plan = saved.plan
         self._where = _find_match(self._plan, variant)
         part = self._plan.parts[self._where[0]]
         self.keys = {"game": game, **self._plan.match_keys(part.matches[self._where[1]])}
@@ -57,7 +62,9 @@ class Replay:
         def player_of(bot: int) -> Player:
             return Player(self._plan.bots[bot], as_python)
 
-        self._new_game = functools.partial(SingleGame, self._plan, self._where, game, player_of)
+        self._new_game = functools.partial(
+            SingleGame.of_run, self._plan, self._where, game, player_of
+        )
         self._game = self._new_game()
         self.rules = self._game.table.rules
         self.seats = [player.bot.label for player in self._game.players]

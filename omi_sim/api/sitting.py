@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 from omi_sim.api.arguments import Venue
 from omi_sim.api.length_matching import match_lengths, needs_pilot
+from omi_sim.errors import BotError, OmiError
 from omi_sim.report.progress_display import ProgressDisplay
+from omi_sim.runs.commands import command_line
 from omi_sim.runs.folder import RunFolder, new_default_path
-from omi_sim.runs.plan import Plan
+from omi_sim.runs.plan import Disqualified, Plan
 from omi_sim.runs.pool import LocalPool
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Pool, Runner
@@ -80,22 +82,48 @@ class Sitting:
 
     def play(self) -> "Result":
         """Returns the result, or raises it within `Interrupted`."""
-        interrupted = False
         try:
-            pool = LocalPool(self._venue.jobs, self._display.compiling)
-            with contextlib.closing(self._display), contextlib.closing(pool):
-                self._play_on(pool)
+            with contextlib.closing(self._display):
+                self._play_without_offenders()
+            return self._result(with_page=self._venue.html)
         except KeyboardInterrupt:
-            interrupted = True
+            raise Interrupted(self._result(with_page=False)) from None
+        except OmiError as error:
+            if self._folder and type(error) is OmiError:  # the machine's trouble, not the user's
+                resume = command_line("resume", self._folder.path)
+                raise OmiError(f"{error}\nWhen that is mended, go on with:\n  {resume}") from None
+            raise
+
+    def _result(self, with_page: bool) -> "Result":
         path = self._folder.path if self._folder else None
         result = result_of(self._runner.plan, self._runner.progress, path)
         if path:
             result.save_tables(path)
+            if with_page:
+                result.save_page()
         for warning in result.warnings:
             self._display.warn(warning)
-        if interrupted:
-            raise Interrupted(result)
         return result
+
+    def _new_pool(self) -> Pool:
+        if self._venue.scheduler is None:
+            return LocalPool(self._venue.jobs, self._display.compiling)
+        from omi_sim.runs.cluster import ClusterPool
+
+        return ClusterPool(self._venue.scheduler)
+
+    def _play_without_offenders(self) -> None:
+        """Dropping an entrant changes every seating, so the others start again without it."""
+        while not self._runner.progress.is_complete(self._runner.plan):
+            try:
+                with contextlib.closing(self._new_pool()) as pool:
+                    self._play_on(pool)
+            except BotError as error:
+                rest = self._runner.plan.without(Disqualified(error.bot, error.reason))
+                if rest is None or rest.options.on_fault != "disqualify":
+                    raise
+                self._display.warn(f"disqualified: {error.reason.splitlines()[0]}")
+                self._start_over(rest)
 
     def _play_on(self, pool: Pool) -> None:
         def play_pilot(pilot: Plan) -> Progress:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Unpack, cast
 from omi_sim.api import arguments as read
 from omi_sim.api.arguments import Number, RunArguments
 from omi_sim.api.sitting import play_new
+from omi_sim.errors import BotError
 from omi_sim.game.rule_text import RulesLike, read_rules
 from omi_sim.plugins.finding import FAST_BOTS, BotLike, BotsLike, find_bots
-from omi_sim.runs.plan import BASE, MAX_GAMES, Match, Part, Plan
+from omi_sim.runs.plan import BASE, MAX_GAMES, Disqualified, Match, Part, Plan
 
 if TYPE_CHECKING:
     from omi_sim.report.tournament import TournamentResult
@@ -27,12 +28,27 @@ def tournament(
 
     Bots are BOT strings or @strategy functions; a dict gives them labels. With none, the bundled
     fast bots play. With `precision`, play stops when every win rate is known that closely.
-    Further keywords: seed, jobs, out, transcripts, confidence, move_timeout, quiet.
+    Further keywords: seed, jobs, out, scheduler, transcripts, per_game, confidence, move_timeout,
+    on_fault, html, quiet.
     """
     venue, in_force = read.read_venue(run), read_rules(rules, players)
-    seed, options = read.read_seed(run), read.read_options(run, precision=precision)
+    seed, options = read.read_seed(run.get("seed")), read.read_options(run, precision=precision)
     budget = read.read_games(games, MAX_GAMES if options.precision else read.DEFAULT_GAMES)
-    entrants = find_bots(bots or FAST_BOTS, [] if against is None else [against])
+    unloadable: list[BotError] = []
+    on_failure = unloadable.append if options.on_fault == "disqualify" else None
+    entrants = find_bots(bots or FAST_BOTS, [] if against is None else [against], on_failure)
+    if len(entrants) == (against is not None) and unloadable:
+        raise unloadable[0]
     part = Part("main", tuple(range(len(entrants))), against is not None, (Match(BASE, in_force),))
-    plan = Plan("tournament", seed, in_force, budget, tuple(entrants), (part,), options)
+    dropped = tuple(Disqualified(error.bot, str(error)) for error in unloadable)
+    plan = Plan(
+        "tournament",
+        seed,
+        in_force,
+        budget,
+        tuple(entrants),
+        (part,),
+        options,
+        disqualified=dropped,
+    )
     return cast("TournamentResult", play_new(plan, venue))

@@ -8,9 +8,14 @@ import click
 
 from omi_sim.cli.bench import bench
 from omi_sim.cli.bots import bots
+from omi_sim.cli.check import check
 from omi_sim.cli.compare import compare
 from omi_sim.cli.duel import duel
+from omi_sim.cli.new import new
+from omi_sim.cli.play import play
 from omi_sim.cli.replay import replay
+from omi_sim.cli.report import report
+from omi_sim.cli.resume import resume
 from omi_sim.cli.rules import rules
 from omi_sim.cli.tournament import tournament
 from omi_sim.errors import OmiError
@@ -37,12 +42,28 @@ class _Commands(click.Group):
         except BrokenPipeError:  # the reader, such as `head`, has all that it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
+        except OSError as error:
+            note(f"error: {error}")
+            ctx.exit(1)
 
 
 @click.group(
     "omi-sim",
     cls=_Commands,
-    commands=[tournament, compare, duel, replay, bots, rules, bench],
+    commands=[
+        tournament,
+        compare,
+        duel,
+        report,
+        resume,
+        replay,
+        play,
+        bots,
+        new,
+        check,
+        rules,
+        bench,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="omi-sim")

@@ -50,4 +50,4 @@ def bots(sources: tuple[str, ...], as_json: bool) -> None:
         ]
         for bot in listed
     ]
-    say(layout.table("", ["bot", "parameters", "what it does"], lines, "<"))
+    say(str(layout.Table("", ["bot", "parameters", "what it does"], lines, "<")))

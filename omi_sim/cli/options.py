@@ -36,7 +36,7 @@ rules_options = together(
     click.option("--rules", metavar="RULES", multiple=True, help=RULES_HELP),
 )
 seed_option = click.option("--seed", metavar="N", help="Random, and printed, if left out.")
-venue_options = together(
+worker_options = together(
     click.option("--jobs", metavar="N", help="Worker processes.  [default: all usable cores]"),
     click.option(
         "--move-timeout",
@@ -45,6 +45,16 @@ venue_options = together(
     ),
     click.option("--quiet", is_flag=True, help="Show no progress."),
     json_option,
+)
+venue_options = together(
+    click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
+    click.option("--html", is_flag=True, help="Write RUN/report.html."),
+    worker_options,
+)
+on_fault_option = click.option(
+    "--on-fault",
+    metavar="stop|disqualify",
+    help="What to do with a tournament's entrant that breaks.  [default: stop]",
 )
 
 
@@ -68,6 +78,11 @@ def run_options(games_help: str) -> Decorator:
             help="The run folder.  [default: a new one under results/runs]",
         ),
         click.option("--transcripts", metavar="FILE", help="Write every game, as JSON Lines."),
+        click.option(
+            "--per-game",
+            metavar="FILE",
+            help="Write a row for each game and seat: CSV or .parquet.",
+        ),
         venue_options,
     )
 
@@ -80,11 +95,12 @@ def show(result: "Result", as_json: bool) -> None:
 def run_and_show(run: Callable[[], "Result"], as_json: bool) -> None:
     """Prints a run's result, or after Ctrl-C the results so far."""
     from omi_sim.api.sitting import Interrupted
+    from omi_sim.runs.commands import command_line
 
     try:
         result = run()
     except Interrupted as interrupt:
         show(interrupt.result, as_json)
-        note("Interrupted.")
+        note(f"Interrupted. To go on:\n  {command_line('resume', interrupt.result.folder)}")
         raise
     show(result, as_json)

@@ -2,6 +2,7 @@
 
 import signal
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,8 +18,9 @@ from omi_sim.report.console import note, say
 @click.argument("game", metavar="", required=False)
 @click.option("--variant", metavar="NAME", default="base", help="Which rules of a comparison.")
 @click.option("--python", is_flag=True, help="Run compiled bots as plain Python, for a debugger.")
+@click.option("--edited", is_flag=True, help="Use the bots' files as they are now.")
 @json_option
-def replay(path: Path, game: str | None, variant: str, python: bool, as_json: bool) -> None:
+def replay(path: Path, game: str | None, as_json: bool, **how: Any) -> None:
     """Show one game of a run, or referee a file of transcripts.
 
     Games are numbered from 0. A run's game is played again, by the copies of the bots that the
@@ -30,7 +32,7 @@ def replay(path: Path, game: str | None, variant: str, python: bool, as_json: bo
     elif number is None:
         raise InputError(f"say which game of the run to show: omi-sim replay {path} 0")
     else:
-        _replay_game(path, number, variant, python, as_json)
+        _replay_game(path, number, as_json, **how)
 
 
 def _referee_file(path: Path, only: int | None, as_json: bool) -> None:
@@ -56,16 +58,26 @@ def _referee_file(path: Path, only: int | None, as_json: bool) -> None:
         raise InputError(f"{path} has games 0 to {number:,}, and no game {only:,}")
 
 
-def _replay_game(folder: Path, game: int, variant: str, as_python: bool, as_json: bool) -> None:
-    from omi_sim.api.replay import Replay
-    from omi_sim.native.compiling import compile_listeners
+def _replay_game(
+    folder: Path, game: int, as_json: bool, variant: str, python: bool, edited: bool
+) -> None:
+    from omi_sim.api.replay import Replay, with_edited_bots
     from omi_sim.report.game_text import Narrator
+    from omi_sim.report.progress_display import announce_compiling
     from omi_sim.runs.folder import read_run
 
     saved = read_run(folder)
-    compile_listeners.append(lambda subject: note(f"Compiling {subject}..."))
-    again = Replay(saved, folder, game, variant, as_python)
-    if not as_python:  # Python would never get to see Ctrl-C while a compiled bot loops
+    if edited:
+        saved = with_edited_bots(saved)
+    elif changed := [bot.label for bot in saved.plan.bots if bot.changed_files()]:
+        note(
+            f"The run's copy of {', '.join(changed)} plays, not the file as it is now: see "
+            "--edited."
+        )
+    with announce_compiling():
+        again = Replay(saved, game, variant, python)
+    if not python:
+        # Python would never get to see Ctrl-C while a compiled bot loops.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     if as_json:
         say(again.play(None).to_line(**again.keys))

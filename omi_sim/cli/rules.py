@@ -43,9 +43,9 @@ def rules(
         for key, value in in_force.as_dict().items()
     ]
     title = "Rules in force" + " (* differs from the standard game)" * bool(changed)
-    say(layout.table(title, ["switch", "value", "allowed", "meaning"], switches, "<"))
+    say(str(layout.Table(title, ["switch", "value", "allowed", "meaning"], switches, "<")))
     presets = [
         [name, Rules().changed(changes).as_text() if changes else "none"]
         for name, changes in PRESETS.items()
     ]
-    say("\n" + layout.table("Presets", ["name", "changes"], presets, "<"))
+    say("\n" + str(layout.Table("Presets", ["name", "changes"], presets, "<")))

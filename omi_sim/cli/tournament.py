@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import BOT_HELP, run_and_show, run_options
+from omi_sim.cli.options import BOT_HELP, on_fault_option, run_and_show, run_options
 
 
 @click.command(epilog=BOT_HELP)
@@ -13,6 +13,7 @@ from omi_sim.cli.options import BOT_HELP, run_and_show, run_options
 @click.option(
     "--precision", metavar="SHARE", help="Play until every win rate is known this closely."
 )
+@on_fault_option
 @run_options("Such as 250k or 2M; for each entrant with --against.  [default: 100k]")
 def tournament(as_json: bool, **arguments: Any) -> None:
     """Play bots against each other, and show the standings.

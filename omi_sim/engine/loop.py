@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from omi_sim.bits import slot, unlikely
 from omi_sim.engine.state import NOBODY, Arena, record
 from omi_sim.engine.step import deal, is_legal, play_card, start_game
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import first_dealer_of, shuffle_deck, subkey
 from omi_sim.game.view import MEMORY_SLOTS
 from omi_sim.native.calls import call_by_address
-from omi_sim.native.compiling import inlined
+from omi_sim.native.compiling import inlined, shared
 
 # The rotations of a block play the same shuffles, so each is made once and kept for a while.
 KEPT_SHUFFLES = 64
@@ -37,8 +38,8 @@ def open_game(arena: Arena, keys: GameKeys) -> None:
         mind = arena.minds[seat]
         mind.fresh = 1
         mind.stream[0] = subkey(keys.streams, seat)
-        for slot in range(MEMORY_SLOTS):
-            mind.memory[slot] = 0
+        for index in range(MEMORY_SLOTS):
+            mind.memory[index] = 0
 
 
 @inlined
@@ -59,15 +60,15 @@ def shuffle_and_deal(arena: Arena, keys: GameKeys, kept: Any) -> None:
 def ask_for_card(arena: Arena) -> int:
     """The legal card that the bot on turn chooses."""
     state = arena.state
-    mind = arena.minds[state.seat]
+    mind = arena.minds[slot(state.seat)]
     card: int = call_by_address(mind.address, view_on(state, mind))
-    if not is_legal(state, card):
+    if unlikely(not is_legal(state, card)):
         arena.offered = card
         raise IllegalPlayError
     return card
 
 
-@inlined
+@shared
 def play_hand(arena: Arena) -> None:
     """Plays a hand that has been dealt."""
     while arena.state.seat != NOBODY:

@@ -35,18 +35,38 @@ def _offset(dtype: np.dtype[np.void], name: str) -> int:
     return dtype.fields[name][1]
 
 
-def view_maker(arenas: np.ndarray, seat: int) -> Callable[[], View]:
-    """A function that makes a plain-Python view from the seat's latest snapshot."""
-    raw = arenas.view(np.uint8).data
-    mind = raw[_offset(ARENA, "minds") + seat * MIND.itemsize :]
+def view_maker(holders: np.ndarray, seat: int | None = None) -> Callable[[], View]:
+    """What makes plain-Python views from the latest snapshot: of an arena's seat, or of a world."""
+    raw, holder = holders.view(np.uint8).data, holders.dtype
+    mind_start = (
+        _offset(holder, "mind") if seat is None else _offset(holder, "minds") + seat * MIND.itemsize
+    )
+    mind = raw[mind_start:]
     snapshot = mind[_offset(MIND, "snapshot") :]
     memory = slots_over(mind[_offset(MIND, "memory") :], 0, MEMORY_SLOTS)
     stream = mind[_offset(MIND, "stream") :][:8].cast("q")
-    arrays_start = _offset(ARENA, "state") + _offset(STATE, next(iter(ARRAY_SIZES)))
+    arrays_start = _offset(holder, "state") + _offset(STATE, next(iter(ARRAY_SIZES)))
     copy_arrays = raw[arrays_start:][: 8 * sum(ARRAY_SIZES.values())].tobytes
-    rules = RulesView(*arenas["state"]["rules"][0].item())
+    rules = RulesView(*holders["state"]["rules"][0].item())
     new = tuple.__new__
     return lambda: new(View, _unpack_numbers(snapshot) + (rules, memory, stream, copy_arrays()))  # noqa: RUF005 (faster)
+
+
+def arenas_behind(view: View) -> np.ndarray:
+    """An arena whose compiled view, with mind 0, has all that sampling reads of this one."""
+    arenas = np.zeros(1, ARENA)
+    state = arenas["state"][0]
+    for name in (*NUMBER_FIELDS, *ARRAY_SIZES):
+        if name in (STATE.names or ()):
+            state[name] = getattr(view, name)
+    state["hands"][view.seat] = view.held
+    state["trick_start"], state["played_before"] = (
+        view.plays - view.position,
+        view.played ^ view.table,
+    )
+    state["rules"] = tuple(view.rules)
+    arenas["minds"]["stream"][0, 0] = view.stream[0]
+    return arenas
 
 
 class NotACardError(Exception):

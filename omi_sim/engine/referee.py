@@ -64,7 +64,7 @@ class Recorder:
         table, hand = self.table, self._transcript.hands[-1]
         self._trick.append((table.seat, card))
         hand.plays.append(card)
-        if len(self._trick) < table.state["trick_size"]:
+        if len(hand.plays) < table.state["trick_end"]:
             table.play(card)
             return
         scores, held = table.scores, self._held()

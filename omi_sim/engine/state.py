@@ -30,14 +30,11 @@ STATE = record(
     # The trick
     "seat",  # whose turn it is; NOBODY between hands
     "legal",
-    "table",
-    "position",
-    "trick_size",
-    "led_suit",
-    "led_cards",  # all 13 cards of the led suit
-    "winning_card",
-    "winning_seat",
-    "heading",  # the cards of the deck that would head the trick now
+    "trick_start",  # `plays` at its lead, and at its end
+    "trick_end",
+    "played_before",  # `played` at its lead
+    "led_cards",  # all 13 cards of the led suit; on lead, the whole deck
+    "best",  # the claim of the card that heads it: see `step.claim`
     # The hand
     ("hands", np.int64, MAX_SEATS),
     "played",
@@ -78,5 +75,6 @@ ARENA = record(
     "game",
     "match",  # which of its task's matches the worker is on
     "playing",  # 1 while the time is the bots' own
+    "compiling",  # above 0 while numba is at work, which is not their time
     "offered",  # what a bot returned that was not a legal card
 )

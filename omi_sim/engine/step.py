@@ -4,8 +4,8 @@ A game is `start_game`, then until `state.over`: fill `state.deck`, `deal`, and 
 `state.seat` is NOBODY.
 """
 
-from omi_sim.bits import choose, count_bits
-from omi_sim.cards import ACES, ALL_CARDS, NO_CARD, in_suit, suit_of
+from omi_sim.bits import choose, count_bits, slot, unlikely
+from omi_sim.cards import ACES, ALL_CARDS, in_suit, suit_of
 from omi_sim.engine import helpers as helpers
 from omi_sim.engine.state import (
     FROM_ACES,
@@ -53,46 +53,63 @@ def deal(state: State) -> None:
         state.history_card[play] = state.history_seat[play] = -1
     state.played = state.plays = state.tricks_done = state.swept = 0
 
-    dealt = players * state.rules.hand_size
-    state.stock = _cards_to_draw(state, 52 - dealt)
-    state.total_plays = dealt + state.stock
+    state.stock = cards_to_draw(state)
+    state.total_plays = players * state.rules.hand_size + state.stock
     leader = left_of(state.dealer, players)
-    _hand_out(state, leader, 0, dealt)
-    _start_trick(state, leader)
+    _deal_hands(state, leader)
+    start_trick(state, leader)
 
 
 @inlined
-def _cards_to_draw(state: State, undealt: int) -> int:
+def cards_to_draw(state: State) -> int:
+    """How many cards a hand draws from its stock."""
+    undealt: int = 52 - state.rules.players * state.rules.hand_size
     if not state.rules.draw:
         return 0
     return undealt - undealt % state.rules.players if state.rules.leftover_aside else undealt
 
 
 @inlined
-def _hand_out(state: State, seat: int, top: int, cards: int) -> None:
-    """Gives out cards from deck[top] on, one at a time, clockwise from `seat`."""
-    for place in range(top, top + cards):
-        state.hands[seat] |= 1 << state.deck[place]
-        seat = left_of(seat, state.rules.players)
+def _deal_hands(state: State, seat: int) -> None:
+    """One card at a time from the top, clockwise from `seat`: so each gets every nth card."""
+    players, hand_size = state.rules.players, state.rules.hand_size
+    for turn in range(players):
+        held = 0
+        for round_ in range(hand_size):
+            held |= 1 << state.deck[slot(turn + players * round_)]
+        state.hands[slot(seat)] = held
+        seat = left_of(seat, players)
 
 
 @inlined
-def _start_trick(state: State, leader: int) -> None:
-    state.table = state.position = 0
-    state.trick_size = min(state.rules.players, state.total_plays - state.plays)
-    state.led_suit = state.winning_card = NO_CARD
-    state.winning_seat = NOBODY
-    state.heading = ALL_CARDS
-    state.seat = _first_with_cards(state, leader)
-    state.legal = state.hands[state.seat]
+def _draw(state: State, seat: int) -> None:
+    """One card each while the stock lasts, clockwise from `seat`."""
+    players, stock = state.rules.players, state.stock
+    top, drawn = state.total_plays - stock, min(players, stock)
+    state.stock = stock - drawn
+    while drawn > 0:
+        state.hands[slot(seat)] |= 1 << state.deck[slot(top)]
+        seat, top, drawn = left_of(seat, players), top + 1, drawn - 1
 
 
 @inlined
-def _first_with_cards(state: State, seat: int) -> int:
-    """Only a short last trick passes anyone over."""
-    while state.hands[seat] == 0:
+def start_trick(state: State, leader: int) -> None:
+    """Clears the table, and gives the turn to the leader."""
+    state.trick_start, state.played_before = state.plays, state.played
+    state.trick_end = min(state.plays + state.rules.players, state.total_plays)
+    state.led_cards, state.best = ALL_CARDS, 0
+    give_turn(state, leader, ALL_CARDS)
+
+
+@inlined
+def give_turn(state: State, seat: int, to_follow: int) -> None:
+    """To this seat, which must play one of `to_follow` if it can."""
+    held = state.hands[slot(seat)]
+    while unlikely(held == 0):  # only a short last trick passes anyone over
         seat = left_of(seat, state.rules.players)
-    return seat
+        held = state.hands[seat]
+    state.seat = seat
+    state.legal = choose(held & to_follow, held & to_follow, held)
 
 
 @inlined
@@ -108,76 +125,76 @@ def must_follow_suit(state: State, led_card: int, position: int) -> bool:
 
 
 @inlined
+def claim(strength: int, seat: int) -> int:
+    """A card's claim to a trick, such that the largest wins.
+
+    Its strength is the card plus one if it follows suit, and 0 for a led ace that ranks lowest.
+    """
+    return strength << 3 | seat
+
+
+@inlined
+def best_strength(state: State) -> int:
+    """Of the card that heads the trick. Any card of the led suit from this one up beats it."""
+    return int(state.best >> 3)
+
+
+@inlined
+def best_seat(state: State) -> int:
+    """Whose card heads the trick."""
+    return int(state.best & 7)
+
+
+@inlined
 def play_card(state: State, card: int) -> None:
     """Plays a legal card, with all that follows from it up to the end of the game."""
-    seat, bit = state.seat, 1 << card
-    state.hands[seat] ^= bit
-    state.table |= bit
-    state.played |= bit
-    state.history_card[state.plays] = card
-    state.history_seat[state.plays] = seat
-    state.plays += 1
+    seat, play = state.seat, state.plays
+    state.hands[slot(seat)] ^= 1 << card
+    state.played |= 1 << card
+    state.history_card[slot(play)], state.history_seat[slot(play)] = card, seat
+    state.plays = play + 1
 
-    if state.position == 0:
-        _lead(state, seat, card)
+    to_follow = state.led_cards
+    if play == state.trick_start:
+        state.led_cards = in_suit(ALL_CARDS, suit_of(card) & 3)
+        state.best = claim(choose(ACES >> card & state.rules.led_ace_low, 0, card + 1), seat)
+        to_follow = choose(must_follow_suit(state, card, 1), state.led_cards, ALL_CARDS)
     else:
-        _follow(state, seat, card)
-    state.position += 1
-    if state.position == state.trick_size:
+        follows = to_follow >> card & 1
+        state.best = max(state.best, choose(follows, claim(card + 1, seat), 0))
+    if play + 1 == state.trick_end:
         _finish_trick(state)
-        return
-    state.seat = _first_with_cards(state, left_of(seat, state.rules.players))
-    held = state.hands[state.seat]
-    # Only the card after the lead can be excused, and then `card` is the led one.
-    bound = choose(must_follow_suit(state, card, state.position), held & state.led_cards, 0)
-    state.legal = choose(bound, bound, held)
-
-
-@inlined
-def _lead(state: State, seat: int, card: int) -> None:
-    state.led_suit = suit_of(card)
-    state.led_cards = in_suit(ALL_CARDS, state.led_suit)
-    state.winning_card, state.winning_seat = card, seat
-    ranks_lowest = ACES >> card & state.rules.led_ace_low
-    state.heading = state.led_cards & choose(ranks_lowest, ~ACES, -2 << card)
-
-
-@inlined
-def _follow(state: State, seat: int, card: int) -> None:
-    heads = state.heading >> card & 1
-    state.winning_card = choose(heads, card, state.winning_card)
-    state.winning_seat = choose(heads, seat, state.winning_seat)
-    state.heading &= choose(heads, -2 << card, ALL_CARDS)
+    else:
+        give_turn(state, left_of(seat, state.rules.players), to_follow)
 
 
 @inlined
 def _finish_trick(state: State) -> None:
-    winner = state.winning_seat
-    state.trick_winners[state.tricks_done] = winner
+    winner = best_seat(state)
+    state.trick_winners[slot(state.tricks_done)] = winner
     state.tricks_done += 1
     state.tricks[winner] += 1
     _score_trick(state, winner)
     reached_target = state.rules.finish_trick and state.scores[winner] >= state.rules.target
     if reached_target or state.plays == state.total_plays:
         _finish_hand(state)
-        return
-    drawn = min(state.rules.players, state.stock)
-    _hand_out(state, winner, state.total_plays - state.stock, drawn)
-    state.stock -= drawn
-    _start_trick(state, winner)
+    else:
+        _draw(state, winner)
+        start_trick(state, winner)
 
 
 @inlined
 def _score_trick(state: State, winner: int) -> None:
     rules = state.rules
+    aces = count_bits((state.played ^ state.played_before) & ACES)
     _pay(state, winner, FROM_TRICKS, rules.trick_points)
-    _pay(state, winner, FROM_ACES, rules.ace_points * count_bits(state.table & ACES))
-    if _completes_sweep(state, state.tricks[winner]):
+    _pay(state, winner, FROM_ACES, rules.ace_points * aces)
+    if unlikely(_completes_sweep(state, state.tricks[winner])):
         state.swept = 1
         _pay(state, winner, FROM_BONUS, rules.sweep_bonus)
     if rules.lost_trick_penalty:
-        for play in range(state.plays - state.trick_size, state.plays):
-            seat = state.history_seat[play]
+        for play in range(state.trick_start, state.plays):
+            seat = state.history_seat[slot(play)]
             _pay(state, seat, FROM_PENALTY, choose(seat == winner, 0, -rules.lost_trick_penalty))
 
 
@@ -191,13 +208,13 @@ def _completes_sweep(state: State, won: int) -> bool:
         if rules.sweep_first
         else state.plays == state.total_plays
     )
-    return bool(due and won == state.tricks_done)
+    return bool(due & (won == state.tricks_done))
 
 
 @inlined
 def _pay(state: State, seat: int, source: int, points: int) -> None:
-    state.scores[seat] += points
-    state.earned[source, seat] += points
+    state.scores[slot(seat)] += points
+    state.earned[source, slot(seat)] += points
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from omi_sim.cards import contains
+from omi_sim.cards import ALL_CARDS, contains
 from omi_sim.engine import loop, step
 from omi_sim.engine.python_seat import view_maker
 from omi_sim.engine.state import ARENA, NOBODY, State
@@ -16,7 +16,7 @@ from omi_sim.game.view import View
 from omi_sim.native.compiling import array_of, kernel
 
 _ARENAS = array_of(ARENA)
-_START, _OPEN, _DEAL, _SHUFFLE_AND_DEAL, _PLAY, _ASK, _SNAPSHOT = range(7)
+_START, _OPEN, _DEAL, _SHUFFLE_AND_DEAL, _PLAY, _ASK, _RENEW_LEGAL, _SNAPSHOT = range(8)
 
 
 @kernel(types.int64(_ARENAS, array_of(loop.SHUFFLE), types.int64, types.int64, types.int64))
@@ -36,6 +36,10 @@ def _act(arenas: Any, kept: Any, action: int, first: int, second: int) -> Any:
         step.play_card(state, first)
     elif action == _ASK:
         return loop.ask_for_card(arena)
+    elif action == _RENEW_LEGAL:
+        led, position = state.history_card[state.trick_start], state.plays - state.trick_start
+        bound = step.must_follow_suit(state, led & 63, position)
+        step.give_turn(state, state.seat, state.led_cards if bound else ALL_CARDS)
     else:
         mind = arena.minds[state.seat]
         take_snapshot(view_on(state, mind), mind)
@@ -97,11 +101,20 @@ class Table:
         """The card that the bot on turn chooses. It must have been seated."""
         return self._do(_ASK)
 
-    def view(self) -> View:
-        """The view of the seat on turn."""
-        assert self.seat != NOBODY
+    def replace_hand(self, cards: int) -> None:
+        """Gives the seat on turn other cards, to set up a position."""
+        self.state["hands"][self.seat] = cards
+        self._do(_RENEW_LEGAL)
+
+    def view(self, seat: int | None = None) -> View:
+        """The view of the seat on turn, or of another, which has no legal cards."""
+        turn, legal = self.seat, self.legal
+        seat = turn if seat is None else seat
+        assert 0 <= seat < self.rules.players
+        self.state["seat"], self.state["legal"] = seat, legal if seat == turn else 0
         self._do(_SNAPSHOT)
-        return self._view_makers[self.seat]()
+        self.state["seat"], self.state["legal"] = turn, legal
+        return self._view_makers[seat]()
 
     @property
     def seat(self) -> int:

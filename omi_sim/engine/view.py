@@ -10,12 +10,15 @@ from typing import Any
 
 import numba
 from numba import types
+from numba.core import cgutils
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, models, register_model
 
-from omi_sim.cards import ALL_CARDS
-from omi_sim.engine.state import MIND, RULES, STATE, Mind, State
+from omi_sim.bits import choose, slot
+from omi_sim.cards import ALL_CARDS, suit_of
+from omi_sim.engine.state import MIND, NOBODY, RULES, STATE, Mind, State
+from omi_sim.engine.step import best_seat, best_strength
 from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS, RulesView, View
 from omi_sim.native.compiling import inlined, intrinsic
 
@@ -39,26 +42,58 @@ RULES_TYPE = RulesType("Rules")
 @register_model(ViewType)
 class _ViewModel(models.StructModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, [("state", STATE_TYPE), ("mind", MIND_TYPE)])
+        super().__init__(manager, kind, [("state", types.voidptr), ("mind", types.voidptr)])
 
 
 @register_model(RulesType)
-class _RulesModel(models.ProxyModel):  # type: ignore[misc]
+class _RulesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind)
-        self._proxied_model = manager.lookup(_RULES_RECORD)
+        super().__init__(manager, kind, manager.lookup(_RULES_RECORD).get_value_type())
+
+
+def _records_in(context: Any, builder: Any, view: Any) -> list[Any]:
+    """The view holds bare pointers, because numba would copy records whenever it is returned."""
+    return [
+        builder.bitcast(builder.extract_value(view, index), context.get_value_type(kind))
+        for index, kind in enumerate((STATE_TYPE, MIND_TYPE))
+    ]
 
 
 def _held(state: State) -> Any:
-    return state.hands[numba.uint64(state.seat)]
+    return state.hands[slot(state.seat)]
 
 
 def _beating(state: State) -> Any:
-    return state.legal & state.heading
+    return state.legal & state.led_cards & -1 << best_strength(state)
+
+
+def _table(state: State) -> Any:
+    return state.played ^ state.played_before
 
 
 def _unseen(state: State) -> Any:
-    return ALL_CARDS & ~(state.hands[numba.uint64(state.seat)] | state.played)
+    return ALL_CARDS & ~(state.hands[slot(state.seat)] | state.played)
+
+
+def _position(state: State) -> Any:
+    return state.plays - state.trick_start
+
+
+def _trick_size(state: State) -> Any:
+    return state.trick_end - state.trick_start
+
+
+def _led_suit(state: State) -> Any:
+    return suit_of(state.history_card[slot(state.trick_start)])  # -1 until it is played
+
+
+def _winning_card(state: State) -> Any:
+    strength = best_strength(state)
+    return choose(strength, strength - 1, state.history_card[slot(state.trick_start)])
+
+
+def _winning_seat(state: State) -> Any:
+    return choose(state.plays == state.trick_start, NOBODY, best_seat(state))
 
 
 def _players(state: State) -> Any:
@@ -66,7 +101,13 @@ def _players(state: State) -> Any:
 
 
 # Any other field is the state's or the mind's field of the same name.
-_WORKED_OUT = {"held": _held, "beating": _beating, "unseen": _unseen, "players": _players}
+_WORKED_OUT = {
+    getter.__name__.removeprefix("_"): getter
+    for getter in (
+        *(_held, _beating, _table, _unseen, _position, _trick_size),
+        *(_led_suit, _winning_card, _winning_seat, _players),
+    )
+}
 _FROM_MIND = dict.fromkeys(("memory", "stream"), types.Array(types.int64, 1, "C"))
 _FIELD_TYPES = {
     **dict.fromkeys(NUMBER_FIELDS, types.int64),
@@ -97,7 +138,7 @@ def _read_record(context: Any, builder: Any, kind: Any, record: Any, name: str) 
 
 
 def _read_view(context: Any, builder: Any, kind: Any, view: Any, name: str) -> Any:
-    state, mind = (builder.extract_value(view, index) for index in range(2))
+    state, mind = _records_in(context, builder, view)
     if name in _WORKED_OUT:
         signature = types.int64(STATE_TYPE)
         return context.compile_internal(builder, _WORKED_OUT[name], signature, [state])
@@ -135,7 +176,7 @@ def view_on(_: Any, state: Any, mind: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         view = context.make_helper(builder, VIEW_TYPE)
-        view.state, view.mind = values
+        view.state, view.mind = (builder.bitcast(value, cgutils.voidptr_t) for value in values)
         return view._getvalue()
 
     return VIEW_TYPE(STATE_TYPE, MIND_TYPE), emit
@@ -147,8 +188,7 @@ def behind(_: Any, view: Any) -> Any:
     both = types.Tuple([STATE_TYPE, MIND_TYPE])
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        parts = [builder.extract_value(values[0], index) for index in range(2)]
-        return context.make_tuple(builder, both, parts)
+        return context.make_tuple(builder, both, _records_in(context, builder, values[0]))
 
     return both(VIEW_TYPE), emit
 

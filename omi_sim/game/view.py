@@ -101,7 +101,8 @@ def _unpack(arrays: bytes, name: str) -> Slots:
     return slots_over(arrays, _ARRAY_STARTS[name], ARRAY_SIZES[name])
 
 
-def _draw_below(view: View, n: int) -> int:
+def draw_below(view: View, n: int) -> int:
+    """`random_below`, for callers who know that n is at least 1."""
     stream = advance(view.stream[0])
     view.stream[0] = stream
     return number_below(stream, n)
@@ -111,7 +112,7 @@ def random_below(view: View, n: int) -> int:
     """A number from 0 to n - 1, from the seat's own seeded stream."""
     if n < 1:
         raise ValueError("random_below needs an n of at least 1")
-    return _draw_below(view, n)
+    return draw_below(view, n)
 
 
 def random_card(view: View, cards: int) -> int:
@@ -119,4 +120,4 @@ def random_card(view: View, cards: int) -> int:
     cards &= ALL_CARDS
     if cards == 0:
         return NO_CARD
-    return nth_bit(cards, _draw_below(view, count(cards)))
+    return nth_bit(cards, draw_below(view, count(cards)))

@@ -41,9 +41,11 @@ def _declare(function: Callable[..., Any], result: Any) -> Any:
     return lower_builtin(function, *arguments)
 
 
-def _instruction(function: Callable[..., int]) -> Callable[[Emitter], Emitter]:
+def _instruction(
+    function: Callable[..., int], result: Any = types.int64
+) -> Callable[[Emitter], Emitter]:
     def install(emit: Emitter) -> Emitter:
-        _declare(function, types.int64)(lambda _, builder, __, words: emit(builder, *words))
+        _declare(function, result)(lambda _, builder, __, words: emit(builder, *words))
         return emit
 
     return install
@@ -86,6 +88,18 @@ def _choose(builder: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     choice = builder.select(builder.icmp_signed("!=", condition, _word(0)), if_true, if_false)
     choice.set_metadata("unpredictable", builder.module.add_metadata([]))
     return choice
+
+
+@_instruction(bits.slot, types.uint64)
+def _slot(builder: Any, word: Any) -> Any:
+    return word
+
+
+@_instruction(bits.unlikely)
+def _unlikely(builder: Any, condition: Any) -> Any:
+    signature = ir.FunctionType(_WORD, [_WORD, _WORD])
+    expect = cgutils.get_or_insert_function(builder.module, signature, "llvm.expect.i64")
+    return builder.call(expect, [condition, _word(0)])
 
 
 def has_fast_pdep() -> bool:

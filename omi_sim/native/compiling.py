@@ -7,7 +7,6 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import llvmlite
@@ -17,9 +16,10 @@ from numba.core import registry
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from omi_sim.native import cache
+from omi_sim.version import source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,6 +37,29 @@ def inlined(function: Function) -> Function:
     return function
 
 
+def shared(function: Function) -> Function:
+    """Like `inlined`, for a function so large that callers had better share one copy."""
+    register_jitable(**_ENGINE_OPTIONS)(function)
+    return function
+
+
+def for_bots(function: Function) -> Function:
+    """Like `inlined`, for a function that allocates or takes arrays from a bot."""
+    register_jitable(forceinline=True)(function)
+    return function
+
+
+def compiled_as(twin: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Gives compiled callers of a plain function the body of `twin` instead."""
+
+    def register(function: Function) -> Function:
+        options = {"forceinline": True, **_ENGINE_OPTIONS}
+        overload(function, jit_options=options, strict=False)(lambda *_: twin)
+        return function
+
+    return register
+
+
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     """numba's decorator of that name, with a type."""
     return cast(Callable[..., Any], numba.extending.intrinsic(definition))
@@ -44,9 +67,7 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 def _library_digest() -> str:
     """Covers everything besides a bot's own code that decides what machine code comes out."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
+    digest = hashlib.sha256(source_digest().encode())
     settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     digest.update(repr((versions, settings, _context.codegen().magic_tuple())).encode())

@@ -1,16 +1,17 @@
 """A bot as plain data, which can go to a worker or into a run folder."""
 
+import contextlib
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from omi_sim.errors import BotError
 from omi_sim.plugins.decorator import Parameter, info_of
-from omi_sim.plugins.loading import load_file, remember_source
-from omi_sim.plugins.origins import error_text
-from omi_sim.plugins.shipping import unpickle
+from omi_sim.plugins.loading import load_file, read_source, remember_source
+from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, located
+from omi_sim.plugins.shipping import pickle_strategy, unpickle
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,30 @@ class Bot:
     from_file: bool = True
 
     @property
+    def path(self) -> Path:
+        """Where its file is, or was."""
+        return located(self.file)
+
+    def changed_files(self) -> list[Path]:
+        """The user's files that no longer read as they did. A missing one has its saved copy."""
+        if not self.from_file and self.argument is None:  # an object, which its pickle keeps
+            return []
+        files = {located(key, self.path.parent): text for key, text in self.sources.items()}
+        return [
+            file
+            for file, text in files.items()
+            if file.parent != BUNDLED_FOLDER and file.is_file() and read_source(file) != text
+        ]
+
+    def ready_to_ship(self) -> "Bot":
+        """A bot from a run folder, pickled again with the data that it loads."""
+        if self.pickled is None:
+            definition = self.load()
+            with contextlib.suppress(Exception):  # then each worker runs its source
+                return replace(self, pickled=pickle_strategy(definition, with_modules=True))
+        return self
+
+    @property
     def source_hash(self) -> str:
         """Changes with any edit to the bot's file or its helper modules."""
         return hashlib.sha256(json.dumps(self.sources, sort_keys=True).encode()).hexdigest()
@@ -38,7 +63,7 @@ class Bot:
     def load(self) -> Any:
         """The function or class. This runs the bot's code, never reading its files again."""
         for relative, text in self.sources.items():
-            remember_source(str(Path(self.file).parent / relative), text)
+            remember_source(str(located(relative, self.path.parent)), text)
         if self.pickled is not None:
             try:
                 return unpickle(self.pickled)
@@ -46,7 +71,7 @@ class Bot:
                 if not self.from_file:
                     message = f"bot {self.label!r} failed to load: {error_text(error)}"
                     raise BotError(message, self.label) from None
-        module, _ = load_file(Path(self.file), self.sources)
+        module, _ = load_file(self.path, self.sources)
         return strategies_in(module)[self.name]
 
 

@@ -61,6 +61,7 @@ class Clone:
 
     def __init__(self, function: FunctionType) -> None:
         self.uses_global_random = False
+        self.is_stable = True  # whether the same bot gets the same digest again
         self._hash = hashlib.sha256()
         self._copies: dict[Any, Dispatcher] = {}
         self._declared: list[tuple[Dispatcher, list[Any]]] = []
@@ -143,9 +144,14 @@ class Clone:
             return self._copy_function(value, {})
         elif isinstance(value, ModuleType):
             return value if value in within else self._copy_module(value, names, within)
-        else:  # such as a jitclass. We cannot tell when it changes, so it never hits the cache.
-            self._note(uuid.uuid4())
+        else:
+            self._note_unknown()
         return value
+
+    def _note_unknown(self) -> None:
+        """Such as a jitclass. We cannot tell when it changes, so it never hits the cache."""
+        self.is_stable = False
+        self._note(uuid.uuid4())
 
     def _note_library_object(self, value: Any) -> None:
         owner = getattr(value, "__self__", None)
@@ -154,7 +160,9 @@ class Clone:
         # An instance, such as a user's own intrinsic, holds code that its name says nothing of.
         is_instance = type(value).__module__.startswith(("numba", "ctypes", "functools"))
         is_instance &= not isinstance(value, type) and not str(home).startswith("omi_sim.")
-        self._note(home, name, uuid.uuid4() if is_instance or name is None else "")
+        self._note(home, name)
+        if is_instance or name is None:
+            self._note_unknown()
         self.uses_global_random |= "random" in f"{home}.{name}".split(".")
 
     def _note_data(self, value: Any) -> bool:

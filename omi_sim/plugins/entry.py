@@ -101,9 +101,8 @@ def _build_entry(clone: Clone, examples: tuple[Parameter, ...], identity: str) -
         return compile_function(entry, signature, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-def compile_entry(bot: Bot, function: Any) -> Any:
+def compile_entry(bot: Bot, function: Any, clone: Clone) -> Any:
     """numba's compile result for the bot, from the cache if neither it nor omi-sim has changed."""
-    clone = Clone(function)
     examples = tuple(type(value)() for value in bot.parameters.values())
     identity = clone.digest + "".join(type(example).__name__[0] for example in examples)
 

@@ -14,7 +14,13 @@ from omi_sim.plugins import naming
 from omi_sim.plugins.bot import Bot, strategies_in
 from omi_sim.plugins.decorator import info_of
 from omi_sim.plugins.loading import load_file, read_source
-from omi_sim.plugins.origins import BUNDLED_FOLDER, definition_place, error_text, short_path
+from omi_sim.plugins.origins import (
+    BUNDLED_FOLDER,
+    definition_place,
+    error_text,
+    portable,
+    short_path,
+)
 from omi_sim.plugins.shipping import pickle_strategy
 
 BotLike = str | os.PathLike[str] | Callable[..., Any] | tuple[str, Any]
@@ -155,8 +161,8 @@ def _as_bot(found: Found, given: Mapping[str, object]) -> Bot:
 
 
 def _files_of(found: Found) -> tuple[str, dict[str, str]]:
-    if found.sources is not None:
-        return str(found.file), found.sources
+    if found.file and found.sources is not None:
+        return portable(found.file), found.sources
     place = definition_place(found.definition)
     file = place.file if place else ""
     return file, {Path(file).name: "".join(linecache.getlines(file))}

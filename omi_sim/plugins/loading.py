@@ -16,7 +16,14 @@ from types import ModuleType
 
 from omi_sim.errors import BotError
 from omi_sim.game.text_files import decode, read_bytes
-from omi_sim.plugins.origins import error_place, error_text, is_users_module, short_path
+from omi_sim.plugins.origins import (
+    error_place,
+    error_text,
+    is_users_module,
+    located,
+    portable,
+    short_path,
+)
 
 MAX_BOT_FILE_BYTES = 20 << 20
 _MODULE_NAME = "omi_sim_bot"
@@ -109,13 +116,23 @@ def _importing_through(importer: _FolderImporter) -> Iterator[None]:
         sys.modules.update(hidden)
 
 
+def _key_for(file: Path, folder: Path) -> str:
+    return file.relative_to(folder).as_posix() if file.is_relative_to(folder) else portable(file)
+
+
 def load_file(
     path: Path, saved: Mapping[str, str] | None = None
 ) -> tuple[ModuleType, dict[str, str]]:
     """The module, and the text of every file of its folder that it ran, by relative path.
 
-    Given `saved`, such texts from an earlier load are run in place of the files.
+    Given `saved`, such texts from an earlier load are run in place of the files. A bot that this
+    one loads in turn, with `find_strategy`, is among them under its full path.
     """
+    outer = next((each for each in sys.meta_path if isinstance(each, _FolderImporter)), None)
+    if outer and outer.saved and portable(path) in outer.saved:
+        files = {located(key, outer.folder): text for key, text in outer.saved.items()}
+        saved = {_key_for(file, path.parent): text for file, text in files.items()}
+        saved |= {portable(file): text for file, text in files.items()}
     importer = _FolderImporter(path.parent, saved)
     module = importlib.util.module_from_spec(importer.spec_for(_MODULE_NAME, path.name))
     if saved is None:
@@ -129,4 +146,8 @@ def load_file(
         where = f"\n  at {place.describe()}" if place else ""
         message = f"{short_path(path)} failed to load: {error_text(error)}{where}"
         raise BotError(message, bot=path.stem) from None
+    if outer:
+        outer.sources |= {
+            portable(located(key, path.parent)): text for key, text in importer.sources.items()
+        }
     return module, importer.sources

@@ -18,6 +18,21 @@ if not BUNDLED_FOLDER.is_dir():
     BUNDLED_FOLDER = PACKAGE_FOLDER.parent / "strategies"
 
 
+_BUNDLED_PREFIX = "bundled:"
+
+
+def portable(path: Path) -> str:
+    """A path as it is stored. Where a bundled bot lies differs from one install to the next."""
+    return _BUNDLED_PREFIX + path.name if path.parent == BUNDLED_FOLDER else str(path)
+
+
+def located(stored: str, folder: Path = Path()) -> Path:
+    """The path for `portable`'s text, or for a path from `folder`."""
+    if stored.startswith(_BUNDLED_PREFIX):
+        return BUNDLED_FOLDER / stored.removeprefix(_BUNDLED_PREFIX)
+    return folder / stored
+
+
 @functools.cache
 def _library_folders() -> tuple[str, ...]:
     paths = sysconfig.get_paths()

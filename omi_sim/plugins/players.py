@@ -1,6 +1,7 @@
 """Bots made ready to take a seat in this process."""
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -10,8 +11,10 @@ from omi_sim.engine.python_seat import PythonCallback, python_entry
 from omi_sim.game.view import View
 from omi_sim.native.compiling import address_of
 from omi_sim.plugins.bot import Bot
+from omi_sim.plugins.cloning import Clone
 from omi_sim.plugins.decorator import playing_method
 from omi_sim.plugins.entry import compile_entry, pack_parameters, seed_global_random
+from omi_sim.version import source_digest
 
 
 class Player:
@@ -21,7 +24,14 @@ class Player:
         self.bot = bot
         self.definition = bot.load()
         self.compiled = bot.compiled and not as_python
-        entry = compile_entry(bot, self.definition) if self.compiled else python_entry.load()
+        self.fingerprint: str | None = None
+        if self.compiled:
+            clone = Clone(self.definition)
+            entry = compile_entry(bot, self.definition, clone)
+            if clone.is_stable:
+                self.fingerprint = f"{source_digest()[:12]} {sys.version_info[:2]}:{clone.digest}"
+        else:
+            entry = python_entry.load()
         self._address = address_of(entry)
         self._parameters = pack_parameters(bot.parameters.values())
         self._callback: PythonCallback | None = None

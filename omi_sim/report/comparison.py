@@ -1,17 +1,21 @@
 """The result of a comparison of rules."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from omi_sim.game.rules import setting_text
 from omi_sim.report import comparison_text, layout, match_tables
 from omi_sim.report.findings import findings_on
+from omi_sim.report.layout import Table
 from omi_sim.report.result import Result
 from omi_sim.report.rows import Column, Row, Rows, count, interval_cells, real, text, with_interval
 from omi_sim.runs.plan import Match
 from omi_sim.stats import differences, effects, rankings
 from omi_sim.stats.effects import Effect
 from omi_sim.stats.matches import MatchSums
+
+if TYPE_CHECKING:
+    from omi_sim.report.charts.canvas import Chart
 
 _WHICH = {
     "variant": text("The variant as it was typed, or `base`"),
@@ -162,7 +166,7 @@ class ComparisonResult(Result):
                 )
         return warnings
 
-    def _figures(self) -> dict[str, Any]:
+    def _json_keys(self) -> dict[str, Any]:
         options = self._plan.options
         return {
             "bots": self._labels,
@@ -185,9 +189,14 @@ class ComparisonResult(Result):
             f"and {layout.level(options.relative_tolerance)} of the base value for the rest."
         )
 
-    def _sections(self) -> list[str]:
-        return [
-            *map(layout.paragraph, self.findings),
-            *comparison_text.sections(self._plan, self._rows),
-            layout.paragraph(self.method),
-        ]
+    @property
+    def _title(self) -> str:
+        return "What these variants of Omi's rules change"
+
+    def _charts(self) -> "dict[str, Chart]":
+        from omi_sim.report.charts.comparison import comparison_charts
+
+        return comparison_charts(self._plan, self._rows)
+
+    def _sections(self) -> list[Table | str]:
+        return [*comparison_text.sections(self._plan, self._rows), self.method]

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from omi_sim.game.rules import setting_text
 from omi_sim.report import layout, match_text
 from omi_sim.report.findings import detailed_variants
-from omi_sim.report.metric_text import amount, by_match, match_title, scale_of, subject
+from omi_sim.report.layout import Table
+from omi_sim.report.metric_text import (
+    Effects,
+    amount,
+    by_match,
+    match_title,
+    scale_of,
+    subject,
+    variant_rows,
+)
 from omi_sim.report.rows import Row, Rows
 from omi_sim.runs.plan import BASE, Plan, Variant
 
@@ -20,10 +29,9 @@ _CURVE_HEADINGS = {
     "first_lead_advantage": "first lead",
     "unfinished_rate": "unfinished",
 }
-Effects = dict[tuple[str, bool], list[Row]]
 
 
-def _effects_table(rows: list[Row]) -> str:
+def _effects_table(rows: list[Row]) -> Table:
     notes = list(dict.fromkeys(row["note"] for row in rows if row["note"]))
     lines = []
     for row in rows:
@@ -41,8 +49,8 @@ def _effects_table(rows: list[Row]) -> str:
         )
     header = ["metric", "base", "variant", "change", "interval", "+/-", "verdict"]
     title = f"{match_title(rows[0])}, target {rows[0]['target']:,}"
-    footnotes = [f"  [{number}] {note}" for number, note in enumerate(notes, 1)]
-    return "\n".join([layout.table(title, header, lines, "<>>>>><"), *footnotes])
+    footnotes = [f"[{number}] {note}" for number, note in enumerate(notes, 1)]
+    return Table(title, header, lines, "<>>>>><", footnotes)
 
 
 def _cell(rows: list[Row], metric: str) -> str:
@@ -51,37 +59,34 @@ def _cell(rows: list[Row], metric: str) -> str:
     return f"{amount(metric, row['value'], 1)}{warned} {_MARKS[row['verdict']]}"
 
 
-def _rows_at(effects: Effects, variant: Variant, matched: bool) -> list[Row] | None:
-    """A variant that is already as long as the base stands for its own matched form."""
-    return effects.get((variant.name, matched and variant.matching != "same"))
-
-
-def _curve(variants: list[Variant], effects: Effects, matched: bool, title: str) -> str:
+def _curve(variants: list[Variant], effects: Effects, matched: bool, title: str) -> Table:
     lines = [
         [variant.name, f"{rows[0]['target']:,}", *(_cell(rows, name) for name in _CURVE_HEADINGS)]
         for variant in variants
-        if (rows := _rows_at(effects, variant, matched))
+        if (rows := variant_rows(effects, variant, matched))
     ]
-    return layout.table(f"Curve{title}", ["", "target", *_CURVE_HEADINGS.values()], lines, "<>")
+    return Table(f"Curve{title}", ["", "target", *_CURVE_HEADINGS.values()], lines, "<>")
 
 
-def _grids(variants: list[Variant], effects: Effects, matched: bool, title: str) -> Iterator[str]:
+def _grids(
+    variants: list[Variant], effects: Effects, matched: bool, title: str
+) -> Iterator[Table | str]:
     down, across = variants[0].varied
     columns = list(dict.fromkeys(variant.varied[across] for variant in variants))
     for metric in ("hands_per_game", "skill", "margin", "comeback_rate")[matched:]:
         lines: dict[str, list[str]] = {}
         for variant in variants:
-            rows = _rows_at(effects, variant, matched)
+            rows = variant_rows(effects, variant, matched)
             cells = lines.setdefault(f"{down}={setting_text(variant.varied[down])}", [])
             cells.append(_cell(rows, metric) if rows else layout.UNDEFINED)
         header = [f"{across}:", *map(setting_text, columns)]
         body = [[name, *cells] for name, cells in lines.items()]
-        yield layout.table(
+        yield Table(
             f"Grid of {subject({'metric': metric, 'bot': None})}{title}", header, body, "<>"
         )
 
 
-def _curves(variants: list[Variant], effects: Effects) -> Iterator[str]:
+def _curves(variants: list[Variant], effects: Effects) -> Iterator[Table | str]:
     forms = {False: ", as given"}
     if any(variant.matching == "matched" for variant in variants):
         forms[True] = ", at equal length"
@@ -90,10 +95,10 @@ def _curves(variants: list[Variant], effects: Effects) -> Iterator[str]:
             yield from _grids(variants, effects, matched, title)
         else:
             yield _curve(variants, effects, matched, title)
-    yield f"{_KEY}\neffects.csv has every metric, with its interval."
+    yield f"{_KEY} effects.csv has every metric, with its interval."
 
 
-def _side_by_side(plan: Plan, rows: dict[str, Rows]) -> Iterator[str]:
+def _side_by_side(plan: Plan, rows: dict[str, Rows]) -> Iterator[Table | str]:
     shown = {BASE, *(variant.name for variant in detailed_variants(plan))}
     bots = list(dict.fromkeys(row["bot"] for row in rows["distributions"]))
     summaries = [row for row in rows["distributions"] if row["variant"] in shown]
@@ -111,7 +116,7 @@ def _side_by_side(plan: Plan, rows: dict[str, Rows]) -> Iterator[str]:
     )
 
 
-def sections(plan: Plan, rows: dict[str, Rows]) -> Iterator[str]:
+def sections(plan: Plan, rows: dict[str, Rows]) -> Iterator[Table | str]:
     """The tables that follow the findings."""
     effects = by_match(rows["effects"])
     if varied := [variant for variant in plan.variants if variant.varied]:

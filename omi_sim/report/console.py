@@ -1,5 +1,6 @@
 """Writes to a console whatever it can show."""
 
+import contextlib
 import sys
 from typing import TextIO
 
@@ -25,5 +26,6 @@ def say(text: str) -> None:
 
 
 def note(text: str) -> None:
-    """Prints progress, a warning or an error."""
-    print(printable(text, sys.stderr), file=sys.stderr, flush=True)
+    """Prints progress, a warning or an error. A run goes on even if nobody is reading these."""
+    with contextlib.suppress(OSError):
+        print(printable(text, sys.stderr), file=sys.stderr, flush=True)

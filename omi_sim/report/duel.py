@@ -1,15 +1,19 @@
 """The result of a duel."""
 
 import functools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from omi_sim.report import layout, match_text
+from omi_sim.report.layout import Table
 from omi_sim.report.rows import Rows, count, real
 from omi_sim.report.tournament import TournamentResult
 from omi_sim.runs.tally import Sums
 from omi_sim.stats import differences
 from omi_sim.stats.intervals import Estimate
 from omi_sim.stats.sequential import DUEL_PAIR, confidence_sequence, duel_difference
+
+if TYPE_CHECKING:
+    from omi_sim.report.charts.canvas import Chart
 
 LOOKS = {
     "games": count("Games played at this look"),
@@ -66,7 +70,7 @@ class DuelResult(TournamentResult):
         )
         return super()._make_rows() | {"looks": Rows(LOOKS, looks)}
 
-    def _figures(self) -> dict[str, Any]:
+    def _json_keys(self) -> dict[str, Any]:
         names = ("verdict", "difference", "low", "high", "tolerance")
         return {"bots": self._labels, **{name: getattr(self, name) for name in names}}
 
@@ -93,10 +97,21 @@ class DuelResult(TournamentResult):
             "(--tolerance).",
         ]
 
-    def _sections(self) -> list[str]:
+    @property
+    def _title(self) -> str:
+        return "An Omi duel: " + " against ".join(self._labels)
+
+    def _charts(self) -> "dict[str, Chart]":
+        from omi_sim.report.charts.tournament import looks_chart
+
+        return {"looks": looks_chart(self._rows["looks"], self.tolerance), **super()._charts()}
+
+    def _opening(self) -> list[str]:
+        return self.findings
+
+    def _sections(self) -> list[Table | str]:
         standings = self._rows["standings"]
         return [
-            "\n".join(map(layout.paragraph, self.findings)),
             match_text.standings(standings, self._confidence),
             match_text.point_sources(standings),
         ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from omi_sim.report.metric_text import METRIC_NAMES, amount, by_match, subject
+from omi_sim.report.metric_text import METRIC_NAMES, Effects, amount, by_match, subject
 from omi_sim.report.rows import Row
 from omi_sim.runs.plan import Plan, Variant
 
@@ -82,9 +82,7 @@ def _on_match(opening: str, rows: list[Row], summary: Row, base: Row) -> list[st
     return sentences
 
 
-def _on_variant(
-    variant: Variant, effects: dict[tuple[str, bool], list[Row]], summaries: list[Row]
-) -> list[str]:
+def _on_variant(variant: Variant, effects: Effects, summaries: list[Row]) -> list[str]:
     own = by_match(summaries)
     given = effects[variant.name, False]
     sentences = _on_match(f"With {variant.name}", given, own[variant.name, False][0], summaries[0])

@@ -2,7 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
 
 from rich.cells import cell_len
 
@@ -14,25 +16,42 @@ BAR_HEIGHTS = " ▁▂▃▄▅▆▇█"
 _MOST_BARS = 24
 
 
-def table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
-    """Columns as wide as their contents. `align` has < or > for each; the last one repeats."""
-    lines = [header, *rows]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    sides = align.ljust(len(widths), align[-1])
+@dataclass
+class Table:
+    """Cells of text, for the terminal or the page.
 
-    def pad(cell: str, width: int, side: str) -> str:
-        room = " " * (width - cell_len(cell))
-        return cell + room if side == "<" else room + cell
+    `align` has < or > for each column, or PICTURE for one that only the terminal needs. Its last
+    character repeats.
+    """
 
-    body = ["  " + "  ".join(map(pad, line, widths, sides)).rstrip() for line in lines]
-    return "\n".join([title, *body] if title else body)
+    PICTURE: ClassVar[str] = "#"
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str
+    notes: Sequence[str] = ()
+
+    @property
+    def sides(self) -> str:
+        """`align`, for every column."""
+        return self.align.ljust(len(self.header), self.align[-1])
+
+    def __str__(self) -> str:
+        lines = [self.header, *self.rows]
+        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+        def pad(cell: str, width: int, side: str) -> str:
+            room = " " * (width - cell_len(cell))
+            return room + cell if side == ">" else cell + room
+
+        body = ["  " + "  ".join(map(pad, line, widths, self.sides)).rstrip() for line in lines]
+        return "\n".join([*filter(None, [self.title]), *body, *map(paragraph, self.notes)])
 
 
-def paragraph(text: str, indent: str = "") -> str:
+def paragraph(text: str) -> str:
     """Text wrapped between words."""
-    return textwrap.fill(
-        text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
-    )
+    return textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
 def number(value: float | None, places: int = 1, sign: str = "") -> str:
@@ -64,24 +83,32 @@ def level(confidence: float) -> str:
 def rules_line(rules: Rules) -> str:
     """Every switch in force."""
     settings = (f"{key}={setting_text(value)}" for key, value in rules.as_dict().items())
-    return paragraph("Rules: " + " ".join(settings), indent="  ")
+    return "Rules: " + " ".join(settings)
+
+
+def binned(
+    histograms: Sequence[dict[int, int]], most_bars: int
+) -> tuple[list[float], list[list[int]]]:
+    """Common edges, and each histogram's counts between them."""
+    values = sorted({value for histogram in histograms for value in histogram}) or [0]
+    low, high = values[0], values[-1]
+    # Bars hold whole steps of the values' lattice, or some would stand taller by accident.
+    step = math.gcd(*(value - low for value in values)) or 1
+    width = step * math.ceil(((high - low) // step + 1) / most_bars)
+    bars = [[0] * ((high - low) // width + 1) for _ in histograms]
+    for own, histogram in zip(bars, histograms, strict=True):
+        for value, count in histogram.items():
+            own[(value - low) // width] += count
+    return [low - step / 2 + width * bar for bar in range((high - low) // width + 2)], bars
 
 
 def small_histograms(histograms: Sequence[dict[int, int]]) -> tuple[str, list[str]]:
     """A line of bars for each histogram, on one scale, and the range that they cover."""
-    values = sorted({value for histogram in histograms for value in histogram})
+    values = [value for histogram in histograms for value in histogram]
     if not values:
         return "", [""] * len(histograms)
-    low, high = values[0], values[-1]
-    # Bars hold whole steps of the values' lattice, or some would stand taller by accident.
-    step = math.gcd(*(value - low for value in values)) or 1
-    width = step * math.ceil(((high - low) // step + 1) / _MOST_BARS)
     lines = []
-    for histogram in histograms:
-        bars = [0] * ((high - low) // width + 1)
-        for value, count in histogram.items():
-            bars[(value - low) // width] += count
-        tallest = max(*bars, 1)
-        heights = (round(bar / tallest * (len(BAR_HEIGHTS) - 1)) for bar in bars)
+    for bars in binned(histograms, _MOST_BARS)[1]:
+        heights = (round(bar / max(*bars, 1) * (len(BAR_HEIGHTS) - 1)) for bar in bars)
         lines.append("|" + "".join(BAR_HEIGHTS[height] for height in heights) + "|")
-    return f"{low:,} to {high:,}", lines
+    return f"{min(values):,} to {max(values):,}", lines

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from omi_sim.engine.state import SOURCES
 from omi_sim.report import layout
-from omi_sim.report.layout import number, percent, span
+from omi_sim.report.layout import Table, number, percent, span
 from omi_sim.report.rows import Row, Rows
 
 _MOST_IN_A_GRID = 12
@@ -25,7 +25,7 @@ def _versus_par(row: Row) -> str:
     return "below" if row["win_rate_high"] < row["par"] else "unclear"
 
 
-def standings(rows: Rows, confidence: float) -> str:
+def standings(rows: Rows, confidence: float) -> Table:
     """Win rates against par, ratings, and which neighbours are really apart."""
     header = [
         "#",
@@ -52,15 +52,15 @@ def standings(rows: Rows, confidence: float) -> str:
         ]
         for place, row in enumerate(rows, 1)
     ]
-    return layout.table(f"Standings (par is {percent(rows[0]['par'], 1)})", header, lines, "><>")
+    return Table(f"Standings (par is {percent(rows[0]['par'], 1)})", header, lines, "><>")
 
 
-def point_sources(rows: Rows) -> str:
+def point_sources(rows: Rows) -> Table:
     """Points per hand, and where they come from."""
     names = ["points_per_hand", *(f"{source}_points_per_hand" for source in SOURCES)]
     lines = [[row["bot"], *(number(row[name], 2) for name in names)] for row in rows]
     header = ["bot", "total", "tricks", "aces", "bonus", "penalty"]
-    return layout.table("Points per hand, by source", header, lines, "<>")
+    return Table("Points per hand, by source", header, lines, "<>")
 
 
 def distribution(
@@ -69,7 +69,7 @@ def distribution(
     histograms: list[Row],
     name_of: Callable[[Row], list[str]],
     header: list[str],
-) -> str:
+) -> Table:
     """One measure's summaries, each with a small histogram. `name_of` gives a row's first cells."""
     counts: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
     for bar in histograms:
@@ -87,12 +87,12 @@ def distribution(
         ]
         for row, picture in zip(rows, bars, strict=True)
     ]
-    align = "<" * len(header) + ">" * (2 + len(_SHOWN_QUANTILES)) + "<"
+    align = "<" * len(header) + ">" * (2 + len(_SHOWN_QUANTILES)) + Table.PICTURE
     full_header = [*header, "mean", "dev", *_SHOWN_QUANTILES.values(), covered]
-    return layout.table(MEASURE_TITLES[measure], full_header, lines, align)
+    return Table(MEASURE_TITLES[measure], full_header, lines, align)
 
 
-def distributions(summaries: Rows, histograms: Rows) -> list[str]:
+def distributions(summaries: Rows, histograms: Rows) -> list[Table]:
     """All three measures."""
     return [
         distribution(measure, summaries, histograms, lambda row: [row["bot"] or "all games"], [""])
@@ -100,7 +100,7 @@ def distributions(summaries: Rows, histograms: Rows) -> list[str]:
     ]
 
 
-def head_to_head(rows: Rows, labels: list[str]) -> str:
+def head_to_head(rows: Rows, labels: list[str]) -> Table:
     """A grid of who ends ahead of whom, among the best of `labels`."""
     shown = labels[:_MOST_IN_A_GRID]
     rates = {(row["bot"], row["opponent"]): percent(row["ahead_rate"], 1) for row in rows}
@@ -112,10 +112,10 @@ def head_to_head(rows: Rows, labels: list[str]) -> str:
     title = "Head to head: how often each ends a game with more points than the other"
     if len(shown) < len(labels):
         title += f" (the top {len(shown)}; head_to_head.csv has all)"
-    return layout.table(title, header, lines, "><>")
+    return Table(title, header, lines, "><>")
 
 
-def wins_by_seat(rows: Rows, confidence: float) -> str:
+def wins_by_seat(rows: Rows, confidence: float) -> Table:
     """Win rates by place at the table."""
     roles = {0: "deals first", 1: "leads first"}
     lines = [
@@ -128,4 +128,4 @@ def wins_by_seat(rows: Rows, confidence: float) -> str:
         for row in rows
     ]
     header = ["seat", "win rate", f"{layout.level(confidence)} interval", ""]
-    return layout.table("Wins by seat, counted from the first dealer", header, lines, ">>><")
+    return Table("Wins by seat, counted from the first dealer", header, lines, ">>><")

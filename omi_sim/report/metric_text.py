@@ -2,6 +2,9 @@
 
 from omi_sim.report import layout
 from omi_sim.report.rows import Row
+from omi_sim.runs.plan import Variant
+
+Effects = dict[tuple[str, bool], list[Row]]
 
 METRIC_NAMES = {
     "win_rate": "win rate",
@@ -39,9 +42,14 @@ def match_title(row: Row) -> str:
     return str(row["variant"]) + " (length-matched)" * bool(row["length_matched"])
 
 
-def by_match(rows: list[Row]) -> dict[tuple[str, bool], list[Row]]:
+def by_match(rows: list[Row]) -> Effects:
     """Rows grouped by variant and whether it is length-matched."""
-    groups: dict[tuple[str, bool], list[Row]] = {}
+    groups: Effects = {}
     for row in rows:
         groups.setdefault((row["variant"], row["length_matched"]), []).append(row)
     return groups
+
+
+def variant_rows(effects: Effects, variant: Variant, matched: bool) -> list[Row] | None:
+    """A variant that is already as long as the base stands for its own matched form."""
+    return effects.get((variant.name, matched and variant.matching != "same"))

@@ -1,9 +1,11 @@
 """Progress on standard error: a bar in a terminal, and now and then a line anywhere else."""
 
+import contextlib
 import importlib
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from typing import Any
 
 from omi_sim.report.console import note
@@ -23,6 +25,18 @@ def duration(seconds: float) -> str:
         if seconds >= 1.5 * size:
             return f"{seconds / size:,.0f} {unit}"
     return f"{seconds:.0f} seconds"
+
+
+@contextlib.contextmanager
+def announce_compiling() -> Iterator[None]:
+    """Says so when this process itself has to compile."""
+    from omi_sim.native.compiling import compile_listeners
+
+    compile_listeners.append(ProgressDisplay(quiet=False).compiling)
+    try:
+        yield
+    finally:
+        compile_listeners.pop()
 
 
 class ProgressDisplay(Observer):

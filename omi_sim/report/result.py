@@ -3,20 +3,26 @@
 import abc
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from omi_sim.errors import InputError
 from omi_sim.plugins.origins import short_path
-from omi_sim.report.layout import rules_line
+from omi_sim.report import page
+from omi_sim.report.layout import Table, paragraph, rules_line
 from omi_sim.report.rows import Rows
+from omi_sim.runs.commands import run_command
 from omi_sim.runs.folder import write_atomically
+from omi_sim.runs.per_game import spreadsheet_text
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.stats.matches import MatchSums
 
+if TYPE_CHECKING:
+    from omi_sim.report.charts.canvas import Chart
+
 JSON_FORMAT = 1
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class Result(abc.ABC):
@@ -28,6 +34,7 @@ class Result(abc.ABC):
         self._confidence = plan.options.confidence
         self._base = MatchSums(progress.parts[0].tally, 0, len(plan.parts[0].bots))
         self._labels = plan.labels(plan.parts[0])
+        self._page: Path | None = None
         self.folder = folder
         self.seed = plan.seed
         self.rules = plan.rules.as_dict()
@@ -55,10 +62,19 @@ class Result(abc.ABC):
         """Every table, by name."""
 
     @abc.abstractmethod
-    def _sections(self) -> list[str]:
-        """The body of the terminal report."""
+    def _sections(self) -> list[Table | str]:
+        """The tables and remarks of the terminal report and the page."""
 
-    def _figures(self) -> dict[str, Any]:
+    @abc.abstractmethod
+    def _charts(self) -> "dict[str, Chart]":
+        """The figures, once some games have been played."""
+
+    @property
+    @abc.abstractmethod
+    def _title(self) -> str:
+        """The page's heading."""
+
+    def _json_keys(self) -> dict[str, Any]:
         """Keys of the JSON that only this kind of result has."""
         return {}
 
@@ -94,11 +110,12 @@ class Result(abc.ABC):
             "unfinished": self.unfinished,
             "complete": self.complete,
             "confidence": self._confidence,
-            **self._figures(),
+            **self._json_keys(),
             **{name: list(rows) for name, rows in self._rows.items()},
             "warnings": self.warnings,
             "run": {
                 "folder": self.folder and str(self.folder),
+                "page": self._page and str(self._page),
                 "jobs": self._progress.workers,
                 "seconds": self._progress.seconds,
                 "hands_per_second": self.hands_per_second,
@@ -110,33 +127,77 @@ class Result(abc.ABC):
         return json.dumps(self.to_dict(), allow_nan=False)
 
     def __repr__(self) -> str:
-        return "\n\n".join([*self._sections(), self._footer()])
+        parts = [*self._opening(), *self._sections()]
+        body = (
+            paragraph(part) if isinstance(part, str) and "\n" not in part else str(part)
+            for part in parts
+        )
+        return "\n\n".join(
+            [*body, "\n".join([*map(paragraph, self._closing()), *self._whereabouts()])]
+        )
 
-    def _footer(self) -> str:
+    def _opening(self) -> list[str]:
+        """What the terminal says before the tables."""
+        return self.findings
+
+    def _closing(self) -> list[str]:
         played, _ = self._progress.games(self._plan)
         totals = f"{played:,} games, {self._progress.hands:,} hands"
-        if len(self._plan.parts) == 1 == len(self._plan.parts[0].matches):
+        if self._plan.kind != "compare":
             totals += f", {self.unfinished:,} unfinished games"
-        lines = [rules_line(self._plan.rules), f"Seed {self.seed}: {totals}"]
+        partial = ["The run is not finished: these are the results so far."] * (not self.complete)
+        return [rules_line(self._plan.rules), f"Seed {self.seed}: {totals}", *partial]
+
+    def _whereabouts(self) -> list[str]:
+        """What differs between identical runs."""
+        lines = []
         if speed := self.hands_per_second:
             workers = f"{self._progress.workers} worker" + "s" * (self._progress.workers != 1)
             lines.append(f"{speed:,.0f} hands per second on {workers}")
-        if not self.complete:
-            lines.append("The run is not finished: these are the results so far.")
         if self.folder:
             lines.append(f"Saved in {short_path(self.folder)}")
-        return "\n".join(lines)
+        if self._page:
+            lines.append(f"Report: {short_path(self._page)}")
+        return lines
+
+    @property
+    def command(self) -> str:
+        """The command line that gives these results again."""
+        return run_command(self._plan)
+
+    def figures(self) -> "dict[str, Chart]":
+        """The page's charts by name, as matplotlib figures."""
+        return self._charts() if self.games else {}
+
+    def _repr_html_(self) -> str:
+        charts = self.figures().values()
+        sections = self._sections()
+        return page.fragment(
+            self._title,
+            self.findings,
+            self.warnings,
+            charts,
+            sections,
+            self._closing(),
+            self.command,
+        )
+
+    def to_html(self) -> str:
+        """One page that needs nothing else."""
+        return page.document(self._title, self._repr_html_())
+
+    def save_page(self) -> None:
+        """Writes report.html in the run folder."""
+        if self.folder is None:
+            raise InputError("this run was not saved, so it has no folder: use to_html")
+        write_atomically(self.folder / "report.html", self.to_html().encode())
+        self._page = self.folder / "report.html"
 
     def save_tables(self, folder: Path) -> None:
         """Writes results.json, and a CSV file for each table."""
         write_atomically(folder / "results.json", self.to_json().encode() + b"\n")
         for name, frame in self.tables.items():
             write_atomically(folder / f"{name}.csv", csv_bytes(frame))
-
-
-def spreadsheet_text(cell: object) -> object:
-    """An apostrophe stops a spreadsheet from running a label as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:

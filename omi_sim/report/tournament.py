@@ -1,15 +1,20 @@
 """The result of a tournament."""
 
+import dataclasses
 import functools
 import itertools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from omi_sim.report import layout, match_tables, match_text
+from omi_sim.report.layout import Table
 from omi_sim.report.result import Result
 from omi_sim.report.rows import Rows, interval_cells
 from omi_sim.stats import rankings
 from omi_sim.stats.ratings import elo_ratings
 from omi_sim.stats.sequential import PrecisionRule
+
+if TYPE_CHECKING:
+    from omi_sim.report.charts.canvas import Chart
 
 
 class TournamentResult(Result):
@@ -48,6 +53,11 @@ class TournamentResult(Result):
         ]
 
     @property
+    def disqualified(self) -> list[dict[str, str]]:
+        """Each entrant that was dropped, as `bot` and `reason`."""
+        return [dataclasses.asdict(entrant) for entrant in self._plan.disqualified]
+
+    @property
     def _rated_games(self) -> int:
         return int(self._base.table("tables").rows[:, 0].sum()) * self._plan.rules.players
 
@@ -64,12 +74,13 @@ class TournamentResult(Result):
                 )
         return warnings
 
-    def _figures(self) -> dict[str, Any]:
+    def _json_keys(self) -> dict[str, Any]:
         return {
             "against": self._labels[-1] if self._plan.parts[0].against else None,
             "precision": self._plan.options.precision,
             "rated_games": self._rated_games,
             "cycle": self.cycle,
+            "disqualified": self.disqualified,
         }
 
     def _remarks(self) -> list[str]:
@@ -83,6 +94,11 @@ class TournamentResult(Result):
         if self._rated_games < self.games:
             remarks.append(
                 f"In so large a field, Elo rests on the first {self._rated_games:,} games."
+            )
+        rated = [row for row in self._rows["standings"] if row["elo"] is not None]
+        if rated and all(row["elo_low"] is None for row in rated):
+            remarks.append(
+                "Elo has no intervals until every bot has both won and lost against the rest."
             )
         if self.cycle:
             circle = " beats ".join([*self.cycle, self.cycle[0]])
@@ -103,14 +119,30 @@ class TournamentResult(Result):
         if best["ahead_of_next"] is not None:
             gap = "clearly" if best["ahead_of_next"] else "not clearly"
             sentence += f" That is {gap} ahead of {others[0]['bot']}, the next best."
-        return [sentence, *self._remarks()]
+        dropped = ", ".join(entrant.bot for entrant in self._plan.disqualified)
+        return [sentence, *self._remarks(), *[f"Disqualified: {dropped}."] * bool(dropped)]
 
-    def _sections(self) -> list[str]:
+    @property
+    def _title(self) -> str:
+        return (
+            f"An Omi tournament: {len(self._labels)} bots at tables of {self._plan.rules.players}"
+        )
+
+    def _charts(self) -> "dict[str, Chart]":
+        from omi_sim.report.charts.tournament import tournament_charts
+
+        return tournament_charts(self._rows, self._confidence)
+
+    def _opening(self) -> list[str]:
+        return []  # the standings say it all
+
+    def _sections(self) -> list[Table | str]:
         rows = self._rows
         ranked = [row["bot"] for row in rows["standings"]]
         standings = match_text.standings(rows["standings"], self._confidence)
         return [
-            "\n".join([standings, *map(layout.paragraph, self._remarks())]),
+            dataclasses.replace(standings, notes=self._remarks()),
+            *(f"Disqualified: {entrant.reason}" for entrant in self._plan.disqualified),
             match_text.point_sources(rows["standings"]),
             *match_text.distributions(rows["distributions"], rows["histograms"]),
             *([match_text.head_to_head(rows["head_to_head"], ranked)] if len(ranked) > 1 else []),

@@ -14,7 +14,7 @@ from omi_sim.plugins.players import Player
 from omi_sim.runs import counting, games, sheets
 from omi_sim.runs.measures import MOST_RATED_TABLES
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.records import transcript_lines
+from omi_sim.runs.records import Records
 from omi_sim.runs.seating import field_of
 from omi_sim.runs.single_game import SingleGame, fault_at
 from omi_sim.runs.tally import Tally, add_tallies
@@ -32,11 +32,10 @@ class Performer:
         self._players: dict[int, Player] = {}
         self._scratch = games.new_scratch()
 
-    def perform(self, task: Task) -> ChunkResult | None:
-        """Does one task."""
+    def perform(self, task: Task) -> Any:
+        """Does one task. A chunk gives its result, and a prepared bot its fingerprint."""
         if isinstance(task, Prepare) and task.bot is not None:
-            self._player(task.bot)
-            return None
+            return self._player(task.bot).fingerprint
         for kernel in _KERNELS:
             kernel.load()
         return self._play_chunk(task) if isinstance(task, Chunk) else None
@@ -52,10 +51,10 @@ class Performer:
             self._player(bot)
         started = time.perf_counter()
         tally: Tally = {}
-        lines: list[list[str]] = []
+        records = Records(self._plan, chunk.part)
         base = None
         for index in range(len(part.matches)):
-            own, blocks, transcripts = self._play_match(chunk, index)
+            own, blocks = self._play_match(chunk, index, records)
             if index == 0:
                 base = blocks
             elif base and part.players == self._plan.rules.players:
@@ -63,10 +62,9 @@ class Performer:
             if rated := self._rated_blocks(chunk):
                 own |= counting.tally_tables(blocks, rated)
             tally |= {f"{index}/{name}": sums for name, sums in own.items()}
-            lines.append(transcripts)
-        hands = sum(tally[f"{index}/games"][0].total("hands") for index in range(len(lines)))
-        in_game_order = "".join(line for game in zip(*lines, strict=True) for line in game)
-        return ChunkResult(tally, hands, time.perf_counter() - started, in_game_order.encode())
+        hands = sum(tally[f"{index}/games"][0].total("hands") for index in range(len(part.matches)))
+        streams = records.streams()
+        return ChunkResult(tally, hands, time.perf_counter() - started, streams)
 
     def _rated_blocks(self, chunk: Chunk) -> int:
         """How many of the chunk's blocks count towards ratings."""
@@ -77,24 +75,26 @@ class Performer:
             return chunk.stop - chunk.start
         return max(0, MOST_RATED_TABLES - chunk.start)
 
-    def _play_match(self, chunk: Chunk, index: int) -> tuple[Tally, sheets.Sheets, list[str]]:
-        """The tally, sheets and transcripts of one match."""
+    def _play_match(
+        self, chunk: Chunk, index: int, records: Records
+    ) -> tuple[Tally, sheets.Sheets]:
+        """The tally and the sheets of one match."""
         part = self._plan.parts[chunk.part]
         tally: Tally = {}
         batches = []
-        transcripts: list[str] = []
-        for first_game, log in self._play_batches(chunk, index):
+        for first_game, log in self._play_batches(chunk, index, records.wants_cards):
             batch, outcomes = sheets.summarise(
                 log.games, log.scores, part.matches[index].rules, len(part.bots)
             )
             batches.append(batch)
             tally = add_tallies(tally, counting.tally_outcomes(outcomes, log.games["hands"]))
-            if len(log.cards):
-                transcripts += transcript_lines(self._plan, part.matches[index], log, first_game)
+            records.add(index, log, first_game)
         blocks = sheets.Sheets(*map(np.concatenate, zip(*batches, strict=True)))
-        return tally | counting.tally_blocks(blocks), blocks, transcripts
+        return tally | counting.tally_blocks(blocks), blocks
 
-    def _play_batches(self, chunk: Chunk, match: int) -> Iterator[tuple[int, games.Log]]:
+    def _play_batches(
+        self, chunk: Chunk, match: int, with_cards: bool
+    ) -> Iterator[tuple[int, games.Log]]:
         """Plays a chunk of one match. Yields each batch's first game and log, which it reuses."""
         part = self._plan.parts[chunk.part]
         rules = part.matches[match].rules
@@ -102,7 +102,6 @@ class Performer:
         arenas["match"] = match
         entries = np.array([self._player(bot).join(arenas) for bot in part.bots], np.int64)
         field = field_of(part, self._plan.seed)
-        with_cards = bool(self._plan.options.transcripts) and self._plan.parts[0] is part
         log = games.new_log(rules, with_cards)
         block = chunk.start
         while block < chunk.stop:
@@ -129,6 +128,6 @@ class Performer:
         moment = Moment.of(arena)
         player = self._player(self._plan.parts[part].bots[moment.entrant])
         again = functools.partial(
-            SingleGame, self._plan, (part, moment.match), moment.game, self._player
+            SingleGame.of_run, self._plan, (part, moment.match), moment.game, self._player
         )
         return fault_at(part, arena, player, error, again)

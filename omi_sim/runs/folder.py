@@ -11,6 +11,7 @@ from typing import NamedTuple
 import filelock
 
 from omi_sim.errors import InputError
+from omi_sim.game.rng import DEAL_VERSION
 from omi_sim.runs import stored
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
@@ -19,7 +20,11 @@ from omi_sim.runs.stream_file import writing
 FOLDER_FORMAT = 1
 DEFAULT_HOME = Path("results", "runs")
 _PLAN_FILE, _PROGRESS_FILE, _LOCK_FILE = "run.json", "tallies.json", ".lock"
-_RESULT_PATTERNS = (_PLAN_FILE, _PROGRESS_FILE, "results.json", "report.html", "*.csv")
+_TABLES = "standings distributions histograms head_to_head seats effects variants curves looks"
+OWN_FILES = (
+    *(_PLAN_FILE, _PROGRESS_FILE, "results.json", "report.html"),
+    *(f"{table}.csv" for table in _TABLES.split()),
+)
 
 
 class SavedRun(NamedTuple):
@@ -29,10 +34,19 @@ class SavedRun(NamedTuple):
     progress: Progress
     deal_version: int
 
+    def check_deal_version(self) -> None:
+        """Refuses to play on from a seed that dealt other cards when the run was made."""
+        if self.deal_version != DEAL_VERSION:
+            raise InputError(
+                f"the run was played with deal version {self.deal_version}, and this omi-sim has "
+                f"{DEAL_VERSION}, so its seed would deal other cards. `omi-sim report` still "
+                "opens it"
+            )
+
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replaces the file in one step, so that a crash or a full disk leaves the old one whole."""
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     with writing(path):
         try:
             with draft.open("wb") as file:
@@ -76,7 +90,7 @@ def read_run(path: Path) -> SavedRun:
         raise InputError(f"{path} is not a run folder: {problem}")
     description, tallies = _read_json(path / _PLAN_FILE), _read_json(path / _PROGRESS_FILE)
     try:
-        plan = stored.plan_from_json(description)
+        plan = stored.plan_from_json(description, path.absolute())
         if tallies.pop("plan", None) not in (None, _identity(description)):
             raise ValueError("its tallies belong to another run")
         return SavedRun(plan, stored.progress_from_json(tallies, plan), description["deal_version"])
@@ -109,11 +123,9 @@ class RunFolder:
     def create(cls, path: Path) -> "RunFolder":
         """Takes a folder that holds no results yet."""
         folder = cls(path)
-        if found := [file for pattern in _RESULT_PATTERNS for file in path.glob(pattern)]:
+        if found := [name for name in OWN_FILES if (path / name).exists()]:
             folder.close()
-            raise InputError(
-                f"{path} already holds results ({found[0].name}). Choose another --out"
-            )
+            raise InputError(f"{path} already holds results ({found[0]}). Choose another --out")
         return folder
 
     def begin(self, plan: Plan) -> None:
@@ -123,7 +135,7 @@ class RunFolder:
 
     def save_plan(self, plan: Plan) -> None:
         """Writes the run's description."""
-        description = stored.plan_to_json(plan)
+        description = stored.plan_to_json(plan, self.path)
         _write_json(self.path / _PLAN_FILE, description, 1)
         self._identity = _identity(description)
 

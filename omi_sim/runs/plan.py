@@ -1,6 +1,6 @@
 """The description of a run. Its results are a pure function of this."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from omi_sim.game.rng import subkey
@@ -87,11 +87,21 @@ class Options:
 
     confidence: float = 0.95
     move_timeout: float = 10.0
+    on_fault: str = "stop"
     transcripts: str | None = None
+    per_game: str | None = None
     rate_tolerance: float = 0.01
     relative_tolerance: float = 0.02  # of the base value, for figures that are not rates
     precision: float | None = None
     pilot_games: int = 2000
+
+
+@dataclass(frozen=True)
+class Disqualified:
+    """An entrant that was dropped, and why."""
+
+    bot: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -106,6 +116,17 @@ class Plan:
     parts: tuple[Part, ...]
     options: Options = field(default_factory=Options)
     variants: tuple[Variant, ...] = ()
+    disqualified: tuple[Disqualified, ...] = ()
+
+    def without(self, offender: Disqualified) -> "Plan | None":
+        """The tournament as if one entrant had never come; None if it cannot go on so."""
+        part = self.parts[0]
+        entrants = self.labels(part)[: -1 if part.against else None]
+        if self.kind != "tournament" or offender.bot not in entrants or len(entrants) == 1:
+            return None
+        bots = tuple(bot for bot in self.bots if bot.label != offender.bot)
+        parts = (replace(part, bots=tuple(range(len(bots)))),)
+        return replace(self, bots=bots, parts=parts, disqualified=(*self.disqualified, offender))
 
     @property
     def matches(self) -> list[Match]:

@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass, field
 
 from omi_sim.runs.plan import Plan
+from omi_sim.runs.stream_file import Extent
 from omi_sim.runs.tally import Tally, add_tallies
 from omi_sim.runs.tasks import Chunk, ChunkResult
 
@@ -24,7 +25,9 @@ class Progress:
     hands: int = 0
     seconds: float = 0.0  # of play, without starting workers and compiling
     workers: int = 0
-    transcript_bytes: int = 0
+    streams: dict[str, Extent] = field(default_factory=dict)
+    # Of each compiled bot's code and data, by index. They notice a changed data file on resuming.
+    fingerprints: dict[str, str] = field(default_factory=dict)
     stopped: bool = False  # by its stop rule, before its games ran out
 
     @classmethod
@@ -44,8 +47,13 @@ class Progress:
             parts=tuple(parts),
             hands=self.hands + result.hands,
             seconds=self.seconds + seconds,
-            transcript_bytes=self.transcript_bytes + len(result.transcripts),
+            streams={name: self.written(name).after(data) for name, data in result.streams.items()}
+            or self.streams,
         )
+
+    def written(self, stream: str) -> Extent:
+        """How much of a stream the tallies cover."""
+        return self.streams.get(stream, Extent())
 
     def after_look(self, record: Tally, stopped: bool) -> "Progress":
         """With what a stop rule made of the first part."""

@@ -4,10 +4,13 @@ import dataclasses
 import time
 from collections import deque
 from concurrent.futures import Future, wait
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from omi_sim.errors import InputError, OmiError
 from omi_sim.runs import faults
 from omi_sim.runs.folder import RunFolder
+from omi_sim.runs.per_game import open_per_game
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.schedule import Schedule, StopRule, next_look
@@ -22,7 +25,9 @@ _CHECKPOINT_SHARE = 0.01  # of the time, at most, for fields so large that savin
 class Pool(Protocol):
     """Somewhere to run tasks."""
 
-    size: int
+    @property
+    def size(self) -> int:
+        """How many tasks run at once."""
 
     def submit(self, job: Job, task: Task) -> "Future[Any]":
         """Queues a task."""
@@ -53,9 +58,14 @@ class Observer:
 
 
 def _result_of(future: "Future[Any]") -> Any:
-    while not wait([future], timeout=0.2).done:  # an endless wait would hide Ctrl-C on Windows
-        pass
-    return future.result()
+    while not future.done():
+        wait([future], timeout=0.2)  # an endless wait would hide Ctrl-C on Windows
+    try:
+        return future.result()
+    except (OmiError, PlayFaultError):
+        raise
+    except Exception as error:  # such as a cluster that has gone away
+        raise OmiError(f"the workers failed: {error!r}") from None
 
 
 class Runner:
@@ -73,7 +83,7 @@ class Runner:
         self._folder = folder
         self._stop_rule = stop_rule
         self._games_needed = 0
-        self._transcripts: StreamFile | None = None
+        self._streams: dict[str, StreamFile] = {}
         self._checkpoint_due = time.monotonic() + _CHECKPOINT_SECONDS
 
     def run(self, pool: Pool, observer: Observer) -> None:
@@ -82,9 +92,8 @@ class Runner:
             return
         self.progress = dataclasses.replace(self.progress, workers=pool.size)
         job = Job(self.plan)
-        if path := self.plan.options.transcripts:
-            self._transcripts = StreamFile(path, self.progress.transcript_bytes)
         try:
+            self._open_streams()
             self._prepare(pool, job, observer)
             self._play(pool, job, observer)
         except PlayFaultError as fault:
@@ -94,13 +103,35 @@ class Runner:
         finally:
             self._finish()
 
+    def _open_streams(self) -> None:
+        if path := self.plan.options.transcripts:
+            self._streams["transcripts"] = StreamFile(
+                Path(path), self.progress.written("transcripts")
+            )
+        if self.plan.options.per_game:
+            self._streams["per_game"] = open_per_game(self.plan, self.progress.written("per_game"))
+
     def _prepare(self, pool: Pool, job: Job, observer: Observer) -> None:
         bots = sorted({bot for part in self.plan.parts for bot in part.bots})
         engine = pool.submit(job, Prepare(None))
-        futures = [*(pool.submit(job, Prepare(bot)) for bot in bots), engine]
+        futures = {bot: pool.submit(job, Prepare(bot)) for bot in bots}
         observer.waiting()
-        for future in futures:
-            _result_of(future)
+        for bot, future in futures.items():
+            self._note_fingerprint(bot, _result_of(future))
+        _result_of(engine)
+
+    def _note_fingerprint(self, bot: int, fingerprint: str | None) -> None:
+        """A fingerprint is `versions:digest`. Digests under other versions cannot be compared."""
+        if fingerprint is None:
+            return
+        before = self.progress.fingerprints.get(str(bot), "")
+        if before != fingerprint and before.partition(":")[0] == fingerprint.partition(":")[0]:
+            raise InputError(
+                f"the code or data of bot {self.plan.bots[bot].label!r} has changed since the run "
+                "began, so more games would mix two bots"
+            )
+        fingerprints = self.progress.fingerprints | {str(bot): fingerprint}
+        self.progress = dataclasses.replace(self.progress, fingerprints=fingerprints)
 
     def _play(self, pool: Pool, job: Job, observer: Observer) -> None:
         schedule = Schedule(self.plan, self.progress, pool.size, looks=bool(self._stop_rule))
@@ -123,8 +154,8 @@ class Runner:
         wait([future for _, future in queued if not future.cancel()], timeout=0.5)
 
     def _add(self, chunk: Chunk, result: ChunkResult, seconds: float) -> None:
-        if self._transcripts:
-            self._transcripts.append(result.transcripts)
+        for name, data in result.streams.items():
+            self._streams[name].append(data)
         progress = self.progress.after(chunk, result, seconds)
         if self._stop_rule and chunk.stop == next_look(chunk.start):
             share, record = self._stop_rule.look(progress.parts[0].tally)
@@ -145,15 +176,14 @@ class Runner:
     def _checkpoint(self) -> None:
         started = time.monotonic()
         if self._folder:
-            if self._transcripts:
-                self._transcripts.sync()
+            for stream in self._streams.values():
+                stream.sync()
             self._folder.save_progress(self.progress)
         took = time.monotonic() - started
         self._checkpoint_due = started + max(_CHECKPOINT_SECONDS, took / _CHECKPOINT_SHARE)
 
     def _finish(self) -> None:
-        try:
-            self._checkpoint()
-        finally:
-            if self._transcripts:
-                self._transcripts.close(self.progress.transcript_bytes)
+        # If this checkpoint fails, the files stay as they are: a resumed run cuts them back.
+        self._checkpoint()
+        for name, stream in self._streams.items():
+            stream.close(self.progress.written(name))

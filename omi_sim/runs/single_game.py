@@ -4,8 +4,10 @@ import contextlib
 import io
 from collections.abc import Callable
 
+from omi_sim.engine.loop import GameKeys
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.table import Table
+from omi_sim.game.rules import Rules
 from omi_sim.plugins import blame
 from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.players import Player
@@ -15,24 +17,36 @@ from omi_sim.runs.tasks import Moment, PlayFaultError
 
 
 class SingleGame:
-    """A table with the seats and the chance that one game of a match had."""
+    """A table with bots in its seats. `player_of` loads the bot of an entrant."""
 
     def __init__(
-        self, plan: Plan, where: tuple[int, int], game: int, player_of: Callable[[int], Player]
+        self, rules: Rules, entrants: list[int], keys: GameKeys, player_of: Callable[[int], Player]
     ) -> None:
-        """`where` is the part and the match. `player_of` loads the plan's bot of an index."""
-        part = plan.parts[where[0]]
-        entrants, keys = seat_game(field_of(part, plan.seed), game)
-        self.table = Table(part.matches[where[1]].rules)
+        self.table = Table(rules)
         self.table.open(keys)
-        loaded = {entrant: player_of(part.bots[entrant]) for entrant in entrants}
+        loaded = {entrant: player_of(entrant) for entrant in dict.fromkeys(entrants)}
         minds = {entrant: player.join(self.table.arenas) for entrant, player in loaded.items()}
         self.players = [loaded[entrant] for entrant in entrants]
         arena = self.table.arenas[0]
-        arena["match"], arena["game"] = where[1], game
         for seat, entrant in enumerate(entrants):
             arena["entrants"][seat] = entrant
             arena["minds"][seat]["address"], arena["minds"][seat]["parameters"] = minds[entrant]
+
+    @classmethod
+    def of_run(
+        cls, plan: Plan, where: tuple[int, int], game: int, player_of: Callable[[int], Player]
+    ) -> "SingleGame":
+        """With the seats and chance of one game. `where` is its part and match.
+
+        Here `player_of` takes an index of the plan's bots.
+        """
+        part = plan.parts[where[0]]
+        entrants, keys = seat_game(field_of(part, plan.seed), game)
+        single = cls(
+            part.matches[where[1]].rules, entrants, keys, lambda e: player_of(part.bots[e])
+        )
+        single.table.arenas["match"], single.table.arenas["game"] = where[1], game
+        return single
 
     def line_at(self, moment: Moment, error: BaseException) -> Place | None:
         """Plays up to the moment at which a bot went wrong, and finds the line where it does."""
@@ -47,13 +61,17 @@ class SingleGame:
 
 
 def fault_at(
-    part: int, arena: Arena, player: Player, error: BaseException, again: Callable[[], SingleGame]
+    part: int,
+    arena: Arena,
+    player: Player,
+    error: BaseException,
+    again: Callable[[], SingleGame] | None,
 ) -> PlayFaultError:
     """The fault behind an exception from the engine. `again` sets the same game up afresh."""
     moment = Moment.of(arena)
     problem = blame.problem_of(player, error, arena)
     place = blame.raised_at(player)
-    if place is None:
+    if place is None and again:
         # A bot that does not play the same way twice can fail anywhere in here.
         with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
             place = again().line_at(moment, error)

@@ -4,13 +4,15 @@ import base64
 import dataclasses
 import platform
 from importlib import metadata
+from pathlib import Path
 from typing import Any, TypeVar
 
 from omi_sim.game.rng import DEAL_VERSION
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.bot import Bot
-from omi_sim.runs.plan import Match, Options, Part, Plan, Variant
+from omi_sim.runs.plan import Disqualified, Match, Options, Part, Plan, Variant
 from omi_sim.runs.progress import PartProgress, Progress
+from omi_sim.runs.stream_file import Extent
 from omi_sim.runs.tally import KeyedSums
 from omi_sim.version import __version__
 
@@ -24,8 +26,15 @@ def versions() -> dict[str, str]:
     return {"omi-sim": __version__, "python": platform.python_version(), **libraries}
 
 
-def plan_to_json(plan: Plan) -> Json:
-    """The contents of run.json."""
+_STREAMS = ("transcripts", "per_game")
+
+
+def plan_to_json(plan: Plan, folder: Path) -> Json:
+    """The contents of run.json. Files inside the folder are named from it, so that it can move."""
+    options = dataclasses.asdict(plan.options)
+    for name in _STREAMS:
+        if options[name] and Path(options[name]).is_relative_to(folder):
+            options[name] = Path(options[name]).relative_to(folder).as_posix()
     return {
         "kind": plan.kind,
         "deal_version": DEAL_VERSION,
@@ -33,7 +42,8 @@ def plan_to_json(plan: Plan) -> Json:
         "seed": plan.seed,
         "rules": plan.rules.as_dict(),
         "games": plan.games,
-        "options": dataclasses.asdict(plan.options),
+        "options": options,
+        "disqualified": [dataclasses.asdict(entrant) for entrant in plan.disqualified],
         "parts": [dataclasses.asdict(part) for part in plan.parts],
         "variants": [dataclasses.asdict(variant) for variant in plan.variants],
         "bots": [_bot_to_json(bot) for bot in plan.bots],
@@ -46,8 +56,9 @@ def _bot_to_json(bot: Bot) -> Json:
     return dataclasses.asdict(bot) | {"pickled": pickled, "source_hash": bot.source_hash}
 
 
-def plan_from_json(stored: Json) -> Plan:
+def plan_from_json(stored: Json, folder: Path) -> Plan:
     """Reads back `plan_to_json`."""
+    streams = {name: str(folder / path) for name in _STREAMS if (path := stored["options"][name])}
     return Plan(
         kind=stored["kind"],
         seed=stored["seed"],
@@ -55,7 +66,8 @@ def plan_from_json(stored: Json) -> Plan:
         games=stored["games"],
         bots=tuple(map(_bot_from_json, stored["bots"])),
         parts=tuple(map(_part_from_json, stored["parts"])),
-        options=Options(**stored["options"]),
+        options=_build(Options, stored["options"], **streams),
+        disqualified=tuple(Disqualified(**entrant) for entrant in stored["disqualified"]),
         variants=tuple(_build(Variant, v, rules=Rules(**v["rules"])) for v in stored["variants"]),
     )
 
@@ -95,4 +107,5 @@ def progress_from_json(stored: Json, plan: Plan) -> Progress:
         )
         for part in stored["parts"]
     ]
-    return _build(Progress, stored, parts=tuple(parts))
+    streams = {name: Extent(*extent) for name, extent in stored["streams"].items()}
+    return _build(Progress, stored, parts=tuple(parts), streams=streams)

@@ -1,11 +1,24 @@
-"""A file that grows with a run, and is cut back to the last checkpoint when the run resumes."""
+"""Files that grow with a run, and are cut back to the last checkpoint when it resumes."""
 
 import contextlib
 import os
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from omi_sim.errors import InputError, OmiError
+
+
+class Extent(NamedTuple):
+    """How much of a stream has been written, with a checksum to know it again by."""
+
+    length: int = 0
+    crc: int = 0
+
+    def after(self, data: bytes) -> "Extent":
+        """With more written."""
+        return Extent(self.length + len(data), zlib.crc32(data, self.crc))
 
 
 @contextlib.contextmanager
@@ -25,24 +38,43 @@ def check_new_file(path: str | os.PathLike[str]) -> str:
             raise InputError(f"{path} is a folder: give the name of a file")
         if file.is_file() and file.stat().st_size:
             raise InputError(f"{path} already exists. Choose another name, or remove it first")
-        file.parent.mkdir(parents=True, exist_ok=True)
+        if not next(folder for folder in file.parents if folder.exists()).is_dir():
+            raise InputError(f"cannot write {path}: a file stands where its folder would be")
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from None
     return str(file)
 
 
-class StreamFile:
-    """Appends after the first `length` bytes, which an earlier sitting wrote."""
+def not_as_left(path: Path) -> InputError:
+    """The error for a file that a run cannot go on with."""
+    return InputError(f"{path} is missing, or is not as the run left it. Put it back to resume")
 
-    def __init__(self, path: str, length: int) -> None:
-        self._path = Path(path)
-        with writing(self._path):
-            if length and (not self._path.is_file() or self._path.stat().st_size < length):
-                raise InputError(f"{path} is missing or shorter than the run left it")
-            self._file = self._path.open("ab", buffering=0)
-            self._is_regular = self._path.is_file()  # not a pipe or a device
+
+class StreamFile:
+    """Appends after what earlier sittings wrote. A new file starts with `header`."""
+
+    def __init__(self, path: Path, written: Extent, header: bytes = b"") -> None:
+        self._path = path
+        self._start = len(header)
+        with writing(path):
+            if written.length:
+                self._check(written)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = path.open("ab", buffering=0)
+            self._is_regular = path.is_file()  # not a pipe or a device
             if self._is_regular:
-                self._file.truncate(length)
+                self._file.truncate(written.length and self._start + written.length)
+        if not written.length:
+            self.append(header)
+
+    def _check(self, written: Extent) -> None:
+        found = Extent()
+        with contextlib.suppress(FileNotFoundError), self._path.open("rb") as file:
+            file.seek(self._start)
+            while piece := file.read(min(1 << 20, written.length - found.length)):
+                found = found.after(piece)
+        if found != written:
+            raise not_as_left(self._path)
 
     def append(self, data: bytes) -> None:
         """Writes at the end."""
@@ -57,7 +89,7 @@ class StreamFile:
             with writing(self._path):
                 os.fsync(self._file.fileno())
 
-    def close(self, length: int) -> None:
-        """Drops anything past `length`, such as half a line, to match the tallies."""
+    def close(self, written: Extent) -> None:
+        """Drops anything past what the tallies cover, such as half a line."""
         with contextlib.suppress(OSError), self._file:
-            self._file.truncate(length)
+            self._file.truncate(self._start + written.length)

@@ -34,12 +34,12 @@ Task = Prepare | Chunk
 
 
 class ChunkResult(NamedTuple):
-    """A chunk's tally and transcripts, and the time that its games took."""
+    """A chunk's tally and records of single games, and the time that its games took."""
 
     tally: Tally
     hands: int
     seconds: float
-    transcripts: bytes
+    streams: dict[str, bytes]  # by the option that names the file
 
 
 class Moment(NamedTuple):
@@ -69,7 +69,7 @@ class Moment(NamedTuple):
             int(arena["entrants"][seat]),
             int(state["hands"][seat]),
             int(state["legal"]),
-            tuple(state["history_card"][plays - int(state["position"]) : plays].tolist()),
+            tuple(state["history_card"][int(state["trick_start"]) : plays].tolist()),
         )
 
 

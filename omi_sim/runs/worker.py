@@ -29,7 +29,7 @@ from omi_sim.runs.tasks import Chunk, Job, Moment, PlayFaultError, Task
 _WATCH_SECONDS = 0.05
 _BOOT = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from omi_sim.runs.worker_main import main; main(sys.argv[2])"
+    "from omi_sim.runs.worker_main import main; main(sys.argv[2], int(sys.argv[3]))"
 )
 # There is a worker on each core, so none of them should start threads for the others.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -72,13 +72,17 @@ class Worker:
             file.flush()
             self._shared = mmap.mmap(file.fileno(), 0)
         path = json.dumps([*_library_first_path(), str(Path(__file__).parents[2])])
+        lifeline, held_end = os.pipe()
+        self._lifeline = os.fdopen(held_end, "wb")
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, path, file.name],
+            [sys.executable, "-P", "-c", _BOOT, path, file.name, str(lifeline)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            pass_fds=[lifeline] if os.name == "posix" else [],
             env=self.environment,
             start_new_session=True,  # out of reach of the terminal's Ctrl-C; ignored on Windows
         )
+        os.close(lifeline)
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
@@ -97,6 +101,7 @@ class Worker:
         """Ends the process at once."""
         self._process.kill()
         self._process.wait()
+        self._lifeline.close()
         with contextlib.suppress(OSError):
             assert self._process.stdin is not None
             self._process.stdin.close()
@@ -123,7 +128,8 @@ class Worker:
     def _moment(self) -> Moment | None:
         """The play that a bot is being asked for right now, if any."""
         arena = np.frombuffer(self._shared[:], ARENA)[0]
-        playing = arena["playing"] and NOBODY < arena["state"]["seat"] < len(arena["entrants"])
+        seated = NOBODY < arena["state"]["seat"] < len(arena["entrants"])
+        playing = arena["playing"] and seated and not arena["compiling"]
         return Moment.of(arena) if playing else None
 
     def _await_reply(self, task: Task, move_timeout: float) -> Any:

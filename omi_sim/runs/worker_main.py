@@ -1,5 +1,6 @@
 """A worker process. It takes tasks on standard input and answers on standard output."""
 
+import contextlib
 import mmap
 import os
 import pickle
@@ -31,9 +32,41 @@ def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[bytes]") -> None:
     os._exit(0)
 
 
-def main(arena_file: str) -> None:
+def _end_with(lifeline: int) -> None:
+    """Where the system can, has it end us when the parent's end of this idle pipe closes.
+
+    `_listen` needs the GIL, which a bot that is stuck inside a C library never lets go of.
+    """
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def _stop_the_clock_while_compiling(shared: mmap.mmap) -> None:
+    """A plain-Python bot may call numba, or the search API, for the first time in mid-game."""
+    import numpy as np
+    from numba.core import event
+
+    from omi_sim.engine.state import ARENA
+
+    arenas = np.frombuffer(shared, ARENA)
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            arenas["compiling"] += 1
+
+        def on_end(self, _: object) -> None:
+            arenas["compiling"] -= 1
+
+    event.register("numba:compiler_lock", Listener())
+
+
+def main(arena_file: str, lifeline: int) -> None:
     """Serves until the parent goes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    _end_with(lifeline)
     requests, replies = _take_pipes()
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
@@ -47,18 +80,21 @@ def main(arena_file: str) -> None:
     from omi_sim.runs.tasks import PlayFaultError
 
     compile_listeners.append(lambda subject: messages.send(replies, ("compiling", subject)))
+    _stop_the_clock_while_compiling(shared)
     performer: Any = None
     while True:
         try:
             setting, task = pickle.loads(inbox.get())
             if setting is not None:
                 plan, sys.path[:], folder = setting
-                os.chdir(folder)
+                with contextlib.suppress(OSError):
+                    os.chdir(folder)
                 performer = Performer(plan, shared)
             reply: tuple[str, object] = "done", performer.perform(task)
         except (OmiError, PlayFaultError) as error:
             reply = "failed", error
         except Exception:
             reply = "failed", OmiError(f"a worker failed:\n{traceback.format_exc()}")
-        sys.stderr.flush()
+        with contextlib.suppress(OSError, ValueError):
+            sys.stderr.flush()
         messages.send(replies, reply)

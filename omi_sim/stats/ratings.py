@@ -86,34 +86,33 @@ def _covariance(tables: _Tables, strengths: np.ndarray, centring: np.ndarray) ->
     return np.asarray(inverse @ scatter @ inverse.T)
 
 
-def _comparable(tables: _Tables) -> np.ndarray:
-    """The largest group in which everyone has beaten everyone else, through others if need be.
+def _is_connected(tables: _Tables) -> bool:
+    """Whether everyone has beaten everyone else, through others if need be.
 
-    Between two such groups the data give a direction but no distance.
+    If not, the data give some gap a direction but no size, and that moves the average too.
     """
     beaten = tables.by_pair(np.broadcast_to(tables.wins[:, :, None], tables.products.shape))
-    _, groups = csgraph.connected_components(beaten > 0, connection="strong")
-    return np.asarray(groups == np.bincount(groups).argmax())
+    groups, _ = csgraph.connected_components(beaten > 0, connection="strong")
+    return bool(groups == 1)
 
 
 def elo_ratings(tally: KeyedSums, size: int, confidence: float) -> list[Estimate]:
-    """One for each entrant. Those that can be compared average 0; the others get no interval."""
+    """One for each entrant. They average 0, and have intervals only if all gaps are finite."""
     tables = _read_tables(tally, size)
     if size < 2 or not tables.wins.any():
         return [Estimate(None)] * size
     is_first_place = np.diff(tables.entrants, axis=1, prepend=-1) != 0
     decided = tables.blocks * tables.wins.any(axis=1)
     blocks = tables.by_entrant(decided[:, None] * is_first_place)
-    comparable = _comparable(tables)
-    anchors = comparable if comparable.sum() > 1 else blocks > 0
-    centring = np.eye(size) - anchors / anchors.sum()
+    connected = _is_connected(tables)
+    centring = np.eye(size) - (blocks > 0) / (blocks > 0).sum()
     strengths = _fit(tables)
     ratings = ELO_PER_UNIT * centring @ strengths
     variances = np.diag(_covariance(tables, strengths, centring))
 
     def estimate(entrant: int) -> Estimate:
         rating, count = float(ratings[entrant]), blocks[entrant]
-        if not (comparable[entrant] and comparable.sum() > 1 and count > 1):
+        if not connected or count < 2:
             return Estimate(rating if count else None)
         deviation = ELO_PER_UNIT * math.sqrt(variances[entrant] * count / (count - 1))
         reach = t_quantile(confidence, count) * deviation

@@ -1,0 +1,128 @@
+"""Tries one bot for speed, legality and repeatability, and against the bundled bots."""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from omi_sim.errors import BotError
+from omi_sim.game.rule_text import read_rules
+from omi_sim.game.view import MAX_SEATS
+from omi_sim.plugins.finding import FAST_BOTS, find_bots
+from omi_sim.report.progress_display import ProgressDisplay
+from omi_sim.runs import faults
+from omi_sim.runs.plan import BASE, Match, Options, Part, Plan
+from omi_sim.runs.pool import LocalPool
+from omi_sim.runs.progress import Progress
+from omi_sim.runs.runner import Observer, Runner
+from omi_sim.runs.tasks import Chunk, Job, PlayFaultError
+from omi_sim.stats import intervals
+from omi_sim.stats.matches import MatchSums
+
+# Every switch moves in at least one of these, and some go to their extremes.
+_SWITCHES = (
+    "standard",
+    "ace-high,double-aces,sweep=first",
+    "led_ace=free,double-tricks,sweep=any",
+    "leftover=aside,finish=trick,penalty",
+    "seven-tricks,target=100",
+    "hand_size=1,target=1",
+    "hand_size={largest},trick_points=0,ace_points=0,sweep_bonus=0,max_hands=2",
+    "lost_trick_penalty=50,max_hands=3",
+)
+# How long each step may take decides its games, so that slow bots are checked quickly too.
+_SECONDS_PER_SETTING = 0.1
+_SECONDS_PER_OPPONENT = 3.0
+_MOST_GAMES = 20_000
+_HANDS_PER_GAME = 7
+
+
+class Check:
+    """Each step returns its findings, or raises BotError."""
+
+    def __init__(self, bot: str, seed: int, move_timeout: float, pool: LocalPool) -> None:
+        self.bot, *self._opponents = find_bots([], [bot, *FAST_BOTS])
+        self._seed = seed
+        self._options = Options(move_timeout=move_timeout)
+        self._pool = pool
+        self._hands_per_second = 0.0
+
+    def _plan(self, opponent: int | None, rules: str, games: int, against: bool = False) -> Plan:
+        bots = (self.bot,) if opponent is None else (self.bot, self._opponents[opponent])
+        in_force = read_rules(rules)
+        part = Part("main", tuple(range(len(bots))), against, (Match(BASE, in_force),))
+        return Plan("tournament", self._seed, in_force, games, bots, (part,), self._options)
+
+    def _play(self, plan: Plan) -> Progress:
+        runner = Runner(plan, Progress.at_start(plan), None)
+        runner.run(self._pool, Observer())
+        return runner.progress
+
+    def _games_in(self, seconds: float) -> int:
+        return min(_MOST_GAMES, 1 + int(seconds * self._hands_per_second / _HANDS_PER_GAME))
+
+    def _chunk(self, job: Job, start: int, stop: int) -> Any:
+        try:
+            return self._pool.perform(job, Chunk(0, start, stop))
+        except PlayFaultError as fault:
+            raise faults.describe(fault, job.plan, None) from None
+
+    def speed(self) -> dict[str, Any]:
+        """On one core, in all four seats."""
+        job, blocks = Job(self._plan(None, "standard", _MOST_GAMES)), 1
+        while (result := self._chunk(job, 0, blocks)).seconds < 0.1 and blocks < 4096:
+            blocks *= 8
+        self._hands_per_second = result.hands / result.seconds
+        return {"hands_per_second": self._hands_per_second}
+
+    def legality(self) -> dict[str, Any]:
+        """Among random players, who lead it into every corner of the game."""
+        games = 0
+        for players in range(2, MAX_SEATS + 1):
+            for switches in _SWITCHES:
+                rules = f"players={players},{switches.format(largest=52 // players)}"
+                plan = self._plan(0, rules, self._games_in(_SECONDS_PER_SETTING))
+                games += self._play(plan).games(plan)[0]
+        return {"settings": (MAX_SEATS - 1) * len(_SWITCHES), "games": games}
+
+    def repeatability(self) -> dict[str, Any]:
+        """Plays the same games again after others, in the same process, and compares the cards."""
+        blocks = min(50, self._games_in(_SECONDS_PER_SETTING))
+        plan = self._plan(0, "standard", 8 * blocks)
+        job = Job(
+            dataclasses.replace(plan, options=dataclasses.replace(plan.options, transcripts="-"))
+        )
+        first = self._chunk(job, 0, blocks).streams["transcripts"].splitlines()
+        for start in (1, 2):
+            self._chunk(job, blocks, blocks + start)
+            again = self._chunk(job, 0, blocks).streams["transcripts"].splitlines()
+            for before, after in zip(first, again, strict=True):
+                if before != after:
+                    raise BotError(
+                        f"bot {self.bot.label!r} played game {json.loads(before)['game']} in two "
+                        "different ways from one seed. Keep nothing between games (use view.memory "
+                        "or a class), read no clock, and draw from random_card or random_below",
+                        self.bot.label,
+                    )
+        return {"games": len(first)}
+
+    def strength(self) -> Iterator[dict[str, Any]]:
+        """Alone among three copies of each fast bot."""
+        for index, opponent in enumerate(self._opponents):
+            games = self._games_in(_SECONDS_PER_OPPONENT * 4 * self._pool.size)
+            tally = self._play(self._plan(index, "standard", games, against=True)).parts[0].tally
+            match = MatchSums(tally, 0, 2)
+            estimate = intervals.rate(match.win_rate(0), Options.confidence)
+            yield {
+                "against": opponent.name,
+                "games": match.games.total("games"),
+                **dict(zip(("win_rate", "win_rate_low", "win_rate_high"), estimate, strict=True)),
+            }
+
+
+@contextlib.contextmanager
+def checking(bot: str, seed: int, move_timeout: float, jobs: int, quiet: bool) -> Iterator[Check]:
+    """A check with workers of its own."""
+    with contextlib.closing(LocalPool(jobs, ProgressDisplay(quiet).compiling)) as pool:
+        yield Check(bot, seed, move_timeout, pool)

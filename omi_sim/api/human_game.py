@@ -1,0 +1,62 @@
+"""A game with a person in seat 0."""
+
+import itertools
+from collections.abc import Callable, Sequence
+
+from omi_sim.engine.referee import Listener, Recorder
+from omi_sim.engine.state import NOBODY
+from omi_sim.errors import InputError
+from omi_sim.game.rule_text import RulesLike, read_rules, read_settings
+from omi_sim.game.view import MAX_SEATS, View
+from omi_sim.plugins.finding import find_bots
+from omi_sim.plugins.players import Player
+from omi_sim.runs import faults
+from omi_sim.runs.plan import BASE, Match, Part, Plan
+from omi_sim.runs.seating import field_of, keys_of
+from omi_sim.runs.single_game import SingleGame, fault_at
+
+PERSON = 0
+DEFAULT_OPPONENT = "counter"
+
+
+class HumanGame:
+    """The bots take the other seats in turn. `adviser` gives hints from the person's own view."""
+
+    def __init__(
+        self, bots: Sequence[str], adviser: str, players: str | None, rules: RulesLike, seed: int
+    ) -> None:
+        chosen = find_bots(bots or [DEFAULT_OPPONENT])
+        if len(chosen) >= MAX_SEATS:
+            raise InputError(
+                f"a table has room for you and {MAX_SEATS - 1} bots, not {len(chosen)}"
+            )
+        size_is_open = players is None and "players" not in read_settings(rules)
+        self.rules = read_rules(rules, len(chosen) + 1 if bots and size_is_open else players)
+        if len(chosen) >= self.rules.players:
+            raise InputError(f"you and {len(chosen)} bots do not fit {self.rules.players} seats")
+        everyone = *find_bots([], [adviser]), *chosen
+        part = Part("main", tuple(range(len(everyone))), False, (Match(BASE, self.rules),))
+        self._plan = Plan("tournament", seed, self.rules, 1, everyone, (part,))
+        others = itertools.islice(itertools.cycle(part.bots[1:]), self.rules.players - 1)
+        entrants, keys = [0, *others], keys_of(field_of(part, seed), 0, 0)
+        self._game = SingleGame(self.rules, entrants, keys, lambda bot: Player(everyone[bot]))
+        self.table = self._game.table
+        self.seats = ["you", *(everyone[entrant].label for entrant in entrants[1:])]
+
+    def ask_bot(self) -> int:
+        """The card of the bot on turn; in the person's seat, a hint."""
+        try:
+            return self.table.ask()
+        except Exception as error:
+            player = self._game.players[self.table.seat]
+            fault = fault_at(0, self.table.arenas[0], player, error, None)
+            raise faults.describe(fault, self._plan, None, repeatable=False) from None
+
+    def play(self, choose: Callable[[View], int], listener: Listener) -> None:
+        """Plays to the end. `choose` gives the person's legal cards."""
+        table = self.table
+        recorder = Recorder(table, self.seats, listener)
+        while not table.over:
+            if table.seat == NOBODY:
+                recorder.deal()
+            recorder.play(choose(table.view()) if table.seat == PERSON else self.ask_bot())

@@ -1,0 +1,67 @@
+"""`omi_sim.load` and `omi_sim.resume`."""
+
+import contextlib
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from omi_sim.api import arguments as read
+from omi_sim.api.arguments import Number, PathLike, VenueArguments
+from omi_sim.api.sitting import Sitting, result_of
+from omi_sim.errors import InputError
+from omi_sim.plugins.origins import short_path
+from omi_sim.runs.folder import RunFolder, SavedRun, read_run
+from omi_sim.runs.plan import Plan
+
+if TYPE_CHECKING:
+    from omi_sim.report.result import Result
+
+
+def load(run: PathLike) -> "Result":
+    """The results in a run folder, finished or not. This reads data, and runs no code from it."""
+    folder = Path(run).absolute()
+    saved = read_run(folder)
+    return result_of(saved.plan, saved.progress, folder)
+
+
+def resume(run: PathLike, games: Number | None = None, **venue: Unpack[VenueArguments]) -> "Result":
+    """Finishes a run, or with `games` extends it to that many in all.
+
+    The results are exactly those of an unbroken run. Further keywords: jobs, scheduler,
+    move_timeout, on_fault, html, quiet.
+    """
+    where = read.read_venue(venue, VenueArguments)
+    read_run(Path(run))  # before the lock, so that a mistyped path is not made into a folder
+    with contextlib.closing(RunFolder(Path(run))) as folder:
+        saved = read_run(folder.path)
+        plan = dataclasses.replace(
+            saved.plan,
+            games=read.read_games(games, saved.plan.games),
+            options=read.with_fault_options(saved.plan.options, venue),
+        )
+        _check_no_fewer_games(plan, saved)
+        if not saved.progress.is_complete(plan):
+            saved.check_deal_version()
+            plan = _with_unchanged_bots(plan)
+            folder.save_plan(plan)
+        return Sitting(plan, saved.progress, folder, where).play()
+
+
+def _check_no_fewer_games(plan: Plan, saved: SavedRun) -> None:
+    for part, done in zip(plan.parts, saved.progress.parts, strict=True):
+        if done.blocks > part.blocks_for(plan.games):
+            raise InputError(
+                f"the run has already played more than {plan.games:,} games. "
+                "--games is the new total, not the number to add"
+            )
+
+
+def _with_unchanged_bots(plan: Plan) -> Plan:
+    for bot in plan.bots:
+        if changed := bot.changed_files():
+            raise InputError(
+                f"the code of bot {bot.label!r} has changed since the run began "
+                f"({short_path(changed[0])}), so more games would mix two bots. "
+                "Restore it, from the copy in run.json if need be, or start a new run"
+            )
+    return dataclasses.replace(plan, bots=tuple(bot.ready_to_ship() for bot in plan.bots))

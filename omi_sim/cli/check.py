@@ -1,0 +1,61 @@
+"""`omi-sim check`."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from omi_sim.cli.options import BOT_HELP, worker_options
+from omi_sim.errors import BotError
+from omi_sim.report import layout
+from omi_sim.report.console import say
+
+
+@click.command(epilog=BOT_HELP)
+@click.argument("bot")
+@click.option("--seed", metavar="N", default="1", show_default=True, help="Of all its games.")
+@worker_options
+def check(bot: str, as_json: bool, **run: Any) -> None:
+    """Test a bot for speed, legality and repeatability, and see how it fares."""
+    from omi_sim.api import arguments
+    from omi_sim.api.check import checking
+
+    venue, seed = arguments.read_venue(run), arguments.read_seed(run["seed"])
+    timeout = arguments.read_options({"move_timeout": run["move_timeout"]}).move_timeout
+    report: dict[str, Any] = {"format": 1, "bot": bot, "seed": seed, "passed": False}
+    try:
+        with checking(bot, seed, timeout, venue.jobs, venue.quiet) as trial:
+            _run_steps(trial, report, (lambda _: None) if as_json else say)
+    except BotError as error:
+        report["error"] = str(error)
+        raise
+    finally:
+        if as_json and (report["passed"] or "error" in report):
+            say(json.dumps(report))
+
+
+def _run_steps(trial: Any, report: dict[str, Any], show: Callable[[str], None]) -> None:
+    # The games of each step follow from the speed, so they vary between runs too.
+    run = report["run"] = trial.speed()
+    kind = "compiled" if trial.bot.compiled else "plain Python"
+    show(
+        f"Speed: {run['hands_per_second']:,.0f} hands per second in all four seats, on one core "
+        f"({kind})"
+    )
+    legal = run["legality"] = trial.legality()
+    show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch")
+    run["repeatability"] = trial.repeatability()
+    show("Repeatable: yes, the same seed plays the same cards")
+    report["standings"], report["passed"] = list(trial.strength()), True
+    lines = [
+        [
+            row["against"],
+            f"{row['games']:,}",
+            layout.percent(row["win_rate"]),
+            layout.span(row["win_rate_low"], row["win_rate_high"], 100),
+        ]
+        for row in report["standings"]
+    ]
+    title = f"\n{trial.bot.label} alone among three of each fast bot (par is 25%)"
+    show(str(layout.Table(title, ["against", "games", "win rate", "95% interval"], lines, "<>")))

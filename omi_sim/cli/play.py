@@ -1,0 +1,98 @@
+"""`omi-sim play`."""
+
+import sys
+from collections.abc import Callable
+
+import click
+
+from omi_sim.cards import contains, count, first, parse_card
+from omi_sim.cli.options import BOT_HELP, rules_options, seed_option
+from omi_sim.errors import InputError
+from omi_sim.game.rules import Rules
+from omi_sim.game.view import View
+from omi_sim.report import layout
+from omi_sim.report.console import printable
+
+_HOW = "Type a card in brackets, such as QH or 10d; ? for a hint; q to quit."
+
+
+class _QuitError(Exception):
+    """The person has left the table."""
+
+
+def _show(text: str, newline: bool = True) -> None:
+    click.echo(printable(text, sys.stdout), nl=newline)  # drops the colours outside a terminal
+
+
+def _introduction(rules: Rules, seed: int) -> str:
+    ace = "a led ace ranks lowest" if rules.led_ace == "low" else "a led ace wins"
+    return layout.paragraph(
+        f"Omi to {rules.target} points (rules {rules.as_text()}, seed {seed}). Follow suit if you "
+        f"can; the highest card of the led suit wins, and {ace}. A trick scores "
+        f"{rules.trick_points}, and each ace in it {rules.ace_points}."
+    )
+
+
+def _ask_person(view: View, hint: Callable[[], int]) -> int:
+    from omi_sim.report.seat_text import card_face
+
+    is_forced = count(view.legal) == 1
+    while True:
+        _show("  Your card" + " (Enter plays the only one)" * is_forced + ": ", newline=False)
+        line = sys.stdin.readline()
+        answer = line.strip().lower()
+        if not line or answer in ("q", "quit", "exit"):
+            raise _QuitError
+        if answer in ("?", "h", "hint"):
+            _show(f"  Hint: {card_face(hint())}")
+            continue
+        try:
+            card = (
+                first(view.legal)
+                if is_forced and not answer
+                else parse_card(answer.replace(" ", ""))
+            )
+        except InputError:
+            _show(f"  {line.strip()!r} is not a card. {_HOW}")
+            continue
+        if contains(view.legal, card):
+            return card
+        why = "you must follow suit" if contains(view.held, card) else "you do not hold it"
+        _show(f"  You cannot play {card_face(card)}: {why}.")
+
+
+@click.command(epilog=BOT_HELP)
+@click.argument("bots", metavar="[BOT]...", nargs=-1)
+@rules_options
+@seed_option
+@click.option(
+    "--hint", metavar="BOT", default="counter", show_default=True, help="Who gives hints."
+)
+def play(
+    bots: tuple[str, ...], players: str | None, rules: tuple[str, ...], hint: str, seed: str | None
+) -> None:
+    """Play a game yourself.
+
+    Each BOT takes a seat, and they repeat to fill --players. With none, three counters play.
+    """
+    from omi_sim.api.arguments import read_seed
+    from omi_sim.api.human_game import PERSON, HumanGame
+    from omi_sim.report.progress_display import announce_compiling
+    from omi_sim.report.seat_text import SeatText
+
+    number = read_seed(seed)
+    with announce_compiling():
+        game = HumanGame(bots, hint, players, rules, number)
+    words = SeatText(game.seats, PERSON)
+
+    def choose(view: View) -> int:
+        _show(words.turn(view))
+        return _ask_person(view, game.ask_bot)
+
+    _show(f"{_introduction(game.rules, number)}\n{_HOW}")
+    try:
+        game.play(choose, lambda event: _show(words.event(event)))
+    except _QuitError:
+        _show(f"\nYou leave the game at {words.scores(game.table.scores)}")
+        return
+    _show(words.ending(game.table.winner))

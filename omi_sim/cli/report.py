@@ -1,0 +1,27 @@
+"""`omi-sim report`."""
+
+import click
+
+from omi_sim.cli.options import json_option, show
+from omi_sim.errors import OmiError
+from omi_sim.report.console import note
+
+
+@click.command()
+@click.argument("run")
+@click.option("--html", is_flag=True, help="Fail if RUN/report.html cannot be written.")
+@json_option
+def report(run: str, html: bool, as_json: bool) -> None:
+    """Show a saved run's results, and write them to RUN/report.html."""
+    from omi_sim.api.saved_runs import load
+
+    result = load(run)
+    for warning in result.warnings:
+        note(f"warning: {warning}")
+    try:
+        result.save_page()
+    except OmiError as error:  # a folder that is read-only still has results to show
+        if html:
+            raise
+        note(f"warning: {error}")
+    show(result, as_json)

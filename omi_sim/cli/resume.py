@@ -1,0 +1,19 @@
+"""`omi-sim resume`."""
+
+from typing import Any
+
+import click
+
+from omi_sim.cli.options import on_fault_option, run_and_show, venue_options
+
+
+@click.command()
+@click.argument("run")
+@click.option("--games", metavar="N", help="Extend the run to this many games in all.")
+@on_fault_option
+@venue_options
+def resume(as_json: bool, **arguments: Any) -> None:
+    """Finish or extend a saved run, with the results of an unbroken one."""
+    from omi_sim.api.saved_runs import resume
+
+    run_and_show(lambda: resume(**arguments), as_json)

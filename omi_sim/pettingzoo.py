@@ -1,0 +1,151 @@
+"""Omi as a PettingZoo AEC environment. It needs the `pettingzoo` extra."""
+
+import secrets
+from typing import Any, ClassVar
+
+import numpy as np
+
+try:
+    from gymnasium import spaces
+    from pettingzoo import AECEnv
+    from pettingzoo.utils import wrappers
+except ImportError as error:
+    raise ImportError("omi_sim.pettingzoo needs omi-sim's `pettingzoo` extra") from error
+
+from omi_sim.cards import card_text, cards_text, contains
+from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.state import NOBODY
+from omi_sim.engine.table import Table
+from omi_sim.errors import InputError, unknown_name
+from omi_sim.game.rng import subkey
+from omi_sim.game.rule_text import RulesLike, read_rules
+from omi_sim.game.rules import Rules
+from omi_sim.game.view import View
+from omi_sim.observation import LARGEST_VALUE, OBSERVATION_SIZE, action_mask, observe
+
+__all__ = ["action_mask", "env", "observe"]
+
+_REWARDS = ("win", "points")
+
+
+def env(
+    players: int | None = None,
+    rules: RulesLike = None,
+    *,
+    reward: str = "win",
+    render_mode: str | None = None,
+) -> Any:
+    """An episode is a game, and an action is a card.
+
+    With `reward="win"` the winner gets 1 at the end and the others share -1. With "points", each
+    gets its points as it scores them, over the target.
+    """
+    if reward not in _REWARDS:
+        raise unknown_name("reward", reward, _REWARDS)
+    if render_mode not in (None, *OmiEnv.metadata["render_modes"]):
+        raise unknown_name("render mode", str(render_mode), OmiEnv.metadata["render_modes"])
+    return wrappers.OrderEnforcingWrapper(OmiEnv(read_rules(rules, players), reward, render_mode))
+
+
+class OmiEnv(AECEnv):  # type: ignore[misc]
+    """A thin wrapper around the engine's `Table`."""
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "omi_v0",
+        "render_modes": ["ansi", "human"],
+        "is_parallelizable": False,
+    }
+
+    def __init__(self, rules: Rules, reward: str, render_mode: str | None) -> None:
+        super().__init__()
+        self.render_mode = render_mode
+        self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
+        self.action_spaces = {agent: spaces.Discrete(52) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.Box(
+                    -LARGEST_VALUE, LARGEST_VALUE, (OBSERVATION_SIZE,), np.float32
+                ),
+                action_mask=spaces.Box(0, 1, (52,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+        self._table = Table(rules)
+        self._reward = reward
+        self._key, self._episode = secrets.randbits(63), 0
+
+    def observation_space(self, agent: str) -> Any:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Any:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._key, self._episode = (
+            (self._key, self._episode + 1) if seed is None else (int(seed), 0)
+        )
+        key = subkey(self._key, self._episode)
+        self._table.open(GameKeys(subkey(key, 0), subkey(key, 1)))
+        self._table.deal()
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self.agent_selection = self.agents[self._table.seat]
+
+    def view(self, agent: str) -> View:
+        """What a bot in the agent's seat would see, so that any strategy can play here."""
+        return self._table.view(self.possible_agents.index(agent))
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        view = self.view(agent)
+        return {"observation": observe(view), "action_mask": action_mask(view)}
+
+    def step(self, action: Any) -> None:
+        agent, table = self.agent_selection, self._table
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        if action is None or not (0 <= action < 52 and contains(table.legal, int(action))):
+            raise InputError(f"{agent} may play {cards_text(table.legal)}, and not action {action}")
+        before = table.scores
+        table.play(int(action))
+        self._cumulative_rewards[agent] = 0.0
+        self.rewards = dict(zip(self.agents, self._rewards_since(before), strict=True))
+        self._accumulate_rewards()
+        if table.over:
+            self.terminations = dict.fromkeys(self.agents, table.winner is not None)
+            self.truncations = dict.fromkeys(self.agents, table.winner is None)
+        else:
+            if table.seat == NOBODY:
+                table.deal()
+            self.agent_selection = self.agents[table.seat]
+        if self.render_mode == "human":
+            self.render()
+
+    def _rewards_since(self, before: list[int]) -> list[float]:
+        table, players = self._table, len(before)
+        if self._reward == "points":
+            return [
+                (new - old) / table.rules.target
+                for old, new in zip(before, table.scores, strict=True)
+            ]
+        if table.winner is None:
+            return [0.0] * players
+        return [1.0 if seat == table.winner else -1 / (players - 1) for seat in range(players)]
+
+    def render(self) -> str | None:
+        view = self.view(self.agent_selection)
+        trick = view.history_card[view.plays - view.position : view.plays]
+        text = (
+            f"scores {self._table.scores}, table [{' '.join(map(card_text, trick))}], "
+            f"{self.agent_selection} holds {cards_text(view.held)}"
+        )
+        if self.render_mode == "human":
+            print(text)
+        return text if self.render_mode == "ansi" else None
+
+    def close(self) -> None:
+        """It holds nothing that needs closing."""
