@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from omi_sim import View, find_strategy, search, strategy
-from omi_sim.cards import NO_CARD, count, each, first, only
+from omi_sim.cards import NO_CARD, below, count, each, first, last, only
 
 counter = find_strategy("counter")
 
@@ -47,17 +47,21 @@ def child(tree: Tree, node: int, card: int) -> int:
     return int(tree.children[node, card])
 
 
+def stake(view: View) -> float:
+    """The points that an ordinary choice can swing: 10 under the standard rules."""
+    rules = view.rules
+    return (rules.trick_points + rules.lost_trick_penalty + rules.ace_points) / 3.5
+
+
 def select(tree: Tree, node: int, view: View) -> int:
     """The card with the highest bound, among those that this deal allows."""
     best = expected = counter(view)
     best_bound = -math.inf
-    rules = view.rules
-    stake = (rules.trick_points + rules.lost_trick_penalty + rules.ace_points) / 3.5
     for card in each(search.distinct_cards(view) | only(expected)):
         option = child(tree, node, card)
         tree.chances[option] += 1
         leeway = math.sqrt(tree.chances[option]) - TRUST * (card != expected)
-        bound = (tree.gains[option] + stake * leeway) / (tree.visits[option] + TRUST)
+        bound = (tree.gains[option] + stake(view) * leeway) / (tree.visits[option] + TRUST)
         if bound > best_bound:
             best, best_bound = card, bound
     return int(best)
@@ -108,6 +112,9 @@ def ismcts(view: View, iterations: int = 300) -> int:
         return exact
 
     tree = new_tree(128 + max(iterations, 0))
+    # The heuristic's card gets a head start, which decides when the deals say little.
+    usual = counter(view)
+    tree.gains[child(tree, ROOT, last(running & (below(usual) | only(usual))))] = 7 * stake(view)
     while tree.visits[ROOT] < iterations:
         deal = search.sample_world(view)
         for card in each(running):

@@ -36,10 +36,11 @@ def _refuse_constant(name):
     raise AssertionError(f"{name} is not strict JSON")
 
 
-def shell(*words, **environment):
+def shell(*words, typed="", **environment):
     """Runs a command in a process of its own."""
     return subprocess.run(
         [*COMMAND, *map(str, words)],
+        input=typed,
         capture_output=True,
         encoding="utf-8",
         env=os.environ | environment,

@@ -43,7 +43,6 @@ def resume(run: PathLike, games: Number | None = None, **venue: Unpack[VenueArgu
         if not saved.progress.is_complete(plan):
             saved.check_deal_version()
             plan = _with_unchanged_bots(plan)
-            folder.save_plan(plan)
         return Sitting(plan, saved.progress, folder, where).play()
 
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from omi_sim.api.arguments import Venue
 from omi_sim.api.length_matching import match_lengths, needs_pilot
-from omi_sim.errors import BotError, OmiError
+from omi_sim.errors import BotError, InputError, OmiError
 from omi_sim.report.progress_display import ProgressDisplay
 from omi_sim.runs.commands import command_line
-from omi_sim.runs.folder import RunFolder, new_default_path
+from omi_sim.runs.folder import RunFolder, new_default_path, read_run
 from omi_sim.runs.plan import Disqualified, Plan
 from omi_sim.runs.pool import LocalPool
 from omi_sim.runs.progress import Progress
@@ -60,7 +60,12 @@ def _new_folder(plan: Plan, out: Path | bool) -> Iterator[RunFolder | None]:
     folder = RunFolder.create(new_default_path(plan.kind) if out is True else out)
     with contextlib.closing(folder):
         folder.begin(plan)
-        yield folder
+        try:
+            yield folder
+        except (BotError, InputError) as error:
+            if getattr(error, "game", None) is None and not read_run(folder.path).progress.hands:
+                folder.discard()
+            raise
 
 
 def play_new(plan: Plan, venue: Venue) -> "Result":

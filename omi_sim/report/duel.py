@@ -68,7 +68,10 @@ class DuelResult(TournamentResult):
             dict(zip(LOOKS, (blocks * self._plan.rules.players, *estimate), strict=True))
             for blocks, estimate in estimates.items()
         )
-        return super()._make_rows() | {"looks": Rows(LOOKS, looks)}
+        rows = super()._make_rows()
+        # Only the confidence sequence may call the two apart, after so many looks.
+        rows["standings"][0]["ahead_of_next"] = (self.low or 0) > 0 or (self.high or 0) < 0
+        return rows | {"looks": Rows(LOOKS, looks)}
 
     def _json_keys(self) -> dict[str, Any]:
         names = ("verdict", "difference", "low", "high", "tolerance")
@@ -111,7 +114,15 @@ class DuelResult(TournamentResult):
 
     def _sections(self) -> list[Table | str]:
         standings = self._rows["standings"]
-        return [
-            match_text.standings(standings, self._confidence),
-            match_text.point_sources(standings),
+        lines = [
+            [
+                row["bot"],
+                f"{row['seats']:,}",
+                layout.percent(row["win_rate"]),
+                layout.number(row["elo"], 0, "+"),
+            ]
+            for row in standings
         ]
+        title = f"Standings (par is {standings[0]['par']:.1%})"
+        header = ["bot", "seats", "win rate", "Elo"]
+        return [Table(title, header, lines, "<>"), match_text.point_sources(standings)]

@@ -6,7 +6,7 @@ from omi_sim.report.metric_text import METRIC_NAMES, Effects, amount, by_match, 
 from omi_sim.report.rows import Row
 from omi_sim.runs.plan import Plan, Variant
 
-MOST_DETAILED = 6  # beyond this, the variants of a curve are summed up together
+MOST_DETAILED = 2  # beyond this, the variants of a curve are summed up together
 _MOST_BOTS_NAMED = 2
 _MANY_UNFINISHED = 0.01
 _DIRECTIONS = {
@@ -141,7 +141,7 @@ def _on_curve(variants: list[Variant], effects: list[Row], summaries: list[Row])
 
 def detailed_variants(plan: Plan) -> list[Variant]:
     """Those that get sentences and a table of their own."""
-    few = len(plan.variants) <= MOST_DETAILED
+    few = sum(bool(variant.varied) for variant in plan.variants) <= MOST_DETAILED
     return [variant for variant in plan.variants if few or not variant.varied]
 
 

@@ -1,5 +1,6 @@
 """The run folder: a plan and its tallies, each written whole or not at all."""
 
+import contextlib
 import hashlib
 import itertools
 import json
@@ -143,6 +144,14 @@ class RunFolder:
         """Writes a checkpoint."""
         contents = {"plan": self._identity, **stored.progress_to_json(progress)}
         _write_json(self.path / _PROGRESS_FILE, contents, None)
+
+    def discard(self) -> None:
+        """Removes a run that never began, so that the same --out can be given again."""
+        self.close()
+        with contextlib.suppress(OSError):
+            for name in (_PLAN_FILE, _PROGRESS_FILE, _LOCK_FILE):
+                (self.path / name).unlink(missing_ok=True)
+            self.path.rmdir()  # only if nothing else is in it
 
     def close(self) -> None:
         """Lets other processes write."""

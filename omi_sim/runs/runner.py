@@ -92,9 +92,12 @@ class Runner:
             return
         self.progress = dataclasses.replace(self.progress, workers=pool.size)
         job = Job(self.plan)
+        # Nothing on disk changes until the bots and the files have been accepted.
+        self._prepare(pool, job, observer)
+        self._open_streams()
+        if self._folder:
+            self._folder.save_plan(self.plan)
         try:
-            self._open_streams()
-            self._prepare(pool, job, observer)
             self._play(pool, job, observer)
         except PlayFaultError as fault:
             raise faults.describe(

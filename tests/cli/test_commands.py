@@ -102,7 +102,10 @@ def test_installed_from_a_wheel(tmp_path):
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(next(Path("dist").glob("*.whl"))).extractall("site")
     assert sorted(path.name.partition("-")[0] for path in Path("site").iterdir()) == ["omi_sim"] * 2
-    site = os.path.realpath("site")
-    assert shell("tournament", "--games", 8, "--out", "run", PYTHONPATH=site).returncode == 0
-    bots = json.loads(Path("run/run.json").read_text())["bots"]
-    assert [bot["file"].startswith(site) for bot in bots] == [True] * 4
+    Path("site/omi_sim/bundled/only_here.py").write_text(
+        Path("site/omi_sim/bundled/lowest.py").read_text().replace("def lowest", "def only_here")
+    )
+    done = shell(
+        "tournament", "counter", "only_here", "--games", 8, PYTHONPATH=os.path.realpath("site")
+    )
+    assert done.returncode == 0, done.stderr

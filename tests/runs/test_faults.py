@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 
@@ -123,3 +124,56 @@ def test_a_bot_that_prints_does_not_spoil_json(compiled):
     assert json.loads(done.stdout)["games"] == 4
     assert "loading" in done.stderr
     assert "thinking" in done.stderr
+
+
+def test_a_folder_of_thirty_finishes_without_its_offenders():
+    good = "@strategy\ndef {}(view):\n    return random_card(view, view.legal)"
+    for number in range(25):
+        write_bot(f"entries/good{number:02}.py", good.format(f"good{number:02}"))
+    offences = {
+        "illegal": "return -1 if view.plays == 40 else lowest(view.legal)",
+        "loops": "while view.legal: view.memory[0] += 1",
+        "uncompilable": "return {}.pop()",
+        "unloadable": "return (",
+    }
+    for name, line in offences.items():
+        write_bot(f"entries/{name}.py", f"@strategy\ndef {name}(view):\n    {line}")
+    write_bot(
+        "entries/crashes.py", "import os\n@strategy(compiled=False)\ndef crashes(view): os.abort()"
+    )
+    common = "--games", 2000, "--seed", 1, "--json"
+    faults = "--on-fault", "disqualify", "--move-timeout", 1
+    done = cli(
+        "tournament", "entries", *common, *faults, "--out", "run", "--transcripts", "run.jsonl"
+    )
+    report = json.loads(done.stdout)
+    reasons = {entry["bot"]: entry["reason"] for entry in report["disqualified"]}
+    assert set(reasons) == {*offences, "crashes"}
+    assert "took more than 1 s" in reasons["loops"]
+    assert "Disqualified: bot 'illegal'" in cli("report", "run").stdout
+    clean = cli(
+        "tournament",
+        *sorted(Path("entries").glob("good*")),
+        *common,
+        "--transcripts",
+        "clean.jsonl",
+    )
+    assert json.loads(clean.stdout)["standings"] == report["standings"]
+    assert Path("clean.jsonl").read_bytes() == Path("run.jsonl").read_bytes()
+
+
+def test_compiling_in_mid_game_is_not_charged_to_the_move():
+    source = """
+        import numba, numpy as np
+        middle = numba.njit(lambda cards: np.median(np.sort(cards)))
+        @strategy(compiled=False)
+        def bot(view):
+            middle(np.arange(3.0))
+            return lowest(view.legal)
+    """
+    assert (
+        cli(
+            "tournament", write_bot("bot.py", source), "--games", 4, "--move-timeout", 0.7
+        ).exit_code
+        == 0
+    )

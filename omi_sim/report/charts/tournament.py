@@ -34,7 +34,7 @@ def _ridges(measure: str, bots: Sequence[str], rows: dict[str, Rows]) -> Chart:
     for bar in rows["histograms"]:
         if bar["measure"] == measure and bar["bot"] in counts:
             counts[bar["bot"]][bar["value"]] = bar["count"]
-    edges, bars = layout.binned(list(counts.values()), most_bars=36)
+    edges, bars = layout.binned(list(counts.values()), most_bars=24)
     shares = np.array(bars) / np.maximum(np.sum(bars, axis=1, keepdims=True), 1)
     means = {row["bot"]: row["mean"] for row in rows["distributions"] if row["measure"] == measure}
     for place, bot in enumerate(bots):
@@ -58,6 +58,7 @@ def _point_sources(standings: Sequence[Row]) -> Chart:
         )
         starts = starts + np.maximum(points, 0)
     canvas.legend_above(chart, bars, ["tricks", "aces", "bonus", "penalty"], columns=4)
+    axes.use_sticky_edges = False
     axes.set_xlabel("points per hand")
     return chart
 
@@ -74,14 +75,14 @@ def _head_to_head(bots: Sequence[str], meetings: Rows) -> Chart:
     ticks = np.arange(size)
     cells = axes.pcolormesh(ticks, ticks, rates, cmap="PuOr", vmin=0, vmax=1, shading="nearest")
     axes.set_xticks(ticks, ticks + 1, fontsize=9 if size < 20 else 7.5)
-    axes.set_yticks(ticks, [f"{canvas.shortened(bot, 18)}  {n}" for n, bot in enumerate(bots, 1)])
+    axes.set_yticks(ticks, [f"{canvas.shortened(bot, 18)} ({n})" for n, bot in enumerate(bots, 1)])
     axes.invert_yaxis()
     for row_index, column in np.argwhere(np.isfinite(rates) & (size <= _MOST_CELLS_NUMBERED)):
         rate = rates[row_index, column]
         colour = "white" if abs(rate - 0.5) > 0.3 else "black"
         axes.text(column, row_index, f"{rate:.0%}", ha="center", va="center", color=colour)
     scale = chart.colorbar(cells, location="bottom", shrink=0.7, aspect=30)
-    scale.solids.set_rasterized(False)  # type: ignore[union-attr]
+    scale.solids.set(rasterized=False, edgecolor="face")  # type: ignore[union-attr]
     canvas.as_percent(scale.ax.xaxis)
     return chart
 
@@ -107,10 +108,8 @@ def tournament_charts(rows: dict[str, Rows], confidence: float) -> dict[str, Cha
     bots, par = [row["bot"] for row in standings], standings[0]["par"]
     with_intervals = f"with {layout.level(confidence)} intervals"
     of_whom = f" of the top {len(bots)}" * (len(bots) < len(rows["standings"]))
-    seats = [
-        f"{('dealer', 'leads first')[n] if n < 2 else 'seat'} {n}"
-        for n in range(len(rows["seats"]))
-    ]
+    roles = {0: ", dealer", 1: ", leader"}
+    seats = [f"seat {seat}{roles.get(seat, '')}" for seat in range(len(rows["seats"]))]
     with canvas.styled():
         return {
             "win_rates": _against_par(

@@ -1,0 +1,114 @@
+"""What omi-sim is measured against. A peer that cannot run here gives None."""
+
+import functools
+import random
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from tests import reference
+
+PLAYS = 52  # in a hand of Omi, spades and hearts alike
+_BUILD = tempfile.TemporaryDirectory()
+
+
+@functools.cache
+def _ceiling_program() -> Path | None:
+    program = Path(_BUILD.name, "ceiling")
+    command = ["cc", "-O3", "-march=native", Path(__file__).with_name("ceiling.c"), "-o", program]
+    try:
+        subprocess.run(command, check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError):  # it needs a C compiler and BMI2
+        return None
+    return program
+
+
+def ceiling(copies: int = 1) -> float | None:
+    """Hands per second of ceiling.c, over some copies that run at once."""
+    if not (program := _ceiling_program()):
+        return None
+    runs = [subprocess.Popen([program, "1500000"], stdout=subprocess.PIPE) for _ in range(copies)]
+    return sum(float(run.communicate()[0].split()[-1]) for run in runs)
+
+
+def _per_second(batch: Callable[[], int], seconds: float = 1.0) -> float:
+    done, started = 0, time.perf_counter()
+    while (spent := time.perf_counter() - started) < seconds:
+        done += batch()
+    return done / spent
+
+
+def plain_python() -> float:
+    """Hands per second of the tests' list-based reference, with random players."""
+
+    def hand() -> int:
+        game = reference.Game({}, 0)
+        game.deal(random.sample(reference.DECK, 52))
+        while game.to_play:
+            game.play(random.choice(game.legal()))
+        return 1
+
+    return _per_second(hand)
+
+
+def _pyspiel() -> Any:
+    try:
+        import pyspiel
+    except ImportError:
+        return None
+    return pyspiel
+
+
+def _at_opening_lead(game: Any) -> Any:
+    """A state that is dealt and bid, with all 52 cards still to be played."""
+    while True:
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            state.apply_action(random.choice(state.legal_actions()))
+        history = state.history()
+        if sorted(history[-PLAYS:]) == list(range(PLAYS)):
+            break
+    state = game.new_initial_state()
+    for action in history[:-PLAYS]:
+        state.apply_action(action)
+    return state
+
+
+def openspiel_rollouts() -> float | None:
+    """Hands per second on OpenSpiel's fastest path: C++ rollouts of spades, with no deal timed."""
+    if not (pyspiel := _pyspiel()):
+        return None
+    game, hands = pyspiel.load_game("spades"), 200
+    starts = [_at_opening_lead(game) for _ in range(100)]
+    # Python cannot call the evaluator itself. A search of one simulation calls it once.
+    evaluator = pyspiel.RandomRolloutEvaluator(hands, 1)
+    search = pyspiel.MCTSBot(game, evaluator, 1.0, 1, 100, False, 1, False)
+
+    def batch() -> int:
+        search.mcts_search(random.choice(starts))
+        return hands
+
+    return _per_second(batch)
+
+
+def openspiel_ismcts(simulations: int) -> float | None:
+    """Simulations per second of OpenSpiel's C++ ISMCTS, over the open choices in hearts."""
+    if not (pyspiel := _pyspiel()):
+        return None
+    game = pyspiel.load_game("hearts(pass_cards=false)")
+    evaluator = pyspiel.RandomRolloutEvaluator(1, 1)
+    policy = pyspiel.ISMCTSFinalPolicyType.MAX_VISIT_COUNT
+    bot = pyspiel.ISMCTSBot(1, evaluator, 2.0, simulations, -1, policy, False, False)
+
+    def hand() -> int:
+        state, done = _at_opening_lead(game), 0
+        while not state.is_terminal():
+            legal = state.legal_actions()
+            done += simulations * (len(legal) > 1)
+            state.apply_action(bot.step(state) if len(legal) > 1 else legal[0])
+        return done
+
+    return _per_second(hand)

@@ -1,0 +1,141 @@
+"""Speed, side by side: `make bench`.
+
+Machines are noisy, so everything is measured in turn, in several rounds. A figure is the median
+over the rounds, and a ratio is the median of each round's own ratio.
+"""
+
+import contextlib
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import omi_sim
+from benchmarks import peers
+from omi_sim import search
+from omi_sim.cards import count
+from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.state import NOBODY
+from omi_sim.game.rules import Rules
+from omi_sim.plugins.finding import find_bots
+from omi_sim.plugins.origins import BUNDLED_FOLDER
+from omi_sim.plugins.players import Player
+from omi_sim.report.layout import Table
+from omi_sim.runs.single_game import SingleGame
+
+ROUNDS = 5
+SIMULATIONS = 1000
+SMALL_RUN = [sys.executable, "-m", "omi_sim", "tournament", "--games", "100", "--quiet"]
+PLAIN_BOT = """
+from omi_sim import strategy
+@strategy(compiled=False)
+def plain(view):
+    legal = view.legal
+    return (legal & -legal).bit_length() - 1
+"""
+# What is compared, the two measurements, and the goal.
+RATIOS = (
+    ("random bots against the C ceiling", "random", "ceiling", "at least 0.5"),
+    ("random bots against OpenSpiel's rollouts", "random", "OpenSpiel", "at least 10"),
+    ("random bots against plain Python", "random", "plain Python", ""),
+    ("a user's copy of counter against counter", "copy of counter", "counter", "at least 0.9"),
+    ("counter against random", "counter", "random", "at least 0.5"),
+    *((f"{n} players against 4", f"{n} players", "random", "at least 0.8") for n in (2, 3, 5, 6)),
+    ("second core's gain against the ceiling's", "core gain", "ceiling's gain", "at least 0.9"),
+    ("ismcts against OpenSpiel's", "ismcts", "OpenSpiel's ISMCTS", "at least 10"),
+    ("a warm 100-game run against the imports", "warm run, s", "imports, s", "at most 3"),
+)
+
+
+def hands_per_second(bot: str, players: int = 4, jobs: int = 1, hands: int = 1_500_000) -> float:
+    """A tournament as users run it. At any table size, a hand is 52 plays."""
+    games = hands * jobs // (2 * players - 1)
+    result = omi_sim.tournament([bot] * players, games, players, seed=1, jobs=jobs, quiet=True)
+    return result.hands_per_second or 0.0
+
+
+def seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def seconds_of(command: list[str], **environment: str) -> float:
+    settings = os.environ | environment
+    return seconds(lambda: subprocess.run(command, env=settings, check=True, capture_output=True))
+
+
+def ismcts_per_second() -> float:
+    """Simulations per second, over the open choices in some hands."""
+    player = Player(find_bots(f"ismcts,iterations={SIMULATIONS}")[0])
+    done, spent = 0, 0.0
+    for key in range(12):
+        table = SingleGame(Rules(), [0] * 4, GameKeys(key, key), lambda _: player).table
+        table.deal()
+        while table.seat != NOBODY:
+            done += SIMULATIONS * (count(search.distinct_cards(table.view())) > 1)
+            started = time.perf_counter()
+            card = table.ask()
+            spent += time.perf_counter() - started
+            table.play(card)
+    return done / spent
+
+
+def one_round() -> dict[str, float | None]:
+    found = {
+        "ceiling": peers.ceiling(),
+        "random": hands_per_second("random"),
+        **{f"{n} players": hands_per_second("random", n) for n in (2, 3, 5, 6)},
+        "counter": hands_per_second("counter", hands=800_000),
+        "copy of counter": hands_per_second("mine.py", hands=800_000),
+        "OpenSpiel": peers.openspiel_rollouts(),
+        "plain Python": peers.plain_python(),
+        "compiled=False": hands_per_second("plain.py", hands=10_000),
+        "ismcts": ismcts_per_second(),
+        "OpenSpiel's ISMCTS": peers.openspiel_ismcts(SIMULATIONS),
+        "imports, s": seconds_of([sys.executable, "-c", "import numba, pandas"]),
+        "warm run, s": seconds_of(SMALL_RUN),
+    }
+    omi_sim.tournament(games=1000, quiet=True)
+    found["second call, s"] = seconds(lambda: omi_sim.tournament(games=1000, quiet=True))
+    found["random, 2 cores"] = both = hands_per_second("random", jobs=2)
+    found["core gain"] = both / hands_per_second("random")
+    two, one = peers.ceiling(2), peers.ceiling()
+    found["ceiling's gain"] = two / one if two and one else None
+    return found
+
+
+def median_text(values: list[float | None]) -> list[str]:
+    known = [value for value in values if value is not None]
+    if not known:
+        return ["not available", ""]
+    form = ",.0f" if max(known) >= 100 else ".2f"
+    return [f"{statistics.median(known):{form}}", f"{min(known):{form}} to {max(known):{form}}"]
+
+
+def main() -> None:
+    print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
+    Path("mine.py").write_text((BUNDLED_FOLDER / "counter.py").read_text() + "\nMINE = True\n")
+    Path("plain.py").write_text(PLAIN_BOT)
+    first_run = seconds_of(SMALL_RUN, OMI_SIM_CACHE=str(Path("empty-cache").absolute()))
+    seconds_of(SMALL_RUN)
+    rounds = [one_round() for _ in range(ROUNDS)]
+    figures = [[name, *median_text([each[name] for each in rounds])] for name in rounds[0]]
+    figures.append(["very first run, s", f"{first_run:.1f}", ""])
+    title = "Hands or simulations per second, unless marked"
+    print(Table(title, ["", "median", "range"], figures, "<>"), end="\n\n")
+    ratios = []
+    for name, top, bottom, goal in RATIOS:
+        pairs = [(each[top], each[bottom]) for each in rounds]
+        ratios.append([name, *median_text([a / b if a and b else None for a, b in pairs]), goal])
+    print(Table("Ratios", ["", "median", "range", "goal"], ratios, "<>"))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        main()

@@ -1,0 +1,33 @@
+"""How strong the bundled bots are, each alone among others: `python -m benchmarks.strength`."""
+
+import omi_sim
+
+# The bot, its opponents, the players and the games.
+ROWS = (
+    ("counter", "random", 4, 200_000),
+    ("counter", "greedy", 4, 200_000),
+    ("pimc", "counter", 4, 6000),
+    ("pimc", "counter", 2, 600),
+    ("ismcts", "counter", 4, 2400),
+    *((bot, other, 4, 400) for bot in ("pimc", "ismcts") for other in ("random", "greedy")),
+    *((f"pimc,worlds={worlds}", "counter", 4, 2400) for worlds in (4, 32)),
+    *((f"ismcts,iterations={iterations}", "counter", 4, 2400) for iterations in (10, 60)),
+)
+
+
+def main() -> None:
+    print("| Bot | Against | Players | Games | Wins, % | Points per hand | ms a game |")
+    print("|---|---|---|---|---|---|---|")
+    for bot, against, players, games in ROWS:
+        result = omi_sim.tournament(bot, games, players, against=against, seed=2, quiet=True)
+        row, run = result.standings.iloc[0], result.to_dict()["run"]
+        ends = (100 * row[f"win_rate{end}"] for end in ("", "_low", "_high"))
+        wins = "{:.1f} ({:.1f} to {:.1f})".format(*ends)
+        points = f"{row.points_per_hand:.1f} ± {row.points_per_hand_high - row.points_per_hand:.1f}"
+        cost = f"{1000 * run['seconds'] * run['jobs'] / games:.2g}"
+        cells = f"`{bot}`", f"`{against}`", players, f"{games:,}", wins, points, cost
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

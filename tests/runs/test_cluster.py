@@ -1,0 +1,126 @@
+"""A real Dask scheduler and workers, on 127.0.0.1. They cannot see the test's folder."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import distributed
+import pytest
+
+import omi_sim
+from tests.helpers import COMMAND, ROOT, cli, cli_json, without_run, write_bot
+from tests.runs.test_resuming import wait_until
+
+DASK = [sys.executable, "-m", "dask"]
+LOCAL_ONLY = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@contextlib.contextmanager
+def running(words, folder, **environment):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(
+        [*DASK, *words, *LOCAL_ONLY], cwd=folder, env=os.environ | environment, **quiet
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def worker(address, folder, **environment):
+    return running(["worker", address, "--nthreads", "1", "--no-nanny"], folder, **environment)
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A client, and its two workers' processes."""
+    elsewhere = tmp_path_factory.mktemp("cluster")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address = f"tcp://127.0.0.1:{port}"
+    with (
+        running(["scheduler", "--port", str(port)], elsewhere),
+        worker(address, elsewhere) as first,
+        worker(address, elsewhere) as second,
+        distributed.Client(address, timeout=120, set_as_default=False) as client,
+    ):
+        client.wait_for_workers(2, timeout=120)
+        yield client, [first, second]
+
+
+def test_a_cluster_gives_the_local_results_and_names_a_faulty_bot(cluster):
+    client, _ = cluster
+    address = client.scheduler.address
+    write_bot("bots/helper.py", "def pick(cards): return highest(cards)")
+    write_bot(
+        "bots/bot.py", "import helper\n@strategy\ndef bot(view): return helper.pick(view.legal)"
+    )
+    for words in (["tournament", "bots", "counter"], ["compare", "penalty", "--bot", "bots"]):
+        words += ["--games", 4000, "--seed", 1]
+        assert without_run(cli_json(*words, "--scheduler", address)) == without_run(
+            cli_json(*words)
+        )
+    duels = (omi_sim.duel("bots", "random", seed=1, scheduler=where) for where in (client, None))
+    assert without_run(next(duels)) == without_run(next(duels))
+
+    for line, problem in (
+        ("return 77", "bad.py, line 5"),
+        ("while view.legal: view.memory[0] += 1", "took more"),
+    ):
+        write_bot("bad.py", f"@strategy\ndef bad(view):\n    {line}")
+        done = cli("tournament", "bad.py", "greedy", "--scheduler", address, "--move-timeout", 1)
+        assert (done.exit_code, "bot 'bad'" in done.stderr, problem in done.stderr) == (
+            1,
+            True,
+            True,
+        )
+
+
+def test_a_lost_worker_costs_only_its_chunk(cluster):
+    client, workers = cluster
+    source = f"""
+        import os, time
+        @strategy(compiled=False)
+        def bot(view):
+            if view.plays < 4 and os.path.exists({str(Path("slow").absolute())!r}):
+                time.sleep(0.01)
+            return random_card(view, view.legal)
+    """
+    words = [
+        "tournament",
+        write_bot("bot.py", source),
+        "greedy",
+        "--rules",
+        "target=1",
+        "--seed",
+        "1",
+        "--games",
+        "4000",
+    ]
+    Path("slow").touch()
+    command = [*COMMAND, *words, "--scheduler", client.scheduler.address, "--out", "run", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        wait_until(lambda: Path("run/run.json").exists() and omi_sim.load("run").games)
+        assert not omi_sim.load("run").complete
+        workers[0].kill()
+        Path("slow").unlink()
+        report = json.loads(process.communicate(timeout=240)[0])
+    assert without_run(report) == without_run(cli_json(*words))
+
+
+def test_a_worker_with_another_version_is_refused(cluster, tmp_path):
+    client, _ = cluster
+    shutil.copytree(ROOT / "omi_sim", "other/omi_sim")
+    version = Path("other/omi_sim/version.py")
+    version.write_text(version.read_text().replace(omi_sim.__version__, "9.9"))
+    with worker(client.scheduler.address, tmp_path, PYTHONPATH=str(tmp_path / "other")):
+        client.wait_for_workers(3, timeout=120)
+        done = cli("tournament", "--scheduler", client.scheduler.address)
+    assert done.exit_code == 2
+    assert "has omi-sim 9.9" in done.stderr

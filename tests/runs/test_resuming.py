@@ -1,0 +1,293 @@
+"""Whatever breaks a run, resuming it gives exactly what an unbroken one would have."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+import omi_sim
+from omi_sim.runs import folder, runner, stream_file
+from tests.helpers import COMMAND, ROOT, cli, cli_json, shell, without_run, write_bot
+
+posix = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+FIXTURE = ROOT / "tests" / "format_1"
+RUNS = {
+    "tournament": ["tournament", "greedy", "random", "--against", "lowest"],
+    "compare": ["compare", "double-aces", "--pilot-games", 200],
+    "duel": ["duel", "random", "random", "--rules", "target=50"],
+}
+
+
+def start(words, name, games):
+    files = "--transcripts", f"{name}.jsonl", "--per-game", f"{name}.csv"
+    return [*map(str, [*words, "--seed", 1, "--games", games, "--out", name, *files])]
+
+
+def assert_same_as_unbroken(words, games, report):
+    assert without_run(report) == without_run(cli_json(*start(words, "whole", games)))
+    for file in ("{}.jsonl", "{}.csv", "{}/standings.csv"):
+        assert Path(file.format("run")).read_bytes() == Path(file.format("whole")).read_bytes()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 240
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("kind", RUNS)
+def test_extending(kind):
+    cli(*start(RUNS[kind], "run", 701))
+    assert_same_as_unbroken(RUNS[kind], 2300, cli_json("resume", "run", "--games", 2300))
+
+
+@pytest.mark.parametrize("kind", RUNS)
+def test_a_full_disk(kind, monkeypatch):
+    append = stream_file.StreamFile.append
+
+    def fill_up(self, data):
+        append(self, data[: len(data) // 2] if Path("run.jsonl").stat().st_size > 200_000 else data)
+        if Path("run.jsonl").stat().st_size > 200_000:
+            with stream_file.writing(Path("run.jsonl")):
+                raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(stream_file.StreamFile, "append", fill_up)
+        done = cli(*start(RUNS[kind], "run", 2300))
+    assert done.exit_code == 1
+    assert "No space left" in done.stderr
+    assert "omi-sim resume run" in done.stderr
+    assert_same_as_unbroken(RUNS[kind], 2300, cli_json("resume", "run"))
+
+
+@pytest.fixture
+def stalled():
+    """A run in a process of its own, whose bot crawls while the file `slow` exists."""
+    source = """
+        import os, time
+        @strategy(compiled=False)
+        def bot(view):
+            if view.plays < 4 and os.path.exists("slow"):
+                time.sleep(0.01)
+            return random_card(view, view.legal)
+    """
+    words = ["tournament", write_bot("bot.py", source), "greedy", "--rules", "target=1"]
+    Path("slow").touch()
+    process = subprocess.Popen(
+        [*COMMAND, *start(words, "run", 3000), "--jobs", "2", "--json"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
+        preexec_fn=(lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        if os.name == "posix"
+        else None,
+    )
+    wait_until(lambda: Path("run/run.json").exists() and omi_sim.load("run").games)
+    yield words, process, psutil.Process(process.pid).children()
+    process.kill()
+    process.communicate()
+
+
+def have_ended(workers):
+    def has_ended(worker):
+        try:
+            return worker.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(has_ended, workers))
+
+
+@posix
+def test_ctrl_c(stalled):
+    words, process, workers = stalled
+    assert "another omi-sim is writing" in cli("resume", "run").stderr
+    process.send_signal(signal.SIGINT)
+    out, errors = process.communicate(timeout=60)
+    assert (process.returncode, have_ended(workers)) == (130, True)
+    assert 0 < json.loads(out)["games"] < 3000
+    assert not json.loads(out)["complete"]
+    assert "omi-sim resume run" in errors
+    Path("slow").unlink()
+    assert_same_as_unbroken(words, 3000, cli_json("resume", "run"))
+
+
+def test_kill_9(stalled):
+    words, process, workers = stalled
+    size = Path("run.jsonl").stat().st_size
+    wait_until(lambda: Path("run.jsonl").stat().st_size > size)
+    process.kill()
+    wait_until(lambda: have_ended(workers))
+    Path("slow").unlink()
+    assert_same_as_unbroken(words, 3000, cli_json("resume", "run"))
+
+
+def test_a_dead_worker_costs_only_its_chunk(stalled):
+    words, process, workers = stalled
+    workers[0].kill()
+    Path("slow").unlink()
+    assert_same_as_unbroken(words, 3000, json.loads(process.communicate(timeout=240)[0]))
+
+
+@pytest.mark.parametrize(
+    ("compiled", "line"),
+    [(True, "while view.legal: view.memory[0] += 1"), (False, "re.match('(a*)*b', 'a' * 99)")],
+)
+def test_no_looping_worker_outlives_its_parent(compiled, line):
+    if not compiled and sys.platform != "linux":
+        pytest.skip("only Linux ends a worker that holds the GIL")
+    source = f"""
+        import re
+        @strategy(compiled={compiled})
+        def bot(view):
+            print('in')
+            {line}
+            return 0
+    """
+    command = [
+        *COMMAND,
+        "tournament",
+        write_bot("bot.py", source),
+        "--jobs",
+        "1",
+        "--move-timeout",
+        "0",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert "in\n" in process.stderr
+        workers = psutil.Process(process.pid).children()
+        process.kill()
+    wait_until(lambda: have_ended(workers))
+
+
+def test_parquet_survives_a_crash_and_an_extension(monkeypatch):
+    omi_sim.tournament(games=900, seed=1, per_game="whole.csv")
+    omi_sim.tournament(games=300, seed=1, per_game="run.parquet", out="run")
+    with monkeypatch.context() as patch:
+        patch.setattr(runner.Runner, "_finish", runner.Runner._checkpoint)
+        omi_sim.resume("run", 600)
+    omi_sim.resume("run", 900)
+    pd.testing.assert_frame_equal(pd.read_parquet("run.parquet"), pd.read_csv("whole.csv"))
+    assert not Path("run.parquet.spool").exists()
+
+
+def test_a_bot_from_python_resumes_from_its_saved_copy():
+    bot = omi_sim.strategy(lambda view: omi_sim.random_card(view, view.legal))
+    omi_sim.tournament([bot, "greedy"], 40, seed=1, out="run")
+    resumed = json.loads(shell("resume", "run", "--games", 80, "--json").stdout)
+    assert without_run(resumed) == without_run(omi_sim.tournament([bot, "greedy"], 80, seed=1))
+
+
+def test_a_bot_that_another_loads_is_saved_with_it():
+    write_bot("other/inner.py", "@strategy\ndef inner(view):\n    return highest(view.legal)")
+    source = """
+        import omi_sim
+        inner = omi_sim.find_strategy('other/inner.py')
+        @strategy
+        def bot(view):
+            return inner(view)
+    """
+    whole = omi_sim.tournament([write_bot("bot.py", source), "greedy"], 80, seed=1)
+    omi_sim.tournament(["bot.py", "greedy"], 40, seed=1, out="run")
+    shutil.rmtree("other")
+    Path("bot.py").unlink()
+    assert without_run(omi_sim.resume("run", 80)) == without_run(whole)
+
+
+@pytest.fixture
+def saved():
+    Path("weight.txt").write_text("1")
+    write_bot("helper.py", "UP = int(open('weight.txt').read())")
+    write_bot(
+        "bot.py",
+        "from helper import UP\n@strategy\ndef bot(view): return lowest(view.legal) + 0 * UP",
+    )
+    return cli_json(
+        "tournament", "bot.py", "greedy", "--games", 40, "--out", "run", "--transcripts", "t.jsonl"
+    )
+
+
+def edit(path, old, new):
+    text = Path(path).read_text()
+    assert old in text
+    Path(path).write_text(text.replace(old, new, 1))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "message"),
+    [
+        ("bot.py", "lowest", "highest", "has changed"),
+        ("helper.py", "UP =", "UP = 1 +", "has changed"),
+        ("weight.txt", "1", "2", "code or data of bot 'bot' has changed"),
+        ("t.jsonl", "greedy", "gready", "not as the run left it"),
+        ("run/tallies.json", '"blocks": 10', '"blocks": 11', "damaged"),
+        ("run/tallies.json", "}\n", "", "damaged"),
+        ("run/run.json", '"target": 500', '"target": 400', "damaged"),
+        ("run/run.json", '"format": 1', '"format": 2', "newer omi-sim"),
+    ],
+)
+def test_resuming_is_refused(saved, path, old, new, message):
+    edit(path, old, new)
+    before = Path("t.jsonl").read_bytes()
+    done = cli("resume", "run", "--games", 80)
+    assert (done.exit_code, Path("t.jsonl").read_bytes()) == (2, before)
+    assert message in done.stderr
+    if "run/" not in path:
+        assert without_run(cli_json("report", "run")) == without_run(saved)
+
+
+def test_nothing_is_overwritten(saved):
+    assert "already holds results" in cli("tournament", "--out", "run").stderr
+    assert "already exists" in cli("tournament", "--transcripts", "t.jsonl").stderr
+    assert "already played more" in cli("resume", "run", "--games", 8).stderr
+    assert without_run(cli_json("resume", "run")) == without_run(saved)
+
+
+def test_reports_run_no_code_and_survive_a_new_deal(saved, monkeypatch):
+    Path("weight.txt").unlink()  # the bot can no longer be loaded
+    monkeypatch.setattr(folder, "DEAL_VERSION", 2)
+    assert without_run(omi_sim.load("run")) == without_run(saved)
+    for words in (["resume", "run", "--games", 80], ["replay", "run", 0]):
+        assert "deal version 1" in cli(*words).stderr
+
+
+def assert_holds(new, old):
+    """Later versions may add keys."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_holds(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair)
+    else:
+        assert new == (pytest.approx(old, abs=1e-5) if isinstance(old, float) else old)
+
+
+@pytest.mark.parametrize("kind", RUNS)
+def test_format_1_folders_still_open_and_resume(kind):
+    shutil.copytree(FIXTURE / kind, "run")
+    assert_holds(cli_json("report", "run"), json.loads((FIXTURE / f"{kind}.json").read_text()))
+    assert cli_json("resume", "run", "--games", 16)["complete"]
+
+
+def test_a_format_1_transcript_still_opens_and_its_seed_deals_the_same():
+    transcript = FIXTURE / "tournament" / "games.jsonl"
+    assert cli("replay", transcript, "--json").stdout == transcript.read_text()
+    assert shell("replay", FIXTURE / "tournament", 0, "--json").stdout in transcript.read_text()
+    assert shell("replay", FIXTURE / "tournament", 0).returncode == 0
+
+
+def test_a_run_that_never_began_leaves_its_folder_free():
+    bot = write_bot("bot.py", "@strategy\ndef bot(view): return view.nothing")
+    assert cli("tournament", bot, "--out", "run", "--transcripts", "t.jsonl").exit_code == 1
+    assert [path.name for path in Path().iterdir()] == ["bot.py"]

@@ -1,0 +1,32 @@
+import pytest
+
+from omi_sim import InputError, find_strategy, make_view
+from omi_sim.cards import card_text, cards_text
+
+
+def test_the_engine_works_out_the_position():
+    view = make_view("AH 9H 2C", table="QH 3H", played="2S KS AS 4S")
+    assert (view.seat, view.position, view.winning_seat, view.stock) == (0, 2, 2, 20)
+    assert (cards_text(view.legal), cards_text(view.beating)) == ("9H AH", "AH")
+    assert (list(view.scores), view.tricks[2], view.plays) == ([0, 0, 35, 0, 0, 0], 1, 6)
+    assert card_text(find_strategy("greedy")(view)) == "AH"
+
+
+def test_it_honours_the_rules():
+    assert cards_text(make_view("9H 2C", "AH").beating) == "9H"
+    free = make_view("9H 2C", "AH", rules="led_ace=free", players=2, scores=[5, 490])
+    assert (cards_text(free.legal), free.beating, free.scores[free.seat]) == ("2C 9H", 0, 490)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("AH", "AH"), "twice"),
+        (("",), "must hold"),
+        (("AH", "2C 3C 4C 5C"), "at most 3"),
+        (("AH", "", "2C"), "whole tricks"),
+    ],
+)
+def test_impossible_positions(arguments, message):
+    with pytest.raises(InputError, match=message):
+        make_view(*arguments)

@@ -1,0 +1,172 @@
+import copy
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import omi_sim
+from omi_sim import make_view, search
+from omi_sim.cards import NO_CARD, card_text, count, each, in_suit, parse_card, parse_cards
+from omi_sim.engine.table import Table
+from omi_sim.game.rules import Rules
+from tests import reference
+from tests.engine.test_against_reference import fields_of, randoms, redeal_hidden_cards
+from tests.helpers import any_rules
+
+
+def position(rules, random, plays):
+    """The engine and the reference after some random plays, or as many as the hand allows."""
+    table, game = Table(Rules(**rules)), reference.Game(rules, 0)
+    deck = random.sample(range(52), 52)
+    table.start(0)
+    table.deal(deck)
+    game.deal(map(card_text, deck))
+    game.draws = [[0] * len(hand) for hand in game.hands]  # when each seat got its cards
+    game.voids = []
+    for _ in range(plays):
+        ahead, card = copy.deepcopy(game), random.choice(game.legal())
+        seat = game.to_play[0]
+        ahead.play(card)
+        if not ahead.to_play:
+            break
+        led = game.trick[0][1] if game.trick else card
+        excused = game.rules["led_ace"] == "free" and led[0] == "A" and len(game.trick) == 1
+        if card[1] != led[1] and not excused:
+            ahead.voids.append((seat, led[1], len(ahead.history)))
+        for other, hand in enumerate(ahead.hands):
+            ahead.draws[other] += [len(ahead.history)] * len(set(hand) - set(game.hands[other]))
+        game = ahead
+        table.play(parse_card(card))
+    return table, game
+
+
+def could_have_held(game, seat, hand):
+    """Whether the seat's cards, played and held, can be matched to the times of its draws."""
+    cards = [(card, time) for time, (who, card) in enumerate(game.history, 1) if who == seat]
+    cards += [(card, 99) for card in hand]
+    times = list(game.draws[seat])
+    for card, gone in cards:  # by the time of leaving, so the earliest fit is always right
+        voids = [t for who, suit, t in game.voids if (who, suit) == (seat, card[1]) and t < gone]
+        fits = [time for time in times if max(voids, default=0) <= time < gone]
+        if not fits:
+            return False
+        times.remove(fits[0])
+    return not times
+
+
+@settings(max_examples=150)
+@given(any_rules(), randoms, st.integers(0, 51))
+def test_a_world_fits_the_view_and_plays_by_the_rules(rules, random, plays):
+    table, game = position(rules, random, plays)
+    view = table.view()
+    for _ in range(4):
+        world = search.sample_world(view)
+        assert fields_of(search.view_of(world)) == fields_of(view)
+        hands = [list(map(card_text, each(search.held(world, s)))) for s in range(view.players)]
+        assert all(could_have_held(game, seat, hand) for seat, hand in enumerate(hands))
+    state, before = world[0]["state"], list(game.scores)
+    game.hands = hands
+    game.stock = list(
+        map(card_text, state["deck"][: state["total_plays"]][::-1][: view.stock][::-1])
+    )
+    everything = (
+        [card for hand in hands for card in hand] + game.stock + [c for _, c in game.history]
+    )
+    assert len(everything) == len(set(everything))
+    while game.to_play:
+        assert search.seat_to_play(world) == game.to_play[0]
+        assert search.legal_cards(world) == reference.mask(game.legal())
+        card = random.choice(game.legal())
+        game.play(card)
+        search.play(world, parse_card(card))
+    assert search.is_over(world)
+    assert search.winner(world) == (-1 if game.winner is None else game.winner)
+    for seat in range(view.players):
+        assert search.points(world, seat) == game.scores[seat] - before[seat]
+
+
+@settings(max_examples=40)
+@given(any_rules(), randoms, st.integers(0, 51))
+def test_a_world_owes_nothing_to_the_hidden_cards(rules, random, plays):
+    table, _ = position(rules, random, plays)
+    worlds = []
+    for _ in range(2):
+        view = table.view()
+        view.stream[0] = 7
+        worlds.append(search.sample_world(view).tobytes())
+        redeal_hidden_cards(table, random)
+    assert worlds[0] == worlds[1]
+
+
+def hearts_of_seat_1(view):
+    return {count(in_suit(search.held(search.sample_world(view), 1), 2)) for _ in range(300)}
+
+
+def test_a_seat_that_failed_to_follow_holds_the_suit_only_among_later_draws():
+    held = "2S 3S 4S 5S 6S 7S 8S"
+    assert hearts_of_seat_1(make_view(held, played="KH 2C 3H 4H")) == {0, 1}
+    assert hearts_of_seat_1(make_view(held, played="KH 2C 3H 4H  KD 2D 3D 4D")) == {0, 1, 2}
+    assert hearts_of_seat_1(make_view(held[3:], played="KH 2C 3H 4H", rules="seven-tricks")) == {0}
+    assert max(hearts_of_seat_1(make_view(held, played="AH 2C 3H 4H", rules="led_ace=free"))) > 2
+
+
+def test_with_nothing_shown_every_deal_is_equally_likely():
+    view = make_view("2S 3S 4S 5S 6S 7S 8S")
+    worlds = [search.sample_world(view) for _ in range(3000)]
+    for seat in (1, 3):
+        counts = Counter(card for world in worlds for card in each(search.held(world, seat)))
+        assert len(counts) == 45
+        assert stats.chisquare(list(counts.values())).pvalue > 0.001
+
+
+def test_a_copy_is_independent_and_misuse_is_refused():
+    world = search.sample_world(make_view("2S 3S 4S 5S 6S 7S 8S"))
+    trial = search.copy(world)
+    search.rollout(trial, omi_sim.find_strategy("greedy"))
+    assert (search.is_over(trial), search.is_over(world)) == (True, False)
+    assert sum(search.points(trial, seat) for seat in range(4)) == 230
+    with pytest.raises(ValueError, match="not legal"):
+        search.play(world, parse_card("AH"))
+    with pytest.raises(ValueError, match="no deal fits"):
+        search.sample_world(make_view("2S"))
+    with pytest.raises(TypeError):
+        search.play(np.zeros(1), 0)
+
+
+def test_distinct_cards():
+    view = make_view("2S 3S 5S 7S KS AS 2C", table="", played="4S 8H 9H TH")
+    assert search.distinct_cards(view) == parse_cards("2S 7S KS AS 2C")
+    assert search.distinct_cards(make_view("5S 7S", table="6S")) == parse_cards("5S 7S")
+
+
+def brute_force(game, seat, card):
+    """(won, margin) for `seat` if the card is played, and both then play perfectly."""
+    game = copy.deepcopy(game)
+    game.play(card)
+    if not game.to_play:
+        won = 0 if game.winner is None else 1 if game.winner == seat else -1
+        return won, game.scores[seat] - game.scores[1 - seat]
+    choose = max if game.to_play[0] == seat else min
+    return choose(brute_force(game, seat, reply) for reply in game.legal())
+
+
+@settings(max_examples=60)
+@given(any_rules(), randoms, st.integers(44, 47))
+def test_two_player_endings_are_exact(rules, random, plays):
+    rules |= {"players": 2, "draw": True, "target": 100 + rules["target"]}
+    table, game = position(rules, random, plays)
+    card = search.exact_card(table.view())
+    if game.stock or len(game.hands[game.to_play[0]]) > 8:
+        assert card == NO_CARD
+    elif len(game.history) == plays:
+        values = {option: brute_force(game, game.to_play[0], option) for option in game.legal()}
+        assert values[card_text(card)] == max(values.values())
+
+
+@pytest.mark.parametrize("bot", ["pimc,worlds=24", "ismcts,iterations=200"])
+def test_search_beats_the_heuristic_that_it_rolls_out(bot):
+    result = omi_sim.tournament(bot, 300, 2, against="counter", seed=1)
+    assert result.standings.win_rate_low[0] > 0.5
