@@ -66,7 +66,7 @@ def searched_doublings() -> Any:
     """The same with a search bot among counters, at the targets found for the fast bots."""
     targets = doublings().variants.query("variant in @DOUBLINGS[:2]")
     variants = [f"{row.variant},target={row.target}" for row in targets.itertuples()]
-    options = {"games": 2400, "length_match": False, "seed": 202}
+    options = {"games": 8000, "length_match": False, "seed": 202}
     return _run("doublings-search", omi_sim.compare, variants, SEARCH_TABLE, **options)
 
 
@@ -120,3 +120,10 @@ def searched_ruling(ruling: str) -> Any:
     """A search bot among counters, under one ruling."""
     options = {"rules": ruling, "against": "counter", "seed": 502}
     return _run(f"search-{ruling}", omi_sim.tournament, SEARCH, 1000, **options)
+
+
+def search_duel(players: int) -> Any:
+    """The two search bots sharing a table. It is too short for a second look."""
+    return _run(
+        f"duel-{players}", omi_sim.duel, "pimc", "ismcts", 1200 // players, players, seed=103
+    )

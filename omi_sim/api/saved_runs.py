@@ -59,8 +59,8 @@ def _with_unchanged_bots(plan: Plan) -> Plan:
     for bot in plan.bots:
         if changed := bot.changed_files():
             raise InputError(
-                f"the code of bot {bot.label!r} has changed since the run began "
+                f"the code or data of bot {bot.label!r} has changed since the run began "
                 f"({short_path(changed[0])}), so more games would mix two bots. "
-                "Restore it, from the copy in run.json if need be, or start a new run"
+                "Restore it (run.json has a copy of the code), or start a new run"
             )
     return dataclasses.replace(plan, bots=tuple(bot.ready_to_ship() for bot in plan.bots))

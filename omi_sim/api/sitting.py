@@ -128,7 +128,9 @@ class Sitting:
                 if rest is None or rest.options.on_fault != "disqualify":
                     raise
                 self._display.warn(f"disqualified: {error.reason.splitlines()[0]}")
+                self._runner.discard()
                 self._start_over(rest)
+        self._runner.finish_files()
 
     def _play_on(self, pool: Pool) -> None:
         def play_pilot(pilot: Plan) -> Progress:

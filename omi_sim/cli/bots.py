@@ -26,6 +26,11 @@ def _describe(found: Any) -> dict[str, Any]:
     }
 
 
+def warn(error: BotError) -> None:
+    """One broken file or package must not hide the others."""
+    note(f"warning: {error}")
+
+
 @click.command()
 @click.argument("sources", metavar="[FILE | FOLDER]...", nargs=-1)
 @json_option
@@ -36,9 +41,9 @@ def bots(sources: tuple[str, ...], as_json: bool) -> None:
     listed: list[dict[str, Any]] = []
     for source in sources or [*finding.bundled_names(), *finding.installed_entry_points()]:
         try:
-            listed += map(_describe, finding.find(source, lambda error: note(f"warning: {error}")))
-        except BotError as error:  # one broken package must not hide the others
-            note(f"warning: {error}")
+            listed += map(_describe, finding.find(source, warn))
+        except BotError as error:
+            warn(error)
     if as_json:
         say(json.dumps({"format": 1, "bots": listed}))
         return

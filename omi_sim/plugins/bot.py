@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from omi_sim.errors import BotError
+from omi_sim.plugins.data_files import file_hash
 from omi_sim.plugins.decorator import Parameter, info_of
 from omi_sim.plugins.loading import load_file, read_source, remember_source
 from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, located
@@ -30,6 +31,7 @@ class Bot:
     # The strategy with all of the user's code that it needs, unless that cannot be pickled.
     pickled: bytes | None = field(default=None, repr=False)
     from_file: bool = True
+    data_files: dict[str, str] = field(default_factory=dict, repr=False)  # hashes, by path
 
     @property
     def path(self) -> Path:
@@ -41,11 +43,15 @@ class Bot:
         if not self.from_file and self.argument is None:  # an object, which its pickle keeps
             return []
         files = {located(key, self.path.parent): text for key, text in self.sources.items()}
-        return [
+        edited = [
             file
             for file, text in files.items()
             if file.parent != BUNDLED_FOLDER and file.is_file() and read_source(file) != text
         ]
+        data = (
+            path for path, known in self.data_files.items() if file_hash(path) not in (known, None)
+        )
+        return edited + list(map(Path, data))
 
     def ready_to_ship(self) -> "Bot":
         """A bot from a run folder, pickled again with the data that it loads."""
@@ -61,17 +67,26 @@ class Bot:
         return hashlib.sha256(json.dumps(self.sources, sort_keys=True).encode()).hexdigest()
 
     def load(self) -> Any:
-        """The function or class. This runs the bot's code, never reading its files again."""
+        """The function or class. This runs the bot's code, as it was when it was found."""
         for relative, text in self.sources.items():
             remember_source(str(located(relative, self.path.parent)), text)
-        if self.pickled is not None:
+        # Plain Python may assign to its modules' globals, which a pickle would split in two. So it
+        # runs from its source, unless its data are elsewhere, as on another machine.
+        prefers_source = self.from_file and not self.compiled
+        prefers_source &= all(file_hash(path) == known for path, known in self.data_files.items())
+        if self.pickled is not None and not prefers_source:
             try:
                 return unpickle(self.pickled)
             except Exception as error:
                 if not self.from_file:
                     message = f"bot {self.label!r} failed to load: {error_text(error)}"
                     raise BotError(message, self.label) from None
-        module, _ = load_file(self.path, self.sources)
+        try:
+            module, _ = load_file(self.path, self.sources)
+        except BotError as error:
+            if prefers_source and self.pickled is not None:  # it reads files in a way we do not see
+                return unpickle(self.pickled)
+            raise BotError(str(error), self.label) from None
         return strategies_in(module)[self.name]
 
 

@@ -12,6 +12,7 @@ from omi_sim.errors import BotError, InputError, unknown_name
 from omi_sim.game.rules import plain_name, setting_text
 from omi_sim.plugins import naming
 from omi_sim.plugins.bot import Bot, strategies_in
+from omi_sim.plugins.data_files import noting_data_files
 from omi_sim.plugins.decorator import info_of
 from omi_sim.plugins.loading import load_file, read_source
 from omi_sim.plugins.origins import (
@@ -21,6 +22,7 @@ from omi_sim.plugins.origins import (
     portable,
     short_path,
 )
+from omi_sim.plugins.probing import named_if_slow, probe
 from omi_sim.plugins.shipping import pickle_strategy
 
 BotLike = str | os.PathLike[str] | Callable[..., Any] | tuple[str, Any]
@@ -40,6 +42,7 @@ class Found(NamedTuple):
     source: str | None
     file: Path | None = None
     sources: dict[str, str] | None = None
+    data_files: dict[str, str] | None = None
 
 
 def bundled_names() -> list[str]:
@@ -73,7 +76,7 @@ def find(source: str, on_failure: FailureHandler | None = None) -> list[Found]:
         return [_in_file(BUNDLED_FOLDER / f"{name}.py", name)[0]._replace(source=name)]
     path, wanted = naming.split_source(source)
     if path.suffix.lower() == ".py":
-        found = _guarded(functools.partial(_in_file, path, wanted), on_failure)
+        found = _guarded(path, wanted, on_failure)
         if found == []:
             raise InputError(f"{path} defines no bot: put @strategy above a function")
         return found or []
@@ -90,10 +93,10 @@ def find(source: str, on_failure: FailureHandler | None = None) -> list[Found]:
 
 
 def _guarded(
-    search: Callable[[], list[Found]], on_failure: FailureHandler | None
+    path: Path, wanted: str | None, on_failure: FailureHandler | None
 ) -> list[Found] | None:
     try:
-        return search()
+        return _in_file(path, wanted, probed=on_failure is not None)
     except BotError as error:
         if on_failure is None:
             raise
@@ -101,14 +104,17 @@ def _guarded(
         return None
 
 
-def _in_file(path: Path, wanted: str | None) -> list[Found]:
+def _in_file(path: Path, wanted: str | None, probed: bool = False) -> list[Found]:
     file = path.resolve()
-    module, sources = load_file(file)
+    if probed and file.is_file():
+        probe(file)
+    with named_if_slow(file), noting_data_files() as data_files:
+        module, sources = load_file(file)
     strategies = strategies_in(module)
     if wanted is not None and wanted not in strategies:
         raise unknown_name(f"strategy in {path}", wanted, strategies)
     return [
-        Found(name, definition, f"{short_path(file)}:{name}", file, sources)
+        Found(name, definition, f"{short_path(file)}:{name}", file, sources, data_files)
         for name, definition in strategies.items()
         if wanted in (None, name)
     ]
@@ -122,7 +128,7 @@ def _in_folder(folder: Path, on_failure: FailureHandler | None) -> list[Found]:
         if not file.name.startswith(("_", ".", "test_")) and "strategy" in read_source(file)
     ]
     _check_count(len(files))
-    found = [_guarded(functools.partial(_in_file, file, None), on_failure) for file in files]
+    found = [_guarded(file, None, on_failure) for file in files]
     if all(each == [] for each in found):
         raise InputError(f"no file in the folder {folder} defines a @strategy")
     return [strategy for each in found for strategy in each or []]
@@ -156,6 +162,7 @@ def _as_bot(found: Found, given: Mapping[str, object]) -> Bot:
         file=file,
         sources=sources,
         pickled=_pickled(found),
+        data_files=found.data_files or {},
         from_file=found.sources is not None,
     )
 

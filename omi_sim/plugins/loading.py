@@ -4,15 +4,18 @@ Source is always read afresh, never from a `.pyc`, whose check misses a quick ed
 `sys.modules`, so two folders may each have their own `helpers.py`.
 """
 
+import ast
+import builtins
 import contextlib
 import importlib.abc
 import importlib.util
 import linecache
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from omi_sim.errors import BotError
 from omi_sim.game.text_files import decode, read_bytes
@@ -43,6 +46,17 @@ def remember_source(filename: str, text: str) -> None:
     linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
 
 
+def _imports_in_functions(tree: ast.Module) -> Iterator[str]:
+    """The modules that functions import, leaving out a script's own `main`."""
+    for function in ast.walk(tree):
+        if isinstance(function, ast.FunctionDef) and function.name != "main":
+            for node in ast.walk(function):
+                if isinstance(node, ast.Import):
+                    yield from (alias.name for alias in node.names)
+                elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                    yield node.module
+
+
 class _FolderImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """Imports modules from one folder, or from saved copies of them, and notes their text."""
 
@@ -51,6 +65,7 @@ class _FolderImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         self.saved = saved
         self.sources: dict[str, str] = {}
         self.imported: list[str] = []
+        self._kept: dict[str, ModuleType] = {}
 
     def _has(self, relative: str) -> bool:
         return (self.folder / relative).is_file() if self.saved is None else relative in self.saved
@@ -67,7 +82,17 @@ class _FolderImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         ):
             return None
         stem = name.replace(".", "/")
-        return next(filter(self._has, (f"{stem}/__init__.py", f"{stem}.py")), None)
+        file = next(filter(self._has, (f"{stem}/__init__.py", f"{stem}.py")), None)
+        return file or (f"{stem}/" if self._is_bare_package(top, stem) else None)
+
+    def _is_bare_package(self, top: str, stem: str) -> bool:
+        """A folder of modules with no `__init__.py`. Any real package of its name comes first."""
+        if self.saved is not None:
+            return any(key.startswith(f"{stem}/") for key in self.saved)
+        if not (self.folder / stem).is_dir() or not any((self.folder / stem).rglob("*.py")):
+            return False
+        rival = None if top in self.imported else PathFinder.find_spec(top)
+        return rival is None or rival.origin is None
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -82,18 +107,33 @@ class _FolderImporter(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         """How to import the file as the module `name`."""
         spec = ModuleSpec(name, self, origin=str(self.folder / relative), loader_state=relative)
         spec.has_location = True
-        if relative.endswith("/__init__.py"):
-            spec.submodule_search_locations = [str((self.folder / relative).parent)]
+        if relative.endswith(("/", "/__init__.py")):
+            spec.submodule_search_locations = [str(self.folder / relative.rpartition("/")[0])]
         return spec
+
+    def _import_late(self, name: str, *rest: Any, **keywords: Any) -> ModuleType:
+        """`__import__` for a function that imports a neighbour after the load."""
+        names, level = (*rest[2:], None, 0)[0], (*rest[3:], 0)[0]
+        if level == 0 and name in self._kept:
+            return self._kept[name if names else name.partition(".")[0]]
+        return builtins.__import__(name, *rest, **keywords)
 
     def exec_module(self, module: ModuleType) -> None:
         assert module.__spec__ is not None
         relative = module.__spec__.loader_state
-        path = self.folder / relative
-        text = read_source(path) if self.saved is None else self.saved[relative]
-        self.sources[relative] = text
-        remember_source(str(path), text)
-        exec(compile(text, str(path), "exec", dont_inherit=True), vars(module))
+        if not relative.endswith("/"):
+            path = self.folder / relative
+            text = read_source(path) if self.saved is None else self.saved[relative]
+            self.sources[relative] = text
+            remember_source(str(path), text)
+            tree = ast.parse(text, str(path))
+            late = [name for name in _imports_in_functions(tree) if self.file_for(name)]
+            if late:
+                vars(module)["__builtins__"] = vars(builtins) | {"__import__": self._import_late}
+            exec(compile(tree, str(path), "exec", dont_inherit=True), vars(module))
+            for name in late:
+                importlib.import_module(name)
+            self._kept |= {name: sys.modules[name] for name in self.imported if name in sys.modules}
         module.__spec__ = module.__loader__ = None  # they would travel to workers with it
 
 

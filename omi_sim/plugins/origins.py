@@ -111,3 +111,9 @@ def error_text(error: BaseException) -> str:
     """An exception's type and message, on one line."""
     message = error.msg if isinstance(error, SyntaxError) else " ".join(str(error).split())
     return type(error).__name__ + (f": {message[:300]}" if message else "")
+
+
+def library_first_path() -> list[str]:
+    """Our import path, with the user's own folders last: they may hold a `random.py`."""
+    prefixes = (sys.prefix, sys.base_prefix)
+    return sorted(map(os.path.abspath, sys.path), key=lambda entry: not entry.startswith(prefixes))

@@ -4,6 +4,7 @@ import contextlib
 import io
 import marshal
 import pickle
+import sys
 from collections.abc import Iterator
 from importlib.util import MAGIC_NUMBER
 from types import CodeType
@@ -13,11 +14,33 @@ import cloudpickle
 
 from omi_sim.plugins.origins import users_modules
 
+_GLOBAL_GENERATORS = (("random", "_inst"), ("numpy.random.mtrand", "_rand"))
+
+
+def jit_again(function: Any, signatures: Any, options: dict[str, Any]) -> Any:
+    """Rebuilds a helper that the user compiled. Pickles in run folders call it by this name."""
+    import numba
+
+    return numba.jit(signatures, **options)(function)
+
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, value: object) -> Any:
+    def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):  # cloudpickle drops the file name, which errors need
             return marshal.loads, (marshal.dumps(value),)
+        for module, name in _GLOBAL_GENERATORS:  # not a copy, which no seed would reach
+            if module in sys.modules and value is getattr(sys.modules[module], name):
+                return getattr, (sys.modules[module], name)
+        if "numba" in sys.modules and isinstance(
+            value, sys.modules["numba"].core.registry.CPUDispatcher
+        ):
+            # numba's own pickle would give a worker back the one that it already has.
+            signatures = None if value._can_compile else value.nopython_signatures
+            return jit_again, (
+                value.py_func,
+                signatures,
+                value.targetoptions | {"locals": dict(value.locals)},
+            )
         return super().reducer_override(value)
 
 

@@ -12,6 +12,7 @@ from omi_sim.report.rows import Column, Row, Rows, count, interval_cells, real, 
 from omi_sim.runs.plan import Match
 from omi_sim.stats import differences, effects, rankings
 from omi_sim.stats.effects import Effect
+from omi_sim.stats.length_search import LENGTH_PROMISED
 from omi_sim.stats.matches import MatchSums
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ EFFECTS = {
     "tolerance": real("The largest difference that counts as none"),
     "verdict": text("`higher`, `lower`, `equivalent` or `inconclusive`"),
     "paired": Column("flag", "Whether both were played on the same shuffles and seatings"),
+    "unfinished": real("The larger share of unfinished games behind `base` and `value`"),
+    "length_gap": real("How much longer the games behind `value` are, as a share"),
     "note": text("What to know before trusting the row"),
 }
 VARIANTS = {
@@ -58,7 +61,7 @@ CURVES = {
 }
 
 
-def _note(effect: Effect) -> str | None:
+def _note(effect: Effect, match: Match) -> str | None:
     name, notes = effect.metric.name, []
     if not effect.paired:
         notes.append("not compared: par differs" if name == "win_rate" else "not paired")
@@ -68,6 +71,15 @@ def _note(effect: Effect) -> str | None:
             notes.append(f"leaves out the unfinished, {share}")
         else:
             notes.append(f"{share} were cut off with no winner")
+    if (
+        match.length_matched
+        and effect.metric.purpose != "main"
+        and abs(effect.length_gap) > LENGTH_PROMISED
+    ):
+        notes.append(
+            f"its own games differ in length by {effect.length_gap:+.0%}: the target suits the "
+            "main line-up"
+        )
     return "; ".join(notes) or None
 
 
@@ -90,7 +102,9 @@ class ComparisonResult(Result):
                 "tolerance": effect.tolerance,
                 "verdict": differences.verdict(effect.difference, effect.tolerance),
                 "paired": effect.paired,
-                "note": _note(effect),
+                "note": _note(effect, match),
+                "unfinished": effect.unfinished,
+                "length_gap": effect.length_gap,
             }
 
     def _variant_row(self, match: Match) -> Row:

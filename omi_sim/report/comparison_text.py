@@ -19,7 +19,7 @@ from omi_sim.report.rows import Row, Rows
 from omi_sim.runs.plan import BASE, Plan, Variant
 
 _MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
-_KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; ! see the warnings."
+_KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; ! has a note."
 _CURVE_HEADINGS = {
     "hands_per_game": "hands",
     "skill": "skill",

@@ -2,12 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
-from omi_sim.report.metric_text import METRIC_NAMES, Effects, amount, by_match, subject
+from omi_sim.report.metric_text import (
+    METRIC_NAMES,
+    Effects,
+    amount,
+    by_match,
+    subject,
+    variant_rows,
+)
 from omi_sim.report.rows import Row
 from omi_sim.runs.plan import Plan, Variant
+from omi_sim.stats.length_search import LENGTH_PROMISED
 
 MOST_DETAILED = 2  # beyond this, the variants of a curve are summed up together
 _MOST_BOTS_NAMED = 2
+_MOST_RANGES = 5
 _MANY_UNFINISHED = 0.01
 _DIRECTIONS = {
     "hands_per_game": ("games are longer", "games are shorter"),
@@ -68,6 +77,8 @@ def _on_match(opening: str, rows: list[Row], summary: Row, base: Row) -> list[st
             f"{opening}, {unfinished:.1%} of games do not end{whose}, which distorts every figure "
             "about winning or length."
         ]
+    distorted = [subject(row) for row in rows if row["unfinished"] > _MANY_UNFINISHED]
+    rows = [row for row in rows if row["unfinished"] <= _MANY_UNFINISHED]
     sentences = [f"{opening}, {_listed(_changes(rows)) or 'no change shows'}."]
     if same := _metrics_with(rows, {"equivalent"}):
         sentences.append(f"No practical change in {_listed(same)}.")
@@ -75,6 +86,14 @@ def _on_match(opening: str, rows: list[Row], summary: Row, base: Row) -> list[st
     unclear = _metrics_with(compared, {"inconclusive"})
     if unclear := unclear + _metrics_with(compared, {"inconclusive", "equivalent"}):
         sentences.append(f"Too few games to tell for {_listed(unclear)}.")
+    if distorted:
+        sentences.append(f"Games that do not end distort {_listed(distorted)}.")
+    skill = next((row for row in rows if row["metric"] == "skill" and row["length_matched"]), None)
+    if skill and abs(skill["length_gap"]) > LENGTH_PROMISED:
+        side = "longer" if skill["length_gap"] > 0 else "shorter"
+        sentences.append(
+            f"The games that measure skill are still {abs(skill['length_gap']):.0%} {side}."
+        )
     if summary["ranking_changed"]:
         sentences.append(f"The bots' ranking changes, to {summary['ranking']}.")
     elif summary["ranking"] != base["ranking"]:
@@ -108,27 +127,58 @@ def _on_variant(variant: Variant, effects: Effects, summaries: list[Row]) -> lis
     return [" ".join(sentences), " ".join(at_equal_length)]
 
 
-def _on_curve(variants: list[Variant], effects: list[Row], summaries: list[Row]) -> list[str]:
-    names = {variant.name for variant in variants}
-    rows = [row for row in effects if row["variant"] in names and not row["length_matched"]]
+def _ranges(rows: list[Row]) -> list[str]:
+    """The least and the most of each figure that some setting changes."""
+    by_subject: dict[str, list[Row]] = {}
+    for row in sorted(rows, key=lambda row: row["metric"] not in _DIRECTIONS):
+        if row["value"] is not None:
+            by_subject.setdefault(subject(row), []).append(row)
     ranges = []
-    for metric in _DIRECTIONS:
-        own = [row for row in rows if row["metric"] == metric and row["value"] is not None]
+    for name, own in by_subject.items():
         if any(row["verdict"] in ("higher", "lower") for row in own):
             ends = min(own, key=lambda row: row["value"]), max(own, key=lambda row: row["value"])
-            least, most = (f"{amount(metric, row['value'], 1)} ({row['variant']})" for row in ends)
-            ranges.append(f"{METRIC_NAMES[metric]} from {least} to {most}")
+            least, most = (
+                f"{amount(row['metric'], row['value'], 1)} ({row['variant']})" for row in ends
+            )
+            ranges.append(f"{name} from {least} to {most}")
+    more = len(ranges) - _MOST_RANGES
+    return ranges[:_MOST_RANGES] + [f"and {more} more"] * (more > 0)
+
+
+def _on_curve(variants: list[Variant], effects: Effects, summaries: list[Row]) -> list[str]:
+    names = {variant.name for variant in variants}
+    rows, matched = (
+        [
+            row
+            for variant in variants
+            for row in variant_rows(effects, variant, form) or []
+            if row["unfinished"] <= _MANY_UNFINISHED
+            and not (form and row["metric"] == "hands_per_game")
+        ]
+        for form in (False, True)
+    )
     opening = f"Over {len(variants)} settings of {_listed(list(variants[0].varied))}"
-    sentences = [
-        f"{opening}, these move: {'; '.join(ranges)}." if ranges else f"{opening}, no change shows."
+    moves = "; ".join(_ranges(rows))
+    sentences = [f"{opening}, these move: {moves}." if moves else f"{opening}, no change shows."]
+    if any(row["length_matched"] for row in matched):
+        sentences.append(
+            f"At equal length: {'; '.join(_ranges(matched)[:2]) or 'no change shows'}."
+        )
+    distorted = [
+        v.name
+        for v in variants
+        if any(row["unfinished"] > _MANY_UNFINISHED for row in effects[v.name, False])
     ]
-    if same := _metrics_with(rows, {"equivalent"}):
+    if distorted:
+        sentences.append(
+            f"That leaves out the figures of games that do not end, with {'; '.join(distorted)}."
+        )
+    elif same := _metrics_with(rows, {"equivalent"}):
         sentences.append(f"No practical change in {_listed(same)}.")
     if not all(row["paired"] for row in rows):
         sentences.append("Other table sizes cannot be paired, nor their win rates compared.")
     remarks: dict[str, Callable[[Row], object]] = {
         "The bots' ranking changes with": lambda row: row["ranking_changed"],
-        "Some games do not end with": lambda row: row["unfinished"],
         "No target restores the length with": lambda row: row["matching"] == "impossible",
     }
     for remark, applies in remarks.items():
@@ -152,4 +202,4 @@ def findings_on(plan: Plan, effects: list[Row], summaries: list[Row]) -> list[st
     detailed, grouped = detailed_variants(plan), by_match(effects)
     paragraphs = [text for variant in detailed for text in _on_variant(variant, grouped, summaries)]
     rest = [variant for variant in plan.variants if variant not in detailed]
-    return paragraphs + (_on_curve(rest, effects, summaries) if rest else [])
+    return paragraphs + (_on_curve(rest, grouped, summaries) if rest else [])

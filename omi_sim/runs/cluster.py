@@ -3,6 +3,7 @@ bot that hangs or crashes is caught there just as it is here, and Dask's own wor
 """
 
 import contextlib
+import math
 import pickle
 import time
 from concurrent.futures import Future
@@ -57,7 +58,8 @@ class ClusterPool:
         self._stack.callback(self._executor.shutdown, wait=False)
         self._identity = _identity()
         self._shipped: dict[str, Any] = {}
-        self._size, self._counted = 1, -float(_RECOUNT_SECONDS)
+        self.size, self._counted, self._empty_counts = 1, -math.inf, 0
+        self.check()
 
     def _connect(self, address: str) -> Any:
         try:
@@ -86,14 +88,18 @@ class ClusterPool:
             if error := _mismatch(_identity(), theirs, f"the Dask worker {worker}"):
                 raise error
 
-    @property
-    def size(self) -> int:
-        """The cluster's threads. Workers may come and go."""
-        if time.monotonic() - self._counted >= _RECOUNT_SECONDS:
-            self._counted = time.monotonic()
+    def check(self) -> None:
+        """Counts the cluster's threads now and then, since workers come and go."""
+        now = time.monotonic()
+        if now - self._counted >= _RECOUNT_SECONDS:
             with self._talking():
-                self._size = sum(self._client.nthreads().values()) or self._size
-        return self._size
+                threads = sum(self._client.nthreads().values())
+            self._counted, self.size = now, threads or self.size
+            self._empty_counts = 0 if threads else self._empty_counts + 1
+        if self._empty_counts * _RECOUNT_SECONDS > _WAIT_FOR_WORKERS_SECONDS:
+            raise OmiError(
+                f"the Dask cluster has had no worker for {_WAIT_FOR_WORKERS_SECONDS} seconds"
+            )
 
     @contextlib.contextmanager
     def _talking(self) -> Any:

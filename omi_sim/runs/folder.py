@@ -124,7 +124,11 @@ class RunFolder:
     def create(cls, path: Path) -> "RunFolder":
         """Takes a folder that holds no results yet."""
         folder = cls(path)
-        if found := [name for name in OWN_FILES if (path / name).exists()]:
+        found = [name for name in OWN_FILES if (path / name).exists()]
+        with contextlib.suppress(InputError):
+            if not read_run(path).progress.hands:  # such as a run whose bot broke at once
+                found = []
+        if found:
             folder.close()
             raise InputError(f"{path} already holds results ({found[0]}). Choose another --out")
         return folder

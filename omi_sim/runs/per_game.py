@@ -66,6 +66,11 @@ def open_per_game(plan: Plan, written: Extent) -> StreamFile:
     return StreamFile(Path(path), written, header)
 
 
+def spool_of(path: Path) -> Path:
+    """Where rows wait to join a Parquet file."""
+    return path.with_name(f"{path.name}.spool")
+
+
 def import_pyarrow() -> tuple[Any, Any]:
     """pyarrow and its Parquet module, or a clear error."""
     try:
@@ -86,11 +91,15 @@ class _ParquetFile(StreamFile):
     def __init__(self, path: Path, written: Extent, names: dict[str, list[str]]) -> None:
         self._target, self._names = path, names
         self._arrow, self._parquet = import_pyarrow()
-        spool = path.with_name(f"{path.name}.spool")
+        spool = spool_of(path)
         self._converted = self._bytes_converted() if written.length else 0
         spooled = written.length - self._converted
         if spooled < 0 or (spooled and (not spool.is_file() or spool.stat().st_size < spooled)):
             raise not_as_left(path)
+        if not written.length and path.is_file() and path.stat().st_size:
+            raise not_as_left(path)
+        if not spooled:
+            spool.unlink(missing_ok=True)
         super().__init__(spool, Extent(spooled))
 
     def _check(self, written: Extent) -> None:
@@ -106,6 +115,9 @@ class _ParquetFile(StreamFile):
 
     def close(self, written: Extent) -> None:
         super().close(Extent(written.length - self._converted))
+        if not written.length:
+            self._path.unlink(missing_ok=True)
+            return
         draft = self._target.with_name(f".{self._target.name}.part")
         schema = self._table(b"").schema
         with writing(self._target):

@@ -111,6 +111,9 @@ class LocalPool:
                 self._busy.discard(worker)
             _idle.give_back(worker)
 
+    def check(self) -> None:
+        """Dead workers are replaced, so tasks can always finish."""
+
     def close(self) -> None:
         """Drops queued tasks and kills the workers that are still at one."""
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from omi_sim.errors import InputError, OmiError
 from omi_sim.runs import faults
 from omi_sim.runs.folder import RunFolder
-from omi_sim.runs.per_game import open_per_game
+from omi_sim.runs.per_game import open_per_game, spool_of
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.schedule import Schedule, StopRule, next_look
@@ -31,6 +31,9 @@ class Pool(Protocol):
 
     def submit(self, job: Job, task: Task) -> "Future[Any]":
         """Queues a task."""
+
+    def check(self) -> None:
+        """Raises an error if no task can ever finish."""
 
     def close(self) -> None:
         """Drops whatever is still queued or running."""
@@ -57,9 +60,10 @@ class Observer:
         """A chunk has been added."""
 
 
-def _result_of(future: "Future[Any]") -> Any:
+def _result_of(future: "Future[Any]", pool: Pool) -> Any:
     while not future.done():
         wait([future], timeout=0.2)  # an endless wait would hide Ctrl-C on Windows
+        pool.check()
     try:
         return future.result()
     except (OmiError, PlayFaultError):
@@ -106,6 +110,21 @@ class Runner:
         finally:
             self._finish()
 
+    def finish_files(self) -> None:
+        """A complete run may have been stopped just before its Parquet file was written."""
+        path = self.plan.options.per_game
+        if path and spool_of(Path(path)).exists():
+            written = self.progress.written("per_game")
+            open_per_game(self.plan, written).close(written)
+
+    def discard(self) -> None:
+        """Forgets all that was played, on disk too."""
+        if self._folder:
+            self._folder.begin(self.plan)
+        for path in filter(None, (self.plan.options.transcripts, self.plan.options.per_game)):
+            if self.progress.streams and Path(path).is_file():
+                Path(path).unlink()
+
     def _open_streams(self) -> None:
         if path := self.plan.options.transcripts:
             self._streams["transcripts"] = StreamFile(
@@ -120,8 +139,8 @@ class Runner:
         futures = {bot: pool.submit(job, Prepare(bot)) for bot in bots}
         observer.waiting()
         for bot, future in futures.items():
-            self._note_fingerprint(bot, _result_of(future))
-        _result_of(engine)
+            self._note_fingerprint(bot, _result_of(future, pool))
+        _result_of(engine, pool)
 
     def _note_fingerprint(self, bot: int, fingerprint: str | None) -> None:
         """A fingerprint is `versions:digest`. Digests under other versions cannot be compared."""
@@ -145,7 +164,7 @@ class Runner:
                 queued.append((chunk, pool.submit(job, chunk)))
             # Taking results in order makes the first fault, too, the same for any workers.
             chunk, future = queued.popleft()
-            result = _result_of(future)
+            result = _result_of(future, pool)
             schedule.note_time(chunk, result.seconds)
             now = time.perf_counter()
             self._add(chunk, result, now - last)

@@ -56,16 +56,23 @@ class StreamFile:
     def __init__(self, path: Path, written: Extent, header: bytes = b"") -> None:
         self._path = path
         self._start = len(header)
+        self._header = None if written.length else header  # None once the file is known to be ours
         with writing(path):
             if written.length:
                 self._check(written)
             path.parent.mkdir(parents=True, exist_ok=True)
             self._file = path.open("ab", buffering=0)
             self._is_regular = path.is_file()  # not a pipe or a device
-            if self._is_regular:
-                self._file.truncate(written.length and self._start + written.length)
-        if not written.length:
-            self.append(header)
+            if self._is_regular and written.length:
+                self._file.truncate(self._start + written.length)
+
+    def _take_over(self, beginning: bytes) -> None:
+        """With no checkpoint to go by, whatever is there must begin as our own output does."""
+        if self._is_regular:
+            with self._path.open("rb") as file:
+                if not beginning.startswith(file.read(len(beginning))):
+                    raise not_as_left(self._path)
+            self._file.truncate(0)
 
     def _check(self, written: Extent) -> None:
         found = Extent()
@@ -78,8 +85,12 @@ class StreamFile:
 
     def append(self, data: bytes) -> None:
         """Writes at the end."""
-        rest = memoryview(data)
         with writing(self._path):
+            if self._header is not None:
+                data = self._header + data
+                self._take_over(data)
+                self._header = None
+            rest = memoryview(data)
             while rest:
                 rest = rest[self._file.write(rest) :]
 
@@ -92,4 +103,5 @@ class StreamFile:
     def close(self, written: Extent) -> None:
         """Drops anything past what the tallies cover, such as half a line."""
         with contextlib.suppress(OSError), self._file:
-            self._file.truncate(self._start + written.length)
+            if self._header is None:
+                self._file.truncate(self._start + written.length)

@@ -23,6 +23,7 @@ import numpy as np
 
 from omi_sim.engine.state import ARENA, NOBODY
 from omi_sim.errors import OmiError
+from omi_sim.plugins.origins import PACKAGE_FOLDER, library_first_path
 from omi_sim.runs import messages
 from omi_sim.runs.tasks import Chunk, Job, Moment, PlayFaultError, Task
 
@@ -53,12 +54,6 @@ def worker_environment() -> dict[str, str]:
     return environment
 
 
-def _library_first_path() -> list[str]:
-    """Our import path, with the user's own folders last: they may hold a `random.py`."""
-    prefixes = (sys.prefix, sys.base_prefix)
-    return sorted(map(os.path.abspath, sys.path), key=lambda entry: not entry.startswith(prefixes))
-
-
 class Worker:
     """One process. Only one thread at a time may call it, though any may kill it."""
 
@@ -71,7 +66,7 @@ class Worker:
             file.write(bytes(ARENA.itemsize))
             file.flush()
             self._shared = mmap.mmap(file.fileno(), 0)
-        path = json.dumps([*_library_first_path(), str(Path(__file__).parents[2])])
+        path = json.dumps([*library_first_path(), str(PACKAGE_FOLDER.parent)])
         lifeline, held_end = os.pipe()
         self._lifeline = os.fdopen(held_end, "wb")
         self._process = subprocess.Popen(
@@ -111,7 +106,7 @@ class Worker:
     def perform(self, job: Job, task: Task, on_compile: Callable[[str], None]) -> Any:
         """Has the worker do a task, and returns its result or raises its error."""
         setting = (
-            None if job.token == self._job_token else (job.plan, _library_first_path(), Path.cwd())
+            None if job.token == self._job_token else (job.plan, library_first_path(), Path.cwd())
         )
         self._job_token = job.token
         with contextlib.suppress(OSError, ValueError):  # if it has died, the reply will say so

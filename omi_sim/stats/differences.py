@@ -36,7 +36,7 @@ class Difference:
         return float(self.first.exact) * self.scales[0], float(self.second.exact) * self.scales[1]
 
     @property
-    def blocks(self) -> int:
+    def blocks(self) -> float:
         """The smaller sample size."""
         return min(self.first.blocks, self.second.blocks)
 

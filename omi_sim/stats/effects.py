@@ -50,6 +50,7 @@ class Effect(NamedTuple):
     tolerance: float | None
     paired: bool
     unfinished: float
+    length_gap: float  # of the games behind this metric, as a share of the base length
 
 
 def match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -> MatchSums:
@@ -88,6 +89,10 @@ class _Reading:
     def estimate(self, confidence: float) -> Estimate:
         method = intervals.rate if self.metric.is_rate else intervals.mean
         return method(self.ratio, confidence).scaled(self.scale, self.shift)
+
+    @property
+    def length(self) -> float:
+        return self.sums.games.total("hands") / max(self.sums.games.total("games"), 1)
 
     @property
     def unfinished(self) -> float:
@@ -157,4 +162,5 @@ def effects_of(plan: Plan, progress: Progress, match: Match) -> Iterator[Effect]
             _tolerance(metric, before, plan.options),
             paired,
             max(base.unfinished, variant.unfinished),
+            variant.length / base.length - 1 if base.length else 0.0,
         )

@@ -35,9 +35,10 @@ class Ratio:
     bottom: str
 
     @property
-    def blocks(self) -> int:
-        """The sample size."""
-        return self.sums.count
+    def blocks(self) -> float:
+        """The effective sample size (Kish): a block with nothing to divide by does not count."""
+        squares = self.sums.product(self.bottom, self.bottom)
+        return self.sums.total(self.bottom) ** 2 / squares if squares else 0.0
 
     @property
     def defined(self) -> bool:
@@ -81,7 +82,7 @@ def t_quantile(confidence: float, blocks: float) -> float:
     return -float(special.stdtrit(blocks - 1, (1 - confidence) / 2))
 
 
-def unseen_share(confidence: float, blocks: int) -> float:
+def unseen_share(confidence: float, blocks: float) -> float:
     """The largest share that a kind of block could have, and still plausibly never have come up.
 
     A sample variance knows nothing of such blocks, so no interval may be narrower than they allow.
@@ -115,7 +116,9 @@ def mean(ratio: Ratio, confidence: float) -> Estimate:
     return around(value, ratio.variance, ratio.blocks, abs(value), confidence)
 
 
-def around(value: float, variance: float, blocks: int, scale: float, confidence: float) -> Estimate:
+def around(
+    value: float, variance: float, blocks: float, scale: float, confidence: float
+) -> Estimate:
     """A t interval, allowing for unseen blocks that differ by `scale`, or by one if that is 0."""
     if blocks < 2:
         return Estimate(value)

@@ -7,7 +7,7 @@ from omi_sim.game.rules import SWITCHES, Rules
 from omi_sim.runs.plan import Matching
 
 # Shares of the base length. A pilot is noisy, so it must come nearer than the promised 2%.
-_PROMISED = 0.02
+LENGTH_PROMISED = 0.02
 _ALREADY_THE_SAME = 0.015
 _NEAR_ENOUGH = 0.004
 _MOST_UNFINISHED = 0.01
@@ -72,6 +72,6 @@ class LengthSearch:
         if settled := self._settled_at_once():
             return settled, None
         best = min(self._trials, key=self._miss)
-        if self._miss(best) > _PROMISED or self._trials[best].unfinished > _MOST_UNFINISHED:
+        if self._miss(best) > LENGTH_PROMISED or self._trials[best].unfinished > _MOST_UNFINISHED:
             return "impossible", None
         return ("same", None) if best == self._rules.target else ("matched", best)

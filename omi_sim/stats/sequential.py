@@ -33,7 +33,7 @@ def confidence_sequence(difference: Difference, confidence: float, tolerance: fl
     mixture = blocks * (-2 * math.log(alpha) + math.log(1 - 2 * math.log(alpha))) / planned
     deviations = math.sqrt(2 * (1 + 1 / mixture) * math.log(math.sqrt(mixture + 1) / alpha))
     half_width = 2.0
-    if blocks > 1:
+    if blocks >= 2:
         few_blocks = intervals.t_quantile(confidence, blocks) / intervals.normal_quantile(
             confidence
         )

@@ -1,12 +1,16 @@
 """What compiles, what it plays, and when it is compiled again."""
 
 from pathlib import Path
+from random import randrange
 
+import numba
+import numpy as np
 import pytest
+from numpy.random import randint
 
 import omi_sim
 from omi_sim import BotError, strategy
-from omi_sim.cards import highest, lowest
+from omi_sim.cards import each, highest, lowest
 from tests.helpers import cli, plays_of, shell, write_bot
 
 LOW = "@strategy\ndef bot(view):\n    return lowest(view.legal)\n"
@@ -266,3 +270,39 @@ def test_bot_files_as_editors_save_them(encoding):
     text = Path(write_bot("bot.py", f"# café\n{LOW}")).read_text(encoding="utf-8")
     Path("bot.py").write_bytes(text.replace("\n", "\r\n\r\n").encode(encoding))
     assert plays_of("bot.py") == plays_of("lowest")
+
+
+def test_new_data_behind_a_jitted_helper_is_never_stale(low_and_high):
+    up = np.zeros(1)
+    pick = numba.njit(lambda cards: highest(cards) if up[0] else lowest(cards))
+    bot = strategy(lambda view: pick(view.legal))
+    before = plays_of(bot, jobs=1)
+    up[0] = 1
+    assert (before, plays_of(bot, jobs=1)) == low_and_high
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_random_functions_imported_by_name_still_repeat(compiled):
+    def bot(view):
+        cards = list(each(view.legal))
+        return cards[(randrange(99) + randint(99)) % len(cards)]
+
+    strategy(compiled=compiled)(bot)
+    first = plays_of(bot)
+    randrange(9), randint(9)
+    assert plays_of(bot) == first
+
+
+def test_plain_python_keeps_its_modules_whole_however_it_imports_them():
+    write_bot("lib/state.py", "UP = 0\ndef turn():\n    global UP\n    UP = 1")
+    write_bot("late.py", "pick = lowest")
+    source = """
+        from lib import state
+        @strategy(compiled=False)
+        def bot(view):
+            from late import pick
+            state.turn()
+            assert state.UP
+            return pick(view.legal)
+    """
+    assert plays_of(write_bot("bot.py", source)) == plays_of("lowest")

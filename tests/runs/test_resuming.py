@@ -291,3 +291,41 @@ def test_a_run_that_never_began_leaves_its_folder_free():
     bot = write_bot("bot.py", "@strategy\ndef bot(view): return view.nothing")
     assert cli("tournament", bot, "--out", "run", "--transcripts", "t.jsonl").exit_code == 1
     assert [path.name for path in Path().iterdir()] == ["bot.py"]
+
+
+def test_a_retrained_model_is_noticed():
+    Path("model.txt").write_text("0")
+    source = """
+        import pathlib
+        UP = int(pathlib.Path("model.txt").read_text())
+        @strategy(compiled=False)
+        def bot(view): return (highest if UP else lowest)(view.legal)
+    """
+    cli("tournament", write_bot("bot.py", source), "--games", 4, "--out", "run")
+    Path("model.txt").write_text("1")
+    assert (
+        "has changed since the run began (model.txt)" in cli("resume", "run", "--games", 8).stderr
+    )
+
+
+def test_resuming_writes_a_parquet_file_that_the_last_sitting_could_not():
+    Path(".games.parquet.part").mkdir()
+    assert (
+        cli("tournament", "--games", 8, "--out", "run", "--per-game", "games.parquet").exit_code
+        == 1
+    )
+    Path(".games.parquet.part").rmdir()
+    assert cli("resume", "run").exit_code == 0
+    assert len(pd.read_parquet("games.parquet")) == 32
+
+
+def test_a_run_with_nothing_played_never_takes_anothers_file(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runner.Runner, "_add", interrupt)
+        assert cli("tournament", "--out", "run", "--transcripts", "t.jsonl").exit_code == 130
+    cli("tournament", "--games", 4, "--transcripts", "t.jsonl")
+    before = Path("t.jsonl").read_bytes()
+    assert (cli("resume", "run").exit_code, Path("t.jsonl").read_bytes()) == (2, before)

@@ -209,3 +209,15 @@ def test_bad_comparisons(words, message):
     done = cli("compare", *words.split())
     assert done.exit_code == 2
     assert message in done.stderr
+
+
+def test_the_sentences_quote_no_figure_from_games_that_do_not_end():
+    report, _ = effects("--vary", "lost_trick_penalty=0,2,10", "--no-length-match", games=200)
+    assert "(lost_trick_penalty=10)" not in report["findings"][0]
+    assert "do not end, with lost_trick_penalty=10" in report["findings"][0]
+
+
+def test_it_says_when_the_skill_games_stay_longer_at_the_matched_target():
+    report, rows = effects("lost_trick_penalty=4")
+    assert rows["lost_trick_penalty=4", True, "skill", None]["length_gap"] > 0.05
+    assert "measure skill are still" in report["findings"][1]

@@ -151,3 +151,10 @@ def test_a_real_cycle_is_flagged():
     assert " ".join(result.cycle) in "s2 s1 s0 s2 s1"
     assert len(result.cycle) == 3
     assert "significant cycle" in str(result)
+
+
+def test_blocks_with_nothing_to_count_add_no_certainty():
+    few = np.arange(500) < 10
+    assert intervals.rate(ratio(0 * few, 1 * few), 0.95) == intervals.rate(ratio([0] * 10, 1), 0.95)
+    one = np.arange(500) < 1
+    assert intervals.mean(ratio(7 * one, 1 * one), 0.95) == Estimate(7)
