@@ -6,12 +6,12 @@ import omi_sim
 ROWS = (
     ("counter", "random", 4, 200_000),
     ("counter", "greedy", 4, 200_000),
-    ("pimc", "counter", 4, 6000),
-    ("pimc", "counter", 2, 600),
-    ("ismcts", "counter", 4, 2400),
-    *((bot, other, 4, 400) for bot in ("pimc", "ismcts") for other in ("random", "greedy")),
-    *((f"pimc,worlds={worlds}", "counter", 4, 2400) for worlds in (4, 32)),
-    *((f"ismcts,iterations={iterations}", "counter", 4, 2400) for iterations in (10, 60)),
+    ("pimc", "counter", 4, 4000),
+    ("pimc", "counter", 2, 400),
+    ("ismcts", "counter", 4, 2000),
+    *((bot, other, 4, 240) for bot in ("pimc", "ismcts") for other in ("random", "greedy")),
+    *((f"pimc,worlds={worlds}", "counter", 4, 2000) for worlds in (4, 32)),
+    *((f"ismcts,iterations={iterations}", "counter", 4, 2000) for iterations in (10, 60)),
 )
 
 

@@ -10,6 +10,7 @@ from omi_sim.api.arguments import Number, PathLike, VenueArguments
 from omi_sim.api.sitting import Sitting, result_of
 from omi_sim.errors import InputError
 from omi_sim.plugins.origins import short_path
+from omi_sim.report.console import note
 from omi_sim.runs.folder import RunFolder, SavedRun, read_run
 from omi_sim.runs.plan import Plan
 
@@ -40,6 +41,10 @@ def resume(run: PathLike, games: Number | None = None, **venue: Unpack[VenueArgu
             options=read.with_fault_options(saved.plan.options, venue),
         )
         _check_no_fewer_games(plan, saved)
+        if saved.progress.stopped and games is not None:
+            note(
+                "warning: the run stopped because its answer was known, so no more games are played"
+            )
         if not saved.progress.is_complete(plan):
             saved.check_deal_version()
             plan = _with_unchanged_bots(plan)

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+import sys
 from pathlib import Path
 
 import click
@@ -57,6 +58,8 @@ def new(file: Path) -> None:
 
     if file.suffix != ".py":
         file = Path(f"{file}.py")
+    if file.stem in sys.stdlib_module_names:
+        raise InputError(f"{file.name} would hide Python's own module. Choose another name")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("x", encoding="utf-8") as opened:

@@ -13,7 +13,7 @@ from omi_sim.game.view import View
 from omi_sim.report import layout
 from omi_sim.report.console import printable
 
-_HOW = "Type a card in brackets, such as QH or 10d; ? for a hint; q to quit."
+_HOW = "Legal cards are in [brackets]. Type one, like QH or 10d; ? hints; q quits."
 
 
 class _QuitError(Exception):
@@ -43,7 +43,7 @@ def _ask_person(view: View, hint: Callable[[], int]) -> int:
         answer = line.strip().lower()
         if not line or answer in ("q", "quit", "exit"):
             raise _QuitError
-        if answer in ("?", "h", "hint"):
+        if answer in ("?", "h", "hint", "help"):
             _show(f"  Hint: {card_face(hint())}")
             continue
         try:
@@ -53,7 +53,7 @@ def _ask_person(view: View, hint: Callable[[], int]) -> int:
                 else parse_card(answer.replace(" ", ""))
             )
         except InputError:
-            _show(f"  {line.strip()!r} is not a card. {_HOW}")
+            _show(f"  {line.strip()!r} is not a card.\n  {_HOW}" if answer else f"  {_HOW}")
             continue
         if contains(view.legal, card):
             return card

@@ -68,6 +68,10 @@ def _item_settings(item: str) -> dict[str, Setting]:
         return dict(PRESETS[plain_name(item, "-")])
     if plain_name(item) in SWITCHES:
         raise InputError(f"{item} needs a value: write {plain_name(item)}=VALUE")
+    if os.path.isfile(f"{item}.toml"):  # noqa: PTH113 (Path raises on a long name)
+        raise InputError(f"unknown preset {item!r}. Did you mean '{item}.toml'?")
+    if item.isdigit():
+        raise InputError(f"{item} belongs to no switch. For several values, use compare --vary")
     raise unknown_name("preset", item, PRESETS)
 
 

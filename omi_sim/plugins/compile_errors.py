@@ -17,10 +17,20 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)|(?:at|from) (.+?) \((\d+)\)')
 _PREAMBLE = re.compile(r"Failed in \w+ mode pipeline|Internal error at|During:|$")
 _WAY_OUT = "Change that line, or use @strategy(compiled=False) to run any Python, more slowly."
+_IS_AN_INTEGER = (
+    "it treats an integer as a list. A set of cards is an integer: "
+    "use each(cards), count(cards), contains(cards, card) or lowest(cards) from omi_sim.cards"
+)
+_TEXT_ONLY = r"`\1` works in plain Python only. To print in one game, use `replay --python`"
 _READ_ONLY = "it writes to its view, but a bot may write only to view.memory[i]"
 
 # numba's words, and ours. The first that matches wins.
 _CAUSES = (
+    (
+        r"getiter with parameters \(int64\)|>>> (getitem|len|contains|list|max|min)\(int64[,)]",
+        _IS_AN_INTEGER,
+    ),
+    (r"(?:name|attribute) '(cards?_text|parse_cards?|parse_card_list)'", _TEXT_ONLY),
     (r"it writes to `\w+`[^\n]*", r"\g<0>"),
     (r"setitem\(readonly array|Cannot modify readonly|read-?only array.*output", _READ_ONLY),
     (r"NameError: (name '\w+' is not defined)", r"\1"),
@@ -56,7 +66,7 @@ def explain_compile_error(
     lines = [f"bot {label!r} cannot be compiled: {_cause(text)}"]
     if place:
         lines.append(f"  at {place.describe()}")
-    if not re.search(r"may write only|^unknown field|is not defined", _cause(text)):
+    if not re.search(r"may write only|^unknown field|is not defined|A set of cards", _cause(text)):
         lines.append(_WAY_OUT)
     return BotError("\n".join(lines), label)
 

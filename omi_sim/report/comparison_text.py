@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from omi_sim.game.rules import setting_text
+from omi_sim.game.rules import Rules, setting_text
 from omi_sim.report import layout, match_text
 from omi_sim.report.findings import detailed_variants
 from omi_sim.report.layout import Table
@@ -19,7 +19,7 @@ from omi_sim.report.rows import Row, Rows
 from omi_sim.runs.plan import BASE, Plan, Variant
 
 _MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
-_KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; ! has a note."
+_KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; * has a note."
 _CURVE_HEADINGS = {
     "hands_per_game": "hands",
     "skill": "skill",
@@ -47,7 +47,7 @@ def _effects_table(rows: list[Row]) -> Table:
                 row["verdict"] + (f" [{notes.index(row['note']) + 1}]" if row["note"] else ""),
             ]
         )
-    header = ["metric", "base", "variant", "change", "interval", "+/-", "verdict"]
+    header = ["metric", "base", "variant", "change", "interval", "tolerance", "verdict"]
     title = f"{match_title(rows[0])}, target {rows[0]['target']:,}"
     footnotes = [f"[{number}] {note}" for number, note in enumerate(notes, 1)]
     return Table(title, header, lines, "<>>>>><", footnotes)
@@ -55,13 +55,19 @@ def _effects_table(rows: list[Row]) -> Table:
 
 def _cell(rows: list[Row], metric: str) -> str:
     row = next(row for row in rows if row["metric"] == metric)
-    warned = "!" * (row["note"] not in (None, "not paired"))
-    return f"{amount(metric, row['value'], 1)}{warned} {_MARKS[row['verdict']]}"
+    noted = "*" * (row["note"] not in (None, "not paired"))
+    return f"{noted}{amount(metric, row['value'], 1)} {_MARKS[row['verdict']]}"
 
 
-def _curve(variants: list[Variant], effects: Effects, matched: bool, title: str) -> Table:
+def _curve(
+    base: Rules, variants: list[Variant], effects: Effects, matched: bool, title: str
+) -> Table:
     lines = [
-        [variant.name, f"{rows[0]['target']:,}", *(_cell(rows, name) for name in _CURVE_HEADINGS)]
+        [
+            variant.name + " (base)" * (variant.rules == base),
+            f"{rows[0]['target']:,}",
+            *(_cell(rows, name) for name in _CURVE_HEADINGS),
+        ]
         for variant in variants
         if (rows := variant_rows(effects, variant, matched))
     ]
@@ -86,7 +92,7 @@ def _grids(
         )
 
 
-def _curves(variants: list[Variant], effects: Effects) -> Iterator[Table | str]:
+def _curves(base: Rules, variants: list[Variant], effects: Effects) -> Iterator[Table | str]:
     forms = {False: ", as given"}
     if any(variant.matching == "matched" for variant in variants):
         forms[True] = ", at equal length"
@@ -94,8 +100,8 @@ def _curves(variants: list[Variant], effects: Effects) -> Iterator[Table | str]:
         if len(variants[0].varied) == 2:
             yield from _grids(variants, effects, matched, title)
         else:
-            yield _curve(variants, effects, matched, title)
-    yield f"{_KEY} effects.csv has every metric, with its interval."
+            yield _curve(base, variants, effects, matched, title)
+    yield f"{_KEY} effects.csv has every metric, with its interval and note."
 
 
 def _side_by_side(plan: Plan, rows: dict[str, Rows]) -> Iterator[Table | str]:
@@ -120,7 +126,7 @@ def sections(plan: Plan, rows: dict[str, Rows]) -> Iterator[Table | str]:
     """The tables that follow the findings."""
     effects = by_match(rows["effects"])
     if varied := [variant for variant in plan.variants if variant.varied]:
-        yield from _curves(varied, effects)
+        yield from _curves(plan.rules, varied, effects)
     for variant in detailed_variants(plan):
         yield from (_effects_table(effects[m.name, m.length_matched]) for m in variant.matches)
     yield from _side_by_side(plan, rows)

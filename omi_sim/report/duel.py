@@ -80,7 +80,7 @@ class DuelResult(TournamentResult):
     @property
     def findings(self) -> list[str]:
         first, second = self._labels
-        tolerance = f"{100 * self.tolerance:g}"
+        tolerance = layout.level(self.tolerance)
         headline = {
             "higher": f"{first} is better than {second}.",
             "lower": f"{first} is worse than {second}.",
@@ -95,9 +95,9 @@ class DuelResult(TournamentResult):
         return [
             f"{headline} Verdict: {self.verdict}.",
             f"The win rate of {first} minus that of {second} is {100 * self.difference:+z.2f} "
-            f"points after {self.games:,} games. The {layout.level(self._confidence)} interval, "
-            f"which holds despite the repeated looks, is {interval}. The tolerance is {tolerance} "
-            "(--tolerance).",
+            f"percentage points after {self.games:,} games. The {layout.level(self._confidence)} "
+            f"interval, which holds despite the repeated looks, is {interval}. The tolerance is "
+            f"{tolerance} (--tolerance).",
         ]
 
     @property

@@ -44,7 +44,7 @@ def _change(row: Row) -> str:
     )
     if row["metric"] == "win_rate":
         return f"{row['bot']} wins {'more' if row['verdict'] == 'higher' else 'less'} ({ends})"
-    unit = " hands" * (row["metric"] == "hands_per_game")
+    unit = {"hands_per_game": " hands", "margin": " of the target"}.get(row["metric"], "")
     return f"{_DIRECTIONS[row['metric']][row['verdict'] == 'lower']} ({ends}{unit})"
 
 
@@ -55,7 +55,7 @@ def _changes(rows: list[Row]) -> list[str]:
     of_bots.sort(key=lambda row: -abs(row["difference"]))
     changes = [_change(row) for row in [*of_table, *of_bots[:_MOST_BOTS_NAMED]]]
     points = {row["verdict"] for row in changed if row["metric"] == "points_per_hand"}
-    if points and not changes:
+    if points:
         changes.append(f"points per hand are {points.pop() if len(points) == 1 else 'shared anew'}")
     return changes
 
@@ -104,6 +104,8 @@ def _on_match(opening: str, rows: list[Row], summary: Row, base: Row) -> list[st
 def _on_variant(variant: Variant, effects: Effects, summaries: list[Row]) -> list[str]:
     own = by_match(summaries)
     given = effects[variant.name, False]
+    if own[variant.name, False][0]["rules"] == summaries[0]["rules"]:
+        return [f"{variant.name} is the same as the base rules, so nothing changes."]
     sentences = _on_match(f"With {variant.name}", given, own[variant.name, False][0], summaries[0])
     if not given[0]["paired"]:
         sentences.append(
@@ -118,19 +120,20 @@ def _on_variant(variant: Variant, effects: Effects, summaries: list[Row]) -> lis
     rest = [row for row in matched if row["metric"] != "hands_per_game"]
     at_equal_length = _on_match(opening, rest, own[variant.name, True][0], summaries[0])
     reversed_ = [
-        subject(before)
+        f"{subject(before)} ({before['verdict']} as given, {after['verdict']} at equal length)"
         for before, after in zip(given, matched, strict=True)
         if {before["verdict"], after["verdict"]} == {"higher", "lower"} and after in rest
     ]
     if reversed_:
-        at_equal_length.append(f"So the verdict reverses for {_listed(reversed_)}.")
+        at_equal_length.append(f"The verdict reverses for {_listed(reversed_)}.")
     return [" ".join(sentences), " ".join(at_equal_length)]
 
 
 def _ranges(rows: list[Row]) -> list[str]:
     """The least and the most of each figure that some setting changes."""
     by_subject: dict[str, list[Row]] = {}
-    for row in sorted(rows, key=lambda row: row["metric"] not in _DIRECTIONS):
+    order = [*_DIRECTIONS, *METRIC_NAMES]
+    for row in sorted(rows, key=lambda row: order.index(row["metric"])):
         if row["value"] is not None:
             by_subject.setdefault(subject(row), []).append(row)
     ranges = []
@@ -161,9 +164,7 @@ def _on_curve(variants: list[Variant], effects: Effects, summaries: list[Row]) -
     moves = "; ".join(_ranges(rows))
     sentences = [f"{opening}, these move: {moves}." if moves else f"{opening}, no change shows."]
     if any(row["length_matched"] for row in matched):
-        sentences.append(
-            f"At equal length: {'; '.join(_ranges(matched)[:2]) or 'no change shows'}."
-        )
+        sentences.append(f"At equal length: {'; '.join(_ranges(matched)) or 'no change shows'}.")
     distorted = [
         v.name
         for v in variants

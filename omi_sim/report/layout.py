@@ -1,6 +1,7 @@
 """Plain-text building blocks. Labels pass through as they are: there is no markup here."""
 
 import math
+import shutil
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,7 +52,12 @@ class Table:
 
 def paragraph(text: str) -> str:
     """Text wrapped between words."""
-    return textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
+    return textwrap.fill(
+        text,
+        min(WIDTH, shutil.get_terminal_size((WIDTH + 1, 0)).columns - 1),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def number(value: float | None, places: int = 1, sign: str = "") -> str:

@@ -127,7 +127,8 @@ class Result(abc.ABC):
         return json.dumps(self.to_dict(), allow_nan=False)
 
     def __repr__(self) -> str:
-        parts = [*self._opening(), *self._sections()]
+        partial = ["Results so far: the run is not finished."] * (not self.complete)
+        parts = [*partial, *self._opening(), *self._sections()]
         body = (
             paragraph(part) if isinstance(part, str) and "\n" not in part else str(part)
             for part in parts
@@ -162,7 +163,7 @@ class Result(abc.ABC):
 
     @property
     def command(self) -> str:
-        """The command line that gives these results again."""
+        """The command line that gives these results again, once every bot is in a file."""
         return run_command(self._plan)
 
     def figures(self) -> "dict[str, Chart]":

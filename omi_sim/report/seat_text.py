@@ -25,16 +25,16 @@ class SeatText:
     def __init__(self, labels: Sequence[str], seat: int) -> None:
         self._seat = seat
         self._names = [
-            f"{label} {number}" if labels.count(label) > 1 else label
+            f"{label}#{number}" if labels.count(label) > 1 else label
             for number, label in enumerate(labels)
         ]
 
     def _plays(self, plays: Iterable[tuple[int, int]]) -> str:
-        return ",  ".join(f"{self._names[seat]} {card_face(card)}" for seat, card in plays)
+        return ", ".join(f"{self._names[seat]} {card_face(card)}" for seat, card in plays)
 
     def scores(self, values: Iterable[int]) -> str:
         """A number for each seat."""
-        return ",  ".join(
+        return ", ".join(
             f"{name}: {value}" for name, value in zip(self._names, values, strict=False)
         )
 
@@ -49,7 +49,7 @@ class SeatText:
             drawn = "".join(
                 f". You draw {card_face(card)}" for card in each(event.drawn[self._seat])
             )
-            return f"  Trick {event.number + 1}: {self._plays(event.plays)}  ->  {taken}{drawn}"
+            return f"  Trick {event.number + 1}: {self._plays(event.plays)}\n    {taken}{drawn}"
         if isinstance(event, Trick):
             return ""
         points, scores = self.scores(event.points), self.scores(event.scores)

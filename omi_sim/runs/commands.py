@@ -22,7 +22,8 @@ def command_line(*words: object) -> str:
 
 
 def _argument(bot: Bot) -> str:
-    source = bot.argument or f"{short_path(bot.path)}:{bot.name}"
+    file = short_path(bot.path) if bot.path.suffix == ".py" else "YOUR_FILE.py"
+    source = bot.argument or f"{file}:{bot.name}"
     has_default_label = re.fullmatch(re.escape(bot.name) + r"(,.*|#\d+)?", bot.label)
     return source if has_default_label else f"{bot.label}={source}"
 

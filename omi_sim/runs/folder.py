@@ -88,6 +88,8 @@ def read_run(path: Path) -> SavedRun:
     """Opens a run folder. This reads data only, and works while the run is still going."""
     if not (path / _PLAN_FILE).is_file():
         problem = f"it has no {_PLAN_FILE}" if path.is_dir() else "there is no such folder"
+        if (path.parent / _PLAN_FILE).is_file():
+            problem = f"did you mean {path.parent}?"
         raise InputError(f"{path} is not a run folder: {problem}")
     description, tallies = _read_json(path / _PLAN_FILE), _read_json(path / _PROGRESS_FILE)
     try:

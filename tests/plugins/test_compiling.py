@@ -215,6 +215,9 @@ def test_what_is_compiled_when(tmp_path):
         ("x = SEEN[1]", "cannot use `SEEN`"),
         ("x = os.getpid()", "compiled=False"),
         ("x = view.legal + 'a'", "compiled=False"),
+        ("for card in view.legal: pass", "A set of cards is an integer"),
+        ("x = view.legal[0]", "A set of cards is an integer"),
+        ("print(cards_text(view.legal))", "plain Python only"),
         ("import json", "imports inside a function"),
     ],
 )

@@ -221,3 +221,9 @@ def test_it_says_when_the_skill_games_stay_longer_at_the_matched_target():
     report, rows = effects("lost_trick_penalty=4")
     assert rows["lost_trick_penalty=4", True, "skill", None]["length_gap"] > 0.05
     assert "measure skill are still" in report["findings"][1]
+
+
+def test_a_curves_sentences_cover_skill_at_equal_length_and_mark_the_base():
+    report = cli("compare", "--vary", "ace_points=0,25,50", "--games", 1000, "--seed", 1).stdout
+    assert "At equal length: skill from" in " ".join(report.split())
+    assert "ace_points=25 (base)" in report
