@@ -192,8 +192,8 @@ def endless() -> pd.DataFrame:
     return frame("players", rows, columns)
 
 
-def _lead_advantage(players: int, leftover: str) -> str:
-    row = runs.equal_seats(players, leftover).seats.iloc[1]
+def _above_par(players: int, leftover: str, seat: int) -> str:
+    row = runs.equal_seats(players, leftover).seats.iloc[seat]
     ends = (row[name] - 1 / players for name in ("win_rate", "win_rate_low", "win_rate_high"))
     return cell(*ends, sign="+", places=2)
 
@@ -213,9 +213,13 @@ def first_lead() -> pd.DataFrame:
             points = points_by_seat("counter", players, leftover, 200_000)
             rows[f"{players}" + ", leftover aside" * (leftover == "aside")] = [
                 *(mean_of(points[place], scale=1, places=2, sign="+") for place in (1, 0)),
-                _lead_advantage(players, leftover),
+                *(_above_par(players, leftover, seat) for seat in (1, 0)),
             ]
-    return frame("players", rows, ["leader's points", "dealer's points", "first leader's win rate"])
+    return frame(
+        "players",
+        rows,
+        ["leader's points", "dealer's points", "first leader's wins", "first dealer's wins"],
+    )
 
 
 def searched_first_lead() -> str:

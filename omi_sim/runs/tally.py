@@ -4,6 +4,9 @@ That is why one seed gives the same results whatever the workers and chunks, and
 resumed. A sum that might not fit 64 bits is kept as a Python integer, so none overflows.
 """
 
+import base64
+import functools
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +14,7 @@ from typing import Any
 import numpy as np
 
 SAFE_MAGNITUDE = 2**62
+_LARGEST_PLAIN = 20_000  # numbers in a stored tally; more would make checkpoints slow
 
 
 def magnitude(values: np.ndarray) -> int:
@@ -79,17 +83,29 @@ class KeyedSums:
 
     def to_json(self) -> dict[str, Any]:
         """As it is stored."""
+        if self.rows.size > _LARGEST_PLAIN and self.rows.dtype == np.int64:
+            return {"measures": self.measures, "packed": self._packed}
         return {"measures": self.measures, "keys": self.keys.tolist(), "rows": self.rows.tolist()}
+
+    @functools.cached_property
+    def _packed(self) -> str:
+        """Kept, because the largest tally, that of the tables, soon stops changing."""
+        table = np.column_stack([self.keys, self.rows]).astype("<i8")
+        return base64.b64encode(zlib.compress(table.tobytes(), 1)).decode()
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "KeyedSums":
         """Reads back `to_json`."""
         measures = tuple(stored["measures"])
+        width = row_width(len(measures))
+        if "packed" in stored:
+            data = zlib.decompress(base64.b64decode(stored["packed"]))
+            table = np.frombuffer(data, "<i8").astype(np.int64).reshape(-1, 1 + width)
+            return cls(measures, table[:, 0], table[:, 1:])
         keys = np.array(stored["keys"], np.int64)
-        rows = np.array(stored["rows"], object).reshape(len(keys), row_width(len(measures)))
-        return cls(
-            measures, keys, rows.astype(np.int64) if magnitude(rows) < SAFE_MAGNITUDE else rows
-        )
+        rows = np.array(stored["rows"], object).reshape(len(keys), width)
+        fits = magnitude(rows) < SAFE_MAGNITUDE
+        return cls(measures, keys, rows.astype(np.int64) if fits else rows)
 
     @classmethod
     def empty(cls, measures: tuple[str, ...] = ()) -> "KeyedSums":

@@ -329,3 +329,15 @@ def test_a_run_with_nothing_played_never_takes_anothers_file(monkeypatch):
     cli("tournament", "--games", 4, "--transcripts", "t.jsonl")
     before = Path("t.jsonl").read_bytes()
     assert (cli("resume", "run").exit_code, Path("t.jsonl").read_bytes()) == (2, before)
+
+
+def test_a_large_field_resumes_exactly_past_the_blocks_that_ratings_rest_on():
+    bots, common = (
+        ["random", "greedy"] * 11,
+        {"players": 6, "rules": "hand_size=1,draw=false,target=1", "seed": 1},
+    )
+    omi_sim.tournament(bots, 60_000, out="run", **common)
+    assert '"packed"' in Path("run/tallies.json").read_text()
+    resumed = omi_sim.resume("run", 330_000)
+    assert without_run(resumed) == without_run(omi_sim.tournament(bots, 330_000, **common))
+    assert resumed.to_dict()["rated_games"] == 300_000
