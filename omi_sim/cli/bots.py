@@ -26,11 +26,6 @@ def _describe(found: Any) -> dict[str, Any]:
     }
 
 
-def warn(error: BotError) -> None:
-    """One broken file or package must not hide the others."""
-    note(f"warning: {error}")
-
-
 @click.command()
 @click.argument("sources", metavar="[FILE | FOLDER]...", nargs=-1)
 @json_option
@@ -39,11 +34,16 @@ def bots(sources: tuple[str, ...], as_json: bool) -> None:
     from omi_sim.plugins import finding
 
     listed: list[dict[str, Any]] = []
+    broken: list[BotError] = []  # one broken file or package must not hide the others
     for source in sources or [*finding.bundled_names(), *finding.installed_entry_points()]:
         try:
-            listed += map(_describe, finding.find(source, warn))
+            listed += map(_describe, finding.find(source, broken.append))
         except BotError as error:
-            warn(error)
+            broken.append(error)
+    if sources and broken and not listed:
+        raise broken[0]
+    for problem in broken:
+        note(f"warning: {problem}")
     if as_json:
         say(json.dumps({"format": 1, "bots": listed}))
         return
