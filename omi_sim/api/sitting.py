@@ -90,7 +90,8 @@ class Sitting:
         try:
             with contextlib.closing(self._display):
                 self._play_without_offenders()
-            return self._result(with_page=self._venue.html)
+            has_page = bool(self._folder and (self._folder.path / "report.html").exists())
+            return self._result(with_page=self._venue.html or has_page)
         except KeyboardInterrupt:
             raise Interrupted(self._result(with_page=False)) from None
         except OmiError as error:

@@ -47,7 +47,7 @@ def _run_steps(trial: Any, report: dict[str, Any], show: Callable[[str], None]) 
     show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch")
     run["repeatability"] = trial.repeatability()
     show("Repeatable: yes, the same seed plays the same cards")
-    report["standings"], report["passed"] = list(trial.strength()), True
+    run["standings"], report["passed"] = list(trial.strength()), True
     lines = [
         [
             row["against"],
@@ -55,7 +55,7 @@ def _run_steps(trial: Any, report: dict[str, Any], show: Callable[[str], None]) 
             layout.percent(row["win_rate"]),
             layout.span(row["win_rate_low"], row["win_rate_high"], 100),
         ]
-        for row in report["standings"]
+        for row in run["standings"]
     ]
     title = f"\n{trial.bot.label} alone among three of each fast bot (par is 25%)"
     show(str(layout.Table(title, ["against", "games", "win rate", "95% interval"], lines, "<>")))

@@ -13,13 +13,13 @@ def test_a_new_bot_passes_its_check():
     assert cli("new", "my bot.py").exit_code == 0
     report = cli_json("check", "my bot.py")
     assert report["passed"]
-    assert [row["against"] for row in report["standings"]] == [
+    assert [row["against"] for row in report["run"]["standings"]] == [
         "random",
         "lowest",
         "greedy",
         "counter",
     ]
-    assert report["standings"][0]["win_rate_low"] > 0.5
+    assert report["run"]["standings"][0]["win_rate_low"] > 0.5
 
 
 def test_new_never_overwrites():

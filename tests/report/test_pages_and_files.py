@@ -100,3 +100,9 @@ def test_per_game_rows_match_the_transcripts(file):
     columns = ["variant", "length_matched", "game", "seat", "bot", "score", "won", "hands"]
     assert list(rows[columns].itertuples(index=False, name=None)) == expected
     assert rows.filter(like="_points").sum(axis=1).equals(rows.score)
+
+
+def test_extending_a_run_renews_its_page():
+    omi_sim.tournament("random", 40, out="run", html=True)
+    omi_sim.resume("run", 80)
+    assert "--games 80" in Path("run/report.html").read_text(encoding="utf-8")
