@@ -11,11 +11,20 @@ from study import figures, tables
 RESULTS = Path("results")
 
 
+def tidy(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each cell, with its figure and the ends of its interval in columns of their own."""
+    cells = table.melt(table.columns[0], var_name="figure", value_name="cell")
+    parts = cells.pop("cell").str.extract(
+        r"^(?P<value>.*?)(?: \((?P<low>\S+) to (?P<high>\S+)\))?$"
+    )
+    return cells.join(parts.apply(lambda column: column.str.removeprefix("+")))
+
+
 def filled(name: str) -> str:
     value = getattr(tables, name)()
     if not isinstance(value, pd.DataFrame):
         return str(value)
-    value.to_csv(RESULTS / f"{name}.csv", index=False, lineterminator="\n")
+    tidy(value).to_csv(RESULTS / f"{name}.csv", index=False, lineterminator="\n")
     lines = [value.columns, ["---"] * len(value.columns), *value.to_numpy()]
     return "\n".join("| " + " | ".join(map(str, cells)) + " |" for cells in lines)
 
