@@ -15,10 +15,9 @@ import pytest
 
 import omi_sim
 from omi_sim.runs import folder, runner, stream_file
-from tests.helpers import COMMAND, ROOT, cli, cli_json, shell, without_run, write_bot
+from tests.helpers import COMMAND, cli, cli_json, shell, without_run, write_bot
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
-FIXTURE = ROOT / "tests" / "format_1"
 RUNS = {
     "tournament": ["tournament", "greedy", "random", "--against", "lowest"],
     "compare": ["compare", "double-aces", "--pilot-games", 200],
@@ -259,32 +258,6 @@ def test_reports_run_no_code_and_survive_a_new_deal(saved, monkeypatch):
     assert without_run(omi_sim.load("run")) == without_run(saved)
     for words in (["resume", "run", "--games", 80], ["replay", "run", 0]):
         assert "deal version 1" in cli(*words).stderr
-
-
-def assert_holds(new, old):
-    """Later versions may add keys."""
-    if isinstance(old, dict):
-        for key in old:
-            assert_holds(new[key], old[key])
-    elif isinstance(old, list):
-        for pair in zip(new, old, strict=True):
-            assert_holds(*pair)
-    else:
-        assert new == (pytest.approx(old, abs=1e-5) if isinstance(old, float) else old)
-
-
-@pytest.mark.parametrize("kind", RUNS)
-def test_format_1_folders_still_open_and_resume(kind):
-    shutil.copytree(FIXTURE / kind, "run")
-    assert_holds(cli_json("report", "run"), json.loads((FIXTURE / f"{kind}.json").read_text()))
-    assert cli_json("resume", "run", "--games", 16)["complete"]
-
-
-def test_a_format_1_transcript_still_opens_and_its_seed_deals_the_same():
-    transcript = FIXTURE / "tournament" / "games.jsonl"
-    assert cli("replay", transcript, "--json").stdout == transcript.read_text()
-    assert shell("replay", FIXTURE / "tournament", 0, "--json").stdout in transcript.read_text()
-    assert shell("replay", FIXTURE / "tournament", 0).returncode == 0
 
 
 def test_a_run_that_never_began_leaves_its_folder_free():

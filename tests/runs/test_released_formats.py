@@ -1,0 +1,81 @@
+"""Folders written by the release of format 1 open, resume and replay as they did there.
+
+Beside each folder NAME lie what that release gave for it: its report (NAME.json), one game played
+again (NAME.replayed.jsonl), and its results and files after more games (NAME.extended).
+"""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.helpers import ROOT, cli, cli_json, shell
+
+FIXTURES = ROOT / "tests" / "format_1"
+# The games that each was extended to.
+EXTENDED_TO = {
+    **dict.fromkeys(("tournament", "compare", "duel", "search", "interrupted_pilot"), 16),
+    **dict.fromkeys(("against", "plain_python", "notebook"), 20),
+    "interrupted": 15,  # a comparison, killed after it had written past its last checkpoint
+}
+
+
+def assert_holds(new, old):
+    """Later versions may add keys."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_holds(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair)
+    else:
+        assert new == (pytest.approx(old, abs=1e-5) if isinstance(old, float) else old)
+
+
+def frozen(name):
+    return json.loads((FIXTURES / name).read_text())
+
+
+@pytest.fixture(params=EXTENDED_TO)
+def name(request):
+    shutil.copytree(FIXTURES / request.param, "run")
+    return request.param
+
+
+@pytest.fixture
+def playable(name):
+    if name == "notebook" and sys.version_info[:2] != (3, 11):
+        pytest.skip("a notebook's bot is saved as the bytecode of its Python")
+    return name
+
+
+def test_it_opens(name):
+    assert_holds(cli_json("report", "run"), frozen(f"{name}.json"))
+
+
+def test_it_resumes_and_opens_again(playable):
+    expected = frozen(f"{playable}.extended/results.json")
+    assert_holds(cli_json("resume", "run", "--games", EXTENDED_TO[playable]), expected)
+    assert_holds(cli_json("report", "run"), expected)
+    streamed = sorted((FIXTURES / f"{playable}.extended").glob("games.*"))
+    assert [file.name for file in streamed] == sorted(f.name for f in Path("run").glob("games.*"))
+    for file in streamed:
+        ours = Path("run", file.name)
+        if file.suffix == ".parquet":
+            pd.testing.assert_frame_equal(pd.read_parquet(ours), pd.read_parquet(file))
+        else:
+            assert ours.read_bytes() == file.read_bytes()
+
+
+def test_it_replays(playable):
+    game = frozen(f"{playable}.replayed.jsonl")
+    done = shell("replay", "run", game["game"], "--json")
+    assert (json.loads(done.stdout), done.returncode) == (game, 0)
+
+
+def test_its_transcripts_open():
+    transcripts = FIXTURES / "tournament" / "games.jsonl"
+    assert cli("replay", transcripts, "--json").stdout == transcripts.read_text()
