@@ -5,17 +5,22 @@ interval should cover comes from one much longer range. The tests run a quick fo
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
-from omi_sim.api.variants import read_variants, with_variants
+from omi_sim.api.variants import read_variants
 from omi_sim.game.rule_text import read_rules
+from omi_sim.kinds.comparison import with_variants
+from omi_sim.metrics.standard import LENGTH, POINTS_PER_HAND, WIN_RATE
 from omi_sim.plugins.finding import find_bots
-from omi_sim.runs.chunks import Performer
-from omi_sim.runs.plan import BASE, Match, Options, Part, Plan
-from omi_sim.runs.progress import PartProgress, Progress
+from omi_sim.runs.plan import Plan, only_line_up
+from omi_sim.runs.playing.chunks import TaskRunner
+from omi_sim.runs.progress import LineUpProgress, Progress
 from omi_sim.runs.schedule import StopRule, next_look
-from omi_sim.runs.tally import Tally, add_tallies
+from omi_sim.runs.tallies.measures import GROUPS, in_base
+from omi_sim.runs.tallies.sums import Tally, add_tallies
 from omi_sim.runs.tasks import Chunk
 from omi_sim.stats import differences, effects, intervals, sequential
 from omi_sim.stats.intervals import Estimate, Ratio
@@ -31,27 +36,25 @@ class Simulation:
     """Plays ranges of a plan's blocks in this process."""
 
     def __init__(self, bots: Sequence[str], rules: str = "standard", variant: str = "") -> None:
-        base, line_up = read_rules(rules), find_bots(bots)
-        part = Part("main", tuple(range(len(line_up))), False, (Match(BASE, base),))
-        self.plan = Plan("tournament", 1, base, 1, tuple(line_up), (part,), Options())
+        base, entrants = read_rules(rules), tuple(find_bots(bots))
+        self.plan = Plan("tournament", 1, base, 1, entrants, only_line_up(len(entrants), base))
         if variant:
-            everyone = *line_up, *find_bots(["counter", "greedy"])
-            comparison = Plan("compare", 1, base, 1, everyone, (), Options())
+            everyone = *entrants, *find_bots(["counter", "greedy"])
+            comparison = Plan("compare", 1, base, 1, everyone, ())
             self.plan = with_variants(comparison, read_variants(base, variant, None, False))
-        self._performer = Performer(self.plan)
+        self._task_runner = TaskRunner(self.plan)
 
-    def tally(self, start: int, blocks: int, part: int = 0) -> Tally:
+    def tally(self, start: int, blocks: int, line_up: int = 0) -> Tally:
         total: Tally = {}
         for first in range(start, start + blocks, _PIECE):
-            result = self._performer.perform(
-                Chunk(part, first, min(first + _PIECE, start + blocks))
+            result = self._task_runner.play_chunk(
+                Chunk(line_up, first, min(first + _PIECE, start + blocks))
             )
-            assert result is not None
             total = add_tallies(total, result.tally)
         return total
 
     def match(self, tally: Tally) -> MatchSums:
-        return MatchSums(tally, 0, len(self.plan.parts[0].bots))
+        return MatchSums(tally, 0, len(self.plan.line_ups[0].bots))
 
     def standings(self, start: int, blocks: int) -> dict[str, list[Estimate]]:
         match = self.match(self.tally(start, blocks))
@@ -60,15 +63,15 @@ class Simulation:
         return {
             "win rate": [intervals.rate(match.win_rate(each), CONFIDENCE) for each in entrants],
             "points": [intervals.mean(ratio, CONFIDENCE) for ratio in points],
-            "Elo": elo_ratings(match.table("tables"), match.entrants, CONFIDENCE),
+            "Elo": elo_ratings(match.sums(GROUPS), match.entrants, CONFIDENCE),
         }
 
     def effects(self, start: int, blocks: int) -> list[effects.Effect]:
-        parts = range(len(self.plan.parts))
+        line_ups = range(len(self.plan.line_ups))
         progress = Progress(
-            tuple(PartProgress(blocks, self.tally(start, blocks, p)) for p in parts)
+            tuple(LineUpProgress(blocks, self.tally(start, blocks, p)) for p in line_ups)
         )
-        return list(effects.effects_of(self.plan, progress, self.plan.matches[1]))
+        return [effect for _, effect in effects.all_effects(self.plan, progress)]
 
     def play_until(self, rule: StopRule, start: int, budget: int) -> Tally:
         tally: Tally = {}
@@ -81,16 +84,49 @@ class Simulation:
         return tally
 
 
-def covers(estimate: Estimate, truth: Estimate) -> bool:
-    """No interval claims nothing, so it is never wrong."""
-    if estimate.low is None or estimate.high is None or truth.value is None:
-        return True
+class Coverage(NamedTuple):
+    """How many runs gave an interval that holds the truth, one that misses it, or none."""
+
+    covered: int
+    missed: int
+    absent: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[bool | None]) -> "Coverage":
+        counts = Counter(outcomes)
+        return cls(counts[True], counts[False], counts[None])
+
+    @property
+    def given(self) -> int:
+        return self.covered + self.missed
+
+    @property
+    def rate(self) -> float | None:
+        """Among the runs that gave an interval."""
+        return self.covered / self.given if self.given else None
+
+    def __str__(self) -> str:
+        rate = "none" if self.rate is None else f"{self.rate:.1%}"
+        return rate + f" ({self.absent:,} without)" * bool(self.absent)
+
+
+def covers(estimate: Estimate, truth: Estimate) -> bool | None:
+    """None if there is no interval."""
+    assert truth.value is not None
+    if estimate.low is None or estimate.high is None:
+        return None
     return estimate.low <= truth.value <= estimate.high
+
+
+def all_cover(estimates: Iterable[Estimate], truths: Iterable[Estimate]) -> bool | None:
+    """False if any interval misses; else None if any is absent."""
+    outcomes = set(map(covers, estimates, truths))
+    return False if False in outcomes else None if None in outcomes else True
 
 
 def standings_coverage(
     simulation: Simulation, sizes: Sequence[int], repeats: int, truth_blocks: int
-) -> Iterator[tuple[int, dict[str, list[float]]]]:
+) -> Iterator[tuple[int, dict[str, list[Coverage]]]]:
     """For each number of blocks: how often each entrant's intervals cover the truth."""
     truth = simulation.standings(TRUTH_START, truth_blocks)
     for blocks in sizes:
@@ -99,7 +135,7 @@ def standings_coverage(
             blocks,
             {
                 name: [
-                    fmean(covers(run[name][entrant], true) for run in runs)
+                    Coverage.of(covers(run[name][entrant], true) for run in runs)
                     for entrant, true in enumerate(truths)
                 ]
                 for name, truths in truth.items()
@@ -109,12 +145,12 @@ def standings_coverage(
 
 def joint_coverage(
     simulation: Simulation, sizes: Sequence[int], repeats: int, truth_blocks: int
-) -> Iterator[tuple[int, float]]:
+) -> Iterator[tuple[int, Coverage]]:
     """For each number of blocks: how often all of a comparison's intervals cover at once."""
     truth = [effect.difference for effect in simulation.effects(TRUTH_START, truth_blocks)]
     for blocks in sizes:
         runs = (simulation.effects(repeat * blocks, blocks) for repeat in range(repeats))
-        yield blocks, fmean(all(map(covers, (e.difference for e in run), truth)) for run in runs)
+        yield blocks, Coverage.of(all_cover((e.difference for e in run), truth) for run in runs)
 
 
 def false_win_rate_claims(simulation: Simulation, blocks: int, repeats: int) -> float:
@@ -141,12 +177,12 @@ def false_duel_claims(simulation: Simulation, tolerance: float, budget: int, rep
     return claims / repeats
 
 
-def precision_coverage(simulation: Simulation, precision: float, repeats: int) -> float:
+def precision_coverage(simulation: Simulation, precision: float, repeats: int) -> Coverage:
     """How often the first of some equal bots' intervals covers par, when --precision stops."""
     rule = sequential.PrecisionRule(CONFIDENCE, precision, len(simulation.plan.bots))
     tallies = (simulation.play_until(rule, repeat * 10**6, 10**6) for repeat in range(repeats))
     rates = (intervals.rate(simulation.match(tally).win_rate(0), CONFIDENCE) for tally in tallies)
-    return fmean(covers(rate, Estimate(1 / simulation.plan.rules.players)) for rate in rates)
+    return Coverage.of(covers(rate, Estimate(1 / simulation.plan.rules.players)) for rate in rates)
 
 
 def pairing_gain(variant: str, bots: Sequence[str], blocks: int) -> dict[str, float]:
@@ -154,9 +190,9 @@ def pairing_gain(variant: str, bots: Sequence[str], blocks: int) -> dict[str, fl
     simulation = Simulation(bots, variant=variant)
     tally = simulation.tally(0, blocks)
     gains = {}
-    for metric in effects.METRICS[:3]:
-        shared = tally[f"1/paired_{metric.table}"][0]
-        names = metric.top, metric.bottom, f"base_{metric.top}", f"base_{metric.bottom}"
+    for metric in (WIN_RATE, POINTS_PER_HAND, LENGTH):
+        shared = tally[f"1/paired_{metric.tally}"][0]
+        names = *metric.measures, *map(in_base, metric.measures)
         first, second = Ratio(shared, *names[:2]), Ratio(shared, *names[2:])
         paired = differences.Difference(
             first, second, intervals.covariance(first, second, shared, names)
@@ -167,7 +203,7 @@ def pairing_gain(variant: str, bots: Sequence[str], blocks: int) -> dict[str, fl
 
 def main(repeats: int) -> None:
     fast = ["counter", "greedy", "lowest", "random"]
-    print(f"Coverage over {repeats:,} runs: the lowest among the entrants, and their mean")
+    print(f"Coverage over {repeats:,} runs, for the worst-covered entrant")
     for name, simulation in {
         "fast bots": Simulation(fast),
         "counter, random; 2 players": Simulation(["counter", "random"], "players=2"),
@@ -175,18 +211,20 @@ def main(repeats: int) -> None:
         "8 entrants": Simulation(fast * 2),
     }.items():
         for blocks, rates in standings_coverage(simulation, (3, 20, 500), repeats, 300_000):
-            cells = (f"{key} {min(own):.1%} ({fmean(own):.1%})" for key, own in rates.items())
+            cells = (
+                f"{key} {min(own, key=lambda each: each.rate or 0)}" for key, own in rates.items()
+            )
             print(f"  {name}, {blocks} blocks: {', '.join(cells)}", flush=True)
     comparison = Simulation(fast, variant="double-aces")
     for blocks, rate in joint_coverage(comparison, (3, 20, 500), repeats // 2, 200_000):
-        print(f"All intervals of a comparison at once, {blocks} blocks: {rate:.1%}", flush=True)
+        print(f"All intervals of a comparison at once, {blocks} blocks: {rate}", flush=True)
     equal = Simulation(["random"] * 4, variant="double-aces")
     print(
         f"False claims, compare, 500 blocks: {false_win_rate_claims(equal, 500, repeats // 2):.1%}"
     )
     twins = Simulation(["random"] * 2, "target=100")
     print(f"False claims, duel: {false_duel_claims(twins, 0.01, 500_000, repeats // 2):.1%}")
-    print(f"Coverage after --precision 1%: {precision_coverage(twins, 0.01, repeats):.1%}")
+    print(f"Coverage after --precision 1%: {precision_coverage(twins, 0.01, repeats)}")
     for variant in ("ace_points=26", "double-aces", "penalty", "ace-high"):
         gains = (f"{name} {gain:.1f}" for name, gain in pairing_gain(variant, fast, 20_000).items())
         print(f"Variance saved by pairing, {variant}: {', '.join(gains)}")

@@ -25,8 +25,8 @@ from omi_sim.game.rules import Rules
 from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.origins import BUNDLED_FOLDER
 from omi_sim.plugins.players import Player
-from omi_sim.report.layout import Table
-from omi_sim.runs.single_game import SingleGame
+from omi_sim.report.terminal.layout import TextTable
+from omi_sim.runs.playing.single_game import SingleGame
 
 ROUNDS = 5
 SIMULATIONS = 1000
@@ -75,14 +75,14 @@ def ismcts_per_second() -> float:
     player = Player(find_bots(f"ismcts,iterations={SIMULATIONS}")[0])
     done, spent = 0, 0.0
     for key in range(12):
-        table = SingleGame(Rules(), [0] * 4, GameKeys(key, key), lambda _: player).table
-        table.deal()
-        while table.seat != NOBODY:
-            done += SIMULATIONS * (count(search.distinct_cards(table.view())) > 1)
+        game = SingleGame(Rules(), [0] * 4, GameKeys(key, key), lambda _: player).game
+        game.deal()
+        while game.seat != NOBODY:
+            done += SIMULATIONS * (count(search.distinct_cards(game.view())) > 1)
             started = time.perf_counter()
-            card = table.ask()
+            card = game.ask()
             spent += time.perf_counter() - started
-            table.play(card)
+            game.play(card)
     return done / spent
 
 
@@ -128,12 +128,12 @@ def main() -> None:
     figures = [[name, *median_text([each[name] for each in rounds])] for name in rounds[0]]
     figures.append(["very first run, s", f"{first_run:.1f}", ""])
     title = "Hands or simulations per second, unless marked"
-    print(Table(title, ["", "median", "range"], figures, "<>"), end="\n\n")
+    print(TextTable(title, ["", "median", "range"], figures, "<>"), end="\n\n")
     ratios = []
     for name, top, bottom, goal in RATIOS:
         pairs = [(each[top], each[bottom]) for each in rounds]
         ratios.append([name, *median_text([a / b if a and b else None for a, b in pairs]), goal])
-    print(Table("Ratios", ["", "median", "range", "goal"], ratios, "<>"))
+    print(TextTable("Ratios", ["", "median", "range", "goal"], ratios, "<>"))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import re
 from collections.abc import Iterator
 
 from omi_sim.bits import choose, count_bits, highest_bit, lowest_bit
+from omi_sim.compilable import inlined
 from omi_sim.errors import InputError
 
 CLUBS, DIAMONDS, HEARTS, SPADES = range(4)
@@ -24,51 +25,61 @@ _ALL_TWOS = 1 | 1 << 13 | 1 << 26 | 1 << 39
 ACES = _ALL_TWOS << ACE
 
 
+@inlined
 def suit_of(card: int) -> int:
     """0 to 3 for clubs, diamonds, hearts and spades; -1 for NO_CARD."""
     return card * 79 >> 10  # card // 13 for -1 to 51, without the division
 
 
+@inlined
 def rank_of(card: int) -> int:
     """0 for a two, up to 12 for an ace; -1 for NO_CARD."""
     return choose(card < 0, -1, card - 13 * suit_of(card))
 
 
+@inlined
 def only(card: int) -> int:
     """The set that holds just this card; empty for NO_CARD."""
     return choose(card < 0, 0, 1 << (card & 63))
 
 
+@inlined
 def contains(cards: int, card: int) -> bool:
     """Whether the card is in the set."""
     return cards & only(card) != 0
 
 
+@inlined
 def count(cards: int) -> int:
     """How many cards the set holds."""
     return count_bits(cards & ALL_CARDS)
 
 
+@inlined
 def in_suit(cards: int, suit: int) -> int:
     """The cards of one suit. Empty for suit -1, which is `view.led_suit` on lead."""
     return choose(suit & ~3, 0, cards & _ALL_CLUBS << 13 * (suit & 3))
 
 
+@inlined
 def of_rank(cards: int, rank: int) -> int:
     """The cards of one rank."""
     return choose((rank < 0) | (rank > ACE), 0, cards & _ALL_TWOS << (rank & 15))
 
 
+@inlined
 def above(card: int) -> int:
     """The cards of the same suit and a higher rank."""
     return in_suit(-2 << (card & 63), suit_of(card))
 
 
+@inlined
 def below(card: int) -> int:
     """The cards of the same suit and a lower rank."""
     return in_suit(only(card) - 1, suit_of(card))
 
 
+@inlined
 def _ranks_in(cards: int) -> int:
     """The four suits laid over each other: bit r is set if any card has rank r."""
     cards &= ALL_CARDS
@@ -76,22 +87,26 @@ def _ranks_in(cards: int) -> int:
     return (cards | cards >> 13) & _ALL_CLUBS
 
 
+@inlined
 def lowest(cards: int) -> int:
     """The lowest card by rank, then by suit. NO_CARD if the set is empty."""
     ranks = _ranks_in(cards)
     return choose(ranks, lowest_bit(cards & _ALL_TWOS * (ranks & -ranks)), NO_CARD)
 
 
+@inlined
 def highest(cards: int) -> int:
     """The highest card by rank, then by suit. NO_CARD if the set is empty."""
     return highest_bit(cards & _ALL_TWOS << highest_bit(_ranks_in(cards) | 1))
 
 
+@inlined
 def first(cards: int) -> int:
     """The lowest card by suit, then by rank: within one suit, a faster `lowest`."""
     return choose(cards & ALL_CARDS, lowest_bit(cards), NO_CARD)
 
 
+@inlined
 def last(cards: int) -> int:
     """The highest card by suit, then by rank: within one suit, a faster `highest`."""
     return highest_bit(cards & ALL_CARDS)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from omi_sim.cards import each
-from omi_sim.engine import helpers as helpers
+from omi_sim.compilable import for_bots
 from omi_sim.game.view import MAX_SEATS, View
-from omi_sim.native.compiling import for_bots
+from omi_sim.native import compiling as compiling  # so that a user's own @njit can call these
 
 __all__ = ["OBSERVATION_SIZE", "action_mask", "observe"]
 

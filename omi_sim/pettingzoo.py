@@ -15,7 +15,7 @@ except ImportError as error:
 from omi_sim.cards import card_text, cards_text, contains
 from omi_sim.engine.loop import GameKeys
 from omi_sim.engine.state import NOBODY
-from omi_sim.engine.table import Table
+from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rng import subkey
 from omi_sim.game.rule_text import RulesLike, read_rules
@@ -48,7 +48,7 @@ def env(
 
 
 class OmiEnv(AECEnv):  # type: ignore[misc]
-    """A thin wrapper around the engine's `Table`."""
+    """A thin wrapper around the engine's `SteppedGame`."""
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "omi_v0",
@@ -70,7 +70,7 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
             )
             for agent in self.possible_agents
         }
-        self._table = Table(rules)
+        self._game = SteppedGame(rules)
         self._reward = reward
         self._key, self._episode = secrets.randbits(63), 0
 
@@ -85,62 +85,62 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
             (self._key, self._episode + 1) if seed is None else (int(seed), 0)
         )
         key = subkey(self._key, self._episode)
-        self._table.open(GameKeys(subkey(key, 0), subkey(key, 1)))
-        self._table.deal()
+        self._game.open(GameKeys(subkey(key, 0), subkey(key, 1)))
+        self._game.deal()
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self.agent_selection = self.agents[self._table.seat]
+        self.agent_selection = self.agents[self._game.seat]
 
     def view(self, agent: str) -> View:
         """What a bot in the agent's seat would see, so that any strategy can play here."""
-        return self._table.view(self.possible_agents.index(agent))
+        return self._game.view(self.possible_agents.index(agent))
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         view = self.view(agent)
         return {"observation": observe(view), "action_mask": action_mask(view)}
 
     def step(self, action: Any) -> None:
-        agent, table = self.agent_selection, self._table
+        agent, game = self.agent_selection, self._game
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        if action is None or not (0 <= action < 52 and contains(table.legal, int(action))):
-            raise InputError(f"{agent} may play {cards_text(table.legal)}, and not action {action}")
-        before = table.scores
-        table.play(int(action))
+        if action is None or not (0 <= action < 52 and contains(game.legal, int(action))):
+            raise InputError(f"{agent} may play {cards_text(game.legal)}, and not action {action}")
+        before = game.scores
+        game.play(int(action))
         self._cumulative_rewards[agent] = 0.0
         self.rewards = dict(zip(self.agents, self._rewards_since(before), strict=True))
         self._accumulate_rewards()
-        if table.over:
-            self.terminations = dict.fromkeys(self.agents, table.winner is not None)
-            self.truncations = dict.fromkeys(self.agents, table.winner is None)
+        if game.over:
+            self.terminations = dict.fromkeys(self.agents, game.winner is not None)
+            self.truncations = dict.fromkeys(self.agents, game.winner is None)
         else:
-            if table.seat == NOBODY:
-                table.deal()
-            self.agent_selection = self.agents[table.seat]
+            if game.seat == NOBODY:
+                game.deal()
+            self.agent_selection = self.agents[game.seat]
         if self.render_mode == "human":
             self.render()
 
     def _rewards_since(self, before: list[int]) -> list[float]:
-        table, players = self._table, len(before)
+        game, players = self._game, len(before)
         if self._reward == "points":
             return [
-                (new - old) / table.rules.target
-                for old, new in zip(before, table.scores, strict=True)
+                (new - old) / game.rules.target
+                for old, new in zip(before, game.scores, strict=True)
             ]
-        if table.winner is None:
+        if game.winner is None:
             return [0.0] * players
-        return [1.0 if seat == table.winner else -1 / (players - 1) for seat in range(players)]
+        return [1.0 if seat == game.winner else -1 / (players - 1) for seat in range(players)]
 
     def render(self) -> str | None:
         view = self.view(self.agent_selection)
         trick = view.history_card[view.plays - view.position : view.plays]
         text = (
-            f"scores {self._table.scores}, table [{' '.join(map(card_text, trick))}], "
+            f"scores {self._game.scores}, table [{' '.join(map(card_text, trick))}], "
             f"{self.agent_selection} holds {cards_text(view.held)}"
         )
         if self.render_mode == "human":

@@ -9,11 +9,14 @@ from collections.abc import Callable
 import numpy as np
 
 from omi_sim.cards import NO_CARD
-from omi_sim.engine import ending, world_steps
+from omi_sim.compilable import for_bots
+from omi_sim.engine import step
+from omi_sim.engine.search import endgame, world_steps
+from omi_sim.engine.search.world_steps import WORLD, data_of
+from omi_sim.engine.search.worlds import World
 from omi_sim.engine.state import NOBODY
-from omi_sim.engine.worlds import WORLD, World
 from omi_sim.game.view import View
-from omi_sim.native.compiling import for_bots
+from omi_sim.records import dtype_of
 
 __all__ = [
     "World",
@@ -32,12 +35,12 @@ __all__ = [
     "winner",
 ]
 
-_LEVEL = ending.LEVEL
+_LEVEL = dtype_of(endgame.Level)
 
 
 @for_bots
 def _checked_seat(world: World, seat: int) -> int:
-    if not 0 <= seat < world[0]["state"]["rules"]["players"]:
+    if not 0 <= seat < data_of(world).state.rules.players:
         raise IndexError("there is no such seat")
     return seat
 
@@ -59,7 +62,7 @@ def copy(world: World) -> World:
 @for_bots
 def seat_to_play(world: World) -> int:
     """Whose turn it is; -1 when the hand is over."""
-    return int(world[0]["state"]["seat"])
+    return data_of(world).state.seat
 
 
 @for_bots
@@ -71,13 +74,13 @@ def is_over(world: World) -> bool:
 @for_bots
 def legal_cards(world: World) -> int:
     """What the seat on turn may play."""
-    return int(world[0]["state"]["legal"])
+    return data_of(world).state.legal
 
 
 @for_bots
 def held(world: World, seat: int) -> int:
     """The cards that a seat holds."""
-    return int(world[0]["state"]["hands"][_checked_seat(world, seat)])
+    return data_of(world).state.hands[_checked_seat(world, seat)]
 
 
 @for_bots
@@ -105,19 +108,19 @@ def rollout(world: World, policy: Callable[[View], int]) -> None:
 def points(world: World, seat: int) -> int:
     """What a seat has scored since the world was sampled."""
     seat = _checked_seat(world, seat)
-    return int(world[0]["state"]["scores"][seat] - world[0]["scores_at_start"][seat])
+    return data_of(world).state.scores[seat] - data_of(world).scores_at_start[seat]
 
 
 @for_bots
 def winner(world: World) -> int:
     """The seat that has won the whole game in this world; -1 if none has."""
-    return int(world[0]["state"]["winner"])
+    return data_of(world).state.winner
 
 
 @for_bots
 def distinct_cards(view: View) -> int:
     """The legal cards, with only the lowest of those that nothing still in play lies between."""
-    return ending.without_equals(view.legal, view.unseen | view.table)
+    return step.without_equals(view.rules, view.legal, view.unseen | view.table)
 
 
 @for_bots
@@ -127,6 +130,6 @@ def exact_card(view: View) -> int:
     Best means winning the game if it can, and then the widest margin. Hands of more than eight
     cards are not solved.
     """
-    if not ending.is_solvable(view):
+    if not endgame.is_solvable(view):
         return NO_CARD
-    return world_steps.solve(sample_world(view), np.empty(ending.LEVELS, _LEVEL))
+    return world_steps.solve(sample_world(view), np.empty(endgame.LEVELS, _LEVEL))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from omi_sim.report.charts import canvas
+from omi_sim.report.page import canvas
 from study import figures, tables
 
 RESULTS = Path("results")

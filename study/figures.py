@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from omi_sim.report.charts import canvas
-from omi_sim.report.charts.canvas import COLOURS, DASHES, GREY, Chart
+from omi_sim.report.page import canvas
+from omi_sim.report.page.canvas import COLOURS, DASHES, GREY, Chart
 from study import runs, tables
 from study.runs import DOUBLINGS, PENALTIES, SIZES
 

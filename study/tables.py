@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from scipy import stats
 
-from omi_sim.report.layout import number, span
+from omi_sim.report.terminal.layout import number, span
 from study import runs
 from study.runs import DOUBLINGS, PENALTIES, RULINGS, SEARCH, SIZES
 

@@ -16,6 +16,18 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     # Tests share compiled code with each other, and leave the user's own cache alone.
     os.environ["OMI_SIM_CACHE"] = str(config.rootpath / ".pytest_cache" / "compiled")
+    _take_one_core()
+
+
+def _take_one_core():
+    """When tests run side by side, each process keeps to a core, and so to one worker by default.
+
+    Starting workers is most of a small run. Tests that need several ask for them.
+    """
+    name = os.environ.get("PYTEST_XDIST_WORKER")
+    if name and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {cores[int(name.removeprefix("gw")) % len(cores)]})
 
 
 @pytest.fixture(autouse=True)

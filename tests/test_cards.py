@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omi_sim import InputError, bits, cards
-from omi_sim.engine import helpers as helpers
 
 card_sets = st.sets(st.integers(0, 51))
 words = st.integers(-(2**63), 2**63 - 1)

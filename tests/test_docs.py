@@ -11,7 +11,7 @@ import pytest
 import omi_sim
 from omi_sim import cards, search
 from omi_sim.cli import commands
-from omi_sim.runs.per_game import COLUMNS
+from omi_sim.runs.streams.definitions import STREAMS
 from tests.helpers import ROOT, shell
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,6 +20,11 @@ BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 def text_of(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def quoted_words(name):
+    """The whole word with which each piece of quoted code begins."""
+    return set(re.findall(r"`([\w-]+)[^`\n]*`", BLOCK.sub("", text_of(name))))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +62,7 @@ def test_every_command_and_option_is_documented():
     for name, command in commands.commands.items():
         options = [option.secondary_opts or option.opts for option in command.params]
         for word in [name, *(flags[0] for flags in options if flags[0].startswith("--"))]:
-            assert f"`{word}" in text_of("commands.md")
+            assert word in quoted_words("commands.md")
 
 
 def test_every_column_and_key_is_documented():
@@ -65,8 +70,9 @@ def test_every_column_and_key_is_documented():
         omi_sim.duel("random", "greedy", 4),
         omi_sim.compare("penalty", games=4, length_match=False),
     )
+    streamed = [column for stream in STREAMS.values() for column in stream.columns]
     for result in (*results, omi_sim.tournament(games=4)):
-        names = [*COLUMNS, *(column for table in result.tables.values() for column in table)]
+        names = [*streamed, *(column for table in result.tables.values() for column in table)]
         for name in [*names, *result.to_dict().keys() - result.tables.keys()]:
             assert f"`{name}`" in text_of("formats.md")
 
@@ -78,4 +84,4 @@ def test_every_helper_is_documented():
         if getattr(value, "__module__", "") == cards.__name__
     ]
     for name in {*helpers, *search.__all__} - {"World", "_ranks_in"}:
-        assert f"`{name}" in text_of("bot-reference.md")
+        assert name in quoted_words("bot-reference.md")

@@ -3,14 +3,14 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
 import omi_sim
 from omi_sim import make_view, search
 from omi_sim.cards import NO_CARD, card_text, count, each, in_suit, parse_card, parse_cards
-from omi_sim.engine.table import Table
+from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
 from tests import reference
 from tests.engine.test_against_reference import fields_of, randoms, redeal_hidden_cards
@@ -19,10 +19,10 @@ from tests.helpers import any_rules
 
 def position(rules, random, plays):
     """The engine and the reference after some random plays, or as many as the hand allows."""
-    table, game = Table(Rules(**rules)), reference.Game(rules, 0)
+    engine, game = SteppedGame(Rules(**rules)), reference.Game(rules, 0)
     deck = random.sample(range(52), 52)
-    table.start(0)
-    table.deal(deck)
+    engine.start(0)
+    engine.deal(deck)
     game.deal(map(card_text, deck))
     game.draws = [[0] * len(hand) for hand in game.hands]  # when each seat got its cards
     game.voids = []
@@ -39,8 +39,8 @@ def position(rules, random, plays):
         for other, hand in enumerate(ahead.hands):
             ahead.draws[other] += [len(ahead.history)] * len(set(hand) - set(game.hands[other]))
         game = ahead
-        table.play(parse_card(card))
-    return table, game
+        engine.play(parse_card(card))
+    return engine, game
 
 
 def could_have_held(game, seat, hand):
@@ -60,8 +60,8 @@ def could_have_held(game, seat, hand):
 @settings(max_examples=150)
 @given(any_rules(), randoms, st.integers(0, 51))
 def test_a_world_fits_the_view_and_plays_by_the_rules(rules, random, plays):
-    table, game = position(rules, random, plays)
-    view = table.view()
+    engine, game = position(rules, random, plays)
+    view = engine.view()
     for _ in range(4):
         world = search.sample_world(view)
         assert fields_of(search.view_of(world)) == fields_of(view)
@@ -91,13 +91,13 @@ def test_a_world_fits_the_view_and_plays_by_the_rules(rules, random, plays):
 @settings(max_examples=40)
 @given(any_rules(), randoms, st.integers(0, 51))
 def test_a_world_owes_nothing_to_the_hidden_cards(rules, random, plays):
-    table, _ = position(rules, random, plays)
+    engine, _ = position(rules, random, plays)
     worlds = []
     for _ in range(2):
-        view = table.view()
+        view = engine.view()
         view.stream[0] = 7
         worlds.append(search.sample_world(view).tobytes())
-        redeal_hidden_cards(table, random)
+        redeal_hidden_cards(engine, random)
     assert worlds[0] == worlds[1]
 
 
@@ -157,13 +157,19 @@ def brute_force(game, seat, card):
 @given(any_rules(), randoms, st.integers(44, 47))
 def test_two_player_endings_are_exact(rules, random, plays):
     rules |= {"players": 2, "draw": True, "target": 100 + rules["target"]}
-    table, game = position(rules, random, plays)
-    card = search.exact_card(table.view())
-    if game.stock or len(game.hands[game.to_play[0]]) > 8:
-        assert card == NO_CARD
-    elif len(game.history) == plays:
-        values = {option: brute_force(game, game.to_play[0], option) for option in game.legal()}
-        assert values[card_text(card)] == max(values.values())
+    engine, game = position(rules, random, plays)
+    assume(len(game.history) == plays and not game.stock)
+    values = {option: brute_force(game, game.to_play[0], option) for option in game.legal()}
+    assert values[card_text(search.exact_card(engine.view()))] == max(values.values())
+
+
+@settings(max_examples=100)
+@given(any_rules(), randoms, st.integers(0, 51))
+def test_only_small_two_player_endings_with_nothing_hidden_are_solved(rules, random, plays):
+    engine, game = position(rules | random.choice([{}, {"players": 2}]), random, plays)
+    all_seen = sum(map(len, game.hands)) + len(game.history) == 52
+    is_small = game.players == 2 and len(game.hands[game.to_play[0]]) <= 8
+    assert (search.exact_card(engine.view()) != NO_CARD) == (all_seen and is_small)
 
 
 @pytest.mark.parametrize("bot", ["pimc,worlds=24", "ismcts,iterations=200"])

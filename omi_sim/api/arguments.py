@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
@@ -10,11 +11,11 @@ from typing import Any, TypedDict
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.numbers import fraction, real_number, whole_number
 from omi_sim.game.rules import plain_name
-from omi_sim.runs.folder import OWN_FILES
-from omi_sim.runs.per_game import import_pyarrow, is_parquet
-from omi_sim.runs.plan import MAX_GAMES, MAX_SEED, Options
-from omi_sim.runs.pool import MAX_JOBS, usable_cores
-from omi_sim.runs.stream_file import check_new_file
+from omi_sim.runs.plan import MAX_GAMES, MAX_SEED, Options, StreamTarget
+from omi_sim.runs.streams.definitions import STREAMS
+from omi_sim.runs.streams.row_files import import_pyarrow, is_parquet
+from omi_sim.runs.streams.stream_file import check_new_file
+from omi_sim.runs.workers.pool import MAX_JOBS, usable_cores
 
 Number = int | float | str
 PathLike = str | os.PathLike[str]
@@ -23,18 +24,18 @@ DEFAULT_GAMES = 100_000
 _ON_FAULT = ("stop", "disqualify")
 
 
-class VenueArguments(TypedDict, total=False):
-    """Keyword arguments that may differ between the sittings of a run. None means the default."""
+class ExecutionArguments(TypedDict, total=False):
+    """Keyword arguments that may change when a run is resumed. None means the default."""
 
     jobs: Number | None
-    scheduler: Any  # a Dask scheduler's address, or a client
+    scheduler: object  # a Dask scheduler's address, or a client
     move_timeout: Number | None
     on_fault: str | None
     html: bool
     quiet: bool
 
 
-class RunArguments(VenueArguments, total=False):
+class RunArguments(ExecutionArguments, total=False):
     """Keyword arguments of every function that starts a run."""
 
     seed: Number | None
@@ -45,11 +46,11 @@ class RunArguments(VenueArguments, total=False):
 
 
 @dataclass(frozen=True)
-class Venue:
+class Execution:
     """Where a run is played and saved. None of this changes its results."""
 
     jobs: int
-    scheduler: Any
+    scheduler: object
     out: Path | bool
     html: bool
     quiet: bool
@@ -65,14 +66,14 @@ def read_seed(seed: Number | None) -> int:
     return secrets.randbelow(10**9) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
 
 
-def read_venue(arguments: Any, kind: type = RunArguments) -> Venue:
+def read_execution(arguments: Mapping[str, Any], kind: type = RunArguments) -> Execution:
     """Also refuses keywords that `kind` does not have."""
     for key in arguments.keys() - kind.__annotations__.keys():
         raise unknown_name("argument", key, ["games", "players", "rules", *kind.__annotations__])
     jobs, out = arguments.get("jobs"), arguments.get("out")
     if kind is RunArguments and arguments.get("html") and not out:
         raise InputError("html needs a run folder: give out too, or call the result's to_html")
-    return Venue(
+    return Execution(
         jobs=usable_cores() if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS),
         scheduler=arguments.get("scheduler"),
         out=bool(out) if out is None or isinstance(out, bool) else Path(out),
@@ -81,7 +82,7 @@ def read_venue(arguments: Any, kind: type = RunArguments) -> Venue:
     )
 
 
-def with_fault_options(options: Options, arguments: VenueArguments) -> Options:
+def with_fault_options(options: Options, arguments: ExecutionArguments) -> Options:
     """With the move timeout and what to do on a fault, where they are given."""
     if (seconds := arguments.get("move_timeout")) is not None:
         timeout = real_number("move timeout", str(seconds).strip().removesuffix("s"))
@@ -95,22 +96,21 @@ def with_fault_options(options: Options, arguments: VenueArguments) -> Options:
     return options
 
 
-def _read_streams(arguments: RunArguments) -> tuple[str | None, str | None]:
-    given = arguments.get("transcripts"), arguments.get("per_game")
-    transcripts, per_game = (None if path is None else check_new_file(path) for path in given)
-    if transcripts and transcripts == per_game:
-        raise InputError("the transcripts and the per-game rows need a file each")
-    out = arguments.get("out")
-    for path in map(Path, filter(None, (transcripts, per_game))):
-        if (
-            not isinstance(out, bool | None)
-            and path.parent == Path(out).absolute()
-            and path.name in OWN_FILES
-        ):
-            raise InputError(f"the run folder has its own {path.name}. Choose another name")
-    if per_game and is_parquet(per_game):
-        import_pyarrow()
-    return transcripts, per_game
+def _read_streams(arguments: Mapping[str, Any]) -> dict[str, StreamTarget]:
+    targets: dict[str, StreamTarget] = {}
+    for name, stream in STREAMS.items():
+        if arguments.get(name) is None:
+            continue
+        path = check_new_file(arguments[name])
+        for other, target in targets.items():
+            if target.path == path:
+                raise InputError(
+                    f"the {STREAMS[other].noun} and the {stream.noun} need a file each"
+                )
+        if stream.rows and is_parquet(path):
+            import_pyarrow()
+        targets[name] = StreamTarget(path, tuple(stream.columns))
+    return targets
 
 
 def read_options(
@@ -122,11 +122,9 @@ def read_options(
     if not 0.5 <= level <= 0.999999:
         raise InputError(f"confidence must be from 50% to 99.9999%, such as 95%, not {confidence}")
     share = None if tolerance is None else fraction("tolerance", tolerance)
-    transcripts, per_game = _read_streams(arguments)
     options = Options(
         confidence=level,
-        transcripts=transcripts,
-        per_game=per_game,
+        streams=_read_streams(arguments),
         rate_tolerance=share or Options.rate_tolerance,
         relative_tolerance=share or Options.relative_tolerance,
         precision=None if precision is None else fraction("precision", precision),

@@ -4,19 +4,20 @@ import contextlib
 import dataclasses
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TypedDict
 
 from omi_sim.errors import BotError
 from omi_sim.game.rule_text import read_rules
 from omi_sim.game.view import MAX_SEATS
+from omi_sim.kinds.faults import naming_faults
+from omi_sim.kinds.tournament import Tournament
 from omi_sim.plugins.finding import FAST_BOTS, find_bots
-from omi_sim.report.progress_display import ProgressDisplay
-from omi_sim.runs import faults
-from omi_sim.runs.plan import BASE, Match, Options, Part, Plan
-from omi_sim.runs.pool import LocalPool
+from omi_sim.report.terminal.progress_display import ProgressDisplay
+from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Observer, Runner
-from omi_sim.runs.tasks import Chunk, Job, PlayFaultError
+from omi_sim.runs.tasks import Chunk, ChunkResult, Job
+from omi_sim.runs.workers.pool import LocalPool
 from omi_sim.stats import intervals
 from omi_sim.stats.matches import MatchSums
 
@@ -38,6 +39,16 @@ _MOST_GAMES = 20_000
 _HANDS_PER_GAME = 7
 
 
+class Strength(TypedDict):
+    """How the bot fared among copies of another."""
+
+    against: str
+    games: int
+    win_rate: float | None
+    win_rate_low: float | None
+    win_rate_high: float | None
+
+
 class Check:
     """Each step returns its findings, or raises BotError."""
 
@@ -51,24 +62,24 @@ class Check:
     def _plan(self, opponent: int | None, rules: str, games: int, against: bool = False) -> Plan:
         bots = (self.bot,) if opponent is None else (self.bot, self._opponents[opponent])
         in_force = read_rules(rules)
-        part = Part("main", tuple(range(len(bots))), against, (Match(BASE, in_force),))
-        return Plan("tournament", self._seed, in_force, games, bots, (part,), self._options)
+        line_ups = only_line_up(len(bots), in_force, against)
+        return Plan(Tournament.name, self._seed, in_force, games, bots, line_ups, self._options)
 
     def _play(self, plan: Plan) -> Progress:
-        runner = Runner(plan, Progress.at_start(plan), None)
-        runner.run(self._pool, Observer())
+        runner = Runner(plan, Progress.at_start(plan))
+        with naming_faults(plan, None):
+            runner.run(self._pool, Observer())
         return runner.progress
 
     def _games_in(self, seconds: float) -> int:
         return min(_MOST_GAMES, 1 + int(seconds * self._hands_per_second / _HANDS_PER_GAME))
 
-    def _chunk(self, job: Job, start: int, stop: int) -> Any:
-        try:
-            return self._pool.perform(job, Chunk(0, start, stop))
-        except PlayFaultError as fault:
-            raise faults.describe(fault, job.plan, None) from None
+    def _chunk(self, job: Job, start: int, stop: int) -> ChunkResult:
+        with naming_faults(job.plan, None):
+            result: ChunkResult = self._pool.perform(job, Chunk(0, start, stop))
+        return result
 
-    def speed(self) -> dict[str, Any]:
+    def speed(self) -> dict[str, float]:
         """On one core, in all four seats."""
         job, blocks = Job(self._plan(None, "standard", _MOST_GAMES)), 1
         while (result := self._chunk(job, 0, blocks)).seconds < 0.1 and blocks < 4096:
@@ -76,7 +87,7 @@ class Check:
         self._hands_per_second = result.hands / result.seconds
         return {"hands_per_second": self._hands_per_second}
 
-    def legality(self) -> dict[str, Any]:
+    def legality(self) -> dict[str, float]:
         """Among random players, who lead it into every corner of the game."""
         games = 0
         for players in range(2, MAX_SEATS + 1):
@@ -86,13 +97,12 @@ class Check:
                 games += self._play(plan).games(plan)[0]
         return {"settings": (MAX_SEATS - 1) * len(_SWITCHES), "games": games}
 
-    def repeatability(self) -> dict[str, Any]:
+    def repeatability(self) -> dict[str, float]:
         """Plays the same games again after others, in the same process, and compares the cards."""
         blocks = min(50, self._games_in(_SECONDS_PER_SETTING))
         plan = self._plan(0, "standard", 8 * blocks)
-        job = Job(
-            dataclasses.replace(plan, options=dataclasses.replace(plan.options, transcripts="-"))
-        )
+        options = dataclasses.replace(plan.options, streams={"transcripts": StreamTarget("")})
+        job = Job(dataclasses.replace(plan, options=options))
         first = self._chunk(job, 0, blocks).streams["transcripts"].splitlines()
         for start in (1, 2):
             self._chunk(job, blocks, blocks + start)
@@ -107,17 +117,19 @@ class Check:
                     )
         return {"games": len(first)}
 
-    def strength(self) -> Iterator[dict[str, Any]]:
+    def strength(self) -> Iterator[Strength]:
         """Alone among three copies of each fast bot."""
         for index, opponent in enumerate(self._opponents):
             games = self._games_in(_SECONDS_PER_OPPONENT * 4 * self._pool.size)
-            tally = self._play(self._plan(index, "standard", games, against=True)).parts[0].tally
+            tally = self._play(self._plan(index, "standard", games, against=True)).line_ups[0].tally
             match = MatchSums(tally, 0, 2)
             estimate = intervals.rate(match.win_rate(0), Options.confidence)
             yield {
                 "against": opponent.name,
                 "games": match.games.total("games"),
-                **dict(zip(("win_rate", "win_rate_low", "win_rate_high"), estimate, strict=True)),
+                "win_rate": estimate.value,
+                "win_rate_low": estimate.low,
+                "win_rate_high": estimate.high,
             }
 
 

@@ -2,15 +2,16 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import TYPE_CHECKING, Unpack
 
 from omi_sim.api import arguments as read
 from omi_sim.api.arguments import Number, RunArguments
-from omi_sim.api.sitting import play_new
-from omi_sim.api.variants import VariantsLike, VaryLike, read_variants, with_variants
+from omi_sim.api.running import play_new
+from omi_sim.api.variants import VariantsLike, VaryLike, read_variants
 from omi_sim.errors import InputError
 from omi_sim.game.numbers import whole_number
 from omi_sim.game.rule_text import RulesLike, read_rules
+from omi_sim.kinds.comparison import Comparison, with_variants
 from omi_sim.plugins.finding import FAST_BOTS, BotLike, BotsLike, find_bots
 from omi_sim.runs.plan import MAX_GAMES, Plan
 
@@ -39,7 +40,7 @@ def compare(
     A variant is RULES text or a dict of switches. `vary` maps switches to lists of values. `skill`
     is the stronger and the weaker bot that measure skill. Other keywords are as for `tournament`.
     """
-    venue, base = read.read_venue(run), read_rules(rules, players)
+    execution, base = read.read_execution(run), read_rules(rules, players)
     wanted = read_variants(base, variants, vary, length_match)
     seed, budget = read.read_seed(run.get("seed")), read.read_games(games)
     options = read.read_options(run, tolerance)
@@ -48,12 +49,10 @@ def compare(
         options = dataclasses.replace(options, pilot_games=pilot)
     if skill and (isinstance(skill, str) or len(skill) != 2):
         raise InputError("skill takes two bots: the stronger and the weaker")
-    if (options.transcripts or options.per_game) and any(
-        variant.rules.players != base.players for variant in wanted
-    ):
+    if options.streams and any(variant.rules.players != base.players for variant in wanted):
         raise InputError(
             "transcripts and per-game rows cover one table size: run each size by itself"
         )
     everyone = *find_bots(bots or FAST_BOTS), *find_bots([], skill or SKILL_BOTS)
-    plan = with_variants(Plan("compare", seed, base, budget, everyone, (), options), wanted)
-    return cast("ComparisonResult", play_new(plan, venue))
+    plan = with_variants(Plan(Comparison.name, seed, base, budget, everyone, (), options), wanted)
+    return play_new(Comparison(), plan, execution)

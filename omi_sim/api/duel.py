@@ -1,15 +1,16 @@
 """`omi_sim.duel`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import TYPE_CHECKING, Unpack
 
 from omi_sim.api import arguments as read
 from omi_sim.api.arguments import Number, RunArguments
-from omi_sim.api.sitting import play_new
+from omi_sim.api.running import play_new
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_rules
+from omi_sim.kinds.duel import Duel
 from omi_sim.plugins.finding import BotLike, find_bots
-from omi_sim.runs.plan import BASE, Match, Part, Plan
+from omi_sim.runs.plan import Plan, only_line_up
 
 if TYPE_CHECKING:
     from omi_sim.report.duel import DuelResult
@@ -31,12 +32,12 @@ def duel(
 
     The two may also come as one list. Other keywords are as for `tournament`.
     """
-    venue, in_force = read.read_venue(run), read_rules(rules, players)
+    execution, in_force = read.read_execution(run), read_rules(rules, players)
     seed, budget = read.read_seed(run.get("seed")), read.read_games(games, DUEL_BUDGET)
     options = read.read_options(run, tolerance)
-    both: Any = first if second is None else [first, second]
+    both: object = first if second is None else [first, second]
     if not isinstance(both, list | tuple) or len(both) != 2:
         raise InputError("a duel takes two bots")
-    part = Part("main", (0, 1), False, (Match(BASE, in_force),))
-    plan = Plan("duel", seed, in_force, budget, tuple(find_bots([], both)), (part,), options)
-    return cast("DuelResult", play_new(plan, venue))
+    bots = tuple(find_bots([], both))
+    plan = Plan(Duel.name, seed, in_force, budget, bots, only_line_up(2, in_force), options)
+    return play_new(Duel(), plan, execution)

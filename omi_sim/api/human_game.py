@@ -8,12 +8,13 @@ from omi_sim.engine.state import NOBODY
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_rules, read_settings
 from omi_sim.game.view import MAX_SEATS, View
+from omi_sim.kinds import faults
+from omi_sim.kinds.tournament import Tournament
 from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.players import Player
-from omi_sim.runs import faults
-from omi_sim.runs.plan import BASE, Match, Part, Plan
-from omi_sim.runs.seating import field_of, keys_of
-from omi_sim.runs.single_game import SingleGame, fault_at
+from omi_sim.runs.plan import Plan, only_line_up
+from omi_sim.runs.playing.seating import keys_of, seating_plan_of
+from omi_sim.runs.playing.single_game import SingleGame, fault_at
 
 PERSON = 0
 DEFAULT_OPPONENT = "counter"
@@ -35,28 +36,28 @@ class HumanGame:
         if len(chosen) >= self.rules.players:
             raise InputError(f"you and {len(chosen)} bots do not fit {self.rules.players} seats")
         everyone = *find_bots([], [adviser]), *chosen
-        part = Part("main", tuple(range(len(everyone))), False, (Match(BASE, self.rules),))
-        self._plan = Plan("tournament", seed, self.rules, 1, everyone, (part,))
-        others = itertools.islice(itertools.cycle(part.bots[1:]), self.rules.players - 1)
-        entrants, keys = [0, *others], keys_of(field_of(part, seed), 0, 0)
-        self._game = SingleGame(self.rules, entrants, keys, lambda bot: Player(everyone[bot]))
-        self.table = self._game.table
+        (line_up,) = only_line_up(len(everyone), self.rules)
+        self._plan = Plan(Tournament.name, seed, self.rules, 1, everyone, (line_up,))
+        others = itertools.islice(itertools.cycle(line_up.bots[1:]), self.rules.players - 1)
+        entrants, keys = [0, *others], keys_of(seating_plan_of(line_up, seed), 0, 0)
+        self._seated = SingleGame(self.rules, entrants, keys, lambda bot: Player(everyone[bot]))
+        self.game = self._seated.game
         self.seats = ["you", *(everyone[entrant].label for entrant in entrants[1:])]
 
     def ask_bot(self) -> int:
         """The card of the bot on turn; in the person's seat, a hint."""
         try:
-            return self.table.ask()
+            return self.game.ask()
         except Exception as error:
-            player = self._game.players[self.table.seat]
-            fault = fault_at(0, self.table.arenas[0], player, error, None)
+            player = self._seated.players[self.game.seat]
+            fault = fault_at(0, self.game.arena, player, error, None)
             raise faults.describe(fault, self._plan, None, repeatable=False) from None
 
     def play(self, choose: Callable[[View], int], listener: Listener) -> None:
         """Plays to the end. `choose` gives the person's legal cards."""
-        table = self.table
-        recorder = Recorder(table, self.seats, listener)
-        while not table.over:
-            if table.seat == NOBODY:
+        game = self.game
+        recorder = Recorder(game, self.seats, listener)
+        while not game.over:
+            if game.seat == NOBODY:
                 recorder.deal()
-            recorder.play(choose(table.view()) if table.seat == PERSON else self.ask_bot())
+            recorder.play(choose(game.view()) if game.seat == PERSON else self.ask_bot())

@@ -9,12 +9,12 @@ from omi_sim.engine.referee import Listener, Recorder
 from omi_sim.engine.state import NOBODY
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.transcript import Transcript
+from omi_sim.kinds import faults
 from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.players import Player
-from omi_sim.runs import faults
-from omi_sim.runs.folder import SavedRun
 from omi_sim.runs.plan import BASE, Plan
-from omi_sim.runs.single_game import SingleGame, fault_at
+from omi_sim.runs.playing.single_game import SingleGame, fault_at
+from omi_sim.runs.storage.folder import SavedRun
 
 
 def with_edited_bots(saved: SavedRun) -> SavedRun:
@@ -33,10 +33,10 @@ def with_edited_bots(saved: SavedRun) -> SavedRun:
 
 def _find_match(plan: Plan, title: str) -> tuple[int, int]:
     places = {
-        match.title: (part_index, match_index)
-        for part_index, part in enumerate(plan.parts)
-        for match_index, match in enumerate(part.matches)
-        if part.purpose == "main"
+        match.title: (line_up_index, match_index)
+        for line_up_index, line_up in enumerate(plan.line_ups)
+        for match_index, match in enumerate(line_up.matches)
+        if line_up.purpose == "main"
     }
     if title not in places:
         raise unknown_name("variant", title, places)
@@ -52,9 +52,9 @@ class Replay:
         saved.check_deal_version()
         self._plan = saved.plan
         self._where = _find_match(self._plan, variant)
-        part = self._plan.parts[self._where[0]]
-        self.keys = {"game": game, **self._plan.match_keys(part.matches[self._where[1]])}
-        games = part.blocks_for(self._plan.games) * part.players
+        line_up = self._plan.line_ups[self._where[0]]
+        self.keys = {"game": game, **self._plan.match_keys(line_up.matches[self._where[1]])}
+        games = line_up.blocks_for(self._plan.games) * line_up.players
         if game >= games:
             raise InputError(f"the run has games 0 to {games - 1:,}, and no game {game:,}")
 
@@ -65,25 +65,25 @@ class Replay:
         self._new_game = functools.partial(
             SingleGame.of_run, self._plan, self._where, game, player_of
         )
-        self._game = self._new_game()
-        self.rules = self._game.table.rules
-        self.seats = [player.bot.label for player in self._game.players]
+        self._seated = self._new_game()
+        self.game = self._seated.game
+        self.rules = self.game.rules
+        self.seats = [player.bot.label for player in self._seated.players]
 
     def play(self, listener: Listener | None) -> Transcript:
         """Plays the game to its end, or up to a bot's fault."""
-        table = self._game.table
-        recorder = Recorder(table, self.seats, listener)
-        while not table.over:
-            if table.seat == NOBODY:
+        recorder = Recorder(self.game, self.seats, listener)
+        while not self.game.over:
+            if self.game.seat == NOBODY:
                 recorder.deal()
             try:
                 # With no listener, standard output is for the transcript alone.
                 with contextlib.redirect_stdout(sys.stdout if listener else sys.stderr):
-                    card = table.ask()
+                    card = self.game.ask()
             except Exception as error:
                 recorder.finish()
-                player = self._game.players[table.seat]
-                fault = fault_at(self._where[0], table.arenas[0], player, error, self._new_game)
+                player = self._seated.players[self.game.seat]
+                fault = fault_at(self._where[0], self.game.arena, player, error, self._new_game)
                 raise faults.describe(fault, self._plan, None) from None
             recorder.play(card)
         return recorder.finish()

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from omi_sim.api import arguments as read
-from omi_sim.api.arguments import Number, PathLike, VenueArguments
-from omi_sim.api.sitting import Sitting, result_of
+from omi_sim.api.arguments import ExecutionArguments, Number, PathLike
+from omi_sim.api.running import ActiveRun
 from omi_sim.errors import InputError
+from omi_sim.kinds.registry import kind_of
 from omi_sim.plugins.origins import short_path
-from omi_sim.report.console import note
-from omi_sim.runs.folder import RunFolder, SavedRun, read_run
+from omi_sim.report.terminal.console import note
 from omi_sim.runs.plan import Plan
+from omi_sim.runs.storage.folder import RunFolder, SavedRun, read_run
 
 if TYPE_CHECKING:
     from omi_sim.report.result import Result
@@ -22,23 +23,25 @@ def load(run: PathLike) -> "Result":
     """The results in a run folder, finished or not. This reads data, and runs no code from it."""
     folder = Path(run).absolute()
     saved = read_run(folder)
-    return result_of(saved.plan, saved.progress, folder)
+    return kind_of(saved.plan).result(saved.plan, saved.progress, folder)
 
 
-def resume(run: PathLike, games: Number | None = None, **venue: Unpack[VenueArguments]) -> "Result":
+def resume(
+    run: PathLike, games: Number | None = None, **execution: Unpack[ExecutionArguments]
+) -> "Result":
     """Finishes a run, or with `games` extends it to that many in all.
 
     The results are exactly those of an unbroken run. Further keywords: jobs, scheduler,
     move_timeout, on_fault, html, quiet.
     """
-    where = read.read_venue(venue, VenueArguments)
+    where = read.read_execution(execution, ExecutionArguments)
     read_run(Path(run))  # before the lock, so that a mistyped path is not made into a folder
     with contextlib.closing(RunFolder(Path(run))) as folder:
-        saved = read_run(folder.path)
+        saved = folder.take_over()
         plan = dataclasses.replace(
             saved.plan,
             games=read.read_games(games, saved.plan.games),
-            options=read.with_fault_options(saved.plan.options, venue),
+            options=read.with_fault_options(saved.plan.options, execution),
         )
         _check_no_fewer_games(plan, saved)
         if saved.progress.stopped and games is not None:
@@ -48,12 +51,12 @@ def resume(run: PathLike, games: Number | None = None, **venue: Unpack[VenueArgu
         if not saved.progress.is_complete(plan):
             saved.check_deal_version()
             plan = _with_unchanged_bots(plan)
-        return Sitting(plan, saved.progress, folder, where).play()
+        return ActiveRun(kind_of(plan), plan, saved.progress, folder, where).play()
 
 
 def _check_no_fewer_games(plan: Plan, saved: SavedRun) -> None:
-    for part, done in zip(plan.parts, saved.progress.parts, strict=True):
-        if done.blocks > part.blocks_for(plan.games):
+    for line_up, done in zip(plan.line_ups, saved.progress.line_ups, strict=True):
+        if done.blocks > line_up.blocks_for(plan.games):
             raise InputError(
                 f"the run has already played more than {plan.games:,} games. "
                 "--games is the new total, not the number to add"

@@ -1,14 +1,15 @@
 """`omi_sim.tournament`."""
 
-from typing import TYPE_CHECKING, Unpack, cast
+from typing import TYPE_CHECKING, Unpack
 
 from omi_sim.api import arguments as read
 from omi_sim.api.arguments import Number, RunArguments
-from omi_sim.api.sitting import play_new
+from omi_sim.api.running import play_new
 from omi_sim.errors import BotError
 from omi_sim.game.rule_text import RulesLike, read_rules
+from omi_sim.kinds.tournament import Tournament
 from omi_sim.plugins.finding import FAST_BOTS, BotLike, BotsLike, find_bots
-from omi_sim.runs.plan import BASE, MAX_GAMES, Disqualified, Match, Part, Plan
+from omi_sim.runs.plan import MAX_GAMES, Disqualified, Plan, only_line_up
 
 if TYPE_CHECKING:
     from omi_sim.report.tournament import TournamentResult
@@ -31,7 +32,7 @@ def tournament(
     Further keywords: seed, jobs, out, scheduler, transcripts, per_game, confidence, move_timeout,
     on_fault, html, quiet.
     """
-    venue, in_force = read.read_venue(run), read_rules(rules, players)
+    execution, in_force = read.read_execution(run), read_rules(rules, players)
     seed, options = read.read_seed(run.get("seed")), read.read_options(run, precision=precision)
     budget = read.read_games(games, MAX_GAMES if options.precision else read.DEFAULT_GAMES)
     unloadable: list[BotError] = []
@@ -39,16 +40,15 @@ def tournament(
     entrants = find_bots(bots or FAST_BOTS, [] if against is None else [against], on_failure)
     if len(entrants) == (against is not None) and unloadable:
         raise unloadable[0]
-    part = Part("main", tuple(range(len(entrants))), against is not None, (Match(BASE, in_force),))
     dropped = tuple(Disqualified(error.bot, str(error)) for error in unloadable)
     plan = Plan(
-        "tournament",
+        Tournament.name,
         seed,
         in_force,
         budget,
         tuple(entrants),
-        (part,),
+        only_line_up(len(entrants), in_force, against is not None),
         options,
         disqualified=dropped,
     )
-    return cast("TournamentResult", play_new(plan, venue))
+    return play_new(Tournament(), plan, execution)

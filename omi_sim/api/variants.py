@@ -1,6 +1,5 @@
-"""Reads the variants of a comparison, and lays out the games that they need."""
+"""Reads the variants of a comparison."""
 
-import dataclasses
 import itertools
 import math
 import re
@@ -10,10 +9,10 @@ from typing import Any
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings
 from omi_sim.game.rules import Rules, Setting, read_setting, setting_text
-from omi_sim.runs.plan import BASE, Match, Matching, Part, Plan, Variant
+from omi_sim.runs.plan import BASE, Matching, Variant
 
 VariantsLike = RulesLike | Iterable[RulesLike] | Mapping[str, RulesLike]
-VaryLike = str | Iterable[str] | Mapping[str, Iterable[Any]] | None
+VaryLike = str | Iterable[str] | Mapping[str, Iterable[object]] | None
 
 MAX_VARIANTS = 400
 
@@ -22,7 +21,7 @@ def _settings_text(settings: Mapping[str, Setting]) -> str:
     return ",".join(f"{key}={setting_text(value)}" for key, value in settings.items())
 
 
-def _named(variants: VariantsLike) -> list[tuple[str, Any]]:
+def _named(variants: VariantsLike) -> list[tuple[str, RulesLike]]:
     """A dict of text or dicts names its variants. Any other variant is named as it was typed."""
     if isinstance(variants, Mapping) and not _sets_switches(variants):
         return [(str(name), rules) for name, rules in variants.items()]
@@ -38,11 +37,11 @@ def _named(variants: VariantsLike) -> list[tuple[str, Any]]:
     ]
 
 
-def _sets_switches(mapping: Mapping[str, Any]) -> bool:
+def _sets_switches(mapping: Mapping[str, object]) -> bool:
     return mapping.keys() <= Rules().as_dict().keys()
 
 
-def _axis(key: str, values: Any) -> tuple[str, list[Setting]]:
+def _axis(key: str, values: object) -> tuple[str, list[Setting]]:
     if isinstance(values, str):
         if grouped := re.search(r"\d+,0\d\d\b", values):
             raise InputError(f"--vary {key}: {grouped[0]!r} is ambiguous. Write 1000 or 1_000")
@@ -78,7 +77,9 @@ def read_variants(
     base: Rules, variants: VariantsLike, vary: VaryLike, length_match: bool
 ) -> tuple[Variant, ...]:
     """Each of `variants`, then each point of `vary`'s grid, on top of the base rules."""
-    wanted: list[tuple[str, Any, dict[str, Setting]]] = [(*each, {}) for each in _named(variants)]
+    wanted: list[tuple[str, RulesLike, dict[str, Setting]]] = [
+        (*each, {}) for each in _named(variants)
+    ]
     wanted += [(_settings_text(point), point, point) for point in _grid(vary)]
     _check_count(len(wanted))
     if not wanted:
@@ -101,34 +102,3 @@ def _matching(base: Rules, rules: Rules, length_match: bool) -> Matching:
     if rules == base:
         return "same"
     return "only_target" if rules.differences(base).keys() == {"target"} else "pending"
-
-
-def parts_for(purpose: str, bots: Iterable[int], matches: list[Match]) -> list[Part]:
-    """A part for each table size among the matches, in the order in which they come."""
-    sizes = dict.fromkeys(match.rules.players for match in matches)
-    return [
-        Part(
-            purpose,
-            tuple(bots),
-            purpose == "skill",
-            tuple(m for m in matches if m.rules.players == size),
-        )
-        for size in sizes
-    ]
-
-
-def with_variants(plan: Plan, variants: Iterable[Variant]) -> Plan:
-    """The comparison of these variants. The plan's last two bots are those that measure skill."""
-    plan = dataclasses.replace(plan, variants=tuple(variants))
-    stronger = len(plan.bots) - 2
-    line_ups = {
-        "main": range(stronger),
-        "skill": [stronger, stronger + 1],
-        "first_lead": [stronger],
-    }
-    parts = (
-        part
-        for purpose, bots in line_ups.items()
-        for part in parts_for(purpose, bots, plan.matches)
-    )
-    return dataclasses.replace(plan, parts=tuple(parts))

@@ -19,7 +19,7 @@ from omi_sim.cli.resume import resume
 from omi_sim.cli.rules import rules
 from omi_sim.cli.tournament import tournament
 from omi_sim.errors import OmiError
-from omi_sim.report.console import note
+from omi_sim.report.terminal.console import note
 from omi_sim.version import __version__
 
 INTERRUPTED = 130

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from omi_sim.cli.options import json_option, rules_options
-from omi_sim.report.console import say
+from omi_sim.report.terminal.console import say
 
 
 @click.command()

@@ -10,8 +10,8 @@ from omi_sim.cli.options import json_option
 from omi_sim.errors import BotError
 from omi_sim.game.rules import setting_text
 from omi_sim.plugins.decorator import info_of
-from omi_sim.report import layout
-from omi_sim.report.console import note, say
+from omi_sim.report.terminal import layout
+from omi_sim.report.terminal.console import note, say
 
 
 def _describe(found: Any) -> dict[str, Any]:
@@ -55,4 +55,4 @@ def bots(sources: tuple[str, ...], as_json: bool) -> None:
         ]
         for bot in listed
     ]
-    say(str(layout.Table("", ["bot", "parameters", "what it does"], lines, "<")))
+    say(str(layout.TextTable("", ["bot", "parameters", "what it does"], lines, "<")))

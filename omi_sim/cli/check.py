@@ -8,8 +8,8 @@ import click
 
 from omi_sim.cli.options import BOT_HELP, worker_options
 from omi_sim.errors import BotError
-from omi_sim.report import layout
-from omi_sim.report.console import say
+from omi_sim.report.terminal import layout
+from omi_sim.report.terminal.console import say
 
 
 @click.command(epilog=BOT_HELP)
@@ -21,11 +21,11 @@ def check(bot: str, as_json: bool, **run: Any) -> None:
     from omi_sim.api import arguments
     from omi_sim.api.check import checking
 
-    venue, seed = arguments.read_venue(run), arguments.read_seed(run["seed"])
+    execution, seed = arguments.read_execution(run), arguments.read_seed(run["seed"])
     timeout = arguments.read_options({"move_timeout": run["move_timeout"]}).move_timeout
     report: dict[str, Any] = {"format": 1, "bot": bot, "seed": seed, "passed": False}
     try:
-        with checking(bot, seed, timeout, venue.jobs, venue.quiet) as trial:
+        with checking(bot, seed, timeout, execution.jobs, execution.quiet) as trial:
             _run_steps(trial, report, (lambda _: None) if as_json else say)
     except BotError as error:
         report["error"] = str(error)
@@ -58,4 +58,6 @@ def _run_steps(trial: Any, report: dict[str, Any], show: Callable[[str], None]) 
         for row in run["standings"]
     ]
     title = f"\n{trial.bot.label} alone among three of each fast bot (par is 25%)"
-    show(str(layout.Table(title, ["against", "games", "win rate", "95% interval"], lines, "<>")))
+    show(
+        str(layout.TextTable(title, ["against", "games", "win rate", "95% interval"], lines, "<>"))
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from omi_sim.errors import InputError
-from omi_sim.report.console import say
+from omi_sim.report.terminal.console import say
 
 _TEMPLATE = '''"""A bot for omi-sim. Try it with `omi-sim check` and `omi-sim duel`."""
 
@@ -54,7 +54,7 @@ def _function_name(stem: str) -> str:
 @click.argument("file", type=click.Path(path_type=Path, readable=False))
 def new(file: Path) -> None:
     """Write a working, commented bot to start from."""
-    from omi_sim.runs.commands import command_line
+    from omi_sim.kinds.commands import command_line
 
     if file.suffix != ".py":
         file = Path(f"{file}.py")

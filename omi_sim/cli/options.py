@@ -1,16 +1,18 @@
 """What the commands that run games share. Values stay text: the API reads and checks them."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from omi_sim.report.console import note, say
+from omi_sim.report.terminal.console import note, say
+from omi_sim.runs.streams.definitions import STREAMS
 
 if TYPE_CHECKING:
     from omi_sim.report.result import Result
 
-Decorator = Callable[[Any], Any]
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
 BOT_HELP = (
     "BOT is [LABEL=]SOURCE[,param=value...], where SOURCE is a bundled or installed name, "
@@ -22,7 +24,7 @@ RULES_HELP = "Presets, .toml files and key=value, apart by commas: double-tricks
 def together(*decorators: Decorator) -> Decorator:
     """One decorator for several options, which keep their order in the help."""
 
-    def apply(command: Any) -> Any:
+    def apply(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -46,7 +48,7 @@ worker_options = together(
     click.option("--quiet", is_flag=True, help="Show no progress."),
     json_option,
 )
-venue_options = together(
+execution_options = together(
     click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
     click.option("--html", is_flag=True, help="Write RUN/report.html."),
     worker_options,
@@ -77,13 +79,11 @@ def run_options(games_help: str) -> Decorator:
             callback=lambda _, __, out: out or True,
             help="The run folder.  [default: a new one under results/runs]",
         ),
-        click.option("--transcripts", metavar="FILE", help="Write every game, as JSON Lines."),
-        click.option(
-            "--per-game",
-            metavar="FILE",
-            help="Write a row for each game and seat: CSV or .parquet.",
+        *(
+            click.option("--" + name.replace("_", "-"), metavar="FILE", help=stream.help)
+            for name, stream in STREAMS.items()
         ),
-        venue_options,
+        execution_options,
     )
 
 
@@ -94,8 +94,8 @@ def show(result: "Result", as_json: bool) -> None:
 
 def run_and_show(run: Callable[[], "Result"], as_json: bool) -> None:
     """Prints a run's result, or after Ctrl-C the results so far."""
-    from omi_sim.api.sitting import Interrupted
-    from omi_sim.runs.commands import command_line
+    from omi_sim.api.running import Interrupted
+    from omi_sim.kinds.commands import command_line
 
     try:
         result = run()

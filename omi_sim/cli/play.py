@@ -10,14 +10,14 @@ from omi_sim.cli.options import BOT_HELP, rules_options, seed_option
 from omi_sim.errors import InputError
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
-from omi_sim.report import layout
-from omi_sim.report.console import printable
+from omi_sim.report.terminal import layout
+from omi_sim.report.terminal.console import printable
 
 _HOW = "Legal cards are in [brackets]. Type one, like QH or 10d; ? hints; q quits."
 
 
 class _QuitError(Exception):
-    """The person has left the table."""
+    """The person has left the game."""
 
 
 def _show(text: str, newline: bool = True) -> None:
@@ -34,7 +34,7 @@ def _introduction(rules: Rules, seed: int) -> str:
 
 
 def _ask_person(view: View, hint: Callable[[], int]) -> int:
-    from omi_sim.report.seat_text import card_face
+    from omi_sim.report.terminal.seat_text import card_face
 
     is_forced = count(view.legal) == 1
     while True:
@@ -77,22 +77,22 @@ def play(
     """
     from omi_sim.api.arguments import read_seed
     from omi_sim.api.human_game import PERSON, HumanGame
-    from omi_sim.report.progress_display import announce_compiling
-    from omi_sim.report.seat_text import SeatText
+    from omi_sim.report.terminal.progress_display import announce_compiling
+    from omi_sim.report.terminal.seat_text import SeatText
 
     number = read_seed(seed)
     with announce_compiling():
-        game = HumanGame(bots, hint, players, rules, number)
-    words = SeatText(game.seats, PERSON)
+        human = HumanGame(bots, hint, players, rules, number)
+    words = SeatText(human.seats, PERSON)
 
     def choose(view: View) -> int:
         _show(words.turn(view))
-        return _ask_person(view, game.ask_bot)
+        return _ask_person(view, human.ask_bot)
 
-    _show(f"{_introduction(game.rules, number)}\n{_HOW}")
+    _show(f"{_introduction(human.rules, number)}\n{_HOW}")
     try:
-        game.play(choose, lambda event: _show(words.event(event)))
+        human.play(choose, lambda event: _show(words.event(event)))
     except _QuitError:
-        _show(f"\nYou leave the game at {words.scores(game.table.scores)}")
+        _show(f"\nYou leave the game at {words.scores(human.game.scores)}")
         return
-    _show(words.ending(game.table.winner))
+    _show(words.ending(human.game.winner))

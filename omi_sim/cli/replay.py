@@ -1,6 +1,8 @@
 """`omi-sim replay`."""
 
+import contextlib
 import signal
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from omi_sim.cli.options import json_option
 from omi_sim.errors import InputError, RefereeError
 from omi_sim.game.numbers import whole_number
 from omi_sim.game.transcript import read_transcripts
-from omi_sim.report.console import note, say
+from omi_sim.report.terminal.console import note, say
 
 
 @click.command()
@@ -37,7 +39,7 @@ def replay(path: Path, game: str | None, as_json: bool, **how: Any) -> None:
 
 def _referee_file(path: Path, only: int | None, as_json: bool) -> None:
     from omi_sim.engine.referee import referee
-    from omi_sim.report.game_text import Narrator
+    from omi_sim.report.terminal.game_text import Narrator
 
     number = 0
     for number, (line, stated) in enumerate(read_transcripts(path)):
@@ -46,10 +48,10 @@ def _referee_file(path: Path, only: int | None, as_json: bool) -> None:
         narrator = Narrator(stated.rules, stated.seats, (lambda _: None) if as_json else say)
         narrator.begin("\n" * (number > 0 and only is None) + f"Game {number}")
         try:
-            true, over = referee(stated, None if as_json else narrator.tell)
+            true, ended = referee(stated, None if as_json else narrator.tell)
         except RefereeError as error:
             raise RefereeError(f"{path}, line {line}: game {number}, {error}") from None
-        narrator.end(true.results["scores"], true.results["winner"], over)
+        narrator.end(ended)
         if as_json:
             say(true.to_line(game=number))
         if only is not None:
@@ -62,9 +64,9 @@ def _replay_game(
     folder: Path, game: int, as_json: bool, variant: str, python: bool, edited: bool
 ) -> None:
     from omi_sim.api.replay import Replay, with_edited_bots
-    from omi_sim.report.game_text import Narrator
-    from omi_sim.report.progress_display import announce_compiling
-    from omi_sim.runs.folder import read_run
+    from omi_sim.report.terminal.game_text import Narrator
+    from omi_sim.report.terminal.progress_display import announce_compiling
+    from omi_sim.runs.storage.folder import read_run
 
     saved = read_run(folder)
     if edited:
@@ -76,13 +78,21 @@ def _replay_game(
         )
     with announce_compiling():
         again = Replay(saved, game, variant, python)
-    if not python:
-        # Python would never get to see Ctrl-C while a compiled bot loops.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if as_json:
-        say(again.play(None).to_line(**again.keys))
-        return
-    narrator = Narrator(again.rules, again.seats, say)
-    narrator.begin(f"Game {game}")
-    results = again.play(narrator.tell).results
-    narrator.end(results["scores"], results["winner"], over=True)
+    with contextlib.nullcontext() if python else _ending_at_ctrl_c():
+        if as_json:
+            say(again.play(None).to_line(**again.keys))
+            return
+        narrator = Narrator(again.rules, again.seats, say)
+        narrator.begin(f"Game {game}")
+        again.play(narrator.tell)
+        narrator.end(again.game)
+
+
+@contextlib.contextmanager
+def _ending_at_ctrl_c() -> Iterator[None]:
+    """Python would never get to see Ctrl-C while a compiled bot loops."""
+    before = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -4,7 +4,7 @@ import click
 
 from omi_sim.cli.options import json_option, show
 from omi_sim.errors import OmiError
-from omi_sim.report.console import note
+from omi_sim.report.terminal.console import note
 
 
 @click.command()

@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import on_fault_option, run_and_show, venue_options
+from omi_sim.cli.options import execution_options, on_fault_option, run_and_show
 
 
 @click.command()
 @click.argument("run")
 @click.option("--games", metavar="N", help="Extend the run to this many games in all.")
 @on_fault_option
-@venue_options
+@execution_options
 def resume(as_json: bool, **arguments: Any) -> None:
     """Finish or extend a saved run, with the results of an unbroken one."""
     from omi_sim.api.saved_runs import resume

@@ -9,8 +9,8 @@ import click
 from omi_sim.cli.options import RULES_HELP, json_option, rules_options
 from omi_sim.game.rule_text import read_rules
 from omi_sim.game.rules import PRESETS, SWITCHES, Rules, setting_text
-from omi_sim.report import layout
-from omi_sim.report.console import say
+from omi_sim.report.terminal import layout
+from omi_sim.report.terminal.console import say
 
 
 def _allowed(switch: Mapping[str, Any]) -> str:
@@ -43,9 +43,9 @@ def rules(
         for key, value in in_force.as_dict().items()
     ]
     title = "Rules in force" + " (* differs from the standard game)" * bool(changed)
-    say(str(layout.Table(title, ["switch", "value", "allowed", "meaning"], switches, "<")))
+    say(str(layout.TextTable(title, ["switch", "value", "allowed", "meaning"], switches, "<")))
     presets = [
         [name, Rules().changed(changes).as_text() if changes else "none"]
         for name, changes in PRESETS.items()
     ]
-    say("\n" + str(layout.Table("Presets", ["name", "changes"], presets, "<")))
+    say("\n" + str(layout.TextTable("Presets", ["name", "changes"], presets, "<")))

@@ -1,21 +1,25 @@
 """Plays whole games between bots, with no Python and no allocation."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from omi_sim.bits import slot, unlikely
-from omi_sim.engine.state import NOBODY, Arena, record
+from omi_sim.compilable import inlined, shared
+from omi_sim.engine.state import NOBODY, Arena, Deck
 from omi_sim.engine.step import deal, is_legal, play_card, start_game
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import first_dealer_of, shuffle_deck, subkey
 from omi_sim.game.view import MEMORY_SLOTS
 from omi_sim.native.calls import call_by_address
-from omi_sim.native.compiling import inlined, shared
+from omi_sim.records import Records
 
-# The rotations of a block play the same shuffles, so each is made once and kept for a while.
 KEPT_SHUFFLES = 64
-SHUFFLE = record("key", ("deck", np.int8, 52))
+
+
+class Shuffle:
+    """The rotations of a block play the same shuffles, so each is made once and kept a while."""
+
+    key: int
+    deck: Deck
 
 
 class IllegalPlayError(Exception):
@@ -31,19 +35,19 @@ class GameKeys(NamedTuple):
 
 @inlined
 def open_game(arena: Arena, keys: GameKeys) -> None:
-    """Starts a game, with nothing left in any mind from the one before."""
+    """Starts a game, with nothing left in any seat from the one before."""
     players = arena.state.rules.players
     start_game(arena.state, first_dealer_of(keys.deals, players))
     for seat in range(players):
-        mind = arena.minds[seat]
-        mind.fresh = 1
-        mind.stream[0] = subkey(keys.streams, seat)
+        seat_data = arena.seats[seat]
+        seat_data.fresh = 1
+        seat_data.stream[0] = subkey(keys.streams, seat)
         for index in range(MEMORY_SLOTS):
-            mind.memory[index] = 0
+            seat_data.memory[index] = 0
 
 
 @inlined
-def shuffle_and_deal(arena: Arena, keys: GameKeys, kept: Any) -> None:
+def shuffle_and_deal(arena: Arena, keys: GameKeys, kept: Records[Shuffle]) -> None:
     """Starts the next hand."""
     state = arena.state
     key = subkey(keys.deals, state.hand_number + 1)
@@ -60,8 +64,8 @@ def shuffle_and_deal(arena: Arena, keys: GameKeys, kept: Any) -> None:
 def ask_for_card(arena: Arena) -> int:
     """The legal card that the bot on turn chooses."""
     state = arena.state
-    mind = arena.minds[slot(state.seat)]
-    card: int = call_by_address(mind.address, view_on(state, mind))
+    seat_data = arena.seats[slot(state.seat)]
+    card = call_by_address(seat_data.address, view_on(state, seat_data))
     if unlikely(not is_legal(state, card)):
         arena.offered = card
         raise IllegalPlayError

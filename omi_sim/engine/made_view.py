@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from omi_sim.cards import card_text, each, only, parse_card_list
 from omi_sim.engine.loop import GameKeys
 from omi_sim.engine.state import NOBODY
-from omi_sim.engine.table import Table
+from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError
 from omi_sim.game.numbers import whole_number
 from omi_sim.game.rule_text import RulesLike, read_rules
@@ -27,7 +27,7 @@ def make_view(
     `played` is the hand's earlier tricks. All are card text, such as "AH 10d 2C", in the order of
     play. Seat 0 leads the first trick, and the engine works out the rest, the seat too.
     """
-    game = Table(read_rules(rules, players))
+    game = SteppedGame(read_rules(rules, players))
     own, trick, earlier = map(parse_card_list, (held, table, played))
     _check_cards(own, trick, earlier, game.rules.players)
     game.open(GameKeys(0, whole_number("seed", seed, 0, 2**63 - 1)))
@@ -38,7 +38,7 @@ def make_view(
     if scores is not None:
         if len(scores) != game.rules.players:
             raise InputError(f"scores needs a number for each of the {game.rules.players} seats")
-        game.state["scores"][: len(scores)] = scores
+        game.state.scores[: len(scores)] = [int(score) for score in scores]
     game.replace_hand(sum(map(only, own)))
     return game.view()
 
@@ -58,15 +58,15 @@ def _check_cards(own: list[int], trick: list[int], earlier: list[int], players: 
         )
 
 
-def _force(game: Table, card: int) -> None:
+def _force(game: SteppedGame, card: int) -> None:
     """Plays a card for the seat on turn, which first swaps one of its own for it."""
     state = game.state
     own = next(each(game.held(game.seat)))
     swap = {own: card, card: own}
-    state["deck"] = [swap.get(other, other) for other in state["deck"].tolist()]
+    state.deck[:] = [swap.get(other, other) for other in state.deck]
     for seat in range(game.rules.players):
-        state["hands"][seat] = sum(only(swap.get(other, other)) for other in each(game.held(seat)))
-    state["legal"] = only(card)
+        state.hands[seat] = sum(only(swap.get(other, other)) for other in each(game.held(seat)))
+    state.legal = only(card)
     game.play(card)
     if game.seat == NOBODY:
         raise InputError(f"under these rules the hand is over after {card_text(card)}")

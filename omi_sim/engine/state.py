@@ -1,80 +1,83 @@
 """The engine's records. They are flat and hold no pointers, so a copy is a complete copy."""
 
-from typing import Any, TypeAlias
+from typing import Annotated
 
-import numpy as np
-
-from omi_sim.game.view import ARRAY_SIZES, MAX_SEATS, MEMORY_SLOTS, NUMBER_FIELDS, RulesView
-
-# Single records of the dtypes below, which compiled code passes by reference.
-State: TypeAlias = Any
-Mind: TypeAlias = Any
-Arena: TypeAlias = Any
+from omi_sim.game.rules import SOURCES
+from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, NUMBER_FIELDS, RulesView
+from omi_sim.records import Bytes, Grid, Ints, Records
 
 NOBODY = -1
 MAX_TRICKS = 26
-# Where points come from: the rows of `earned`.
-SOURCES = ("trick", "ace", "bonus", "penalty")
+# The rows of `State.earned`.
 FROM_TRICKS, FROM_ACES, FROM_BONUS, FROM_PENALTY = range(len(SOURCES))
 
+BySeat = Annotated[Ints, MAX_SEATS]
+BySourceAndSeat = Annotated[Grid, len(SOURCES), MAX_SEATS]
+Deck = Annotated[Bytes, 52]
+TrickWinners = Annotated[Bytes, MAX_TRICKS]
 
-def record(*fields: str | tuple[Any, ...]) -> np.dtype[np.void]:
-    """A dtype in which a field is an int64 unless it says otherwise."""
-    return np.dtype([(f, np.int64) if isinstance(f, str) else f for f in fields], align=True)
 
+class State:
+    """The whole truth about one game, hidden cards included."""
 
-RULES = record(*RulesView._fields)
-
-# The whole truth about one game, hidden cards included.
-STATE = record(
     # The trick
-    "seat",  # whose turn it is; NOBODY between hands
-    "legal",
-    "trick_start",  # `plays` at its lead, and at its end
-    "trick_end",
-    "played_before",  # `played` at its lead
-    "led_cards",  # all 13 cards of the led suit; on lead, the whole deck
-    "best",  # the claim of the card that heads it: see `step.claim`
+    seat: int  # whose turn it is; NOBODY between hands
+    legal: int
+    trick_start: int  # `plays` at its lead
+    trick_end: int  # `plays` once it is complete
+    played_before: int  # `played` at its lead
+    led_cards: int  # all 13 cards of the led suit; on lead, the whole deck
+    best: int  # the claim of the card that heads it: see `step.claim`
+
     # The hand
-    ("hands", np.int64, MAX_SEATS),
-    "played",
-    "plays",
-    "total_plays",  # cards that the hand will see played
-    "stock",  # cards still to be drawn; the next is deck[total_plays - stock]
-    "tricks_done",
-    "swept",
-    "dealer",
-    *((name, np.int64, size) for name, size in ARRAY_SIZES.items()),
-    ("scores_at_deal", np.int64, MAX_SEATS),
-    ("deck", np.int8, 52),
-    ("trick_winners", np.int8, MAX_TRICKS),
+    hands: BySeat
+    played: int
+    plays: int
+    total_plays: int  # cards that the hand will see played
+    stock: int  # cards still to be drawn; the next is deck[total_plays - stock]
+    tricks_done: int
+    swept: int
+    dealer: int
+    # These four lie together, in the order of `View.arrays`.
+    scores: BySeat
+    tricks: BySeat
+    history_card: Annotated[Ints, 52]
+    history_seat: Annotated[Ints, 52]
+    scores_at_deal: BySeat
+    deck: Deck
+    trick_winners: TrickWinners
+
     # The game
-    "hand_number",
-    "over",
-    "winner",
-    ("earned", np.int64, (len(SOURCES), MAX_SEATS)),  # penalties count below zero
-    ("rules", RULES),
-)
+    hand_number: int
+    over: int
+    winner: int
+    earned: BySourceAndSeat  # penalties count below zero
+    rules: RulesView
 
-# What belongs to the bot in one seat.
-MIND = record(
-    "address",  # of its compiled entry
-    "parameters",  # the address of their values, or of a plain-Python bot's callback
-    "fresh",  # 1 at the start of a game, for entries that must notice it
-    ("stream", np.int64, 1),
-    ("memory", np.int64, MEMORY_SLOTS),
-    ("snapshot", np.int64, len(NUMBER_FIELDS)),  # its view's numbers, for plain Python
-)
 
-# A game with its players. A worker keeps its arena in shared memory, so that the parent can see
-# who was playing when it hangs or dies, at no cost for each play.
-ARENA = record(
-    ("state", STATE),
-    ("minds", MIND, MAX_SEATS),
-    ("entrants", np.int64, MAX_SEATS),
-    "game",
-    "match",  # which of its task's matches the worker is on
-    "playing",  # 1 while the time is the bots' own
-    "compiling",  # above 0 while numba is at work, which is not their time
-    "offered",  # what a bot returned that was not a legal card
-)
+class SeatData:
+    """What belongs to the bot in one seat."""
+
+    address: int  # of its compiled entry
+    parameters: int  # the address of their values, or of a plain-Python bot's callback
+    fresh: int  # 1 at the start of a game, for entries that must notice it
+    stream: Annotated[Ints, 1]
+    memory: Annotated[Ints, MEMORY_SLOTS]
+    snapshot: Annotated[Ints, len(NUMBER_FIELDS)]  # its view's numbers, for plain Python
+
+
+class Arena:
+    """A game with its players.
+
+    A worker keeps its arena in shared memory, so that the parent can see who was playing when it
+    hangs or dies, at no cost for each play.
+    """
+
+    state: State
+    seats: Annotated[Records[SeatData], MAX_SEATS]
+    entrants: BySeat
+    game: int
+    match: int  # which of its task's matches the worker is on
+    playing: int  # 1 while games are being played, which is when the move timeout applies
+    compiling: int  # above 0 while numba is at work, which pauses that timeout
+    offered: int  # what a bot returned that was not a legal card

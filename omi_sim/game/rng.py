@@ -4,9 +4,9 @@ What a seed deals is part of the stored formats. Any change to these functions, 
 engine and the seating use them, needs a new DEAL_VERSION.
 """
 
-from collections.abc import MutableSequence
-
 from omi_sim.bits import multiply_high, shift_right, wrap
+from omi_sim.compilable import inlined
+from omi_sim.records import Ints
 
 DEAL_VERSION = 1
 
@@ -20,6 +20,7 @@ _STEP = wrap(0xA0761D6478BD642F)
 _TWIST = wrap(0xE7037ED1A0B428DB)
 
 
+@inlined
 def _scramble(word: int) -> int:
     """SplitMix64's output function: one to one, and each bit in moves every bit out."""
     word = wrap(word + _GOLDEN_GAMMA)
@@ -28,28 +29,33 @@ def _scramble(word: int) -> int:
     return word ^ shift_right(word, 31)
 
 
+@inlined
 def subkey(key: int, index: int) -> int:
     """An unrelated key for each index."""
     return _scramble(_scramble(key) ^ index)
 
 
+@inlined
 def advance(stream: int) -> int:
     """The next state of a wyrand stream. Any key can start one."""
     return wrap(stream + _STEP)
 
 
+@inlined
 def word_at(stream: int) -> int:
     """The 64 random bits of a stream's state."""
     twisted = stream ^ _TWIST
     return multiply_high(stream, twisted) ^ wrap(stream * twisted)
 
 
+@inlined
 def number_below(stream: int, n: int) -> int:
     """0 to n - 1 from a stream's state. No outcome's chance is off by more than 2**-64."""
     return multiply_high(word_at(stream), n)
 
 
-def shuffle_deck(deck: MutableSequence[int], key: int) -> None:
+@inlined
+def shuffle_deck(deck: Ints, key: int) -> None:
     """Fills `deck` with the 52 cards in uniform random order (inside-out Fisher-Yates)."""
     stream = key
     for first in range(0, 52, 4):
@@ -64,6 +70,7 @@ def shuffle_deck(deck: MutableSequence[int], key: int) -> None:
             deck[place] = card
 
 
+@inlined
 def first_dealer_of(deal_key: int, players: int) -> int:
     """The seat that deals a game's first hand. `subkey(deal_key, hand)` keys its shuffles."""
     return number_below(subkey(deal_key, -1), players)

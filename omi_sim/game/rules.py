@@ -12,6 +12,9 @@ from omi_sim.game.view import MAX_SEATS, RulesView
 
 Setting = int | bool | str
 
+# Where points come from.
+SOURCES = ("trick", "ace", "bonus", "penalty")
+
 _POINTS = range(10_001)
 
 

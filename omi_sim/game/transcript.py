@@ -2,10 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from omi_sim.cards import card_text, parse_card_list
 from omi_sim.errors import InputError
@@ -19,6 +19,10 @@ MAX_LINE_CHARACTERS = 1 << 27  # a game of 100,000 hands takes about a third of 
 HAND_RESULTS = ("trick_winners", "points")
 GAME_RESULTS = ("scores", "winner")
 
+Results = dict[str, list[int] | int | None]
+JsonObject = Mapping[str, object]
+Expected = TypeVar("Expected")
+
 _CARD_NAMES = [card_text(card) for card in range(52)]
 
 
@@ -28,7 +32,7 @@ class Hand:
 
     deck: list[int]
     plays: list[int]
-    results: dict[str, Any] = field(default_factory=dict)
+    results: Results = field(default_factory=dict)
 
 
 @dataclass
@@ -39,9 +43,9 @@ class Transcript:
     first_dealer: int
     hands: list[Hand]
     seats: list[str] | None = None
-    results: dict[str, Any] = field(default_factory=dict)
+    results: Results = field(default_factory=dict)
 
-    def to_line(self, **extra: Any) -> str:
+    def to_line(self, **extra: object) -> str:
         """The game as one line of JSON, without its newline."""
         hands = [
             {"deck": _in_order(hand.deck), "plays": _in_order(hand.plays), **hand.results}
@@ -101,7 +105,7 @@ def parse_transcript(line: str) -> Transcript:
     )
 
 
-def _parse_seats(seats: Any, players: int) -> list[str] | None:
+def _parse_seats(seats: object, players: int) -> list[str] | None:
     if seats is None:
         return None
     if not isinstance(seats, list) or [type(seat) for seat in seats] != [str] * players:
@@ -109,9 +113,9 @@ def _parse_seats(seats: Any, players: int) -> list[str] | None:
     return seats
 
 
-def _parse_hand(number: int, hand: Any) -> Hand:
+def _parse_hand(number: int, stated: object) -> Hand:
     try:
-        _expect(hand, dict, "a hand", "an object")
+        hand = _expect(stated, dict, "a hand", "an object")
         deck = _parse_cards("deck", _required(hand, "deck"))
         if repeated := [card for card, times in Counter(deck).items() if times > 1]:
             raise InputError(f"the deck has {card_text(repeated[0])} twice")
@@ -125,14 +129,14 @@ def _parse_hand(number: int, hand: Any) -> Hand:
         raise InputError(f"hand {number}: {error}") from None
 
 
-def _parse_cards(key: str, cards: Any) -> list[int]:
+def _parse_cards(key: str, cards: object) -> list[int]:
     if isinstance(cards, list) and all(isinstance(card, str) for card in cards):
         cards = " ".join(cards)
     return parse_card_list(_expect(cards, str, key, 'text such as "AH KH 2D"'))
 
 
-def _parse_results(source: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
-    results: dict[str, Any] = {}
+def _parse_results(source: JsonObject, keys: tuple[str, ...]) -> Results:
+    results: Results = {}
     for key in filter(source.__contains__, keys):
         if key == "winner":
             results[key] = None if source[key] is None else _integer(key, source[key])
@@ -147,17 +151,17 @@ def _integer(key: str, value: object) -> int:
     return value if type(value) is int else whole_number(key, value, -(2**63), 2**63)
 
 
-def _required(source: dict[str, Any], key: str) -> Any:
+def _required(source: JsonObject, key: str) -> object:
     if key not in source:
         raise InputError(f"the key {key!r} is missing")
     return source[key]
 
 
-def _optional(source: dict[str, Any], key: str, default: Any) -> Any:
+def _optional(source: JsonObject, key: str, default: object) -> object:
     return default if source.get(key) is None else source[key]
 
 
-def _expect(value: Any, kind: type, name: str, description: str) -> Any:
+def _expect(value: object, kind: type[Expected], name: str, description: str) -> Expected:
     if not isinstance(value, kind):
         raise InputError(f"{name} must be {description}")
     return value

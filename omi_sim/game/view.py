@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from omi_sim.bits import nth_bit
 from omi_sim.cards import ALL_CARDS, NO_CARD, count
+from omi_sim.compilable import inlined
 from omi_sim.game.rng import advance, number_below
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class RulesView(NamedTuple):
 
 
 class View(NamedTuple):
-    """One seat's knowledge at one play. docs/bots.md describes each field."""
+    """One seat's knowledge at one play. docs/bot-reference.md describes each field."""
 
     held: int
     legal: int
@@ -101,6 +102,7 @@ def _unpack(arrays: bytes, name: str) -> Slots:
     return slots_over(arrays, _ARRAY_STARTS[name], ARRAY_SIZES[name])
 
 
+@inlined
 def draw_below(view: View, n: int) -> int:
     """`random_below`, for callers who know that n is at least 1."""
     stream = advance(view.stream[0])
@@ -108,6 +110,7 @@ def draw_below(view: View, n: int) -> int:
     return number_below(stream, n)
 
 
+@inlined
 def random_below(view: View, n: int) -> int:
     """A number from 0 to n - 1, from the seat's own seeded stream."""
     if n < 1:
@@ -115,6 +118,7 @@ def random_below(view: View, n: int) -> int:
     return draw_below(view, n)
 
 
+@inlined
 def random_card(view: View, cards: int) -> int:
     """Any card of the set, from the seat's own seeded stream. NO_CARD if the set is empty."""
     cards &= ALL_CARDS

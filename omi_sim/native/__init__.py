@@ -1,1 +1,1 @@
-"""The numba plumbing: intrinsics, calls by address and the compile cache."""
+"""All that touches numba: kernels, intrinsics, calls by address and the compile cache."""

@@ -1,7 +1,10 @@
 """Calls to code that is known only at run time, so that one cached engine serves every bot."""
 
+import struct
+from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -11,8 +14,11 @@ from omi_sim.native.compiling import intrinsic
 _WORD = ir.IntType(64)
 
 
-@intrinsic
-def call_by_address(_: Any, address: Any, argument: Any) -> Any:
+class ReturnTypeError(Exception):
+    """Compiled code returned something other than an integer. The argument names its type."""
+
+
+def _call_by_address(_: Any, address: Any, argument: Any) -> Any:
     """Calls a numba function of one argument. Unlike a `cfunc`'s, its exceptions come up."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -29,8 +35,7 @@ def call_by_address(_: Any, address: Any, argument: Any) -> Any:
     return types.int64(types.int64, argument), emit
 
 
-@intrinsic
-def call_back(_: Any, address: Any, argument: Any) -> Any:
+def _call_back(_: Any, address: Any, argument: Any) -> Any:
     """Calls a C function from int64 to int64, such as a ctypes callback."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -38,3 +43,57 @@ def call_back(_: Any, address: Any, argument: Any) -> Any:
         return builder.call(function, values[1:])
 
     return types.int64(types.int64, types.int64), emit
+
+
+def pack_parameters(values: Iterable[float]) -> np.ndarray:
+    """Parameters are run-time data, eight bytes each, so that a new value needs no compiling."""
+    packed = (struct.pack("d" if isinstance(v, float) else "q", v) for v in values)
+    return np.frombuffer(b"".join(packed), np.int64)
+
+
+def _unpack_parameters(_: Any, address: Any, examples: Any) -> Any:
+    """Reads back what `pack_parameters` wrote, as a tuple with the types of `examples`."""
+    kinds = types.Tuple([types.unliteral(kind) for kind in examples])
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = builder.inttoptr(values[0], ir.IntType(64).as_pointer())
+        parameters = []
+        for index, kind in enumerate(kinds):
+            word = builder.load(cgutils.gep(builder, words, index))
+            if kind == types.float64:
+                parameters.append(builder.bitcast(word, ir.DoubleType()))
+            else:
+                parameters.append(context.cast(builder, word, types.int64, kind))
+        return context.make_tuple(builder, kinds, parameters)
+
+    return kinds(types.int64, examples), emit
+
+
+def _as_integer(_: Any, returned: Any) -> Any:
+    """The integer that a plugin returned. Left alone, numba would turn 3.7 or True into a card."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind, value = returned, values[0]
+
+        def refuse_if(condition: Any, what: str) -> None:
+            with cgutils.if_unlikely(builder, condition):
+                context.call_conv.return_user_exc(builder, ReturnTypeError, (what,))
+
+        if isinstance(kind, types.Optional):
+            optional = context.make_helper(builder, kind, value)
+            refuse_if(builder.not_(cgutils.as_bool_bit(builder, optional.valid)), "none")
+            kind, value = kind.type, optional.data
+        if isinstance(kind, types.Integer):
+            return context.cast(builder, value, kind, types.int64)
+        refuse_if(cgutils.true_bit, str(types.unliteral(kind)))
+        return context.get_constant(types.int64, -1)
+
+    return types.int64(returned), emit
+
+
+call_by_address: Callable[[int, object], int] = intrinsic(_call_by_address)
+call_back: Callable[[int, int], int] = intrinsic(_call_back)
+unpack_parameters: Callable[[int, tuple[float, ...]], tuple[float, ...]] = intrinsic(
+    _unpack_parameters
+)
+as_integer: Callable[[object], int] = intrinsic(_as_integer)

@@ -1,63 +1,62 @@
 """Turns functions into machine code, through the cache."""
 
 import contextlib
-import functools
 import hashlib
 import os
 import pickle
 import sys
+import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import llvmlite
 import numba
 import numpy as np
-from numba.core import registry
+from numba.core import event, registry
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.errors import NumbaWarning
 from numba.core.runtime import rtsys
-from numba.extending import overload, register_jitable
+from numba.extending import overload
 
+from omi_sim import compilable
+from omi_sim.native import bits as bits
 from omi_sim.native import cache
 from omi_sim.version import source_digest
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # Engine code allocates nothing and never divides by zero, so it skips the checks for both.
-_ENGINE_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+ENGINE_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS_BY_STYLE: dict[str, dict[str, object]] = {
+    "inlined": {"forceinline": True, **ENGINE_OPTIONS},
+    "spliced": {"forceinline": True, **ENGINE_OPTIONS},
+    "shared": ENGINE_OPTIONS,
+    "for_bots": {"forceinline": True},
+}
 _context = registry.cpu_target.target_context
 
 # Each is told what is about to be compiled, since that takes seconds.
 compile_listeners: list[Callable[[str], None]] = []
 
 
-def inlined(function: Function) -> Function:
-    """Marks an engine function for compiled callers, who get its body in place of a call."""
-    register_jitable(forceinline=True, **_ENGINE_OPTIONS)(function)
-    return function
+class Compiled(NamedTuple):
+    """Machine code, as numba's compile result."""
+
+    result: Any
+
+    @property
+    def address(self) -> int:
+        """Where the code starts, for `calls.call_by_address`."""
+        return int(self.result.library.get_pointer_to_function(self.result.fndesc.llvm_func_name))
 
 
-def shared(function: Function) -> Function:
-    """Like `inlined`, for a function so large that callers had better share one copy."""
-    register_jitable(**_ENGINE_OPTIONS)(function)
-    return function
+def _register(mark: compilable.Mark) -> None:
+    # A compiled function copies any record that it returns, unless numba splices in its source.
+    inline = "always" if mark.style == "spliced" else "never"
+    register = overload(mark.function, _OPTIONS_BY_STYLE[mark.style], strict=False, inline=inline)
+    register(lambda *_, **__: mark.body)
 
 
-def for_bots(function: Function) -> Function:
-    """Like `inlined`, for a function that allocates or takes arrays from a bot."""
-    register_jitable(forceinline=True)(function)
-    return function
-
-
-def compiled_as(twin: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Gives compiled callers of a plain function the body of `twin` instead."""
-
-    def register(function: Function) -> Function:
-        options = {"forceinline": True, **_ENGINE_OPTIONS}
-        overload(function, jit_options=options, strict=False)(lambda *_: twin)
-        return function
-
-    return register
+compilable.send_marks_to(_register)
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -75,11 +74,11 @@ def _library_digest() -> str:
 
 
 _LIBRARY_DIGEST = _library_digest()  # now, so that it matches the source that was imported
-_loaded: dict[str, Any] = {}
+_loaded: dict[str, Compiled] = {}
 
 
-def compile_cached(identity: str, subject: str, build: Callable[[], Any]) -> Any:
-    """The numba compile result for `identity`: from memory, from disk, or else from `build`."""
+def compile_cached(identity: str, subject: str, build: Callable[[], Compiled]) -> Compiled:
+    """The machine code for `identity`: from memory, from disk, or else from `build`."""
     key = hashlib.sha256(f"{_LIBRARY_DIGEST} {identity}".encode()).hexdigest()[:40]
     with global_compiler_lock:
         if key not in _loaded:
@@ -87,25 +86,26 @@ def compile_cached(identity: str, subject: str, build: Callable[[], Any]) -> Any
     return _loaded[key]
 
 
-def _load(key: str) -> Any:
+def _load(key: str) -> Compiled | None:
     payload = cache.load(key)
     if payload is None:
         return None
     rtsys.initialize(_context)  # the allocator, which the code may link to
     try:
-        return CompileResult._rebuild(_context, *pickle.loads(payload))
+        return Compiled(CompileResult._rebuild(_context, *pickle.loads(payload)))
     except (ImportError, AttributeError):  # it names a class or module that is not here now
         return None
 
 
-def _build_and_save(key: str, subject: str, build: Callable[[], Any]) -> Any:
+def _build_and_save(key: str, subject: str, build: Callable[[], Compiled]) -> Compiled:
     for listener in compile_listeners:
         listener(subject)
-    with _wrapping_integers():
-        result = build()
-    if not result.library.has_dynamic_globals:  # addresses that hold in this process alone
-        cache.save(key, numba.core.serialize.dumps(result._reduce()))
-    return result
+    with _wrapping_integers(), warnings.catch_warnings():
+        warnings.simplefilter("ignore", NumbaWarning)
+        compiled = build()
+    if not compiled.result.library.has_dynamic_globals:  # addresses that hold in this process alone
+        cache.save(key, numba.core.serialize.dumps(compiled.result._reduce()))
+    return compiled
 
 
 @contextlib.contextmanager
@@ -121,46 +121,20 @@ def _wrapping_integers() -> Iterator[None]:
         numbers._int_arith_flags = original
 
 
-def compile_function(function: Callable[..., Any], signature: Any, **options: Any) -> Any:
-    """Compiles now, and returns numba's compile result."""
+def compile_function(function: Callable[..., Any], signature: Any, **options: object) -> Compiled:
+    """Compiles now."""
     dispatcher = numba.njit(signature, **options)(function)
-    return next(iter(dispatcher.overloads.values()))
+    return Compiled(next(iter(dispatcher.overloads.values())))
 
 
-def address_of(result: Any) -> int:
-    """Where a compile result's code starts, for `calls.call_by_address`."""
-    return cast(int, result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+def watch_compiler(on_change: Callable[[int], None]) -> None:
+    """Has `on_change` called with 1 whenever numba starts any work, and with -1 at its end."""
 
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            on_change(1)
 
-class Kernel:
-    """An engine function that Python calls. It is compiled or loaded on first use.
+        def on_end(self, _: object) -> None:
+            on_change(-1)
 
-    Its arguments are not checked against the signature: callers pass exactly those types.
-    """
-
-    def __init__(self, function: Callable[..., Any], signature: Any, **options: Any) -> None:
-        self.function = function
-        self._build = functools.partial(
-            compile_function, function, signature, nogil=True, **_ENGINE_OPTIONS | options
-        )
-        self._result: Any = None
-
-    def load(self) -> Any:
-        """numba's compile result."""
-        if self._result is None:
-            name = f"{self.function.__module__}.{self.function.__qualname__}"
-            self._result = compile_cached(name, "the engine", self._build)
-        return self._result
-
-    def __call__(self, *arguments: Any) -> Any:
-        return self.load().entry_point(*arguments)
-
-
-def kernel(signature: Any, **options: Any) -> Callable[[Callable[..., Any]], Kernel]:
-    """Declares a `Kernel`."""
-    return lambda function: Kernel(function, signature, **options)
-
-
-def array_of(dtype: Any, dimensions: int = 1) -> Any:
-    """numba's type for a contiguous array."""
-    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
+    event.register("numba:compiler_lock", Listener())

@@ -8,16 +8,20 @@ import io
 import sys
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING
 
 from omi_sim.cards import card_text, contains
 from omi_sim.engine.loop import IllegalPlayError
 from omi_sim.engine.python_seat import NotACardError
-from omi_sim.engine.state import Arena
-from omi_sim.engine.table import Table, why_illegal
-from omi_sim.plugins.entry import ReturnTypeError
+from omi_sim.engine.state import Arena, State
+from omi_sim.engine.step import why_illegal
+from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.native.calls import ReturnTypeError
 from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
 from omi_sim.plugins.players import Player
+
+if TYPE_CHECKING:
+    from _typeshed import TraceFunction
 
 _MOST_CALLS = 2_000_000  # a search that compiled code does at once can take Python minutes
 
@@ -30,7 +34,7 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
     """What went wrong, given what came out of the engine."""
     error = player.python_error or error
     if isinstance(error, IllegalPlayError):
-        return _illegal_card(int(arena["offered"]), arena["state"])
+        return _illegal_card(arena.offered, arena.state)
     if isinstance(error, NotACardError):
         return f"returned {error}, which is not a card"
     if isinstance(error, ReturnTypeError):
@@ -43,7 +47,7 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
     return f"raised {error_text(error)}"
 
 
-def _illegal_card(card: int, state: Any) -> str:
+def _illegal_card(card: int, state: State) -> str:
     if not 0 <= card < 52:
         hint = ": it looks like a set of cards" if card > 51 else ""
         hint = ": the set that it chose from was empty" if card == -1 else hint
@@ -57,13 +61,13 @@ def raised_at(player: Player) -> Place | None:
     return None if error is None or isinstance(error, NotACardError) else error_place(error)
 
 
-def find_line(player: Player, table: Table, error: BaseException) -> Place | None:
+def find_line(player: Player, game: SteppedGame, error: BaseException) -> Place | None:
     """Asks the bot on turn again, at the play that went wrong, and watches where it ends."""
     fallback = definition_place(player.definition)
     if fallback is None:
         return None
-    view = table.view()
-    ask: Callable[[], Any] = (lambda: player.as_python()(view)) if player.compiled else table.ask
+    view = game.view()
+    ask: Callable[[], object] = (lambda: player.as_python()(view)) if player.compiled else game.ask
     watcher = _ReturnWatcher(fallback.file)
     previous = sys.gettrace()
     try:
@@ -89,7 +93,7 @@ class _ReturnWatcher:
         self._file = file
         self._events = 0
 
-    def on_call(self, frame: FrameType, event: str, _: object) -> Any:
+    def on_call(self, frame: FrameType, event: str, _: object) -> "TraceFunction | None":
         self._events += 1
         if self._events > _MOST_CALLS:
             raise _TooLongError

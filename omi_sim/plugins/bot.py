@@ -5,11 +5,11 @@ import hashlib
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 from omi_sim.errors import BotError
 from omi_sim.plugins.data_files import file_hash
-from omi_sim.plugins.decorator import Parameter, info_of
+from omi_sim.plugins.decorator import Definition, Parameter, info_of
 from omi_sim.plugins.loading import load_file, read_source, remember_source
 from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, located
 from omi_sim.plugins.shipping import pickle_strategy, unpickle
@@ -66,7 +66,7 @@ class Bot:
         """Changes with any edit to the bot's file or its helper modules."""
         return hashlib.sha256(json.dumps(self.sources, sort_keys=True).encode()).hexdigest()
 
-    def load(self) -> Any:
+    def load(self) -> Definition:
         """The function or class. This runs the bot's code, as it was when it was found."""
         for relative, text in self.sources.items():
             remember_source(str(located(relative, self.path.parent)), text)
@@ -90,16 +90,16 @@ class Bot:
         return strategies_in(module)[self.name]
 
 
-def strategies_in(module: Any) -> dict[str, Any]:
+def strategies_in(module: ModuleType) -> dict[str, Definition]:
     """The strategies that a module defines, not those that it imports, by name."""
-    found: dict[str, Any] = {}
+    found: dict[str, Definition] = {}
     for name, value in vars(module).items():
         if info_of(value) and _is_defined_in(value, module) and value not in found.values():
             found[name] = value
     return found
 
 
-def _is_defined_in(definition: Any, module: Any) -> bool:
+def _is_defined_in(definition: Definition, module: ModuleType) -> bool:
     # Every bot file has the same module name, so functions are told apart by their globals.
     home = getattr(getattr(definition, "__wrapped__", definition), "__globals__", vars(module))
     made_by_a_factory = "<locals>" in definition.__qualname__

@@ -9,14 +9,13 @@ import enum
 import hashlib
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
-import numba
 import numpy as np
-from numba.core.dispatcher import Dispatcher
 
+from omi_sim.native import dispatchers
 from omi_sim.plugins.origins import is_users_module
 
 _KNOWN_TO_NUMBA = {"numba", "numpy", "omi_sim", *sys.stdlib_module_names}
@@ -29,12 +28,13 @@ _PLAIN_VALUES = (
     bytes,
     np.generic,
     np.dtype,
-    numba.types.Type,
 )
-_KEPT_OPTIONS = ("fastmath", "error_model", "inline", "forceinline")
+_KEPT_OPTIONS = ("fastmath", "error_model", "inline", "forceinline", "locals")
+
+Helper = Callable[..., int]
 
 
-def _is_known_to_numba(value: Any) -> bool:
+def _is_known_to_numba(value: object) -> bool:
     """Whether this is a part of Python, numpy, numba or omi-sim, whose versions key the cache."""
     if isinstance(value, ModuleType):
         return value.__name__.partition(".")[0] in _KNOWN_TO_NUMBA and not is_users_module(value)
@@ -63,37 +63,37 @@ class Clone:
         self.uses_global_random = False
         self.is_stable = True  # whether the same bot gets the same digest again
         self._hash = hashlib.sha256()
-        self._copies: dict[Any, Dispatcher] = {}
-        self._declared: list[tuple[Dispatcher, list[Any]]] = []
-        self.dispatcher = self._copy_function(function, {"forceinline": True})
+        self._copies: dict[FunctionType, Helper] = {}
+        self._plain_copies: list[FunctionType] = []
+        self._declared: list[tuple[Helper, Sequence[object]]] = []
+        self.original = function
+        self.function = self._copy_function(function, {"forceinline": True})
         self.digest = self._hash.hexdigest()
-        for copy in self._copies.values():
+        for copy in self._plain_copies:
             # The name of a symbol in the machine code. If two bots shared one, the second to be
             # loaded would silently run the first one's code.
-            copy.py_func.__qualname__ += f"_{self.digest[:16]}"
+            copy.__qualname__ += f"_{self.digest[:16]}"
 
     @property
     def codes(self) -> list[CodeType]:
         """All the code that was copied."""
-        outer = (copy.py_func.__code__ for copy in self._copies.values())
+        outer = (copy.__code__ for copy in self._plain_copies)
         return [code for function in outer for code in _code_objects(function)]
 
     def compile_declared_signatures(self) -> None:
         """Holds helpers that the user compiled with signatures to those, as numba would."""
         for copy, signatures in reversed(self._declared):
-            for signature in signatures:
-                copy.compile(signature)
-            copy.disable_compile()
+            dispatchers.hold_to(copy, signatures)
 
     def _note(self, *facts: object) -> None:
         self._hash.update(repr(facts).encode(errors="backslashreplace"))
 
-    def _copy_function(self, function: FunctionType, options: dict[str, Any]) -> Dispatcher:
+    def _copy_function(self, function: FunctionType, options: dict[str, object]) -> Helper:
         if function in self._copies:
             self._note("again", list(self._copies).index(function))
             return self._copies[function]
         code = function.__code__
-        namespace: dict[str, Any] = {"__name__": __name__}
+        namespace: dict[str, object] = {"__name__": __name__}
         cells = tuple(CellType() for _ in code.co_freevars)
         # numba has no keyword-only arguments, so they become ordinary ones.
         positional = code.replace(
@@ -101,10 +101,8 @@ class Clone:
         )
         defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
         plain = FunctionType(positional, namespace, function.__name__, defaults or None, cells)
-        copy = numba.njit(
-            boundscheck=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options
-        )(plain)
-        self._copies[function] = copy
+        copy = self._copies[function] = dispatchers.checked_helper(plain, options)
+        self._plain_copies.append(plain)
 
         self._note("function", sorted(options.items()))
         names = self._note_code(code)
@@ -128,17 +126,17 @@ class Clone:
         self.uses_global_random |= "random" in names
         return list(names)
 
-    def _copy(self, value: Any, names: list[str], within: tuple[ModuleType, ...] = ()) -> Any:
+    def _copy(self, value: object, names: list[str], within: tuple[ModuleType, ...] = ()) -> object:
         """What the compiled code gets in place of a value that the function refers to."""
-        if isinstance(value, Dispatcher):
-            return self._copy_dispatcher(value)
+        if jitted := dispatchers.take_apart(value):
+            return self._copy_jitted(jitted)
         if isinstance(value, tuple):
             self._note("tuple", len(value), getattr(value, "_fields", None))
             items = [self._copy(item, names, within) for item in value]
             return tuple.__new__(type(value), items)
         if self._note_data(value):
             return value
-        if _is_known_to_numba(value) and not isinstance(value, numba.np.ufunc.dufunc.DUFunc):
+        if _is_known_to_numba(value) and not dispatchers.is_vectorised(value):
             self._note_library_object(value)
         elif isinstance(value, FunctionType):
             return self._copy_function(value, {})
@@ -153,7 +151,7 @@ class Clone:
         self.is_stable = False
         self._note(uuid.uuid4())
 
-    def _note_library_object(self, value: Any) -> None:
+    def _note_library_object(self, value: object) -> None:
         owner = getattr(value, "__self__", None)
         home = getattr(value, "__module__", None) or type(owner).__module__
         name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
@@ -176,7 +174,7 @@ class Clone:
             self._note(value, list(members))
         elif isinstance(value, np.generic):
             self._note(value.dtype, value.tobytes())
-        elif isinstance(value, _PLAIN_VALUES):
+        elif isinstance(value, _PLAIN_VALUES) or dispatchers.is_numba_type(value):
             self._note(type(value).__name__, hex(value) if isinstance(value, int) else value)
         elif is_class and issubclass(value, tuple) and hasattr(value, "_fields"):
             self._note(value.__name__, value._fields, value._field_defaults)
@@ -196,15 +194,12 @@ class Clone:
                 setattr(copy, name, self._copy(vars(module)[name], names, (*within, module)))
         return copy
 
-    def _copy_dispatcher(self, original: Dispatcher) -> Dispatcher:
-        options = {
-            key: original.targetoptions[key]
-            for key in _KEPT_OPTIONS
-            if key in original.targetoptions
-        }
-        is_new = original.py_func not in self._copies
-        copy = self._copy_function(original.py_func, options | {"locals": dict(original.locals)})
-        if is_new and not original._can_compile:
-            self._note(original.nopython_signatures)
-            self._declared.insert(0, (copy, original.nopython_signatures))
+    def _copy_jitted(self, jitted: dispatchers.Jitted) -> Helper:
+        function, signatures, given = jitted
+        options = {key: given[key] for key in _KEPT_OPTIONS if key in given}
+        is_new = function not in self._copies
+        copy = self._copy_function(function, options)
+        if is_new and signatures is not None:
+            self._note(signatures)
+            self._declared.insert(0, (copy, signatures))
         return copy

@@ -2,15 +2,12 @@
 
 import dis
 import re
-import traceback
 from pathlib import Path
 from types import CodeType
-from typing import Any
-
-from numba.core.ir import Loc
 
 from omi_sim.errors import BotError, unknown_name
 from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS, RulesView
+from omi_sim.native.dispatchers import lines_being_compiled
 from omi_sim.plugins.origins import Place, definition_place
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -31,8 +28,9 @@ _CAUSES = (
         _IS_AN_INTEGER,
     ),
     (r"(?:name|attribute) '(cards?_text|parse_cards?|parse_card_list)'", _TEXT_ONLY),
-    (r"it writes to `\w+`[^\n]*", r"\g<0>"),
+    (r"it writes to `\w+`", r"\g<0>, but a bot may write only to view.memory[i]"),
     (r"setitem\(readonly array|Cannot modify readonly|read-?only array.*output", _READ_ONLY),
+    (r"^'NoneType' object has no attribute 'args'$", _READ_ONLY),  # `+=` on a read-only array
     (r"NameError: (name '\w+' is not defined)", r"\1"),
     (
         r"Untyped global name '(\w+)'.*?(?:<class '([\w.]+)'>|$)",
@@ -53,7 +51,7 @@ _CAUSES = (
 
 
 def explain_compile_error(
-    label: str, function: Any, codes: list[CodeType], error: Exception
+    label: str, function: object, codes: list[CodeType], error: Exception
 ) -> BotError:
     """The short error for a bot that numba refused."""
     text = _COLOUR.sub("", str(error))
@@ -86,20 +84,11 @@ def _place_of_instruction(text: str, codes: list[CodeType]) -> Place | None:
 def _place_of(error: Exception, text: str, files: set[str]) -> Place | None:
     """The innermost of the user's lines that numba was working on."""
     by_path = {Path(file).resolve(): file for file in files}
-    named = [(match[1] or match[3], match[2] or match[4]) for match in _PLACE.finditer(text)]
-    for path, line in [*_places_on_the_stack(error), *named]:
+    named = [(match[1] or match[3], int(match[2] or match[4])) for match in _PLACE.finditer(text)]
+    for path, line in [*lines_being_compiled(error), *named]:
         if file := by_path.get(Path(path).resolve()):
-            return Place(file, int(line))
+            return Place(file, line)
     return None
-
-
-def _places_on_the_stack(error: BaseException) -> list[tuple[str, str]]:
-    """Where numba's own objects stood when the first error of a chain was raised."""
-    while error.__context__ is not None:
-        error = error.__context__
-    holders = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    places = [getattr(holder, "loc", None) for holder in [error, *reversed(holders)]]
-    return [(place.filename, str(place.line)) for place in places if isinstance(place, Loc)]
 
 
 def _cause(text: str) -> str:

@@ -2,10 +2,12 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, overload
+from types import FunctionType
+from typing import NamedTuple, TypeVar, overload
 
 Parameter = int | float | bool
-Marked = TypeVar("Marked", bound=Callable[..., Any])
+Definition = FunctionType | type  # a bot as its author wrote it
+Marked = TypeVar("Marked", bound=Callable[..., object])
 
 _MARK = "__omi_strategy__"
 
@@ -21,7 +23,7 @@ class StrategyInfo(NamedTuple):
 def strategy(definition: Marked, /) -> Marked: ...
 @overload
 def strategy(*, compiled: bool = True) -> Callable[[Marked], Marked]: ...
-def strategy(definition: Any = None, /, *, compiled: bool = True) -> Any:
+def strategy(definition: object = None, /, *, compiled: bool = True) -> object:
     """Makes a bot of a function that takes a view and returns a card.
 
     Keyword defaults (int, float, bool) are its parameters. With `compiled=False` it may be any
@@ -29,7 +31,7 @@ def strategy(definition: Any = None, /, *, compiled: bool = True) -> Any:
     view. Each seat gets a fresh instance for each game.
     """
 
-    def mark(definition: Any) -> Any:
+    def mark(definition: object) -> Definition:
         if inspect.isclass(definition):
             _check_class(definition, compiled)
         elif not inspect.isfunction(definition):
@@ -60,7 +62,7 @@ def _check_class(definition: type, compiled: bool) -> None:
         raise TypeError(f"the class {definition.__name__} needs a method __call__(self, view)")
 
 
-def _defaults(definition: Any) -> dict[str, Parameter]:
+def _defaults(definition: Definition) -> dict[str, Parameter]:
     name = definition.__name__
     arguments = [
         argument

@@ -9,7 +9,7 @@ import sysconfig
 import traceback
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 PACKAGE_FOLDER = Path(__file__).resolve().parents[1]
 # A wheel carries the bundled bots inside the package; a checkout has them beside it.
@@ -81,7 +81,7 @@ def short_path(path: str | Path) -> str:
         return str(path)
 
 
-def definition_place(definition: Any) -> Place | None:
+def definition_place(definition: object) -> Place | None:
     """The `def` line of a function, or of the method through which a class plays."""
     if isinstance(definition, type):
         definition = getattr(definition, "play", definition.__call__)

@@ -1,1 +1,1 @@
-"""Results as DataFrames, JSON, CSV files and terminal tables."""
+"""Results: each kind's class and sentences, made from `tables`, `terminal` and `page`."""

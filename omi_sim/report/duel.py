@@ -1,26 +1,23 @@
 """The result of a duel."""
 
+import dataclasses
 import functools
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from omi_sim.report import layout, match_text
-from omi_sim.report.layout import Table
-from omi_sim.report.rows import Rows, count, real
+from omi_sim.report.tables.match import RatedStanding
+from omi_sim.report.tables.rows import Table
+from omi_sim.report.tables.tournament import Look, TournamentTables, tournament_tables
+from omi_sim.report.terminal import layout, match_text
+from omi_sim.report.terminal.layout import TextTable
 from omi_sim.report.tournament import TournamentResult
-from omi_sim.runs.tally import Sums
+from omi_sim.runs.tallies.sums import Sums
 from omi_sim.stats import differences
 from omi_sim.stats.intervals import Estimate
 from omi_sim.stats.sequential import DUEL_PAIR, confidence_sequence, duel_difference
 
 if TYPE_CHECKING:
-    from omi_sim.report.charts.canvas import Chart
-
-LOOKS = {
-    "games": count("Games played at this look"),
-    "difference": real("The first bot's win rate minus the second's"),
-    "low": real("The low end of the interval that holds at all looks"),
-    "high": real("Its high end"),
-}
+    from omi_sim.report.page.canvas import Chart
 
 
 class DuelResult(TournamentResult):
@@ -31,7 +28,7 @@ class DuelResult(TournamentResult):
 
     @functools.cached_property
     def _estimate(self) -> Estimate:
-        return self._estimate_from(self._base.table("pairs")[DUEL_PAIR])
+        return self._estimate_from(self._base.sums("pairs")[DUEL_PAIR])
 
     @property
     def tolerance(self) -> float:
@@ -58,22 +55,29 @@ class DuelResult(TournamentResult):
         """The high end of its interval."""
         return self._estimate.high
 
-    def _make_rows(self) -> dict[str, Rows]:
+    @functools.cached_property
+    def _rows(self) -> TournamentTables:
+        tables = tournament_tables(self._plan, self._base)
+        # Only the confidence sequence may call the two apart, after so many looks.
+        is_apart = (self.low or 0) > 0 or (self.high or 0) < 0
+        first, second = tables.standings
+        first = dataclasses.replace(first, ahead_of_next=is_apart)
+        return tables._replace(standings=Table(RatedStanding, [first, second]))
+
+    @functools.cached_property
+    def _looks(self) -> Table[Look]:
         estimates = {
-            blocks: self._estimate_from(pair) for blocks, pair in self._base.table("looks").items()
+            blocks: self._estimate_from(pair) for blocks, pair in self._base.sums("looks").items()
         }
         if self.games:
             estimates[self._base.games.count] = self._estimate
-        looks = (
-            dict(zip(LOOKS, (blocks * self._plan.rules.players, *estimate), strict=True))
-            for blocks, estimate in estimates.items()
-        )
-        rows = super()._make_rows()
-        # Only the confidence sequence may call the two apart, after so many looks.
-        rows["standings"][0]["ahead_of_next"] = (self.low or 0) > 0 or (self.high or 0) < 0
-        return rows | {"looks": Rows(LOOKS, looks)}
+        players = self._plan.rules.players
+        return Table(Look, (Look(blocks * players, *ends) for blocks, ends in estimates.items()))
 
-    def _json_keys(self) -> dict[str, Any]:
+    def _make_tables(self) -> Mapping[str, Table[object]]:
+        return {**super()._make_tables(), "looks": self._looks}
+
+    def _json_keys(self) -> dict[str, object]:
         names = ("verdict", "difference", "low", "high", "tolerance")
         return {"bots": self._labels, **{name: getattr(self, name) for name in names}}
 
@@ -105,24 +109,24 @@ class DuelResult(TournamentResult):
         return "An Omi duel: " + " against ".join(self._labels)
 
     def _charts(self) -> "dict[str, Chart]":
-        from omi_sim.report.charts.tournament import looks_chart
+        from omi_sim.report.page.tournament_charts import looks_chart
 
-        return {"looks": looks_chart(self._rows["looks"], self.tolerance), **super()._charts()}
+        return {"looks": looks_chart(self._looks, self.tolerance), **super()._charts()}
 
     def _opening(self) -> list[str]:
         return self.findings
 
-    def _sections(self) -> list[Table | str]:
-        standings = self._rows["standings"]
+    def _sections(self) -> list[TextTable | str]:
+        standings = self._rows.standings
         lines = [
             [
-                row["bot"],
-                f"{row['seats']:,}",
-                layout.percent(row["win_rate"]),
-                layout.number(row["elo"], 0, "+"),
+                row.bot,
+                f"{row.seats:,}",
+                layout.percent(row.win_rate),
+                layout.number(row.elo, 0, "+"),
             ]
             for row in standings
         ]
-        title = f"Standings (par is {standings[0]['par']:.1%})"
+        title = f"Standings (par is {standings[0].par:.1%})"
         header = ["bot", "seats", "win rate", "Elo"]
-        return [Table(title, header, lines, "<>"), match_text.point_sources(standings)]
+        return [TextTable(title, header, lines, "<>"), match_text.point_sources(standings)]

@@ -2,6 +2,7 @@
 
 import abc
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,42 +10,44 @@ import pandas as pd
 
 from omi_sim.errors import InputError
 from omi_sim.plugins.origins import short_path
-from omi_sim.report import page
-from omi_sim.report.layout import Table, paragraph, rules_line
-from omi_sim.report.rows import Rows
-from omi_sim.runs.commands import run_command
-from omi_sim.runs.folder import write_atomically
-from omi_sim.runs.per_game import spreadsheet_text
+from omi_sim.report.page import markup
+from omi_sim.report.tables.rows import Table, csv_bytes
+from omi_sim.report.terminal.layout import TextTable, paragraph, rules_line
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
+from omi_sim.runs.storage.folder import write_atomically
 from omi_sim.stats.matches import MatchSums
 
 if TYPE_CHECKING:
-    from omi_sim.report.charts.canvas import Chart
+    from omi_sim.report.page.canvas import Chart
 
 JSON_FORMAT = 1
 
 
 class Result(abc.ABC):
-    """The outcome of a run. `print` it for the terminal report."""
+    """The outcome of a run. `print` it for the terminal report.
 
-    def __init__(self, plan: Plan, progress: Progress, folder: Path | None) -> None:
+    `command` is the command line that gives these results again, once every bot is in a file.
+    """
+
+    def __init__(self, plan: Plan, progress: Progress, folder: Path | None, command: str) -> None:
         self._plan = plan
         self._progress = progress
         self._confidence = plan.options.confidence
-        self._base = MatchSums(progress.parts[0].tally, 0, len(plan.parts[0].bots))
-        self._labels = plan.labels(plan.parts[0])
+        self._base = MatchSums(progress.line_ups[0].tally, 0, len(plan.line_ups[0].bots))
+        self._labels = plan.labels(plan.line_ups[0])
         self._page: Path | None = None
         self.folder = folder
+        self.command = command
         self.seed = plan.seed
         self.rules = plan.rules.as_dict()
         self.games = self._base.games.total("games")
         self.hands = self._base.games.total("hands")
         self.unfinished = self._base.games.total("unfinished")
         self.complete = progress.is_complete(plan)
-        self._rows = self._make_rows()
+        self._tables = self._make_tables()
         self.tables: dict[str, pd.DataFrame] = {
-            name: rows.frame() for name, rows in self._rows.items()
+            name: table.frame() for name, table in self._tables.items()
         }
 
     def __getattr__(self, name: str) -> pd.DataFrame:
@@ -58,11 +61,11 @@ class Result(abc.ABC):
         return [*super().__dir__(), *self.tables]
 
     @abc.abstractmethod
-    def _make_rows(self) -> dict[str, Rows]:
+    def _make_tables(self) -> Mapping[str, Table[object]]:
         """Every table, by name."""
 
     @abc.abstractmethod
-    def _sections(self) -> list[Table | str]:
+    def _sections(self) -> list[TextTable | str]:
         """The tables and remarks of the terminal report and the page."""
 
     @abc.abstractmethod
@@ -74,7 +77,7 @@ class Result(abc.ABC):
     def _title(self) -> str:
         """The page's heading."""
 
-    def _json_keys(self) -> dict[str, Any]:
+    def _json_keys(self) -> dict[str, object]:
         """Keys of the JSON that only this kind of result has."""
         return {}
 
@@ -111,7 +114,7 @@ class Result(abc.ABC):
             "complete": self.complete,
             "confidence": self._confidence,
             **self._json_keys(),
-            **{name: list(rows) for name, rows in self._rows.items()},
+            **{name: table.dicts() for name, table in self._tables.items()},
             "warnings": self.warnings,
             "run": {
                 "folder": self.folder and str(self.folder),
@@ -144,7 +147,7 @@ class Result(abc.ABC):
     def _closing(self) -> list[str]:
         played, _ = self._progress.games(self._plan)
         totals = f"{played:,} games, {self._progress.hands:,} hands"
-        if self._plan.kind != "compare":
+        if not self._plan.variants:
             totals += f", {self.unfinished:,} unfinished games"
         partial = ["The run is not finished: these are the results so far."] * (not self.complete)
         return [rules_line(self._plan.rules), f"Seed {self.seed}: {totals}", *partial]
@@ -161,11 +164,6 @@ class Result(abc.ABC):
             lines.append(f"Report: {short_path(self._page)}")
         return lines
 
-    @property
-    def command(self) -> str:
-        """The command line that gives these results again, once every bot is in a file."""
-        return run_command(self._plan)
-
     def figures(self) -> "dict[str, Chart]":
         """The page's charts by name, as matplotlib figures."""
         return self._charts() if self.games else {}
@@ -173,7 +171,7 @@ class Result(abc.ABC):
     def _repr_html_(self) -> str:
         charts = self.figures().values()
         sections = self._sections()
-        return page.fragment(
+        return markup.fragment(
             self._title,
             self.findings,
             self.warnings,
@@ -185,7 +183,7 @@ class Result(abc.ABC):
 
     def to_html(self) -> str:
         """One page that needs nothing else."""
-        return page.document(self._title, self._repr_html_())
+        return markup.document(self._title, self._repr_html_())
 
     def save_page(self) -> None:
         """Writes report.html in the run folder."""
@@ -199,12 +197,3 @@ class Result(abc.ABC):
         write_atomically(folder / "results.json", self.to_json().encode() + b"\n")
         for name, frame in self.tables.items():
             write_atomically(folder / f"{name}.csv", csv_bytes(frame))
-
-
-def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """UTF-8, with the byte-order mark that Excel needs only if there is more than ASCII."""
-    texts = {
-        name: frame[name].map(spreadsheet_text) for name in frame if frame[name].dtype.kind == "O"
-    }
-    table = frame.assign(**texts).to_csv(index=False, lineterminator="\n")  # type: ignore[arg-type]
-    return table.encode("ascii" if table.isascii() else "utf-8-sig")

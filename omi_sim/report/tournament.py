@@ -2,48 +2,31 @@
 
 import dataclasses
 import functools
-import itertools
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from omi_sim.report import layout, match_tables, match_text
-from omi_sim.report.layout import Table
 from omi_sim.report.result import Result
-from omi_sim.report.rows import Rows, interval_cells
+from omi_sim.report.tables.rows import Table
+from omi_sim.report.tables.tournament import TournamentTables, tournament_tables
+from omi_sim.report.terminal import layout, match_text
+from omi_sim.report.terminal.layout import TextTable
+from omi_sim.runs.tallies.measures import GROUPS
 from omi_sim.stats import rankings
-from omi_sim.stats.ratings import elo_ratings
 from omi_sim.stats.sequential import PrecisionRule
 
 if TYPE_CHECKING:
-    from omi_sim.report.charts.canvas import Chart
+    from omi_sim.report.page.canvas import Chart
 
 
 class TournamentResult(Result):
     """Its tables: standings, distributions, histograms, head_to_head and seats."""
 
-    def _make_rows(self) -> dict[str, Rows]:
-        match, labels, confidence = self._base, self._labels, self._confidence
-        players = self._plan.rules.players
-        against = self._plan.parts[0].against
-        order = rankings.ranking(match, against)
-        rivals = order[:-1] if against else order
-        ahead = {
-            a: rankings.is_ahead(match, a, b, confidence) for a, b in itertools.pairwise(rivals)
-        }
-        ratings = elo_ratings(match.table("tables"), len(labels), confidence)
-        standings = (
-            match_tables.standing(match, entrant, confidence)
-            | {"bot": labels[entrant], "par": 1 / players, "ahead_of_next": ahead.get(entrant)}
-            | interval_cells("elo", ratings[entrant])
-            for entrant in order
-        )
-        distributions, histograms = match_tables.distributions(match, labels, order)
-        return {
-            "standings": Rows(match_tables.RATED_STANDINGS, standings),
-            "distributions": distributions,
-            "histograms": histograms,
-            "head_to_head": match_tables.head_to_head(match, labels, order, confidence),
-            "seats": match_tables.wins_by_seat(match, players, confidence),
-        }
+    @functools.cached_property
+    def _rows(self) -> TournamentTables:
+        return tournament_tables(self._plan, self._base)
+
+    def _make_tables(self) -> Mapping[str, Table[object]]:
+        return self._rows._asdict()
 
     @functools.cached_property
     def cycle(self) -> list[str]:
@@ -59,7 +42,7 @@ class TournamentResult(Result):
 
     @property
     def _rated_games(self) -> int:
-        return int(self._base.table("tables").rows[:, 0].sum()) * self._plan.rules.players
+        return int(self._base.sums(GROUPS).rows[:, 0].sum()) * self._plan.rules.players
 
     @property
     def warnings(self) -> list[str]:
@@ -74,9 +57,9 @@ class TournamentResult(Result):
                 )
         return warnings
 
-    def _json_keys(self) -> dict[str, Any]:
+    def _json_keys(self) -> dict[str, object]:
         return {
-            "against": self._labels[-1] if self._plan.parts[0].against else None,
+            "against": self._labels[-1] if self._plan.line_ups[0].against else None,
             "precision": self._plan.options.precision,
             "rated_games": self._rated_games,
             "cycle": self.cycle,
@@ -86,7 +69,7 @@ class TournamentResult(Result):
     def _remarks(self) -> list[str]:
         """What to know when reading the standings."""
         remarks = []
-        if self._plan.parts[0].against:
+        if self._plan.line_ups[0].against:
             remarks.append(f"Each entrant sat alone among copies of {self._labels[-1]}.")
         if self._plan.options.precision and self._progress.stopped:
             precision = layout.level(self._plan.options.precision)
@@ -95,8 +78,8 @@ class TournamentResult(Result):
             remarks.append(
                 f"In so large a field, Elo rests on the first {self._rated_games:,} games."
             )
-        rated = [row for row in self._rows["standings"] if row["elo"] is not None]
-        if rated and all(row["elo_low"] is None for row in rated):
+        rated = [row for row in self._rows.standings if row.elo is not None]
+        if rated and all(row.elo_low is None for row in rated):
             remarks.append(
                 "Elo has no intervals until every bot has both won and lost against the rest."
             )
@@ -107,18 +90,18 @@ class TournamentResult(Result):
 
     @property
     def findings(self) -> list[str]:
-        best, *others = self._rows["standings"]
-        if best["win_rate"] is None:
+        best, *others = self._rows.standings
+        if best.win_rate is None:
             return ["No game has been played yet."]
-        interval = layout.span(best["win_rate_low"], best["win_rate_high"], 100)
+        interval = layout.span(best.win_rate_low, best.win_rate_high, 100)
         sentence = (
-            f"{best['bot']} won {layout.percent(best['win_rate'])} of its games "
+            f"{best.bot} won {layout.percent(best.win_rate)} of its games "
             f"({layout.level(self._confidence)} interval {interval}), where par is "
-            f"{best['par']:.1%}."
+            f"{best.par:.1%}."
         )
-        if best["ahead_of_next"] is not None:
-            gap = "clearly" if best["ahead_of_next"] else "not clearly"
-            sentence += f" That is {gap} ahead of {others[0]['bot']}, the next best."
+        if best.ahead_of_next is not None:
+            gap = "clearly" if best.ahead_of_next else "not clearly"
+            sentence += f" That is {gap} ahead of {others[0].bot}, the next best."
         dropped = ", ".join(entrant.bot for entrant in self._plan.disqualified)
         return [sentence, *self._remarks(), *[f"Disqualified: {dropped}."] * bool(dropped)]
 
@@ -129,22 +112,22 @@ class TournamentResult(Result):
         )
 
     def _charts(self) -> "dict[str, Chart]":
-        from omi_sim.report.charts.tournament import tournament_charts
+        from omi_sim.report.page.tournament_charts import tournament_charts
 
         return tournament_charts(self._rows, self._confidence)
 
     def _opening(self) -> list[str]:
         return []  # the standings say it all
 
-    def _sections(self) -> list[Table | str]:
+    def _sections(self) -> list[TextTable | str]:
         rows = self._rows
-        ranked = [row["bot"] for row in rows["standings"]]
-        standings = match_text.standings(rows["standings"], self._confidence)
+        ranked = [row.bot for row in rows.standings]
+        standings = match_text.standings(rows.standings, self._confidence)
         return [
             dataclasses.replace(standings, notes=self._remarks()),
             *(f"Disqualified: {entrant.reason}" for entrant in self._plan.disqualified),
-            match_text.point_sources(rows["standings"]),
-            *match_text.distributions(rows["distributions"], rows["histograms"]),
-            *([match_text.head_to_head(rows["head_to_head"], ranked)] if len(ranked) > 1 else []),
-            match_text.wins_by_seat(rows["seats"], self._confidence),
+            match_text.point_sources(rows.standings),
+            *match_text.distributions(rows.distributions, rows.histograms),
+            *([match_text.head_to_head(rows.head_to_head, ranked)] if len(ranked) > 1 else []),
+            match_text.wins_by_seat(rows.seats, self._confidence),
         ]

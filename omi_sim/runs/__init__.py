@@ -1,1 +1,1 @@
-"""Runs: plans, seating, tallies, workers and the run folder."""
+"""Runs: a plan is cut into chunks, which workers play, and their tallies are added up."""

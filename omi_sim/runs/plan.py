@@ -1,9 +1,10 @@
 """The description of a run. Its results are a pure function of this."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Literal
 
-from omi_sim.game.rng import subkey
+from omi_sim.game.rng import DEAL_VERSION, subkey
 from omi_sim.game.rules import Rules, Setting
 from omi_sim.plugins.bot import Bot
 
@@ -11,9 +12,13 @@ MAX_GAMES = 10**12
 MAX_SEED = 2**63 - 1
 BASE = "base"
 
-Kind = Literal["tournament", "compare", "duel"]
-# What a part is for. Each purpose has shuffles of its own, keyed by its place here.
+# What a line-up is for. Each purpose has shuffles of its own, keyed by its place here.
 PURPOSES = ("main", "skill", "first_lead", "pilot")
+
+
+def match_title(name: str, length_matched: bool) -> str:
+    """How a set of rules is named to users."""
+    return name + " (length-matched)" * length_matched
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Match:
     @property
     def title(self) -> str:
         """Its name, unique within a run."""
-        return self.name + " (length-matched)" * self.length_matched
+        return match_title(self.name, self.length_matched)
 
 
 # How a variant's length matching came out. Its target is a new one only when "matched".
@@ -56,20 +61,22 @@ class Variant:
 
 
 @dataclass(frozen=True)
-class Part:
-    """A line-up that plays each of some matches on the same shuffles and seatings.
+class LineUp:
+    """Bots that play each of some matches on the same shuffles and seatings.
 
     `bots` index the plan's. With `against`, each sits alone among copies of the last.
+    `rated` says whether the sums that ratings need are kept.
     """
 
     purpose: str
     bots: tuple[int, ...]
     against: bool
     matches: tuple[Match, ...]
+    rated: bool = False
 
     @property
     def players(self) -> int:
-        """The table size, which all its matches share. A block has that many games."""
+        """The number of players, which all its matches share. A block has that many games."""
         return self.matches[0].rules.players
 
     def key(self, seed: int) -> int:
@@ -81,6 +88,30 @@ class Part:
         return -(-games // self.players) * (len(self.bots) - 1 if self.against else 1)
 
 
+def line_ups_for(
+    purpose: str, bots: Iterable[int], matches: list[Match], against: bool = False
+) -> list[LineUp]:
+    """A line-up for each number of players among the matches, in the order in which they come."""
+    sizes = dict.fromkeys(match.rules.players for match in matches)
+    return [
+        LineUp(purpose, tuple(bots), against, tuple(m for m in matches if m.rules.players == size))
+        for size in sizes
+    ]
+
+
+def only_line_up(entrants: int, rules: Rules, against: bool = False) -> tuple[LineUp]:
+    """For a plan in which all bots play under one set of rules."""
+    return (LineUp("main", tuple(range(entrants)), against, (Match(BASE, rules),), rated=True),)
+
+
+@dataclass(frozen=True)
+class StreamTarget:
+    """A file to stream to, and its columns if it has rows."""
+
+    path: str
+    columns: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Options:
     """Settings besides who plays what."""
@@ -88,8 +119,7 @@ class Options:
     confidence: float = 0.95
     move_timeout: float = 10.0
     on_fault: str = "stop"
-    transcripts: str | None = None
-    per_game: str | None = None
+    streams: dict[str, StreamTarget] = field(default_factory=dict)  # by the name of the stream
     rate_tolerance: float = 0.01
     relative_tolerance: float = 0.02  # of the base value, for figures that are not rates
     precision: float | None = None
@@ -108,25 +138,16 @@ class Disqualified:
 class Plan:
     """Who plays what, how often, from which seed."""
 
-    kind: Kind
+    kind: str
     seed: int
     rules: Rules
     games: int
     bots: tuple[Bot, ...]
-    parts: tuple[Part, ...]
+    line_ups: tuple[LineUp, ...]
     options: Options = field(default_factory=Options)
     variants: tuple[Variant, ...] = ()
     disqualified: tuple[Disqualified, ...] = ()
-
-    def without(self, offender: Disqualified) -> "Plan | None":
-        """The tournament as if one entrant had never come; None if it cannot go on so."""
-        part = self.parts[0]
-        entrants = self.labels(part)[: -1 if part.against else None]
-        if self.kind != "tournament" or offender.bot not in entrants or len(entrants) == 1:
-            return None
-        bots = tuple(bot for bot in self.bots if bot.label != offender.bot)
-        parts = (replace(part, bots=tuple(range(len(bots)))),)
-        return replace(self, bots=bots, parts=parts, disqualified=(*self.disqualified, offender))
+    deal_version: int = DEAL_VERSION
 
     @property
     def matches(self) -> list[Match]:
@@ -134,10 +155,10 @@ class Plan:
         return [Match(BASE, self.rules), *(m for variant in self.variants for m in variant.matches)]
 
     def match_keys(self, match: Match) -> dict[str, Setting]:
-        """What tells this match's games from the others', in a comparison."""
+        """What tells this match's games from the others', if the plan has others."""
         keys: dict[str, Setting] = {"variant": match.name, "length_matched": match.length_matched}
-        return keys if self.kind == "compare" else {}
+        return keys if self.variants else {}
 
-    def labels(self, part: Part) -> list[str]:
-        """The labels of a part's entrants."""
-        return [self.bots[index].label for index in part.bots]
+    def labels(self, line_up: LineUp) -> list[str]:
+        """The labels of a line-up's entrants."""
+        return [self.bots[index].label for index in line_up.bots]

@@ -2,26 +2,34 @@
 
 import dataclasses
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.stream_file import Extent
-from omi_sim.runs.tally import Tally, add_tallies
+from omi_sim.runs.streams.stream_file import Extent
+from omi_sim.runs.tallies.sums import Tally, add_tallies, extend_tally
 from omi_sim.runs.tasks import Chunk, ChunkResult
 
 
 @dataclass(frozen=True)
-class PartProgress:
-    """The tally of a part's first `blocks` blocks, with no gap in them."""
+class LineUpProgress:
+    """The tally of a line-up's first `blocks` blocks, with no gap in them."""
 
     blocks: int = 0
     tally: Tally = field(default_factory=dict)
+
+
+class Round(NamedTuple):
+    """The outcome of a round (see `rounds.py`), or how far it has come."""
+
+    outcome: object = None
+    unfinished: "Progress | None" = None
 
 
 @dataclass(frozen=True)
 class Progress:
     """A consistent point in a run. It is replaced whole, so an interrupt cannot tear it."""
 
-    parts: tuple[PartProgress, ...]
+    line_ups: tuple[LineUpProgress, ...]
     hands: int = 0
     seconds: float = 0.0  # of play, without starting workers and compiling
     workers: int = 0
@@ -29,22 +37,23 @@ class Progress:
     # Of each compiled bot's code and data, by index. They notice a changed data file on resuming.
     fingerprints: dict[str, str] = field(default_factory=dict)
     stopped: bool = False  # by its stop rule, before its games ran out
+    rounds: dict[str, Round] = field(default_factory=dict)
 
     @classmethod
     def at_start(cls, plan: Plan) -> "Progress":
         """Nothing played yet."""
-        return cls(tuple(PartProgress() for _ in plan.parts))
+        return cls(tuple(LineUpProgress() for _ in plan.line_ups))
 
     def after(self, chunk: Chunk, result: ChunkResult, seconds: float) -> "Progress":
-        """With the next chunk of a part added."""
-        parts = list(self.parts)
-        assert parts[chunk.part].blocks == chunk.start
-        parts[chunk.part] = PartProgress(
-            chunk.stop, add_tallies(parts[chunk.part].tally, result.tally)
+        """With the next chunk of a line-up added."""
+        line_ups = list(self.line_ups)
+        assert line_ups[chunk.line_up].blocks == chunk.start
+        line_ups[chunk.line_up] = LineUpProgress(
+            chunk.stop, extend_tally(line_ups[chunk.line_up].tally, result.tally)
         )
         return dataclasses.replace(
             self,
-            parts=tuple(parts),
+            line_ups=tuple(line_ups),
             hands=self.hands + result.hands,
             seconds=self.seconds + seconds,
             streams={name: self.written(name).after(data) for name, data in result.streams.items()}
@@ -56,16 +65,18 @@ class Progress:
         return self.streams.get(stream, Extent())
 
     def after_look(self, record: Tally, stopped: bool) -> "Progress":
-        """With what a stop rule made of the first part."""
-        first = dataclasses.replace(self.parts[0], tally=add_tallies(self.parts[0].tally, record))
-        return dataclasses.replace(self, parts=(first, *self.parts[1:]), stopped=stopped)
+        """With what a stop rule made of the first line-up."""
+        first = dataclasses.replace(
+            self.line_ups[0], tally=add_tallies(self.line_ups[0].tally, record)
+        )
+        return dataclasses.replace(self, line_ups=(first, *self.line_ups[1:]), stopped=stopped)
 
     def games(self, plan: Plan) -> tuple[int, int]:
-        """The games played and planned, over all parts and matches."""
+        """The games played and planned, over all line-ups and matches."""
         played = planned = 0
-        for part, done in zip(plan.parts, self.parts, strict=True):
-            played += done.blocks * part.players * len(part.matches)
-            planned += part.blocks_for(plan.games) * part.players * len(part.matches)
+        for line_up, done in zip(plan.line_ups, self.line_ups, strict=True):
+            played += done.blocks * line_up.players * len(line_up.matches)
+            planned += line_up.blocks_for(plan.games) * line_up.players * len(line_up.matches)
         return played, planned
 
     def is_complete(self, plan: Plan) -> bool:

@@ -3,23 +3,23 @@
 import dataclasses
 import time
 from collections import deque
+from collections.abc import Iterable
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from omi_sim.errors import InputError, OmiError
-from omi_sim.runs import faults
-from omi_sim.runs.folder import RunFolder
-from omi_sim.runs.per_game import open_per_game, spool_of
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Progress
+from omi_sim.runs.progress import Progress, Round
+from omi_sim.runs.rounds import SaveProgress
 from omi_sim.runs.schedule import Schedule, StopRule, next_look
-from omi_sim.runs.stream_file import StreamFile
+from omi_sim.runs.streams.row_files import open_stream, spool_of
+from omi_sim.runs.streams.stream_file import StreamFile
 from omi_sim.runs.tasks import Chunk, ChunkResult, Job, PlayFaultError, Prepare, Task
 
 _QUEUED_PER_WORKER = 3
 _CHECKPOINT_SECONDS = 2.0
-_CHECKPOINT_SHARE = 0.01  # of the time, at most, for fields so large that saving is slow
+_CHECKPOINT_SHARE = 0.01  # of the time, at most, for tallies so large that saving is slow
 
 
 class Pool(Protocol):
@@ -72,6 +72,11 @@ def _result_of(future: "Future[Any]", pool: Pool) -> Any:
         raise OmiError(f"the workers failed: {error!r}") from None
 
 
+def _wind_down(unwanted: "Iterable[Future[Any]]") -> None:
+    """Gives chunks that have begun a moment to end, or their workers would have to be killed."""
+    wait([future for future in list(unwanted)[::-1] if not future.cancel()], timeout=0.5)
+
+
 class Runner:
     """One run in progress. After any exception, `progress` still holds all that was added."""
 
@@ -79,19 +84,19 @@ class Runner:
         self,
         plan: Plan,
         progress: Progress,
-        folder: RunFolder | None,
+        save: SaveProgress | None = None,
         stop_rule: StopRule | None = None,
     ) -> None:
         self.plan = plan
         self.progress = progress
-        self._folder = folder
+        self._save = save
         self._stop_rule = stop_rule
         self._games_needed = 0
         self._streams: dict[str, StreamFile] = {}
         self._checkpoint_due = time.monotonic() + _CHECKPOINT_SECONDS
 
     def run(self, pool: Pool, observer: Observer) -> None:
-        """Plays what is left of the plan."""
+        """Plays what is left of the plan. A bot's fault comes out as `PlayFaultError`."""
         if self.progress.is_complete(self.plan):
             return
         self.progress = dataclasses.replace(self.progress, workers=pool.size)
@@ -99,42 +104,36 @@ class Runner:
         # Nothing on disk changes until the bots and the files have been accepted.
         self._prepare(pool, job, observer)
         self._open_streams()
-        if self._folder:
-            self._folder.save_plan(self.plan)
         try:
+            self._checkpoint()
             self._play(pool, job, observer)
-        except PlayFaultError as fault:
-            raise faults.describe(
-                fault, self.plan, self._folder.path if self._folder else None
-            ) from None
         finally:
             self._finish()
 
-    def finish_files(self) -> None:
-        """A complete run may have been stopped just before its Parquet file was written."""
-        path = self.plan.options.per_game
-        if path and spool_of(Path(path)).exists():
-            written = self.progress.written("per_game")
-            open_per_game(self.plan, written).close(written)
+    def save_rounds(self, rounds: dict[str, Round]) -> None:
+        """Writes a checkpoint of the rounds that come before the plan's own games."""
+        self.progress = dataclasses.replace(self.progress, rounds=rounds)
+        self._checkpoint()
 
-    def discard(self) -> None:
-        """Forgets all that was played, on disk too."""
-        if self._folder:
-            self._folder.begin(self.plan)
-        for path in filter(None, (self.plan.options.transcripts, self.plan.options.per_game)):
-            if self.progress.streams and Path(path).is_file():
-                Path(path).unlink()
+    def finish_files(self) -> None:
+        """A complete run may have been stopped just before a Parquet file was written."""
+        for name, target in self.plan.options.streams.items():
+            if spool_of(Path(target.path)).exists():
+                written = self.progress.written(name)
+                open_stream(self.plan, name, written).close(written)
+
+    def remove_files(self) -> None:
+        """Removes the streams of a run that is given up."""
+        for target in self.plan.options.streams.values():
+            if self.progress.streams and Path(target.path).is_file():
+                Path(target.path).unlink()
 
     def _open_streams(self) -> None:
-        if path := self.plan.options.transcripts:
-            self._streams["transcripts"] = StreamFile(
-                Path(path), self.progress.written("transcripts")
-            )
-        if self.plan.options.per_game:
-            self._streams["per_game"] = open_per_game(self.plan, self.progress.written("per_game"))
+        for name in self.plan.options.streams:
+            self._streams[name] = open_stream(self.plan, name, self.progress.written(name))
 
     def _prepare(self, pool: Pool, job: Job, observer: Observer) -> None:
-        bots = sorted({bot for part in self.plan.parts for bot in part.bots})
+        bots = sorted({bot for line_up in self.plan.line_ups for bot in line_up.bots})
         engine = pool.submit(job, Prepare(None))
         futures = {bot: pool.submit(job, Prepare(bot)) for bot in bots}
         observer.waiting()
@@ -164,7 +163,11 @@ class Runner:
                 queued.append((chunk, pool.submit(job, chunk)))
             # Taking results in order makes the first fault, too, the same for any workers.
             chunk, future = queued.popleft()
-            result = _result_of(future, pool)
+            try:
+                result = _result_of(future, pool)
+            except PlayFaultError:
+                _wind_down(future for _, future in queued)
+                raise
             schedule.note_time(chunk, result.seconds)
             now = time.perf_counter()
             self._add(chunk, result, now - last)
@@ -172,15 +175,14 @@ class Runner:
             observer.advanced(self.plan, self.progress, self._forecast(schedule))
             if time.monotonic() >= self._checkpoint_due:
                 self._checkpoint()
-        # Give chunks past a stop a moment to end, or their workers would have to be killed.
-        wait([future for _, future in queued if not future.cancel()], timeout=0.5)
+        _wind_down(future for _, future in queued)
 
     def _add(self, chunk: Chunk, result: ChunkResult, seconds: float) -> None:
         for name, data in result.streams.items():
             self._streams[name].append(data)
         progress = self.progress.after(chunk, result, seconds)
         if self._stop_rule and chunk.stop == next_look(chunk.start):
-            share, record = self._stop_rule.look(progress.parts[0].tally)
+            share, record = self._stop_rule.look(progress.line_ups[0].tally)
             progress = progress.after_look(record, stopped=share >= 1)
             self._games_needed = round(progress.games(self.plan)[0] / min(share, 1))
         self.progress = progress
@@ -189,7 +191,7 @@ class Runner:
         played, planned = self.progress.games(self.plan)
         expected = planned
         if self._stop_rule:
-            up_to_next_look = next_look(self.progress.parts[0].blocks) * self.plan.rules.players
+            up_to_next_look = next_look(self.progress.line_ups[0].blocks) * self.plan.rules.players
             needed = max(self._games_needed, up_to_next_look)
             expected = played if self.progress.stopped else min(planned, needed)
         share_left = (expected - played) / max(planned - played, 1)
@@ -197,10 +199,10 @@ class Runner:
 
     def _checkpoint(self) -> None:
         started = time.monotonic()
-        if self._folder:
+        if self._save:
             for stream in self._streams.values():
                 stream.sync()
-            self._folder.save_progress(self.progress)
+            self._save(self.progress)
         took = time.monotonic() - started
         self._checkpoint_due = started + max(_CHECKPOINT_SECONDS, took / _CHECKPOINT_SHARE)
 

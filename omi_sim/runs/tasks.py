@@ -2,10 +2,11 @@
 
 import uuid
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from omi_sim.engine.state import Arena
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.tally import Tally
+from omi_sim.runs.tallies.sums import Tally
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,9 @@ class Prepare(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    """Play the blocks from `start` up to `stop`, in every match of a part."""
+    """Play the blocks from `start` up to `stop`, in every match of a line-up."""
 
-    part: int
+    line_up: int
     start: int
     stop: int
 
@@ -39,10 +40,10 @@ class ChunkResult(NamedTuple):
     tally: Tally
     hands: int
     seconds: float
-    streams: dict[str, bytes]  # by the option that names the file
+    streams: dict[str, bytes]  # by the name of the stream
 
 
-class Moment(NamedTuple):
+class Turn(NamedTuple):
     """Where a game stood when a bot was asked for a card."""
 
     match: int
@@ -53,32 +54,31 @@ class Moment(NamedTuple):
     entrant: int
     held: int
     legal: int
-    table: tuple[int, ...]
+    trick: tuple[int, ...]
 
     @classmethod
-    def of(cls, arena: Any) -> "Moment":
+    def of(cls, arena: Arena) -> "Turn":
         """Reads it from an arena."""
-        state = arena["state"]
-        seat, plays = int(state["seat"]), int(state["plays"])
+        state = arena.state
         return cls(
-            int(arena["match"]),
-            int(arena["game"]),
-            int(state["hand_number"]),
-            plays,
-            seat,
-            int(arena["entrants"][seat]),
-            int(state["hands"][seat]),
-            int(state["legal"]),
-            tuple(state["history_card"][int(state["trick_start"]) : plays].tolist()),
+            arena.match,
+            arena.game,
+            state.hand_number,
+            state.plays,
+            state.seat,
+            arena.entrants[state.seat],
+            state.hands[state.seat],
+            state.legal,
+            tuple(state.history_card[state.trick_start : state.plays]),
         )
 
 
 class PlayFaultError(Exception):
     """A bot went wrong in a game. `faults.describe` makes the message for it."""
 
-    def __init__(self, part: int, moment: Moment, problem: str, place: str | None) -> None:
-        super().__init__(part, moment, problem, place)
-        self.part = part
-        self.moment = moment
+    def __init__(self, line_up: int, turn: Turn, problem: str, place: str | None) -> None:
+        super().__init__(line_up, turn, problem, place)
+        self.line_up = line_up
+        self.turn = turn
         self.problem = problem
         self.place = place

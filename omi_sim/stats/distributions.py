@@ -3,13 +3,29 @@
 import bisect
 import itertools
 import math
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from omi_sim.runs.tally import KeyedSums
+from omi_sim.runs.tallies.sums import KeyedSums
 
-QUANTILES = {"min": 0, "q05": 5, "q25": 25, "median": 50, "q75": 75, "q95": 95, "max": 100}
-SUMMARY_FIELDS = ("count", "mean", "deviation", *QUANTILES)
+_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A quantile is the smallest value with at least that share of the counts at or below it."""
+
+    count: int
+    mean: float | None = None
+    deviation: float | None = None
+    min: int | None = None
+    q05: int | None = None
+    q25: int | None = None
+    median: int | None = None
+    q75: int | None = None
+    q95: int | None = None
+    max: int | None = None
 
 
 class Histogram(NamedTuple):
@@ -29,19 +45,16 @@ def split_histogram(packed: KeyedSums, entrants: int) -> list[Histogram]:
     return histograms
 
 
-def summarise(histogram: Histogram) -> dict[str, float | None]:
-    """A quantile is the smallest value with at least that share of the counts at or below it."""
+def summarise(histogram: Histogram) -> Summary:
+    """Its size, mean, deviation and quantiles."""
     size = sum(histogram.counts)
-    summary: dict[str, float | None] = {**dict.fromkeys(SUMMARY_FIELDS), "count": size}
     if size == 0:
-        return summary
+        return Summary(0)
     pairs = list(zip(*histogram, strict=True))
     total = sum(value * count for value, count in pairs)
     squares = sum(value * value * count for value, count in pairs)
-    summary["mean"] = total / size
-    if size > 1:
-        summary["deviation"] = math.sqrt(Fraction(size * squares - total**2, size * (size - 1)))
+    scatter = size * squares - total**2
+    deviation = math.sqrt(Fraction(scatter, size * (size - 1))) if size > 1 else None
     up_to = list(itertools.accumulate(histogram.counts))
-    for name, percent in QUANTILES.items():
-        summary[name] = histogram.values[bisect.bisect_left(up_to, Fraction(size * percent, 100))]
-    return summary
+    places = (bisect.bisect_left(up_to, Fraction(size * share, 100)) for share in _PERCENTILES)
+    return Summary(size, total / size, deviation, *(histogram.values[place] for place in places))

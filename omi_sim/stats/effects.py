@@ -2,41 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 from omi_sim.game.rules import Rules
-from omi_sim.runs.measures import in_base
+from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.standard import METRICS
 from omi_sim.runs.plan import Match, Options, Plan
 from omi_sim.runs.progress import Progress
+from omi_sim.runs.tallies.measures import in_base
 from omi_sim.stats import differences, intervals
 from omi_sim.stats.differences import Difference
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums
-
-
-class Metric(NamedTuple):
-    """A ratio of two measures of `table`, in the games played for `purpose`."""
-
-    name: str
-    table: str
-    top: str
-    bottom: str
-    is_rate: bool
-    purpose: str = "main"
-
-
-METRICS = (
-    Metric("win_rate", "entrants", "wins", "seats", True),
-    Metric("points_per_hand", "entrants", "points", "hands", False),
-    Metric("hands_per_game", "games", "hands", "games", False),
-    Metric("margin", "games", "margin", "finished", False),
-    Metric("lead_changes", "games", "lead_changes", "games", False),
-    Metric("comeback_rate", "games", "comebacks", "finished", True),
-    Metric("first_lead_advantage", "games", "seat_wins_1", "games", True, "first_lead"),
-    Metric("sweep_rate", "games", "sweeps", "hands", True),
-    Metric("unfinished_rate", "games", "unfinished", "games", True),
-    Metric("skill", "entrants", "wins", "seats", True, "skill"),
-)
 
 
 class Effect(NamedTuple):
@@ -50,14 +28,14 @@ class Effect(NamedTuple):
     tolerance: float | None
     paired: bool
     unfinished: float
-    length_gap: float  # of the games behind this metric, as a share of the base length
+    length_gap: float  # of the games that this metric rests on, as a share of the base length
 
 
 def match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -> MatchSums:
-    """The sums of a match, in the part that played it for this purpose."""
-    for part, done in zip(plan.parts, progress.parts, strict=True):
-        if part.purpose == purpose and part.players == match.rules.players:
-            return MatchSums(done.tally, part.matches.index(match), len(part.bots))
+    """The sums of a match, in the line-up that played it for this purpose."""
+    for line_up, done in zip(plan.line_ups, progress.line_ups, strict=True):
+        if line_up.purpose == purpose and line_up.players == match.rules.players:
+            return MatchSums(done.tally, line_up.matches.index(match), len(line_up.bots))
     raise LookupError(match.name)
 
 
@@ -66,25 +44,21 @@ class _Reading:
     """A metric in one match: `ratio * scale + shift`."""
 
     metric: Metric
-    sums: MatchSums
+    match: MatchSums
     key: int
     rules: Rules
 
     @property
     def scale(self) -> float:
-        if self.metric.name == "skill":
-            return 1 / (1 - 1 / self.rules.players)
-        return 1 / self.rules.target if self.metric.name == "margin" else 1.0
+        return self.metric.scale(self.rules)
 
     @property
     def shift(self) -> float:
-        is_above_par = self.metric.name in ("skill", "first_lead_advantage")
-        return -self.scale / self.rules.players if is_above_par else 0.0
+        return float(-self.metric.par(self.rules) * Fraction(self.scale))
 
     @property
     def ratio(self) -> Ratio:
-        sums = self.sums.table(self.metric.table)[self.key]
-        return Ratio(sums, self.metric.top, self.metric.bottom)
+        return Ratio(self.match.sums(self.metric.tally)[self.key], *self.metric.measures)
 
     def estimate(self, confidence: float) -> Estimate:
         method = intervals.rate if self.metric.is_rate else intervals.mean
@@ -92,24 +66,24 @@ class _Reading:
 
     @property
     def length(self) -> float:
-        return self.sums.games.total("hands") / max(self.sums.games.total("games"), 1)
+        return self.match.games.total("hands") / max(self.match.games.total("games"), 1)
 
     @property
     def unfinished(self) -> float:
-        return self.sums.games.total("unfinished") / max(self.sums.games.total("games"), 1)
+        return self.match.games.total("unfinished") / max(self.match.games.total("games"), 1)
 
 
 def _covariance(base: _Reading, variant: _Reading) -> float:
     metric = base.metric
-    shared = variant.sums.table(f"paired_{metric.table}")[base.key]
-    names = metric.top, metric.bottom, in_base(metric.top), in_base(metric.bottom)
+    shared = variant.match.sums(f"paired_{metric.tally}")[base.key]
+    names = *metric.measures, *map(in_base, metric.measures)
     return intervals.covariance(variant.ratio, base.ratio, shared, names)
 
 
 def _difference(base: _Reading, variant: _Reading, paired: bool, confidence: float) -> Estimate:
     if not (base.ratio.defined and variant.ratio.defined):
         return Estimate(None)
-    if base.metric.name == "win_rate" and not paired:  # par itself differs
+    if base.metric.depends_on_players and not paired:
         return Estimate(None)
     covariance = _covariance(base, variant) if paired else 0.0
     difference = Difference(variant.ratio, base.ratio, covariance, (variant.scale, base.scale))
@@ -123,44 +97,61 @@ def _tolerance(metric: Metric, base: Estimate, options: Options) -> float | None
     return None if base.value is None else options.relative_tolerance * abs(base.value)
 
 
-def _subjects(plan: Plan) -> list[tuple[Metric, int | None]]:
-    """Each metric, and those that are each bot's once for each bot."""
+def metrics_of(plan: Plan, progress: Progress) -> list[Metric]:
+    """Leaves out any whose measures a run from an older version never counted."""
+    base = plan.matches[0]
     return [
-        (metric, entrant)
+        metric
         for metric in METRICS
-        for entrant in (
-            range(len(plan.parts[0].bots))
-            if (metric.table, metric.purpose) == ("entrants", "main")
-            else [None]
-        )
+        if any(line_up.purpose == metric.purpose for line_up in plan.line_ups)
+        and match_sums(plan, progress, metric.purpose, base)
+        .sums(metric.tally)[0]
+        .has(*metric.measures)
     ]
 
 
-def comparisons(plan: Plan) -> int:
+def _subjects(plan: Plan, progress: Progress) -> list[tuple[Metric, int | None]]:
+    """Each metric, and those that are each bot's once for each bot."""
+    entrants = range(len(plan.line_ups[0].bots))
+    return [
+        (metric, entrant)
+        for metric in metrics_of(plan, progress)
+        for entrant in (entrants if metric.is_each_bots else [None])
+    ]
+
+
+def comparisons(plan: Plan, progress: Progress) -> int:
     """How many intervals must hold together."""
-    return len(_subjects(plan)) * (len(plan.matches) - 1)
+    return len(_subjects(plan, progress)) * (len(plan.matches) - 1)
 
 
-def effects_of(plan: Plan, progress: Progress, match: Match) -> Iterator[Effect]:
-    """Every effect of one variant."""
-    confidence = plan.options.confidence
-    paired = match.rules.players == plan.rules.players
-    for metric, entrant in _subjects(plan):
-        base, variant = (
-            _Reading(
-                metric, match_sums(plan, progress, metric.purpose, each), entrant or 0, each.rules
+def all_effects(plan: Plan, progress: Progress) -> Iterator[tuple[Match, Effect]]:
+    """Every effect of each variant."""
+    confidence, (standard, *matches) = plan.options.confidence, plan.matches
+    together = differences.adjusted(confidence, comparisons(plan, progress))
+    subjects = _subjects(plan, progress)
+    for match in matches:
+        paired = match.rules.players == plan.rules.players
+        for metric, entrant in subjects:
+            base, variant = (
+                _Reading(
+                    metric,
+                    match_sums(plan, progress, metric.purpose, each),
+                    entrant or 0,
+                    each.rules,
+                )
+                for each in (standard, match)
             )
-            for each in (plan.matches[0], match)
-        )
-        before = base.estimate(confidence)
-        yield Effect(
-            metric,
-            entrant,
-            before,
-            variant.estimate(confidence),
-            _difference(base, variant, paired, differences.adjusted(confidence, comparisons(plan))),
-            _tolerance(metric, before, plan.options),
-            paired,
-            max(base.unfinished, variant.unfinished),
-            variant.length / base.length - 1 if base.length else 0.0,
-        )
+            before = base.estimate(confidence)
+            effect = Effect(
+                metric,
+                entrant,
+                before,
+                variant.estimate(confidence),
+                _difference(base, variant, paired, together),
+                _tolerance(metric, before, plan.options),
+                paired,
+                max(base.unfinished, variant.unfinished),
+                variant.length / base.length - 1 if base.length else 0.0,
+            )
+            yield match, effect

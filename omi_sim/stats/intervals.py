@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from scipy import special
 
-from omi_sim.runs.tally import Sums
+from omi_sim.runs.tallies.sums import Sums
 
 
 class Estimate(NamedTuple):
@@ -42,8 +42,8 @@ class Ratio:
 
     @property
     def defined(self) -> bool:
-        """False if there is nothing to divide by."""
-        return self.sums.total(self.bottom) != 0
+        """False if there is nothing to divide by, or if the run never counted these."""
+        return self.sums.has(self.top, self.bottom) and self.sums.total(self.bottom) != 0
 
     @property
     def exact(self) -> Fraction:

@@ -1,8 +1,8 @@
 """Searches for the target at which a variant's games are as long as the base game's."""
 
-import math
 from typing import NamedTuple
 
+from omi_sim.engine.step import score_step
 from omi_sim.game.rules import SWITCHES, Rules
 from omi_sim.runs.plan import Matching
 
@@ -29,8 +29,7 @@ class LengthSearch:
         self._rules = rules
         self._base = base
         self._trials = {rules.target: as_given}
-        points = rules.trick_points, rules.ace_points, rules.sweep_bonus, rules.lost_trick_penalty
-        self._step = math.gcd(*points) or 1  # every score is a multiple, so targets need only be
+        self._step = score_step(rules.as_view())  # a target between two multiples adds nothing
 
     def record(self, target: int, trial: Trial) -> None:
         """Notes a pilot's result."""

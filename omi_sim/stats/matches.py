@@ -1,16 +1,16 @@
-"""The figures of one match: for each entrant, each pair of them, and the table as a whole."""
+"""The figures of one match: for each entrant, each pair of them, and the game as a whole."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from omi_sim.runs.measures import (
+from omi_sim.runs.tallies.measures import (
     ENTRANT_MEASURES,
     GAME_MEASURES,
     PAIR_MEASURES,
     pair_key,
     unpack_entrants,
 )
-from omi_sim.runs.tally import KeyedSums, Sums, Tally
+from omi_sim.runs.tallies.sums import KeyedSums, Sums, Tally
 from omi_sim.stats.distributions import Histogram, split_histogram
 from omi_sim.stats.intervals import Ratio, covariance
 
@@ -24,13 +24,13 @@ def pair_covariance(first: Ratio, second: Ratio, pair: Sums) -> float:
 
 @dataclass(frozen=True)
 class MatchSums:
-    """One match's share of its part's tally. Before any block is played, all sums are zero."""
+    """One match's share of its line-up's tally. Before any block is played, all sums are zero."""
 
     tally: Tally
     match: int
     entrants: int
 
-    def table(self, name: str) -> KeyedSums:
+    def sums(self, name: str) -> KeyedSums:
         """One of its tallies."""
         stored = self.tally.get(f"{self.match}/{name}")
         return KeyedSums.empty(_MEASURES.get(name, ())) if stored is None else stored
@@ -38,11 +38,11 @@ class MatchSums:
     @property
     def games(self) -> Sums:
         """Of GAME_MEASURES."""
-        return self.table("games")[0]
+        return self.sums("games")[0]
 
     def entrant(self, entrant: int) -> Sums:
         """Of ENTRANT_MEASURES."""
-        return self.table("entrants")[entrant]
+        return self.sums("entrants")[entrant]
 
     def win_rate(self, entrant: int) -> Ratio:
         """Wins over seats taken."""
@@ -51,15 +51,15 @@ class MatchSums:
     def win_rate_covariance(self, one: int, other: int) -> float:
         """From the blocks in which both sat."""
         first, second = sorted((one, other))
-        pair = self.table("pairs")[pair_key(first, second)]
+        pair = self.sums("pairs")[pair_key(first, second)]
         return pair_covariance(self.win_rate(first), self.win_rate(second), pair)
 
     def pairs(self) -> Iterator[tuple[int, int, Sums]]:
         """Each two entrants that have met, the lower first, with their PAIR_MEASURES."""
-        for key, sums in self.table("pairs").items():
+        for key, sums in self.sums("pairs").items():
             first, second = unpack_entrants(key, 2)
             yield first, second, sums
 
     def histograms(self, name: str) -> list[Histogram]:
         """`hand_points` or `final_scores` for each entrant, or the one of `lengths`."""
-        return split_histogram(self.table(name), 1 if name == "lengths" else self.entrants)
+        return split_histogram(self.sums(name), 1 if name == "lengths" else self.entrants)

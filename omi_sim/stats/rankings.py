@@ -48,7 +48,7 @@ def find_cycle(match: MatchSums, confidence: float) -> list[int]:
 
 
 def reversals(base: MatchSums, variant: MatchSums, confidence: float) -> list[tuple[int, int]]:
-    """Pairs whose first is significantly behind in the base and ahead in the variant."""
+    """Pairs whose first is significantly lower in the base and higher in the variant."""
     before, after = ranking(base), ranking(variant)
     place_before = {entrant: place for place, entrant in enumerate(before)}
     return [

@@ -1,4 +1,4 @@
-"""Elo ratings fitted to whole tables: a seat wins with a chance in proportion to exp(strength)."""
+"""Elo ratings fitted to whole games: a seat wins with a chance in proportion to exp(strength)."""
 
 import math
 from typing import NamedTuple
@@ -7,21 +7,21 @@ import numpy as np
 from scipy import optimize
 from scipy.sparse import csgraph
 
-from omi_sim.runs.measures import ENTRANT_BITS
-from omi_sim.runs.tally import KeyedSums
+from omi_sim.runs.tallies.measures import ENTRANT_BITS
+from omi_sim.runs.tallies.sums import KeyedSums
 from omi_sim.stats.intervals import Estimate, t_quantile
 
 ELO_PER_UNIT = 400 / math.log(10)
 _RIDGE = 0.01  # a prior deviation of about 1,700 Elo: it only keeps a winless bot's rating finite
 
 
-class _Tables(NamedTuple):
-    """Each different table that was played, with a place for each seat."""
+class _Groups(NamedTuple):
+    """Each different group of entrants that shared a game, with a place for each seat."""
 
-    entrants: np.ndarray  # [table, place]
-    blocks: np.ndarray  # [table]
-    wins: np.ndarray  # [table, place]; an entrant's are all in its first place
-    products: np.ndarray  # [table, place, place]: of those wins, summed over blocks
+    entrants: np.ndarray  # [group, place]
+    blocks: np.ndarray  # [group]
+    wins: np.ndarray  # [group, place]; an entrant's are all in its first place
+    products: np.ndarray  # [group, place, place]: of those wins, summed over blocks
     size: int  # the number of entrants
 
     def chances(self, strengths: np.ndarray) -> np.ndarray:
@@ -37,78 +37,78 @@ class _Tables(NamedTuple):
         return np.bincount(pairs.ravel(), values.ravel(), self.size**2).reshape(self.size, -1)
 
 
-def _read_tables(tally: KeyedSums, size: int) -> _Tables:
+def _read_groups(tally: KeyedSums, size: int) -> _Groups:
     players = len(tally.measures)
     entrants = tally.keys[:, None] >> ENTRANT_BITS * np.arange(players) & (1 << ENTRANT_BITS) - 1
     sums = np.zeros((len(tally.keys), players + 1, players + 1))
     rows, columns = np.triu_indices(players + 1)
     sums[:, rows, columns] = sums[:, columns, rows] = tally.rows.astype(float)
-    return _Tables(entrants, sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:], size)
+    return _Groups(entrants, sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:], size)
 
 
-def _information(tables: _Tables, strengths: np.ndarray) -> np.ndarray:
-    chances = tables.chances(strengths)
-    expected = tables.wins.sum(axis=1, keepdims=True) * chances
-    shared = tables.by_pair(expected[:, :, None] * chances[:, None, :])
-    return np.asarray(np.diag(tables.by_entrant(expected) + _RIDGE) - shared)
+def _information(groups: _Groups, strengths: np.ndarray) -> np.ndarray:
+    chances = groups.chances(strengths)
+    expected = groups.wins.sum(axis=1, keepdims=True) * chances
+    shared = groups.by_pair(expected[:, :, None] * chances[:, None, :])
+    return np.asarray(np.diag(groups.by_entrant(expected) + _RIDGE) - shared)
 
 
-def _fit(tables: _Tables) -> np.ndarray:
+def _fit(groups: _Groups) -> np.ndarray:
     """The strengths of greatest likelihood."""
-    games = tables.wins.sum(axis=1, keepdims=True)
+    games = groups.wins.sum(axis=1, keepdims=True)
     scale = games.sum()
 
     def loss(strengths: np.ndarray) -> tuple[float, np.ndarray]:
-        chances = tables.chances(strengths)
-        own = np.where(tables.wins > 0, chances, 1)
-        value = _RIDGE * strengths @ strengths / 2 - (tables.wins * np.log(own)).sum()
-        slope = _RIDGE * strengths - tables.by_entrant(tables.wins - games * chances)
+        chances = groups.chances(strengths)
+        own = np.where(groups.wins > 0, chances, 1)
+        value = _RIDGE * strengths @ strengths / 2 - (groups.wins * np.log(own)).sum()
+        slope = _RIDGE * strengths - groups.by_entrant(groups.wins - games * chances)
         return value / scale, slope / scale
 
     def curvature(strengths: np.ndarray) -> np.ndarray:
-        return np.asarray(_information(tables, strengths) / scale)
+        return np.asarray(_information(groups, strengths) / scale)
 
-    start = np.zeros(tables.size)
+    start = np.zeros(groups.size)
     return optimize.minimize(
         loss, start, jac=True, hess=curvature, method="trust-exact", tol=1e-10
     ).x
 
 
-def _covariance(tables: _Tables, strengths: np.ndarray, centring: np.ndarray) -> np.ndarray:
+def _covariance(groups: _Groups, strengths: np.ndarray, centring: np.ndarray) -> np.ndarray:
     """The sandwich estimate, with the block as the sample."""
-    players = tables.entrants.shape[1]
+    players = groups.entrants.shape[1]
     # A block's residual is its wins, less its finished games times the chances.
-    to_residuals = np.eye(players) - tables.chances(strengths)[:, :, None]
-    scatter = tables.by_pair(to_residuals @ tables.products @ to_residuals.transpose(0, 2, 1))
+    to_residuals = np.eye(players) - groups.chances(strengths)[:, :, None]
+    scatter = groups.by_pair(to_residuals @ groups.products @ to_residuals.transpose(0, 2, 1))
     # One more upset for each entrant, so that blocks which all agree do not look certain.
-    scatter += np.eye(tables.size) - 1 / tables.size
-    inverse = centring @ np.linalg.inv(_information(tables, strengths))
+    scatter += np.eye(groups.size) - 1 / groups.size
+    inverse = centring @ np.linalg.inv(_information(groups, strengths))
     return np.asarray(inverse @ scatter @ inverse.T)
 
 
-def _is_connected(tables: _Tables) -> bool:
+def _is_connected(groups: _Groups) -> bool:
     """Whether everyone has beaten everyone else, through others if need be.
 
     If not, the data give some gap a direction but no size, and that moves the average too.
     """
-    beaten = tables.by_pair(np.broadcast_to(tables.wins[:, :, None], tables.products.shape))
-    groups, _ = csgraph.connected_components(beaten > 0, connection="strong")
-    return bool(groups == 1)
+    beaten = groups.by_pair(np.broadcast_to(groups.wins[:, :, None], groups.products.shape))
+    components, _ = csgraph.connected_components(beaten > 0, connection="strong")
+    return bool(components == 1)
 
 
 def elo_ratings(tally: KeyedSums, size: int, confidence: float) -> list[Estimate]:
     """One for each entrant. They average 0, and have intervals only if all gaps are finite."""
-    tables = _read_tables(tally, size)
-    if size < 2 or not tables.wins.any():
+    groups = _read_groups(tally, size)
+    if size < 2 or not groups.wins.any():
         return [Estimate(None)] * size
-    is_first_place = np.diff(tables.entrants, axis=1, prepend=-1) != 0
-    decided = tables.blocks * tables.wins.any(axis=1)
-    blocks = tables.by_entrant(decided[:, None] * is_first_place)
-    connected = _is_connected(tables)
+    is_first_place = np.diff(groups.entrants, axis=1, prepend=-1) != 0
+    decided = groups.blocks * groups.wins.any(axis=1)
+    blocks = groups.by_entrant(decided[:, None] * is_first_place)
+    connected = _is_connected(groups)
     centring = np.eye(size) - (blocks > 0) / (blocks > 0).sum()
-    strengths = _fit(tables)
+    strengths = _fit(groups)
     ratings = ELO_PER_UNIT * centring @ strengths
-    variances = np.diag(_covariance(tables, strengths, centring))
+    variances = np.diag(_covariance(groups, strengths, centring))
 
     def estimate(entrant: int) -> Estimate:
         rating, count = float(ratings[entrant]), blocks[entrant]

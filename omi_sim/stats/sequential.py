@@ -3,10 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from omi_sim.runs.measures import pair_key
-from omi_sim.runs.plan import Plan
-from omi_sim.runs.schedule import StopRule
-from omi_sim.runs.tally import KeyedSums, Sums, Tally
+from omi_sim.runs.tallies.measures import pair_key
+from omi_sim.runs.tallies.sums import KeyedSums, Sums, Tally
 from omi_sim.stats import differences, intervals
 from omi_sim.stats.differences import Difference
 from omi_sim.stats.intervals import Estimate, Ratio
@@ -86,13 +84,3 @@ class PrecisionRule:
     def look(self, tally: Tally) -> tuple[float, Tally]:
         """See `StopRule`."""
         return (self.precision / self.widest(tally)) ** 2, {}
-
-
-def stop_rule_for(plan: Plan) -> StopRule | None:
-    """None for a run that plays all its games."""
-    options = plan.options
-    if plan.kind == "duel":
-        return DuelRule(options.confidence, options.rate_tolerance)
-    if options.precision:
-        return PrecisionRule(options.confidence, options.precision, len(plan.parts[0].bots))
-    return None

@@ -75,14 +75,14 @@ def test_print_and_a_debugger_work_in_a_replay():
 def test_replay_uses_the_saved_bot_unless_asked():
     bot = write_bot("bot.py", "@strategy\ndef bot(view):\n    return lowest(view.legal)")
     cli("tournament", bot, "--games", 4, "--out", "run")
-    before = shell("replay", "run", 1).stdout
+    before = cli("replay", "run", 1).stdout
     write_bot(
         bot,
         "@strategy\ndef bot(view):\n    print(f'{view.seat:>9}')\n    return highest(view.legal)",
     )
-    saved = shell("replay", "run", 1)
+    saved = cli("replay", "run", 1)
     assert (saved.stdout, "--edited" in saved.stderr) == (before, True)
-    assert "        3\n" in shell("replay", "run", 1, "--edited", "--python").stdout
+    assert "        3\n" in cli("replay", "run", 1, "--edited", "--python").stdout
 
 
 def test_a_person_plays_a_whole_game_despite_slips():

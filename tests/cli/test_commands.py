@@ -58,8 +58,8 @@ def test_unfinished_games_are_counted_and_warned_of():
 def test_replay_shows_the_game_that_the_run_played():
     cli("tournament", "--games", 20, "--players", 5, "--out", "run", "--transcripts", "all.jsonl")
     game = read_lines("all.jsonl")[13]
-    assert json.loads(shell("replay", "run", 13, "--json").stdout) == game
-    story = shell("replay", "run", 13).stdout
+    assert json.loads(cli("replay", "run", 13, "--json").stdout) == game
+    story = cli("replay", "run", 13).stdout
     assert story == cli("replay", "all.jsonl", 13).stdout
     assert f"Winner: seat {game['winner']}" in story
     assert story.count(" takes ") == 11 * len(game["hands"])

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from omi_sim.cards import each
 from omi_sim.engine.state import NOBODY
-from omi_sim.engine.table import Table
+from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS
 from tests import reference
@@ -21,43 +21,43 @@ def fields_of(view):
 @given(any_rules(), randoms)
 def test_engine_and_reference_agree_at_every_play(rules, random):
     dealer = random.randrange(rules["players"])
-    table, game = Table(Rules(**rules)), reference.Game(rules, dealer)
-    table.start(dealer)
+    engine, game = SteppedGame(Rules(**rules)), reference.Game(rules, dealer)
+    engine.start(dealer)
     while not game.over:
-        assert not table.over
+        assert not engine.over
         deck = random.sample(range(52), 52)
-        table.deal(deck)
+        engine.deal(deck)
         game.deal([reference.DECK[card] for card in deck])
         while game.to_play:
-            assert fields_of(table.view()) == game.view()
+            assert fields_of(engine.view()) == game.view()
             card = random.choice(game.legal())
             game.play(card)
-            table.play(reference.DECK.index(card))
-        assert (table.seat, table.hand_points) == (NOBODY, game.points)
-    assert (table.over, table.scores, table.winner) == (True, game.scores, game.winner)
+            engine.play(reference.DECK.index(card))
+        assert (engine.seat, engine.hand_points) == (NOBODY, game.points)
+    assert (engine.over, engine.scores, engine.winner) == (True, game.scores, game.winner)
 
 
-def redeal_hidden_cards(table, random):
+def redeal_hidden_cards(engine, random):
     """Swaps the cards that the seat on turn cannot see, keeping the size of each hand."""
-    state, view = table.state, table.view()
+    state, view = engine.state, engine.view()
     hidden = list(each(view.unseen))
     swap = dict(zip(hidden, random.sample(hidden, len(hidden)), strict=True))
-    state["deck"] = [swap.get(card, card) for card in state["deck"].tolist()]
+    state.deck[:] = [swap.get(card, card) for card in state.deck]
     for seat in range(view.players):
-        state["hands"][seat] = sum(1 << swap.get(card, card) for card in each(table.held(seat)))
+        state.hands[seat] = sum(1 << swap.get(card, card) for card in each(engine.held(seat)))
 
 
 @given(any_rules(), randoms)
 def test_redealing_the_hidden_cards_never_changes_a_view(rules, random):
-    table = Table(Rules(**rules))
-    table.start(0)
-    table.deal(random.sample(range(52), 52))
-    while table.seat != NOBODY:
-        before = table.view()
-        redeal_hidden_cards(table, random)
-        after = table.view()
+    engine = SteppedGame(Rules(**rules))
+    engine.start(0)
+    engine.deal(random.sample(range(52), 52))
+    while engine.seat != NOBODY:
+        before = engine.view()
+        redeal_hidden_cards(engine, random)
+        after = engine.view()
         assert (fields_of(after), after.arrays) == (fields_of(before), before.arrays)
-        table.play(random.choice(list(each(before.legal))))
+        engine.play(random.choice(list(each(before.legal))))
 
 
 def test_word_valued_switches_read_as_flags():

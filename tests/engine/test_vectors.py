@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from omi_sim.cards import parse_card_list, parse_cards
-from omi_sim.engine.table import Table
+from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
 from tests import reference
 from tests.helpers import VECTORS, cli, read_lines
@@ -15,13 +15,13 @@ GAMES = read_lines(VECTORS / "example.jsonl") + read_lines(VECTORS / "games.json
 
 
 def test_the_rulebooks_example_plays_as_written():
-    table = Table(Rules())
-    table.start(first_dealer=3)
-    table.deal(parse_card_list(GAMES[0]["hands"][0]["deck"]))
+    engine = SteppedGame(Rules())
+    engine.start(first_dealer=3)
+    engine.deal(parse_card_list(GAMES[0]["hands"][0]["deck"]))
     for card in parse_card_list("A♥ K♥ 2♦ Q♥"):
-        table.play(card)
-    assert table.seat == 1  # the king
-    assert table.scores == [0, 35, 0, 0]
+        engine.play(card)
+    assert engine.seat == 1  # the king
+    assert engine.scores == [0, 35, 0, 0]
 
 
 def test_the_reference_agrees_with_the_vectors():
@@ -30,14 +30,14 @@ def test_the_reference_agrees_with_the_vectors():
 
 def test_legal_cards():
     for game in GAMES:
-        table = Table(Rules(**game["rules"]))
-        table.start(game["first_dealer"])
+        engine = SteppedGame(Rules(**game["rules"]))
+        engine.start(game["first_dealer"])
         for hand in game["hands"]:
-            table.deal(parse_card_list(hand["deck"]))
+            engine.deal(parse_card_list(hand["deck"]))
             for card, legal in zip(parse_card_list(hand["plays"]), hand["legal"], strict=True):
-                assert table.legal == parse_cards(legal)
-                table.play(card)
-        assert table.over
+                assert engine.legal == parse_cards(legal)
+                engine.play(card)
+        assert engine.over
 
 
 def test_replay_works_out_every_result():

@@ -3,7 +3,6 @@ import pytest
 from numba import njit
 from scipy import stats
 
-from omi_sim.engine import helpers as helpers
 from omi_sim.game import rng
 
 SHUFFLES = 400_000

@@ -252,8 +252,9 @@ def test_no_array_operation_writes_to_the_true_scores(line):
             {line}
             return lowest(view.legal)
     """
-    with pytest.raises(BotError):
+    with pytest.raises(BotError, match=r"may write only to view\.memory") as caught:
         omi_sim.tournament([write_bot("bot.py", source)], 4)
+    assert f"line 7\n    {line}" in str(caught.value)
 
 
 def test_a_bot_whose_globals_cannot_be_pickled_is_loaded_from_its_source():

@@ -16,6 +16,8 @@ import omi_sim
 from tests.helpers import COMMAND, ROOT, cli, cli_json, without_run, write_bot
 from tests.runs.test_resuming import wait_until
 
+pytestmark = pytest.mark.slow
+
 DASK = [sys.executable, "-m", "dask"]
 LOCAL_ONLY = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.helpers import ROOT, cli, cli_json, shell
+from tests.helpers import ROOT, cli, cli_json
 
 FIXTURES = ROOT / "tests" / "format_1"
 # The games that each was extended to.
@@ -72,8 +72,8 @@ def test_it_resumes_and_opens_again(playable):
 
 def test_it_replays(playable):
     game = frozen(f"{playable}.replayed.jsonl")
-    done = shell("replay", "run", game["game"], "--json")
-    assert (json.loads(done.stdout), done.returncode) == (game, 0)
+    done = cli("replay", "run", game["game"], "--json")
+    assert (json.loads(done.stdout), done.exit_code) == (game, 0)
 
 
 def test_its_transcripts_open():

@@ -14,7 +14,9 @@ import psutil
 import pytest
 
 import omi_sim
-from omi_sim.runs import folder, runner, stream_file
+from omi_sim.runs import runner
+from omi_sim.runs.storage import folder
+from omi_sim.runs.streams import stream_file
 from tests.helpers import COMMAND, cli, cli_json, shell, without_run, write_bot
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
@@ -232,7 +234,7 @@ def edit(path, old, new):
         ("run/tallies.json", '"blocks": 10', '"blocks": 11', "damaged"),
         ("run/tallies.json", "}\n", "", "damaged"),
         ("run/run.json", '"target": 500', '"target": 400', "damaged"),
-        ("run/run.json", '"format": 1', '"format": 2', "newer omi-sim"),
+        ("run/run.json", '"format": 2', '"format": 3', "newer omi-sim"),
     ],
 )
 def test_resuming_is_refused(saved, path, old, new, message):
@@ -252,9 +254,9 @@ def test_nothing_is_overwritten(saved):
     assert without_run(cli_json("resume", "run")) == without_run(saved)
 
 
-def test_reports_run_no_code_and_survive_a_new_deal(saved, monkeypatch):
+def test_reports_run_no_code_and_survive_an_unknown_deal(saved, monkeypatch):
     Path("weight.txt").unlink()  # the bot can no longer be loaded
-    monkeypatch.setattr(folder, "DEAL_VERSION", 2)
+    monkeypatch.setattr(folder, "DEAL_VERSION", 0)
     assert without_run(omi_sim.load("run")) == without_run(saved)
     for words in (["resume", "run", "--games", 80], ["replay", "run", 0]):
         assert "deal version 1" in cli(*words).stderr
@@ -281,7 +283,7 @@ def test_a_retrained_model_is_noticed():
     )
 
 
-def test_resuming_writes_a_parquet_file_that_the_last_sitting_could_not():
+def test_resuming_writes_a_parquet_file_that_the_last_start_could_not():
     Path(".games.parquet.part").mkdir()
     assert (
         cli("tournament", "--games", 8, "--out", "run", "--per-game", "games.parquet").exit_code

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 from scipy import stats
 
-from omi_sim.runs.seating import Field, seat_game
+from omi_sim.runs.playing.seating import SeatingPlan, seat_game
 from tests.helpers import cli_json, played
 
 
@@ -16,8 +16,8 @@ def test_all_fair_seatings_are_equally_likely(entrants, players):
         for seating in product(range(entrants), repeat=players)
         if {seating.count(entrant) for entrant in range(entrants)} <= shares
     }
-    field = Field(key=5, players=players, entrants=entrants, against=0)
-    seen = Counter(tuple(seat_game(field, block * players)[0]) for block in range(40 * len(fair)))
+    plan = SeatingPlan(key=5, players=players, entrants=entrants, against=0)
+    seen = Counter(tuple(seat_game(plan, block * players)[0]) for block in range(40 * len(fair)))
     assert set(seen) == fair
     assert stats.chisquare(list(seen.values())).pvalue > 0.001
 

@@ -6,6 +6,9 @@ import pytest
 
 from benchmarks import calibration
 from benchmarks.calibration import Simulation
+from omi_sim.stats.intervals import Estimate
+
+pytestmark = pytest.mark.slow
 
 SHORT = "target=150"
 FAST = ["counter", "greedy", "lowest", "random"]
@@ -24,20 +27,24 @@ def allowance(repeats):
 def test_standings_cover_95_percent(bots, rules):
     coverage = calibration.standings_coverage(Simulation(bots, rules), (2, 10, 100), 300, 40_000)
     for blocks, rates in coverage:
-        assert min(min(own) for own in rates.values()) >= 0.95 - allowance(300), (blocks, rates)
+        for name, entrants in rates.items():
+            for own in entrants:
+                # Elo alone may go without, and only while some bot has yet to win.
+                assert not own.absent or (name == "Elo" and blocks < 100), (blocks, name)
+                assert not own.given or own.rate >= 0.95 - allowance(own.given), (blocks, name, own)
 
 
 def test_intervals_are_not_needlessly_wide():
     simulation = Simulation(["random"] * 4, "target=1")
     ((_, rates),) = calibration.standings_coverage(simulation, [1500], 300, 400_000)
     for name, own in rates.items():
-        assert abs(sum(own) / 4 - 0.95) < allowance(600), name
+        assert abs(sum(each.covered for each in own) / (4 * 300) - 0.95) < allowance(600), name
 
 
 def test_a_comparisons_intervals_hold_together():
     simulation = Simulation(FAST, SHORT, "double-aces")
-    for blocks, rate in calibration.joint_coverage(simulation, (3, 100), 120, 20_000):
-        assert rate >= 0.95 - allowance(120), blocks
+    for blocks, coverage in calibration.joint_coverage(simulation, (3, 100), 120, 20_000):
+        assert coverage.covered / 120 >= 0.95 - allowance(120), blocks
 
 
 def test_compare_seldom_finds_a_change_between_equal_bots():
@@ -52,4 +59,12 @@ def test_duel_seldom_separates_equal_bots_despite_its_looks():
 
 def test_stopping_at_a_precision_keeps_the_coverage():
     simulation = Simulation(["random"] * 2, "seven-tricks,target=1")
-    assert calibration.precision_coverage(simulation, 0.01, 300) >= 0.95 - allowance(300)
+    assert calibration.precision_coverage(simulation, 0.01, 300).covered / 300 >= 0.95 - allowance(
+        300
+    )
+
+
+def test_a_missing_interval_is_counted_apart():
+    estimates = Estimate(1, 0, 2), Estimate(3, 2, 4), Estimate(1), Estimate(None)
+    coverage = calibration.Coverage.of(calibration.covers(each, Estimate(1)) for each in estimates)
+    assert (coverage, str(coverage)) == ((1, 1, 2), "50.0% (2 without)")

@@ -8,7 +8,7 @@ from scipy import stats
 
 import omi_sim
 from tests import reference
-from tests.helpers import cli, cli_json, read_lines, shell, without_run, write_bot
+from tests.helpers import cli, cli_json, read_lines, without_run, write_bot
 
 
 def effects(*words, games=2000):
@@ -185,7 +185,7 @@ def test_results_do_not_depend_on_the_workers():
 
 def test_replay_shows_a_variants_game():
     cli("compare", "double-aces", "--games", 8, "--out", "run", "--transcripts", "t.jsonl")
-    shown = shell("replay", "run", 5, "--variant", "double-aces (length-matched)", "--json")
+    shown = cli("replay", "run", 5, "--variant", "double-aces (length-matched)", "--json")
     assert json.loads(shown.stdout) == read_lines("t.jsonl")[5 * 3 + 2]
 
 

@@ -1,0 +1,150 @@
+"""Plays a run: takes its folder and workers, plays what is left, and makes the result."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic
+
+from omi_sim.api.arguments import Execution
+from omi_sim.errors import BotError, InputError, OmiError
+from omi_sim.kinds.commands import command_line
+from omi_sim.kinds.faults import naming_faults
+from omi_sim.kinds.kind import Kind, Result_co
+from omi_sim.report.terminal.progress_display import ProgressDisplay
+from omi_sim.runs.plan import Disqualified, Plan
+from omi_sim.runs.progress import Progress, Round
+from omi_sim.runs.rounds import Rounds, SaveProgress
+from omi_sim.runs.runner import Pool, Runner
+from omi_sim.runs.storage.folder import RunFolder, new_default_path, own_files, read_run
+from omi_sim.runs.workers.pool import LocalPool
+
+if TYPE_CHECKING:
+    from omi_sim.report.result import Result
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a run. `result` holds what had been played."""
+
+    def __init__(self, result: "Result") -> None:
+        super().__init__()
+        self.result = result
+
+
+@contextlib.contextmanager
+def _new_folder(kind: "Kind[Result]", plan: Plan, out: Path | bool) -> Iterator[RunFolder | None]:
+    if out is False:
+        yield None
+        return
+    path, reserved = new_default_path(kind.name) if out is True else out, own_files(kind.tables)
+    for file in (Path(target.path) for target in plan.options.streams.values()):
+        if file.parent == path.absolute() and file.name in reserved:
+            raise InputError(f"the run folder has its own {file.name}. Choose another name")
+    with contextlib.closing(RunFolder.create(path, reserved)) as folder:
+        folder.begin(plan, Progress.at_start(plan))
+        try:
+            yield folder
+        except (BotError, InputError) as error:
+            if getattr(error, "game", None) is None and not read_run(folder.path).progress.hands:
+                folder.discard()
+            raise
+
+
+def play_new(kind: Kind[Result_co], plan: Plan, execution: Execution) -> Result_co:
+    """Plays a plan from its start."""
+    with _new_folder(kind, plan, execution.out) as folder:
+        return ActiveRun(kind, plan, Progress.at_start(plan), folder, execution).play()
+
+
+class ActiveRun(Generic[Result_co]):
+    """A run that this process is playing, from its start or from where it was left."""
+
+    def __init__(
+        self,
+        kind: Kind[Result_co],
+        plan: Plan,
+        progress: Progress,
+        folder: RunFolder | None,
+        execution: Execution,
+    ) -> None:
+        self._kind = kind
+        self._folder = folder
+        self._path = folder.path if folder else None
+        self._execution = execution
+        self._display = ProgressDisplay(execution.quiet)
+        self._runner = self._new_runner(plan, progress)
+
+    def play(self) -> Result_co:
+        """Returns the result, or raises it within `Interrupted`."""
+        try:
+            with contextlib.closing(self._display):
+                self._play_without_offenders()
+            has_page = bool(self._path and (self._path / "report.html").exists())
+            return self._result(with_page=self._execution.html or has_page)
+        except KeyboardInterrupt:
+            raise Interrupted(self._result(with_page=False)) from None
+        except OmiError as error:
+            if self._path and type(error) is OmiError:  # the machine's trouble, not the user's
+                resume = command_line("resume", self._path)
+                raise OmiError(f"{error}\nWhen that is mended, go on with:\n  {resume}") from None
+            raise
+
+    def _result(self, with_page: bool) -> Result_co:
+        result = self._kind.result(self._runner.plan, self._runner.progress, self._path)
+        if self._path:
+            result.save_tables(self._path)
+            if with_page:
+                result.save_page()
+        for warning in result.warnings:
+            self._display.warn(warning)
+        return result
+
+    def _new_runner(self, plan: Plan, progress: Progress) -> Runner:
+        def save(progress: Progress) -> None:
+            if self._folder:
+                self._folder.save(plan, progress)
+
+        return Runner(plan, progress, save, self._kind.stop_rule(plan))
+
+    def _new_pool(self) -> Pool:
+        if self._execution.scheduler is None:
+            return LocalPool(self._execution.jobs, self._display.compiling)
+        from omi_sim.runs.workers.cluster import ClusterPool
+
+        return ClusterPool(self._execution.scheduler)
+
+    def _play_without_offenders(self) -> None:
+        """Dropping an entrant changes every seating, so the others start again without it."""
+        while not self._runner.progress.is_complete(self._runner.plan):
+            try:
+                with contextlib.closing(self._new_pool()) as pool:
+                    self._settle_plan(pool)
+                    with naming_faults(self._runner.plan, self._path):
+                        self._runner.run(pool, self._display)
+            except BotError as error:
+                rest = self._kind.without(self._runner.plan, Disqualified(error.bot, error.reason))
+                if rest is None or rest.options.on_fault != "disqualify":
+                    raise
+                self._display.warn(f"disqualified: {error.reason.splitlines()[0]}")
+                dropped = self._runner
+                self._start_over(rest, {})
+                dropped.remove_files()
+        self._runner.finish_files()
+
+    def _settle_plan(self, pool: Pool) -> None:
+        def play_round(plan: Plan, progress: Progress, save: SaveProgress) -> Progress:
+            runner = Runner(plan, progress, save)
+            with naming_faults(plan, None):
+                runner.run(pool, self._display)
+            return runner.progress
+
+        rounds = Rounds(self._runner.progress.rounds, play_round, self._runner.save_rounds)
+        settled = self._kind.settle(self._runner.plan, rounds)
+        if settled is not self._runner.plan:
+            self._start_over(settled, self._runner.progress.rounds)
+
+    def _start_over(self, plan: Plan, rounds: dict[str, Round]) -> None:
+        progress = dataclasses.replace(Progress.at_start(plan), rounds=rounds)
+        if self._folder:
+            self._folder.begin(plan, progress)
+        self._runner = self._new_runner(plan, progress)

@@ -1,0 +1,1 @@
+"""What search bots build on: worlds, their steps, and the exact endgame."""

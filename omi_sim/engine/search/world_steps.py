@@ -1,0 +1,96 @@
+"""The steps of a search. Compiled callers get them inlined; plain Python goes through a kernel."""
+
+import operator
+
+import numpy as np
+
+from omi_sim.compilable import compiled_as
+from omi_sim.engine import step
+from omi_sim.engine.python_seat import arenas_showing, view_maker
+from omi_sim.engine.search import endgame
+from omi_sim.engine.search.worlds import World, WorldData, sample_into
+from omi_sim.engine.state import Arena
+from omi_sim.engine.view import take_snapshot, view_on
+from omi_sim.game.view import View
+from omi_sim.native.kernels import Kernel
+from omi_sim.records import Records, dtype_of, overlay
+
+WORLD = dtype_of(WorldData)
+
+
+def _compiled_data(world: World) -> WorldData:
+    return world[0]
+
+
+def _compiled_sample(world: World, seen: View) -> None:
+    sample_into(world[0], seen)
+
+
+def _compiled_play(world: World, card: int) -> None:
+    if not step.is_legal(world[0].state, card):
+        raise ValueError("that card is not legal in the world")
+    step.play_card(world[0].state, card)
+
+
+def _compiled_view(world: World) -> View:
+    return view_on(world[0].state, world[0].seat_data)
+
+
+def _compiled_solve(world: World, levels: Records[endgame.Level]) -> int:
+    levels[0].state = world[0].state
+    return endgame.solve(levels)
+
+
+@Kernel
+def _sample_kernel(world: World, arenas: Records[Arena]) -> None:
+    sample(world, view_on(arenas[0].state, arenas[0].seats[0]))
+
+
+@Kernel
+def _snapshot_kernel(world: World) -> None:
+    take_snapshot(seat_view(world))
+
+
+_play_kernel = Kernel(_compiled_play)
+_solve_kernel = Kernel(_compiled_solve)
+
+
+def _checked(world: World) -> World:
+    given: object = world
+    if not (isinstance(given, np.ndarray) and given.dtype == WORLD and given.shape == (1,)):
+        raise TypeError("expected a world from sample_world")
+    return world
+
+
+@compiled_as(_compiled_data, returns_record=True)
+def data_of(world: World) -> WorldData:
+    """The record that a world holds."""
+    return overlay(WorldData, _checked(world))
+
+
+@compiled_as(_compiled_sample)
+def sample(world: World, seen: View) -> None:
+    """Fills a world of zeros."""
+    arenas = arenas_showing(seen)
+    _sample_kernel(world, arenas)
+    seen.stream[0] = overlay(Arena, arenas).seats[0].stream[0]
+
+
+@compiled_as(_compiled_play)
+def play(world: World, card: int) -> None:
+    """Plays a card, if it is legal."""
+    _play_kernel(_checked(world), operator.index(card))
+
+
+@compiled_as(_compiled_view)
+def seat_view(world: World) -> View:
+    """The view of the seat on turn."""
+    data = data_of(world)
+    _snapshot_kernel(world)
+    return view_maker(data.state, data.seat_data)()
+
+
+@compiled_as(_compiled_solve)
+def solve(world: World, levels: Records[endgame.Level]) -> int:
+    """The best card in a solvable endgame."""
+    return _solve_kernel(world, levels)

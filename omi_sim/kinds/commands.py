@@ -1,0 +1,39 @@
+"""The command lines that play a run, or one game of it, again."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+from omi_sim.plugins.bot import Bot
+from omi_sim.plugins.origins import short_path
+from omi_sim.runs.plan import Options, Plan
+
+
+def command_line(*words: object) -> str:
+    """An omi-sim command, quoted for this system's shell."""
+    texts = ["omi-sim", *(short_path(w) if isinstance(w, Path) else str(w) for w in words)]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+
+
+def bot_argument(bot: Bot) -> str:
+    """The BOT that enters it again."""
+    file = short_path(bot.path) if bot.path.suffix == ".py" else "YOUR_FILE.py"
+    source = bot.argument or f"{file}:{bot.name}"
+    has_default_label = re.fullmatch(re.escape(bot.name) + r"(,.*|#\d+)?", bot.label)
+    return source if has_default_label else f"{bot.label}={source}"
+
+
+def option_words(plan: Plan, games: int | None = None) -> list[object]:
+    """The options that all kinds of run share."""
+    words: list[object] = []
+    if plan.rules.differences():
+        words += ["--rules", plan.rules.as_text()]
+    words += ["--games", games or plan.games, "--seed", plan.seed]
+    for name in ("confidence", "precision", "pilot_games", "move_timeout"):
+        if (value := getattr(plan.options, name)) != getattr(Options, name):
+            words += ["--" + name.replace("_", "-"), value]
+    if plan.options.rate_tolerance == plan.options.relative_tolerance:  # the defaults differ
+        words += ["--tolerance", plan.options.rate_tolerance]
+    return words

@@ -1,0 +1,60 @@
+"""The message for a bot that went wrong in a game."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from omi_sim.cards import card_text, cards_text
+from omi_sim.errors import BotError
+from omi_sim.kinds.commands import command_line
+from omi_sim.kinds.registry import kind_of
+from omi_sim.plugins.origins import short_path
+from omi_sim.runs.plan import BASE, Plan
+from omi_sim.runs.tasks import PlayFaultError
+
+
+@contextlib.contextmanager
+def naming_faults(plan: Plan, folder: Path | None) -> Iterator[None]:
+    """Turns a fault in the plan's games into the error that users see."""
+    try:
+        yield
+    except PlayFaultError as fault:
+        raise describe(fault, plan, folder) from None
+
+
+def describe(
+    fault: PlayFaultError, plan: Plan, folder: Path | None, repeatable: bool = True
+) -> BotError:
+    """Names the bot, its line, the game and the cards, and says how to see it again."""
+    turn, line_up = fault.turn, plan.line_ups[fault.line_up]
+    bot = plan.bots[line_up.bots[turn.entrant]]
+    match = line_up.matches[turn.match]
+    lines = [
+        f"bot {bot.label!r} {fault.problem}",
+        f"  at {fault.place}" if fault.place else f"  in {short_path(bot.path)}",
+        f"  in game {turn.game}, hand {turn.hand}, play {turn.play}, in seat {turn.seat}",
+        f"  held:  {cards_text(turn.held)}",
+        f"  legal: {cards_text(turn.legal)}",
+        f"  table: {' '.join(map(card_text, turn.trick)) or '(it leads)'}",
+    ]
+    if plan.variants:
+        games = (
+            ""
+            if line_up.purpose == "main"
+            else f", in the {line_up.purpose.replace('_', '-')} games"
+        )
+        lines.append(f"  under: {match.title}{games}")
+    advice = _advice(fault, plan, folder) if repeatable else ""
+    return BotError("\n".join(lines), bot.label, turn.game, advice)
+
+
+def _advice(fault: PlayFaultError, plan: Plan, folder: Path | None) -> str:
+    game, line_up = fault.turn.game, plan.line_ups[fault.line_up]
+    advice = f"To reproduce it, make the same call with seed={plan.seed}."
+    if all(bot.argument for bot in plan.bots):
+        advice = f"To reproduce it:\n  {kind_of(plan).command(plan, game + 1)}"
+    if folder and fault.place and line_up.purpose == "main":
+        match = line_up.matches[fault.turn.match]
+        which = ["--variant", match.title] * (match.name != BASE)
+        advice += f"\nTo watch that game:\n  {command_line('replay', folder, game, *which)}"
+    return advice

@@ -1,0 +1,1 @@
+"""What comparisons measure. `standard.py` has one definition for each metric."""

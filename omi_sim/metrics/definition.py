@@ -1,0 +1,74 @@
+"""What a metric's definition holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from omi_sim.game.rules import Rules
+from omi_sim.game.view import RulesView
+from omi_sim.records import Grid
+
+
+class GameOutline(NamedTuple):
+    """What a measure is counted from: a game's scores, without its cards."""
+
+    rules: RulesView
+    hands: int
+    winner: int  # NOBODY if the game is unfinished
+    sweeps: int
+    scores: Grid  # [hand, seat]: the totals after that hand
+
+
+# A measure is a function that counts something in a game, and is stored under that function's
+# name; or the name of one that `runs/tallies/measures.py` counts for each entrant or seat.
+Measure = Callable[[GameOutline], int] | str
+
+
+def name_of(measure: Measure) -> str:
+    """As it stands in the tallies."""
+    return measure if isinstance(measure, str) else measure.__name__
+
+
+@dataclass(frozen=True)
+class Wording:
+    """How reports speak of a metric, and which summaries show it."""
+
+    label: str
+    plural: str = ""  # for a metric that each bot has, where it differs from the label
+    # Sentences for a rise and for a fall. Without them, no sentence tells of a change.
+    directions: tuple[str, str] | None = None
+    unit: str = ""
+    percent: bool = True
+    rank: int = 99  # sentences and summary tables put the lowest first
+    heading: str = ""  # in a curve's table, or beside a bot's label
+    chart: int | None = None  # its place among a curve's charts
+    in_grids: bool = False
+
+
+@dataclass(frozen=True)
+class Metric:
+    """(Σtop / Σbottom - par) * scale, over the games of the line-up with this `purpose`."""
+
+    name: str
+    top: Measure
+    bottom: Measure
+    wording: Wording
+    is_rate: bool = False  # whether the ratio is a share from 0 to 1
+    par: Callable[[Rules], Fraction] = lambda _: Fraction(0)
+    scale: Callable[[Rules], float] = lambda _: 1.0
+    purpose: str = "main"
+    # "entrants" if the measures are an entrant's: each one's in the main line-up, else the first's.
+    tally: str = "games"
+    depends_on_players: bool = False  # so that it cannot be compared between numbers of players
+    feels_unfinished_games: bool = True
+
+    @property
+    def measures(self) -> tuple[str, str]:
+        """The names of its top and its bottom."""
+        return name_of(self.top), name_of(self.bottom)
+
+    @property
+    def is_each_bots(self) -> bool:
+        """Whether every bot of the main line-up has a figure of its own."""
+        return (self.tally, self.purpose) == ("entrants", "main")

@@ -1,0 +1,67 @@
+"""numba's function objects: making them, and reading those that users made with `@njit`."""
+
+import traceback
+import types
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, cast
+
+import numba
+from numba.core.dispatcher import Dispatcher
+from numba.core.ir import Loc
+
+from omi_sim.compilable import AnyFunction
+
+
+class Jitted(NamedTuple):
+    """All that went into `@njit`. With `signatures`, it takes no others."""
+
+    function: types.FunctionType
+    signatures: Sequence[object] | None
+    options: dict[str, object]
+
+
+def take_apart(value: object) -> Jitted | None:
+    """None unless numba's decorator made this."""
+    if not isinstance(value, Dispatcher):
+        return None
+    signatures = None if value._can_compile else value.nopython_signatures
+    return Jitted(value.py_func, signatures, value.targetoptions | {"locals": dict(value.locals)})
+
+
+def put_together(jitted: Jitted) -> AnyFunction:
+    """Undoes `take_apart`."""
+    return cast(AnyFunction, numba.jit(jitted.signatures, **jitted.options)(jitted.function))
+
+
+def checked_helper(function: types.FunctionType, options: dict[str, object]) -> Callable[..., int]:
+    """The function for compiled callers alone, with its indices checked."""
+    no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(
+        Callable[..., int], numba.njit(boundscheck=True, **no_wrappers, **options)(function)
+    )
+
+
+def hold_to(helper: Any, signatures: Sequence[object]) -> None:
+    """Compiles a `checked_helper` for these signatures, and lets it take no others."""
+    for signature in signatures:
+        helper.compile(signature)
+    helper.disable_compile()
+
+
+def is_numba_type(value: object) -> bool:
+    """Such as `numba.int64`."""
+    return isinstance(value, numba.types.Type)
+
+
+def is_vectorised(value: object) -> bool:
+    """Whether `@numba.vectorize` made this."""
+    return isinstance(value, numba.np.ufunc.dufunc.DUFunc)
+
+
+def lines_being_compiled(error: BaseException) -> list[tuple[str, int]]:
+    """The files and lines that numba was at when the first error of a chain was raised."""
+    while error.__context__ is not None:
+        error = error.__context__
+    holders = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    places = [getattr(holder, "loc", None) for holder in [error, *reversed(holders)]]
+    return [(place.filename, place.line) for place in places if isinstance(place, Loc)]

@@ -1,0 +1,80 @@
+"""Kernels: compiled functions that Python calls. Their annotations are their signatures."""
+
+import inspect
+import typing
+from collections.abc import Callable
+from typing import Annotated, Any, Generic, ParamSpec, TypeVar, cast
+
+import numba
+import numpy as np
+from numba import types
+
+from omi_sim.native.compiling import ENGINE_OPTIONS, Compiled, compile_cached, compile_function
+from omi_sim.records import Records, dtype_of
+
+Arguments = ParamSpec("Arguments")
+Returned = TypeVar("Returned")
+
+# numba's type for a class. Each window adds its own.
+NUMBA_TYPES: dict[type, Any] = {int: types.int64}
+
+
+def _hints(annotated: object) -> dict[str, object]:
+    return typing.get_type_hints(annotated, localns={"np": np}, include_extras=True)
+
+
+def _numba_type(hint: Any) -> Any:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        return types.Array(types.int64, arguments[1], "C")
+    if origin is Records:
+        return types.Array(numba.from_dtype(dtype_of(arguments[0])), 1, "C")
+    if hint in NUMBA_TYPES:
+        return NUMBA_TYPES[hint]
+    fields = _hints(hint)  # of a NamedTuple
+    return types.BaseTuple.from_types(list(map(_numba_type, fields.values())), hint)
+
+
+def argument_types(function: Callable[..., object]) -> tuple[Any, ...]:
+    """numba's types for a function's annotated arguments."""
+    hints = _hints(function)
+    return tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters)
+
+
+def compile_entry_point(function: Callable[..., int], **options: object) -> Compiled:
+    """Compiles a function that only `calls.call_by_address` will call."""
+    signature = types.int64(*argument_types(function))
+    no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return compile_function(function, signature, **no_wrappers | options)
+
+
+class Kernel(Generic[Arguments, Returned]):
+    """A decorator. The function is compiled, or loaded from the cache, on first use.
+
+    Arguments are not checked against the annotations: callers pass exactly those types.
+    """
+
+    def __init__(self, function: Callable[Arguments, Returned]) -> None:
+        self.function = function
+        self._compiled: Compiled | None = None
+
+    def _build(self) -> Compiled:
+        signature = argument_types(self.function)
+        return compile_function(self.function, signature, nogil=True, **ENGINE_OPTIONS)
+
+    def load(self) -> Compiled:
+        """The machine code."""
+        if self._compiled is None:
+            name = f"{self.function.__module__}.{self.function.__qualname__}"
+            self._compiled = compile_cached(name, "the engine", self._build)
+        return self._compiled
+
+    def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Returned:
+        return cast(Returned, self.load().result.entry_point(*arguments))
+
+
+class EntryPoint(Kernel[Arguments, int]):
+    """A kernel that compiled code calls by its address, and Python never."""
+
+    def _build(self) -> Compiled:
+        return compile_entry_point(self.function, **ENGINE_OPTIONS)

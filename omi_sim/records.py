@@ -1,0 +1,160 @@
+"""Records: flat structures in memory, each declared once as a class of annotations.
+
+    class Hand:
+        plays: int                      # 64 bits
+        deck: Annotated[Bytes, 52]      # an array, with its shape
+
+mypy checks code against the class. Compiled code gets a NumPy record with that layout (`dtype_of`),
+and plain Python reads the same memory under the same names (`overlay`). No instance is ever made.
+"""
+
+import ctypes
+import functools
+import typing
+from collections.abc import Iterable, Iterator, Sequence
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    NamedTuple,
+    Protocol,
+    TypeAlias,
+    TypeVar,
+    cast,
+    overload,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Record = TypeVar("Record")
+Item_co = TypeVar("Item_co", covariant=True)
+
+# Contiguous NumPy arrays of int64 that are no part of a record, by their dimensions.
+Vector: TypeAlias = Annotated["np.ndarray", 1]
+Matrix: TypeAlias = Annotated["np.ndarray", 2]
+Cube: TypeAlias = Annotated["np.ndarray", 3]
+
+
+class Ints(Protocol):
+    """An array of 64-bit integers."""
+
+    @overload
+    def __getitem__(self, index: int, /) -> int: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> Iterable[int]: ...
+    @overload
+    def __setitem__(self, index: int, value: int, /) -> None: ...
+    @overload
+    def __setitem__(self, index: slice, value: Sequence[int], /) -> None: ...
+    def __iter__(self) -> Iterator[int]: ...
+    def __len__(self) -> int: ...
+
+
+class Bytes(Ints, Protocol):
+    """An array of 8-bit integers."""
+
+
+class Grid(Protocol):
+    """An array of 64-bit integers in two dimensions."""
+
+    @overload
+    def __getitem__(self, index: tuple[int, int], /) -> int: ...
+    @overload
+    def __getitem__(self, row: int, /) -> Ints: ...
+    def __setitem__(self, index: tuple[int, int], value: int, /) -> None: ...
+
+
+class Records(Protocol[Item_co]):
+    """An array of records. In plain Python, a field's name gives that field of them all."""
+
+    @overload
+    def __getitem__(self, index: int, /) -> Item_co: ...
+    @overload
+    def __getitem__(self, index: slice, /) -> "Records[Item_co]": ...
+    @overload
+    def __getitem__(self, field: str, /) -> "np.ndarray": ...
+    def __len__(self) -> int: ...
+    def copy(self) -> "Records[Item_co]": ...
+
+
+class FieldLayout(NamedTuple):
+    """A field's items (`int`, `Bytes` or another record), and its shape if it is an array."""
+
+    item: type
+    shape: tuple[int, ...]
+
+
+@functools.cache
+def fields_of(record: type) -> dict[str, FieldLayout]:
+    """A record's fields, in order."""
+    fields = {}
+    for name, hint in typing.get_type_hints(record, include_extras=True).items():
+        kind, *shape = typing.get_args(hint) if typing.get_origin(hint) is Annotated else [hint]
+        if typing.get_origin(kind) is Records:
+            (kind,) = typing.get_args(kind)
+        elif shape and kind is not Bytes:
+            kind = int
+        fields[name] = FieldLayout(kind, tuple(shape))
+    return fields
+
+
+@functools.cache
+def dtype_of(record: type) -> "np.dtype[np.void]":
+    """The record's layout for NumPy, and so for compiled code."""
+    import numpy as np
+
+    numbers: dict[type, str] = {int: "i8", Bytes: "i1"}
+    fields = fields_of(record).items()
+    return np.dtype(
+        [(name, numbers.get(item) or dtype_of(item), shape) for name, (item, shape) in fields],
+        align=True,
+    )
+
+
+@functools.cache
+def _structure_of(record: type) -> type[ctypes.Structure]:
+    numbers: dict[type, Any] = {int: ctypes.c_int64, Bytes: ctypes.c_int8}
+    fields = []
+    for name, (item, shape) in fields_of(record).items():
+        kind = numbers.get(item) or _structure_of(item)
+        for size in reversed(shape):
+            kind = kind * size
+        fields.append((name, kind))
+    return type(record.__name__, (ctypes.Structure,), {"_fields_": fields})
+
+
+def size_of(record: type) -> int:
+    """In bytes."""
+    return ctypes.sizeof(_structure_of(record))
+
+
+def offset_of(record: type, field: str) -> int:
+    """Where a field starts, in bytes."""
+    return int(getattr(_structure_of(record), field).offset)
+
+
+def new_records(record: type[Record], size: int = 1, zeroed: bool = True) -> Records[Record]:
+    """An array of records."""
+    import numpy as np
+
+    return cast(
+        Records[Record], (np.zeros if zeroed else np.empty)(size, dtype_of(cast(type, record)))
+    )
+
+
+def records_in(record: type[Record], buffer: object) -> Records[Record]:
+    """An array of the records that lie in some memory."""
+    import numpy as np
+
+    return cast(Records[Record], np.frombuffer(bytes_of(buffer), dtype_of(cast(type, record))))
+
+
+def overlay(record: type[Record], buffer: object) -> Record:
+    """The record at the start of some memory, for plain Python to read and write in place."""
+    return cast(Record, _structure_of(cast(type, record)).from_buffer(cast(bytearray, buffer)))
+
+
+def bytes_of(memory: object) -> memoryview:
+    """The memory of an overlay, of one of its arrays, or of any other buffer."""
+    return memoryview(cast(bytearray, memory)).cast("B")

@@ -1,1 +1,0 @@
-"""Figures, drawn with matplotlib. Nothing imports them until a page or a figure is wanted."""

@@ -1,0 +1,116 @@
+"""The look that all figures share: narrow enough for a phone, and never by colour alone."""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import ArrayLike
+
+WIDTH_INCHES = 4.6
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DASHES = ("solid", "dashed", "dotted", "dashdot", (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (7, 2)))
+GREY = "#555555"
+_LONGEST_LABEL = 24
+_STYLE: Any = {
+    "font.size": 9,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.use_mathtext": False,
+    "legend.frameon": False,
+    "text.parse_math": False,  # labels are users' text: `$a_{` is no formula
+    "text.usetex": False,
+    "svg.fonttype": "none",  # the browser draws the text, so every script shows
+    "svg.hashsalt": "omi-sim",
+}
+
+
+class Chart(Figure):
+    """A matplotlib figure that knows its title, and shows in a notebook without pyplot."""
+
+    title = ""
+
+    def to_svg(self) -> str:
+        """An <svg> element. The same data give the same text."""
+        drawing = io.StringIO()
+        with styled():
+            self.savefig(
+                drawing, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+            )
+        return "<svg" + drawing.getvalue().partition("<svg")[2]
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
+
+
+@contextlib.contextmanager
+def styled() -> Iterator[None]:
+    """Wraps all drawing. The user's own matplotlib settings stay as they are."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def new_chart(title: str, height: float, width: float = WIDTH_INCHES) -> tuple[Chart, Axes]:
+    """A chart and its axes. Sizes are in inches."""
+    chart = Chart((width, height), layout="constrained")
+    chart.title = title
+    return chart, chart.add_subplot()
+
+
+def shortened(label: str, most: int = _LONGEST_LABEL) -> str:
+    """Cut in the middle, since labels tend to differ at their ends."""
+    return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-most // 2 :]}"
+
+
+def row_chart(title: str, labels: Sequence[str], row_height: float = 0.26) -> tuple[Chart, Axes]:
+    """A chart with a row for each label, the first at the top, at y = 0, 1, …"""
+    chart, axes = new_chart(title, 0.9 + row_height * len(labels))
+    axes.set_yticks(range(len(labels)), [shortened(label) for label in labels])
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x", color="#e6e6e6")
+    axes.set_axisbelow(True)
+    return chart, axes
+
+
+def as_percent(axis: Axis) -> None:
+    """Labels an axis of fractions in percent."""
+    axis.set_major_formatter(PercentFormatter(1.0))
+
+
+def draw_intervals(
+    axes: Axes, places: ArrayLike, estimates: Iterable[Sequence[float | None]], style: int = 0
+) -> None:
+    """A marker with a level line for each (value, low, high). None is left out."""
+    value, low, high = np.array(list(estimates), float).reshape(-1, 3).T
+    axes.hlines(places, low, high, color=COLOURS[style], linewidth=1.6)
+    fill = "white" if style else COLOURS[0]
+    axes.plot(
+        value,
+        places,
+        "os"[style],
+        color=COLOURS[style],
+        markerfacecolor=fill,
+        markersize=4.5,
+    )
+
+
+def legend_above(
+    chart: Chart, handles: Sequence[Artist], labels: Sequence[str], columns: int = 2
+) -> None:
+    """Takes the labels as given, since matplotlib would drop one that starts with `_`."""
+    legend = chart.legend(handles, ["x"] * len(labels), loc="outside upper center", ncols=columns)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(shortened(label, 56 // columns))

@@ -1,0 +1,148 @@
+"""The figures of a tournament and of a duel."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from omi_sim.game.rules import SOURCES
+from omi_sim.report.page import canvas
+from omi_sim.report.page.canvas import COLOURS, GREY, Chart
+from omi_sim.report.tables.match import Bar, HeadToHead, SeatWins, Standing
+from omi_sim.report.tables.tournament import Look, TournamentTables
+from omi_sim.report.terminal import layout
+from omi_sim.report.terminal.match_text import MEASURE_TITLES, SOURCE_LABELS
+
+MOST_BOTS_DRAWN = 40
+_MOST_CELLS_NUMBERED = 8
+_HATCHES = ("", "////", "xxxx", "....")
+
+
+def _against_par(
+    title: str, labels: Sequence[str], rows: Sequence[Standing | SeatWins], par: float
+) -> Chart:
+    chart, axes = canvas.row_chart(title, labels)
+    estimates = [(row.win_rate, row.win_rate_low, row.win_rate_high) for row in rows]
+    axes.axvline(par, color=GREY, linestyle="dashed", linewidth=1)
+    canvas.draw_intervals(axes, range(len(rows)), estimates)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    canvas.as_percent(axes.xaxis)
+    axes.set_xlabel(f"win rate (dashed: par, {par:.1%})")
+    return chart
+
+
+def _ridges(measure: str, bots: Sequence[str], rows: TournamentTables) -> Chart:
+    chart, axes = canvas.row_chart(f"{MEASURE_TITLES[measure]}, with the mean marked", bots, 0.42)
+    counts: dict[str, dict[int, int]] = {bot: {} for bot in bots}
+    for bar in rows.histograms:
+        if bar.measure == measure and bar.bot in counts:
+            counts[bar.bot][bar.value] = bar.count
+    edges, bars = layout.binned(list(counts.values()), most_bars=24)
+    shares = np.array(bars) / np.maximum(np.sum(bars, axis=1, keepdims=True), 1)
+    means = {row.bot: row.mean for row in rows.distributions if row.measure == measure}
+    for place, bot in enumerate(bots):
+        floor = place + 0.42
+        tops = floor - 0.85 * shares[place] / shares.max()
+        axes.stairs(tops, edges, baseline=floor, fill=True, color=COLOURS[5])
+        if (mean := means[bot]) is not None:
+            axes.vlines(mean, floor - 0.85, floor, color="black", linewidth=1.2)
+    axes.set_xlabel("points")
+    return chart
+
+
+def _point_sources(standings: Sequence[Standing]) -> Chart:
+    chart, axes = canvas.row_chart("Where the points come from", [row.bot for row in standings])
+    starts, bars = np.zeros(len(standings)), []
+    for source, colour, hatch in zip(SOURCES, COLOURS, _HATCHES, strict=False):
+        points = np.array([row.points_from(source) or 0.0 for row in standings])
+        left = np.where(points < 0, 0, starts)
+        drawn = axes.barh(
+            range(len(points)), points, 0.7, left, color=colour, hatch=hatch, ec="white", lw=0
+        )
+        bars.append(drawn[0])
+        starts = starts + np.maximum(points, 0)
+    canvas.legend_above(chart, bars, list(SOURCE_LABELS.values()), columns=len(SOURCES))
+    axes.use_sticky_edges = False
+    axes.set_xlabel("points per hand")
+    return chart
+
+
+def _head_to_head(bots: Sequence[str], meetings: Sequence[HeadToHead]) -> Chart:
+    size, place = len(bots), {bot: index for index, bot in enumerate(bots)}
+    rates = np.full((size, size), np.nan)
+    for row in meetings:
+        if row.bot in place and row.opponent in place:
+            rates[place[row.bot], place[row.opponent]] = row.ahead_rate
+    title = "Head to head: how often the row's bot ends with more points than the column's"
+    side = max(2.2, 0.2 * size)
+    chart, axes = canvas.new_chart(title, side + 0.9, max(canvas.WIDTH_INCHES, side + 2))
+    ticks = np.arange(size)
+    cells = axes.pcolormesh(ticks, ticks, rates, cmap="PuOr", vmin=0, vmax=1, shading="nearest")
+    axes.set_xticks(ticks, ticks + 1, fontsize=9 if size < 20 else 7.5)
+    axes.set_yticks(ticks, [f"{canvas.shortened(bot, 18)} ({n})" for n, bot in enumerate(bots, 1)])
+    axes.invert_yaxis()
+    for row_index, column in np.argwhere(np.isfinite(rates) & (size <= _MOST_CELLS_NUMBERED)):
+        rate = rates[row_index, column]
+        colour = "white" if abs(rate - 0.5) > 0.3 else "black"
+        axes.text(column, row_index, f"{rate:.0%}", ha="center", va="center", color=colour)
+    scale = chart.colorbar(cells, location="bottom", shrink=0.7, aspect=30)
+    scale.solids.set(rasterized=False, edgecolor="face")  # type: ignore[union-attr]
+    canvas.as_percent(scale.ax.xaxis)
+    return chart
+
+
+def _game_length(histograms: Sequence[Bar]) -> Chart:
+    counts = {bar.value: bar.count for bar in histograms if bar.measure == "hands_per_game"}
+    edges, (bars,) = layout.binned([counts], most_bars=40)
+    chart, axes = canvas.new_chart("Game length", 2.0)
+    axes.bar(
+        edges[:-1], np.array(bars) / sum(bars), 0.9 * np.diff(edges), align="edge", color=COLOURS[0]
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    canvas.as_percent(axes.yaxis)
+    axes.set(xlabel="hands", ylabel="games")
+    return chart
+
+
+def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Chart]:
+    """By name. Of very many entrants, the best are shown."""
+    standings = rows.standings[:MOST_BOTS_DRAWN]
+    bots, par = [row.bot for row in standings], standings[0].par
+    with_intervals = f"with {layout.level(confidence)} intervals"
+    of_whom = f" of the top {len(bots)}" * (len(bots) < len(rows.standings))
+    roles = {0: ", dealer", 1: ", leader"}
+    seats = [f"seat {seat}{roles.get(seat, '')}" for seat in range(len(rows.seats))]
+    with canvas.styled():
+        return {
+            "win_rates": _against_par(
+                f"Win rates{of_whom}, {with_intervals}", bots, standings, par
+            ),
+            "point_sources": _point_sources(standings),
+            "hand_points": _ridges("points_per_hand", bots, rows),
+            "final_scores": _ridges("final_score", bots, rows),
+            **({"head_to_head": _head_to_head(bots, rows.head_to_head)} if len(bots) > 1 else {}),
+            "seats": _against_par(
+                f"Wins by seat from the first dealer, {with_intervals}", seats, rows.seats, par
+            ),
+            "game_length": _game_length(rows.histograms),
+        }
+
+
+def looks_chart(looks: Sequence[Look], tolerance: float) -> Chart:
+    """A duel's interval at each look."""
+    with canvas.styled():
+        chart, axes = canvas.new_chart("The interval, narrowing to its verdict", 2.8)
+        games, value, low, high = np.array([astuple(look) for look in looks], float).T
+        band = axes.axhspan(-tolerance, tolerance, color="#dddddd")
+        axes.axhline(0, color=GREY, linewidth=1)
+        axes.fill_between(games, low, high, color=COLOURS[5], alpha=0.5, linewidth=0)
+        (line,) = axes.plot(games, value, color=COLOURS[0])
+        axes.vlines(games[-1], low[-1], high[-1], color=COLOURS[0], linewidth=2)
+        axes.plot(games[-1], value[-1], "o", color=COLOURS[0])
+        axes.set(xlim=(0, 1.05 * games[-1]), xlabel="games", ylabel="first minus second")
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        canvas.as_percent(axes.yaxis)
+        canvas.legend_above(chart, [line, band], ["difference in win rate", "tolerance"])
+        return chart

@@ -1,0 +1,1 @@
+"""A result's tables, as typed rows that become DataFrames, JSON and CSV."""

@@ -1,0 +1,67 @@
+"""A table is a list of rows of one dataclass. Its DataFrame, JSON and CSV all follow from that."""
+
+import functools
+import typing
+from collections.abc import Iterable
+from typing import Generic, TypeVar
+
+import pandas as pd
+
+from omi_sim.runs.streams.row_files import spreadsheet_text
+
+Row_co = TypeVar("Row_co", covariant=True)
+
+# By a field's annotation. None stands for an undefined figure.
+_DTYPES: dict[object, str | None] = {
+    str: None,
+    str | None: None,
+    int: "int64",
+    int | None: "Int64",
+    float: "float64",
+    float | None: "float64",
+    bool: "boolean",
+    bool | None: "boolean",
+}
+
+
+@functools.cache
+def _columns_of(kind: type) -> dict[str, str | None]:
+    return {name: _DTYPES[hint] for name, hint in typing.get_type_hints(kind).items()}
+
+
+class Table(tuple[Row_co, ...], Generic[Row_co]):
+    """Rows that know their columns even when there are none. docs/formats.md describes those."""
+
+    _kind: type
+
+    def __new__(cls, kind: type[Row_co], rows: Iterable[Row_co]) -> "Table[Row_co]":
+        table = super().__new__(cls, rows)
+        table._kind = kind
+        return table
+
+    def __getnewargs__(self) -> tuple[type, tuple[Row_co, ...]]:  # for pickle and copy
+        return self._kind, tuple(self)
+
+    def dicts(self) -> list[dict[str, object]]:
+        """For JSON."""
+        return [{name: getattr(row, name) for name in _columns_of(self._kind)} for row in self]
+
+    def frame(self) -> pd.DataFrame:
+        """With the same column types however many figures are undefined."""
+        return pd.DataFrame(
+            {
+                name: pd.Series([getattr(row, name) for row in self], dtype=dtype)
+                for name, dtype in _columns_of(self._kind).items()
+            }
+        )
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """UTF-8, with the byte-order mark that Excel needs only if there is more than ASCII."""
+    texts = {
+        name: frame[name].map(spreadsheet_text)
+        for name in frame.columns
+        if frame[name].dtype.kind == "O"
+    }
+    text = frame.assign(**texts).to_csv(index=False, lineterminator="\n")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")

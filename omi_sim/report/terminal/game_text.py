@@ -1,0 +1,69 @@
+"""A game, trick by trick."""
+
+from collections.abc import Callable, Sequence
+
+from omi_sim.cards import card_text, each, rank_of, suit_of
+from omi_sim.engine.referee import Dealt, Event, Trick
+from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.game.rules import Rules
+
+
+def sorted_cards(cards: int) -> list[int]:
+    """By suit, each from high to low, as a player holds them."""
+    return sorted(each(cards), key=lambda card: (suit_of(card), -rank_of(card)))
+
+
+class Narrator:
+    """Turns a game's events into lines."""
+
+    def __init__(
+        self, rules: Rules, seats: Sequence[str] | None, write: Callable[[str], None]
+    ) -> None:
+        self._write = write
+        self._rules = rules
+        self._names = [
+            f"seat {seat}" + (f" ({seats[seat]})" if seats else "") for seat in range(rules.players)
+        ]
+
+    def begin(self, title: str) -> None:
+        """Opens the game."""
+        self._write(f"{title}: {self._rules.players} players, rules {self._rules.as_text()}")
+
+    def tell(self, event: Event) -> None:
+        """A listener for `Recorder`."""
+        if isinstance(event, Dealt):
+            self._write(f"\nHand {event.number}, dealt by {self._names[event.dealer]}")
+            width = max(map(len, self._names))
+            for name, held in zip(self._names, event.held, strict=True):
+                self._write(f"  {name:<{width}}  {' '.join(map(card_text, sorted_cards(held)))}")
+            self._write("  trick  seat:card, with * on the winner")
+        elif isinstance(event, Trick):
+            self._write(self._trick(event))
+        else:
+            self._write(f"  points  {_by_seat(event.points)}\n  scores  {_by_seat(event.scores)}")
+
+    def _trick(self, trick: Trick) -> str:
+        plays = " ".join(
+            f"{seat}:{card_text(card)}{'*' if seat == trick.winner else ' '}"
+            for seat, card in trick.plays
+        )
+        line = f"  {trick.number + 1:>5}  {plays:<{6 * self._rules.players}}"
+        if trick.winner is None:
+            return line.rstrip()
+        line += f" seat {trick.winner} takes {trick.points[trick.winner]:<4}"
+        draws = [f"{s}:{card_text(c)}" for s, cards in enumerate(trick.drawn) for c in each(cards)]
+        return (f"{line} drawn {' '.join(draws)}" if draws else line).rstrip()
+
+    def end(self, game: SteppedGame) -> None:
+        """Closes the game."""
+        scores, winner = game.scores, game.winner
+        if winner is not None:
+            self._write(f"\nWinner: {self._names[winner]} with {scores[winner]}")
+        elif game.over:
+            self._write(f"\nUnfinished: no winner after max_hands={self._rules.max_hands}")
+        else:
+            self._write(f"\nThe plays stop here, with the scores at {_by_seat(scores)}")
+
+
+def _by_seat(values: Sequence[int]) -> str:
+    return "  ".join(f"{seat}:{value}" for seat, value in enumerate(values))

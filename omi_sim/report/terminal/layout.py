@@ -1,0 +1,126 @@
+"""Plain-text building blocks. Labels pass through as they are: there is no markup here."""
+
+import math
+import shutil
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rich.cells import cell_len
+
+from omi_sim.game.rules import Rules, setting_text
+from omi_sim.metrics.definition import Wording
+
+WIDTH = 96
+UNDEFINED = "n/a"
+BAR_HEIGHTS = " ▁▂▃▄▅▆▇█"
+_MOST_BARS = 24
+
+
+@dataclass
+class TextTable:
+    """Cells of text, for the terminal or the page.
+
+    `align` has < or > for each column, or PICTURE for one that only the terminal needs. Its last
+    character repeats.
+    """
+
+    PICTURE: ClassVar[str] = "#"
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str
+    notes: Sequence[str] = ()
+
+    @property
+    def sides(self) -> str:
+        """`align`, for every column."""
+        return self.align.ljust(len(self.header), self.align[-1])
+
+    def __str__(self) -> str:
+        lines = [self.header, *self.rows]
+        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+        def pad(cell: str, width: int, side: str) -> str:
+            room = " " * (width - cell_len(cell))
+            return room + cell if side == ">" else cell + room
+
+        body = ["  " + "  ".join(map(pad, line, widths, self.sides)).rstrip() for line in lines]
+        return "\n".join([*filter(None, [self.title]), *body, *map(paragraph, self.notes)])
+
+
+def paragraph(text: str) -> str:
+    """Text wrapped between words."""
+    return textwrap.fill(
+        text,
+        min(WIDTH, shutil.get_terminal_size((WIDTH + 1, 0)).columns - 1),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def number(value: float | None, places: int = 1, sign: str = "") -> str:
+    """A figure, or UNDEFINED. `sign` is "+" to show it always."""
+    return UNDEFINED if value is None else f"{value:{sign}z,.{places}f}"
+
+
+def percent(share: float | None, places: int = 2) -> str:
+    """A fraction as a percentage."""
+    return UNDEFINED if share is None else f"{100 * share:z.{places}f}%"
+
+
+def amount(wording: Wording, value: float | None, places: int = 2) -> str:
+    """A metric's value, as a percentage if it is one."""
+    return percent(value, places) if wording.percent else number(value, 2)
+
+
+def span(
+    low: float | None, high: float | None, scale: float = 1, places: int = 2, sign: str = ""
+) -> str:
+    """An interval, rounded outwards so that it never looks narrower than it is."""
+    if low is None or high is None:
+        return UNDEFINED
+    unit = 10**places
+    ends = math.floor(round(low * scale * unit, 6)), math.ceil(round(high * scale * unit, 6))
+    return " to ".join(number(end / unit, places, sign) for end in ends)
+
+
+def level(confidence: float) -> str:
+    """Such as 95%."""
+    return f"{100 * confidence:.10g}%"
+
+
+def rules_line(rules: Rules) -> str:
+    """Every switch in force."""
+    settings = (f"{key}={setting_text(value)}" for key, value in rules.as_dict().items())
+    return "Rules: " + " ".join(settings)
+
+
+def binned(
+    histograms: Sequence[dict[int, int]], most_bars: int
+) -> tuple[list[float], list[list[int]]]:
+    """Common edges, and each histogram's counts between them."""
+    values = sorted({value for histogram in histograms for value in histogram}) or [0]
+    low, high = values[0], values[-1]
+    # Bars hold whole steps of the values' lattice, or some would stand taller by accident.
+    step = math.gcd(*(value - low for value in values)) or 1
+    width = step * math.ceil(((high - low) // step + 1) / most_bars)
+    bars = [[0] * ((high - low) // width + 1) for _ in histograms]
+    for own, histogram in zip(bars, histograms, strict=True):
+        for value, count in histogram.items():
+            own[(value - low) // width] += count
+    return [low - step / 2 + width * bar for bar in range((high - low) // width + 2)], bars
+
+
+def small_histograms(histograms: Sequence[dict[int, int]]) -> tuple[str, list[str]]:
+    """A line of bars for each histogram, on one scale, and the range that they cover."""
+    values = [value for histogram in histograms for value in histogram]
+    if not values:
+        return "", [""] * len(histograms)
+    lines = []
+    for bars in binned(histograms, _MOST_BARS)[1]:
+        heights = (round(bar / max(*bars, 1) * (len(BAR_HEIGHTS) - 1)) for bar in bars)
+        lines.append("|" + "".join(BAR_HEIGHTS[height] for height in heights) + "|")
+    return f"{min(values):,} to {max(values):,}", lines

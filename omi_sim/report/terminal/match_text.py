@@ -1,0 +1,142 @@
+"""The tables of one match, for the terminal."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from omi_sim.game.rules import SOURCES
+from omi_sim.report.tables.match import (
+    Bar,
+    Distribution,
+    HeadToHead,
+    Measured,
+    RatedStanding,
+    SeatWins,
+    Standing,
+)
+from omi_sim.report.terminal import layout
+from omi_sim.report.terminal.layout import TextTable, number, percent, span
+
+SOURCE_LABELS = dict(zip(SOURCES, ("tricks", "aces", "bonus", "penalty"), strict=True))
+_MOST_IN_A_GRID = 12
+_SHOWN_QUANTILES = {"q05": "5%", "q25": "25%", "median": "50%", "q75": "75%", "q95": "95%"}
+MEASURE_TITLES = {
+    "points_per_hand": "Points in a hand",
+    "final_score": "Final scores",
+    "hands_per_game": "Hands in a game",
+}
+
+
+def _versus_par(row: Standing) -> str:
+    if row.win_rate_low is None or row.win_rate_high is None:
+        return layout.UNDEFINED
+    if row.win_rate_low > row.par:
+        return "above"
+    return "below" if row.win_rate_high < row.par else "unclear"
+
+
+def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
+    """Win rates against par, ratings, and which neighbours are really apart."""
+    header = [
+        "#",
+        "bot",
+        "seats",
+        "win rate",
+        f"{layout.level(confidence)} interval",
+        "vs par",
+        "Elo",
+        "+/-",
+        "vs next",
+    ]
+    lines = [
+        [
+            str(place),
+            row.bot,
+            f"{row.seats:,}",
+            percent(row.win_rate),
+            span(row.win_rate_low, row.win_rate_high, 100),
+            _versus_par(row),
+            number(row.elo, 0, "+"),
+            number(None if row.elo is None or row.elo_low is None else row.elo - row.elo_low),
+            {True: "ahead", False: "unclear", None: ""}[row.ahead_of_next],
+        ]
+        for place, row in enumerate(rows, 1)
+    ]
+    return TextTable(f"Standings (par is {percent(rows[0].par, 1)})", header, lines, "><>")
+
+
+def point_sources(rows: Sequence[Standing]) -> TextTable:
+    """Points per hand, and where they come from."""
+    lines = [
+        [row.bot, *(number(x, 2) for x in (row.points_per_hand, *map(row.points_from, SOURCES)))]
+        for row in rows
+    ]
+    header = ["bot", "total", *SOURCE_LABELS.values()]
+    return TextTable("Points per hand, by source", header, lines, "<>")
+
+
+def distribution(
+    measure: str,
+    summaries: Sequence[Distribution],
+    histograms: Sequence[Bar],
+    name_of: Callable[[Measured], list[str]],
+    header: list[str],
+) -> TextTable:
+    """One measure's summaries, each with a small histogram. `name_of` gives a row's first cells."""
+    counts: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
+    for bar in histograms:
+        if bar.measure == measure:
+            counts[tuple(name_of(bar))][bar.value] = bar.count
+    rows = [row for row in summaries if row.measure == measure]
+    covered, bars = layout.small_histograms([counts[tuple(name_of(row))] for row in rows])
+    lines = [
+        [
+            *name_of(row),
+            number(row.mean, 2 if measure == "hands_per_game" else 1),
+            number(row.deviation),
+            *(number(getattr(row, name), 0) for name in _SHOWN_QUANTILES),
+            picture,
+        ]
+        for row, picture in zip(rows, bars, strict=True)
+    ]
+    align = "<" * len(header) + ">" * (2 + len(_SHOWN_QUANTILES)) + TextTable.PICTURE
+    full_header = [*header, "mean", "dev", *_SHOWN_QUANTILES.values(), covered]
+    return TextTable(MEASURE_TITLES[measure], full_header, lines, align)
+
+
+def distributions(summaries: Sequence[Distribution], histograms: Sequence[Bar]) -> list[TextTable]:
+    """All three measures."""
+    return [
+        distribution(measure, summaries, histograms, lambda row: [row.bot or "all games"], [""])
+        for measure in MEASURE_TITLES
+    ]
+
+
+def head_to_head(rows: Sequence[HeadToHead], labels: list[str]) -> TextTable:
+    """A grid of who ends ahead of whom, among the best of `labels`."""
+    shown = labels[:_MOST_IN_A_GRID]
+    rates = {(row.bot, row.opponent): percent(row.ahead_rate, 1) for row in rows}
+    lines = [
+        [str(place), bot, *(rates.get((bot, opponent), "-") for opponent in shown)]
+        for place, bot in enumerate(shown, 1)
+    ]
+    header = ["#", "bot", *(f"vs {place}" for place in range(1, len(shown) + 1))]
+    title = "Head to head: how often each ends a game with more points than the other"
+    if len(shown) < len(labels):
+        title += f" (the top {len(shown)}; head_to_head.csv has all)"
+    return TextTable(title, header, lines, "><>")
+
+
+def wins_by_seat(rows: Sequence[SeatWins], confidence: float) -> TextTable:
+    """Win rates by seat."""
+    roles = {0: "deals first", 1: "leads first"}
+    lines = [
+        [
+            str(row.seat),
+            percent(row.win_rate),
+            span(row.win_rate_low, row.win_rate_high, 100),
+            roles.get(row.seat, ""),
+        ]
+        for row in rows
+    ]
+    header = ["seat", "win rate", f"{layout.level(confidence)} interval", ""]
+    return TextTable("Wins by seat, counted from the first dealer", header, lines, ">>><")

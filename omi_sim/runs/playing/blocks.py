@@ -1,0 +1,105 @@
+"""The hot loop: plays a range of blocks, and logs each game and hand."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from omi_sim.compilable import inlined
+from omi_sim.engine import loop
+from omi_sim.engine.state import MAX_TRICKS, Arena, State
+from omi_sim.game.rules import SOURCES
+from omi_sim.game.view import MAX_SEATS
+from omi_sim.native.kernels import Kernel
+from omi_sim.records import Ints, Matrix, Records, Vector, new_records
+from omi_sim.runs.game_log import HANDS_IN_A_BATCH, Log, LoggedGame
+from omi_sim.runs.playing.seating import SeatingPlan, draw_seating, entrant_at, keys_of
+
+
+class Blocks(NamedTuple):
+    """From `start` up to `stop`."""
+
+    start: int
+    stop: int
+
+
+class Scratch(NamedTuple):
+    """Working space, since the kernel allocates nothing."""
+
+    seating: Vector
+    shuffles: Records[loop.Shuffle]
+
+
+def new_scratch() -> Scratch:
+    """Empty working space."""
+    return Scratch(np.zeros(MAX_SEATS, np.int64), new_records(loop.Shuffle, loop.KEPT_SHUFFLES))
+
+
+@inlined
+def _take_seats(arena: Arena, entries: Matrix, seating: Ints, rotation: int) -> None:
+    players = arena.state.rules.players
+    for seat in range(players):
+        entrant = entrant_at(seating, players, rotation, seat)
+        arena.entrants[seat] = entrant
+        arena.seats[seat].address = entries[entrant, 0]
+        arena.seats[seat].parameters = entries[entrant, 1]
+
+
+@inlined
+def _log_hand(state: State, log: Log, row: int) -> None:
+    for seat in range(MAX_SEATS):
+        log.scores[row, seat] = state.scores[seat]
+    if len(log.cards):
+        cards = log.cards[row]
+        cards.plays, cards.tricks = state.plays, state.tricks_done
+        for place in range(52):
+            cards.deck[place] = state.deck[place]
+            cards.history[place] = state.history_card[place]
+        for trick in range(MAX_TRICKS):
+            cards.trick_winners[trick] = state.trick_winners[trick]
+
+
+@inlined
+def _log_game(arena: Arena, game: LoggedGame) -> None:
+    game.hands = arena.state.hand_number + 1
+    game.winner = arena.state.winner
+    for seat in range(MAX_SEATS):
+        game.entrants[seat] = arena.entrants[seat]
+        for source in range(len(SOURCES)):
+            game.earned[source, seat] = arena.state.earned[source, seat]
+
+
+@Kernel
+def play_blocks(
+    arenas: Records[Arena],
+    entries: Matrix,
+    plan: SeatingPlan,
+    blocks: Blocks,
+    log: Log,
+    scratch: Scratch,
+) -> tuple[int, int]:
+    """Plays the blocks, or as many as the log has room for.
+
+    `entries` holds each entrant's address and parameters. Returns the games and hands logged.
+    """
+    arena = arenas[0]
+    games = hands = 0
+    for block in range(blocks.start, blocks.stop):
+        if hands > HANDS_IN_A_BATCH or games + plan.players > len(log.games):
+            break
+        draw_seating(plan, block, scratch.seating)
+        for rotation in range(plan.players):
+            arena.game = block * plan.players + rotation
+            _take_seats(arena, entries, scratch.seating, rotation)
+            keys = keys_of(plan, block, rotation)
+            loop.open_game(arena, keys)
+            game = log.games[games]
+            game.first_dealer, game.sweeps = arena.state.dealer, 0
+            while not arena.state.over:
+                loop.shuffle_and_deal(arena, keys, scratch.shuffles)
+                loop.play_hand(arena)
+                game.sweeps += arena.state.swept
+                _log_hand(arena.state, log, hands)
+                hands += 1
+            _log_game(arena, game)
+            games += 1
+    return games, hands

@@ -1,0 +1,75 @@
+"""Who sits where, and what chance each game gets: pure functions of the block's number."""
+
+from typing import NamedTuple, cast
+
+from omi_sim.compilable import inlined
+from omi_sim.engine.loop import GameKeys
+from omi_sim.game.rng import DEALS, SEAT_STREAMS, SEATINGS, advance, number_below, subkey
+from omi_sim.records import Ints
+from omi_sim.runs.plan import LineUp
+
+
+class SeatingPlan(NamedTuple):
+    """All that seating needs to know of a line-up."""
+
+    key: int
+    players: int
+    entrants: int
+    against: int
+
+
+def seating_plan_of(line_up: LineUp, seed: int) -> SeatingPlan:
+    """The line-up as compiled code takes it."""
+    return SeatingPlan(line_up.key(seed), line_up.players, len(line_up.bots), int(line_up.against))
+
+
+@inlined
+def draw_seating(plan: SeatingPlan, block: int, seating: Ints) -> None:
+    """Fills in the entrant in each seat for the block's first game."""
+    if plan.against:
+        opponent = plan.entrants - 1
+        for seat in range(plan.players):
+            seating[seat] = opponent if seat else block % opponent
+        return
+    stream = subkey(subkey(plan.key, SEATINGS), block)
+    # Everyone has the same number of seats for sure. The rest go to different entrants by lot.
+    sure = plan.players - plan.players % plan.entrants
+    for seat in range(sure):
+        seating[seat] = seat % plan.entrants
+    seat = sure
+    while seat < plan.players:
+        stream = advance(stream)
+        seating[seat] = number_below(stream, plan.entrants)
+        repeated = False
+        for earlier in range(sure, seat):
+            repeated |= seating[earlier] == seating[seat]
+        seat += 0 if repeated else 1
+    for seat in range(1, plan.players):
+        stream = advance(stream)
+        other = number_below(stream, seat + 1)
+        seating[seat], seating[other] = seating[other], seating[seat]
+
+
+@inlined
+def entrant_at(seating: Ints, players: int, rotation: int, seat: int) -> int:
+    """Who has the seat in one of the block's games."""
+    place = seat + rotation
+    return seating[place - players if place >= players else place]
+
+
+@inlined
+def keys_of(plan: SeatingPlan, block: int, rotation: int) -> GameKeys:
+    """The games of a block share their deals, unless one entrant has every seat."""
+    game = block * plan.players + rotation
+    deals = subkey(subkey(plan.key, DEALS), game if plan.entrants == 1 else block)
+    return GameKeys(deals, subkey(subkey(plan.key, SEAT_STREAMS), game))
+
+
+def seat_game(plan: SeatingPlan, game: int) -> tuple[list[int], GameKeys]:
+    """The entrant in each seat of one game, and its keys."""
+    block, rotation = divmod(game, plan.players)
+    seating = cast(Ints, [0] * plan.players)
+    draw_seating(plan, block, seating)
+    seats = range(plan.players)
+    entrants = [entrant_at(seating, plan.players, rotation, seat) for seat in seats]
+    return entrants, keys_of(plan, block, rotation)

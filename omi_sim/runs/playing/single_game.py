@@ -1,0 +1,79 @@
+"""Plays one game of a run again, a card at a time."""
+
+import contextlib
+import io
+from collections.abc import Callable
+
+from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.state import NOBODY, Arena
+from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.game.rules import Rules
+from omi_sim.plugins import blame
+from omi_sim.plugins.origins import Place, definition_place
+from omi_sim.plugins.players import Player
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.playing.seating import seat_game, seating_plan_of
+from omi_sim.runs.tasks import PlayFaultError, Turn
+
+
+class SingleGame:
+    """A game with bots in its seats. `player_of` loads the bot of an entrant."""
+
+    def __init__(
+        self, rules: Rules, entrants: list[int], keys: GameKeys, player_of: Callable[[int], Player]
+    ) -> None:
+        self.game = SteppedGame(rules)
+        self.game.open(keys)
+        loaded = {entrant: player_of(entrant) for entrant in dict.fromkeys(entrants)}
+        entries = {entrant: player.join(self.game.arena) for entrant, player in loaded.items()}
+        self.players = [loaded[entrant] for entrant in entrants]
+        arena = self.game.arena
+        for seat, entrant in enumerate(entrants):
+            arena.entrants[seat] = entrant
+            arena.seats[seat].address, arena.seats[seat].parameters = entries[entrant]
+
+    @classmethod
+    def of_run(
+        cls, plan: Plan, where: tuple[int, int], game: int, player_of: Callable[[int], Player]
+    ) -> "SingleGame":
+        """With the seats and chance of one game. `where` is its line-up and match.
+
+        Here `player_of` takes an index of the plan's bots.
+        """
+        line_up = plan.line_ups[where[0]]
+        entrants, keys = seat_game(seating_plan_of(line_up, plan.seed), game)
+        single = cls(
+            line_up.matches[where[1]].rules, entrants, keys, lambda e: player_of(line_up.bots[e])
+        )
+        single.game.arena.match, single.game.arena.game = where[1], game
+        return single
+
+    def line_at(self, turn: Turn, error: BaseException) -> Place | None:
+        """Plays up to the turn at which a bot went wrong, and finds the line where it does."""
+        game = self.game
+        while not game.over:
+            if game.seat == NOBODY:
+                game.deal()
+            if (game.state.hand_number, game.state.plays) == (turn.hand, turn.play):
+                return blame.find_line(self.players[game.seat], game, error)
+            game.play(game.ask())
+        return None
+
+
+def fault_at(
+    line_up: int,
+    arena: Arena,
+    player: Player,
+    error: BaseException,
+    again: Callable[[], SingleGame] | None,
+) -> PlayFaultError:
+    """The fault that caused an exception from the engine. `again` sets the same game up afresh."""
+    turn = Turn.of(arena)
+    problem = blame.problem_of(player, error, arena)
+    place = blame.raised_at(player)
+    if place is None and again:
+        # A bot that does not play the same way twice can fail anywhere in here.
+        with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
+            place = again().line_at(turn, error)
+    place = place or definition_place(player.definition)
+    return PlayFaultError(line_up, turn, problem, place.describe() if place else None)

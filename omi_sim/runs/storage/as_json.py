@@ -1,0 +1,133 @@
+"""Plans and progress as JSON data. docs/formats.md describes it; reading it runs no code.
+
+A field that an older version did not write takes its default. So a new one needs no migration if
+its default is what the older version did.
+"""
+
+import base64
+import dataclasses
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any, TypeVar
+
+from omi_sim.game.rules import Rules
+from omi_sim.plugins.bot import Bot
+from omi_sim.runs.plan import Disqualified, LineUp, Match, Options, Plan, StreamTarget, Variant
+from omi_sim.runs.progress import LineUpProgress, Progress, Round
+from omi_sim.runs.streams.stream_file import Extent
+from omi_sim.runs.tallies.sums import KeyedSums
+from omi_sim.version import __version__
+
+Json = dict[str, Any]
+Built = TypeVar("Built")
+
+
+def versions() -> dict[str, str]:
+    """Of everything that plays the games."""
+    libraries = {name: metadata.version(name) for name in ("numba", "numpy")}
+    return {"omi-sim": __version__, "python": platform.python_version(), **libraries}
+
+
+def plan_to_json(plan: Plan, folder: Path) -> Json:
+    """The contents of run.json. Files inside the folder are named from it, so that it can move."""
+    options = dataclasses.asdict(plan.options)
+    for target in options["streams"].values():
+        if Path(target["path"]).is_relative_to(folder):
+            target["path"] = Path(target["path"]).relative_to(folder).as_posix()
+    return {
+        "kind": plan.kind,
+        "deal_version": plan.deal_version,
+        "versions": versions(),
+        "seed": plan.seed,
+        "rules": plan.rules.as_dict(),
+        "games": plan.games,
+        "options": options,
+        "disqualified": [dataclasses.asdict(entrant) for entrant in plan.disqualified],
+        "parts": [_line_up_to_json(line_up) for line_up in plan.line_ups],
+        "variants": [_with_rules(variant) for variant in plan.variants],
+        "bots": [_bot_to_json(bot) for bot in plan.bots],
+    }
+
+
+def _with_rules(holder: Match | Variant) -> Json:
+    return vars(holder) | {"rules": holder.rules.as_dict()}
+
+
+def _line_up_to_json(line_up: LineUp) -> Json:
+    return vars(line_up) | {"matches": [_with_rules(match) for match in line_up.matches]}
+
+
+def _bot_to_json(bot: Bot) -> Json:
+    # A bot from a file can be loaded from its source. One from a notebook has only its pickle.
+    pickled = None if bot.from_file else base64.b64encode(bot.pickled or b"").decode()
+    return dataclasses.asdict(bot) | {"pickled": pickled, "source_hash": bot.source_hash}
+
+
+def plan_from_json(stored: Json, folder: Path) -> Plan:
+    """Reads back `plan_to_json`."""
+    streams = {
+        name: StreamTarget(str(folder / target["path"]), tuple(target["columns"]))
+        for name, target in stored["options"]["streams"].items()
+    }
+    return Plan(
+        kind=stored["kind"],
+        seed=stored["seed"],
+        rules=Rules(**stored["rules"]),
+        games=stored["games"],
+        bots=tuple(map(_bot_from_json, stored["bots"])),
+        line_ups=tuple(map(_line_up_from_json, stored["parts"])),
+        options=_build(Options, stored["options"], streams=streams),
+        disqualified=tuple(Disqualified(**entrant) for entrant in stored["disqualified"]),
+        variants=tuple(_build(Variant, v, rules=Rules(**v["rules"])) for v in stored["variants"]),
+        deal_version=stored["deal_version"],
+    )
+
+
+def _build(kind: type[Built], stored: Json, **converted: object) -> Built:
+    return kind(**stored | converted)
+
+
+def _bot_from_json(stored: Json) -> Bot:
+    fields = {key: value for key, value in stored.items() if key != "source_hash"}
+    return _build(Bot, fields, pickled=stored["pickled"] and base64.b64decode(stored["pickled"]))
+
+
+def _line_up_from_json(stored: Json) -> LineUp:
+    matches = [_build(Match, match, rules=Rules(**match["rules"])) for match in stored["matches"]]
+    return _build(LineUp, stored, bots=tuple(stored["bots"]), matches=tuple(matches))
+
+
+def progress_to_json(progress: Progress) -> Json:
+    """The contents of tallies.json."""
+    fields = dict(vars(progress))
+    fields["parts"] = [
+        vars(done) | {"tally": {name: sums.to_json() for name, sums in done.tally.items()}}
+        for done in fields.pop("line_ups")
+    ]
+    fields["rounds"] = {
+        name: {"outcome": outcome, "unfinished": unfinished and progress_to_json(unfinished)}
+        for name, (outcome, unfinished) in progress.rounds.items()
+    }
+    return fields
+
+
+def progress_from_json(stored: Json) -> Progress:
+    """Reads back `progress_to_json`."""
+    fields = dict(stored)
+    line_ups = [
+        _build(
+            LineUpProgress,
+            done,
+            tally={name: KeyedSums.from_json(sums) for name, sums in done["tally"].items()},
+        )
+        for done in fields.pop("parts")
+    ]
+    streams = {name: Extent(*extent) for name, extent in fields.get("streams", {}).items()}
+    rounds = {
+        name: Round(
+            saved["outcome"], saved["unfinished"] and progress_from_json(saved["unfinished"])
+        )
+        for name, saved in fields.get("rounds", {}).items()
+    }
+    return _build(Progress, fields, line_ups=tuple(line_ups), streams=streams, rounds=rounds)

@@ -1,0 +1,1 @@
+"""Files that grow with a run, such as its transcripts."""

@@ -1,0 +1,138 @@
+"""One definition for each streamed file. Options, checks, writing and resuming follow from these.
+
+The command line reads this file, so it imports NumPy only inside functions.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from omi_sim.engine.state import NOBODY
+from omi_sim.game.rules import SOURCES
+from omi_sim.game.transcript import Hand, Results, Transcript
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike
+
+    from omi_sim.runs.game_log import Log
+    from omi_sim.runs.plan import Match, Plan
+
+# Workers make rows of integers. This says what a column's integers stand for.
+Cell = Literal["number", "match", "entrant"]
+
+
+class Batch(NamedTuple):
+    """Some consecutive games of one match of the plan's first line-up."""
+
+    plan: "Plan"
+    match_index: int
+    first_game: int
+    log: "Log"
+
+    @property
+    def match(self) -> "Match":
+        """The rules that they were played under."""
+        return self.plan.line_ups[0].matches[self.match_index]
+
+    @property
+    def numbers(self) -> "np.ndarray":
+        """Of each game."""
+        import numpy as np
+
+        return self.first_game + np.arange(len(self.log.games))
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A file of lines of text, one for each game, or of rows, as CSV or Parquet.
+
+    `rows` gives every column, `game` among them, as arrays that broadcast together. A run keeps
+    the columns that it began with, so a new one can go at the end at any time.
+    """
+
+    name: str  # of its keyword and option
+    help: str
+    noun: str
+    needs_cards: bool = False
+    lines: Callable[[Batch], Iterator[str]] | None = None
+    rows: Callable[[Batch], Mapping[str, "ArrayLike"]] | None = None
+    columns: Mapping[str, Cell] = field(default_factory=dict)
+
+
+def _transcript_lines(batch: Batch) -> Iterator[str]:
+    import numpy as np
+
+    plan, log, rules = batch.plan, batch.log, batch.match.rules
+    labels, start = plan.labels(plan.line_ups[0]), 0
+    fields = (log.games[name].tolist() for name in ("hands", "winner", "first_dealer", "entrants"))
+    for number, length, winner, dealer, entrants in zip(batch.numbers, *fields, strict=True):
+        rows = slice(start, start + length)
+        start = rows.stop
+        scores = log.scores[rows, : rules.players]
+        points = np.diff(scores, axis=0, prepend=0).tolist()
+        names = "deck", "history", "plays", "trick_winners", "tricks"
+        cards = (log.cards[name][rows].tolist() for name in names)
+        hands = [
+            Hand(deck, history[:plays], {"trick_winners": winners[:tricks], "points": made})
+            for deck, history, plays, winners, tricks, made in zip(*cards, points, strict=True)
+        ]
+        seats = [labels[entrant] for entrant in entrants[: rules.players]]
+        results: Results = {
+            "scores": scores[-1].tolist(),
+            "winner": None if winner == NOBODY else winner,
+        }
+        transcript = Transcript(rules, dealer, hands, seats, results)
+        yield transcript.to_line(game=int(number), **plan.match_keys(batch.match)) + "\n"
+
+
+def _game_rows(batch: Batch) -> dict[str, "ArrayLike"]:
+    """[game, seat]."""
+    import numpy as np
+
+    players, games = batch.match.rules.players, batch.log.games
+    number, seat = batch.numbers[:, None], np.arange(players)
+    earned = games["earned"][:, :, :players]
+    return {
+        "variant": batch.match_index,
+        "length_matched": batch.match.length_matched,
+        "block": number // players,
+        "game": number,
+        "seat": seat,
+        "bot": games["entrants"][:, :players],
+        "first_dealer": games["first_dealer"][:, None],
+        "hands": games["hands"][:, None],
+        "finished": games["winner"][:, None] != NOBODY,
+        "won": games["winner"][:, None] == seat,
+        "score": earned.sum(axis=1),
+        **{f"{source}_points": earned[:, index] for index, source in enumerate(SOURCES)},
+    }
+
+
+def _numbers(*names: str) -> dict[str, Cell]:
+    return dict.fromkeys(names, "number")
+
+
+_DEFINITIONS = (
+    Stream(
+        "transcripts",
+        "Write every game, as JSON Lines.",
+        "transcripts",
+        needs_cards=True,
+        lines=_transcript_lines,
+    ),
+    Stream(
+        "per_game",
+        "Write a row for each game and seat: CSV or .parquet.",
+        "per-game rows",
+        rows=_game_rows,
+        columns={
+            "variant": "match",
+            **_numbers("length_matched", "block", "game", "seat"),
+            "bot": "entrant",
+            **_numbers("first_dealer", "hands", "finished", "won", "score"),
+            **_numbers(*(f"{source}_points" for source in SOURCES)),
+        },
+    ),
+)
+STREAMS = {stream.name: stream for stream in _DEFINITIONS}

@@ -1,0 +1,46 @@
+"""A worker's side of the streams: what a chunk adds to each file."""
+
+import numpy as np
+
+from omi_sim.runs.game_log import Log
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.streams.definitions import STREAMS, Batch
+from omi_sim.runs.streams.row_files import RowFormat
+
+
+class StreamRecords:
+    """Collects a chunk's records match by match, and gives them out game by game.
+
+    So their order does not depend on where chunks begin. Only the first line-up has records.
+    """
+
+    def __init__(self, plan: Plan, line_up: int) -> None:
+        self._plan = plan
+        self._targets = plan.options.streams if line_up == 0 else {}
+        self.needs_cards = any(STREAMS[name].needs_cards for name in self._targets)
+        self._lines: dict[str, list[tuple[int, str]]] = {name: [] for name in self._targets}
+        self._rows: dict[str, list[np.ndarray]] = {name: [] for name in self._targets}
+
+    def add(self, match_index: int, log: Log, first_game: int) -> None:
+        """Takes a batch of games."""
+        batch = Batch(self._plan, match_index, first_game, log)
+        for name, target in self._targets.items():
+            stream = STREAMS[name]
+            if stream.lines:
+                self._lines[name] += enumerate(stream.lines(batch), first_game)
+            if stream.rows:
+                made = stream.rows(batch)
+                columns = np.broadcast_arrays(*(made[column] for column in target.columns))
+                self._rows[name].append(np.stack(columns, axis=-1).reshape(-1, len(columns)))
+
+    def encoded(self) -> dict[str, bytes]:
+        """What to append to each file."""
+        return {name: self._encode(name) for name in self._targets}
+
+    def _encode(self, name: str) -> bytes:
+        if STREAMS[name].lines:
+            lines = sorted(self._lines[name], key=lambda numbered: numbered[0])
+            return "".join(line for _, line in lines).encode()
+        rows = np.concatenate(self._rows[name])
+        games = rows[:, self._targets[name].columns.index("game")]
+        return RowFormat(self._plan, name).encode(rows[np.argsort(games, kind="stable")])

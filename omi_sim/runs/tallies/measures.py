@@ -1,0 +1,59 @@
+"""What is counted in each block. These names are the columns of the stored tallies."""
+
+from typing import TypeVar
+
+import numpy as np
+
+from omi_sim.game.rules import SOURCES
+from omi_sim.game.view import MAX_SEATS
+from omi_sim.metrics.standard import METRICS
+
+Entrants = TypeVar("Entrants", int, np.ndarray)
+
+# For each entrant, summed over its seats. A hand counts once for each seat that played it.
+ENTRANT_MEASURES = ("seats", "wins", "hands", "points", *(f"{name}_points" for name in SOURCES))
+
+# For the game as a whole: the wins of each seat, clockwise from the first dealer's, and then every
+# function that a metric counts with.
+SEAT_WINS = tuple(f"seat_wins_{offset}" for offset in range(MAX_SEATS))
+GAME_COUNTERS = {
+    measure.__name__: measure
+    for metric in METRICS
+    for measure in (metric.top, metric.bottom)
+    if callable(measure)
+}
+GAME_MEASURES = (*SEAT_WINS, *GAME_COUNTERS)
+
+# For two entrants a < b in one game. Each pair of their seats is two halves of a meeting; `ahead`
+# gets both if a's seat ends with more points, and one for a tie.
+PAIR_MEASURES = ("seats_a", "wins_a", "seats_b", "wins_b", "ahead", "half_meetings")
+
+# Entrants are packed into the keys of tallies with this many bits each.
+ENTRANT_BITS = 9
+
+# Ratings need sums for each different group of entrants that shared a game. Where more groups than
+# this are possible, they rest on this many blocks, so that memory stays flat.
+MOST_RATED_GROUPS = 50_000
+GROUPS = "tables"  # the stored name of that tally
+
+
+def compared_measures(tally: str) -> tuple[str, ...]:
+    """Those of "entrants" or "games" that some metric needs."""
+    names = (name for metric in METRICS if metric.tally == tally for name in metric.measures)
+    return tuple(dict.fromkeys(names))
+
+
+def in_base(measure: str) -> str:
+    """A paired tally has the compared measures of a variant, and of the base under these names."""
+    return f"base_{measure}"
+
+
+def pair_key(first: Entrants, second: Entrants) -> Entrants:
+    """The key of two entrants, or of two arrays of them; the lower first."""
+    key: Entrants = first | second << ENTRANT_BITS
+    return key
+
+
+def unpack_entrants(key: int, size: int) -> list[int]:
+    """The entrants of a pair's or a group's key, in ascending order."""
+    return [key >> ENTRANT_BITS * slot & (1 << ENTRANT_BITS) - 1 for slot in range(size)]

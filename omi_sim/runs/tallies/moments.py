@@ -1,0 +1,130 @@
+"""Turns the totals of blocks into tallies: their sums, and the sums of their products."""
+
+import numpy as np
+
+from omi_sim.native.kernels import Kernel
+from omi_sim.records import Matrix, Vector
+from omi_sim.runs.tallies.block_totals import SEATS, WINS, BlockTotals, Outcomes
+from omi_sim.runs.tallies.measures import (
+    ENTRANT_BITS,
+    ENTRANT_MEASURES,
+    GAME_MEASURES,
+    GROUPS,
+    PAIR_MEASURES,
+    compared_measures,
+    in_base,
+    pair_key,
+)
+from omi_sim.runs.tallies.sums import SAFE_MAGNITUDE, KeyedSums, Tally, magnitude, row_width
+
+_DENSE_SPAN = 1 << 16  # keys this close together are counted in an array, which beats sorting
+
+
+def histogram(values: np.ndarray) -> KeyedSums:
+    """How often each value occurs."""
+    values = values.ravel()
+    low = min(0, int(values.min(initial=0)))
+    if int(values.max(initial=0)) - low < _DENSE_SPAN:
+        counts = np.bincount(values - low if low else values)
+        present = np.flatnonzero(counts)
+        return KeyedSums((), present + low, counts[present, None])
+    keys, counts = np.unique(values, return_counts=True)
+    return KeyedSums((), keys, counts[:, None])
+
+
+@Kernel
+def add_products(row_of: Vector, values: Matrix, rows: Matrix) -> None:
+    """Adds each line of `values` to its row, laid out as `row_width` says."""
+    width = values.shape[1]
+    for line in range(len(row_of)):
+        measures, row = values[line], rows[row_of[line]]
+        row[0] += 1
+        for first in range(width):
+            row[1 + first] += measures[first]
+        start = 1 + width
+        for first in range(width):
+            factor, others, products = measures[first], measures[first:], row[start:]
+            if factor:
+                for second in range(len(others)):
+                    products[second] += factor * others[second]
+            start += len(others)
+
+
+def moments(measures: tuple[str, ...], keys: np.ndarray, values: np.ndarray) -> KeyedSums:
+    """The sums and products of `values`, a line for each block, by key."""
+    distinct = histogram(keys).keys
+    row_of = np.searchsorted(distinct, keys).astype(np.int64, copy=False)
+    shape = len(distinct), row_width(len(measures))
+    if magnitude(values) ** 2 * len(values) < SAFE_MAGNITUDE:
+        rows = np.zeros(shape, np.int64)
+        add_products(row_of, np.ascontiguousarray(values), rows)
+    else:  # the same loop, on Python's unbounded integers
+        rows = np.zeros(shape, object)
+        add_products.function(row_of, values.astype(object), rows)
+    return KeyedSums(measures, distinct, rows)
+
+
+def _pair_moments(totals: BlockTotals) -> KeyedSums:
+    players = totals.groups.shape[1]
+    a, b = np.triu_indices(players, 1)
+    seats, wins = totals.entrants[:, :, SEATS], totals.entrants[:, :, WINS]
+    half_meetings = totals.ahead[:, a, b] + totals.ahead[:, b, a]
+    columns = seats[:, a], wins[:, a], seats[:, b], wins[:, b], totals.ahead[:, a, b], half_meetings
+    keys = pair_key(totals.groups[:, a], totals.groups[:, b])
+    met = half_meetings > 0
+    return moments(PAIR_MEASURES, keys[met], np.stack([column[met] for column in columns], axis=1))
+
+
+def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
+    """The histograms of some games."""
+    return {
+        "hand_points": histogram(outcomes.hand_points),
+        "final_scores": histogram(outcomes.final_scores),
+        "lengths": histogram(lengths),
+    }
+
+
+def tally_blocks(totals: BlockTotals) -> Tally:
+    """The sums behind a match's own intervals."""
+    return {
+        "entrants": _by_entrant(ENTRANT_MEASURES, totals, totals.entrants),
+        "games": _over_all(GAME_MEASURES, totals.games),
+        "pairs": _pair_moments(totals),
+    }
+
+
+def _side_by_side(
+    tally: str, measures: tuple[str, ...], *both: np.ndarray
+) -> tuple[tuple[str, ...], np.ndarray]:
+    compared = compared_measures(tally)
+    columns = list(map(measures.index, compared))
+    values = np.concatenate([side[..., columns] for side in both], axis=-1)
+    return (*compared, *map(in_base, compared)), values
+
+
+def tally_paired(variant: BlockTotals, base: BlockTotals) -> Tally:
+    """The sums behind the differences between two matches on the same blocks."""
+    names, entrants = _side_by_side("entrants", ENTRANT_MEASURES, variant.entrants, base.entrants)
+    return {
+        "paired_entrants": _by_entrant(names, base, entrants),
+        "paired_games": _over_all(
+            *_side_by_side("games", GAME_MEASURES, variant.games, base.games)
+        ),
+    }
+
+
+def tally_groups(totals: BlockTotals, blocks: int) -> Tally:
+    """The wins of each slot in each different group of entrants, in the first `blocks` blocks."""
+    groups, wins = totals.groups[:blocks], totals.entrants[:blocks, :, WINS]
+    slots = np.arange(groups.shape[1])
+    measures = tuple(f"wins_{slot}" for slot in slots)
+    return {GROUPS: moments(measures, groups @ (1 << ENTRANT_BITS * slots), wins)}
+
+
+def _by_entrant(measures: tuple[str, ...], totals: BlockTotals, values: np.ndarray) -> KeyedSums:
+    seated = totals.entrants[:, :, SEATS] > 0
+    return moments(measures, totals.groups[seated], values[seated])
+
+
+def _over_all(measures: tuple[str, ...], values: np.ndarray) -> KeyedSums:
+    return moments(measures, np.zeros(len(values), np.int64), values)

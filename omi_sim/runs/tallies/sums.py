@@ -1,0 +1,157 @@
+"""Tallies: exact integer sums that add in any order.
+
+That is why one seed gives the same results whatever the workers and chunks, and why a run can be
+resumed. A sum that might not fit 64 bits is kept as a Python integer, so none overflows.
+"""
+
+import base64
+import functools
+import itertools
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+SAFE_MAGNITUDE = 2**62
+_LARGEST_PLAIN = 20_000  # numbers in a stored tally; more would make checkpoints slow
+
+
+def magnitude(values: np.ndarray) -> int:
+    """The largest absolute value."""
+    return max(int(values.max(initial=0)), -int(values.min(initial=0)))
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Sums over the blocks that share a key: how many, of each measure, and of each product."""
+
+    measures: tuple[str, ...]
+    row: list[int]
+
+    @property
+    def count(self) -> int:
+        """How many blocks there are."""
+        return self.row[0]
+
+    def has(self, *measures: str) -> bool:
+        """False if the run began in a version that did not count one of these."""
+        return set(measures) <= set(self.measures)
+
+    def total(self, measure: str) -> int:
+        """Σx."""
+        return self.row[1 + self.measures.index(measure)]
+
+    def product(self, first: str, second: str) -> int:
+        """Σxy."""
+        factors = (1 + self.measures.index(name) for name in (first, second))
+        return self.row[_column(len(self.measures), *factors)]
+
+
+def row_width(measures: int) -> int:
+    """A row is the upper triangle of Σvvᵀ, row by row, where v is 1 followed by the measures."""
+    return (measures + 1) * (measures + 2) // 2
+
+
+def _column(measures: int, first: int, second: int) -> int:
+    """Where in a row the product of two items of v lies."""
+    low, high = sorted((first, second))
+    return low * (measures + 1) - low * (low - 1) // 2 + high - low
+
+
+@dataclass(frozen=True)
+class KeyedSums:
+    """A row of `Sums` for each key that occurred. With no measures, that is a histogram."""
+
+    measures: tuple[str, ...]
+    keys: np.ndarray  # ascending
+    rows: np.ndarray
+
+    def __add__(self, other: "KeyedSums") -> "KeyedSums":
+        """By the names of the measures. One that either side never counted is left out."""
+        if self.measures != other.measures:
+            common = tuple(name for name in other.measures if name in self.measures)
+            return self._with_only(common) + other._with_only(common)
+        fits = magnitude(self.rows) + magnitude(other.rows) < SAFE_MAGNITUDE
+        dtype = np.dtype(np.int64 if fits else object)
+        if np.array_equal(self.keys, other.keys):
+            return KeyedSums(
+                self.measures, self.keys, self.rows.astype(dtype) + other.rows.astype(dtype)
+            )
+        keys = np.union1d(self.keys, other.keys)
+        rows = np.zeros((len(keys), self.rows.shape[1]), dtype)
+        for side in (self, other):
+            rows[np.searchsorted(keys, side.keys)] += side.rows.astype(dtype, copy=False)
+        return KeyedSums(self.measures, keys, rows)
+
+    def _with_only(self, measures: tuple[str, ...]) -> "KeyedSums":
+        factors = [0, *(1 + self.measures.index(name) for name in measures)]
+        pairs = itertools.combinations_with_replacement(factors, 2)
+        columns = [_column(len(self.measures), *pair) for pair in pairs]
+        return KeyedSums(measures, self.keys, self.rows[:, columns])
+
+    def __getitem__(self, key: int) -> Sums:
+        place = int(np.searchsorted(self.keys, key))
+        if place < len(self.keys) and self.keys[place] == key:
+            return Sums(self.measures, self.rows[place].tolist())
+        return Sums(self.measures, [0] * self.rows.shape[1])
+
+    def items(self) -> Iterator[tuple[int, Sums]]:
+        """Each key with its sums."""
+        for key, row in zip(self.keys.tolist(), self.rows, strict=True):
+            yield key, Sums(self.measures, row.tolist())
+
+    def to_json(self) -> dict[str, object]:
+        """As it is stored."""
+        if self.rows.size > _LARGEST_PLAIN and self.rows.dtype == np.int64:
+            return {"measures": self.measures, "packed": self._packed}
+        return {"measures": self.measures, "keys": self.keys.tolist(), "rows": self.rows.tolist()}
+
+    @functools.cached_property
+    def _packed(self) -> str:
+        """Kept, because the largest tally, that of the groups, soon stops changing."""
+        cells = np.column_stack([self.keys, self.rows]).astype("<i8")
+        return base64.b64encode(zlib.compress(cells.tobytes(), 1)).decode()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "KeyedSums":
+        """Reads back `to_json`."""
+        measures = tuple(stored["measures"])
+        width = row_width(len(measures))
+        if "packed" in stored:
+            data = zlib.decompress(base64.b64decode(stored["packed"]))
+            cells = np.frombuffer(data, "<i8").astype(np.int64).reshape(-1, 1 + width)
+            return cls(measures, cells[:, 0], cells[:, 1:])
+        keys = np.array(stored["keys"], np.int64)
+        rows = np.array(stored["rows"], object).reshape(len(keys), width)
+        fits = magnitude(rows) < SAFE_MAGNITUDE
+        return cls(measures, keys, rows.astype(np.int64) if fits else rows)
+
+    @classmethod
+    def empty(cls, measures: tuple[str, ...] = ()) -> "KeyedSums":
+        """The sums of no blocks."""
+        return cls(
+            measures, np.zeros(0, np.int64), np.zeros((0, row_width(len(measures))), np.int64)
+        )
+
+
+# By name, such as "0/entrants" for the entrants' sums in a line-up's first match.
+Tally = dict[str, KeyedSums]
+
+
+def add_tallies(first: Tally, second: Tally) -> Tally:
+    """The tally of both. Neither is changed, so an interrupt cannot leave one half added."""
+    return first | {
+        name: first[name] + sums if name in first else sums for name, sums in second.items()
+    }
+
+
+def extend_tally(so_far: Tally, more: Tally) -> Tally:
+    """Like `add_tallies`, but leaves out any sums that the earlier blocks never had.
+
+    They would cover only a part of the run, while its other figures cover all of it.
+    """
+    return add_tallies(
+        so_far, {name: more[name] for name in more if name in so_far} if so_far else more
+    )
