@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint bench study clean
+.PHONY: demo test test-slow test-oldest test-elsewhere lint bench study clean
 
 demo: $(VENV)/.run
 	$(BIN)/omi-sim tournament --games 1M --html
@@ -12,6 +12,30 @@ test: $(VENV)/.test
 
 test-slow: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m slow
+
+# What depends on the system or on numba's version.
+SHORT_SUITE = tests/test_cards.py tests/engine/test_vectors.py tests/runs/test_files.py \
+	tests/cli/test_commands.py::test_bench_signature \
+	tests/runs/test_machines.py::test_a_run_leaves_no_temporary_file \
+	tests/runs/test_resuming.py::test_kill_9 \
+	tests/plugins/test_compiling.py::test_integers_wrap_at_64_bits \
+	tests/plugins/test_compiling.py::test_the_same_source_plays_the_same_cards_compiled_or_not \
+	tests/plugins/test_isolation.py::test_one_bots_random_numbers_never_change_anothers \
+	tests/plugins/test_isolation.py::test_helpers_that_share_a_name_never_mix \
+	tests/plugins/test_isolation.py::test_a_bots_child_processes_end_with_its_run \
+	tests/runs/test_released_formats.py::test_it_replays
+OLDEST := build/oldest-numba
+
+test-oldest: $(VENV)/.test
+	$(BIN)/python -m venv $(OLDEST)
+	$(OLDEST)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[parquet]' \
+		'numba==0.62.*' hypothesis psutil pytest pytest-xdist
+	$(OLDEST)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(SHORT_SUITE) \
+		tests/plugins/test_compiling.py::test_no_array_operation_writes_to_the_true_scores
+
+test-elsewhere:
+	tests/other_systems.sh windows $(SHORT_SUITE)
+	tests/other_systems.sh arm $(SHORT_SUITE)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -27,7 +51,7 @@ study: $(VENV)/.run
 	$(BIN)/python -m study
 
 clean:
-	rm -rf $(VENV) .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	rm -rf $(VENV) build .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "omi-sim needs Python 3.11 or later: try make PYTHON=python3.11")'

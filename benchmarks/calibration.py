@@ -14,7 +14,7 @@ from omi_sim.api.variants import read_variants
 from omi_sim.game.rule_text import read_rules
 from omi_sim.kinds.comparison import with_variants
 from omi_sim.metrics.standard import LENGTH, POINTS_PER_HAND, WIN_RATE
-from omi_sim.plugins.finding import find_bots
+from omi_sim.plugins.entrants import find_bots
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.playing.chunks import TaskRunner
 from omi_sim.runs.progress import LineUpProgress, Progress

@@ -4,6 +4,11 @@ Compiled code uses the machine instructions in `native/bits.py` in their place, 
 results. Code built on these therefore runs both ways and is written once.
 """
 
+import operator
+
+# Any integer as one of Python's own, or in compiled code as 64 bits: narrower ones overflow.
+as_word = operator.index
+
 _WORD = (1 << 64) - 1
 _SIGN = 1 << 63
 

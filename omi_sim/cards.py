@@ -12,7 +12,7 @@ So `a | b` is a union, `a & b` an intersection and `a & ~b` a difference.
 import re
 from collections.abc import Iterator
 
-from omi_sim.bits import choose, count_bits, highest_bit, lowest_bit
+from omi_sim.bits import as_word, choose, count_bits, highest_bit, lowest_bit
 from omi_sim.compilable import inlined
 from omi_sim.errors import InputError
 
@@ -28,49 +28,53 @@ ACES = _ALL_TWOS << ACE
 @inlined
 def suit_of(card: int) -> int:
     """0 to 3 for clubs, diamonds, hearts and spades; -1 for NO_CARD."""
-    return card * 79 >> 10  # card // 13 for -1 to 51, without the division
+    return as_word(card) * 79 >> 10  # card // 13 for -1 to 51, without the division
 
 
 @inlined
 def rank_of(card: int) -> int:
     """0 for a two, up to 12 for an ace; -1 for NO_CARD."""
+    card = as_word(card)
     return choose(card < 0, -1, card - 13 * suit_of(card))
 
 
 @inlined
 def only(card: int) -> int:
     """The set that holds just this card; empty for NO_CARD."""
+    card = as_word(card)
     return choose(card < 0, 0, 1 << (card & 63))
 
 
 @inlined
 def contains(cards: int, card: int) -> bool:
     """Whether the card is in the set."""
-    return cards & only(card) != 0
+    return as_word(cards) & only(card) != 0
 
 
 @inlined
 def count(cards: int) -> int:
     """How many cards the set holds."""
-    return count_bits(cards & ALL_CARDS)
+    return count_bits(as_word(cards) & ALL_CARDS)
 
 
 @inlined
 def in_suit(cards: int, suit: int) -> int:
     """The cards of one suit. Empty for suit -1, which is `view.led_suit` on lead."""
+    cards, suit = as_word(cards), as_word(suit)
     return choose(suit & ~3, 0, cards & _ALL_CLUBS << 13 * (suit & 3))
 
 
 @inlined
 def of_rank(cards: int, rank: int) -> int:
     """The cards of one rank."""
+    cards, rank = as_word(cards), as_word(rank)
     return choose((rank < 0) | (rank > ACE), 0, cards & _ALL_TWOS << (rank & 15))
 
 
 @inlined
 def above(card: int) -> int:
     """The cards of the same suit and a higher rank."""
-    return in_suit(-2 << (card & 63), suit_of(card))
+    return in_suit(-2 << (as_word(card) & 63), suit_of(card))
 
 
 @inlined
@@ -90,6 +94,7 @@ def _ranks_in(cards: int) -> int:
 @inlined
 def lowest(cards: int) -> int:
     """The lowest card by rank, then by suit. NO_CARD if the set is empty."""
+    cards = as_word(cards)
     ranks = _ranks_in(cards)
     return choose(ranks, lowest_bit(cards & _ALL_TWOS * (ranks & -ranks)), NO_CARD)
 
@@ -97,19 +102,20 @@ def lowest(cards: int) -> int:
 @inlined
 def highest(cards: int) -> int:
     """The highest card by rank, then by suit. NO_CARD if the set is empty."""
+    cards = as_word(cards)
     return highest_bit(cards & _ALL_TWOS << highest_bit(_ranks_in(cards) | 1))
 
 
 @inlined
 def first(cards: int) -> int:
     """The lowest card by suit, then by rank: within one suit, a faster `lowest`."""
-    return choose(cards & ALL_CARDS, lowest_bit(cards), NO_CARD)
+    return choose(as_word(cards) & ALL_CARDS, lowest_bit(cards), NO_CARD)
 
 
 @inlined
 def last(cards: int) -> int:
     """The highest card by suit, then by rank: within one suit, a faster `highest`."""
-    return highest_bit(cards & ALL_CARDS)
+    return highest_bit(as_word(cards) & ALL_CARDS)
 
 
 def each(cards: int) -> Iterator[int]:

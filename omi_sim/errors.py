@@ -1,7 +1,7 @@
 """The errors that users see. Each carries the exit status of the command line."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class OmiError(Exception):
@@ -30,6 +30,18 @@ class BotError(OmiError):
 
 class RefereeError(OmiError):
     """A transcript holds an illegal play or a wrong result."""
+
+
+class OmiWarning(UserWarning):
+    """Something that the user should know, which stops nothing."""
+
+
+def one_line(show: Callable[[object], str], value: object) -> str:
+    """`str` or `repr` of a user's object, which may itself fail."""
+    try:
+        return " ".join(show(value).split())
+    except BaseException:  # SystemExit too
+        return f"(a {type(value).__name__} that cannot be printed)"
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -5,8 +5,10 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
+import psutil
 from click.testing import CliRunner
 from hypothesis import strategies as st
 
@@ -99,3 +101,33 @@ def any_rules(draw):
         "finish": draw(st.sampled_from(["hand", "trick"])),
         "max_hands": draw(st.integers(1, 4)),
     }
+
+
+def run_script(source, name="script.py", **environment):
+    """Runs a user's program, and returns the words that it printed."""
+    done = subprocess.run(
+        [sys.executable, write_bot(name, source)],
+        capture_output=True,
+        text=True,
+        env=os.environ | environment,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 240
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def have_ended(processes):
+    def has_ended(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(has_ended, processes))

@@ -1,9 +1,11 @@
 import numba
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from omi_sim import InputError, bits, cards
+from omi_sim.native import compiling as compiling
 
 card_sets = st.sets(st.integers(0, 51))
 words = st.integers(-(2**63), 2**63 - 1)
@@ -90,3 +92,20 @@ def test_text_round_trip(members):
 def test_bad_card_text(text):
     with pytest.raises(InputError, match=text[:2]):
         cards.parse_cards(text)
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.uint8, np.int16, np.int32, np.uint64, np.asarray])
+def test_a_card_may_be_a_numpy_integer_of_any_width(kind):
+    mask = cards.ALL_CARDS // 3
+    for card in range(52):
+        assert facts(mask, kind(card)) == facts(mask, card)
+        assert cards.card_text(kind(card)) == cards.card_text(card)
+        assert cards.in_suit(mask, kind(card // 13)) == cards.in_suit(mask, card // 13)
+        assert cards.of_rank(mask, kind(card % 13)) == cards.of_rank(mask, card % 13)
+        assert facts(kind(card), 0) == facts(card, 0)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint64])
+def test_and_so_it_may_in_compiled_code(kind):
+    for card in range(52):
+        assert compiled_facts(kind(card + 99), kind(card)) == facts(card + 99, card)

@@ -1,6 +1,9 @@
+import copy
+import pickle
+
 import pytest
 
-from omi_sim import InputError, find_strategy, make_view
+from omi_sim import InputError, find_strategy, make_view, search
 from omi_sim.cards import card_text, cards_text
 
 
@@ -30,3 +33,26 @@ def test_it_honours_the_rules():
 def test_impossible_positions(arguments, message):
     with pytest.raises(InputError, match=message):
         make_view(*arguments)
+
+
+def test_a_view_prints_its_cards_as_text():
+    shown = repr(make_view("AH 9H 2C", table="QH 3H"))
+    assert shown.startswith("View(held='2C 9H AH', legal='9H AH', beating='AH', table='QH 3H', ")
+    assert "winning_card='QH'" in shown
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.deepcopy, lambda view: pickle.loads(pickle.dumps(view))]
+)
+def test_a_view_is_copied_whole_and_apart(duplicate):
+    view = make_view("2S 3S 4S 5S 6S 7S 8S", table="QH 3H", scores=[1, 2, 3, 4])
+    view.memory[3] = 7
+    twin = duplicate(view)
+    assert (repr(twin), twin.rules, list(twin.scores)) == (
+        repr(view),
+        view.rules,
+        [1, 2, 3, 4, 0, 0],
+    )
+    assert search.sample_world(twin).tobytes() == search.sample_world(view).tobytes()
+    twin.memory[3] += 1
+    assert (view.memory[3], twin.memory[3], type(twin.memory[3])) == (7, 8, int)

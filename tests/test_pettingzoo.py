@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from pettingzoo.test import api_test, seed_test
@@ -64,3 +67,22 @@ def test_a_policy_sees_the_same_observation_in_a_tournament_compiled_or_not():
     """
     compiled, plain = (write_bot(f"{flag}.py", source.format(flag)) for flag in (True, False))
     assert plays_of(compiled, games=4) == plays_of(plain, games=4)
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.deepcopy, lambda game: pickle.loads(pickle.dumps(game))]
+)
+def test_a_copy_in_mid_game_plays_on_by_itself(duplicate):
+    def play(game, steps):
+        seen = []
+        for _ in game.agent_iter(steps):
+            observation = game.last()[0]
+            seen.append(observation["observation"].tobytes())
+            game.step(np.uint8(observation["action_mask"].argmax()))
+        return seen
+
+    game = env()
+    game.reset(seed=1)
+    play(game, 30)
+    twin = duplicate(game)
+    assert play(twin, 100) == play(game, 100)

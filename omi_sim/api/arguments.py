@@ -11,11 +11,14 @@ from typing import Any, TypedDict
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.numbers import fraction, real_number, whole_number
 from omi_sim.game.rules import plain_name
+from omi_sim.game.text_files import read_path
+from omi_sim.processes.cores import usable_cores
 from omi_sim.runs.plan import MAX_GAMES, MAX_SEED, Options, StreamTarget
 from omi_sim.runs.streams.definitions import STREAMS
-from omi_sim.runs.streams.row_files import import_pyarrow, is_parquet
+from omi_sim.runs.streams.parquet import import_pyarrow
+from omi_sim.runs.streams.row_files import is_parquet
 from omi_sim.runs.streams.stream_file import check_new_file
-from omi_sim.runs.workers.pool import MAX_JOBS, usable_cores
+from omi_sim.runs.workers.pool import MAX_JOBS
 
 Number = int | float | str
 PathLike = str | os.PathLike[str]
@@ -76,7 +79,7 @@ def read_execution(arguments: Mapping[str, Any], kind: type = RunArguments) -> E
     return Execution(
         jobs=usable_cores() if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS),
         scheduler=arguments.get("scheduler"),
-        out=bool(out) if out is None or isinstance(out, bool) else Path(out),
+        out=bool(out) if out is None or isinstance(out, bool) else read_path(out),
         html=arguments.get("html", False),
         quiet=arguments.get("quiet", False),
     )
@@ -101,7 +104,7 @@ def _read_streams(arguments: Mapping[str, Any]) -> dict[str, StreamTarget]:
     for name, stream in STREAMS.items():
         if arguments.get(name) is None:
             continue
-        path = check_new_file(arguments[name])
+        path = check_new_file(read_path(arguments[name]))
         for other, target in targets.items():
             if target.path == path:
                 raise InputError(

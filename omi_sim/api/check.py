@@ -11,7 +11,8 @@ from omi_sim.game.rule_text import read_rules
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.kinds.faults import naming_faults
 from omi_sim.kinds.tournament import Tournament
-from omi_sim.plugins.finding import FAST_BOTS, find_bots
+from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.report.terminal.progress_display import ProgressDisplay
 from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
 from omi_sim.runs.progress import Progress

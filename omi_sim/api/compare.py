@@ -12,7 +12,8 @@ from omi_sim.errors import InputError
 from omi_sim.game.numbers import whole_number
 from omi_sim.game.rule_text import RulesLike, read_rules
 from omi_sim.kinds.comparison import Comparison, with_variants
-from omi_sim.plugins.finding import FAST_BOTS, BotLike, BotsLike, find_bots
+from omi_sim.plugins.entrants import BotLike, BotsLike, find_bots
+from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.runs.plan import MAX_GAMES, Plan
 
 if TYPE_CHECKING:

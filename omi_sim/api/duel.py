@@ -9,7 +9,7 @@ from omi_sim.api.running import play_new
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_rules
 from omi_sim.kinds.duel import Duel
-from omi_sim.plugins.finding import BotLike, find_bots
+from omi_sim.plugins.entrants import BotLike, find_bots
 from omi_sim.runs.plan import Plan, only_line_up
 
 if TYPE_CHECKING:

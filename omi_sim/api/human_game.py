@@ -10,7 +10,7 @@ from omi_sim.game.rule_text import RulesLike, read_rules, read_settings
 from omi_sim.game.view import MAX_SEATS, View
 from omi_sim.kinds import faults
 from omi_sim.kinds.tournament import Tournament
-from omi_sim.plugins.finding import find_bots
+from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.playing.seating import keys_of, seating_plan_of
@@ -47,7 +47,7 @@ class HumanGame:
     def ask_bot(self) -> int:
         """The card of the bot on turn; in the person's seat, a hint."""
         try:
-            return self.game.ask()
+            return self._seated.ask()
         except Exception as error:
             player = self._seated.players[self.game.seat]
             fault = fault_at(0, self.game.arena, player, error, None)

@@ -10,11 +10,15 @@ from omi_sim.engine.state import NOBODY
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.transcript import Transcript
 from omi_sim.kinds import faults
-from omi_sim.plugins.finding import find_bots
+from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
+from omi_sim.runs.rechecking import differing_bots
+from omi_sim.runs.samples import Sample
 from omi_sim.runs.storage.folder import SavedRun
+from omi_sim.runs.tasks import Job
+from omi_sim.runs.workers.pool import LocalPool
 
 
 def with_edited_bots(saved: SavedRun) -> SavedRun:
@@ -50,7 +54,8 @@ class Replay:
         self, saved: SavedRun, game: int, variant: str = BASE, as_python: bool = False
     ) -> None:
         saved.check_deal_version()
-        self._plan = saved.plan
+        self._plan, self._progress = saved.plan, saved.progress
+        self._as_python, self._number = as_python, game
         self._where = _find_match(self._plan, variant)
         line_up = self._plan.line_ups[self._where[0]]
         self.keys = {"game": game, **self._plan.match_keys(line_up.matches[self._where[1]])}
@@ -60,7 +65,7 @@ class Replay:
 
         @functools.cache
         def player_of(bot: int) -> Player:
-            return Player(self._plan.bots[bot], as_python)
+            return Player(self._plan.bots[bot], as_python, self._plan.options.shared_generators)
 
         self._new_game = functools.partial(
             SingleGame.of_run, self._plan, self._where, game, player_of
@@ -79,7 +84,7 @@ class Replay:
             try:
                 # With no listener, standard output is for the transcript alone.
                 with contextlib.redirect_stdout(sys.stdout if listener else sys.stderr):
-                    card = self.game.ask()
+                    card = self._seated.ask()
             except Exception as error:
                 recorder.finish()
                 player = self._seated.players[self.game.seat]
@@ -87,3 +92,21 @@ class Replay:
                 raise faults.describe(fault, self._plan, None) from None
             recorder.play(card)
         return recorder.finish()
+
+    def warnings(self, shown: Transcript) -> list[str]:
+        """Reasons to doubt that `shown` is the run's game. A worker looks for them."""
+        (line_up, match), job = self._where, Job(self._plan)
+        kept = {line_up: self._progress.line_ups[line_up].samples}
+        this = {line_up: [Sample.of(match, self._number, (hand.plays for hand in shown.hands))]}
+        with contextlib.closing(LocalPool(1, lambda _: None)) as pool:
+            changed = {*differing_bots(pool, job, kept), *self._progress.unrepeatable}
+            unlike = differing_bots(pool, job, this) if self._as_python else []
+        return [
+            f"bot {label!r} does not play the run's games as it did, so this game may differ from "
+            "the run's: its data have changed, or it keeps state between games"
+            for label in sorted(changed.intersection(self.seats))
+        ] + [
+            f"bot {label!r} plays other cards with --python, so this is not the run's game"
+            for label in unlike
+            if label not in changed
+        ]

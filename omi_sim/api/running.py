@@ -15,9 +15,9 @@ from omi_sim.report.terminal.progress_display import ProgressDisplay
 from omi_sim.runs.plan import Disqualified, Plan
 from omi_sim.runs.progress import Progress, Round
 from omi_sim.runs.rounds import Rounds, SaveProgress
-from omi_sim.runs.runner import Pool, Runner
+from omi_sim.runs.runner import Runner
 from omi_sim.runs.storage.folder import RunFolder, new_default_path, own_files, read_run
-from omi_sim.runs.workers.pool import LocalPool
+from omi_sim.runs.workers.pool import LocalPool, Pool
 
 if TYPE_CHECKING:
     from omi_sim.report.result import Result
@@ -41,7 +41,11 @@ def _new_folder(kind: "Kind[Result]", plan: Plan, out: Path | bool) -> Iterator[
         if file.parent == path.absolute() and file.name in reserved:
             raise InputError(f"the run folder has its own {file.name}. Choose another name")
     with contextlib.closing(RunFolder.create(path, reserved)) as folder:
-        folder.begin(plan, Progress.at_start(plan))
+        try:
+            folder.begin(plan, Progress.at_start(plan))
+        except OmiError:  # such as a full disk
+            folder.discard()
+            raise
         try:
             yield folder
         except (BotError, InputError) as error:
@@ -84,7 +88,8 @@ class ActiveRun(Generic[Result_co]):
         except KeyboardInterrupt:
             raise Interrupted(self._result(with_page=False)) from None
         except OmiError as error:
-            if self._path and type(error) is OmiError:  # the machine's trouble, not the user's
+            if self._path and error.exit_status == 1 and not isinstance(error, BotError):
+                # the machine's trouble, not the user's
                 resume = command_line("resume", self._path)
                 raise OmiError(f"{error}\nWhen that is mended, go on with:\n  {resume}") from None
             raise
@@ -121,6 +126,7 @@ class ActiveRun(Generic[Result_co]):
                     self._settle_plan(pool)
                     with naming_faults(self._runner.plan, self._path):
                         self._runner.run(pool, self._display)
+                    self._runner.recheck(pool)
             except BotError as error:
                 rest = self._kind.without(self._runner.plan, Disqualified(error.bot, error.reason))
                 if rest is None or rest.options.on_fault != "disqualify":
@@ -128,8 +134,13 @@ class ActiveRun(Generic[Result_co]):
                 self._display.warn(f"disqualified: {error.reason.splitlines()[0]}")
                 dropped = self._runner
                 self._start_over(rest, {})
-                dropped.remove_files()
+                dropped.empty_files()
         self._runner.finish_files()
+        if self._runner.has_tails:
+            self._display.warn(
+                "a streamed file goes on past this run's games. Nothing was cut from it, and a "
+                "Parquet file's last rows stay in its .spool file until the run has caught up"
+            )
 
     def _settle_plan(self, pool: Pool) -> None:
         def play_round(plan: Plan, progress: Progress, save: SaveProgress) -> Progress:

@@ -2,13 +2,13 @@
 
 import contextlib
 import dataclasses
-from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from omi_sim.api import arguments as read
 from omi_sim.api.arguments import ExecutionArguments, Number, PathLike
 from omi_sim.api.running import ActiveRun
 from omi_sim.errors import InputError
+from omi_sim.game.text_files import read_path
 from omi_sim.kinds.registry import kind_of
 from omi_sim.plugins.origins import short_path
 from omi_sim.report.terminal.console import note
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def load(run: PathLike) -> "Result":
     """The results in a run folder, finished or not. This reads data, and runs no code from it."""
-    folder = Path(run).absolute()
+    folder = read_path(run).absolute()
     saved = read_run(folder)
     return kind_of(saved.plan).result(saved.plan, saved.progress, folder)
 
@@ -35,8 +35,8 @@ def resume(
     move_timeout, on_fault, html, quiet.
     """
     where = read.read_execution(execution, ExecutionArguments)
-    read_run(Path(run))  # before the lock, so that a mistyped path is not made into a folder
-    with contextlib.closing(RunFolder(Path(run))) as folder:
+    read_run(read_path(run))  # before the lock, so that a mistyped path is not made into a folder
+    with contextlib.closing(RunFolder(read_path(run))) as folder:
         saved = folder.take_over()
         plan = dataclasses.replace(
             saved.plan,

@@ -8,7 +8,8 @@ from omi_sim.api.running import play_new
 from omi_sim.errors import BotError
 from omi_sim.game.rule_text import RulesLike, read_rules
 from omi_sim.kinds.tournament import Tournament
-from omi_sim.plugins.finding import FAST_BOTS, BotLike, BotsLike, find_bots
+from omi_sim.plugins.entrants import BotLike, BotsLike, find_bots
+from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.runs.plan import MAX_GAMES, Disqualified, Plan, only_line_up
 
 if TYPE_CHECKING:

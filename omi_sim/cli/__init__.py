@@ -1,7 +1,10 @@
 """The command line. Commands import what is slow only once they run, so `--help` is quick."""
 
+import functools
 import os
 import sys
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -18,11 +21,18 @@ from omi_sim.cli.report import report
 from omi_sim.cli.resume import resume
 from omi_sim.cli.rules import rules
 from omi_sim.cli.tournament import tournament
-from omi_sim.errors import OmiError
+from omi_sim.errors import OmiError, OmiWarning
 from omi_sim.report.terminal.console import note
 from omi_sim.version import __version__
 
 INTERRUPTED = 130
+
+
+def _show_warning(usual: Callable[..., None], message: Warning | str, *details: object) -> None:
+    if isinstance(message, OmiWarning):
+        note(f"warning: {message}")
+    else:
+        usual(message, *details)
 
 
 class _Commands(click.Group):
@@ -33,7 +43,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.showwarning = functools.partial(_show_warning, warnings.showwarning)
+                return super().invoke(ctx)
         except OmiError as error:
             note(f"error: {error}")
             ctx.exit(error.exit_status)
@@ -73,4 +85,5 @@ def commands() -> None:
 
 def main() -> None:
     """The entry point."""
+    os.environ.pop("NUMBA_DISABLE_JIT", None)  # there is no game without it
     commands(prog_name="omi-sim")

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import json_option, rules_options
+from omi_sim.cli.options import complete_bot, json_option, rules_options
 from omi_sim.report.terminal.console import say
 
 
 @click.command()
-@click.argument("bots", metavar="[BOT]...", nargs=-1)
+@click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=complete_bot)
 @rules_options
 @click.option("--games", metavar="N", default="500k", show_default=True, help="Games to time.")
 @click.option("--jobs", metavar="N", default="1", show_default=True, help="Worker processes.")

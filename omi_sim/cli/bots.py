@@ -1,33 +1,32 @@
 """`omi-sim bots`."""
 
-import inspect
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from omi_sim.cli.options import json_option
+from omi_sim.cli.options import complete_bot, json_option
 from omi_sim.errors import BotError
 from omi_sim.game.rules import setting_text
-from omi_sim.plugins.decorator import info_of
 from omi_sim.report.terminal import layout
 from omi_sim.report.terminal.console import note, say
 
+if TYPE_CHECKING:
+    from omi_sim.plugins.finding import Found
 
-def _describe(found: Any) -> dict[str, Any]:
-    info = info_of(found.definition)
-    assert info is not None
+
+def _describe(found: "Found") -> dict[str, Any]:
     return {
         "name": found.name,
         "source": found.source,
-        "compiled": info.compiled,
-        "parameters": info.defaults,
-        "description": inspect.cleandoc(found.definition.__doc__ or "").partition("\n")[0],
+        "compiled": found.described.info.compiled,
+        "parameters": found.described.info.defaults,
+        "description": found.described.description,
     }
 
 
 @click.command()
-@click.argument("sources", metavar="[FILE | FOLDER]...", nargs=-1)
+@click.argument("sources", metavar="[FILE | FOLDER]...", nargs=-1, shell_complete=complete_bot)
 @json_option
 def bots(sources: tuple[str, ...], as_json: bool) -> None:
     """List the bundled and installed bots, or those in some files."""
@@ -37,7 +36,7 @@ def bots(sources: tuple[str, ...], as_json: bool) -> None:
     broken: list[BotError] = []  # one broken file or package must not hide the others
     for source in sources or [*finding.bundled_names(), *finding.installed_entry_points()]:
         try:
-            listed += map(_describe, finding.find(source, broken.append))
+            listed += map(_describe, finding.Finder(broken.append).find(source))
         except BotError as error:
             broken.append(error)
     if sources and broken and not listed:

@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import BOT_HELP, worker_options
+from omi_sim.cli.options import BOT_HELP, complete_bot, worker_options
 from omi_sim.errors import BotError
 from omi_sim.report.terminal import layout
 from omi_sim.report.terminal.console import say
 
 
 @click.command(epilog=BOT_HELP)
-@click.argument("bot")
+@click.argument("bot", shell_complete=complete_bot)
 @click.option("--seed", metavar="N", default="1", show_default=True, help="Of all its games.")
 @worker_options
 def check(bot: str, as_json: bool, **run: Any) -> None:

@@ -4,18 +4,31 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import BOT_HELP, RULES_HELP, run_and_show, run_options, tolerance_option
+from omi_sim.cli.options import (
+    BOT_HELP,
+    RULES_HELP,
+    complete_bot,
+    run_and_show,
+    run_options,
+    tolerance_option,
+)
 
 
 @click.command(epilog=f"RULES: {RULES_HELP}\n\n{BOT_HELP}")
 @click.argument("variants", metavar="[RULES]...", nargs=-1)
 @click.option(
-    "--bot", "bots", metavar="BOT", multiple=True, help="Who plays.  [default: the fast bots]"
+    "--bot",
+    "bots",
+    metavar="BOT",
+    shell_complete=complete_bot,
+    multiple=True,
+    help="Who plays.  [default: the fast bots]",
 )
 @click.option("--vary", metavar="KEY=V1,V2", multiple=True, help="A curve; twice, a grid.")
 @click.option(
     "--skill",
     metavar="BOT BOT",
+    shell_complete=complete_bot,
     nargs=2,
     help="The stronger and the weaker bot that measure skill.  [default: counter greedy]",
 )

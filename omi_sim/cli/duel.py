@@ -4,12 +4,18 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import BOT_HELP, run_and_show, run_options, tolerance_option
+from omi_sim.cli.options import (
+    BOT_HELP,
+    complete_bot,
+    run_and_show,
+    run_options,
+    tolerance_option,
+)
 
 
 @click.command(epilog=BOT_HELP)
-@click.argument("first", metavar="BOT")
-@click.argument("second", metavar="BOT")
+@click.argument("first", metavar="BOT", shell_complete=complete_bot)
+@click.argument("second", metavar="BOT", shell_complete=complete_bot)
 @tolerance_option("1%")
 @run_options("The most to play, such as 250k.  [default: 2M]")
 def duel(as_json: bool, **arguments: Any) -> None:

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import click
 
+from omi_sim.cli.options import complete_file
 from omi_sim.errors import InputError
+from omi_sim.game.text_files import read_path
 from omi_sim.report.terminal.console import say
 
 _TEMPLATE = '''"""A bot for omi-sim. Try it with `omi-sim check` and `omi-sim duel`."""
@@ -51,11 +53,12 @@ def _function_name(stem: str) -> str:
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path, readable=False))
-def new(file: Path) -> None:
+@click.argument("name", metavar="FILE", shell_complete=complete_file)
+def new(name: str) -> None:
     """Write a working, commented bot to start from."""
     from omi_sim.kinds.commands import command_line
 
+    file = read_path(name)
     if file.suffix != ".py":
         file = Path(f"{file}.py")
     if file.stem in sys.stdlib_module_names:

@@ -1,9 +1,11 @@
 """What the commands that run games share. Values stay text: the API reads and checks them."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.shell_completion import CompletionItem
 
 from omi_sim.report.terminal.console import note, say
 from omi_sim.runs.streams.definitions import STREAMS
@@ -19,6 +21,27 @@ BOT_HELP = (
     "path/file.py, path/file.py:name or a folder."
 )
 RULES_HELP = "Presets, .toml files and key=value, apart by commas: double-tricks,target=1_000."
+
+
+def complete_file(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
+    """Leaves it to the shell."""
+    return [CompletionItem(typed, type="file")]
+
+
+def complete_run(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
+    """Folders."""
+    return [CompletionItem(typed, type="dir")]
+
+
+def complete_bot(ctx: click.Context, option: click.Parameter, typed: str) -> list[CompletionItem]:
+    """Bundled names and files. Shells take only one kind at once, so the files are listed here."""
+    from omi_sim.plugins.finding import bundled_names
+
+    names = [name for name in bundled_names() if typed and name.startswith(typed)]
+    if not names:
+        return complete_file(ctx, option, typed)
+    files = sorted(path.name for path in Path().iterdir() if path.name.startswith(typed))
+    return list(map(CompletionItem, names + files))
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -76,11 +99,17 @@ def run_options(games_help: str) -> Decorator:
         click.option(
             "--out",
             metavar="RUN",
+            shell_complete=complete_run,
             callback=lambda _, __, out: out or True,
             help="The run folder.  [default: a new one under results/runs]",
         ),
         *(
-            click.option("--" + name.replace("_", "-"), metavar="FILE", help=stream.help)
+            click.option(
+                "--" + name.replace("_", "-"),
+                metavar="FILE",
+                help=stream.help,
+                shell_complete=complete_file,
+            )
             for name, stream in STREAMS.items()
         ),
         execution_options,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import click
 
 from omi_sim.cards import contains, count, first, parse_card
-from omi_sim.cli.options import BOT_HELP, rules_options, seed_option
+from omi_sim.cli.options import BOT_HELP, complete_bot, rules_options, seed_option
 from omi_sim.errors import InputError
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
@@ -62,11 +62,16 @@ def _ask_person(view: View, hint: Callable[[], int]) -> int:
 
 
 @click.command(epilog=BOT_HELP)
-@click.argument("bots", metavar="[BOT]...", nargs=-1)
+@click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=complete_bot)
 @rules_options
 @seed_option
 @click.option(
-    "--hint", metavar="BOT", default="counter", show_default=True, help="Who gives hints."
+    "--hint",
+    metavar="BOT",
+    shell_complete=complete_bot,
+    default="counter",
+    show_default=True,
+    help="Who gives hints.",
 )
 def play(
     bots: tuple[str, ...], players: str | None, rules: tuple[str, ...], hint: str, seed: str | None

@@ -8,26 +8,28 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import json_option
+from omi_sim.cli.options import complete_file, json_option
 from omi_sim.errors import InputError, RefereeError
 from omi_sim.game.numbers import whole_number
+from omi_sim.game.text_files import read_path
 from omi_sim.game.transcript import read_transcripts
 from omi_sim.report.terminal.console import note, say
 
 
 @click.command()
-@click.argument("path", metavar="RUN GAME | FILE", type=click.Path(path_type=Path, readable=False))
+@click.argument("where", metavar="RUN GAME | FILE", shell_complete=complete_file)
 @click.argument("game", metavar="", required=False)
 @click.option("--variant", metavar="NAME", default="base", help="Which rules of a comparison.")
 @click.option("--python", is_flag=True, help="Run compiled bots as plain Python, for a debugger.")
 @click.option("--edited", is_flag=True, help="Use the bots' files as they are now.")
 @json_option
-def replay(path: Path, game: str | None, as_json: bool, **how: Any) -> None:
+def replay(where: str, game: str | None, as_json: bool, **how: Any) -> None:
     """Show one game of a run, or referee a file of transcripts.
 
     Games are numbered from 0. A run's game is played again, by the copies of the bots that the
     run saved. --json prints transcripts, with their results filled in.
     """
+    path = read_path(where)
     number = None if game is None else whole_number("GAME", game, 0, 2**62)
     if not path.is_dir():
         _referee_file(path, number, as_json)
@@ -79,13 +81,14 @@ def _replay_game(
     with announce_compiling():
         again = Replay(saved, game, variant, python)
     with contextlib.nullcontext() if python else _ending_at_ctrl_c():
-        if as_json:
-            say(again.play(None).to_line(**again.keys))
-            return
-        narrator = Narrator(again.rules, again.seats, say)
+        narrator = Narrator(again.rules, again.seats, (lambda _: None) if as_json else say)
         narrator.begin(f"Game {game}")
-        again.play(narrator.tell)
+        shown = again.play(None if as_json else narrator.tell)
         narrator.end(again.game)
+    if as_json:
+        say(shown.to_line(**again.keys))
+    for warning in [] if edited else again.warnings(shown):
+        note(f"warning: {warning}")
 
 
 @contextlib.contextmanager

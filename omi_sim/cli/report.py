@@ -2,13 +2,13 @@
 
 import click
 
-from omi_sim.cli.options import json_option, show
+from omi_sim.cli.options import complete_run, json_option, show
 from omi_sim.errors import OmiError
 from omi_sim.report.terminal.console import note
 
 
 @click.command()
-@click.argument("run")
+@click.argument("run", shell_complete=complete_run)
 @click.option("--html", is_flag=True, help="Fail if RUN/report.html cannot be written.")
 @json_option
 def report(run: str, html: bool, as_json: bool) -> None:

@@ -4,11 +4,16 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import execution_options, on_fault_option, run_and_show
+from omi_sim.cli.options import (
+    complete_run,
+    execution_options,
+    on_fault_option,
+    run_and_show,
+)
 
 
 @click.command()
-@click.argument("run")
+@click.argument("run", shell_complete=complete_run)
 @click.option("--games", metavar="N", help="Extend the run to this many games in all.")
 @on_fault_option
 @execution_options

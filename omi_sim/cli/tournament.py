@@ -4,12 +4,23 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import BOT_HELP, on_fault_option, run_and_show, run_options
+from omi_sim.cli.options import (
+    BOT_HELP,
+    complete_bot,
+    on_fault_option,
+    run_and_show,
+    run_options,
+)
 
 
 @click.command(epilog=BOT_HELP)
-@click.argument("bots", metavar="[BOT]...", nargs=-1)
-@click.option("--against", metavar="BOT", help="Seat each entrant alone among copies of this bot.")
+@click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=complete_bot)
+@click.option(
+    "--against",
+    metavar="BOT",
+    shell_complete=complete_bot,
+    help="Seat each entrant alone among copies of this bot.",
+)
 @click.option(
     "--precision", metavar="SHARE", help="Play until every win rate is known this closely."
 )

@@ -33,6 +33,23 @@ class GameKeys(NamedTuple):
     streams: int
 
 
+class Occupant(NamedTuple):
+    """The fields of `SeatData` that say which bot has the seat."""
+
+    address: int
+    parameters: int
+    generators: int
+
+
+@inlined
+def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None:
+    """Seats a bot."""
+    seat_data = arena.seats[seat]
+    arena.entrants[seat] = entrant
+    seat_data.address, seat_data.parameters = occupant.address, occupant.parameters
+    seat_data.generators = occupant.generators
+
+
 @inlined
 def open_game(arena: Arena, keys: GameKeys) -> None:
     """Starts a game, with nothing left in any seat from the one before."""

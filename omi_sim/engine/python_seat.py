@@ -1,16 +1,17 @@
 """Seats for plain-Python bots. To the game loop they are compiled bots like any other."""
 
+import contextlib
 import ctypes
 import operator
 import struct
 from collections.abc import Callable
 from typing import cast
 
-import numpy as np
-
 from omi_sim.cards import NO_CARD
+from omi_sim.engine.generators import take_generators
 from omi_sim.engine.state import Arena, SeatData, State
 from omi_sim.engine.view import seat_data_of, take_snapshot
+from omi_sim.errors import one_line
 from omi_sim.game.slots import slots_over
 from omi_sim.game.view import ARRAY_SIZES, MEMORY_SLOTS, NUMBER_FIELDS, RulesView, View
 from omi_sim.native.calls import call_back
@@ -32,6 +33,7 @@ def python_entry(view: View) -> int:
     """The entry of every plain-Python bot."""
     seat_data = seat_data_of(view)
     take_snapshot(view)
+    take_generators(view)
     fresh, seat_data.fresh = seat_data.fresh, 0
     return call_back(seat_data.parameters, view.seat + _FRESH * fresh)
 
@@ -69,10 +71,13 @@ class PythonCallback:
     """Answers for one plain-Python bot, in whichever seats of one arena it takes.
 
     `new_player` is called for each seat and game, with the first view, and returns what chooses
-    its cards. A callback cannot raise, so a failure is kept in `error` and plays no card.
+    its cards. `take_turn` is called before each play. A callback cannot raise, so a failure
+    is kept in `error` and plays no card.
     """
 
-    def __init__(self, arena: Arena, new_player: Callable[[View], Policy]) -> None:
+    def __init__(
+        self, arena: Arena, new_player: Callable[[View], Policy], take_turn: Callable[[], None]
+    ) -> None:
         self.error: BaseException | None = None
         seats = range(arena.state.rules.players)
         makers = [view_maker(arena.state, arena.seats[seat]) for seat in seats]
@@ -80,6 +85,7 @@ class PythonCallback:
 
         def answer(seat: int) -> int:
             try:
+                take_turn()
                 if seat >= _FRESH:
                     seat -= _FRESH
                     players[seat] = new_player(makers[seat]())
@@ -94,7 +100,8 @@ class PythonCallback:
 
 
 def _as_card(value: object) -> int:
-    whole = isinstance(value, int | np.integer) and not isinstance(value, bool)
-    if whole and -(2**63) <= (card := operator.index(cast(int, value))) < 2**63:
-        return card
-    raise NotACardError(repr(value)[:80])
+    """Takes whatever Python would index with, such as a NumPy integer or a 0-d array of one."""
+    with contextlib.suppress(TypeError):
+        if not isinstance(value, bool) and abs(card := operator.index(cast(int, value))) < 2**63:
+            return card
+    raise NotACardError(one_line(repr, value)[:80])

@@ -60,6 +60,7 @@ class SeatData:
 
     address: int  # of its compiled entry
     parameters: int  # the address of their values, or of a plain-Python bot's callback
+    generators: int  # see `generators.py`; 0 if all bots share them
     fresh: int  # 1 at the start of a game, for entries that must notice it
     stream: Annotated[Ints, 1]
     memory: Annotated[Ints, MEMORY_SLOTS]

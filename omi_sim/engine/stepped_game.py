@@ -10,7 +10,7 @@ from omi_sim.engine.view import take_snapshot, view_on
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
 from omi_sim.native.kernels import Kernel
-from omi_sim.records import Records, new_records, overlay, records_in
+from omi_sim.records import Records, bytes_of, new_records, overlay, records_in
 
 _START, _OPEN, _DEAL, _SHUFFLE_AND_DEAL, _PLAY, _ASK, _RENEW_LEGAL, _SNAPSHOT = range(8)
 
@@ -60,6 +60,15 @@ class SteppedGame:
         self._keys = loop.GameKeys(0, 0)
         seats = range(rules.players)
         self._view_makers = [view_maker(self.state, self.arena.seats[seat]) for seat in seats]
+
+    def __getstate__(self) -> tuple[Rules, loop.GameKeys, bytes]:
+        """A copy needs views of its own arena. Seated bots are addresses, valid here alone."""
+        return self.rules, self._keys, bytes(bytes_of(self.arena))
+
+    def __setstate__(self, saved: tuple[Rules, loop.GameKeys, bytes]) -> None:
+        rules, keys, arena = saved
+        SteppedGame.__init__(self, rules)
+        self._keys, bytes_of(self.arena)[:] = keys, arena
 
     def _do(self, action: int, first: int = 0, second: int = 0) -> int:
         return _act(self._arenas, self._kept, action, first, second)

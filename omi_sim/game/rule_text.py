@@ -9,7 +9,7 @@ from typing import Any
 
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rules import PRESETS, SWITCHES, Rules, Setting, plain_name, read_setting
-from omi_sim.game.text_files import decode, read_bytes
+from omi_sim.game.text_files import decode, read_bytes, read_path
 
 RulesLike = Rules | str | os.PathLike[str] | Mapping[str, Any] | Sequence[str] | None
 
@@ -60,7 +60,7 @@ def split_list(text: str) -> list[str]:
 
 def _item_settings(item: str) -> dict[str, Setting]:
     if item.lower().endswith(".toml"):
-        return _file_settings(Path(os.path.expanduser(item)))  # noqa: PTH111 (needs no home)
+        return _file_settings(Path(os.path.expanduser(read_path(item))))  # noqa: PTH111 (needs no home)
     if "=" in item:
         key, _, value = item.partition("=")
         return dict([read_setting(key, value.strip().strip("\"'"))])

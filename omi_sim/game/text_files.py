@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,6 +32,16 @@ def _decode_narrow(data: bytes) -> str:
         return data.decode("cp1252", errors="replace")
 
 
+def read_path(given: str | os.PathLike[str]) -> Path:
+    """A path from the user, unless no system could have it."""
+    try:
+        if b"\0" not in os.fsencode(given):
+            return Path(given)
+    except (TypeError, UnicodeError):
+        raise InputError(f"{given!r} is not a path") from None
+    raise InputError(f"the path {os.fspath(given)!r} holds a NUL character")
+
+
 def cannot_read(path: Path, error: OSError) -> InputError:
     """The error for a file that does not open."""
     return InputError(f"cannot read {path}: {error.strerror or error}")
@@ -39,7 +50,7 @@ def cannot_read(path: Path, error: OSError) -> InputError:
 def read_bytes(path: Path, most_bytes: int) -> bytes:
     """A whole file, unless it is larger than any real one of its kind."""
     try:
-        with path.open("rb") as file:
+        with read_path(path).open("rb") as file:
             data = file.read(most_bytes + 1)
     except OSError as error:
         raise cannot_read(path, error) from None
@@ -58,7 +69,7 @@ def decode(data: bytes) -> str:
 def numbered_lines(path: Path, longest: int) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped and numbered from 1, in flat memory."""
     try:
-        with path.open("rb") as file:
+        with read_path(path).open("rb") as file:
             wide = _wide_encoding(file.peek(4))
             # Latin-1 passes bytes through, so that each line can be tried as UTF-8.
             lines = io.TextIOWrapper(file, wide or "latin-1", errors="replace")

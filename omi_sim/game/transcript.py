@@ -1,6 +1,8 @@
 """Transcripts: JSON Lines, a game a line. docs/formats.md describes them."""
 
+import itertools
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +14,7 @@ from omi_sim.errors import InputError
 from omi_sim.game.numbers import whole_number
 from omi_sim.game.rule_text import read_settings
 from omi_sim.game.rules import Rules
-from omi_sim.game.text_files import numbered_lines
+from omi_sim.game.text_files import decode, numbered_lines, read_bytes
 
 TRANSCRIPT_FORMAT = 1
 MAX_LINE_CHARACTERS = 1 << 27  # a game of 100,000 hands takes about a third of this
@@ -68,11 +70,11 @@ def _in_order(cards: list[int]) -> str:
 
 
 def read_transcripts(path: Path) -> Iterator[tuple[int, Transcript]]:
-    """Each game of a file, with its line number."""
+    """Each game of a file, with the number of the line on which it starts."""
     empty = True
-    for number, line in numbered_lines(path, MAX_LINE_CHARACTERS):
+    for number, text in _games_in(path):
         try:
-            transcript = parse_transcript(line)
+            transcript = parse_transcript(text)
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
         empty = False
@@ -81,8 +83,35 @@ def read_transcripts(path: Path) -> Iterator[tuple[int, Transcript]]:
         raise InputError(f"{path} holds no game")
 
 
+def _games_in(path: Path) -> Iterator[tuple[int, str]]:
+    """JSON Lines in flat memory; or all at once, a JSON array or games spread over lines."""
+    lines = numbered_lines(path, MAX_LINE_CHARACTERS)
+    first = next(lines, None)
+    if first and (first[1] == "{" or first[1].startswith("[")):
+        yield from _games_in_document(path, decode(read_bytes(path, MAX_LINE_CHARACTERS)))
+    elif first:
+        yield from itertools.chain([first], lines)
+
+
+def _games_in_document(path: Path, text: str) -> Iterator[tuple[int, str]]:
+    is_array = text.lstrip().startswith("[")
+    try:
+        if is_array:
+            json.loads(text)  # so that below, only commas and its brackets lie between games
+        end, line, start = text.find("[") + 1 if is_array else 0, 1, 0
+        while found := re.compile(r"[^\s,\]]").search(text, end):
+            line, start = line + text.count("\n", start, found.start()), found.start()
+            end = json.JSONDecoder().raw_decode(text, start)[1]
+            yield line, text[start:end]
+    except (ValueError, RecursionError) as error:
+        reason = getattr(error, "msg", "too deep or too long")
+        form = "a JSON array" if is_array else "JSON"
+        where = f"{path}, line {getattr(error, 'lineno', 1)}"
+        raise InputError(f"{where}: it starts as {form}, but is not valid ({reason})") from None
+
+
 def parse_transcript(line: str) -> Transcript:
-    """Checks the form of one line. Whether its plays are legal is for the referee."""
+    """Checks the form of one game. Whether its plays are legal is for the referee."""
     try:
         game = json.loads(line)
     except (ValueError, RecursionError) as error:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import array
 from collections.abc import MutableSequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from omi_sim.bits import nth_bit
-from omi_sim.cards import ALL_CARDS, NO_CARD, count
+from omi_sim.bits import as_word, nth_bit
+from omi_sim.cards import ALL_CARDS, NO_CARD, card_text, cards_text, count
 from omi_sim.compilable import inlined
 from omi_sim.game.rng import advance, number_below
 
@@ -86,11 +87,21 @@ class View(NamedTuple):
         return _unpack(self.arrays, "history_seat")
 
     def __repr__(self) -> str:
-        numbers = ", ".join(f"{name}={getattr(self, name)}" for name in NUMBER_FIELDS)
-        return f"View({numbers})"
+        fields = {name: getattr(self, name) for name in NUMBER_FIELDS}
+        fields |= {name: cards_text(fields[name]) for name in _SET_FIELDS}
+        trick = self.history_card[self.plays - self.position : self.plays]
+        fields["table"] = " ".join(map(card_text, trick))  # in the order of play
+        fields["winning_card"] = card_text(self.winning_card) if self.position else None
+        return f"View({', '.join(f'{name}={value!r}' for name, value in fields.items())})"
+
+    def __reduce__(self) -> tuple[type[View], tuple[object, ...]]:
+        """A copy has a memory and a stream of its own, where the original has the engine's."""
+        own = self._replace(memory=self.memory.copy(), stream=array.array("q", self.stream))
+        return View, tuple(own)
 
 
 NUMBER_FIELDS = View._fields[: View._fields.index("rules")]
+_SET_FIELDS = ("held", "legal", "beating", "played", "unseen")
 _ARRAY_STARTS = {
     name: sum(list(ARRAY_SIZES.values())[:index]) for index, name in enumerate(ARRAY_SIZES)
 }
@@ -121,7 +132,7 @@ def random_below(view: View, n: int) -> int:
 @inlined
 def random_card(view: View, cards: int) -> int:
     """Any card of the set, from the seat's own seeded stream. NO_CARD if the set is empty."""
-    cards &= ALL_CARDS
+    cards = as_word(cards) & ALL_CARDS
     if cards == 0:
         return NO_CARD
     return nth_bit(cards, draw_below(view, count(cards)))

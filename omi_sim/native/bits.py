@@ -3,6 +3,7 @@
 Importing this installs them.
 """
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -28,7 +29,7 @@ def _word(number: int) -> Any:
 
 def _declare(function: Callable[..., Any], result: Any) -> Any:
     """Lets compiled code call `function` with integers, which arrive as int64."""
-    arguments = [types.int64] * function.__code__.co_argcount
+    arguments = [types.int64] * len(inspect.signature(function).parameters)
 
     def generic(self: Any, given: Any, keywords: Any) -> Any:
         whole = all(isinstance(kind, types.Integer | types.Boolean) for kind in given)
@@ -51,6 +52,7 @@ def _instruction(
     return install
 
 
+@_instruction(bits.as_word)
 @_instruction(bits.wrap)
 def _wrap(builder: Any, word: Any) -> Any:
     return word

@@ -58,8 +58,11 @@ def save(key: str, payload: bytes) -> None:
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
             draft = folder / f"{key}.{os.getpid()}.code"
-            draft.write_bytes(_checksum(key, payload) + payload)
-            draft.replace(folder / f"{key}.code")
+            try:
+                draft.write_bytes(_checksum(key, payload) + payload)
+                draft.replace(folder / f"{key}.code")
+            finally:
+                draft.unlink(missing_ok=True)
             _drop_oldest(folder)
             return
 

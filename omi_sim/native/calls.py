@@ -4,12 +4,14 @@ import struct
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
 from omi_sim.native.compiling import intrinsic
+from omi_sim.records import dtype_of
 
 _WORD = ir.IntType(64)
 
@@ -83,6 +85,9 @@ def _as_integer(_: Any, returned: Any) -> Any:
             optional = context.make_helper(builder, kind, value)
             refuse_if(builder.not_(cgutils.as_bool_bit(builder, optional.valid)), "none")
             kind, value = kind.type, optional.data
+        if isinstance(kind, types.Array) and kind.ndim == 0:
+            data = context.make_array(kind)(context, builder, value).data
+            kind, value = kind.dtype, context.unpack_value(builder, kind.dtype, data)
         if isinstance(kind, types.Integer):
             return context.cast(builder, value, kind, types.int64)
         refuse_if(cgutils.true_bit, str(types.unliteral(kind)))
@@ -91,6 +96,33 @@ def _as_integer(_: Any, returned: Any) -> Any:
     return types.int64(returned), emit
 
 
+def address_of(array: object) -> int:
+    """Where a NumPy array's items start."""
+    return np.asarray(array).ctypes.data
+
+
+def record_finder(record: type) -> Callable[[int], Any]:
+    """A function for compiled code, from an address to the record that lies there."""
+    kind = numba.from_dtype(dtype_of(record))
+
+    def record_at(_: Any, address: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.inttoptr(values[0], context.get_value_type(kind))
+
+        return kind(types.int64), emit
+
+    return intrinsic(record_at)
+
+
+def _copy_bytes(_: Any, to: Any, source: Any, size: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        pointers = (builder.inttoptr(address, cgutils.voidptr_t) for address in values[:2])
+        cgutils.raw_memcpy(builder, *pointers, values[2], 1)
+
+    return types.void(types.int64, types.int64, types.int64), emit
+
+
+copy_bytes: Callable[[int, int, int], None] = intrinsic(_copy_bytes)
 call_by_address: Callable[[int, object], int] = intrinsic(_call_by_address)
 call_back: Callable[[int, int], int] = intrinsic(_call_back)
 unpack_parameters: Callable[[int, tuple[float, ...]], tuple[float, ...]] = intrinsic(

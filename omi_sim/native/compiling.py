@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import os
 import pickle
 import sys
 import warnings
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple, cast
 import llvmlite
 import numba
 import numpy as np
-from numba.core import event, registry
+from numba.core import config, event, registry
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaWarning
@@ -64,23 +63,41 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], numba.extending.intrinsic(definition))
 
 
-def _library_digest() -> str:
-    """Covers everything besides a bot's own code that decides what machine code comes out."""
-    digest = hashlib.sha256(source_digest().encode())
-    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
-    versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-    digest.update(repr((versions, settings, _context.codegen().magic_tuple())).encode())
-    return digest.hexdigest()
-
-
-_LIBRARY_DIGEST = _library_digest()  # now, so that it matches the source that was imported
+_VERSIONS = source_digest(), sys.version, numba.__version__, llvmlite.__version__, np.__version__
 _loaded: dict[str, Compiled] = {}
+
+
+@contextlib.contextmanager
+def our_settings() -> Iterator[None]:
+    """Overrules the settings that would drop the index checks, or compile nothing at all."""
+    with global_compiler_lock:
+        config.reload_config()  # now, or it would undo this when the compiler starts
+        before = config.BOUNDSCHECK, config.DISABLE_JIT
+        config.BOUNDSCHECK, config.DISABLE_JIT = None, 0
+        try:
+            yield
+        finally:
+            config.BOUNDSCHECK, config.DISABLE_JIT = before
+
+
+def _key_for(identity: str) -> str:
+    """Covers all that decides what machine code comes out.
+
+    Settings are read from numba, since they come from `.numba_config.yaml` as well as variables.
+    """
+    settings = [
+        (name, repr(value))
+        for name, value in sorted(vars(config).items())
+        if name.isupper() and not name.endswith(("_NUM_THREADS", "_DIR")) and "CUDA" not in name
+    ]
+    facts = _VERSIONS, settings, _context.codegen().magic_tuple(), identity
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:40]
 
 
 def compile_cached(identity: str, subject: str, build: Callable[[], Compiled]) -> Compiled:
     """The machine code for `identity`: from memory, from disk, or else from `build`."""
-    key = hashlib.sha256(f"{_LIBRARY_DIGEST} {identity}".encode()).hexdigest()[:40]
-    with global_compiler_lock:
+    with our_settings():
+        key = _key_for(identity)
         if key not in _loaded:
             _loaded[key] = _load(key) or _build_and_save(key, subject, build)
     return _loaded[key]

@@ -10,6 +10,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.ir import Loc
 
 from omi_sim.compilable import AnyFunction
+from omi_sim.native.compiling import our_settings
 
 
 class Jitted(NamedTuple):
@@ -36,9 +37,9 @@ def put_together(jitted: Jitted) -> AnyFunction:
 def checked_helper(function: types.FunctionType, options: dict[str, object]) -> Callable[..., int]:
     """The function for compiled callers alone, with its indices checked."""
     no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(
-        Callable[..., int], numba.njit(boundscheck=True, **no_wrappers, **options)(function)
-    )
+    with our_settings():
+        helper = numba.njit(boundscheck=True, **no_wrappers, **options)(function)
+    return cast(Callable[..., int], helper)
 
 
 def hold_to(helper: Any, signatures: Sequence[object]) -> None:

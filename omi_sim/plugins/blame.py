@@ -71,7 +71,7 @@ def find_line(player: Player, game: SteppedGame, error: BaseException) -> Place 
     watcher = _ReturnWatcher(fallback.file)
     previous = sys.gettrace()
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), player.scope.entered():
             sys.settrace(watcher.on_call)
             card = ask()
     except IllegalPlayError:

@@ -1,18 +1,19 @@
 """A bot as plain data, which can go to a worker or into a run folder."""
 
-import contextlib
 import hashlib
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import ModuleType
 
 from omi_sim.errors import BotError
-from omi_sim.plugins.data_files import file_hash
-from omi_sim.plugins.decorator import Definition, Parameter, info_of
-from omi_sim.plugins.loading import load_file, read_source, remember_source
+from omi_sim.plugins.decorator import Definition, Parameter, strategies_in
+from omi_sim.plugins.loading.data_files import file_hash
+from omi_sim.plugins.loading.files import load_file, scope_for
+from omi_sim.plugins.loading.scope import Scope
+from omi_sim.plugins.loading.source import read_source, remember_source
 from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, located
-from omi_sim.plugins.shipping import pickle_strategy, unpickle
+from omi_sim.plugins.scouting import scout
+from omi_sim.plugins.shipping import unpickle
 
 
 @dataclass(frozen=True)
@@ -55,19 +56,26 @@ class Bot:
 
     def ready_to_ship(self) -> "Bot":
         """A bot from a run folder, pickled again with the data that it loads."""
-        if self.pickled is None:
-            definition = self.load()
-            with contextlib.suppress(Exception):  # then each worker runs its source
-                return replace(self, pickled=pickle_strategy(definition, with_modules=True))
-        return self
+        if self.pickled is not None:
+            return self
+        try:
+            report = scout(self.path, self.sources)
+        except BotError as error:
+            raise BotError(str(error), self.label) from None
+        return replace(self, pickled=report.strategies[self.name].pickled)
 
     @property
     def source_hash(self) -> str:
         """Changes with any edit to the bot's file or its helper modules."""
         return hashlib.sha256(json.dumps(self.sources, sort_keys=True).encode()).hexdigest()
 
-    def load(self) -> Definition:
-        """The function or class. This runs the bot's code, as it was when it was found."""
+    @property
+    def is_bundled(self) -> bool:
+        """Such a bot reads no data and keeps no state."""
+        return self.from_file and self.path.parent == BUNDLED_FOLDER
+
+    def load(self) -> tuple[Definition, Scope]:
+        """The function or class, and its scope. This runs its code, as it was when it was found."""
         for relative, text in self.sources.items():
             remember_source(str(located(relative, self.path.parent)), text)
         # Plain Python may assign to its modules' globals, which a pickle would split in two. So it
@@ -76,31 +84,20 @@ class Bot:
         prefers_source &= all(file_hash(path) == known for path, known in self.data_files.items())
         if self.pickled is not None and not prefers_source:
             try:
-                return unpickle(self.pickled)
+                return self._unpickled(self.pickled)
             except Exception as error:
                 if not self.from_file:
                     message = f"bot {self.label!r} failed to load: {error_text(error)}"
                     raise BotError(message, self.label) from None
         try:
-            module, _ = load_file(self.path, self.sources)
+            module, scope, _ = load_file(self.path, self.sources)
         except BotError as error:
             if prefers_source and self.pickled is not None:  # it reads files in a way we do not see
-                return unpickle(self.pickled)
+                return self._unpickled(self.pickled)
             raise BotError(str(error), self.label) from None
-        return strategies_in(module)[self.name]
+        return strategies_in(module)[self.name], scope
 
-
-def strategies_in(module: ModuleType) -> dict[str, Definition]:
-    """The strategies that a module defines, not those that it imports, by name."""
-    found: dict[str, Definition] = {}
-    for name, value in vars(module).items():
-        if info_of(value) and _is_defined_in(value, module) and value not in found.values():
-            found[name] = value
-    return found
-
-
-def _is_defined_in(definition: Definition, module: ModuleType) -> bool:
-    # Every bot file has the same module name, so functions are told apart by their globals.
-    home = getattr(getattr(definition, "__wrapped__", definition), "__globals__", vars(module))
-    made_by_a_factory = "<locals>" in definition.__qualname__
-    return made_by_a_factory or (home is vars(module) and definition.__module__ == module.__name__)
+    def _unpickled(self, pickled: bytes) -> tuple[Definition, Scope]:
+        scope = scope_for(self.path, self.sources) if self.from_file else Scope([], {})
+        with scope.entered():
+            return unpickle(pickled), scope

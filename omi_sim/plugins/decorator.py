@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import NamedTuple, TypeVar, overload
 
 Parameter = int | float | bool
@@ -83,3 +83,19 @@ def _defaults(definition: Definition) -> dict[str, Parameter]:
             )
         defaults[argument.name] = value
     return defaults
+
+
+def strategies_in(module: ModuleType) -> dict[str, Definition]:
+    """The strategies that a module defines, not those that it imports, by name."""
+    found: dict[str, Definition] = {}
+    for name, value in vars(module).items():
+        if info_of(value) and _is_defined_in(value, module) and value not in found.values():
+            found[name] = value
+    return found
+
+
+def _is_defined_in(definition: Definition, module: ModuleType) -> bool:
+    # Two files can have the same module name, so functions are told apart by their globals.
+    home = getattr(getattr(definition, "__wrapped__", definition), "__globals__", vars(module))
+    made_by_a_factory = "<locals>" in definition.__qualname__
+    return made_by_a_factory or (home is vars(module) and definition.__module__ == module.__name__)

@@ -11,6 +11,7 @@ from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.numbers import flag, real_number, whole_number
 from omi_sim.game.rule_text import split_list
 from omi_sim.game.rules import plain_name
+from omi_sim.game.text_files import read_path
 from omi_sim.plugins.bot import Bot
 from omi_sim.plugins.decorator import Parameter
 
@@ -30,7 +31,7 @@ def split_source(source: str) -> tuple[Path, str | None]:
     path, _, name = source.rpartition(":")
     if not (path.strip().lower().endswith(".py") and name.strip().isidentifier()):
         path, name = source, ""
-    return Path(os.path.expanduser(path.strip())), name.strip() or None  # noqa: PTH111 (needs no home)
+    return Path(os.path.expanduser(read_path(path.strip()))), name.strip() or None  # noqa: PTH111 (needs no home)
 
 
 def _is_path(source: str) -> bool:

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from omi_sim.errors import one_line
+
 PACKAGE_FOLDER = Path(__file__).resolve().parents[1]
 # A wheel carries the bundled bots inside the package; a checkout has them beside it.
 BUNDLED_FOLDER = PACKAGE_FOLDER / "bundled"
@@ -43,11 +45,29 @@ def _library_folders() -> tuple[str, ...]:
     )
 
 
+@functools.cache
+def _holds_distributions(folder: str) -> bool:
+    """Packages can be installed anywhere, such as in a folder on PYTHONPATH."""
+    try:
+        return any(name.endswith(".dist-info") for name in os.listdir(folder))  # noqa: PTH208
+    except (OSError, ValueError):
+        return False
+
+
+def is_library_folder(folder: Path) -> bool:
+    """Whether this entry of the import path is Python's own, or holds installed packages."""
+    return f"{folder}{os.sep}".startswith(_library_folders()) or _holds_distributions(str(folder))
+
+
 def is_library_file(filename: str) -> bool:
     """Whether the file belongs to Python, an installed package or omi-sim."""
     if filename.startswith(f"{BUNDLED_FOLDER}{os.sep}"):
         return False
-    return filename.startswith((*_library_folders(), "<frozen"))
+    return filename.startswith((*_library_folders(), "<frozen")) or any(
+        filename.startswith(entry + os.sep) and _holds_distributions(entry)
+        for entry in sys.path
+        if entry and isinstance(entry, str)
+    )
 
 
 def is_users_module(module: object) -> bool:
@@ -109,11 +129,5 @@ def error_place(error: BaseException) -> Place | None:
 
 def error_text(error: BaseException) -> str:
     """An exception's type and message, on one line."""
-    message = error.msg if isinstance(error, SyntaxError) else " ".join(str(error).split())
+    message = error.msg if isinstance(error, SyntaxError) else one_line(str, error)
     return type(error).__name__ + (f": {message[:300]}" if message else "")
-
-
-def library_first_path() -> list[str]:
-    """Our import path, with the user's own folders last: they may hold a `random.py`."""
-    prefixes = (sys.prefix, sys.base_prefix)
-    return sorted(map(os.path.abspath, sys.path), key=lambda entry: not entry.startswith(prefixes))

@@ -1,25 +1,35 @@
 """Bots made ready to take a seat in this process."""
 
 import functools
+import random
 import sys
 
+from omi_sim.engine.generators import OwnGenerators, seed_as_in_format_1
+from omi_sim.engine.loop import Occupant
 from omi_sim.engine.python_seat import Policy, PythonCallback, python_entry
 from omi_sim.engine.state import Arena
 from omi_sim.game.view import View
-from omi_sim.native.calls import pack_parameters
+from omi_sim.native.calls import address_of, pack_parameters
 from omi_sim.plugins.bot import Bot
-from omi_sim.plugins.cloning import Clone
+from omi_sim.plugins.compiling.cloning import Clone
+from omi_sim.plugins.compiling.entry import compile_entry
 from omi_sim.plugins.decorator import playing_method
-from omi_sim.plugins.entry import compile_entry, seed_global_random
 from omi_sim.version import source_digest
+
+_python_generator = vars(random)["_inst"]
 
 
 class Player:
-    """A loaded bot. With `as_python`, a compiled one runs as plain Python, for a debugger."""
+    """A loaded bot. With `as_python`, a compiled one runs as plain Python, for a debugger.
 
-    def __init__(self, bot: Bot, as_python: bool = False) -> None:
+    A plain-Python bot's scope stays active after it has played, until `leave_scopes` is called.
+    """
+
+    _last_to_play: "Player | None" = None
+
+    def __init__(self, bot: Bot, as_python: bool = False, shared_generators: bool = False) -> None:
         self.bot = bot
-        self.definition = bot.load()
+        self.definition, self.scope = bot.load()
         self.compiled = bot.compiled and not as_python
         self.fingerprint: str | None = None
         if self.compiled:
@@ -32,14 +42,17 @@ class Player:
             entry = python_entry.load()
         self._address = entry.address
         self._parameters = pack_parameters(bot.parameters.values())
+        self._generators = None if shared_generators else OwnGenerators(self.compiled)
+        self._spare_deviate: float | None = None
         self._callback: PythonCallback | None = None
 
-    def join(self, arena: Arena) -> tuple[int, int]:
-        """The `address` and `parameters` of its seats in this arena, until it joins another."""
+    def join(self, arena: Arena) -> Occupant:
+        """What its seats in this arena need, until it joins another."""
+        generators = self._generators.address if self._generators else 0
         if self.compiled:
-            return self._address, self._parameters.ctypes.data
-        self._callback = PythonCallback(arena, self._start_game)
-        return self._address, self._callback.address
+            return Occupant(self._address, address_of(self._parameters), generators)
+        self._callback = PythonCallback(arena, self._start_game, self._take_turn)
+        return Occupant(self._address, self._callback.address, generators)
 
     @property
     def python_error(self) -> BaseException | None:
@@ -55,6 +68,17 @@ class Player:
             return method
         return functools.partial(self.definition, **parameters) if parameters else self.definition
 
+    def _take_turn(self) -> None:
+        self.scope.enter()
+        last = Player._last_to_play
+        if last is not self and self._generators:
+            # The one part of `random`'s state that is an object, which the engine cannot copy.
+            if last:
+                last._spare_deviate = _python_generator.gauss_next
+            _python_generator.gauss_next, Player._last_to_play = self._spare_deviate, self
+
     def _start_game(self, view: View) -> Policy:
-        seed_global_random(view)
+        _python_generator.gauss_next = None
+        if not self._generators:
+            seed_as_in_format_1(view)
         return self.as_python()

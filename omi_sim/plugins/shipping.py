@@ -1,6 +1,7 @@
 """Pickles a strategy with its helpers and data, so that no worker imports the user's files."""
 
 import contextlib
+import functools
 import io
 import marshal
 import pickle
@@ -8,14 +9,17 @@ import sys
 from collections.abc import Iterator, Sequence
 from importlib.util import MAGIC_NUMBER
 from types import CodeType, FunctionType
-from typing import cast
+from typing import Any, NamedTuple, cast
 
 import cloudpickle
 
-from omi_sim.plugins.decorator import Definition
-from omi_sim.plugins.origins import users_modules
+from omi_sim.plugins.decorator import Definition, info_of
+from omi_sim.plugins.loading.scope import modules_lock
+from omi_sim.plugins.origins import is_users_module, users_modules
 
 _GLOBAL_GENERATORS = (("random", "_inst"), ("numpy.random.mtrand", "_rand"))
+_MEMOISED = type(functools.cache(len))
+_DISPATCHING = vars(functools)["singledispatch"](len).__code__
 
 
 def jit_again(
@@ -27,10 +31,53 @@ def jit_again(
     return dispatchers.put_together(dispatchers.Jitted(function, signatures, options))
 
 
+def memoise_again(function: FunctionType, settings: dict[str, Any]) -> object:
+    """Rebuilds a `functools.lru_cache`, empty. Pickles call it by this name too."""
+    return functools.lru_cache(**settings)(function)
+
+
+def dispatch_again(implementations: dict[type, FunctionType]) -> object:
+    """Rebuilds a `functools.singledispatch`. Pickles call it by this name too."""
+    dispatcher = functools.singledispatch(implementations[object])
+    for kind, implementation in implementations.items():
+        dispatcher.register(kind, implementation)
+    return dispatcher
+
+
+def with_script_classes(definition: Definition, classes: dict[str, bytes]) -> Definition:
+    """Gives a bot its script's classes in `__main__`, where a model that it unpickles looks."""
+    main = vars(sys.modules["__main__"])
+    for name, pickled in classes.items():
+        with contextlib.suppress(Exception):  # the bot may never need it
+            main[name] = unpickle(pickled)
+    return definition
+
+
+class _WithScriptClasses(NamedTuple):
+    definition: Definition
+    classes: dict[str, bytes]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return with_script_classes, tuple(self)
+
+
+def _is_in_a_library(function: object) -> bool:
+    module = sys.modules.get(getattr(function, "__module__", None) or "")
+    return module is not None and module.__name__ != "__main__" and not is_users_module(module)
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def reducer_override(self, value: object) -> object:
+    def reducer_override(self, value: Any) -> object:
         if isinstance(value, CodeType):  # cloudpickle drops the file name, which errors need
             return marshal.loads, (marshal.dumps(value),)
+        # These pickle by their name alone, or hold a lock or weak references.
+        if isinstance(value, _MEMOISED) and not _is_in_a_library(value):
+            return memoise_again, (value.__wrapped__, value.cache_parameters())
+        if isinstance(value, functools.cached_property):
+            return functools.cached_property, (value.func,), {"attrname": value.attrname}
+        is_dispatcher = isinstance(value, FunctionType) and value.__code__ is _DISPATCHING
+        if is_dispatcher and not _is_in_a_library(value):
+            return dispatch_again, (dict(vars(value)["registry"]),)
         for module, name in _GLOBAL_GENERATORS:  # not a copy, which no seed would reach
             if module in sys.modules and value is getattr(sys.modules[module], name):
                 return getattr, (sys.modules[module], name)
@@ -59,12 +106,28 @@ def _users_modules_by_value() -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
+def _dumps(value: object) -> bytes:
+    buffer = io.BytesIO()
+    _Pickler(buffer).dump(value)
+    return MAGIC_NUMBER + buffer.getvalue()
+
+
+def _script_classes() -> dict[str, bytes]:
+    classes = {}
+    for name, value in list(vars(sys.modules["__main__"]).items()):
+        if isinstance(value, type) and value.__module__ == "__main__" and value.__name__ == name:
+            with contextlib.suppress(Exception):
+                classes[name] = _dumps(value)
+    return classes
+
+
 def pickle_strategy(definition: Definition, with_modules: bool) -> bytes:
     """Without `with_modules`, whoever unpickles it imports the user's modules by name."""
-    buffer = io.BytesIO()
-    with _users_modules_by_value() if with_modules else contextlib.nullcontext():
-        _Pickler(buffer).dump(definition)
-    return MAGIC_NUMBER + buffer.getvalue()
+    with modules_lock, _users_modules_by_value() if with_modules else contextlib.nullcontext():
+        info = info_of(definition)
+        if definition.__module__ == "__main__" and info and not info.compiled:
+            return _dumps(_WithScriptClasses(definition, _script_classes()))
+        return _dumps(definition)
 
 
 def unpickle(pickled: bytes) -> Definition:

@@ -9,8 +9,9 @@ from omi_sim.report.result import Result
 from omi_sim.report.tables.comparison import ComparisonTables, comparison_tables
 from omi_sim.report.tables.effects import Effects
 from omi_sim.report.tables.rows import Table
-from omi_sim.report.terminal import comparison_text, layout
+from omi_sim.report.terminal import comparison_text, layout, match_text
 from omi_sim.report.terminal.layout import TextTable
+from omi_sim.runs.plan import BASE
 from omi_sim.stats import effects
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ class ComparisonResult(Result):
 
     @property
     def warnings(self) -> list[str]:
-        warnings = []
+        warnings = self._on_unrepeatable_bots()
         for match in self._plan.matches:
             played = [
                 effects.match_sums(self._plan, self._progress, purpose, match).games
@@ -93,4 +94,9 @@ class ComparisonResult(Result):
         return comparison_charts(self._plan, self._effects, self._rows.histograms)
 
     def _sections(self) -> list[TextTable | str]:
-        return [*comparison_text.sections(self._plan, self._effects, self._rows), self.method]
+        base = [row for row in self._rows.standings if row.variant == BASE]
+        return [
+            *comparison_text.sections(self._plan, self._effects, self._rows),
+            *match_text.on_several_seats(base, " under the base rules"),
+            self.method,
+        ]

@@ -102,6 +102,7 @@ class DuelResult(TournamentResult):
             f"percentage points after {self.games:,} games. The {layout.level(self._confidence)} "
             f"interval, which holds despite the repeated looks, is {interval}. The tolerance is "
             f"{tolerance} (--tolerance).",
+            *match_text.on_several_seats(self._rows.standings),
         ]
 
     @property

@@ -15,7 +15,7 @@ from omi_sim.report.tables.rows import Table, csv_bytes
 from omi_sim.report.terminal.layout import TextTable, paragraph, rules_line
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.storage.folder import write_atomically
+from omi_sim.runs.storage.atomic import write_atomically
 from omi_sim.stats.matches import MatchSums
 
 if TYPE_CHECKING:
@@ -90,10 +90,19 @@ class Result(abc.ABC):
     def warnings(self) -> list[str]:
         """What a reader must know before trusting the figures."""
         if not self.unfinished:
-            return []
+            return self._on_unrepeatable_bots()
         return [
+            *self._on_unrepeatable_bots(),
             f"{self.unfinished:,} of {self.games:,} games are unfinished: they had no winner after "
-            f"max_hands={self._plan.rules.max_hands}. Nobody wins those, so win rates are lower."
+            f"max_hands={self._plan.rules.max_hands}. Nobody wins those, so win rates are lower.",
+        ]
+
+    def _on_unrepeatable_bots(self) -> list[str]:
+        return [
+            f"bot {label!r} played the same game in two ways, so these results depend on the "
+            "workers and cannot be repeated. It must keep nothing between games, read no clock, "
+            "and use no generator of its own."
+            for label in self._progress.unrepeatable
         ]
 
     @property

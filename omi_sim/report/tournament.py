@@ -68,7 +68,7 @@ class TournamentResult(Result):
 
     def _remarks(self) -> list[str]:
         """What to know when reading the standings."""
-        remarks = []
+        remarks = match_text.on_several_seats(self._rows.standings)
         if self._plan.line_ups[0].against:
             remarks.append(f"Each entrant sat alone among copies of {self._labels[-1]}.")
         if self._plan.options.precision and self._progress.stopped:
@@ -94,10 +94,14 @@ class TournamentResult(Result):
         if best.win_rate is None:
             return ["No game has been played yet."]
         interval = layout.span(best.win_rate_low, best.win_rate_high, 100)
+        rate = layout.percent(best.win_rate)
+        won = f"{rate} of its games"
+        if best.seats > best.games:
+            share, seats = layout.percent(best.wins / best.games), match_text.seats_held(best)
+            won = f"{share} of its games from {seats}, which is {rate} for each seat"
         sentence = (
-            f"{best.bot} won {layout.percent(best.win_rate)} of its games "
-            f"({layout.level(self._confidence)} interval {interval}), where par is "
-            f"{best.par:.1%}."
+            f"{best.bot} won {won} ({layout.level(self._confidence)} interval {interval}), where "
+            f"par is {best.par:.1%}."
         )
         if best.ahead_of_next is not None:
             gap = "clearly" if best.ahead_of_next else "not clearly"

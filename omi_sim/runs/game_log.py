@@ -30,6 +30,7 @@ class LoggedCards:
     tricks: int
     deck: Deck
     history: Annotated[Bytes, 52]
+    seats: Annotated[Bytes, 52]
     trick_winners: TrickWinners
 
 
@@ -38,14 +39,14 @@ class Log(NamedTuple):
 
     games: Records[LoggedGame]
     scores: Matrix  # [hand, seat]: the game's totals after that hand
-    cards: Records[LoggedCards]  # empty unless a stream needs them
+    cards: Records[LoggedCards]  # filled in only for the blocks that ask for them
 
 
-def new_log(rules: Rules, with_cards: bool) -> Log:
+def new_log(rules: Rules) -> Log:
     """Room for a batch, and then for one more block of the longest games."""
     hands = HANDS_IN_A_BATCH + rules.players * rules.max_hands
     return Log(
         new_records(LoggedGame, HANDS_IN_A_BATCH // 4, zeroed=False),
         np.empty((hands, MAX_SEATS), np.int64),
-        new_records(LoggedCards, hands if with_cards else 0, zeroed=False),
+        new_records(LoggedCards, hands, zeroed=False),
     )

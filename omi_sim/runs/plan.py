@@ -124,6 +124,7 @@ class Options:
     relative_tolerance: float = 0.02  # of the base value, for figures that are not rates
     precision: float | None = None
     pilot_games: int = 2000
+    shared_generators: bool = False  # as in format 1: see `engine/generators.py`
 
 
 @dataclass(frozen=True)

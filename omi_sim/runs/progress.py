@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from omi_sim.runs.plan import Plan
+from omi_sim.runs.samples import Sample
 from omi_sim.runs.streams.stream_file import Extent
 from omi_sim.runs.tallies.sums import Tally, add_tallies, extend_tally
 from omi_sim.runs.tasks import Chunk, ChunkResult
@@ -16,6 +17,7 @@ class LineUpProgress:
 
     blocks: int = 0
     tally: Tally = field(default_factory=dict)
+    samples: tuple[Sample, ...] = ()
 
 
 class Round(NamedTuple):
@@ -38,6 +40,8 @@ class Progress:
     fingerprints: dict[str, str] = field(default_factory=dict)
     stopped: bool = False  # by its stop rule, before its games ran out
     rounds: dict[str, Round] = field(default_factory=dict)
+    files_unfinished: bool = False  # whether the streams may go on past this point
+    unrepeatable: tuple[str, ...] = ()  # bots that played one game in two ways
 
     @classmethod
     def at_start(cls, plan: Plan) -> "Progress":
@@ -47,9 +51,10 @@ class Progress:
     def after(self, chunk: Chunk, result: ChunkResult, seconds: float) -> "Progress":
         """With the next chunk of a line-up added."""
         line_ups = list(self.line_ups)
-        assert line_ups[chunk.line_up].blocks == chunk.start
+        done = line_ups[chunk.line_up]
+        assert done.blocks == chunk.start
         line_ups[chunk.line_up] = LineUpProgress(
-            chunk.stop, extend_tally(line_ups[chunk.line_up].tally, result.tally)
+            chunk.stop, extend_tally(done.tally, result.tally), done.samples + result.samples
         )
         return dataclasses.replace(
             self,

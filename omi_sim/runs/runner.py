@@ -1,42 +1,30 @@
 """Plays a plan to its end: hands chunks to a pool, and adds up what comes back, in order."""
 
+import contextlib
 import dataclasses
 import time
 from collections import deque
 from collections.abc import Iterable
 from concurrent.futures import Future, wait
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
-from omi_sim.errors import InputError, OmiError
+from omi_sim.errors import InputError
+from omi_sim.runs import rechecking
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress, Round
 from omi_sim.runs.rounds import SaveProgress
 from omi_sim.runs.schedule import Schedule, StopRule, next_look
-from omi_sim.runs.streams.row_files import open_stream, spool_of
+from omi_sim.runs.storage.atomic import FileInUseError
+from omi_sim.runs.streams.open_streams import has_spooled_rows, open_streams
 from omi_sim.runs.streams.stream_file import StreamFile
-from omi_sim.runs.tasks import Chunk, ChunkResult, Job, PlayFaultError, Prepare, Task
+from omi_sim.runs.tasks import Chunk, ChunkResult, Job, PlayFaultError, Prepare
+from omi_sim.runs.workers.pool import Pool, result_of
 
 _QUEUED_PER_WORKER = 3
 _CHECKPOINT_SECONDS = 2.0
-_CHECKPOINT_SHARE = 0.01  # of the time, at most, for tallies so large that saving is slow
-
-
-class Pool(Protocol):
-    """Somewhere to run tasks."""
-
-    @property
-    def size(self) -> int:
-        """How many tasks run at once."""
-
-    def submit(self, job: Job, task: Task) -> "Future[Any]":
-        """Queues a task."""
-
-    def check(self) -> None:
-        """Raises an error if no task can ever finish."""
-
-    def close(self) -> None:
-        """Drops whatever is still queued or running."""
+# Where saving is slow, checkpoints are spaced to take this share of the time, up to a limit.
+_CHECKPOINT_SHARE = 0.01
+_LONGEST_CHECKPOINT_SECONDS = 20.0
 
 
 class Forecast(NamedTuple):
@@ -60,21 +48,16 @@ class Observer:
         """A chunk has been added."""
 
 
-def _result_of(future: "Future[Any]", pool: Pool) -> Any:
-    while not future.done():
-        wait([future], timeout=0.2)  # an endless wait would hide Ctrl-C on Windows
-        pool.check()
-    try:
-        return future.result()
-    except (OmiError, PlayFaultError):
-        raise
-    except Exception as error:  # such as a cluster that has gone away
-        raise OmiError(f"the workers failed: {error!r}") from None
-
-
-def _wind_down(unwanted: "Iterable[Future[Any]]") -> None:
+def _wind_down(unwanted: "Iterable[Future[object]]") -> None:
     """Gives chunks that have begun a moment to end, or their workers would have to be killed."""
     wait([future for future in list(unwanted)[::-1] if not future.cancel()], timeout=0.5)
+
+
+def _would_mix(label: str, evidence: str = "") -> InputError:
+    return InputError(
+        f"the code or data of bot {label!r} has changed since the run began{evidence}, so more "
+        "games would mix two bots"
+    )
 
 
 class Runner:
@@ -89,57 +72,73 @@ class Runner:
     ) -> None:
         self.plan = plan
         self.progress = progress
+        self.has_tails = False  # whether a stream held more than the run when it ended
+        self._job = Job(plan)
         self._save = save
         self._stop_rule = stop_rule
         self._games_needed = 0
         self._streams: dict[str, StreamFile] = {}
         self._checkpoint_due = time.monotonic() + _CHECKPOINT_SECONDS
 
+    def _update(self, **changes: object) -> None:
+        self.progress = dataclasses.replace(self.progress, **changes)  # type: ignore[arg-type]
+
     def run(self, pool: Pool, observer: Observer) -> None:
         """Plays what is left of the plan. A bot's fault comes out as `PlayFaultError`."""
         if self.progress.is_complete(self.plan):
             return
-        self.progress = dataclasses.replace(self.progress, workers=pool.size)
-        job = Job(self.plan)
+        self._update(workers=pool.size)
         # Nothing on disk changes until the bots and the files have been accepted.
-        self._prepare(pool, job, observer)
-        self._open_streams()
-        try:
+        self._prepare(pool, observer)
+        for label in rechecking.recheck_run(pool, self._job, self.progress):
+            evidence = (
+                " (it plays the run's earlier games otherwise), or it keeps state between games"
+            )
+            raise _would_mix(label, evidence)
+        with self._open_streams() as self._streams:
+            self._update(files_unfinished=bool(self._streams))
+            try:
+                self._checkpoint()
+                self._play(pool, observer)
+            finally:
+                self._finish()
+
+    def recheck(self, pool: Pool) -> None:
+        """Notes any bot that no longer plays its games as it did, in a worker that it has used."""
+        if all(bot.compiled for bot in self.plan.bots):  # their globals are frozen
+            return
+        if differing := rechecking.recheck_run(pool, self._job, self.progress):
+            self._update(unrepeatable=tuple(sorted({*differing, *self.progress.unrepeatable})))
             self._checkpoint()
-            self._play(pool, job, observer)
-        finally:
-            self._finish()
 
     def save_rounds(self, rounds: dict[str, Round]) -> None:
         """Writes a checkpoint of the rounds that come before the plan's own games."""
-        self.progress = dataclasses.replace(self.progress, rounds=rounds)
+        self._update(rounds=rounds)
         self._checkpoint()
 
     def finish_files(self) -> None:
         """A complete run may have been stopped just before a Parquet file was written."""
-        for name, target in self.plan.options.streams.items():
-            if spool_of(Path(target.path)).exists():
-                written = self.progress.written(name)
-                open_stream(self.plan, name, written).close(written)
+        if self.progress.files_unfinished and has_spooled_rows(self.plan):
+            with self._open_streams() as self._streams:
+                self._finish()
 
-    def remove_files(self) -> None:
-        """Removes the streams of a run that is given up."""
-        for target in self.plan.options.streams.values():
-            if self.progress.streams and Path(target.path).is_file():
-                Path(target.path).unlink()
+    def empty_files(self) -> None:
+        """Empties the streams of a run that is given up, if they hold its games and no more."""
+        with open_streams(self.plan, self.progress.streams, may_have_tails=False) as streams:
+            for stream in streams.values():
+                stream.empty()
 
-    def _open_streams(self) -> None:
-        for name in self.plan.options.streams:
-            self._streams[name] = open_stream(self.plan, name, self.progress.written(name))
+    def _open_streams(self) -> contextlib.AbstractContextManager[dict[str, StreamFile]]:
+        return open_streams(self.plan, self.progress.streams, self.progress.files_unfinished)
 
-    def _prepare(self, pool: Pool, job: Job, observer: Observer) -> None:
+    def _prepare(self, pool: Pool, observer: Observer) -> None:
         bots = sorted({bot for line_up in self.plan.line_ups for bot in line_up.bots})
-        engine = pool.submit(job, Prepare(None))
-        futures = {bot: pool.submit(job, Prepare(bot)) for bot in bots}
+        engine = pool.submit(self._job, Prepare(None))
+        futures = {bot: pool.submit(self._job, Prepare(bot)) for bot in bots}
         observer.waiting()
         for bot, future in futures.items():
-            self._note_fingerprint(bot, _result_of(future, pool))
-        _result_of(engine, pool)
+            self._note_fingerprint(bot, result_of(future, pool))
+        result_of(engine, pool)
 
     def _note_fingerprint(self, bot: int, fingerprint: str | None) -> None:
         """A fingerprint is `versions:digest`. Digests under other versions cannot be compared."""
@@ -147,34 +146,32 @@ class Runner:
             return
         before = self.progress.fingerprints.get(str(bot), "")
         if before != fingerprint and before.partition(":")[0] == fingerprint.partition(":")[0]:
-            raise InputError(
-                f"the code or data of bot {self.plan.bots[bot].label!r} has changed since the run "
-                "began, so more games would mix two bots"
-            )
-        fingerprints = self.progress.fingerprints | {str(bot): fingerprint}
-        self.progress = dataclasses.replace(self.progress, fingerprints=fingerprints)
+            raise _would_mix(self.plan.bots[bot].label)
+        self._update(fingerprints=self.progress.fingerprints | {str(bot): fingerprint})
 
-    def _play(self, pool: Pool, job: Job, observer: Observer) -> None:
-        schedule = Schedule(self.plan, self.progress, pool.size, looks=bool(self._stop_rule))
-        queued: deque[tuple[Chunk, Future[Any]]] = deque()
+    def _play(self, pool: Pool, observer: Observer) -> None:
+        schedule = Schedule(self.plan, self.progress, looks=bool(self._stop_rule))
+        queued: deque[tuple[Chunk, Future[object]]] = deque()
         last = time.perf_counter()
         while not self.progress.is_complete(self.plan):
-            while len(queued) < _QUEUED_PER_WORKER * pool.size and (chunk := schedule.next_chunk()):
-                queued.append((chunk, pool.submit(job, chunk)))
+            room = max(_QUEUED_PER_WORKER, schedule.chunks_in(pool.backlog_seconds)) * pool.size
+            while len(queued) < room and (chunk := schedule.next_chunk(pool.size)):
+                queued.append((chunk, pool.submit(self._job, chunk)))
             # Taking results in order makes the first fault, too, the same for any workers.
             chunk, future = queued.popleft()
             try:
-                result = _result_of(future, pool)
+                result: ChunkResult = result_of(future, pool)
             except PlayFaultError:
                 _wind_down(future for _, future in queued)
                 raise
-            schedule.note_time(chunk, result.seconds)
+            schedule.note_time(chunk, result)
             now = time.perf_counter()
             self._add(chunk, result, now - last)
             last = now
-            observer.advanced(self.plan, self.progress, self._forecast(schedule))
+            observer.advanced(self.plan, self.progress, self._forecast(schedule, pool.size))
             if time.monotonic() >= self._checkpoint_due:
-                self._checkpoint()
+                with contextlib.suppress(FileInUseError):  # the next one will do
+                    self._checkpoint()
         _wind_down(future for _, future in queued)
 
     def _add(self, chunk: Chunk, result: ChunkResult, seconds: float) -> None:
@@ -187,7 +184,7 @@ class Runner:
             self._games_needed = round(progress.games(self.plan)[0] / min(share, 1))
         self.progress = progress
 
-    def _forecast(self, schedule: Schedule) -> Forecast:
+    def _forecast(self, schedule: Schedule, workers: int) -> Forecast:
         played, planned = self.progress.games(self.plan)
         expected = planned
         if self._stop_rule:
@@ -195,19 +192,30 @@ class Runner:
             needed = max(self._games_needed, up_to_next_look)
             expected = played if self.progress.stopped else min(planned, needed)
         share_left = (expected - played) / max(planned - played, 1)
-        return Forecast(played, expected, schedule.seconds_left(self.progress) * share_left)
+        return Forecast(played, expected, schedule.work_left(self.progress) * share_left / workers)
 
     def _checkpoint(self) -> None:
         started = time.monotonic()
-        if self._save:
-            for stream in self._streams.values():
-                stream.sync()
-            self._save(self.progress)
-        took = time.monotonic() - started
-        self._checkpoint_due = started + max(_CHECKPOINT_SECONDS, took / _CHECKPOINT_SHARE)
+        try:
+            if self._save:
+                for stream in self._streams.values():
+                    stream.sync()
+                self._save(self.progress)
+        finally:
+            spacing = min(
+                (time.monotonic() - started) / _CHECKPOINT_SHARE, _LONGEST_CHECKPOINT_SECONDS
+            )
+            self._checkpoint_due = time.monotonic() + max(_CHECKPOINT_SECONDS, spacing)
 
     def _finish(self) -> None:
-        # If this checkpoint fails, the files stay as they are: a resumed run cuts them back.
-        self._checkpoint()
-        for name, stream in self._streams.items():
-            stream.close(self.progress.written(name))
+        try:
+            self._checkpoint()  # if this fails, the files keep their tails for a resumed run
+            tails = [
+                file.finish(self.progress.written(name)) for name, file in self._streams.items()
+            ]
+        finally:
+            self._streams = {}
+        self.has_tails = any(tails)
+        if tails and not self.has_tails:
+            self._update(files_unfinished=False)
+            self._checkpoint()

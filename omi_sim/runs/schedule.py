@@ -1,15 +1,18 @@
 """Cuts a run into chunks as it goes, sized by how long the earlier ones took."""
 
-from typing import Protocol
+import math
+from typing import NamedTuple, Protocol
 
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies.sums import Tally
-from omi_sim.runs.tasks import Chunk
+from omi_sim.runs.tasks import Chunk, ChunkResult
 
 # Long enough to hide the cost of handing a chunk out, short enough for a lively progress bar.
 _CHUNK_SECONDS = 0.2
 _SHORTEST_SECONDS = 0.02
+_LONGEST_SECONDS = 4.0
+_OVERHEAD_SHARE = 0.05
 _MOST_BLOCKS = 1 << 12
 _GROWTH = 16
 _FIRST_LOOK = 500  # blocks: the sequential methods hold only for large samples
@@ -33,50 +36,77 @@ def next_look(blocks: int) -> int:
     return look
 
 
+class _Timing(NamedTuple):
+    """Of a line-up's finished chunks."""
+
+    blocks: int = 0
+    game_seconds: float = 0.0
+    overhead: float = math.inf  # the least that a chunk has taken besides its games
+
+    @property
+    def per_block(self) -> float:
+        return max(self.game_seconds, 1e-9) / self.blocks
+
+    @property
+    def chunk_seconds(self) -> float:
+        """Every match adds to a chunk's overhead, so with many variants chunks must be longer."""
+        return min(max(_CHUNK_SECONDS, self.overhead / _OVERHEAD_SHARE), _LONGEST_SECONDS)
+
+
 class Schedule:
     """Says which chunk comes next. Line-ups advance together, so early results cover them all."""
 
-    def __init__(self, plan: Plan, progress: Progress, workers: int, looks: bool) -> None:
+    def __init__(self, plan: Plan, progress: Progress, looks: bool) -> None:
         self._looks = looks
-        self._workers = workers
         self._next = [line_up.blocks for line_up in progress.line_ups]
         self._end = [line_up.blocks_for(plan.games) for line_up in plan.line_ups]
-        self._timed_blocks = [0] * len(plan.line_ups)
-        self._timed_seconds = [0.0] * len(plan.line_ups)
+        self._timings = [_Timing()] * len(plan.line_ups)
+        self._latest_seconds = 0.0  # expected of the chunk last handed out; 0 while they grow
 
-    def next_chunk(self) -> Chunk | None:
+    def next_chunk(self, workers: int) -> Chunk | None:
         """None when every block has been handed out."""
-        unfinished = [line_up for line_up, end in enumerate(self._end) if self._next[line_up] < end]
+        unfinished = [index for index, end in enumerate(self._end) if self._next[index] < end]
         if not unfinished:
             return None
-        line_up = min(unfinished, key=lambda line_up: self._next[line_up] / self._end[line_up])
+        line_up = min(unfinished, key=lambda index: self._next[index] / self._end[index])
         start = self._next[line_up]
-        self._next[line_up] = min(start + self._size(line_up), self._end[line_up])
+        self._next[line_up] = min(start + self._size(line_up, workers), self._end[line_up])
         if self._looks:
             self._next[line_up] = min(self._next[line_up], next_look(start))
         return Chunk(line_up, start, self._next[line_up])
 
-    def _size(self, line_up: int) -> int:
-        if not self._timed_blocks[line_up]:
+    def _size(self, line_up: int, workers: int) -> int:
+        timing = self._timings[line_up]
+        if not timing.blocks:
             return 1
-        per_second = self._timed_blocks[line_up] / max(self._timed_seconds[line_up], 1e-9)
         # Towards the end chunks shrink, so that the workers finish together.
-        share = (self._end[line_up] - self._next[line_up]) / (2 * self._workers)
-        size = min(max(share, per_second * _SHORTEST_SECONDS), per_second * _CHUNK_SECONDS)
-        return max(1, int(min(size, _GROWTH * self._timed_blocks[line_up], _MOST_BLOCKS)))
+        share = (self._end[line_up] - self._next[line_up]) / (2 * workers)
+        shortest = max(_SHORTEST_SECONDS, 3 * timing.overhead) / timing.per_block
+        wanted = min(max(share, shortest), timing.chunk_seconds / timing.per_block, _MOST_BLOCKS)
+        is_growing = wanted > _GROWTH * timing.blocks  # a few blocks say little of the rest
+        self._latest_seconds = 0.0 if is_growing else max(wanted, 1) * timing.per_block
+        return _GROWTH * timing.blocks if is_growing else max(1, int(wanted))
 
-    def note_time(self, chunk: Chunk, seconds: float) -> None:
+    def chunks_in(self, seconds: float) -> int:
+        """How many chunks take this long; 0 until their size has settled."""
+        if not self._latest_seconds:
+            return 0
+        return int(seconds / max(self._latest_seconds, _CHUNK_SECONDS / 4))
+
+    def note_time(self, chunk: Chunk, result: ChunkResult) -> None:
         """Learns from a finished chunk."""
-        self._timed_blocks[chunk.line_up] += chunk.stop - chunk.start
-        self._timed_seconds[chunk.line_up] += seconds
-
-    def seconds_left(self, progress: Progress) -> float:
-        """An estimate, from the line-ups that have been timed."""
-        work = sum(
-            (end - done.blocks) * seconds / blocks
-            for end, done, blocks, seconds in zip(
-                self._end, progress.line_ups, self._timed_blocks, self._timed_seconds, strict=True
-            )
-            if blocks
+        before = self._timings[chunk.line_up]
+        overhead = min(before.overhead, result.overhead)
+        self._timings[chunk.line_up] = _Timing(
+            before.blocks + chunk.stop - chunk.start,
+            before.game_seconds + result.seconds - overhead,
+            overhead,
         )
-        return work / self._workers
+
+    def work_left(self, progress: Progress) -> float:
+        """An estimate in seconds of one worker, from the line-ups that have been timed."""
+        return sum(
+            (end - done.blocks) * timing.per_block
+            for end, done, timing in zip(self._end, progress.line_ups, self._timings, strict=True)
+            if timing.blocks
+        )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from omi_sim.engine.state import Arena
 from omi_sim.runs.plan import Plan
+from omi_sim.runs.samples import Sample
 from omi_sim.runs.tallies.sums import Tally
 
 
@@ -31,7 +32,18 @@ class Chunk(NamedTuple):
     stop: int
 
 
-Task = Prepare | Chunk
+class Recheck(NamedTuple):
+    """Play these games again, and list the entrants that play them otherwise.
+
+    After `seconds`, only games with an entrant that has not been seen yet are played.
+    """
+
+    line_up: int
+    samples: tuple[Sample, ...]
+    seconds: float
+
+
+Task = Prepare | Chunk | Recheck
 
 
 class ChunkResult(NamedTuple):
@@ -40,6 +52,8 @@ class ChunkResult(NamedTuple):
     tally: Tally
     hands: int
     seconds: float
+    overhead: float  # the part of that spent on anything but games and their records
+    samples: tuple[Sample, ...]
     streams: dict[str, bytes]  # by the name of the stream
 
 

@@ -9,6 +9,8 @@ from omi_sim.stats.intervals import Estimate, Ratio
 
 Verdict = Literal["higher", "lower", "equivalent", "inconclusive"]
 
+_CONTINUITY = 0.5  # of a trial
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -57,8 +59,7 @@ def rate_difference(difference: Difference, confidence: float) -> Estimate:
     """Combines the two rates' own intervals (Newcombe's method), which keeps their skew."""
     if not difference.defined:
         return Estimate(None)
-    spread = math.sqrt(difference.first.variance * difference.second.variance)
-    correlation = max(-1.0, min(1.0, difference.covariance / spread)) if spread else 0.0
+    correlation = _corrected_correlation(difference)
     first_down, first_up = _arms(difference.first, difference.scales[0], confidence)
     second_down, second_up = _arms(difference.second, difference.scales[1], confidence)
 
@@ -67,6 +68,22 @@ def rate_difference(difference: Difference, confidence: float) -> Estimate:
 
     down, up = combined(first_down, second_up), combined(first_up, second_down)
     return bounded(difference, down, up, confidence)
+
+
+def _corrected_correlation(difference: Difference) -> float:
+    """With Newcombe's continuity correction, which takes a positive one towards zero.
+
+    Without it, two rates that differ in only a few trials look better known than they are.
+    """
+    sides = difference.first, difference.second
+    spread = math.sqrt(math.prod(side.variance for side in sides))
+    if not spread:
+        return 0.0
+    covariance = difference.covariance
+    if covariance > 0:
+        trials = (min(side.sums.total(side.bottom), side.trials) for side in sides)
+        covariance = max(0.0, covariance - _CONTINUITY / math.prod(trials))
+    return max(-1.0, min(1.0, covariance / spread))
 
 
 def _arms(ratio: Ratio, scale: float, confidence: float) -> tuple[float, float]:

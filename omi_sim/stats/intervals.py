@@ -55,6 +55,12 @@ class Ratio:
         """Of the estimate; 0 for a single block."""
         return covariance(self, self, self.sums, (self.top, self.bottom) * 2)
 
+    @property
+    def trials(self) -> float:
+        """For a share: the number of independent trials that would have this variance, if any."""
+        share = float(self.exact)
+        return share * (1 - share) / self.variance
+
 
 def covariance(first: Ratio, second: Ratio, shared: Sums, names: tuple[str, ...]) -> float:
     """From the blocks that both rest on. `names` are the two tops and bottoms in `shared`."""
@@ -99,9 +105,9 @@ def rate(ratio: Ratio, confidence: float) -> Estimate:
     unseen = unseen_share(confidence, ratio.blocks)
     low, high = share * (1 - unseen), share + (1 - share) * unseen
     if variance > 0:
-        # Clopper-Pearson, at the number of independent trials that would have this variance.
+        # Clopper-Pearson, at the equivalent number of independent trials.
         few_blocks = (normal_quantile(confidence) / t_quantile(confidence, ratio.blocks)) ** 2
-        trials = share * (1 - share) / variance * few_blocks
+        trials = ratio.trials * few_blocks
         hits, misses, tail = trials * share, trials * (1 - share), (1 - confidence) / 2
         low = min(low, float(special.betaincinv(hits, misses + 1, tail)))
         high = max(high, 1 - float(special.betaincinv(misses, hits + 1, tail)))

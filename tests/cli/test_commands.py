@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.shell_completion import ShellComplete
 
 import omi_sim
+from omi_sim.cli import commands
 from tests import reference
 from tests.helpers import ROOT, cli, cli_json, read_lines, shell, without_run
 
@@ -109,3 +111,40 @@ def test_installed_from_a_wheel(tmp_path):
         "tournament", "counter", "only_here", "--games", 8, PYTHONPATH=os.path.realpath("site")
     )
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("tournament a\0.py", "tournament a\0", "tournament --out a\0", "rules a\0.toml"),
+        *("tournament --per-game a\0", "report a\0", "resume a\0", "replay a\0", "new a\0"),
+    ],
+)
+def test_a_nul_in_a_path_is_bad_input(words):
+    done = cli(*words.split())
+    assert (done.exit_code, "NUL" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["tournament", "duel"])
+def test_a_bot_in_several_seats_is_given_its_share_of_the_games_too(command):
+    words = command, "counter", "greedy", "--games", 400, "--seed", 1
+    best = cli_json(*words, "--out", "run")["standings"][0]
+    assert (best["games"], best["seats"]) == (400, 800)
+    share = f"won {best['wins'] / 400:.2%} of its games"
+    assert f"counter held 2 seats and {share}" in " ".join(cli(*words).stdout.split())
+    sentences = " ".join(omi_sim.load("run").findings)
+    assert share in sentences
+    assert f"{best['win_rate']:.2%} of its games" not in sentences
+
+
+def completions(*words):
+    shell = ShellComplete(commands, {}, "omi-sim", "_OMI_SIM_COMPLETE")
+    return [(item.type, item.value) for item in shell.get_completions(list(words[:-1]), words[-1])]
+
+
+def test_the_shell_completes_bots_and_runs():
+    Path("green.py").touch()
+    assert completions("duel", "gre") == [("plain", "greedy"), ("plain", "green.py")]
+    assert completions("tournament", "--against", "my") == [("file", "my")]
+    assert completions("compare", "--bot", "") == [("file", "")]
+    assert completions("resume", "re") == completions("report", "re") == [("dir", "re")]

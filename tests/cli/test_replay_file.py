@@ -104,3 +104,24 @@ def test_any_value_anywhere_gives_a_transcript_or_an_input_error(key, value):
     holder[key] = value
     with contextlib.suppress(InputError):
         assert json.loads(parse_transcript(json.dumps(game)).to_line())["format"] == 1
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        json.dumps,
+        lambda games: json.dumps(games, indent=2),
+        lambda games: "\n".join(json.dumps(game, indent=1) for game in games),
+    ],
+    ids=["an array", "an indented array", "indented games"],
+)
+def test_transcripts_saved_as_other_json(save):
+    Path("saved.json").write_text(save([GAME, GAME]))
+    first, second = cli("replay", "saved.json", "--json").stdout.splitlines()
+    assert json.loads(first) == json.loads(second) | {"game": 0}
+    assert first + "\n" == replay(GAME, "--json").stdout
+
+
+def test_a_broken_json_array_is_called_that():
+    Path("saved.json").write_text(json.dumps([GAME], indent=1)[:-1])
+    assert "starts as a JSON array, but is not valid" in cli("replay", "saved.json").stderr

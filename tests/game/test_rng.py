@@ -4,6 +4,7 @@ from numba import njit
 from scipy import stats
 
 from omi_sim.game import rng
+from omi_sim.native import compiling as compiling
 
 SHUFFLES = 400_000
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omi_sim import BotError, InputError, strategy
-from omi_sim.plugins.finding import find_bots
+from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.naming import parse_request
-from tests.helpers import plays_of, write_bot
+from tests.helpers import cli, plays_of, write_bot
 
 TWO = """
     @strategy
@@ -125,3 +125,16 @@ def test_a_file_that_fails_to_load_gives_its_line(line, message):
 def test_any_text_gives_a_request_or_an_input_error(pieces):
     with contextlib.suppress(InputError):
         assert parse_request("".join(pieces)).source
+
+
+def test_an_installed_bot_with_a_bundled_name_gets_a_warning(monkeypatch, tmp_path):
+    info = Path("site/rival-1.0.dist-info")
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: rival\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[omi_sim.strategies]\nGreedy = rival:bot\n")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    for words in (["bots"], ["tournament", "greedy", "--games", 4]):
+        assert (
+            "warning: 'greedy' is the bundled bot, not the installed rival:bot"
+            in cli(*words).stderr
+        )

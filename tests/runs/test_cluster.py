@@ -10,11 +10,11 @@ import sys
 from pathlib import Path
 
 import distributed
+import psutil
 import pytest
 
 import omi_sim
-from tests.helpers import COMMAND, ROOT, cli, cli_json, without_run, write_bot
-from tests.runs.test_resuming import wait_until
+from tests.helpers import COMMAND, ROOT, cli, cli_json, wait_until, without_run, write_bot
 
 pytestmark = pytest.mark.slow
 
@@ -126,3 +126,38 @@ def test_a_worker_with_another_version_is_refused(cluster, tmp_path):
         done = cli("tournament", "--scheduler", client.scheduler.address)
     assert done.exit_code == 2
     assert "has omi-sim 9.9" in done.stderr
+
+
+def test_an_adaptive_cluster_starts_from_no_worker_and_grows():
+    source = """
+        import time
+        @strategy(compiled=False)
+        def bot(view):
+            time.sleep(0.01 * (view.plays < 4))
+            return lowest(view.legal)
+    """
+    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
+    bots, settings = [write_bot("bot.py", source), "greedy"], {"rules": "target=1", "seed": 1}
+    with (
+        distributed.LocalCluster(n_workers=0, threads_per_worker=1, **local) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        adaptive = cluster.adapt(minimum=0, maximum=3, interval="0.2s")
+        result = omi_sim.tournament(bots, 1600, scheduler=client, **settings)
+        assert max(step.get("n", 0) for _, step in adaptive.log) == 3
+    assert result.standings.equals(
+        omi_sim.tournament({"bot": "lowest", "greedy": "greedy"}, 1600, **settings).standings
+    )
+
+
+def test_a_dead_scheduler_gives_one_clear_error(cluster):
+    client, _ = cluster
+    scheduler = psutil.Process(client.run_on_scheduler(os.getpid))
+    words = ["tournament", "--games", "1000M", "--out", "run", "--quiet"]
+    command = [*COMMAND, *words, "--scheduler", client.scheduler.address]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: Path("run/run.json").exists() and omi_sim.load("run").games)
+        scheduler.kill()
+        errors = process.communicate(timeout=240)[1]
+    assert (process.returncode, "Traceback" in errors) == (1, False), errors
+    assert "omi-sim resume run" in errors

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import omi_sim
-from omi_sim.plugins import probing
+from omi_sim.plugins import scouting
 from tests.helpers import cli, shell, write_bot
 
 
@@ -184,7 +184,7 @@ def test_compiling_in_mid_game_is_not_charged_to_the_move():
     ("line", "problem"), [("while True: pass", "took more"), ("os._exit(0)", "ended its")]
 )
 def test_a_file_that_never_finishes_loading_is_disqualified(line, problem, monkeypatch):
-    monkeypatch.setattr(probing, "LOAD_SECONDS", 3)
+    monkeypatch.setattr(scouting, "LOAD_SECONDS", 3)
     bad = write_bot("bad.py", f"import os\n{line}")
     result = omi_sim.tournament([bad, "greedy"], 4, on_fault="disqualify")
     assert problem in result.disqualified[0]["reason"]

@@ -4,12 +4,15 @@ import json
 import os
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
 
+from omi_sim.native import compiling
+from omi_sim.processes.cores import usable_cores
 from tests.cli.test_commands import SIGNATURE
-from tests.helpers import COMMAND, cli_json, shell, without_run, write_bot
+from tests.helpers import COMMAND, ROOT, cli_json, run_script, shell, without_run, write_bot
 
 SMALL = ["tournament", "random", "--games", "8", "--seed", "1", "--json"]
 
@@ -94,3 +97,70 @@ def test_a_script_with_no_main_guard_beside_a_module_of_its_own():
 def test_a_bot_called_random_in_the_current_folder():
     write_bot("random.py", "@strategy\ndef mine(view): return lowest(view.legal)")
     assert shell("tournament", "random.py", "--games", 4).returncode == 0
+
+
+def test_workers_import_what_the_parent_would():
+    Path("first").mkdir()
+    Path("first/choix.py").write_text("IS_FIRST = True")  # also an installed package
+    source = """
+        import choix
+        @strategy(compiled=False)
+        def bot(view):
+            return lowest(view.legal) if choix.IS_FIRST else -1
+    """
+    first = os.pathsep.join([os.path.realpath("first"), str(ROOT)])
+    done = shell("tournament", write_bot("bots/bot.py", source), "--games", 4, PYTHONPATH=first)
+    assert done.returncode == 0, done.stderr
+
+
+def test_no_numba_setting_turns_a_check_or_the_compiler_off():
+    index = 6 + uuid.uuid4().int % 10**6  # so that it is compiled now
+    write_bot("bad.py", f"@strategy\ndef bad(view):\n    return view.scores[{index}]")
+    Path(".numba_config.yaml").write_text("boundscheck: 0\ndisable_jit: 1\n")
+    assert "IndexError" in shell("tournament", "bad.py", "--games", 4).stderr
+    Path(".numba_config.yaml").unlink()
+    source = """
+        import omi_sim
+        print(omi_sim.make_view("AH 2C", "KH").legal, omi_sim.tournament("random", 4).games)
+    """
+    assert run_script(source, NUMBA_DISABLE_JIT="1") == [str(1 << 38), "4"]
+    assert shell("play", typed="q", NUMBA_DISABLE_JIT="1").returncode == 0
+
+
+def test_a_setting_in_numbas_file_keys_the_cache():
+    def key():
+        with compiling.our_settings():
+            return compiling._key_for("anything")
+
+    usual = key()
+    Path(".numba_config.yaml").write_text("loop_vectorize: 0\n")
+    assert key() != usual
+    Path(".numba_config.yaml").unlink()
+    assert key() == usual
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu.max": "150000 100000"}, 2),
+        ({"pods/cpu.max": "50000 100000", "pods/mine/cpu.max": "400000 100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+    ],
+)
+def test_the_default_jobs_keep_to_a_containers_quota(files, cores, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(8)), raising=False)
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (files | {"proc/self/cgroup": "0::/pods/mine"}).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text + "\n")
+    assert usable_cores(Path()) == cores
+
+
+def test_a_run_leaves_no_temporary_file(tmp_path):
+    Path("temp").mkdir()
+    folders = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(tmp_path / "temp"))
+    assert shell(*SMALL, "--jobs", 2, **folders).returncode == 0
+    assert not list(Path("temp").iterdir())

@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from omi_sim.stats import differences
 from tests.helpers import ROOT, cli, cli_json
 
 FIXTURES = ROOT / "tests" / "format_1"
@@ -40,7 +41,9 @@ def frozen(name):
 
 
 @pytest.fixture(params=EXTENDED_TO)
-def name(request):
+def name(request, monkeypatch):
+    # That release lacked Newcombe's correction, so some of its intervals were too narrow.
+    monkeypatch.setattr(differences, "_CONTINUITY", 0)
     shutil.copytree(FIXTURES / request.param, "run")
     return request.param
 

@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +16,16 @@ import omi_sim
 from omi_sim.runs import runner
 from omi_sim.runs.storage import folder
 from omi_sim.runs.streams import stream_file
-from tests.helpers import COMMAND, cli, cli_json, shell, without_run, write_bot
+from tests.helpers import (
+    COMMAND,
+    cli,
+    cli_json,
+    have_ended,
+    shell,
+    wait_until,
+    without_run,
+    write_bot,
+)
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 RUNS = {
@@ -36,13 +44,6 @@ def assert_same_as_unbroken(words, games, report):
     assert without_run(report) == without_run(cli_json(*start(words, "whole", games)))
     for file in ("{}.jsonl", "{}.csv", "{}/standings.csv"):
         assert Path(file.format("run")).read_bytes() == Path(file.format("whole")).read_bytes()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 240
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize("kind", RUNS)
@@ -97,16 +98,6 @@ def stalled():
     yield words, process, psutil.Process(process.pid).children()
     process.kill()
     process.communicate()
-
-
-def have_ended(workers):
-    def has_ended(worker):
-        try:
-            return worker.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(has_ended, workers))
 
 
 @posix
@@ -168,7 +159,9 @@ def test_no_looping_worker_outlives_its_parent(compiled, line):
         assert "in\n" in process.stderr
         workers = psutil.Process(process.pid).children()
         process.kill()
-    wait_until(lambda: have_ended(workers))
+        wait_until(lambda: have_ended(workers))
+        assert "Traceback" not in process.stderr.read()
+    assert len(workers) == 1
 
 
 def test_parquet_survives_a_crash_and_an_extension(monkeypatch):

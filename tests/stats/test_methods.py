@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import choix
@@ -158,3 +159,25 @@ def test_blocks_with_nothing_to_count_add_no_certainty():
     assert intervals.rate(ratio(0 * few, 1 * few), 0.95) == intervals.rate(ratio([0] * 10, 1), 0.95)
     one = np.arange(500) < 1
     assert intervals.mean(ratio(7 * one, 1 * one), 0.95) == Estimate(7)
+
+
+def paired_interval(both, first_only, second_only, neither):
+    counts = [both, first_only, second_only, neither]
+    rows = np.repeat([[1, 1, 1], [1, 0, 1], [0, 1, 1], [0, 0, 1]], counts, axis=0)
+    sums = moments(("a", "b", "n"), np.zeros(len(rows), np.int64), rows)[0]
+    first, second = Ratio(sums, "a", "n"), Ratio(sums, "b", "n")
+    covariance = intervals.covariance(first, second, sums, ("a", "n", "b", "n"))
+    return differences.rate_difference(differences.Difference(first, second, covariance), 0.95)
+
+
+@pytest.mark.parametrize(
+    ("ups", "downs"), [(3.5, 3.5), (6, 1), (7, 0.1), (8.5, 0.5), (5, 2), (20, 4)]
+)
+def test_paired_rates_that_seldom_differ_keep_their_coverage(ups, downs):
+    """Exactly, over the numbers of pairs in 2,000 that differ each way, with these means."""
+    truth, coverage = (ups - downs) / 2000, 0
+    for up, down in itertools.product(range(45), range(16)):
+        _, low, high = paired_interval(600, up, down, 1400 - up - down)
+        chance = stats.poisson.pmf(up, ups) * stats.poisson.pmf(down, downs)
+        coverage += chance * (low <= truth <= high)
+    assert coverage > 0.935

@@ -1,9 +1,8 @@
 """The steps of a search. Compiled callers get them inlined; plain Python goes through a kernel."""
 
-import operator
-
 import numpy as np
 
+from omi_sim.bits import as_word
 from omi_sim.compilable import compiled_as
 from omi_sim.engine import step
 from omi_sim.engine.python_seat import arenas_showing, view_maker
@@ -27,6 +26,7 @@ def _compiled_sample(world: World, seen: View) -> None:
 
 
 def _compiled_play(world: World, card: int) -> None:
+    card = as_word(card)
     if not step.is_legal(world[0].state, card):
         raise ValueError("that card is not legal in the world")
     step.play_card(world[0].state, card)
@@ -79,7 +79,7 @@ def sample(world: World, seen: View) -> None:
 @compiled_as(_compiled_play)
 def play(world: World, card: int) -> None:
     """Plays a card, if it is legal."""
-    _play_kernel(_checked(world), operator.index(card))
+    _play_kernel(_checked(world), as_word(card))
 
 
 @compiled_as(_compiled_view)

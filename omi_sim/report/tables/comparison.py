@@ -170,8 +170,9 @@ def comparison_tables(plan: Plan, progress: Progress) -> ComparisonTables:
     for match in plan.matches:
         sums, which = match_sums(plan, progress, "main", match), (match.name, match.length_matched)
         for entrant in rankings.ranking(sums):
-            par = 1 / match.rules.players
-            own = match_rows.standing(sums, entrant, labels[entrant], par, confidence)
+            own = match_rows.standing(
+                sums, entrant, labels[entrant], match.rules.players, confidence
+            )
             standings.append(VariantStanding(*which, **vars(own)))
         own_summaries, own_bars = match_rows.distributions(sums, labels, order)
         summaries += [VariantDistribution(*which, **vars(row)) for row in own_summaries]

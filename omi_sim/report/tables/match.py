@@ -1,7 +1,7 @@
 """The rows that describe one match."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from omi_sim.game.rules import SOURCES
 from omi_sim.runs.tallies.measures import SEAT_WINS
@@ -31,6 +31,8 @@ class Standing:
     ace_points_per_hand: float | None
     bonus_points_per_hand: float | None
     penalty_points_per_hand: float | None
+    # Keyword-only fields are columns that came later, which go after any of a subclass.
+    games: int = field(kw_only=True)
 
     def points_from(self, source: str) -> float | None:
         """Its points per hand from one of SOURCES."""
@@ -97,19 +99,25 @@ class Bar(Measured):
     count: int
 
 
-def standing(match: MatchSums, entrant: int, label: str, par: float, confidence: float) -> Standing:
+def standing(
+    match: MatchSums, entrant: int, label: str, players: int, confidence: float
+) -> Standing:
     """An entrant's own figures."""
     sums = match.entrant(entrant)
-    by_source = (Ratio(sums, f"{source}_points", "hands") for source in SOURCES)
+    by_source = {source: Ratio(sums, f"{source}_points", "hands") for source in SOURCES}
     return Standing(
         label,
         sums.total("seats"),
         sums.total("wins"),
         *intervals.rate(match.win_rate(entrant), confidence),
-        par,
+        1 / players,
         sums.total("hands"),
         *intervals.mean(Ratio(sums, "points", "hands"), confidence),
-        *(float(points.exact) if points.defined else None for points in by_source),
+        **{
+            f"{source}_points_per_hand": float(points.exact) if points.defined else None
+            for source, points in by_source.items()
+        },
+        games=sums.count * players,
     )
 
 

@@ -1,6 +1,7 @@
 """A table is a list of rows of one dataclass. Its DataFrame, JSON and CSV all follow from that."""
 
 import functools
+import inspect
 import typing
 from collections.abc import Iterable
 from typing import Generic, TypeVar
@@ -26,7 +27,8 @@ _DTYPES: dict[object, str | None] = {
 
 @functools.cache
 def _columns_of(kind: type) -> dict[str, str | None]:
-    return {name: _DTYPES[hint] for name, hint in typing.get_type_hints(kind).items()}
+    hints = typing.get_type_hints(kind)  # in the order of the arguments: keyword-only ones last
+    return {name: _DTYPES[hints[name]] for name in inspect.signature(kind).parameters}
 
 
 class Table(tuple[Row_co, ...], Generic[Row_co]):

@@ -43,7 +43,7 @@ def tournament_tables(plan: Plan, match: MatchSums) -> TournamentTables:
     ratings = elo_ratings(match.sums(GROUPS), len(labels), confidence)
 
     def rated(entrant: int) -> RatedStanding:
-        own = match_rows.standing(match, entrant, labels[entrant], 1 / line_up.players, confidence)
+        own = match_rows.standing(match, entrant, labels[entrant], line_up.players, confidence)
         elo, low, high = ratings[entrant]
         return RatedStanding(
             **vars(own), elo=elo, elo_low=low, elo_high=high, ahead_of_next=ahead.get(entrant)

@@ -34,6 +34,22 @@ def _versus_par(row: Standing) -> str:
     return "below" if row.win_rate_high < row.par else "unclear"
 
 
+def seats_held(row: Standing) -> str:
+    """Such as "2 seats". It is a mean where the seats do not divide evenly."""
+    each = row.seats / row.games
+    return f"{each:g} seats" if each.is_integer() else f"{each:.2f} seats on average"
+
+
+def on_several_seats(rows: Sequence[Standing], where: str = "") -> list[str]:
+    """A remark on bots that held several seats, whose win rate is not their share of the games."""
+    several = [
+        f"{row.bot} held {seats_held(row)} and won {percent(row.wins / row.games)} of its games"
+        for row in rows
+        if row.seats > row.games
+    ]
+    return [f"A win rate is for each seat: {'; '.join(several)}{where}."] * bool(several)
+
+
 def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
     """Win rates against par, ratings, and which neighbours are really apart."""
     header = [

@@ -102,9 +102,12 @@ class ProgressDisplay(Observer):
         is_long = progress.seconds >= _SECONDS_FOR_AN_ESTIMATE and seconds_left > _LONG_RUN_SECONDS
         if is_long and self._first_time(task):
             option = "--" + task.replace(" ", "-")
+            kept = "Ctrl-C stops and keeps the results so far"
+            if task != "games":
+                kept = "They only find the targets, so Ctrl-C before their end gives no results"
             self._note(
                 f"These {expected:,} {task} will take about {duration(seconds_left)}. "
-                f"Ctrl-C stops and keeps the results so far; {option} asks for fewer."
+                f"{kept}; {option} asks for fewer."
             )
         status = f"{played:,} of {expected:,} {task}, {progress.hands:,} hands"
         if sys.stderr.isatty():

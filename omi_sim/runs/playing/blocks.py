@@ -11,15 +11,15 @@ from omi_sim.game.rules import SOURCES
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import Ints, Matrix, Records, Vector, new_records
-from omi_sim.runs.game_log import HANDS_IN_A_BATCH, Log, LoggedGame
+from omi_sim.runs.game_log import HANDS_IN_A_BATCH, Log, LoggedCards, LoggedGame
 from omi_sim.runs.playing.seating import SeatingPlan, draw_seating, entrant_at, keys_of
 
 
 class Blocks(NamedTuple):
-    """From `start` up to `stop`."""
+    """Consecutive blocks, and for each whether to log its cards."""
 
     start: int
-    stop: int
+    with_cards: Vector
 
 
 class Scratch(NamedTuple):
@@ -35,27 +35,23 @@ def new_scratch() -> Scratch:
 
 
 @inlined
-def _take_seats(arena: Arena, entries: Matrix, seating: Ints, rotation: int) -> None:
+def _take_seats(arena: Arena, occupants: Matrix, seating: Ints, rotation: int) -> None:
     players = arena.state.rules.players
     for seat in range(players):
         entrant = entrant_at(seating, players, rotation, seat)
-        arena.entrants[seat] = entrant
-        arena.seats[seat].address = entries[entrant, 0]
-        arena.seats[seat].parameters = entries[entrant, 1]
+        row = occupants[entrant]
+        loop.take_seat(arena, seat, entrant, loop.Occupant(row[0], row[1], row[2]))
 
 
 @inlined
-def _log_hand(state: State, log: Log, row: int) -> None:
-    for seat in range(MAX_SEATS):
-        log.scores[row, seat] = state.scores[seat]
-    if len(log.cards):
-        cards = log.cards[row]
-        cards.plays, cards.tricks = state.plays, state.tricks_done
-        for place in range(52):
-            cards.deck[place] = state.deck[place]
-            cards.history[place] = state.history_card[place]
-        for trick in range(MAX_TRICKS):
-            cards.trick_winners[trick] = state.trick_winners[trick]
+def _log_cards(state: State, cards: LoggedCards) -> None:
+    cards.plays, cards.tricks = state.plays, state.tricks_done
+    for place in range(52):
+        cards.deck[place] = state.deck[place]
+        cards.history[place] = state.history_card[place]
+        cards.seats[place] = state.history_seat[place]
+    for trick in range(MAX_TRICKS):
+        cards.trick_winners[trick] = state.trick_winners[trick]
 
 
 @inlined
@@ -71,7 +67,7 @@ def _log_game(arena: Arena, game: LoggedGame) -> None:
 @Kernel
 def play_blocks(
     arenas: Records[Arena],
-    entries: Matrix,
+    occupants: Matrix,
     plan: SeatingPlan,
     blocks: Blocks,
     log: Log,
@@ -79,17 +75,17 @@ def play_blocks(
 ) -> tuple[int, int]:
     """Plays the blocks, or as many as the log has room for.
 
-    `entries` holds each entrant's address and parameters. Returns the games and hands logged.
+    `occupants` holds each entrant's `Occupant`. Returns the games and hands logged.
     """
     arena = arenas[0]
     games = hands = 0
-    for block in range(blocks.start, blocks.stop):
+    for block in range(blocks.start, blocks.start + len(blocks.with_cards)):
         if hands > HANDS_IN_A_BATCH or games + plan.players > len(log.games):
             break
         draw_seating(plan, block, scratch.seating)
         for rotation in range(plan.players):
             arena.game = block * plan.players + rotation
-            _take_seats(arena, entries, scratch.seating, rotation)
+            _take_seats(arena, occupants, scratch.seating, rotation)
             keys = keys_of(plan, block, rotation)
             loop.open_game(arena, keys)
             game = log.games[games]
@@ -98,7 +94,10 @@ def play_blocks(
                 loop.shuffle_and_deal(arena, keys, scratch.shuffles)
                 loop.play_hand(arena)
                 game.sweeps += arena.state.swept
-                _log_hand(arena.state, log, hands)
+                for seat in range(MAX_SEATS):
+                    log.scores[hands, seat] = arena.state.scores[seat]
+                if blocks.with_cards[block - blocks.start]:
+                    _log_cards(arena.state, log.cards[hands])
                 hands += 1
             _log_game(arena, game)
             games += 1

@@ -4,11 +4,12 @@ import contextlib
 import io
 from collections.abc import Callable
 
-from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.loop import GameKeys, take_seat
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
 from omi_sim.plugins import blame
+from omi_sim.plugins.loading.scope import leave_scopes
 from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.players import Player
 from omi_sim.runs.plan import Plan
@@ -25,12 +26,10 @@ class SingleGame:
         self.game = SteppedGame(rules)
         self.game.open(keys)
         loaded = {entrant: player_of(entrant) for entrant in dict.fromkeys(entrants)}
-        entries = {entrant: player.join(self.game.arena) for entrant, player in loaded.items()}
+        occupants = {entrant: player.join(self.game.arena) for entrant, player in loaded.items()}
         self.players = [loaded[entrant] for entrant in entrants]
-        arena = self.game.arena
         for seat, entrant in enumerate(entrants):
-            arena.entrants[seat] = entrant
-            arena.seats[seat].address, arena.seats[seat].parameters = entries[entrant]
+            take_seat(self.game.arena, seat, entrant, occupants[entrant])
 
     @classmethod
     def of_run(
@@ -47,6 +46,13 @@ class SingleGame:
         )
         single.game.arena.match, single.game.arena.game = where[1], game
         return single
+
+    def ask(self) -> int:
+        """The card of the bot on turn."""
+        try:
+            return self.game.ask()
+        finally:
+            leave_scopes()
 
     def line_at(self, turn: Turn, error: BaseException) -> Place | None:
         """Plays up to the turn at which a bot went wrong, and finds the line where it does."""
@@ -75,5 +81,6 @@ def fault_at(
         # A bot that does not play the same way twice can fail anywhere in here.
         with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
             place = again().line_at(turn, error)
+    leave_scopes()  # the place is named from the run's folder, not the bot's
     place = place or definition_place(player.definition)
     return PlayFaultError(line_up, turn, problem, place.describe() if place else None)

@@ -15,6 +15,7 @@ from omi_sim.game.rules import Rules
 from omi_sim.plugins.bot import Bot
 from omi_sim.runs.plan import Disqualified, LineUp, Match, Options, Plan, StreamTarget, Variant
 from omi_sim.runs.progress import LineUpProgress, Progress, Round
+from omi_sim.runs.samples import Sample
 from omi_sim.runs.streams.stream_file import Extent
 from omi_sim.runs.tallies.sums import KeyedSums
 from omi_sim.version import __version__
@@ -120,6 +121,7 @@ def progress_from_json(stored: Json) -> Progress:
             LineUpProgress,
             done,
             tally={name: KeyedSums.from_json(sums) for name, sums in done["tally"].items()},
+            samples=tuple(Sample(*sample) for sample in done.get("samples", ())),
         )
         for done in fields.pop("parts")
     ]

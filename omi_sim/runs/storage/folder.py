@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import itertools
 import json
-import os
 import time
 import uuid
 from collections.abc import Iterable
@@ -19,8 +18,8 @@ from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.storage import as_json, migrations
 from omi_sim.runs.storage.as_json import Json
+from omi_sim.runs.storage.atomic import patiently, write_atomically
 from omi_sim.runs.storage.migrations import FOLDER_FORMAT, Migration, checksum
-from omi_sim.runs.streams.stream_file import writing
 
 DEFAULT_HOME = Path("results", "runs")
 _PLAN_FILE, _PROGRESS_FILE, _LOCK_FILE = "run.json", "tallies.json", ".lock"
@@ -49,20 +48,6 @@ def own_files(tables: Iterable[str]) -> list[str]:
     return [_PLAN_FILE, _PROGRESS_FILE, *made]
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replaces the file in one step, so that a crash or a full disk leaves the old one whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    with writing(path):
-        try:
-            with draft.open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
 def _write_json(path: Path, contents: Json, indent: int | None) -> None:
     whole = {"format": FOLDER_FORMAT, "checksum": checksum(contents), **contents}
     write_atomically(path, json.dumps(whole, indent=indent).encode() + b"\n")
@@ -70,7 +55,7 @@ def _write_json(path: Path, contents: Json, indent: int | None) -> None:
 
 def _read_json(path: Path, steps: dict[int, Migration]) -> Json:
     try:
-        contents: Json = json.loads(path.read_bytes())
+        contents: Json = json.loads(patiently(path.read_bytes))
         version, stated = contents.pop("format"), contents.pop("checksum", None)
         is_newer = version > FOLDER_FORMAT
     except OSError as error:
@@ -131,8 +116,11 @@ class RunFolder:
         folder = cls(path)
         found = [name for name in reserved if (path / name).exists()]
         with contextlib.suppress(InputError):
-            if not read_run(path).progress.hands:  # such as a run whose bot broke at once
-                found = []
+            if found == [_PROGRESS_FILE]:  # its start was cut short, before the plan was written
+                is_unused = not _read_json(path / _PROGRESS_FILE, {}).get("parts", True)
+            else:  # such as a run whose bot broke at once
+                is_unused = not read_run(path).progress.hands
+            found = [] if is_unused else found
         if found:
             folder.close()
             raise InputError(f"{path} already holds results ({found[0]}). Choose another --out")

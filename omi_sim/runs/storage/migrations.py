@@ -27,7 +27,7 @@ def checksum(contents: Json) -> str:
 
 
 def _plan_from_format_1(plan: Json) -> Json:
-    options = dict(plan["options"])
+    options = plan["options"] | {"shared_generators": True}
     options["streams"] = {
         name: {"path": path, "columns": columns.split()}
         for name, columns in _FORMAT_1_COLUMNS.items()
@@ -41,9 +41,13 @@ def _plan_from_format_1(plan: Json) -> Json:
     }
 
 
+def _progress_from_format_1(progress: Json) -> Json:
+    return progress | {"files_unfinished": True}  # it did not record whether a run ended tidily
+
+
 # By the format that each starts from.
 PLAN_MIGRATIONS: dict[int, Migration] = {1: _plan_from_format_1}
-PROGRESS_MIGRATIONS: dict[int, Migration] = {}
+PROGRESS_MIGRATIONS: dict[int, Migration] = {1: _progress_from_format_1}
 
 
 def migrated(contents: Json, version: int, migrations: dict[int, Migration]) -> Json:

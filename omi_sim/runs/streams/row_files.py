@@ -2,18 +2,12 @@
 
 import csv
 import io
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from omi_sim.errors import InputError
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.definitions import STREAMS
-from omi_sim.runs.streams.stream_file import Extent, StreamFile, not_as_left, writing
 
-_ROWS_IN_A_GROUP = 1 << 17
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -62,92 +56,3 @@ class RowFormat:
             cells[:, index] = np.array(list(map(_csv_cell, texts)), object)[rows[:, index]]
         line = ",".join(["%s"] * len(self.columns)) + "\n"
         return (line * len(rows) % tuple(cells.ravel())).encode()
-
-
-def open_stream(plan: Plan, stream: str, written: Extent) -> StreamFile:
-    """One of the plan's files, ready for more."""
-    path = Path(plan.options.streams[stream].path)
-    if not STREAMS[stream].rows:
-        return StreamFile(path, written)
-    form = RowFormat(plan, stream)
-    if form.is_parquet:
-        return _ParquetFile(path, written, form)
-    return StreamFile(path, written, form.header)
-
-
-def spool_of(path: Path) -> Path:
-    """Where rows wait to join a Parquet file."""
-    return path.with_name(f"{path.name}.spool")
-
-
-def import_pyarrow() -> tuple[Any, Any]:
-    """pyarrow and its Parquet module, or a clear error."""
-    try:
-        import pyarrow
-        import pyarrow.parquet
-    except ImportError:
-        raise InputError(
-            "Parquet needs omi-sim's `parquet` extra. A .csv file needs none"
-        ) from None
-    return pyarrow, pyarrow.parquet
-
-
-class _ParquetFile(StreamFile):
-    """Parquet cannot be appended to, and is unreadable until it is closed. So rows go to a spool,
-    which survives a crash, and join the file whenever the run stops.
-    """
-
-    def __init__(self, path: Path, written: Extent, form: RowFormat) -> None:
-        self._target, self._form = path, form
-        self._arrow, self._parquet = import_pyarrow()
-        spool = spool_of(path)
-        self._converted = self._bytes_converted() if written.length else 0
-        spooled = written.length - self._converted
-        if spooled < 0 or (spooled and (not spool.is_file() or spool.stat().st_size < spooled)):
-            raise not_as_left(path)
-        if not written.length and path.is_file() and path.stat().st_size:
-            raise not_as_left(path)
-        if not spooled:
-            spool.unlink(missing_ok=True)
-        super().__init__(spool, Extent(spooled))
-
-    def _check(self, written: Extent) -> None:
-        """The checksum covers rows that have left the spool, so only lengths can be compared."""
-
-    def _bytes_converted(self) -> int:
-        if not self._target.exists():
-            return 0
-        try:
-            return int(self._parquet.read_metadata(self._target).num_rows) * self._form.row_bytes
-        except (OSError, ValueError):
-            raise not_as_left(self._target) from None
-
-    def close(self, written: Extent) -> None:
-        super().close(Extent(written.length - self._converted))
-        if not written.length:
-            self._path.unlink(missing_ok=True)
-            return
-        draft = self._target.with_name(f".{self._target.name}.part")
-        schema = self._table(b"").schema
-        with writing(self._target):
-            with draft.open("wb") as file, self._parquet.ParquetWriter(file, schema) as writer:
-                for table in self._all_rows():
-                    writer.write_table(table)
-            draft.replace(self._target)
-            self._path.unlink()
-
-    def _all_rows(self) -> Iterator[Any]:
-        if self._converted:
-            with self._parquet.ParquetFile(self._target) as earlier:
-                yield from map(earlier.read_row_group, range(earlier.num_row_groups))
-        with self._path.open("rb") as spool:
-            yield from map(
-                self._table, iter(lambda: spool.read(_ROWS_IN_A_GROUP * self._form.row_bytes), b"")
-            )
-
-    def _table(self, data: bytes) -> Any:
-        rows = np.frombuffer(data, "<i8").reshape(-1, len(self._form.columns))
-        columns = dict(zip(self._form.columns, rows.T, strict=True))
-        for column, names in self._form.texts.items():
-            columns[column] = self._arrow.array(names).take(self._arrow.array(columns[column]))
-        return self._arrow.table(columns)

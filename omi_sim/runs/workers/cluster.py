@@ -3,6 +3,7 @@ bot that hangs or crashes is caught there just as it is here, and Dask's own wor
 """
 
 import contextlib
+import logging
 import math
 import pickle
 import time
@@ -18,7 +19,7 @@ from omi_sim.version import source_digest
 
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
-_RECOUNT_SECONDS = 5
+_RECOUNT_SECONDS = 2
 
 
 def _identity() -> dict[str, str]:
@@ -40,21 +41,52 @@ def _perform(expected: dict[str, str], job: bytes, task: bytes) -> object:
     """Runs on a Dask worker, which may have joined since the check at the start."""
     if error := _mismatch(expected, _identity(), "a Dask worker"):
         raise error
-    with contextlib.closing(LocalPool(1, lambda _: None)) as pool:
+    pool = LocalPool(1, lambda _: None)
+    try:
         return pool.perform(pickle.loads(job), pickle.loads(task))
+    finally:
+        pool.close(job_is_over=False)
+
+
+@contextlib.contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """A client that loses its scheduler logs tracebacks. The error that we raise says it all."""
+
+    def is_worth_showing(record: logging.LogRecord) -> bool:
+        return not record.exc_info and "Traceback" not in record.getMessage()
+
+    names = ("client", "core", "batched", "comm.tcp", "utils")
+    loggers = [logging.getLogger(f"distributed.{name}") for name in names]
+    loggers += [logging.getLogger("tornado.application"), logging.getLogger("asyncio")]
+    for logger in loggers:
+        logger.addFilter(is_worth_showing)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(is_worth_showing)
 
 
 class ClusterPool:
     """`scheduler` is an address, or a `distributed.Client`, which is then left open."""
 
+    # An adaptive cluster asks for a worker for every five seconds of queued work, so with this it
+    # grows about threefold at each step while there is work for that.
+    backlog_seconds = 15.0
+
     def __init__(self, scheduler: Any) -> None:
         self._stack = contextlib.ExitStack()
-        self._client = self._connect(scheduler) if isinstance(scheduler, str) else scheduler
+        if isinstance(scheduler, str):
+            self._stack.enter_context(_quiet_dask())
         try:
-            self._check_workers()
+            self._client = self._connect(scheduler) if isinstance(scheduler, str) else scheduler
+            self._start()
         except BaseException:
-            self._stack.close()
+            self.close()
             raise
+
+    def _start(self) -> None:
+        self._check_workers()
         self._executor = self._client.get_executor(pure=False)
         self._stack.callback(self._executor.shutdown, wait=False)
         self._identity = _identity()
@@ -77,13 +109,14 @@ class ClusterPool:
     def _check_workers(self) -> None:
         if not hasattr(self._client, "get_executor"):
             raise InputError("scheduler must be an address or a distributed.Client")
-        try:
-            self._client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
-        except TimeoutError:
-            raise OmiError(f"no Dask worker came in {_WAIT_FOR_WORKERS_SECONDS} seconds") from None
+        # It does not wait for workers: an adaptive cluster starts them only for queued tasks.
         # An expression, since a function could not even be unpickled where versions differ.
         probe = f"__import__('importlib').import_module({__name__!r})._identity()"
-        for worker, theirs in self._client.run(eval, probe, {}, on_error="return").items():
+        with self._talking():
+            answers = self._client.run(eval, probe, {}, on_error="return")
+        for worker, theirs in answers.items():
+            if isinstance(theirs, OSError):  # it is just leaving
+                continue
             if isinstance(theirs, Exception):
                 raise InputError(f"the Dask worker {worker} cannot import omi-sim: {theirs}")
             if error := _mismatch(_identity(), theirs, f"the Dask worker {worker}"):
@@ -97,7 +130,9 @@ class ClusterPool:
                 threads = sum(self._client.nthreads().values())
             self._counted, self.size = now, threads or self.size
             self._empty_counts = 0 if threads else self._empty_counts + 1
-        if self._empty_counts * _RECOUNT_SECONDS > _WAIT_FOR_WORKERS_SECONDS:
+        # Batch systems can take any time to grant the workers that a cluster asks for.
+        is_adaptive = getattr(self._client.cluster, "_adaptive", None) is not None
+        if self._empty_counts * _RECOUNT_SECONDS > _WAIT_FOR_WORKERS_SECONDS and not is_adaptive:
             raise OmiError(
                 f"the Dask cluster has had no worker for {_WAIT_FOR_WORKERS_SECONDS} seconds"
             )
@@ -109,7 +144,7 @@ class ClusterPool:
         except Exception as error:
             raise OmiError(f"the Dask cluster failed: {error!r}") from None
 
-    def submit(self, job: Job, task: Task) -> "Future[Any]":
+    def submit(self, job: Job, task: Task) -> "Future[object]":
         """Queues a task."""
         with self._talking():
             if job.token not in self._shipped:
@@ -117,7 +152,7 @@ class ClusterPool:
                 self._shipped = {
                     job.token: self._client.submit(bytes, pickle.dumps(job), pure=False)
                 }
-            future: Future[Any] = self._executor.submit(
+            future: Future[object] = self._executor.submit(
                 _perform, self._identity, self._shipped[job.token], pickle.dumps(task)
             )
         return future

@@ -4,23 +4,51 @@ import atexit
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any, Protocol
 
 from omi_sim.errors import BotError, OmiError
-from omi_sim.runs.tasks import Chunk, Job, PlayFaultError, Prepare, Task
-from omi_sim.runs.workers.worker import Worker, WorkerDiedError, start_worker, worker_environment
+from omi_sim.processes.child import child_environment
+from omi_sim.runs.tasks import Job, PlayFaultError, Prepare, Task
+from omi_sim.runs.workers.worker import Worker, WorkerDiedError
 
 MAX_JOBS = 1024
 _IDLE_SECONDS = 120
 _ATTEMPTS = 4
 
 
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+class Pool(Protocol):
+    """Somewhere to run tasks."""
+
+    @property
+    def size(self) -> int:
+        """How many tasks run at once."""
+
+    @property
+    def backlog_seconds(self) -> float:
+        """How much work it wants queued for each worker, beyond what keeps that one busy."""
+
+    def submit(self, job: Job, task: Task) -> "Future[object]":
+        """Queues a task."""
+
+    def check(self) -> None:
+        """Raises an error if no task can ever finish."""
+
+    def close(self) -> None:
+        """Drops whatever is still queued or running."""
+
+
+def result_of(future: "Future[object]", pool: Pool) -> Any:
+    """Waits for a task."""
+    while not future.done():
+        wait([future], timeout=0.2)  # an endless wait would hide Ctrl-C on Windows
+        pool.check()
+    try:
+        return future.result()
+    except (OmiError, PlayFaultError):
+        raise
+    except Exception as error:  # such as a cluster that has gone away
+        raise OmiError(f"the workers failed: {error!r}") from None
 
 
 class _IdleWorkers:
@@ -33,15 +61,22 @@ class _IdleWorkers:
         self._workers: list[Worker] = []
         self._timer: threading.Timer | None = None
 
-    def take(self) -> Worker:
+    def take(self, job: Job) -> Worker:
+        """One that already has the job if there is one, since its bots are loaded."""
         while True:
             with self._lock:
+                self._workers.sort(key=lambda worker: worker.job_token == job.token)
                 worker = self._workers.pop() if self._workers else None
             if worker is None:
-                return start_worker()
-            if worker.alive and worker.environment == worker_environment():
+                return Worker()
+            is_clean = worker.job_token == job.token or not worker.has_children
+            if (
+                is_clean
+                and worker.process.alive
+                and worker.process.environment == child_environment()
+            ):
                 return worker
-            worker.kill()
+            worker.process.kill()
 
     def give_back(self, worker: Worker) -> None:
         with self._lock:
@@ -51,19 +86,20 @@ class _IdleWorkers:
         with self._lock:
             if self._timer:
                 self._timer.cancel()
-            self._timer = threading.Timer(_IDLE_SECONDS, self.end_all)
+            self._timer = threading.Timer(_IDLE_SECONDS, self.end)
             self._timer.daemon = True
             self._timer.start()
 
-    def end_all(self) -> None:
+    def end(self, is_done: Callable[[Worker], bool] = lambda _: True) -> None:
         with self._lock:
-            workers, self._workers = self._workers, []
-        for worker in workers:
-            worker.kill()
+            ending = list(filter(is_done, self._workers))
+            self._workers = [worker for worker in self._workers if worker not in ending]
+        for worker in ending:
+            worker.process.kill()
 
 
 _idle = _IdleWorkers()
-atexit.register(_idle.end_all)
+atexit.register(_idle.end)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.forget)
 
@@ -73,13 +109,15 @@ class LocalPool:
 
     def __init__(self, size: int, on_compile: Callable[[str], None]) -> None:
         self.size = size
+        self.backlog_seconds = 0.0
+        self._jobs: set[str] = set()
         self._on_compile = on_compile
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="omi-sim")
         self._lock = threading.Lock()
         self._busy: set[Worker] = set()
         self._closed = False
 
-    def submit(self, job: Job, task: Task) -> "Future[Any]":
+    def submit(self, job: Job, task: Task) -> "Future[object]":
         """Queues a task."""
         return self._threads.submit(self.perform, job, task)
 
@@ -102,8 +140,9 @@ class LocalPool:
         with self._lock:
             if self._closed:
                 raise OmiError("the run was stopped")
-            worker = _idle.take()
+            worker = _idle.take(job)
             self._busy.add(worker)
+            self._jobs.add(job.token)
         try:
             return worker.perform(job, task, self._on_compile)
         finally:
@@ -114,21 +153,23 @@ class LocalPool:
     def check(self) -> None:
         """Dead workers are replaced, so tasks can always finish."""
 
-    def close(self) -> None:
-        """Drops queued tasks and kills the workers that are still at one."""
+    def close(self, job_is_over: bool = True) -> None:
+        """Drops queued tasks. Kills the workers that are at one, or whose bots have children."""
         self._threads.shutdown(wait=False, cancel_futures=True)
         with self._lock:
             self._closed = True
             for worker in self._busy:
-                worker.kill()
+                worker.process.kill()
         self._threads.shutdown()
+        if job_is_over:
+            _idle.end(lambda worker: worker.has_children and worker.job_token in self._jobs)
         _idle.end_later()
 
 
 def _verdict_on(deaths: list[WorkerDiedError], job: Job, task: Task) -> Exception | None:
     """The error that a task's deaths add up to; None if it is worth another try."""
     last = deaths[-1]
-    if isinstance(task, Chunk) and last.turn and last.turn in [d.turn for d in deaths[:-1]]:
+    if not isinstance(task, Prepare) and last.turn and last.turn in [d.turn for d in deaths[:-1]]:
         return PlayFaultError(task.line_up, last.turn, f"crashed its process ({last.how})", None)
     if len(deaths) < _ATTEMPTS:
         return None

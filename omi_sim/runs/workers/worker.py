@@ -1,38 +1,36 @@
-"""The parent's side of one worker process: sends it tasks, and watches its arena.
+"""The parent's side of one worker process: sends it tasks, and watches its arena."""
 
-Workers are plain subprocesses. So they need no fork and no `__main__` guard, can be started from
-a notebook or a daemonic process, and can be killed one by one when a bot hangs.
-"""
-
-import contextlib
-import json
 import mmap
-import os
-import pickle
-import queue
-import signal
-import subprocess
 import sys
 import tempfile
-import threading
+import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.errors import OmiError
-from omi_sim.plugins.origins import PACKAGE_FOLDER, library_first_path
+from omi_sim.processes.child import WAIT_SECONDS, ChildEndedError, ChildProcess, child_import_path
 from omi_sim.records import overlay, size_of
-from omi_sim.runs.tasks import Chunk, Job, PlayFaultError, Task, Turn
-from omi_sim.runs.workers import messages
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.tasks import Job, PlayFaultError, Prepare, Task, Turn
 
-_WATCH_SECONDS = 0.05
-_BOOT = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from omi_sim.runs.workers.worker_main import main; main(sys.argv[2], int(sys.argv[3]))"
-)
-# There is a worker on each core, so none of them should start threads for the others.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_MAIN = "omi_sim.runs.workers.worker_main"
+
+
+class Setting(NamedTuple):
+    """What a worker is told with the first task of a job."""
+
+    plan: Plan
+    import_path: list[str]
+    folder: Path
+
+
+class Reply(NamedTuple):
+    """A task's result or error. `has_children` is true if a bot may have left processes running."""
+
+    outcome: object
+    has_children: bool
 
 
 class WorkerDiedError(Exception):
@@ -44,80 +42,42 @@ class WorkerDiedError(Exception):
         self.turn = turn
 
 
-def worker_environment() -> dict[str, str]:
-    """The environment that a worker started now would get."""
-    # A fixed hash seed makes bots that loop over a set of strings play alike in every worker.
-    environment = _ONE_THREAD | {"PYTHONHASHSEED": "0"} | dict(os.environ)
-    for switch_that_drops_a_check in ("NUMBA_BOUNDSCHECK", "NUMBA_DISABLE_JIT"):
-        environment.pop(switch_that_drops_a_check, None)
-    return environment
+def _start_with_shared_arena() -> tuple[ChildProcess, mmap.mmap]:
+    """The memory has no name on any disk, so nothing is left however the processes end."""
+    if sys.platform == "win32":
+        tag = f"omi-sim-{uuid.uuid4().hex}"
+        shared = mmap.mmap(-1, size_of(Arena), tag)
+        return ChildProcess(_MAIN, tag), shared
+    else:  # noqa: RET505 (mypy checks one branch for each system)
+        with tempfile.TemporaryFile(buffering=0) as file:
+            file.write(bytes(size_of(Arena)))
+            shared = mmap.mmap(file.fileno(), size_of(Arena))
+            return ChildProcess(_MAIN, str(file.fileno()), pass_fds=[file.fileno()]), shared
 
 
 class Worker:
     """One process. Only one thread at a time may call it, though any may kill it."""
 
     def __init__(self) -> None:
-        self.environment = worker_environment()
-        self._job_token = ""
-        self._replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        with tempfile.NamedTemporaryFile(prefix="omi-sim-", delete=False) as file:
-            self._arena_file = Path(file.name)
-            file.write(bytes(size_of(Arena)))
-            file.flush()
-            self._shared = mmap.mmap(file.fileno(), 0)
-        path = json.dumps([*library_first_path(), str(PACKAGE_FOLDER.parent)])
-        lifeline, held_end = os.pipe()
-        self._lifeline = os.fdopen(held_end, "wb")
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, path, file.name, str(lifeline)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            pass_fds=[lifeline] if os.name == "posix" else [],
-            env=self.environment,
-            start_new_session=True,  # out of reach of the terminal's Ctrl-C; ignored on Windows
-        )
-        os.close(lifeline)
-        threading.Thread(target=self._listen, daemon=True).start()
+        try:
+            self.process, self._shared = _start_with_shared_arena()
+        except (OSError, ValueError) as error:
+            raise OmiError(f"cannot start a worker process: {error}") from None
+        self.has_children = False
+        self.job_token = ""
 
-    def _listen(self) -> None:
-        assert self._process.stdout is not None
-        with self._process.stdout as pipe:
-            while (reply := messages.receive(pipe)) is not None:
-                self._replies.put(reply)
-        self._replies.put(None)
-
-    @property
-    def alive(self) -> bool:
-        """Whether the process is running."""
-        return self._process.poll() is None
-
-    def kill(self) -> None:
-        """Ends the process at once."""
-        self._process.kill()
-        self._process.wait()
-        self._lifeline.close()
-        with contextlib.suppress(OSError):
-            assert self._process.stdin is not None
-            self._process.stdin.close()
-        with contextlib.suppress(OSError):
-            self._arena_file.unlink()
-
-    def perform(self, job: Job, task: Task, on_compile: Callable[[str], None]) -> Any:
+    def perform(self, job: Job, task: Task, on_compile: Callable[[str], None]) -> object:
         """Has the worker do a task, and returns its result or raises its error."""
-        setting = (
-            None if job.token == self._job_token else (job.plan, library_first_path(), Path.cwd())
-        )
-        self._job_token = job.token
-        with contextlib.suppress(OSError, ValueError):  # if it has died, the reply will say so
-            assert self._process.stdin is not None
-            messages.send(self._process.stdin, (setting, task))
-        while True:
-            kind, value = self._await_reply(task, job.plan.options.move_timeout)
-            if kind == "failed":
-                raise value
-            if kind == "done":
-                return value
-            on_compile(value)
+        is_new = job.token != self.job_token
+        self.job_token = job.token
+        setting = Setting(job.plan, child_import_path(), Path.cwd()) if is_new else None
+        self.process.send((setting, task))
+        while not isinstance(message := self._await(task, job.plan.options.move_timeout), Reply):
+            on_compile(str(message))
+        self.has_children = message.has_children
+        if isinstance(message.outcome, Exception):
+            raise message.outcome
+        return message.outcome
 
     def _turn(self) -> Turn | None:
         """The play that a bot is being asked for right now, if any."""
@@ -126,38 +86,19 @@ class Worker:
         playing = arena.playing and seated and not arena.compiling
         return Turn.of(arena) if playing else None
 
-    def _await_reply(self, task: Task, move_timeout: float) -> Any:
+    def _await(self, task: Task, move_timeout: float) -> object:
         # This adds up its own short waits and reads no clock, so that time for which the whole
         # machine is suspended is not charged to a bot.
         last, waited = None, 0.0
-        while True:
-            try:
-                reply = self._replies.get(timeout=_WATCH_SECONDS)
-            except queue.Empty:
+        try:
+            while (message := self.process.receive()) is None:
                 turn = self._turn()
-                waited = waited + _WATCH_SECONDS if turn and turn == last else 0.0
+                waited = waited + WAIT_SECONDS if turn and turn == last else 0.0
                 last = turn
-                if turn and isinstance(task, Chunk) and 0 < move_timeout <= waited:
-                    self.kill()
+                if turn and not isinstance(task, Prepare) and 0 < move_timeout <= waited:
+                    self.process.kill()
                     problem = f"took more than {move_timeout:g} s over one move (--move-timeout)"
-                    raise PlayFaultError(task.line_up, turn, problem, None) from None
-                continue
-            if reply is None:
-                raise self._death()
-            return pickle.loads(reply)
-
-    def _death(self) -> WorkerDiedError:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(timeout=1)
-        self.kill()
-        status = self._process.returncode
-        signals = {-number.value: number.name for number in signal.Signals}
-        return WorkerDiedError(signals.get(status, f"exit status {status}"), self._turn())
-
-
-def start_worker() -> Worker:
-    """A new worker, or a clear error."""
-    try:
-        return Worker()
-    except OSError as error:
-        raise OmiError(f"cannot start a worker process: {error}") from None
+                    raise PlayFaultError(task.line_up, turn, problem, None)
+        except ChildEndedError as ending:
+            raise WorkerDiedError(str(ending), self._turn()) from None
+        return message

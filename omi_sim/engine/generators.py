@@ -1,0 +1,105 @@
+"""Gives each bot a state of its own in the global generators of `random` and `np.random`.
+
+They are seeded from the seat's stream in each game, to the same state compiled or plain. When the
+turn passes to another bot that may use them, the last one's state is put away first. So nothing
+that one bot draws or seeds can change another's cards.
+"""
+
+import ctypes
+import random
+import weakref
+from collections.abc import Callable
+from typing import Annotated
+
+import numpy as np
+
+from omi_sim.compilable import inlined, shared
+from omi_sim.engine.view import seat_data_of
+from omi_sim.game.rng import subkey
+from omi_sim.game.view import View
+from omi_sim.native import generators as memory
+from omi_sim.native.calls import address_of, copy_bytes, record_finder
+from omi_sim.records import Grid, new_records, overlay
+
+_MOST_COPIES = 5
+Copies = Annotated[Grid, _MOST_COPIES, len(memory.Copy._fields)]  # unused rows copy nothing
+
+
+class _InUse:
+    owner: int  # the address of the `_Routines` of the bot whose state the generators hold, or 0
+
+
+class _Routines:
+    in_use: int  # the address of the process's one `_InUse`
+    put_away: Copies
+    bring_out: Copies
+    after_seeding: Copies
+
+
+_routines_at: Callable[[int], _Routines] = record_finder(_Routines)
+_in_use_at: Callable[[int], _InUse] = record_finder(_InUse)
+_in_use = new_records(_InUse)
+
+
+@shared
+def _copy_all(copies: Grid) -> None:
+    for row in range(_MOST_COPIES):
+        copy_bytes(copies[row, 0], copies[row, 1], copies[row, 2])
+
+
+@inlined
+def _seed_of(view: View, use: int) -> int:
+    return subkey(view.stream[0], use) & 0xFFFFFFFF
+
+
+@inlined
+def seed_as_in_format_1(view: View) -> None:
+    """In those runs all bots share the generators, and they must go on as they began."""
+    random.seed(_seed_of(view, 0))
+    np.random.seed(_seed_of(view, 0))
+
+
+@inlined
+def take_generators(view: View) -> None:
+    """Call it before a bot plays, and before its seat's `fresh` is cleared."""
+    seat_data = seat_data_of(view)
+    if not seat_data.generators:
+        return
+    own = _routines_at(seat_data.generators)
+    in_use = _in_use_at(own.in_use)
+    if in_use.owner != seat_data.generators:
+        if in_use.owner:
+            _copy_all(_routines_at(in_use.owner).put_away)
+        _copy_all(own.bring_out)
+        in_use.owner = seat_data.generators
+    if seat_data.fresh:
+        np.random.seed(_seed_of(view, 0))
+        random.seed(_seed_of(view, 1))  # with one seed, the two would draw the same numbers
+        _copy_all(own.after_seeding)
+
+
+def _disown(address: int) -> None:
+    in_use = overlay(_InUse, _in_use)
+    if in_use.owner == address:
+        in_use.owner = 0
+
+
+class OwnGenerators:
+    """One bot's state of the generators. `address` goes in the data of its seats."""
+
+    def __init__(self, compiled: bool) -> None:
+        regions = memory.compiled_regions() + ([] if compiled else memory.plain_regions())
+        self._kept = [ctypes.create_string_buffer(ctypes.string_at(*each)) for each in regions]
+        pairs = list(zip(regions, map(ctypes.addressof, self._kept), strict=True))
+        self._routines = new_records(_Routines)
+        self._routines["in_use"][:] = address_of(_in_use)
+        routines = {
+            "put_away": [memory.Copy(kept, live, size) for (live, size), kept in pairs],
+            "bring_out": [memory.Copy(live, kept, size) for (live, size), kept in pairs],
+            "after_seeding": [] if compiled else memory.copies_that_seed_plain_python(),
+        }
+        for name, copies in routines.items():
+            for row, copy in enumerate(copies):
+                self._routines[name][0, row] = copy
+        self.address = address_of(self._routines)
+        weakref.finalize(self, _disown, self.address)

@@ -1,0 +1,85 @@
+"""Where the global generators of `random` and `np.random` keep their state in memory.
+
+There are four Mersenne Twisters: Python's, NumPy's, and numba's stand-in for each. Copying their
+bytes takes a hundredth of the time of their own functions for getting and setting state, which is
+what lets each bot have its own at every play. Python's and NumPy's layouts are found by looking.
+"""
+
+import ctypes
+import functools
+import random
+import struct
+from typing import NamedTuple
+
+import numpy as np
+from numba import _helperlib
+
+from omi_sim.errors import OmiError
+
+_WORDS = 624
+_WORDS_BYTES, _INT_BYTES = 4 * _WORDS, 4
+# numba's are an index, the words, whether a normal deviate is in hand, that, and an "is seeded".
+_NUMBA_BYTES = struct.calcsize(f"i{_WORDS}Iidi")
+
+# Both are kept, so that their memory stays valid whatever a bot does.
+_numpy_state = np.random.mtrand._rand
+_numpy_twister = _numpy_state._bit_generator
+
+
+class Region(NamedTuple):
+    """Some bytes in memory."""
+
+    address: int
+    size: int
+
+
+class Copy(NamedTuple):
+    """Some bytes to copy."""
+
+    to: int
+    source: int
+    size: int
+
+
+def _offset_in(holder: object, pattern: bytes) -> int:
+    offset = ctypes.string_at(id(holder), type(holder).__basicsize__).find(pattern)
+    if offset < 0:
+        raise OmiError(f"{type(holder)} is not laid out as omi-sim expects. Please report this")
+    return offset
+
+
+def compiled_regions() -> list[Region]:
+    """Of numba's `random` and `np.random`, in this thread."""
+    addresses = _helperlib.rnd_get_py_state_ptr(), _helperlib.rnd_get_np_state_ptr()
+    return [Region(address, _NUMBA_BYTES) for address in addresses]
+
+
+@functools.cache
+def plain_regions() -> list[Region]:
+    """Python's index and words; NumPy's words and index; and NumPy's normal deviate in hand."""
+    python, numpy = random.Random(1), np.random.RandomState(1)
+    *words, index = python.getstate()[1]
+    twister = struct.pack(f"i{_WORDS}I", index, *words)
+    numpy.standard_normal()  # they come in pairs
+    deviate = struct.pack("id", 1, numpy.standard_normal())
+    numpy.seed(1)
+    numpy.standard_normal()
+    if not isinstance(_numpy_twister, np.random.MT19937):
+        raise OmiError("np.random must have its usual bit generator when omi-sim first plays")
+    return [
+        Region(id(vars(random)["_inst"]) + _offset_in(python, twister), len(twister)),
+        Region(_numpy_twister.ctypes.state_address, _WORDS_BYTES + _INT_BYTES),
+        Region(id(_numpy_state) + _offset_in(numpy, deviate), len(deviate)),
+    ]
+
+
+def copies_that_seed_plain_python() -> list[Copy]:
+    """They give Python's and NumPy's generators the state of numba's, just after its seeding."""
+    for_python, for_numpy = (region.address for region in compiled_regions())
+    python, numpy, deviate = (region.address for region in plain_regions())
+    return [
+        Copy(python, for_python, _INT_BYTES + _WORDS_BYTES),
+        Copy(numpy, for_numpy + _INT_BYTES, _WORDS_BYTES),
+        Copy(numpy + _WORDS_BYTES, for_numpy, _INT_BYTES),
+        Copy(deviate, for_numpy + _INT_BYTES + _WORDS_BYTES, _INT_BYTES),
+    ]

@@ -1,0 +1,1 @@
+"""Turns a plugin into machine code, or says why it cannot be."""

@@ -1,0 +1,1 @@
+"""Runs a plugin's files, apart from every other plugin's."""

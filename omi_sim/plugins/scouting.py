@@ -1,0 +1,97 @@
+"""Learns what a user's file defines by running it in a process of its own.
+
+Whatever its top level does, whether it prints, moves, starts processes, hangs or exits, this
+process is left as it was. That also makes the API safe to call from several threads.
+"""
+
+import contextlib
+import inspect
+import sys
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from omi_sim.errors import BotError, OmiError
+from omi_sim.plugins.decorator import Definition, StrategyInfo, info_of, strategies_in
+from omi_sim.plugins.loading.data_files import DataFileWatch
+from omi_sim.plugins.loading.files import LoadedFile, load_file
+from omi_sim.plugins.origins import BUNDLED_FOLDER, short_path
+from omi_sim.plugins.shipping import pickle_strategy
+from omi_sim.processes.child import ChildEndedError, ChildProcess
+from omi_sim.processes.inside import Parent
+
+LOAD_SECONDS = 30
+_NOTICE_SECONDS = 10
+
+
+class Described(NamedTuple):
+    """A strategy as plain data. `pickled` is None if it cannot be: it holds an open model, say."""
+
+    info: StrategyInfo
+    description: str
+    pickled: bytes | None
+
+
+class FileReport(NamedTuple):
+    """A file's strategies by name, the text of all that it ran, and hashes of the data it read."""
+
+    strategies: dict[str, Described]
+    sources: dict[str, str]
+    data_files: dict[str, str]
+
+
+def describe(definition: Definition, pickled: bytes | None) -> Described:
+    """What there is to know of a strategy without running it."""
+    info = info_of(definition)
+    assert info is not None
+    return Described(info, inspect.cleandoc(definition.__doc__ or "").partition("\n")[0], pickled)
+
+
+def _report_on(loaded: LoadedFile, data_files: dict[str, str]) -> FileReport:
+    strategies = {}
+    for name, definition in strategies_in(loaded.module).items():
+        pickled = None
+        with contextlib.suppress(Exception):  # then each worker runs its source
+            pickled = pickle_strategy(definition, with_modules=True)
+        strategies[name] = describe(definition, pickled)
+    return FileReport(strategies, loaded.sources, data_files)
+
+
+def scout(file: Path, saved: Mapping[str, str] | None = None, timed: bool = False) -> FileReport:
+    """Loads a file, or its `saved` sources. Models can be slow, so only `timed` gives up."""
+    if file.parent == BUNDLED_FOLDER:
+        return _report_on(load_file(file, saved), {})
+    child, started, is_named = ChildProcess(__name__), time.monotonic(), False
+    try:
+        child.send((file, saved))
+        while (answer := child.receive()) is None:
+            waited = time.monotonic() - started
+            if timed and waited > LOAD_SECONDS:
+                raise _failed(file, f"took more than {LOAD_SECONDS} s")
+            if waited > _NOTICE_SECONDS and not is_named:
+                print(f"Still running the top level of {short_path(file)}...", file=sys.stderr)
+                is_named = True
+    except ChildEndedError as ending:
+        raise _failed(file, f"ended its process ({ending})") from None
+    finally:
+        child.kill()
+    if isinstance(answer, OmiError):
+        raise answer
+    return cast(FileReport, answer)
+
+
+def _failed(file: Path, how: str) -> BotError:
+    return BotError(f"{short_path(file)} failed to load: it {how}", file.stem)
+
+
+def main(parent: Parent) -> None:
+    """The scouting process."""
+    file, saved = cast(tuple[Path, dict[str, str] | None], parent.receive())
+    watch = DataFileWatch()
+    try:
+        loaded = load_file(file, saved)
+        parent.send(_report_on(loaded, watch.hashes(file.parent)))
+    except OmiError as error:
+        parent.send(error)
+    parent.receive()  # the parent kills it, along with whatever the file has started

@@ -1,0 +1,144 @@
+"""The parent's side of a child process.
+
+Children are plain subprocesses. So they need no fork and no `__main__` guard, can be started from
+a notebook or a daemonic process, and can be killed one by one, with all that they have started.
+"""
+
+import contextlib
+import json
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from omi_sim.errors import OmiError
+from omi_sim.processes import messages
+
+WAIT_SECONDS = 0.05
+_BOOT = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv.pop(1)); "
+    "from omi_sim.processes.inside import serve; serve(*sys.argv[1:])"
+)
+# There is a worker on each core, so none of them should start threads for the others.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class ChildEndedError(Exception):
+    """The process ended without an answer. The argument says how."""
+
+
+def child_environment() -> dict[str, str]:
+    """The environment that a child started now would get."""
+    # A fixed hash seed makes bots that loop over a set of strings play alike in every worker.
+    environment = _ONE_THREAD | {"PYTHONHASHSEED": "0"} | dict(os.environ)
+    environment.pop("NUMBA_DISABLE_JIT", None)
+    if cache := environment.get("OMI_SIM_CACHE"):  # the child may move, or a bot may move it
+        environment["OMI_SIM_CACHE"] = str(Path(cache).absolute())
+    return environment
+
+
+def _hides_a_standard_module(folder: str) -> bool:
+    if folder.startswith((sys.prefix, sys.base_prefix)):
+        return False
+    try:
+        return any(file.stem in sys.stdlib_module_names for file in Path(folder).glob("*.py"))
+    except OSError:
+        return False
+
+
+def child_import_path() -> list[str]:
+    """Our own import path in its own order, so that a child loads the same libraries.
+
+    Only a folder with a file such as `random.py` goes last. This process may have imported the
+    real module before that folder came first, but a new one has not.
+    """
+    folders = sorted(map(os.path.abspath, sys.path), key=_hides_a_standard_module)
+    package_home = str(Path(__file__).resolve().parents[2])
+    return folders if package_home in folders else [*folders, package_home]
+
+
+class ChildProcess:
+    """Runs `main` of one of our modules: see `inside.serve`. Any thread may kill it."""
+
+    def __init__(self, module: str, *arguments: str, pass_fds: Sequence[int] = ()) -> None:
+        self.environment = child_environment()
+        self._replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._killing = threading.Lock()
+        lifeline, held_end = os.pipe()
+        self._lifeline = os.fdopen(held_end, "wb")
+        boot = [sys.executable, "-P", "-c", _BOOT, json.dumps(child_import_path())]
+        try:
+            self._process = subprocess.Popen(
+                [*boot, module, str(lifeline), *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                pass_fds=[lifeline, *pass_fds] if os.name == "posix" else [],
+                env=self.environment,
+                # A process group of its own, out of reach of the terminal's Ctrl-C.
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._lifeline.close()
+            raise OmiError(f"cannot start a process: {error}") from None
+        finally:
+            os.close(lifeline)
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as pipe:
+            while (reply := messages.receive(pipe)) is not None:
+                self._replies.put(reply)
+        self._replies.put(None)
+
+    @property
+    def alive(self) -> bool:
+        """Whether the process is running."""
+        return self._process.poll() is None
+
+    def send(self, message: object) -> None:
+        """If the child has died, the next `receive` says so."""
+        assert self._process.stdin is not None
+        with contextlib.suppress(OSError, ValueError):
+            messages.send(self._process.stdin, message)
+
+    def receive(self) -> object | None:
+        """The child's next message; None if there is none within WAIT_SECONDS."""
+        try:
+            reply = self._replies.get(timeout=WAIT_SECONDS)
+        except queue.Empty:
+            if self.alive:
+                return None
+            reply = None  # a process that it forked still holds the pipe open
+        if reply is None:
+            raise ChildEndedError(self._cause_of_death())
+        message: object = pickle.loads(reply)
+        return message
+
+    def _cause_of_death(self) -> str:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=1)
+        self.kill()
+        status = self._process.returncode
+        signals = {-number.value: number.name for number in signal.Signals}
+        return signals.get(status, f"exit status {status}")
+
+    def kill(self) -> None:
+        """Ends the process at once, and any that it has started."""
+        with self._killing:
+            if self._lifeline.closed:  # its id may be another process's by now
+                return
+            if sys.platform != "win32":  # there, `inside.serve` has tied its children to it
+                with contextlib.suppress(OSError):
+                    os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.kill()
+            self._process.wait()
+            self._lifeline.close()
+            with contextlib.suppress(OSError):
+                assert self._process.stdin is not None
+                self._process.stdin.close()

@@ -1,0 +1,93 @@
+"""The child's side: it takes messages on standard input and answers on standard output."""
+
+import contextlib
+import ctypes
+import importlib
+import os
+import pickle
+import queue
+import signal
+import struct
+import sys
+import threading
+from typing import NoReturn
+
+from omi_sim.processes import messages
+
+
+def _end_with_all_children() -> NoReturn:
+    if sys.platform != "win32":
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(0)
+
+
+class Parent:
+    """The pipes to the parent. They are moved out of bots' reach: those print to standard error."""
+
+    def __init__(self) -> None:
+        self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+        self._inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        """The pipe closes when the parent ends in any way, and then so do we, even in mid-game."""
+        while (request := messages.receive(self._requests)) is not None:
+            self._inbox.put(request)
+        _end_with_all_children()
+
+    def receive(self) -> object:
+        """Waits for the next message."""
+        return pickle.loads(self._inbox.get())
+
+    def send(self, message: object) -> None:
+        """Ends this process quietly if the parent has gone."""
+        with contextlib.suppress(OSError, ValueError):
+            sys.stderr.flush()
+        try:
+            messages.send(self._replies, message)
+        except OSError:
+            _end_with_all_children()
+
+
+def _tie_to_parent(lifeline: int) -> None:
+    """Has the system end our children with us, and where it can, all of us with the parent.
+
+    `Parent._listen` alone is not enough: it needs the GIL, which a bot that is stuck inside a C
+    library never lets go of.
+    """
+    if sys.platform == "win32":
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))  # closed when we end
+        extended_limits, kill_on_close, this_process = 9, 0x2000, ctypes.c_void_p(-1)
+        limits = struct.pack("16xI124x", kill_on_close)
+        kernel.SetInformationJobObject(job, extended_limits, limits, len(limits))
+        kernel.AssignProcessToJobObject(job, this_process)
+    else:
+        import fcntl
+
+        # When the parent's end of this pipe closes, our whole process group gets SIGIO.
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def may_have_children() -> bool:
+    """False only if this process is known to have none."""
+    if sys.platform == "linux":
+        try:
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return False
+    return True
+
+
+def serve(module: str, lifeline: str, *arguments: str) -> None:
+    """Calls the module's `main` with a `Parent` and the arguments."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    del sys.argv[1:]  # a bot may parse them
+    _tie_to_parent(int(lifeline))
+    parent = Parent()  # before any slow import, so that a parent that ends early is noticed
+    importlib.import_module(module).main(parent, *arguments)

@@ -1,0 +1,144 @@
+"""Parquet cannot be appended to, and is unreadable until it is closed.
+
+So rows go to a spool of plain integers, which survives a crash, and join the file whenever the run
+stops. The file is known again by turning its rows back into those integers.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from omi_sim.errors import InputError
+from omi_sim.runs.streams.row_files import RowFormat
+from omi_sim.runs.streams.stream_file import (
+    Extent,
+    StreamFile,
+    already_exists,
+    not_as_left,
+    writing,
+)
+
+_ROWS_IN_A_GROUP = 1 << 17
+
+
+def spool_of(path: Path) -> Path:
+    """Where rows wait to join a Parquet file."""
+    return path.with_name(f"{path.name}.spool")
+
+
+def import_pyarrow() -> Any:
+    """pyarrow with its Parquet module, or a clear error."""
+    try:
+        import pyarrow.compute
+        import pyarrow.parquet
+    except ImportError:
+        raise InputError(
+            "Parquet needs omi-sim's `parquet` extra. A .csv file needs none"
+        ) from None
+    return pyarrow
+
+
+class ParquetFile(StreamFile):
+    """As a `StreamFile`, it is the spool."""
+
+    def __init__(self, target: Path, form: RowFormat) -> None:
+        self._target, self._form, self._arrow = target, form, import_pyarrow()
+        self._converted = Extent()
+        super().__init__(spool_of(target))
+        self._is_new = True  # an empty spool is never worth keeping
+
+    def go_on_from(
+        self, written: Extent, may_have_tail: bool, before: Extent | None = None
+    ) -> None:
+        if not written.length and self._has_target():
+            raise already_exists(self._target)
+        self._converted = Extent().after_all(self._converted_pieces())
+        missing = written.length - self._converted.length
+        if not 0 <= missing <= self.size or (not missing and self._converted != written):
+            raise not_as_left(self._target)
+        if not missing and self._repeats_the_last_rows():
+            super().empty()
+        super().go_on_from(written, may_have_tail, self._converted)
+
+    def _has_target(self) -> bool:
+        return self._target.is_file() and self._target.stat().st_size > 0
+
+    def _repeats_the_last_rows(self) -> bool:
+        """As it does after a crash between writing the file and removing the spool."""
+        earlier = self._converted.length - self.size
+        if not self.size or earlier < 0:
+            return False
+        start = Extent()
+        for piece in self._converted_pieces():
+            start = start.after(piece[: earlier - start.length])
+        return start.after_all(self.pieces(0, self.size)) == self._converted
+
+    def _converted_pieces(self) -> Iterator[bytes]:
+        if not self._has_target():
+            return
+        try:
+            with self._target.open("rb") as file:
+                for rows in self._arrow.parquet.ParquetFile(file).iter_batches(_ROWS_IN_A_GROUP):
+                    yield self._as_integers(rows).astype("<i8").tobytes()
+        except (OSError, TypeError, ValueError, self._arrow.ArrowException):
+            raise not_as_left(self._target) from None
+
+    def _as_integers(self, rows: Any) -> np.ndarray:
+        if tuple(rows.schema.names) != self._form.columns:
+            raise ValueError("it has other columns")
+        columns = {}
+        for name in self._form.columns:
+            column = rows[name]
+            if texts := self._form.texts.get(name):
+                column = self._arrow.compute.index_in(
+                    column.cast("string"), self._arrow.array(texts)
+                )
+            columns[name] = column.cast("int64").to_numpy()
+        if "variant" in columns:  # a length-matched form has the name of the match before it
+            columns["variant"] = columns["variant"] + columns["length_matched"]
+        return np.column_stack(list(columns.values()))
+
+    def _as_table(self, data: bytes) -> Any:
+        rows = np.frombuffer(data, "<i8").reshape(-1, len(self._form.columns))
+        columns = dict(zip(self._form.columns, rows.T, strict=True))
+        for name, texts in self._form.texts.items():
+            columns[name] = self._arrow.array(texts).take(self._arrow.array(columns[name]))
+        return self._arrow.table(columns)
+
+    def finish(self, written: Extent) -> bool:
+        if super().finish(written):
+            return True  # the spool must stay whole, so the file waits too
+        if self.size:
+            draft = self._target.with_name(f".{self._target.name}.part")
+            with writing(self._target):
+                try:
+                    self._write_all(draft, written)
+                    draft.replace(self._target)
+                finally:
+                    with contextlib.suppress(OSError):
+                        draft.unlink()
+            super().empty()
+        return False
+
+    def _write_all(self, draft: Path, written: Extent) -> None:
+        group_bytes, found = _ROWS_IN_A_GROUP * self._form.row_bytes, Extent()
+        spooled = (
+            b"".join(self.pieces(start, group_bytes)) for start in range(0, self.size, group_bytes)
+        )
+        schema = self._as_table(b"").schema
+        with draft.open("wb") as file, self._arrow.parquet.ParquetWriter(file, schema) as writer:
+            for pieces in (self._converted_pieces(), spooled):
+                for piece in pieces:
+                    writer.write_table(self._as_table(piece))
+                    found = found.after(piece)
+        if found != written:  # it was changed or made while the run was playing
+            raise not_as_left(self._target)
+
+    def empty(self) -> None:
+        super().empty()
+        if self._before:  # so `go_on_from` has shown the file to be the run's own
+            with writing(self._target):
+                self._target.unlink()

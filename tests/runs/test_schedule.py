@@ -1,0 +1,25 @@
+"""Chunks are sized from reported times, which these tests make up."""
+
+import pytest
+
+from omi_sim.game.rules import Rules
+from omi_sim.runs.plan import Plan, only_line_up
+from omi_sim.runs.progress import Progress
+from omi_sim.runs.schedule import Schedule
+from omi_sim.runs.tasks import ChunkResult
+
+
+def chunk_times(blocks, per_block, overhead):
+    plan = Plan("tournament", 1, Rules(), 4 * blocks, (), only_line_up(4, Rules()))
+    schedule, times = Schedule(plan, Progress.at_start(plan), looks=False), []
+    while chunk := schedule.next_chunk(workers=2):
+        times.append(overhead + per_block * (chunk.stop - chunk.start))
+        schedule.note_time(chunk, ChunkResult({}, 0, times[-1], overhead, (), {}))
+    return times
+
+
+@pytest.mark.parametrize("matches", [1, 24, 240, 800])
+def test_overhead_stays_a_small_share_and_chunks_stay_short(matches):
+    times = chunk_times(25_000, matches * 2e-5, matches * 1e-3)
+    assert sum(times) < 1.3 * 25_000 * matches * 2e-5
+    assert max(times) < 5
