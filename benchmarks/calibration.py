@@ -11,10 +11,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from omi_sim.api.variants import read_variants
-from omi_sim.game.rule_text import read_rules
 from omi_sim.kinds.comparison import with_variants
 from omi_sim.metrics.standard import LENGTH, POINTS_PER_HAND, WIN_RATE
 from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.scoring import ScoringFinder, read_rules
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.playing.chunks import TaskRunner
 from omi_sim.runs.progress import LineUpProgress, Progress
@@ -41,7 +41,9 @@ class Simulation:
         if variant:
             everyone = *entrants, *find_bots(["counter", "greedy"])
             comparison = Plan("compare", 1, base, 1, everyone, ())
-            self.plan = with_variants(comparison, read_variants(base, variant, None, False))
+            self.plan = with_variants(
+                comparison, read_variants(base, variant, None, False, ScoringFinder())
+            )
         self._task_runner = TaskRunner(self.plan)
 
     def tally(self, start: int, blocks: int, line_up: int = 0) -> Tally:

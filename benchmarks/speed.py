@@ -31,6 +31,8 @@ from omi_sim.runs.playing.single_game import SingleGame
 ROUNDS = 5
 SIMULATIONS = 1000
 SMALL_RUN = [sys.executable, "-m", "omi_sim", "tournament", "--games", "100", "--quiet"]
+CATCH_UP = Path(__file__).parents[1] / "examples" / "catch_up.py"
+HOUSE_RULES = f"trumps=spades,points.Q=5,points.hearts=-1,{CATCH_UP}"
 PLAIN_BOT = """
 from omi_sim import strategy
 @strategy(compiled=False)
@@ -44,6 +46,7 @@ RATIOS = (
     ("random bots against OpenSpiel's rollouts", "random", "OpenSpiel", "at least 10"),
     ("random bots against plain Python", "random", "plain Python", ""),
     ("a user's copy of counter against counter", "copy of counter", "counter", "at least 0.9"),
+    ("house rules against the standard game", "house rules", "random", "at least 0.7"),
     ("counter against random", "counter", "random", "at least 0.5"),
     *((f"{n} players against 4", f"{n} players", "random", "at least 0.8") for n in (2, 3, 5, 6)),
     ("second core's gain against the ceiling's", "core gain", "ceiling's gain", "at least 0.9"),
@@ -52,10 +55,14 @@ RATIOS = (
 )
 
 
-def hands_per_second(bot: str, players: int = 4, jobs: int = 1, hands: int = 1_500_000) -> float:
+def hands_per_second(
+    bot: str, players: int = 4, jobs: int = 1, hands: int = 1_500_000, rules: str = "standard"
+) -> float:
     """A tournament as users run it. At any table size, a hand is 52 plays."""
     games = hands * jobs // (2 * players - 1)
-    result = omi_sim.tournament([bot] * players, games, players, seed=1, jobs=jobs, quiet=True)
+    result = omi_sim.tournament(
+        [bot] * players, games, players, rules, seed=1, jobs=jobs, quiet=True
+    )
     return result.hands_per_second or 0.0
 
 
@@ -91,6 +98,7 @@ def one_round() -> dict[str, float | None]:
         "ceiling": peers.ceiling(),
         "random": hands_per_second("random"),
         **{f"{n} players": hands_per_second("random", n) for n in (2, 3, 5, 6)},
+        "house rules": hands_per_second("random", rules=HOUSE_RULES),
         "counter": hands_per_second("counter", hands=800_000),
         "copy of counter": hands_per_second("mine.py", hands=800_000),
         "OpenSpiel": peers.openspiel_rollouts(),

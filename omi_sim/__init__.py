@@ -6,17 +6,20 @@ Importing this is cheap: numba and pandas load only when something needs them.
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from omi_sim.engine.worth import trick_worth
 from omi_sim.errors import BotError, InputError, OmiError
+from omi_sim.game.played import Game
+from omi_sim.game.scoring import Trick
 from omi_sim.game.view import View, random_below, random_card
-from omi_sim.plugins.decorator import strategy
+from omi_sim.plugins.decorator import metric, scoring, strategy
 from omi_sim.version import __version__
 
 if TYPE_CHECKING:
     from omi_sim.api.compare import compare
     from omi_sim.api.duel import duel
+    from omi_sim.api.made_view import make_view
     from omi_sim.api.saved_runs import load, resume
     from omi_sim.api.tournament import tournament
-    from omi_sim.engine.made_view import make_view
     from omi_sim.plugins.finding import find_strategy
 
 _LAZY = {
@@ -24,15 +27,17 @@ _LAZY = {
     "duel": "omi_sim.api.duel",
     "find_strategy": "omi_sim.plugins.finding",
     "load": "omi_sim.api.saved_runs",
-    "make_view": "omi_sim.engine.made_view",
+    "make_view": "omi_sim.api.made_view",
     "resume": "omi_sim.api.saved_runs",
     "tournament": "omi_sim.api.tournament",
 }
 
 __all__ = [
     "BotError",
+    "Game",
     "InputError",
     "OmiError",
+    "Trick",
     "View",
     "__version__",
     "compare",
@@ -40,11 +45,14 @@ __all__ = [
     "find_strategy",
     "load",
     "make_view",
+    "metric",
     "random_below",
     "random_card",
     "resume",
+    "scoring",
     "strategy",
     "tournament",
+    "trick_worth",
 ]
 
 

@@ -31,6 +31,14 @@ def send_marks_to(receiver: Callable[[Mark], None]) -> None:
         receiver(_waiting.pop())
 
 
+def call_by_address(address: int, argument: object) -> int:
+    """Calls an entry that is known only at run time, so that one cached engine serves every plugin.
+
+    `native/bits.py` gives it its meaning in compiled code. The entry's exceptions come up.
+    """
+    raise NotImplementedError("only compiled code can call by address")
+
+
 def inlined(function: Function) -> Function:
     """For an engine function. Compiled callers get its body in place of a call."""
     _receive(Mark(function, function, "inlined"))

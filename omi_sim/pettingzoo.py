@@ -18,10 +18,11 @@ from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rng import subkey
-from omi_sim.game.rule_text import RulesLike, read_rules
+from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
 from omi_sim.observation import LARGEST_VALUE, OBSERVATION_SIZE, action_mask, observe
+from omi_sim.plugins.scoring import read_rules
 
 __all__ = ["action_mask", "env", "observe"]
 

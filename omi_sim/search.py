@@ -12,7 +12,7 @@ from omi_sim.cards import NO_CARD
 from omi_sim.compilable import for_bots
 from omi_sim.engine import step
 from omi_sim.engine.search import endgame, world_steps
-from omi_sim.engine.search.world_steps import WORLD, data_of
+from omi_sim.engine.search.world_steps import PLACES, WORLD, data_of
 from omi_sim.engine.search.worlds import World
 from omi_sim.engine.state import NOBODY
 from omi_sim.game.view import View
@@ -49,7 +49,7 @@ def _checked_seat(world: World, seat: int) -> int:
 def sample_world(view: View) -> World:
     """A random deal of the unseen cards that agrees with everything that the play has shown."""
     world = np.zeros(1, WORLD)
-    world_steps.sample(world, view)
+    world_steps.sample(world, np.zeros(1, PLACES), view)
     return world
 
 
@@ -119,7 +119,7 @@ def winner(world: World) -> int:
 
 @for_bots
 def distinct_cards(view: View) -> int:
-    """The legal cards, with only the lowest of those that nothing still in play lies between."""
+    """The legal cards, with only the lowest of those that are equal in effect."""
     return step.without_equals(view.rules, view.legal, view.unseen | view.table)
 
 

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
-from omi_sim import View, strategy
-from omi_sim.cards import ACES, count, first, in_suit, last
+from omi_sim import View, find_strategy, strategy, trick_worth
+from omi_sim.cards import ACES, count, each, first, in_suit, last, only, suit_of
+
+greedy = find_strategy("greedy")
 
 
 class Weights(NamedTuple):
@@ -38,8 +40,21 @@ def rating(view: View, suit: int, card: int, weight: Weights) -> int:
     return 64 * (worth + WORTHLESS * (card < 0)) + (card & 63)
 
 
+def unanswerable_aces(view: View) -> int:
+    """Aces that nobody can follow or trump. Led, they win however they rank."""
+    aces = 0
+    for ace in each(view.legal & ACES):
+        answers = in_suit(view.unseen, suit_of(ace)) | in_suit(view.unseen, view.rules.trumps)
+        aces |= only(ace) * (answers == 0)
+    return aces
+
+
 def lead(view: View, high: Weights, low: Weights) -> int:
     """The top or the bottom card of the most promising suit."""
+    if view.legal & ACES:
+        certain = unanswerable_aces(view)
+        if certain:
+            return first(certain)
     plain = view.legal & ~ACES or view.legal
     # A led ace that ranks low is points thrown away. Under other rules it is a sure winner.
     tops = plain if view.rules.led_ace_low else view.legal
@@ -54,24 +69,25 @@ def follow(view: View, suited: int) -> int:
     """An ace while it scores, else the cheapest sure winner, else the cheapest card worth a try."""
     still_to_play = view.position + 1 < view.trick_size
     threat = last(in_suit(view.unseen, view.led_suit) * still_to_play)
-    sure = view.beating >> threat + 1 << threat + 1
+    beating = view.beating & suited
+    sure = beating >> threat + 1 << threat + 1
     # Once the stock is gone, every higher card is in someone's hand: try only for an ace.
-    hopeful = view.beating * ((view.stock | view.table & ACES) != 0)
+    hopeful = beating * ((view.stock | view.table & ACES) != 0)
     return first(sure & ACES or sure or hopeful or suited)
 
 
 def discard(view: View, weight: Weights) -> int:
     """The low card that will be missed least, and an ace only when there is nothing else."""
     plain = view.legal & ~ACES or view.legal
+    plain = plain & ~in_suit(plain, view.rules.trumps) or plain
     best = 64 * WORTHLESS
     for suit in range(4):
         best = max(best, rating(view, suit, first(in_suit(plain, suit)), weight))
     return best & 63
 
 
-@strategy
-def counter(view: View) -> int:
-    """Counts cards to lead winners and long suits, and cashes aces when following."""
+def card_for_tricks(view: View) -> int:
+    """Its play where tricks are worth having."""
     if view.position == 0:
         if view.stock:
             return lead(view, EARLY_HIGH_LEAD, EARLY_LOW_LEAD)
@@ -79,4 +95,21 @@ def counter(view: View) -> int:
     suited = in_suit(view.legal, view.led_suit)
     if suited:
         return follow(view, suited)
+    if view.beating:  # trumps, of which the lowest will do
+        return first(view.beating)
     return discard(view, EARLY_DISCARD) if view.stock else discard(view, LATE_DISCARD)
+
+
+@strategy
+def counter(view: View) -> int:
+    """Counts cards to lead winners and long suits, and cashes aces when following."""
+    card = card_for_tricks(view)
+    if view.rules.negative_points:
+        # Its weights know nothing of losses. Unless both see a gain, it ducks as `greedy` does.
+        wary: int = greedy(view)
+        both_head = count(view.beating & (only(card) | only(wary))) == count(
+            only(card) | only(wary)
+        )
+        if not both_head or trick_worth(view, view.table | only(card)) <= 0:
+            return wary
+    return card

@@ -50,7 +50,7 @@ def child(tree: Tree, node: int, card: int) -> int:
 def stake(view: View) -> float:
     """The points that an ordinary choice can swing: 10 under the standard rules."""
     rules = view.rules
-    return (rules.trick_points + rules.lost_trick_penalty + rules.ace_points) / 3.5
+    return max(abs(rules.trick_points) + rules.lost_trick_penalty + abs(rules.ace_points), 1) / 3.5
 
 
 def select(tree: Tree, node: int, view: View) -> int:

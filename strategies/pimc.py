@@ -20,7 +20,9 @@ def ace_odds(view: View) -> np.ndarray:
     more cards it has taken in since it last played to that suit.
     """
     players, hand_size = view.players, view.rules.hand_size
-    draws = (52 - players * hand_size - view.stock) / players if view.rules.draw else 0.0
+    draws = (
+        (view.rules.deck - players * hand_size - view.stock) / players if view.rules.draw else 0.0
+    )
     taken_in, holds = np.full((players, 4), hand_size + draws), np.full(players, hand_size + draws)
     for play in range(view.plays):
         seat, position = view.history_seat[play], play % players
@@ -90,7 +92,7 @@ def pimc(view: View, worlds: int = 320) -> int:
     # The heuristic's card gets a head start, which decides when the deals say little.
     usual = counter(view)
     rules = view.rules
-    head_start = 2 * (rules.trick_points + rules.lost_trick_penalty + rules.ace_points)
+    head_start = 2 * (abs(rules.trick_points) + rules.lost_trick_penalty + abs(rules.ace_points))
     totals[last(choices & (below(usual) | only(usual)))] = head_start
     for done in range(1, worlds + 1):
         # Every card is tried in the same deal, so the luck of that deal cancels out.

@@ -85,21 +85,29 @@ def plays_of(bot, **arguments):
 @st.composite
 def any_rules(draw):
     """Every switch, with games kept short."""
-    players = draw(st.integers(2, 6))
+    players, most_hands = draw(st.integers(2, 6)), draw(st.integers(1, 4))
+    deck = draw(st.just(52) | st.sampled_from(range(20, 53, 4)))
+    named = st.sampled_from(["Q", "T", "A", "2", "QS", "AH", "9H", "hearts", "clubs"])
     return {
+        "deck": deck,
+        "trumps": draw(st.sampled_from(["none", "none", "clubs", "diamonds", "hearts", "spades"])),
+        "must_beat": draw(st.booleans()),
+        "points": draw(st.dictionaries(named, st.sampled_from([5, -1, -13, 40]), max_size=3)),
+        "last_trick_bonus": draw(st.sampled_from([0, 10, -30])),
+        "hands": draw(st.just(0) | st.integers(0, most_hands)),
         "players": players,
-        "hand_size": draw(st.integers(1, 52 // players)),
+        "hand_size": draw(st.integers(1, deck // players)),
         "draw": draw(st.booleans()),
         "leftover": draw(st.sampled_from(["play", "aside"])),
         "led_ace": draw(st.sampled_from(["low", "high", "free"])),
-        "trick_points": draw(st.sampled_from([10, 0, 1, 10_000])),
-        "ace_points": draw(st.sampled_from([25, 0, 7])),
+        "trick_points": draw(st.sampled_from([10, 0, 1, -10, 10_000])),
+        "ace_points": draw(st.sampled_from([25, 0, 7, -25])),
         "sweep_bonus": draw(st.sampled_from([100, 0, 3])),
         "sweep": draw(st.sampled_from(["all", "first", "any"])),
         "lost_trick_penalty": draw(st.sampled_from([0, 2, 11])),
         "target": draw(st.integers(1, 300)),
         "finish": draw(st.sampled_from(["hand", "trick"])),
-        "max_hands": draw(st.integers(1, 4)),
+        "max_hands": most_hands,
     }
 
 

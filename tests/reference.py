@@ -1,5 +1,7 @@
 """Omi with plain lists, straight from the rules. It imports nothing from the package."""
 
+from types import SimpleNamespace
+
 RANKS = "23456789TJQKA"
 DECK = [rank + suit for suit in "CDHS" for rank in RANKS]
 STANDARD = {
@@ -16,18 +18,27 @@ STANDARD = {
     "target": 500,
     "finish": "hand",
     "max_hands": 200,
+    "deck": 52,
+    "trumps": "none",
+    "must_beat": False,
+    "last_trick_bonus": 0,
+    "hands": 0,
+    "points": {},
+    "scoring": None,
 }
+SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
+SOURCES = ("trick", "ace", "bonus", "penalty", "house")
 
 
 class Game:
-    def __init__(self, rules, first_dealer):
+    def __init__(self, rules, first_dealer, plugin=None):
         self.rules = STANDARD | rules
+        self.plugin = plugin
+        self.cards = [c for c in DECK if c[0] in RANKS[-self.rules["deck"] // 4 :]]
         self.players = self.rules["players"]
         self.first_dealer = first_dealer
         self.scores = [0] * self.players
-        self.earned = [
-            {"trick": 0, "ace": 0, "bonus": 0, "penalty": 0} for _ in range(self.players)
-        ]
+        self.earned = [dict.fromkeys(SOURCES, 0) for _ in range(self.players)]
         self.hand_number = -1
         self.sweeps = 0
         self.over = False
@@ -41,6 +52,7 @@ class Game:
         self.hand_number += 1
         self.dealer = (self.first_dealer + self.hand_number) % self.players
         self.stock = list(deck)
+        assert sorted(self.stock) == sorted(self.cards)
         self.hands = [[] for _ in range(self.players)]
         for _ in range(self.rules["hand_size"]):
             for seat in self.clockwise_from(self.dealer + 1):
@@ -60,24 +72,29 @@ class Game:
         self.to_play = [seat for seat in self.clockwise_from(leader) if self.hands[seat]]
 
     def legal(self):
-        held = self.hands[self.to_play[0]]
+        return self.legal_among(self.hands[self.to_play[0]])
+
+    def legal_among(self, held):
         if not self.trick:
             return list(held)
-        led = self.trick[0][1]
-        if self.rules["led_ace"] == "free" and led[0] == "A" and len(self.trick) == 1:
-            return list(held)
-        return [card for card in held if card[1] == led[1]] or list(held)
+        led, allowed = self.trick[0][1], list(held)
+        if not (self.rules["led_ace"] == "free" and led[0] == "A" and len(self.trick) == 1):
+            allowed = [card for card in held if card[1] == led[1]] or allowed
+        if self.rules["must_beat"]:
+            allowed = list(filter(self.would_head, allowed)) or allowed
+        return allowed
+
+    def would_head(self, card):
+        return self.best_of([*self.trick, (self.to_play[0], card)])[1] == card
 
     def best_of(self, trick):
         led = trick[0][1]
 
         def strength(play):
             card = play[1]
-            if card[1] != led[1]:
-                return -2
-            if card == led and card[0] == "A" and self.rules["led_ace"] == "low":
-                return -1
-            return RANKS.index(card[0])
+            is_low = card == led and card[0] == "A" and self.rules["led_ace"] == "low"
+            is_trump = SUITS[card[1]] == self.rules["trumps"]
+            return is_trump, card[1] == led[1], -1 if is_low else RANKS.index(card[0])
 
         return max(trick, key=strength)
 
@@ -103,19 +120,43 @@ class Game:
             return self.trick_winners == [winner] * size
         return won == len(self.trick_winners) and not any(self.hands) and not self.stock
 
+    def as_it_stood(self, winner):
+        """What a scoring plugin is told of the trick, its points aside."""
+        return SimpleNamespace(
+            cards=mask(card for _, card in self.trick),
+            winner=winner,
+            leader=self.trick[0][0],
+            number=len(self.trick_winners),
+            hand_number=self.hand_number,
+            is_last=int(not any(self.hands) and not self.stock),
+            players=self.players,
+            scores=padded(self.scores, 6, 0),
+            tricks=[self.trick_winners.count(seat) for seat in range(6)],
+            rules=SimpleNamespace(**self.rules),
+        )
+
     def end_trick(self):
         winner, _ = self.best_of(self.trick)
+        before = self.as_it_stood(winner)
         self.trick_winners.append(winner)
         self.pay(winner, "trick", self.rules["trick_points"])
         for seat, card in self.trick:
             if card[0] == "A":
                 self.pay(winner, "ace", self.rules["ace_points"])
+            for name in (card, card[0], SUITS[card[1]]):
+                self.pay(winner, "house", self.rules["points"].get(name, 0))
             if seat != winner:
                 self.pay(seat, "penalty", -self.rules["lost_trick_penalty"])
+        if before.is_last:
+            self.pay(winner, "house", self.rules["last_trick_bonus"])
         if self.is_sweep(winner):
             self.swept = True
             self.pay(winner, "bonus", self.rules["sweep_bonus"])
-        if self.rules["finish"] == "trick" and self.scores[winner] >= self.rules["target"]:
+        if self.plugin:
+            before.points = self.scores[winner] - before.scores[winner]
+            self.pay(winner, "house", self.plugin(before) - before.points)
+        stops_early = self.rules["finish"] == "trick" and not self.rules["hands"]
+        if stops_early and self.scores[winner] >= self.rules["target"]:
             self.end_hand()
             return
         for seat in self.clockwise_from(winner):
@@ -128,7 +169,11 @@ class Game:
     def end_hand(self):
         self.sweeps += self.swept
         best = max(self.scores)
-        if best >= self.rules["target"] and self.scores.count(best) == 1:
+        if self.rules["hands"]:
+            is_due = self.hand_number + 1 >= self.rules["hands"]
+        else:
+            is_due = best >= self.rules["target"]
+        if is_due and self.scores.count(best) == 1:
             self.winner = self.scores.index(best)
         self.over = self.winner is not None or self.hand_number + 1 == self.rules["max_hands"]
 
@@ -137,14 +182,14 @@ class Game:
         seat = self.to_play[0]
         seen = [card for _, card in self.history]
         best = self.best_of(self.trick) if self.trick else None
-        beating = [c for c in self.legal() if self.best_of([*self.trick, (seat, c)])[1] == c]
+        beating = list(filter(self.would_head, self.legal()))
         return {
             "held": mask(self.hands[seat]),
             "legal": mask(self.legal()),
             "beating": mask(beating),
             "table": mask(card for _, card in self.trick),
             "played": mask(seen),
-            "unseen": mask(set(DECK) - set(seen) - set(self.hands[seat])),
+            "unseen": mask(set(self.cards) - set(seen) - set(self.hands[seat])),
             "position": len(self.trick),
             "trick_size": len(self.trick) + len(self.to_play),
             "led_suit": "CDHS".index(self.trick[0][1][1]) if self.trick else -1,
@@ -171,12 +216,11 @@ def padded(values, size, filler):
     return list(values) + [filler] * (size - len(values))
 
 
-def replay(transcript):
+def replay(transcript, plugin=None):
     """The game at the end of a transcript, having checked every play and result in it."""
-    game = Game(transcript["rules"], transcript["first_dealer"])
+    game = Game(transcript["rules"], transcript["first_dealer"], plugin)
     for hand in transcript["hands"]:
         assert not game.over
-        assert sorted(hand["deck"].split()) == sorted(DECK)
         game.deal(hand["deck"].split())
         for card in hand["plays"].split():
             game.play(card)

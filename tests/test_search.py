@@ -1,5 +1,7 @@
 import copy
-from collections import Counter
+import functools
+import operator
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -9,33 +11,41 @@ from scipy import stats
 
 import omi_sim
 from omi_sim import make_view, search
-from omi_sim.cards import NO_CARD, card_text, count, each, in_suit, parse_card, parse_cards
+from omi_sim.cards import (
+    NO_CARD,
+    card_text,
+    cards_text,
+    count,
+    each,
+    in_suit,
+    parse_card,
+    parse_cards,
+)
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
 from tests import reference
-from tests.engine.test_against_reference import fields_of, randoms, redeal_hidden_cards
-from tests.helpers import any_rules
+from tests.engine.test_against_reference import fields_of, randoms, redeal_hidden_cards, shuffled
+from tests.helpers import ROOT, any_rules
 
 
 def position(rules, random, plays):
     """The engine and the reference after some random plays, or as many as the hand allows."""
     engine, game = SteppedGame(Rules(**rules)), reference.Game(rules, 0)
-    deck = random.sample(range(52), 52)
+    deck = shuffled(rules, random)
     engine.start(0)
     engine.deal(deck)
     game.deal(map(card_text, deck))
     game.draws = [[0] * len(hand) for hand in game.hands]  # when each seat got its cards
-    game.voids = []
+    game.voids = defaultdict(list)  # when a seat showed that it lacked a card
     for _ in range(plays):
         ahead, card = copy.deepcopy(game), random.choice(game.legal())
         seat = game.to_play[0]
         ahead.play(card)
         if not ahead.to_play:
             break
-        led = game.trick[0][1] if game.trick else card
-        excused = game.rules["led_ace"] == "free" and led[0] == "A" and len(game.trick) == 1
-        if card[1] != led[1] and not excused:
-            ahead.voids.append((seat, led[1], len(ahead.history)))
+        for other in game.cards:
+            if card not in game.legal_among([card, other]):
+                ahead.voids[seat, other].append(len(ahead.history))
         for other, hand in enumerate(ahead.hands):
             ahead.draws[other] += [len(ahead.history)] * len(set(hand) - set(game.hands[other]))
         game = ahead
@@ -49,7 +59,7 @@ def could_have_held(game, seat, hand):
     cards += [(card, 99) for card in hand]
     times = list(game.draws[seat])
     for card, gone in cards:  # by the time of leaving, so the earliest fit is always right
-        voids = [t for who, suit, t in game.voids if (who, suit) == (seat, card[1]) and t < gone]
+        voids = [time for time in game.voids[seat, card] if time < gone]
         fits = [time for time in times if max(voids, default=0) <= time < gone]
         if not fits:
             return False
@@ -154,8 +164,9 @@ def brute_force(game, seat, card):
 
 
 @settings(max_examples=60)
-@given(any_rules(), randoms, st.integers(44, 47))
-def test_two_player_endings_are_exact(rules, random, plays):
+@given(any_rules(), randoms, st.integers(5, 8))
+def test_two_player_endings_are_exact(rules, random, left):
+    plays = rules["deck"] - left
     rules |= {"players": 2, "draw": True, "target": 100 + rules["target"]}
     engine, game = position(rules, random, plays)
     assume(len(game.history) == plays and not game.stock)
@@ -167,12 +178,31 @@ def test_two_player_endings_are_exact(rules, random, plays):
 @given(any_rules(), randoms, st.integers(0, 51))
 def test_only_small_two_player_endings_with_nothing_hidden_are_solved(rules, random, plays):
     engine, game = position(rules | random.choice([{}, {"players": 2}]), random, plays)
-    all_seen = sum(map(len, game.hands)) + len(game.history) == 52
+    all_seen = sum(map(len, game.hands)) + len(game.history) == rules["deck"]
     is_small = game.players == 2 and len(game.hands[game.to_play[0]]) <= 8
     assert (search.exact_card(engine.view()) != NO_CARD) == (all_seen and is_small)
 
 
-@pytest.mark.parametrize("bot", ["pimc,worlds=24", "ismcts,iterations=200"])
+@pytest.mark.parametrize("bot", ["pimc,worlds=64", "ismcts,iterations=200"])
 def test_search_beats_the_heuristic_that_it_rolls_out(bot):
-    result = omi_sim.tournament(bot, 300, 2, against="counter", seed=1)
+    result = omi_sim.tournament(bot, 600, 2, against="counter", seed=1)
     assert result.standings.win_rate_low[0] > 0.5
+
+
+def test_cards_that_differ_in_points_are_not_equals():
+    def distinct(rules):
+        return cards_text(search.distinct_cards(make_view("9S TS JS QS KS", rules=rules)))
+
+    assert distinct("standard") == distinct("points.spades=3") == "9S"
+    assert {"9S", "JS"} <= set(distinct("points.J=3").split())
+    assert distinct(ROOT / "examples" / "catch_up.py") == "9S TS JS QS KS"
+
+
+def test_a_seat_that_did_not_head_the_trick_holds_nothing_that_would():
+    def ever_held(rules):
+        view = make_view("2S 3S 4S 5S 6S 7S 8S", table="9H 2H 3H", rules=f"draw=false,{rules}")
+        hands = [search.held(search.sample_world(view), (view.seat - 1) % 4) for _ in range(200)]
+        return cards_text(in_suit(functools.reduce(operator.or_, hands), 2))
+
+    assert ever_held("must_beat=true") == "4H 5H 6H 7H 8H"
+    assert ever_held("must_beat=false") == "4H 5H 6H 7H 8H TH JH QH KH AH"

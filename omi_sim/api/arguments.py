@@ -10,8 +10,11 @@ from typing import Any, TypedDict
 
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.numbers import fraction, real_number, whole_number
-from omi_sim.game.rules import plain_name
+from omi_sim.game.parameters import plain_name
 from omi_sim.game.text_files import read_path
+from omi_sim.metrics.standard import METRICS
+from omi_sim.plugins.entrants import BotsLike, find_metrics
+from omi_sim.plugins.plugin import Plugin
 from omi_sim.processes.cores import usable_cores
 from omi_sim.runs.plan import MAX_GAMES, MAX_SEED, Options, StreamTarget
 from omi_sim.runs.streams.definitions import STREAMS
@@ -45,6 +48,10 @@ class RunArguments(ExecutionArguments, total=False):
     out: PathLike | bool | None  # True: a new folder under results/runs
     transcripts: PathLike | None
     per_game: PathLike | None
+    per_hand: PathLike | None
+    per_play: PathLike | None
+    metric: BotsLike | None  # files or functions
+    metrics: BotsLike | None  # the same
     confidence: Number | None
 
 
@@ -99,7 +106,7 @@ def with_fault_options(options: Options, arguments: ExecutionArguments) -> Optio
     return options
 
 
-def _read_streams(arguments: Mapping[str, Any]) -> dict[str, StreamTarget]:
+def _read_streams(arguments: Mapping[str, Any], has_variants: bool) -> dict[str, StreamTarget]:
     targets: dict[str, StreamTarget] = {}
     for name, stream in STREAMS.items():
         if arguments.get(name) is None:
@@ -112,12 +119,15 @@ def _read_streams(arguments: Mapping[str, Any]) -> dict[str, StreamTarget]:
                 )
         if stream.rows and is_parquet(path):
             import_pyarrow()
-        targets[name] = StreamTarget(path, tuple(stream.columns))
+        targets[name] = StreamTarget(path, stream.columns_for(has_variants))
     return targets
 
 
 def read_options(
-    arguments: RunArguments, tolerance: Number | None = None, precision: Number | None = None
+    arguments: RunArguments,
+    tolerance: Number | None = None,
+    precision: Number | None = None,
+    has_variants: bool = False,
 ) -> Options:
     """The options that are stored with a plan."""
     confidence = arguments.get("confidence")
@@ -127,9 +137,26 @@ def read_options(
     share = None if tolerance is None else fraction("tolerance", tolerance)
     options = Options(
         confidence=level,
-        streams=_read_streams(arguments),
+        streams=_read_streams(arguments, has_variants),
         rate_tolerance=share or Options.rate_tolerance,
         relative_tolerance=share or Options.relative_tolerance,
         precision=None if precision is None else fraction("precision", precision),
     )
     return with_fault_options(options, arguments)
+
+
+def read_metrics(arguments: RunArguments) -> tuple[Plugin, ...]:
+    """The user's own."""
+    metrics = [
+        *find_metrics(arguments.get("metric") or ()),
+        *find_metrics(arguments.get("metrics") or ()),
+    ]
+    taken = {metric.name for metric in METRICS}
+    for metric in metrics:
+        if metric.label in taken:
+            raise InputError(
+                f"there is already a metric called {metric.label!r}. Rename the function, or give "
+                "it a label: --metric LABEL=FILE"
+            )
+        taken.add(metric.label)
+    return tuple(metrics)

@@ -7,10 +7,25 @@ from typing import Any
 
 from omi_sim.api.arguments import Number
 from omi_sim.api.tournament import tournament
+from omi_sim.cards import ACES, highest, lowest
 from omi_sim.game.transcript import read_transcripts
+from omi_sim.game.view import View
+from omi_sim.plugins.decorator import strategy
+from omi_sim.plugins.entrants import BotLike
 
-# Bots too simple ever to change, so that only the engine, the seating or the dealing can move it.
-_SIGNATURE_BOTS = ("random", "lowest", "greedy")
+
+def _first_greedy() -> BotLike:
+    @strategy
+    def greedy(view: View) -> int:  # local, so that it is shipped whole like a user's function
+        if view.position == 0:
+            return highest(view.legal & ~ACES or view.legal)
+        return highest(view.beating) if view.beating else lowest(view.legal)
+
+    return greedy
+
+
+# Bots that never change, so that only the engine, the seating or the dealing can move it.
+_SIGNATURE_BOTS: tuple[BotLike, ...] = ("random", "lowest", _first_greedy())
 _SIGNATURE_RULES = (
     "standard",
     "players=2,led_ace=free,sweep=any,finish=trick",
@@ -35,7 +50,7 @@ def signature(jobs: Number | None = None, quiet: bool = True) -> str:
     return digest.hexdigest()[:16]
 
 
-def measure_speed(bots: list[str], games: Number, jobs: Number, **table: Any) -> dict[str, Any]:
+def measure_speed(bots: list[str], games: Number, jobs: Number, **rules: Any) -> dict[str, Any]:
     """Times an ordinary tournament, with every check and tally."""
-    result = tournament(bots, games, seed=1, jobs=jobs, quiet=True, **table)
+    result = tournament(bots, games, seed=1, jobs=jobs, quiet=True, **rules)
     return {"games": result.games, "hands": result.hands, "run": result.to_dict()["run"]}

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from omi_sim.errors import BotError
-from omi_sim.game.rule_text import read_rules
+from omi_sim.game.rules import Rules
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.kinds.faults import naming_faults
 from omi_sim.kinds.tournament import Tournament
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.finding import FAST_BOTS
+from omi_sim.plugins.scoring import read_rules
 from omi_sim.report.terminal.progress_display import ProgressDisplay
 from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
 from omi_sim.runs.progress import Progress
@@ -32,6 +33,9 @@ _SWITCHES = (
     "hand_size=1,target=1",
     "hand_size={largest},trick_points=0,ace_points=0,sweep_bonus=0,max_hands=2",
     "lost_trick_penalty=50,max_hands=3",
+    "trumps=spades,must_beat=true,led_ace=free,hands=2",
+    "deck=20,hand_size=3,trumps=hearts,last_trick_bonus=30,points.Q=5,target=200",
+    "trick_points=-1,ace_points=-25,points.hearts=-1,points.QS=-13,must_beat=true,hands=2",
 )
 # How long each step may take decides its games, so that slow bots are checked quickly too.
 _SECONDS_PER_SETTING = 0.1
@@ -53,18 +57,20 @@ class Strength(TypedDict):
 class Check:
     """Each step returns its findings, or raises BotError."""
 
-    def __init__(self, bot: str, seed: int, move_timeout: float, pool: LocalPool) -> None:
+    def __init__(
+        self, bot: str, rules: Rules, seed: int, move_timeout: float, pool: LocalPool
+    ) -> None:
         self.bot, *self._opponents = find_bots([], [bot, *FAST_BOTS])
+        self.rules = rules
         self._seed = seed
         self._options = Options(move_timeout=move_timeout)
         self._pool = pool
         self._hands_per_second = 0.0
 
-    def _plan(self, opponent: int | None, rules: str, games: int, against: bool = False) -> Plan:
+    def _plan(self, opponent: int | None, rules: Rules, games: int, against: bool = False) -> Plan:
         bots = (self.bot,) if opponent is None else (self.bot, self._opponents[opponent])
-        in_force = read_rules(rules)
-        line_ups = only_line_up(len(bots), in_force, against)
-        return Plan(Tournament.name, self._seed, in_force, games, bots, line_ups, self._options)
+        line_ups = only_line_up(len(bots), rules, against)
+        return Plan(Tournament.name, self._seed, rules, games, bots, line_ups, self._options)
 
     def _play(self, plan: Plan) -> Progress:
         runner = Runner(plan, Progress.at_start(plan))
@@ -81,8 +87,8 @@ class Check:
         return result
 
     def speed(self) -> dict[str, float]:
-        """On one core, in all four seats."""
-        job, blocks = Job(self._plan(None, "standard", _MOST_GAMES)), 1
+        """On one core, in every seat."""
+        job, blocks = Job(self._plan(None, self.rules, _MOST_GAMES)), 1
         while (result := self._chunk(job, 0, blocks)).seconds < 0.1 and blocks < 4096:
             blocks *= 8
         self._hands_per_second = result.hands / result.seconds
@@ -90,18 +96,21 @@ class Check:
 
     def legality(self) -> dict[str, float]:
         """Among random players, who lead it into every corner of the game."""
+        settings = [self.rules] * bool(self.rules.differences()) + [
+            read_rules(switches.format(largest=52 // players), players)
+            for players in range(2, MAX_SEATS + 1)
+            for switches in _SWITCHES
+        ]
         games = 0
-        for players in range(2, MAX_SEATS + 1):
-            for switches in _SWITCHES:
-                rules = f"players={players},{switches.format(largest=52 // players)}"
-                plan = self._plan(0, rules, self._games_in(_SECONDS_PER_SETTING))
-                games += self._play(plan).games(plan)[0]
-        return {"settings": (MAX_SEATS - 1) * len(_SWITCHES), "games": games}
+        for rules in settings:
+            plan = self._plan(0, rules, self._games_in(_SECONDS_PER_SETTING))
+            games += self._play(plan).games(plan)[0]
+        return {"settings": len(settings), "games": games}
 
     def repeatability(self) -> dict[str, float]:
         """Plays the same games again after others, in the same process, and compares the cards."""
         blocks = min(50, self._games_in(_SECONDS_PER_SETTING))
-        plan = self._plan(0, "standard", 8 * blocks)
+        plan = self._plan(0, self.rules, 8 * blocks)
         options = dataclasses.replace(plan.options, streams={"transcripts": StreamTarget("")})
         job = Job(dataclasses.replace(plan, options=options))
         first = self._chunk(job, 0, blocks).streams["transcripts"].splitlines()
@@ -119,10 +128,10 @@ class Check:
         return {"games": len(first)}
 
     def strength(self) -> Iterator[Strength]:
-        """Alone among three copies of each fast bot."""
+        """Alone among copies of each fast bot."""
         for index, opponent in enumerate(self._opponents):
             games = self._games_in(_SECONDS_PER_OPPONENT * 4 * self._pool.size)
-            tally = self._play(self._plan(index, "standard", games, against=True)).line_ups[0].tally
+            tally = self._play(self._plan(index, self.rules, games, against=True)).line_ups[0].tally
             match = MatchSums(tally, 0, 2)
             estimate = intervals.rate(match.win_rate(0), Options.confidence)
             yield {
@@ -135,7 +144,9 @@ class Check:
 
 
 @contextlib.contextmanager
-def checking(bot: str, seed: int, move_timeout: float, jobs: int, quiet: bool) -> Iterator[Check]:
+def checking(
+    bot: str, rules: Rules, seed: int, move_timeout: float, jobs: int, quiet: bool
+) -> Iterator[Check]:
     """A check with workers of its own."""
     with contextlib.closing(LocalPool(jobs, ProgressDisplay(quiet).compiling)) as pool:
-        yield Check(bot, seed, move_timeout, pool)
+        yield Check(bot, rules, seed, move_timeout, pool)

@@ -10,10 +10,11 @@ from omi_sim.api.running import play_new
 from omi_sim.api.variants import VariantsLike, VaryLike, read_variants
 from omi_sim.errors import InputError
 from omi_sim.game.numbers import whole_number
-from omi_sim.game.rule_text import RulesLike, read_rules
+from omi_sim.game.rule_text import RulesLike, rules_from
 from omi_sim.kinds.comparison import Comparison, with_variants
 from omi_sim.plugins.entrants import BotLike, BotsLike, find_bots
 from omi_sim.plugins.finding import FAST_BOTS
+from omi_sim.plugins.scoring import ScoringFinder
 from omi_sim.runs.plan import MAX_GAMES, Plan
 
 if TYPE_CHECKING:
@@ -41,19 +42,19 @@ def compare(
     A variant is RULES text or a dict of switches. `vary` maps switches to lists of values. `skill`
     is the stronger and the weaker bot that measure skill. Other keywords are as for `tournament`.
     """
-    execution, base = read.read_execution(run), read_rules(rules, players)
-    wanted = read_variants(base, variants, vary, length_match)
+    load = ScoringFinder()
+    execution, base = read.read_execution(run), rules_from(rules, players, load)
+    wanted = read_variants(base, variants, vary, length_match, load)
     seed, budget = read.read_seed(run.get("seed")), read.read_games(games)
-    options = read.read_options(run, tolerance)
+    options = read.read_options(run, tolerance, has_variants=True)
     if pilot_games is not None:
         pilot = whole_number("pilot games", pilot_games, 1, MAX_GAMES)
         options = dataclasses.replace(options, pilot_games=pilot)
     if skill and (isinstance(skill, str) or len(skill) != 2):
         raise InputError("skill takes two bots: the stronger and the weaker")
     if options.streams and any(variant.rules.players != base.players for variant in wanted):
-        raise InputError(
-            "transcripts and per-game rows cover one table size: run each size by itself"
-        )
+        raise InputError("transcripts and rows cover one table size: run each size by itself")
     everyone = *find_bots(bots or FAST_BOTS), *find_bots([], skill or SKILL_BOTS)
-    plan = with_variants(Plan(Comparison.name, seed, base, budget, everyone, (), options), wanted)
-    return play_new(Comparison(), plan, execution)
+    metrics = read.read_metrics(run)
+    plan = Plan(Comparison.name, seed, base, budget, everyone, (), options, metrics=metrics)
+    return play_new(Comparison(), with_variants(plan, wanted), execution)

@@ -7,9 +7,10 @@ from omi_sim.api import arguments as read
 from omi_sim.api.arguments import Number, RunArguments
 from omi_sim.api.running import play_new
 from omi_sim.errors import InputError
-from omi_sim.game.rule_text import RulesLike, read_rules
+from omi_sim.game.rule_text import RulesLike
 from omi_sim.kinds.duel import Duel
 from omi_sim.plugins.entrants import BotLike, find_bots
+from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.plan import Plan, only_line_up
 
 if TYPE_CHECKING:
@@ -39,5 +40,6 @@ def duel(
     if not isinstance(both, list | tuple) or len(both) != 2:
         raise InputError("a duel takes two bots")
     bots = tuple(find_bots([], both))
-    plan = Plan(Duel.name, seed, in_force, budget, bots, only_line_up(2, in_force), options)
+    line_ups, metrics = only_line_up(2, in_force), read.read_metrics(run)
+    plan = Plan(Duel.name, seed, in_force, budget, bots, line_ups, options, metrics=metrics)
     return play_new(Duel(), plan, execution)

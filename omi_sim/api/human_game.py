@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 
 from omi_sim.engine.referee import Listener, Recorder
 from omi_sim.engine.state import NOBODY
+from omi_sim.engine.step import why_illegal
 from omi_sim.errors import InputError
-from omi_sim.game.rule_text import RulesLike, read_rules, read_settings
+from omi_sim.game.rule_text import RulesLike, read_settings
 from omi_sim.game.view import MAX_SEATS, View
 from omi_sim.kinds import faults
 from omi_sim.kinds.tournament import Tournament
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.players import Player
+from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.playing.seating import keys_of, seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
@@ -52,6 +54,10 @@ class HumanGame:
             player = self._seated.players[self.game.seat]
             fault = fault_at(0, self.game.arena, player, error, None)
             raise faults.describe(fault, self._plan, None, repeatable=False) from None
+
+    def why_illegal(self, card: int) -> str:
+        """The reason why the person may not play it."""
+        return why_illegal(self.game.state, card)
 
     def play(self, choose: Callable[[View], int], listener: Listener) -> None:
         """Plays to the end. `choose` gives the person's legal cards."""

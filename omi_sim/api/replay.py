@@ -4,14 +4,18 @@ import contextlib
 import dataclasses
 import functools
 import sys
+from pathlib import Path
 
 from omi_sim.engine.referee import Listener, Recorder
 from omi_sim.engine.state import NOBODY
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.transcript import Transcript
 from omi_sim.kinds import faults
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.decorator import METRIC
+from omi_sim.plugins.entrants import plugins_named
+from omi_sim.plugins.finding import Finder
 from omi_sim.plugins.players import Player
+from omi_sim.plugins.plugin import Plugin
 from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
 from omi_sim.runs.rechecking import differing_bots
@@ -21,18 +25,19 @@ from omi_sim.runs.tasks import Job
 from omi_sim.runs.workers.pool import LocalPool
 
 
-def with_edited_bots(saved: SavedRun) -> SavedRun:
-    """The run, with each bot whose files have changed as it is now."""
-    bots = []
-    for bot in saved.plan.bots:
-        if bot.from_file and bot.changed_files():
-            (edited,) = find_bots(f"{bot.path}:{bot.name}")
-            kept = {key: bot.parameters.get(key, value) for key, value in edited.parameters.items()}
-            bot = dataclasses.replace(
-                edited, label=bot.label, parameters=kept, argument=bot.argument
-            )
-        bots.append(bot)
-    return saved._replace(plan=dataclasses.replace(saved.plan, bots=tuple(bots)))
+def _as_it_is_now(plugin: Plugin) -> Plugin:
+    if plugin.role == METRIC or not (plugin.from_file and plugin.changed_files()):
+        return plugin
+    (edited,) = plugins_named(Path(f"{plugin.path}:{plugin.name}"), Finder(role=plugin.role))
+    kept = {key: plugin.parameters.get(key, value) for key, value in edited.parameters.items()}
+    return dataclasses.replace(
+        edited, label=plugin.label, parameters=kept, argument=plugin.argument
+    )
+
+
+def with_edited_plugins(saved: SavedRun) -> SavedRun:
+    """The run, with each bot or scoring plugin whose files have changed as it is now."""
+    return saved._replace(plan=saved.plan.with_plugins(_as_it_is_now))
 
 
 def _find_match(plan: Plan, title: str) -> tuple[int, int]:

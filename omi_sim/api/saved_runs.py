@@ -11,6 +11,7 @@ from omi_sim.errors import InputError
 from omi_sim.game.text_files import read_path
 from omi_sim.kinds.registry import kind_of
 from omi_sim.plugins.origins import short_path
+from omi_sim.plugins.plugin import Plugin
 from omi_sim.report.terminal.console import note
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.storage.folder import RunFolder, SavedRun, read_run
@@ -50,7 +51,7 @@ def resume(
             )
         if not saved.progress.is_complete(plan):
             saved.check_deal_version()
-            plan = _with_unchanged_bots(plan)
+            plan = plan.with_plugins(_unchanged)
         return ActiveRun(kind_of(plan), plan, saved.progress, folder, where).play()
 
 
@@ -63,12 +64,11 @@ def _check_no_fewer_games(plan: Plan, saved: SavedRun) -> None:
             )
 
 
-def _with_unchanged_bots(plan: Plan) -> Plan:
-    for bot in plan.bots:
-        if changed := bot.changed_files():
-            raise InputError(
-                f"the code or data of bot {bot.label!r} has changed since the run began "
-                f"({short_path(changed[0])}), so more games would mix two bots. "
-                "Restore it (run.json has a copy of the code), or start a new run"
-            )
-    return dataclasses.replace(plan, bots=tuple(bot.ready_to_ship() for bot in plan.bots))
+def _unchanged(plugin: Plugin) -> Plugin:
+    if changed := plugin.changed_files():
+        raise InputError(
+            f"the code or data of {plugin.title} has changed since the run began "
+            f"({short_path(changed[0])}), so more games would mix two versions of it. "
+            "Restore it (run.json has a copy of the code), or start a new run"
+        )
+    return plugin.ready_to_ship()

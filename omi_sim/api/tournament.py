@@ -6,10 +6,11 @@ from omi_sim.api import arguments as read
 from omi_sim.api.arguments import Number, RunArguments
 from omi_sim.api.running import play_new
 from omi_sim.errors import BotError
-from omi_sim.game.rule_text import RulesLike, read_rules
+from omi_sim.game.rule_text import RulesLike
 from omi_sim.kinds.tournament import Tournament
 from omi_sim.plugins.entrants import BotLike, BotsLike, find_bots
 from omi_sim.plugins.finding import FAST_BOTS
+from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.plan import MAX_GAMES, Disqualified, Plan, only_line_up
 
 if TYPE_CHECKING:
@@ -30,8 +31,8 @@ def tournament(
 
     Bots are BOT strings or @strategy functions; a dict gives them labels. With none, the bundled
     fast bots play. With `precision`, play stops when every win rate is known that closely.
-    Further keywords: seed, jobs, out, scheduler, transcripts, per_game, confidence, move_timeout,
-    on_fault, html, quiet.
+    Further keywords: seed, jobs, out, scheduler, transcripts, per_game, per_hand, per_play, metric,
+    confidence, move_timeout, on_fault, html, quiet.
     """
     execution, in_force = read.read_execution(run), read_rules(rules, players)
     seed, options = read.read_seed(run.get("seed")), read.read_options(run, precision=precision)
@@ -51,5 +52,6 @@ def tournament(
         only_line_up(len(entrants), in_force, against is not None),
         options,
         disqualified=dropped,
+        metrics=read.read_metrics(run),
     )
     return play_new(Tournament(), plan, execution)

@@ -2,13 +2,22 @@
 
 import itertools
 import math
+import os
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from omi_sim.engine.step import has_target
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings
-from omi_sim.game.rules import Rules, Setting, read_setting, setting_text
+from omi_sim.game.rules import (
+    Rules,
+    ScoringLoader,
+    Setting,
+    read_setting,
+    setting_text,
+    settings_text,
+)
 from omi_sim.runs.plan import BASE, Matching, Variant
 
 VariantsLike = RulesLike | Iterable[RulesLike] | Mapping[str, RulesLike]
@@ -17,28 +26,27 @@ VaryLike = str | Iterable[str] | Mapping[str, Iterable[object]] | None
 MAX_VARIANTS = 400
 
 
-def _settings_text(settings: Mapping[str, Setting]) -> str:
-    return ",".join(f"{key}={setting_text(value)}" for key, value in settings.items())
-
-
 def _named(variants: VariantsLike) -> list[tuple[str, RulesLike]]:
     """A dict of text or dicts names its variants. Any other variant is named as it was typed."""
     if isinstance(variants, Mapping) and not _sets_switches(variants):
-        return [(str(name), rules) for name, rules in variants.items()]
+        by_name: Mapping[str, Any] = variants
+        return [(str(name), rules) for name, rules in by_name.items()]
     is_one = isinstance(variants, str | Mapping) or not isinstance(variants, Iterable)
     several: Any = [variants] if is_one else variants
-    return [
-        (
-            _settings_text(read_settings(each)) if isinstance(each, Mapping | Rules) else str(each),
-            each,
-        )
-        for each in several
-        if each is not None
-    ]
+    return [(_name_of(each), each) for each in several if each is not None]
+
+
+def _name_of(variant: RulesLike) -> str:
+    if isinstance(variant, str | os.PathLike):
+        return str(variant)
+    settings = read_settings(variant)
+    if callable(function := settings.get("scoring")):
+        settings["scoring"] = getattr(function, "__name__", "plugin")
+    return settings_text(settings).removeprefix("scoring=")
 
 
 def _sets_switches(mapping: Mapping[str, object]) -> bool:
-    return mapping.keys() <= Rules().as_dict().keys()
+    return {str(key).partition(".")[0] for key in mapping} <= Rules().as_dict().keys()
 
 
 def _axis(key: str, values: object) -> tuple[str, list[Setting]]:
@@ -52,7 +60,9 @@ def _axis(key: str, values: object) -> tuple[str, list[Setting]]:
     settings = [read_setting(key, value) for value in several]
     if not settings:
         raise InputError(f"--vary {key} needs values: write --vary {key}=v1,v2")
-    return settings[0][0], [value for _, value in settings]
+    # A plugin's parameter or file can be any object, and a variant keeps its values as JSON.
+    plain = (each if isinstance(each, Setting) else setting_text(each) for _, each in settings)
+    return settings[0][0], list(plain)
 
 
 def _grid(vary: VaryLike) -> list[dict[str, Setting]]:
@@ -74,13 +84,13 @@ def _check_count(variants: int) -> None:
 
 
 def read_variants(
-    base: Rules, variants: VariantsLike, vary: VaryLike, length_match: bool
+    base: Rules, variants: VariantsLike, vary: VaryLike, length_match: bool, load: ScoringLoader
 ) -> tuple[Variant, ...]:
     """Each of `variants`, then each point of `vary`'s grid, on top of the base rules."""
     wanted: list[tuple[str, RulesLike, dict[str, Setting]]] = [
         (*each, {}) for each in _named(variants)
     ]
-    wanted += [(_settings_text(point), point, point) for point in _grid(vary)]
+    wanted += [(settings_text(point), point, point) for point in _grid(vary)]
     _check_count(len(wanted))
     if not wanted:
         raise InputError("nothing to compare: name a variant, such as double-aces, or use --vary")
@@ -89,7 +99,7 @@ def read_variants(
         if name in read or name == BASE:
             raise InputError(f"the variant {name!r} is given twice")
         try:
-            changed = base.changed(read_settings(rules))
+            changed = base.changed(read_settings(rules), load)
         except InputError as error:
             raise InputError(f"variant {name!r}: {error}") from None
         read[name] = Variant(name, changed, varied, _matching(base, changed, length_match))
@@ -101,4 +111,6 @@ def _matching(base: Rules, rules: Rules, length_match: bool) -> Matching:
         return "off"
     if rules == base:
         return "same"
+    if not has_target(rules.as_view()):
+        return "fixed"
     return "only_target" if rules.differences(base).keys() == {"target"} else "pending"

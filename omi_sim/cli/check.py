@@ -2,30 +2,37 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from omi_sim.cli.options import BOT_HELP, complete_bot, worker_options
+from omi_sim.cli.options import BOT_HELP, complete_bot, rules_options, worker_options
 from omi_sim.errors import BotError
 from omi_sim.report.terminal import layout
 from omi_sim.report.terminal.console import say
 
+if TYPE_CHECKING:
+    from omi_sim.api.check import Check
+
 
 @click.command(epilog=BOT_HELP)
 @click.argument("bot", shell_complete=complete_bot)
+@rules_options
 @click.option("--seed", metavar="N", default="1", show_default=True, help="Of all its games.")
 @worker_options
-def check(bot: str, as_json: bool, **run: Any) -> None:
+def check(bot: str, players: str | None, rules: tuple[str, ...], as_json: bool, **run: Any) -> None:
     """Test a bot for speed, legality and repeatability, and see how it fares."""
     from omi_sim.api import arguments
     from omi_sim.api.check import checking
+    from omi_sim.plugins.scoring import read_rules
 
     execution, seed = arguments.read_execution(run), arguments.read_seed(run["seed"])
     timeout = arguments.read_options({"move_timeout": run["move_timeout"]}).move_timeout
     report: dict[str, Any] = {"format": 1, "bot": bot, "seed": seed, "passed": False}
     try:
-        with checking(bot, seed, timeout, execution.jobs, execution.quiet) as trial:
+        with checking(
+            bot, read_rules(rules, players), seed, timeout, execution.jobs, execution.quiet
+        ) as trial:
             _run_steps(trial, report, (lambda _: None) if as_json else say)
     except BotError as error:
         report["error"] = str(error)
@@ -35,12 +42,13 @@ def check(bot: str, as_json: bool, **run: Any) -> None:
             say(json.dumps(report))
 
 
-def _run_steps(trial: Any, report: dict[str, Any], show: Callable[[str], None]) -> None:
+def _run_steps(trial: "Check", report: dict[str, Any], show: Callable[[str], None]) -> None:
     # The games of each step follow from the speed, so they vary between runs too.
-    run = report["run"] = trial.speed()
+    run: dict[str, Any] = trial.speed()
+    report["run"] = run
     kind = "compiled" if trial.bot.compiled else "plain Python"
     show(
-        f"Speed: {run['hands_per_second']:,.0f} hands per second in all four seats, on one core "
+        f"Speed: {run['hands_per_second']:,.0f} hands per second in every seat, on one core "
         f"({kind})"
     )
     legal = run["legality"] = trial.legality()
@@ -57,7 +65,8 @@ def _run_steps(trial: Any, report: dict[str, Any], show: Callable[[str], None]) 
         ]
         for row in run["standings"]
     ]
-    title = f"\n{trial.bot.label} alone among three of each fast bot (par is 25%)"
+    par = 100 / trial.rules.players
+    title = f"\n{trial.bot.label} alone among copies of each fast bot (par is {par:.3g}%)"
     show(
         str(layout.TextTable(title, ["against", "games", "win rate", "95% interval"], lines, "<>"))
     )

@@ -20,7 +20,10 @@ BOT_HELP = (
     "BOT is [LABEL=]SOURCE[,param=value...], where SOURCE is a bundled or installed name, "
     "path/file.py, path/file.py:name or a folder."
 )
-RULES_HELP = "Presets, .toml files and key=value, apart by commas: double-tricks,target=1_000."
+RULES_HELP = (
+    "Presets, .toml files, a scoring plugin's .py file and key=value, apart by commas: "
+    "double-tricks,trumps=spades,target=1_000."
+)
 
 
 def complete_file(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -102,6 +105,13 @@ def run_options(games_help: str) -> Decorator:
             shell_complete=complete_run,
             callback=lambda _, __, out: out or True,
             help="The run folder.  [default: a new one under results/runs]",
+        ),
+        click.option(
+            "--metric",
+            metavar="FILE",
+            multiple=True,
+            shell_complete=complete_file,
+            help="Also measure the @metric functions of this file.",
         ),
         *(
             click.option(

@@ -25,15 +25,24 @@ def _show(text: str, newline: bool = True) -> None:
 
 
 def _introduction(rules: Rules, seed: int) -> str:
+    length = f"over {rules.hands} hands" if rules.hands else f"to {rules.target} points"
     ace = "a led ace ranks lowest" if rules.led_ace == "low" else "a led ace wins"
+    house = [
+        f" {rules.trumps.capitalize()} are trumps, which beat all other suits."
+        * (rules.trumps != "none"),
+        " You must head the trick if you can." * rules.must_beat,
+        *(f" {name} scores {points:+}." for name, points in rules.points),
+        f" The last trick scores {rules.last_trick_bonus:+}." * bool(rules.last_trick_bonus),
+        f" Then {rules.scoring.name} decides what a trick pays." if rules.scoring else "",
+    ]
     return layout.paragraph(
-        f"Omi to {rules.target} points (rules {rules.as_text()}, seed {seed}). Follow suit if you "
+        f"Omi {length} (rules {rules.as_text()}, seed {seed}). Follow suit if you "
         f"can; the highest card of the led suit wins, and {ace}. A trick scores "
-        f"{rules.trick_points}, and each ace in it {rules.ace_points}."
+        f"{rules.trick_points}, and each ace in it {rules.ace_points}.{''.join(house)}"
     )
 
 
-def _ask_person(view: View, hint: Callable[[], int]) -> int:
+def _ask_person(view: View, hint: Callable[[], int], why_not: Callable[[int], str]) -> int:
     from omi_sim.report.terminal.seat_text import card_face
 
     is_forced = count(view.legal) == 1
@@ -57,7 +66,8 @@ def _ask_person(view: View, hint: Callable[[], int]) -> int:
             continue
         if contains(view.legal, card):
             return card
-        why = "you must follow suit" if contains(view.held, card) else "you do not hold it"
+        why = why_not(card).replace("does not", "you must")
+        why = why if contains(view.held, card) else "you do not hold it"
         _show(f"  You cannot play {card_face(card)}: {why}.")
 
 
@@ -92,7 +102,7 @@ def play(
 
     def choose(view: View) -> int:
         _show(words.turn(view))
-        return _ask_person(view, human.ask_bot)
+        return _ask_person(view, human.ask_bot, human.why_illegal)
 
     _show(f"{_introduction(human.rules, number)}\n{_HOW}")
     try:

@@ -12,7 +12,6 @@ from omi_sim.cli.options import complete_file, json_option
 from omi_sim.errors import InputError, RefereeError
 from omi_sim.game.numbers import whole_number
 from omi_sim.game.text_files import read_path
-from omi_sim.game.transcript import read_transcripts
 from omi_sim.report.terminal.console import note, say
 
 
@@ -22,8 +21,11 @@ from omi_sim.report.terminal.console import note, say
 @click.option("--variant", metavar="NAME", default="base", help="Which rules of a comparison.")
 @click.option("--python", is_flag=True, help="Run compiled bots as plain Python, for a debugger.")
 @click.option("--edited", is_flag=True, help="Use the bots' files as they are now.")
+@click.option(
+    "--rules", metavar="FILE.py", multiple=True, help="A scoring plugin that the transcripts name."
+)
 @json_option
-def replay(where: str, game: str | None, as_json: bool, **how: Any) -> None:
+def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, **how: Any) -> None:
     """Show one game of a run, or referee a file of transcripts.
 
     Games are numbered from 0. A run's game is played again, by the copies of the bots that the
@@ -32,19 +34,24 @@ def replay(where: str, game: str | None, as_json: bool, **how: Any) -> None:
     path = read_path(where)
     number = None if game is None else whole_number("GAME", game, 0, 2**62)
     if not path.is_dir():
-        _referee_file(path, number, as_json)
+        _referee_file(path, number, rules, as_json)
+    elif rules:
+        raise InputError(
+            "a run has its own rules and plugins: --rules is for a file of transcripts"
+        )
     elif number is None:
         raise InputError(f"say which game of the run to show: omi-sim replay {path} 0")
     else:
         _replay_game(path, number, as_json, **how)
 
 
-def _referee_file(path: Path, only: int | None, as_json: bool) -> None:
+def _referee_file(path: Path, only: int | None, plugins: tuple[str, ...], as_json: bool) -> None:
+    from omi_sim.api.transcripts import transcripts_with
     from omi_sim.engine.referee import referee
     from omi_sim.report.terminal.game_text import Narrator
 
     number = 0
-    for number, (line, stated) in enumerate(read_transcripts(path)):
+    for number, (line, stated) in enumerate(transcripts_with(path, plugins)):
         if only not in (None, number):
             continue
         narrator = Narrator(stated.rules, stated.seats, (lambda _: None) if as_json else say)
@@ -65,15 +72,15 @@ def _referee_file(path: Path, only: int | None, as_json: bool) -> None:
 def _replay_game(
     folder: Path, game: int, as_json: bool, variant: str, python: bool, edited: bool
 ) -> None:
-    from omi_sim.api.replay import Replay, with_edited_bots
+    from omi_sim.api.replay import Replay, with_edited_plugins
     from omi_sim.report.terminal.game_text import Narrator
     from omi_sim.report.terminal.progress_display import announce_compiling
     from omi_sim.runs.storage.folder import read_run
 
     saved = read_run(folder)
     if edited:
-        saved = with_edited_bots(saved)
-    elif changed := [bot.label for bot in saved.plan.bots if bot.changed_files()]:
+        saved = with_edited_plugins(saved)
+    elif changed := [each.label for each in saved.plan.plugins if each.changed_files()]:
         note(
             f"The run's copy of {', '.join(changed)} plays, not the file as it is now: see "
             "--edited."

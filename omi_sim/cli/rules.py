@@ -1,23 +1,24 @@
 """`omi-sim rules`."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
 
 import click
 
 from omi_sim.cli.options import RULES_HELP, json_option, rules_options
-from omi_sim.game.rule_text import read_rules
-from omi_sim.game.rules import PRESETS, SWITCHES, Rules, setting_text
+from omi_sim.game.rules import POINTS, PRESETS, SWITCHES, Rules, allowed_text, settings_text
 from omi_sim.report.terminal import layout
 from omi_sim.report.terminal.console import say
 
 
-def _allowed(switch: Mapping[str, Any]) -> str:
-    values = switch["values"]
-    if isinstance(values, range):
-        return f"{values[0]:,} to {values[-1]:,}"
-    return ", ".join(values or ("true", "false"))
+def _about(key: str) -> tuple[str, str]:
+    """A setting's values and its meaning."""
+    if key in SWITCHES:
+        return allowed_text(SWITCHES[key]["values"]), SWITCHES[key]["meaning"]
+    if key.startswith("points."):
+        return allowed_text(POINTS), "for a rank, suit or card: Q, hearts, QS"
+    if key == "scoring":
+        return "a .py file", "a plugin that says what a trick pays"
+    return "", "a parameter of that plugin"
 
 
 @click.command(epilog=f"RULES: {RULES_HELP}")
@@ -28,20 +29,24 @@ def rules(
     named: tuple[str, ...], players: str | None, rules: tuple[str, ...], as_json: bool
 ) -> None:
     """Show the rules in force, and the presets."""
+    from omi_sim.plugins.scoring import read_rules
+
     in_force = read_rules([*rules, *named], players)
     if as_json:
         say(json.dumps({"format": 1, "rules": in_force.as_dict()}))
         return
     changed = in_force.differences()
+    settings = {key: getattr(in_force, key) for key in SWITCHES} | changed
     switches = [
         [
             key,
-            setting_text(value) + " *" * (key in changed),
-            _allowed(SWITCHES[key]),
-            SWITCHES[key]["meaning"],
+            settings_text({key: value}).removeprefix(f"{key}=") + " *" * (key in changed),
+            *_about(key),
         ]
-        for key, value in in_force.as_dict().items()
+        for key, value in settings.items()
     ]
+    switches += [["points.X", "none", *_about("points.X")]] * (not in_force.points)
+    switches += [["scoring", "none", *_about("scoring")]] * (not in_force.scoring)
     title = "Rules in force" + " (* differs from the standard game)" * bool(changed)
     say(str(layout.TextTable(title, ["switch", "value", "allowed", "meaning"], switches, "<")))
     presets = [

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 from omi_sim.bits import slot, unlikely
-from omi_sim.compilable import inlined, shared
+from omi_sim.compilable import call_by_address, inlined, shared
 from omi_sim.engine.state import NOBODY, Arena, Deck
-from omi_sim.engine.step import deal, is_legal, play_card, start_game
+from omi_sim.engine.step import deal, is_legal, play_card, shorten_deck, start_game
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import first_dealer_of, shuffle_deck, subkey
 from omi_sim.game.view import MEMORY_SLOTS
-from omi_sim.native.calls import call_by_address
 from omi_sim.records import Records
 
 KEPT_SHUFFLES = 64
@@ -74,6 +73,7 @@ def shuffle_and_deal(arena: Arena, keys: GameKeys, kept: Records[Shuffle]) -> No
         shuffle_deck(shuffle.deck, key)
     for place in range(52):
         state.deck[place] = shuffle.deck[place]
+    shorten_deck(state)
     deal(state)
 
 

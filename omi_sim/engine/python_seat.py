@@ -9,20 +9,22 @@ from typing import cast
 
 from omi_sim.cards import NO_CARD
 from omi_sim.engine.generators import take_generators
+from omi_sim.engine.scorers import scoring_of, set_scoring
 from omi_sim.engine.state import Arena, SeatData, State
 from omi_sim.engine.view import seat_data_of, take_snapshot
 from omi_sim.errors import one_line
+from omi_sim.game.scoring import Scoring
 from omi_sim.game.slots import slots_over
 from omi_sim.game.view import ARRAY_SIZES, MEMORY_SLOTS, NUMBER_FIELDS, RulesView, View
 from omi_sim.native.calls import call_back
 from omi_sim.native.kernels import EntryPoint
-from omi_sim.records import Records, bytes_of, fields_of, new_records, offset_of, overlay
+from omi_sim.records import Records, bytes_of, fields_of, new_records, offset_of, overlay, size_of
 
 Policy = Callable[[View], object]
 
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 _unpack_numbers = struct.Struct(f"{len(NUMBER_FIELDS)}q").unpack_from
-_unpack_rules = struct.Struct(f"{len(RulesView._fields)}q").unpack_from
+_unpack_rules = struct.Struct(f"{size_of(RulesView) // 8}q").unpack_from
 _ARRAYS_START = offset_of(State, next(iter(ARRAY_SIZES)))
 _ARRAYS = slice(_ARRAYS_START, _ARRAYS_START + 8 * sum(ARRAY_SIZES.values()))
 _FRESH = 8  # a flag above the seat number in the callback's argument
@@ -38,15 +40,24 @@ def python_entry(view: View) -> int:
     return call_back(seat_data.parameters, view.seat + _FRESH * fresh)
 
 
+def rules_view_of(state: State) -> RulesView:
+    """For plain Python."""
+    numbers = _unpack_rules(bytes_of(state.rules))
+    return RulesView._make([*numbers[:-52], numbers[-52:]])
+
+
 def view_maker(state: State, seat_data: SeatData) -> Callable[[], View]:
     """A function that makes a plain-Python view from the seat's latest snapshot."""
     snapshot = bytes_of(seat_data.snapshot)
     memory = slots_over(bytes_of(seat_data.memory), 0, MEMORY_SLOTS)
     stream = bytes_of(seat_data.stream).cast("q")
     copy_arrays = bytes_of(state)[_ARRAYS].tobytes
-    rules = RulesView(*_unpack_rules(bytes_of(state.rules)))
+    rules, scoring = rules_view_of(state), scoring_of(state)
     new = tuple.__new__
-    return lambda: new(View, _unpack_numbers(snapshot) + (rules, memory, stream, copy_arrays()))  # noqa: RUF005 (faster)
+    return lambda: new(
+        View,
+        _unpack_numbers(snapshot) + (rules, memory, stream, copy_arrays(), scoring),  # noqa: RUF005
+    )
 
 
 def arenas_showing(view: View) -> Records[Arena]:
@@ -59,6 +70,7 @@ def arenas_showing(view: View) -> Records[Arena]:
         setattr(state, name, getattr(view, name))
     bytes_of(state)[_ARRAYS] = view.arrays
     state.hands[view.seat] = view.held
+    set_scoring(state, cast(Scoring | None, view.scoring))
     arena.seats[0].stream[0] = view.stream[0]
     return arenas
 

@@ -61,7 +61,7 @@ class Recorder:
         self.game.deal(deck)
         self._winners = []
         results: Results = {"trick_winners": self._winners, "points": self.game.hand_points}
-        self._transcript.hands.append(Hand(list(state.deck), [], results))
+        self._transcript.hands.append(Hand(list(state.deck[: self.game.rules.deck]), [], results))
         self._tell(Dealt(state.hand_number, state.dealer, self._held()))
 
     def play(self, card: int) -> None:

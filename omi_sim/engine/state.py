@@ -1,4 +1,4 @@
-"""The engine's records. They are flat and hold no pointers, so a copy is a complete copy."""
+"""The engine's records. They are flat and own no other memory, so a copy is a complete copy."""
 
 from typing import Annotated
 
@@ -9,7 +9,7 @@ from omi_sim.records import Bytes, Grid, Ints, Records
 NOBODY = -1
 MAX_TRICKS = 26
 # The rows of `State.earned`.
-FROM_TRICKS, FROM_ACES, FROM_BONUS, FROM_PENALTY = range(len(SOURCES))
+FROM_TRICKS, FROM_ACES, FROM_BONUS, FROM_PENALTY, FROM_HOUSE = range(len(SOURCES))
 
 BySeat = Annotated[Ints, MAX_SEATS]
 BySourceAndSeat = Annotated[Grid, len(SOURCES), MAX_SEATS]
@@ -54,6 +54,11 @@ class State:
     earned: BySourceAndSeat  # penalties count below zero
     rules: RulesView
 
+    # A scoring plugin: see `scorers.py`
+    scoring_entry: int
+    scoring_data: int
+    switches_pay: int  # for the trick that it is asked about
+
 
 class SeatData:
     """What belongs to the bot in one seat."""
@@ -79,6 +84,7 @@ class Arena:
     entrants: BySeat
     game: int
     match: int  # which of its task's matches the worker is on
+    metric: int  # 1 more than the index of the user's metric that is measuring `game`, or 0
     playing: int  # 1 while games are being played, which is when the move timeout applies
     compiling: int  # above 0 while numba is at work, which pauses that timeout
     offered: int  # what a bot returned that was not a legal card

@@ -6,13 +6,23 @@ A game is `start_game`, then until `state.over`: fill `state.deck`, `deal`, and 
 
 import math
 
-from omi_sim.bits import choose, count_bits, slot, unlikely
-from omi_sim.cards import ACES, ALL_CARDS, contains, in_suit, suit_of
-from omi_sim.compilable import inlined
-from omi_sim.engine.state import FROM_ACES, FROM_BONUS, FROM_PENALTY, FROM_TRICKS, NOBODY, State
+from omi_sim.bits import choose, count_bits, lowest_bit, slot, unlikely
+from omi_sim.cards import ACES, ALL_CARDS, contains, each, in_suit, suit_of
+from omi_sim.compilable import call_by_address, inlined
+from omi_sim.engine.state import (
+    FROM_ACES,
+    FROM_BONUS,
+    FROM_HOUSE,
+    FROM_PENALTY,
+    FROM_TRICKS,
+    NOBODY,
+    State,
+)
 from omi_sim.game.rules import SOURCES
 from omi_sim.game.view import MAX_SEATS, RulesView
 from omi_sim.records import Ints
+
+_TRUMP = 64  # what being a trump adds to a card's strength
 
 # Dealing and drawing
 
@@ -34,6 +44,17 @@ def start_game(state: State, first_dealer: int) -> None:
     state.dealer = first_dealer
     state.seat = state.winner = NOBODY
     state.over = 0
+
+
+@inlined
+def shorten_deck(state: State) -> None:
+    """Takes the cards that are not in the deck out of a shuffle of all 52."""
+    if unlikely(state.rules.deck < 52):
+        size = 0
+        for place in range(52):
+            card = state.deck[place]
+            state.deck[slot(size)] = card
+            size += state.rules.deck_cards >> card & 1
 
 
 @inlined
@@ -59,7 +80,7 @@ def clear_hand(state: State) -> None:
         state.history_card[play] = state.history_seat[play] = -1
     state.played = state.plays = state.tricks_done = state.swept = 0
     state.stock = _cards_to_draw(state.rules)
-    state.total_plays = state.rules.players * cards_dealt_to_each(state.rules) + state.stock
+    state.total_plays = plays_in_a_hand(state.rules)
     clear_trick(state)
 
 
@@ -70,8 +91,14 @@ def cards_dealt_to_each(rules: RulesView) -> int:
 
 
 @inlined
+def plays_in_a_hand(rules: RulesView) -> int:
+    """Unless the game ends before its last trick."""
+    return rules.players * rules.hand_size + _cards_to_draw(rules)
+
+
+@inlined
 def _cards_to_draw(rules: RulesView) -> int:
-    undealt = 52 - rules.players * rules.hand_size
+    undealt = rules.deck - rules.players * rules.hand_size
     if not rules.draw:
         return 0
     return undealt - undealt % rules.players if rules.leftover_aside else undealt
@@ -117,12 +144,14 @@ def give_turn(state: State, seat: int, to_follow: int) -> None:
         seat = left_of(seat, state.rules.players)
         held = state.hands[seat]
     state.seat = seat
-    state.legal = _legal_among(state, held, to_follow)
+    state.legal = _if_any(held, to_follow)
+    if unlikely(state.rules.must_beat):
+        state.legal = _if_any(state.legal, heading_cards(state))
 
 
 @inlined
-def _legal_among(state: State, held: int, to_follow: int) -> int:
-    return choose(held & to_follow, held & to_follow, held)
+def _if_any(cards: int, required: int) -> int:
+    return choose(cards & required, cards & required, cards)
 
 
 @inlined
@@ -142,13 +171,22 @@ def is_legal(state: State, card: int) -> bool:
 def ruled_out_by(state: State, card: int) -> int:
     """The cards that the next player cannot hold, if `card` is legal for it."""
     to_follow = cards_to_follow(state)
-    return choose(to_follow >> card & 1, 0, to_follow)
+    follows = to_follow >> card & 1
+    lacks = choose(follows, 0, to_follow)
+    if state.rules.must_beat and not heading_cards(state) >> card & 1:
+        # One who follows suit was not free to trump, and so shows nothing about trumps.
+        lacks |= heading_cards(state) & choose(follows, to_follow, ALL_CARDS)
+    return lacks
 
 
 def why_illegal(state: State, card: int) -> str:
     """The reason why the seat on turn may not play a card."""
-    if contains(held_cards(state), card):
-        return "does not follow suit"
+    held = held_cards(state)
+    if contains(held, card):
+        follows = contains(_if_any(held, cards_to_follow(state)), card)
+        return "does not head the trick" if follows else "does not follow suit"
+    if not contains(state.rules.deck_cards, card):
+        return "is not in the deck"
     return "was already played" if contains(state.played, card) else "is not held"
 
 
@@ -167,7 +205,8 @@ def clear_trick(state: State) -> None:
 def claim(strength: int, seat: int) -> int:
     """A card's claim to a trick, such that the largest wins.
 
-    Its strength is the card plus one if it follows suit, and 0 for a led ace that ranks lowest.
+    Its strength is the card plus one if it follows suit, and more for a trump. It is 0 for a led
+    ace that ranks lowest.
     """
     return strength << 3 | seat
 
@@ -181,14 +220,16 @@ def best_seat(state: State) -> int:
 @inlined
 def best_card(state: State) -> int:
     """The card that heads the trick; -1 on lead."""
-    strength = state.best >> 3
+    strength = state.best >> 3 & _TRUMP - 1
     return choose(strength, strength - 1, state.history_card[slot(state.trick_start)])
 
 
 @inlined
 def heading_cards(state: State) -> int:
     """The cards that would head the trick as it stands, whoever holds them."""
-    return state.led_cards & -1 << (state.best >> 3)
+    strength, trumps = state.best >> 3, state.rules.trump_cards
+    higher = -1 << (strength & _TRUMP - 1)
+    return choose(strength & _TRUMP, trumps & higher, state.led_cards & higher | trumps)
 
 
 @inlined
@@ -198,12 +239,14 @@ def add_to_trick(state: State, seat: int, card: int) -> int:
     state.played |= 1 << card
     state.history_card[slot(play)], state.history_seat[slot(play)] = card, seat
     state.plays = play + 1
+    is_trump = state.rules.trump_cards >> card & 1
     if play == state.trick_start:
         state.led_cards = in_suit(ALL_CARDS, suit_of(card) & 3)
-        state.best = claim(choose(ACES >> card & state.rules.led_ace_low, 0, card + 1), seat)
+        is_low = ACES >> card & state.rules.led_ace_low
+        state.best = claim(choose(is_low, 0, card + 1 + _TRUMP * is_trump), seat)
         return cards_to_follow(state)
-    follows = state.led_cards >> card & 1
-    state.best = max(state.best, choose(follows, claim(card + 1, seat), 0))
+    contends = (state.led_cards >> card | is_trump) & 1
+    state.best = max(state.best, choose(contends, claim(card + 1 + _TRUMP * is_trump, seat), 0))
     return state.led_cards
 
 
@@ -211,8 +254,23 @@ def add_to_trick(state: State, seat: int, card: int) -> int:
 def without_equals(rules: RulesView, legal: int, apart: int) -> int:
     """Drops each card that is equal in effect to a lower one in `legal`.
 
-    Two cards of a suit are equal if neither is an ace, and no card of `apart` lies between them.
+    Two cards of a suit are equal if neither is an ace, they score the same, and no card of `apart`
+    lies between them. A scoring plugin can tell any two apart.
     """
+    if not rules.house_points:
+        return _lowest_of_each_run(legal, apart)
+    distinct, left = legal * rules.scoring, legal * (1 - rules.scoring)
+    while left:
+        points, alike = rules.card_points[lowest_bit(left)], 0
+        for card in each(left):
+            alike |= (rules.card_points[card] == points) << card
+        distinct |= _lowest_of_each_run(alike, apart)
+        left ^= alike
+    return distinct
+
+
+@inlined
+def _lowest_of_each_run(legal: int, apart: int) -> int:
     plain = legal & ~ACES
     # Adding carries a bit up from each card, through the gaps, to the next card that matters.
     gaps = ~(legal | apart | ACES)
@@ -237,7 +295,7 @@ def table_cards(state: State) -> int:
 @inlined
 def unseen_cards(state: State) -> int:
     """Those that the seat on turn neither holds nor has seen played."""
-    return ALL_CARDS & ~(held_cards(state) | state.played)
+    return state.rules.deck_cards & ~(held_cards(state) | state.played)
 
 
 # Playing and scoring
@@ -257,12 +315,14 @@ def play_card(state: State, card: int) -> None:
 
 @inlined
 def _finish_trick(state: State) -> None:
-    winner = best_seat(state)
+    rules, winner = state.rules, best_seat(state)
+    _score_trick(state, winner)
     state.trick_winners[slot(state.tricks_done)] = winner
     state.tricks_done += 1
     state.tricks[winner] += 1
-    _score_trick(state, winner)
-    reached_target = state.rules.finish_trick and state.scores[winner] >= state.rules.target
+    reached_target = (
+        rules.finish_trick and state.scores[winner] >= rules.target and has_target(rules)
+    )
     if reached_target or state.plays == state.total_plays:
         _finish_hand(state)
     else:
@@ -274,10 +334,15 @@ def _finish_trick(state: State) -> None:
 @inlined
 def _score_trick(state: State, winner: int) -> None:
     rules = state.rules
-    aces = count_bits(table_cards(state) & ACES)
+    for_aces = rules.ace_points * count_bits(table_cards(state) & ACES)
+    is_sweep = _completes_sweep(state, state.tricks[winner] + 1)
+    if unlikely(rules.house_points):  # first, since a plugin sees the scores as they stood
+        bonus = rules.sweep_bonus * is_sweep
+        paid_below = rules.trick_points + for_aces + bonus
+        _pay(state, winner, FROM_HOUSE, _points_by_house_rules(state, bonus) - paid_below)
     _pay(state, winner, FROM_TRICKS, rules.trick_points)
-    _pay(state, winner, FROM_ACES, rules.ace_points * aces)
-    if unlikely(_completes_sweep(state, state.tricks[winner])):
+    _pay(state, winner, FROM_ACES, for_aces)
+    if unlikely(is_sweep):
         state.swept = 1
         _pay(state, winner, FROM_BONUS, rules.sweep_bonus)
     if rules.lost_trick_penalty:
@@ -287,16 +352,36 @@ def _score_trick(state: State, winner: int) -> None:
 
 
 @inlined
+def points_for(rules: RulesView, cards: int, is_last: bool) -> int:
+    """What the switches pay the winner of a trick of these cards, a sweep aside."""
+    points = rules.trick_points + rules.last_trick_bonus * is_last
+    for card in each(cards):
+        points += rules.card_points[slot(card)]
+    return points
+
+
+@inlined
+def _points_by_house_rules(state: State, bonus: int) -> int:
+    is_last = state.plays == state.total_plays
+    state.switches_pay = points_for(state.rules, table_cards(state), is_last) + bonus
+    return (
+        call_by_address(state.scoring_entry, state) if state.rules.scoring else state.switches_pay
+    )
+
+
+@inlined
+def is_being_scored(state: State) -> bool:
+    """Whether the trick is complete. Only a scoring plugin can keep the state at this point."""
+    return state.seat != NOBODY and state.plays == state.trick_end
+
+
+@inlined
 def _completes_sweep(state: State, won: int) -> bool:
-    rules = state.rules
+    rules, done = state.rules, state.tricks_done + 1
     if rules.sweep_any:
         return won == rules.hand_size
-    due = (
-        state.tricks_done == rules.hand_size
-        if rules.sweep_first
-        else state.plays == state.total_plays
-    )
-    return due & (won == state.tricks_done)
+    due = done == rules.hand_size if rules.sweep_first else state.plays == state.total_plays
+    return due & (won == done)
 
 
 @inlined
@@ -307,8 +392,8 @@ def _pay(state: State, seat: int, source: int, points: int) -> None:
 
 def score_step(rules: RulesView) -> int:
     """A number that every score is a multiple of."""
-    points = rules.trick_points, rules.ace_points, rules.sweep_bonus, rules.lost_trick_penalty
-    return math.gcd(*points) or 1
+    points = rules.trick_points, rules.sweep_bonus, rules.lost_trick_penalty, rules.last_trick_bonus
+    return 1 if rules.scoring else math.gcd(*points, *rules.card_points) or 1
 
 
 # The end of the game
@@ -325,10 +410,18 @@ def sole_leader(scores: Ints, players: int) -> int:
 
 
 @inlined
+def has_target(rules: RulesView) -> bool:
+    """Whether the target ends the game, and so sets its length."""
+    return rules.hands == 0
+
+
+@inlined
 def _finish_hand(state: State) -> None:
+    rules, hands = state.rules, state.hand_number + 1
     state.seat = NOBODY
     state.legal = 0
-    leader = sole_leader(state.scores, state.rules.players)
-    if leader != NOBODY and state.scores[leader] >= state.rules.target:
-        state.winner = leader
-    state.over = state.winner != NOBODY or state.hand_number + 1 == state.rules.max_hands
+    leader = sole_leader(state.scores, rules.players)
+    if leader != NOBODY:
+        is_due = state.scores[leader] >= rules.target if has_target(rules) else hands >= rules.hands
+        state.winner = choose(is_due, leader, NOBODY)
+    state.over = state.winner != NOBODY or hands == rules.max_hands

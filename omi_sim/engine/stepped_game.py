@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from omi_sim.cards import contains
 from omi_sim.engine import loop, step
 from omi_sim.engine.python_seat import view_maker
+from omi_sim.engine.scorers import scorer_for, set_scoring
 from omi_sim.engine.state import NOBODY, Arena
+from omi_sim.engine.trick import plain_trick
 from omi_sim.engine.view import take_snapshot, view_on
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
@@ -45,6 +47,7 @@ def new_arenas(rules: Rules, buffer: object = None) -> Records[Arena]:
     """An array of one arena with these rules, in `buffer` if one is given."""
     arenas = new_records(Arena) if buffer is None else records_in(Arena, buffer)
     arenas["state"]["rules"] = tuple(rules.as_view())
+    set_scoring(overlay(Arena, arenas).state, rules.scoring)
     return arenas
 
 
@@ -69,6 +72,7 @@ class SteppedGame:
         rules, keys, arena = saved
         SteppedGame.__init__(self, rules)
         self._keys, bytes_of(self.arena)[:] = keys, arena
+        set_scoring(self.state, rules.scoring)
 
     def _do(self, action: int, first: int = 0, second: int = 0) -> int:
         return _act(self._arenas, self._kept, action, first, second)
@@ -87,14 +91,19 @@ class SteppedGame:
         if deck is None:
             self._do(_SHUFFLE_AND_DEAL, *self._keys)
         else:
-            self.state.deck[:] = deck
+            self.state.deck[: self.rules.deck] = deck
             self._do(_DEAL)
 
     def play(self, card: int) -> None:
         """Plays a card for the seat on turn."""
         if not (0 <= card < 52 and contains(self.legal, card)):
             raise loop.IllegalPlayError
-        self._do(_PLAY, card)
+        try:
+            self._do(_PLAY, card)
+        except Exception as error:
+            if self.rules.scoring is None:
+                raise
+            raise scorer_for(self.rules.scoring).error_for(plain_trick(self.state), error) from None
 
     def ask(self) -> int:
         """The card that the bot on turn chooses. It must have been seated."""

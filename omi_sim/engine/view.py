@@ -31,11 +31,12 @@ def _winning_seat(state: State) -> int:
     return choose(state.plays == state.trick_start, NOBODY, step.best_seat(state))
 
 
-def _players(state: State) -> int:
+def players_of(state: State) -> int:
+    """For a window's `players`."""
     return state.rules.players
 
 
-_RULES = Window("Rules", RulesView, [RulesView], dict.fromkeys(RulesView._fields, Stored()))
+RULES_WINDOW = Window("Rules", RulesView, [RulesView], dict.fromkeys(RulesView._fields, Stored()))
 _VIEW = Window(
     "View",
     View,
@@ -51,13 +52,14 @@ _VIEW = Window(
         "led_suit": _led_suit,
         "winning_card": step.best_card,
         "winning_seat": _winning_seat,
-        "players": _players,
-        "rules": Stored(through=_RULES),
+        "players": players_of,
+        "rules": Stored(through=RULES_WINDOW),
         **dict.fromkeys(("memory", "stream"), Stored(record=1, writable=True)),
     },
 )
 
 # For the engine's compiled code alone.
+rules_on: Callable[[RulesView], RulesView] = RULES_WINDOW.opener()
 view_on: Callable[[State, SeatData], View] = _VIEW.opener()
 state_of: Callable[[View], State] = _VIEW.record_getter(0)
 seat_data_of: Callable[[View], SeatData] = _VIEW.record_getter(1)

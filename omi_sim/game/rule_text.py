@@ -1,24 +1,45 @@
-"""Reads RULES: presets, `.toml` files and `key=value`, applied left to right."""
+"""Reads RULES: presets, `.toml` files, a `.py` file and `key=value`, applied left to right."""
 
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from omi_sim.errors import InputError, unknown_name
-from omi_sim.game.rules import PRESETS, SWITCHES, Rules, Setting, plain_name, read_setting
+from omi_sim.game.parameters import plain_name
+from omi_sim.game.rules import (
+    PRESETS,
+    SWITCHES,
+    Rules,
+    ScoringLoader,
+    Settings,
+    read_setting,
+    read_settings_in,
+    settings_text,
+)
 from omi_sim.game.text_files import decode, read_bytes, read_path
 
-RulesLike = Rules | str | os.PathLike[str] | Mapping[str, Any] | Sequence[str] | None
+RulesLike = (
+    Rules
+    | str
+    | os.PathLike[str]
+    | Callable[..., object]
+    | Mapping[str, object]
+    | Sequence["RulesLike"]
+    | None
+)
 
 MAX_RULE_FILE_BYTES = 1 << 20
+_GROUPS = ("points", "scoring")
 # What people write but TOML forbids: `led_ace = high`, `draw = False`, `Ace Points = 50`.
-_LOOSE_SETTING = re.compile(r"""(\w[\w -]{0,60})=\s*["'“”]?([\w.,+-]+)["'“”]?\s*(#.*)?""")
+_LOOSE_SETTING = re.compile(
+    r"""([\w♣♦♥♠][\w♣♦♥♠ .-]{0,60})=\s*["'“”]?([\w.,+/-]+)["'“”]?\s*(#.*)?"""
+)
+_HEADING = re.compile(r"\[([^\[\]]*)\]\s*(#.*)?")
 
 
-def read_rules(rules: RulesLike = None, players: object = None) -> Rules:
+def rules_from(rules: RulesLike, players: object, load: ScoringLoader) -> Rules:
     """The standard game with `rules` applied. `players` is short for `players=N`."""
     if isinstance(rules, Rules) and players is None:
         return rules
@@ -27,28 +48,39 @@ def read_rules(rules: RulesLike = None, players: object = None) -> Rules:
         _, count = read_setting("players", players)
         if settings.setdefault("players", count) != count:
             raise InputError(f"players is given twice: as {count} and as {settings['players']}")
-    return Rules().changed(settings)
+    return Rules().changed(settings, load)
 
 
-def read_settings(rules: RulesLike) -> dict[str, Setting]:
-    """The switches that `rules` sets."""
+def read_settings(rules: RulesLike) -> Settings:
+    """What `rules` sets. A scoring plugin is only named, not loaded."""
     if rules is None:
         return {}
     if isinstance(rules, Rules):
         return rules.differences()
     if isinstance(rules, Mapping):
-        return dict(read_setting(key, value) for key, value in rules.items())
+        return dict(read_settings_in(rules))
     if isinstance(rules, os.PathLike):
-        return _file_settings(Path(rules))
-    if not isinstance(rules, Sequence):
-        raise InputError(f"rules must be text, a path or a dict, not {type(rules).__name__}")
-    settings: dict[str, Setting] = {}
+        path = read_path(rules)
+        return {"scoring": str(path)} if path.suffix.lower() == ".py" else _file_settings(path)
     if isinstance(rules, str):
-        for item in split_list(rules):
-            settings |= _item_settings(item)
-    else:
-        for part in rules:
-            settings |= read_settings(part)
+        return _combined(map(_item_settings, split_list(rules)))
+    if isinstance(rules, Sequence):
+        return _combined(map(read_settings, rules))
+    if callable(rules):
+        return {"scoring": rules}
+    raise InputError(f"rules must be text, a path or a dict, not {type(rules).__name__}")
+
+
+def _combined(several: Iterable[Settings]) -> Settings:
+    settings: Settings = {}
+    for more in several:
+        if settings.get("scoring") and more.get("scoring"):
+            both = (settings_text({"": each["scoring"]}).lstrip("=") for each in (settings, more))
+            raise InputError(
+                f"one set of rules has two scoring plugins: {' and '.join(both)}. To combine them, "
+                "call both from one function"
+            )
+        settings |= more
     return settings
 
 
@@ -58,52 +90,66 @@ def split_list(text: str) -> list[str]:
     return [item.strip() for item in items if item.strip()]
 
 
-def _item_settings(item: str) -> dict[str, Setting]:
+def _item_settings(item: str) -> Settings:
+    key, equals, value = item.partition("=")
     if item.lower().endswith(".toml"):
         return _file_settings(Path(os.path.expanduser(read_path(item))))  # noqa: PTH111 (needs no home)
-    if "=" in item:
-        key, _, value = item.partition("=")
+    if re.search(r"\.py(:\w+)?$", item, re.IGNORECASE) and plain_name(key) != "scoring":
+        return {"scoring": item}
+    if equals:
         return dict([read_setting(key, value.strip().strip("\"'"))])
     if plain_name(item, "-") in PRESETS:
         return dict(PRESETS[plain_name(item, "-")])
     if plain_name(item) in SWITCHES:
         raise InputError(f"{item} needs a value: write {plain_name(item)}=VALUE")
-    if os.path.isfile(f"{item}.toml"):  # noqa: PTH113 (Path raises on a long name)
-        raise InputError(f"unknown preset {item!r}. Did you mean '{item}.toml'?")
-    if item.isdigit():
+    if item.lower().startswith(tuple(f"{group}." for group in _GROUPS)):
+        raise InputError(f"{item} needs a value: write {item}=VALUE")
+    for file in (f"{item}.toml", f"{item}.py"):
+        if os.path.isfile(file):  # noqa: PTH113 (Path raises on a long name)
+            raise InputError(f"unknown preset {item!r}. Did you mean '{file}'?")
+    if item.lstrip("-").isdigit():
         raise InputError(f"{item} belongs to no switch. For several values, use compare --vary")
     raise unknown_name("preset", item, PRESETS)
 
 
-def _file_settings(path: Path) -> dict[str, Setting]:
-    settings: dict[str, Setting] = {}
-    # The file is flat, so reading it by the line loses nothing and gives each error its line.
+def _file_settings(path: Path) -> Settings:
+    settings: Settings = {}
+    group = ""
+    # No value spans lines, so reading by the line loses nothing and gives each error its line.
     for number, line in enumerate(decode(read_bytes(path, MAX_RULE_FILE_BYTES)).split("\n"), 1):
         try:
-            for key, value in _flatten(_parse_line(line.strip())):
-                name, setting = read_setting(key, value)
+            if heading := _HEADING.fullmatch(line.strip()):
+                group = _group_under(heading[1])
+                continue
+            for name, setting in read_settings_in(_parse_line(line.strip(), group)):
                 if name in settings:
                     raise InputError(f"{name} is set twice")
                 settings[name] = setting
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
+    if settings.get("scoring"):  # a plugin is named from the rule file's own folder
+        settings["scoring"] = str(path.parent / str(settings["scoring"]))
     return settings
 
 
-def _parse_line(line: str) -> dict[str, Any]:
+def _group_under(heading: str) -> str:
+    name = plain_name(heading).removeprefix("rules.")
+    if name not in ("rules", *_GROUPS):
+        raise unknown_name("table", heading.strip(), ["rules", *_GROUPS])
+    return "" if name == "rules" else name
+
+
+def _parse_line(line: str, group: str) -> dict[str, object]:
     try:
-        return tomllib.loads(line, parse_float=str)  # as text, so that 1.000 is seen as ambiguous
+        found = tomllib.loads(line, parse_float=str)  # as text, so that 1.000 is seen as ambiguous
     except (ValueError, RecursionError):
-        if loose := _LOOSE_SETTING.fullmatch(line):
-            return {loose[1]: loose[2]}
-        raise InputError(f"expected `key = value`, not {line[:60]!r}") from None
-
-
-def _flatten(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if not isinstance(value, dict):
-            yield key, value
-        elif plain_name(key) == "rules":
-            yield from _flatten(value)
-        else:
-            raise unknown_name("table", key, ["rules"])
+        if not (loose := _LOOSE_SETTING.fullmatch(line)):
+            raise InputError(f"expected `key = value`, not {line[:60]!r}") from None
+        found = {loose[1].strip(): loose[2]}
+    if group == "points" and (
+        switch := next((k for k in found if plain_name(k) in SWITCHES), None)
+    ):
+        raise InputError(f"{switch} stands under [points]: move it above that line")
+    if group:
+        return {group: found}
+    return found["rules"] if isinstance(found.get("rules"), dict) else found

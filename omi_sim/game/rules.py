@@ -1,25 +1,41 @@
 """The switches and presets. `engine/step.py` is where they take effect."""
 
+import contextlib
 import dataclasses
-import re
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from omi_sim.cards import ACES, ALL_CARDS, contains, in_suit, of_rank
 from omi_sim.errors import InputError, unknown_name
+from omi_sim.game.card_points import CARD_GROUPS, SUITS, read_card_group
 from omi_sim.game.numbers import flag, whole_number
+from omi_sim.game.parameters import plain_name
+from omi_sim.game.scoring import Scoring
 from omi_sim.game.view import MAX_SEATS, RulesView
 
 Setting = int | bool | str
+# By a switch's name, `points.X`, `scoring.NAME` or `scoring`. The last can be any object.
+Settings = dict[str, Any]
+ScoringLoader = Callable[[object], Scoring]
 
 # Where points come from.
-SOURCES = ("trick", "ace", "bonus", "penalty")
+SOURCES = ("trick", "ace", "bonus", "penalty", "house")
 
-_POINTS = range(10_001)
+POINTS = range(-10_000, 10_001)
+_AMOUNTS = range(10_001)
 
 
-def _switch(default: Setting, values: range | tuple[str, ...] | None, meaning: str) -> Any:
-    return dataclasses.field(default=default, metadata={"values": values, "meaning": meaning})
+def _switch(
+    default: Setting, values: range | tuple[str, ...] | None, meaning: str, house: bool = False
+) -> Any:
+    metadata = {"values": values, "meaning": meaning, "house": house}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def _no_plugins(source: object) -> Scoring:
+    raise InputError(f"a scoring plugin cannot be loaded here ({source})")
 
 
 @dataclass(frozen=True)
@@ -31,56 +47,122 @@ class Rules:
     draw: bool = _switch(True, None, "draw from the stock after each trick")
     leftover: str = _switch("play", ("play", "aside"), "stock that cannot serve everyone")
     led_ace: str = _switch("low", ("low", "high", "free"), "how a led ace ranks")
-    trick_points: int = _switch(10, _POINTS, "for each trick won")
-    ace_points: int = _switch(25, _POINTS, "for each ace in a trick won")
-    sweep_bonus: int = _switch(100, _POINTS, "for a sweep")
+    trick_points: int = _switch(10, POINTS, "for each trick won")
+    ace_points: int = _switch(25, POINTS, "for each ace in a trick won")
+    sweep_bonus: int = _switch(100, _AMOUNTS, "for a sweep")
     sweep: str = _switch("all", ("all", "first", "any"), "which tricks make a sweep")
-    lost_trick_penalty: int = _switch(0, _POINTS, "taken for each trick lost")
+    lost_trick_penalty: int = _switch(0, _AMOUNTS, "taken for each trick lost")
     target: int = _switch(500, range(1, 1_000_001), "points that end the game")
     finish: str = _switch("hand", ("hand", "trick"), "when the target is checked")
     max_hands: int = _switch(200, range(1, 100_001), "a longer game is unfinished")
+    deck: int = _switch(52, range(20, 53, 4), "cards, without the lowest ranks", house=True)
+    trumps: str = _switch("none", ("none", *SUITS), "the trump suit", house=True)
+    must_beat: bool = _switch(False, None, "head the trick if you can", house=True)
+    last_trick_bonus: int = _switch(0, POINTS, "for a hand's last trick", house=True)
+    hands: int = _switch(0, range(100_001), "above 0: a game's fixed length", house=True)
+    points: tuple[tuple[str, int], ...] = ()  # by the keys of CARD_GROUPS, with no zeros
+    scoring: Scoring | None = None
 
     def __post_init__(self) -> None:
-        for key, value in self.as_dict().items():
-            object.__setattr__(self, key, read_setting(key, value)[1])
-        if self.players * self.hand_size > 52:
+        for key in SWITCHES:
+            object.__setattr__(self, key, read_setting(key, getattr(self, key))[1])
+        points = dict(read_settings_in({"points": dict(self.points)}))
+        groups = (name for name in CARD_GROUPS if points.get(f"points.{name}")) if points else ()
+        object.__setattr__(self, "points", tuple((x, points[f"points.{x}"]) for x in groups))
+        if self.players * self.hand_size > self.deck:
             raise InputError(
                 f"{self.players} players with hand_size {self.hand_size} need "
-                f"{self.players * self.hand_size} cards, and the deck has 52"
+                f"{self.players * self.hand_size} cards, and the deck has {self.deck}"
             )
+        if self.hands > self.max_hands:
+            raise InputError(f"hands={self.hands} is more than max_hands={self.max_hands}")
 
-    def as_dict(self) -> dict[str, Setting]:
+    def as_dict(self) -> dict[str, object]:
         """Every switch, as JSON shows them."""
-        return {key: getattr(self, key) for key in SWITCHES}
+        switches = {key: getattr(self, key) for key in SWITCHES}
+        scoring = self.scoring and self.scoring.as_dict()
+        return switches | {"points": dict(self.points), "scoring": scoring}
 
-    def changed(self, settings: Mapping[str, Any]) -> "Rules":
-        """These rules with some switches set anew."""
-        changes: dict[str, Any] = dict(read_setting(*setting) for setting in settings.items())
-        return dataclasses.replace(self, **changes)
+    def as_short_dict(self) -> dict[str, object]:
+        """Without the house rules that are not in force, as transcripts have them."""
+        return dict(self._short_dict)
 
-    def differences(self, base: "Rules | None" = None) -> dict[str, Setting]:
-        """The switches that differ from `base`, which is the standard game unless given."""
-        others = (base or Rules()).as_dict()
-        return {key: value for key, value in self.as_dict().items() if value != others[key]}
+    @functools.cached_property
+    def _short_dict(self) -> dict[str, object]:
+        standard = Rules().as_dict()
+        return {
+            key: value
+            for key, value in self.as_dict().items()
+            if value != standard[key] or (key in SWITCHES and not SWITCHES[key]["house"])
+        }
+
+    def changed(self, settings: Mapping[str, object], load: ScoringLoader = _no_plugins) -> "Rules":
+        """These rules with some set anew. `load` finds a scoring plugin."""
+        changes: Settings = dict(read_settings_in(settings))
+        points, parameters = (_take_group(changes, name) for name in ("points", "scoring"))
+        scoring = changes.pop("scoring", self.scoring)
+        if not isinstance(scoring, Scoring | None):
+            scoring = load(scoring)
+        if parameters and scoring is None:
+            raise InputError(f"scoring.{next(iter(parameters))} needs a scoring plugin's .py file")
+        return dataclasses.replace(
+            self,
+            **changes,
+            points=tuple((dict(self.points) | points).items()),
+            scoring=scoring and scoring.with_parameters(parameters),
+        )
+
+    def differences(self, base: "Rules | None" = None) -> Settings:
+        """The settings that give these rules from `base`, the standard game unless given."""
+        base = base or Rules()
+        own = {key: getattr(self, key) for key in SWITCHES}
+        settings = {key: value for key, value in own.items() if value != getattr(base, key)}
+        points, before = dict(self.points), dict(base.points)
+        for name in CARD_GROUPS if points != before else ():
+            if points.get(name) != before.get(name):
+                settings[f"points.{name}"] = points.get(name, 0)
+        return settings | _scoring_differences(self.scoring, base.scoring)
 
     def as_text(self, base: "Rules | None" = None) -> str:
         """A RULES argument that gives these rules, on top of `base` if there is one."""
-        changes = (f"{key}={setting_text(value)}" for key, value in self.differences(base).items())
-        return ",".join(changes) or "standard"
+        return settings_text(self.differences(base)) or "standard"
+
+    @functools.cached_property
+    def cards(self) -> int:
+        """The set of the deck's cards."""
+        return sum(of_rank(ALL_CARDS, rank) for rank in range(13 - self.deck // 4, 13))
 
     def as_view(self) -> RulesView:
         """The rules as bots and the engine read them."""
+        return self._view
+
+    @functools.cached_property
+    def _view(self) -> RulesView:
         flags = {
             f"{key}_{word}": getattr(self, key) == word
             for key, switch in SWITCHES.items()
             if isinstance(switch["values"], tuple)
             for word in switch["values"]
         }
-        settings = self.as_dict() | flags
-        return RulesView(*(int(settings[name]) for name in RulesView._fields))
+        groups = [(ACES, self.ace_points), *((CARD_GROUPS[x], each) for x, each in self.points)]
+        card_points = tuple(
+            sum(each for cards, each in groups if contains(cards & self.cards, card))
+            for card in range(52)
+        )
+        trumps = SUITS.index(self.trumps) if self.trumps in SUITS else -1
+        numbers = vars(self) | flags
+        numbers |= {
+            "trumps": trumps,
+            "trump_cards": in_suit(ALL_CARDS, trumps),
+            "deck_cards": self.cards,
+            "scoring": self.scoring is not None,
+            "house_points": bool(self.points or self.last_trick_bonus or self.scoring),
+            "negative_points": min(self.trick_points, self.last_trick_bonus, *card_points) < 0,
+        }
+        return RulesView._make([*(int(numbers[x]) for x in RulesView._fields[:-1]), card_points])
 
 
-SWITCHES = {field.name: field.metadata for field in dataclasses.fields(Rules)}
+SWITCHES = {field.name: field.metadata for field in dataclasses.fields(Rules) if field.metadata}
 
 PRESETS: dict[str, dict[str, Setting]] = {
     "standard": {},
@@ -93,26 +175,88 @@ PRESETS: dict[str, dict[str, Setting]] = {
 }
 
 
-def plain_name(name: object, joiner: str = "_") -> str:
-    """A name in lower case, with one kind of joiner between its words."""
-    return re.sub(r"[\s_-]+", joiner, str(name).strip().lower())
+def _take_group(settings: Settings, group: str) -> Settings:
+    """Removes the settings called `group.NAME`, and returns them by NAME."""
+    keys = [key for key in settings if key.startswith(f"{group}.")]
+    return {key.partition(".")[2]: settings.pop(key) for key in keys}
+
+
+def _scoring_differences(own: Scoring | None, base: Scoring | None) -> Settings:
+    if own is None:
+        return {} if base is None else {"scoring": None}
+    is_same = base and (base.name, base.digest) == (own.name, own.digest)
+    before = dict(base.parameters if base and is_same else own.defaults)
+    changes = {f"scoring.{key}": value for key, value in own.parameters if value != before.get(key)}
+    return changes if is_same else {"scoring": own} | changes
 
 
 def setting_text(value: object) -> str:
     """A value as it is typed."""
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return str(value).lower() if isinstance(value, bool | None) else str(value)
 
 
-def read_setting(key: str, value: object) -> tuple[str, Setting]:
-    """Checks one switch and its value, and returns both in their plain form."""
-    name = plain_name(key)
-    if name not in SWITCHES:
-        raise unknown_name("rule", str(key).strip(), SWITCHES)
+def settings_text(settings: Mapping[str, object], between: str = ",") -> str:
+    """Settings as they are typed."""
+    return between.join(
+        value.source if isinstance(value, Scoring) else f"{key}={setting_text(value)}"
+        for key, value in settings.items()
+    )
+
+
+def read_settings_in(mapping: Mapping[str, object]) -> Iterator[tuple[str, Any]]:
+    """`read_setting` for each. `points` and `scoring` may hold dicts, as they do in JSON."""
+    for key, value in mapping.items():
+        if plain_name(key) == "points" and isinstance(value, Mapping):
+            yield from (read_setting(f"points.{name}", each) for name, each in value.items())
+        elif plain_name(key) == "scoring" and isinstance(value, Mapping):
+            named = dict(value)
+            named |= named.pop("parameters", None) or {}
+            named.pop("name", None)
+            if "file" in named:
+                yield read_setting("scoring", named.pop("file"))
+            yield from (read_setting(f"scoring.{name}", each) for name, each in named.items())
+        else:
+            yield read_setting(key, value)
+
+
+def read_setting(key: str, value: object) -> tuple[str, Any]:
+    """Checks one setting and its value, and returns both in their plain form."""
+    group, dot, member = str(key).partition(".")
+    name = plain_name(group)
+    if name == "points":
+        if not dot:
+            raise InputError("points needs a rank, a suit or a card: write points.Q=5")
+        name = f"points.{read_card_group(member)}"
+        return name, whole_number(name, value, POINTS[0], POINTS[-1])
+    if name == "scoring" and dot:  # the plugin's default will decide its type
+        with contextlib.suppress(ValueError):
+            value = int(value) if isinstance(value, str) else value
+        return f"scoring.{member.strip()}", value
+    if name == "scoring":
+        return name, None if plain_name(value) == "none" else value
+    if dot or name not in SWITCHES:
+        raise unknown_name("rule", str(key).strip(), [*SWITCHES, "points.X", "scoring"])
+    return name, _read_value(name, value)
+
+
+def _read_value(name: str, value: object) -> Setting:
     values = SWITCHES[name]["values"]
     if values is None:
-        return name, flag(name, value)
+        return flag(name, value)
     if isinstance(values, range):
-        return name, whole_number(name, value, values[0], values[-1])
+        number = whole_number(name, value, values[0], values[-1])
+        if number not in values:
+            raise InputError(f"{name} must be {allowed_text(values)}, not {number}")
+        return number
     if plain_name(value) not in values:
         raise unknown_name(f"value of {name}", str(value), values)
-    return name, plain_name(value)
+    return plain_name(value)
+
+
+def allowed_text(values: range | tuple[str, ...] | None) -> str:
+    """A switch's values, in words."""
+    if isinstance(values, range):
+        return f"{values[0]:,} to {values[-1]:,}" + f" in steps of {values.step}" * (
+            values.step > 1
+        )
+    return ", ".join(values or ("true", "false"))

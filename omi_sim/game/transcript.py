@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from omi_sim.cards import card_text, parse_card_list
+from omi_sim.cards import card_text, contains, each, parse_card_list
 from omi_sim.errors import InputError
 from omi_sim.game.numbers import whole_number
-from omi_sim.game.rule_text import read_settings
+from omi_sim.game.parameters import Parameter, plain_name
 from omi_sim.game.rules import Rules
+from omi_sim.game.scoring import Scoring
 from omi_sim.game.text_files import decode, numbered_lines, read_bytes
 
 TRANSCRIPT_FORMAT = 1
@@ -56,7 +57,7 @@ class Transcript:
         game = {
             "format": TRANSCRIPT_FORMAT,
             **extra,
-            "rules": self.rules.as_dict(),
+            "rules": self.rules.as_short_dict(),
             **({} if self.seats is None else {"seats": self.seats}),
             "first_dealer": self.first_dealer,
             "hands": hands,
@@ -121,17 +122,36 @@ def parse_transcript(line: str) -> Transcript:
     version = whole_number("format", game.get("format", 1), 1, 10**9)
     if version > TRANSCRIPT_FORMAT:
         raise InputError(f"format {version} needs a newer omi-sim")
-    rules = Rules().changed(
-        read_settings(_expect(_optional(game, "rules", {}), dict, "rules", "an object"))
-    )
+    rules = _parse_rules(_expect(_optional(game, "rules", {}), dict, "rules", "an object"))
     hands = _expect(_required(game, "hands"), list, "hands", "a list")
     return Transcript(
         rules,
         whole_number("first_dealer", _required(game, "first_dealer"), 0, rules.players - 1),
-        [_parse_hand(number, hand) for number, hand in enumerate(hands)],
+        [_parse_hand(number, hand, rules) for number, hand in enumerate(hands)],
         _parse_seats(game.get("seats"), rules.players),
         _parse_results(game, GAME_RESULTS),
     )
+
+
+def _parse_rules(stated: JsonObject) -> Rules:
+    """A scoring plugin is taken as a name alone. Reading a transcript never runs code."""
+    settings = {
+        key: _parse_scoring(value) if plain_name(key) == "scoring" else value
+        for key, value in stated.items()
+    }
+    return Rules().changed(settings)
+
+
+def _parse_scoring(stated: object) -> Scoring | None:
+    if stated is None:
+        return None
+    named = _expect(stated, dict, "scoring", "an object")
+    name = _expect(_required(named, "name"), str, "scoring's name", "text")
+    file = _expect(_optional(named, "file", f"{name}.py"), str, "scoring's file", "text")
+    parameters = _expect(_optional(named, "parameters", {}), dict, "parameters", "an object")
+    if not all(isinstance(value, Parameter) for value in parameters.values()):
+        raise InputError("a scoring plugin's parameters must be numbers, true or false")
+    return Scoring(name, file, tuple(parameters.items()))
 
 
 def _parse_seats(seats: object, players: int) -> list[str] | None:
@@ -142,15 +162,18 @@ def _parse_seats(seats: object, players: int) -> list[str] | None:
     return seats
 
 
-def _parse_hand(number: int, stated: object) -> Hand:
+def _parse_hand(number: int, stated: object, rules: Rules) -> Hand:
     try:
         hand = _expect(stated, dict, "a hand", "an object")
         deck = _parse_cards("deck", _required(hand, "deck"))
         if repeated := [card for card, times in Counter(deck).items() if times > 1]:
             raise InputError(f"the deck has {card_text(repeated[0])} twice")
-        if missing := sorted(set(range(52)) - set(deck)):
+        if foreign := [card for card in deck if not contains(rules.cards, card)]:
+            raise InputError(f"{card_text(foreign[0])} is not in a deck of {rules.deck}")
+        if missing := sorted(set(each(rules.cards)) - set(deck)):
+            absent = card_text(missing[0])
             raise InputError(
-                f"the deck has {len(deck)} cards, not 52: {card_text(missing[0])} is missing"
+                f"the deck has {len(deck)} cards, not {rules.deck}: {absent} is missing"
             )
         plays = _parse_cards("plays", _optional(hand, "plays", ""))
         return Hand(deck, plays, _parse_results(hand, HAND_RESULTS))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import array
 from collections.abc import MutableSequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from omi_sim.bits import as_word, nth_bit
 from omi_sim.cards import ALL_CARDS, NO_CARD, card_text, cards_text, count
 from omi_sim.compilable import inlined
 from omi_sim.game.rng import advance, number_below
+from omi_sim.records import Ints
 
 if TYPE_CHECKING:
     from omi_sim.game.slots import Slots
@@ -38,6 +39,18 @@ class RulesView(NamedTuple):
     sweep_first: int
     sweep_any: int
     finish_trick: int
+    deck: int
+    trumps: int  # a suit, or -1
+    must_beat: int
+    last_trick_bonus: int
+    hands: int
+    scoring: int  # whether a plugin decides what tricks pay
+    negative_points: int  # whether some trick can score below zero by the switches
+    # These three are private: what the engine would otherwise work out at every play.
+    trump_cards: int
+    deck_cards: int
+    house_points: int
+    card_points: Annotated[Ints, 52]  # in plain Python, a tuple
 
 
 class View(NamedTuple):
@@ -62,9 +75,10 @@ class View(NamedTuple):
     plays: int
     rules: RulesView
     memory: Slots
-    # The last two are private. The arrays stay packed because most plays never read them.
+    # The last three are private. The arrays stay packed because most plays never read them.
     stream: MutableSequence[int]
     arrays: bytes
+    scoring: object = None  # the `Scoring` in force, for worlds sampled from it
 
     @property
     def scores(self) -> Slots:

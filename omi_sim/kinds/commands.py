@@ -6,8 +6,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from omi_sim.plugins.bot import Bot
 from omi_sim.plugins.origins import short_path
+from omi_sim.plugins.plugin import Plugin
 from omi_sim.runs.plan import Options, Plan
 
 
@@ -17,7 +17,7 @@ def command_line(*words: object) -> str:
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
-def bot_argument(bot: Bot) -> str:
+def bot_argument(bot: Plugin) -> str:
     """The BOT that enters it again."""
     file = short_path(bot.path) if bot.path.suffix == ".py" else "YOUR_FILE.py"
     source = bot.argument or f"{file}:{bot.name}"
@@ -30,6 +30,8 @@ def option_words(plan: Plan, games: int | None = None) -> list[object]:
     words: list[object] = []
     if plan.rules.differences():
         words += ["--rules", plan.rules.as_text()]
+    for metric in plan.metrics:
+        words += ["--metric", bot_argument(metric)]
     words += ["--games", games or plan.games, "--seed", plan.seed]
     for name in ("confidence", "precision", "pilot_games", "move_timeout"):
         if (value := getattr(plan.options, name)) != getattr(Options, name):

@@ -1,4 +1,4 @@
-"""The message for a bot that went wrong in a game."""
+"""The message for a plugin that went wrong in a game."""
 
 import contextlib
 from collections.abc import Iterator
@@ -8,9 +8,12 @@ from omi_sim.cards import card_text, cards_text
 from omi_sim.errors import BotError
 from omi_sim.kinds.commands import command_line
 from omi_sim.kinds.registry import kind_of
+from omi_sim.plugins.decorator import BOT
 from omi_sim.plugins.origins import short_path
-from omi_sim.runs.plan import BASE, Plan
-from omi_sim.runs.tasks import PlayFaultError
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.scoring import plugin_of
+from omi_sim.runs.plan import BASE, LineUp, Plan
+from omi_sim.runs.tasks import PlayFaultError, Turn
 
 
 @contextlib.contextmanager
@@ -22,20 +25,34 @@ def naming_faults(plan: Plan, folder: Path | None) -> Iterator[None]:
         raise describe(fault, plan, folder) from None
 
 
+def _culprit(turn: Turn, plan: Plan, line_up: LineUp) -> tuple[Plugin, list[str]]:
+    """The plugin that was being asked, and lines on what about."""
+    trick = " ".join(map(card_text, turn.trick))
+    if turn.metric is not None:
+        return plan.metrics[turn.metric], [f"  in game {turn.game}"]
+    where = f"  in game {turn.game}, hand {turn.hand}"
+    if turn.is_scoring and (scoring := plugin_of(line_up.matches[turn.match].rules)):
+        number = (turn.play - len(turn.trick)) // line_up.players
+        return scoring, [f"{where}, trick {number}", f"  cards: {trick}"]
+    return plan.bots[line_up.bots[turn.entrant]], [
+        f"{where}, play {turn.play}, in seat {turn.seat}",
+        f"  held:  {cards_text(turn.held)}",
+        f"  legal: {cards_text(turn.legal)}",
+        f"  table: {trick or '(it leads)'}",
+    ]
+
+
 def describe(
     fault: PlayFaultError, plan: Plan, folder: Path | None, repeatable: bool = True
 ) -> BotError:
-    """Names the bot, its line, the game and the cards, and says how to see it again."""
+    """Names the plugin, its line, the game and the cards, and says how to see it again."""
     turn, line_up = fault.turn, plan.line_ups[fault.line_up]
-    bot = plan.bots[line_up.bots[turn.entrant]]
     match = line_up.matches[turn.match]
+    plugin, where = _culprit(turn, plan, line_up)
     lines = [
-        f"bot {bot.label!r} {fault.problem}",
-        f"  at {fault.place}" if fault.place else f"  in {short_path(bot.path)}",
-        f"  in game {turn.game}, hand {turn.hand}, play {turn.play}, in seat {turn.seat}",
-        f"  held:  {cards_text(turn.held)}",
-        f"  legal: {cards_text(turn.legal)}",
-        f"  table: {' '.join(map(card_text, turn.trick)) or '(it leads)'}",
+        f"{plugin.title} {fault.problem}",
+        f"  at {fault.place}" if fault.place else f"  in {short_path(plugin.path)}",
+        *where,
     ]
     if plan.variants:
         games = (
@@ -45,13 +62,13 @@ def describe(
         )
         lines.append(f"  under: {match.title}{games}")
     advice = _advice(fault, plan, folder) if repeatable else ""
-    return BotError("\n".join(lines), bot.label, turn.game, advice)
+    return BotError("\n".join(lines), plugin.label * (plugin.role == BOT), turn.game, advice)
 
 
 def _advice(fault: PlayFaultError, plan: Plan, folder: Path | None) -> str:
     game, line_up = fault.turn.game, plan.line_ups[fault.line_up]
     advice = f"To reproduce it, make the same call with seed={plan.seed}."
-    if all(bot.argument for bot in plan.bots):
+    if all(plugin.argument for plugin in plan.plugins):
         advice = f"To reproduce it:\n  {kind_of(plan).command(plan, game + 1)}"
     if folder and fault.place and line_up.purpose == "main":
         match = line_up.matches[fault.turn.match]

@@ -13,7 +13,7 @@ def _try_out(plan: Plan, matches: list[Match], rounds: Rounds) -> dict[str, Tria
     line_ups = line_ups_for("pilot", plan.line_ups[0].bots, matches)
     options = dataclasses.replace(plan.options, streams={})
     pilot = dataclasses.replace(
-        plan, games=options.pilot_games, line_ups=tuple(line_ups), options=options
+        plan, games=options.pilot_games, line_ups=tuple(line_ups), options=options, metrics=()
     )
 
     def summarise(progress: Progress) -> dict[str, list[float]]:

@@ -17,7 +17,7 @@ class Tournament(Kind["TournamentResult"]):
     """It may stop at a precision, and may drop an entrant that breaks."""
 
     name = "tournament"
-    tables = ("standings", "distributions", "histograms", "head_to_head", "seats")
+    tables = ("standings", "distributions", "histograms", "head_to_head", "seats", "metrics")
 
     def result(self, plan: Plan, progress: Progress, folder: Path | None) -> "TournamentResult":
         from omi_sim.report.tournament import TournamentResult

@@ -62,6 +62,8 @@ class Metric:
     tally: str = "games"
     depends_on_players: bool = False  # so that it cannot be compared between numbers of players
     feels_unfinished_games: bool = True
+    needs_target: bool = False  # so that it is absent under `hands=N`
+    without_target: str = ""  # how it is then defined, if that is another way
 
     @property
     def measures(self) -> tuple[str, str]:

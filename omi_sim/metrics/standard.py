@@ -9,7 +9,7 @@ from fractions import Fraction
 from omi_sim.bits import choose
 from omi_sim.compilable import inlined
 from omi_sim.engine.state import NOBODY
-from omi_sim.engine.step import sole_leader
+from omi_sim.engine.step import has_target, sole_leader
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.definition import GameOutline, Metric, Wording
 
@@ -74,10 +74,13 @@ def lead_changes(game: GameOutline) -> int:
 
 @inlined
 def comebacks(game: GameOutline) -> int:
-    """Whether the winner trailed when someone first reached half the target."""
+    """Whether the winner trailed when someone first reached half the target, or half the hands."""
     for hand in range(game.hands * finished(game)):
         best = _best_except(game, hand, NOBODY)
-        if 2 * best >= game.rules.target:
+        done, whole = (
+            (best, game.rules.target) if has_target(game.rules) else (hand + 1, game.rules.hands)
+        )
+        if 2 * done >= whole:
             return game.scores[hand, game.winner] < best
     return 0
 
@@ -156,6 +159,7 @@ METRICS = (
             in_grids=True,
         ),
         scale=lambda rules: 1 / rules.target,
+        needs_target=True,
     ),
     Metric(
         "lead_changes",
@@ -183,6 +187,7 @@ METRICS = (
             in_grids=True,
         ),
         is_rate=True,
+        without_target="with fixed hands, halfway is after half of them",
     ),
     Metric(
         "first_lead_advantage",

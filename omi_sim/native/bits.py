@@ -1,4 +1,4 @@
-"""Machine instructions for the functions of `omi_sim.bits`, and for `cards.each`.
+"""Machine instructions for the functions of `omi_sim.bits`, `cards.each` and `call_by_address`.
 
 Importing this installs them.
 """
@@ -11,9 +11,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, imputils, registry
 from numba.core.typing import templates
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
-from omi_sim import bits, cards
+from omi_sim import bits, cards, compilable
 
 _WORD = ir.IntType(64)
 _DEFINED_FOR_ZERO = ir.Constant(ir.IntType(1), 0)
@@ -174,3 +174,19 @@ _declare(cards.each, BitIterator())(_each_card)
 lower_builtin("iternext", BitIterator)(
     imputils.iternext_impl(imputils.RefType.UNTRACKED)(_next_bit)
 )
+
+
+@type_callable(compilable.call_by_address)  # type: ignore[untyped-decorator]
+def _type_call_by_address(_: Any) -> Any:
+    return lambda address, argument: types.int64
+
+
+@lower_builtin(compilable.call_by_address, types.Integer, types.Any)  # type: ignore[untyped-decorator]
+def _call_by_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    convention, arguments = context.call_conv, signature.args[1:]
+    function_type = convention.get_function_type(types.int64, arguments)
+    function = builder.inttoptr(values[0], function_type.as_pointer())
+    status, result = convention.call_function(builder, function, types.int64, arguments, values[1:])
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result

@@ -1,4 +1,4 @@
-"""Calls to code that is known only at run time, so that one cached engine serves every bot."""
+"""Intrinsics for what passes between the engine and a plugin: parameters, answers and memory."""
 
 import struct
 from collections.abc import Callable, Iterable
@@ -9,6 +9,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 
 from omi_sim.native.compiling import intrinsic
 from omi_sim.records import dtype_of
@@ -18,23 +19,6 @@ _WORD = ir.IntType(64)
 
 class ReturnTypeError(Exception):
     """Compiled code returned something other than an integer. The argument names its type."""
-
-
-def _call_by_address(_: Any, address: Any, argument: Any) -> Any:
-    """Calls a numba function of one argument. Unlike a `cfunc`'s, its exceptions come up."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convention = context.call_conv
-        function_type = convention.get_function_type(types.int64, [argument])
-        function = builder.inttoptr(values[0], function_type.as_pointer())
-        status, result = convention.call_function(
-            builder, function, types.int64, [argument], values[1:]
-        )
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
-
-    return types.int64(types.int64, argument), emit
 
 
 def _call_back(_: Any, address: Any, argument: Any) -> Any:
@@ -71,29 +55,55 @@ def _unpack_parameters(_: Any, address: Any, examples: Any) -> Any:
     return kinds(types.int64, examples), emit
 
 
+def _integer_from(context: Any, builder: Any, kind: Any, value: Any, allowed: Any) -> Any:
+    """Left alone, numba would turn 3.7 or True into an integer."""
+
+    def refuse_if(condition: Any, what: str) -> None:
+        with cgutils.if_unlikely(builder, condition):
+            context.call_conv.return_user_exc(builder, ReturnTypeError, (what,))
+
+    if isinstance(kind, types.Optional):
+        optional = context.make_helper(builder, kind, value)
+        refuse_if(builder.not_(cgutils.as_bool_bit(builder, optional.valid)), "none")
+        kind, value = kind.type, optional.data
+    if isinstance(kind, types.Array) and kind.ndim == 0:
+        data = context.make_array(kind)(context, builder, value).data
+        kind, value = kind.dtype, context.unpack_value(builder, kind.dtype, data)
+    if isinstance(kind, allowed):
+        return context.cast(builder, value, kind, types.int64)
+    refuse_if(cgutils.true_bit, str(types.unliteral(kind)))
+    return context.get_constant(types.int64, -1)
+
+
 def _as_integer(_: Any, returned: Any) -> Any:
-    """The integer that a plugin returned. Left alone, numba would turn 3.7 or True into a card."""
+    """The integer that a plugin returned."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind, value = returned, values[0]
-
-        def refuse_if(condition: Any, what: str) -> None:
-            with cgutils.if_unlikely(builder, condition):
-                context.call_conv.return_user_exc(builder, ReturnTypeError, (what,))
-
-        if isinstance(kind, types.Optional):
-            optional = context.make_helper(builder, kind, value)
-            refuse_if(builder.not_(cgutils.as_bool_bit(builder, optional.valid)), "none")
-            kind, value = kind.type, optional.data
-        if isinstance(kind, types.Array) and kind.ndim == 0:
-            data = context.make_array(kind)(context, builder, value).data
-            kind, value = kind.dtype, context.unpack_value(builder, kind.dtype, data)
-        if isinstance(kind, types.Integer):
-            return context.cast(builder, value, kind, types.int64)
-        refuse_if(cgutils.true_bit, str(types.unliteral(kind)))
-        return context.get_constant(types.int64, -1)
+        return _integer_from(context, builder, returned, values[0], types.Integer)
 
     return types.int64(returned), emit
+
+
+def _as_two_integers(_: Any, returned: Any) -> Any:
+    """The two that a metric returned, or its one and 1. Here True counts as 1."""
+    pair = types.UniTuple(types.int64, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items = [(returned, values[0]), (types.int64, _WORD(1))]
+        if isinstance(returned, types.BaseTuple) and len(returned) == 2:
+            items = list(zip(returned, cgutils.unpack_tuple(builder, values[0]), strict=True))
+        allowed = types.Integer, types.Boolean
+        integers = [_integer_from(context, builder, *item, allowed) for item in items]
+        return context.make_tuple(builder, pair, integers)
+
+    return pair(returned), emit
+
+
+def _read_only(_: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return impl_ret_borrowed(context, builder, signature.return_type, values[0])
+
+    return array.copy(readonly=True)(array), emit
 
 
 def address_of(array: object) -> int:
@@ -123,9 +133,10 @@ def _copy_bytes(_: Any, to: Any, source: Any, size: Any) -> Any:
 
 
 copy_bytes: Callable[[int, int, int], None] = intrinsic(_copy_bytes)
-call_by_address: Callable[[int, object], int] = intrinsic(_call_by_address)
 call_back: Callable[[int, int], int] = intrinsic(_call_back)
 unpack_parameters: Callable[[int, tuple[float, ...]], tuple[float, ...]] = intrinsic(
     _unpack_parameters
 )
 as_integer: Callable[[object], int] = intrinsic(_as_integer)
+as_two_integers: Callable[[object], tuple[int, int]] = intrinsic(_as_two_integers)
+read_only: Callable[[np.ndarray], np.ndarray] = intrinsic(_read_only)

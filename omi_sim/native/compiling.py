@@ -44,7 +44,7 @@ class Compiled(NamedTuple):
 
     @property
     def address(self) -> int:
-        """Where the code starts, for `calls.call_by_address`."""
+        """Where the code starts, for `call_by_address`."""
         return int(self.result.library.get_pointer_to_function(self.result.fndesc.llvm_func_name))
 
 

@@ -31,6 +31,8 @@ def _numba_type(hint: Any) -> Any:
         return types.Array(numba.from_dtype(dtype_of(arguments[0])), 1, "C")
     if hint in NUMBA_TYPES:
         return NUMBA_TYPES[hint]
+    if not issubclass(hint, tuple):
+        return numba.from_dtype(dtype_of(hint))
     fields = _hints(hint)  # of a NamedTuple
     return types.BaseTuple.from_types(list(map(_numba_type, fields.values())), hint)
 
@@ -42,7 +44,7 @@ def argument_types(function: Callable[..., object]) -> tuple[Any, ...]:
 
 
 def compile_entry_point(function: Callable[..., int], **options: object) -> Compiled:
-    """Compiles a function that only `calls.call_by_address` will call."""
+    """Compiles a function that only `call_by_address` will call."""
     signature = types.int64(*argument_types(function))
     no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return compile_function(function, signature, **no_wrappers | options)

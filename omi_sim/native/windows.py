@@ -5,6 +5,7 @@ lists and no others, each read or worked out when the plugin asks. So nothing is
 a plugin pays only for what it reads, and code that writes to a window does not compile.
 """
 
+import itertools
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -152,6 +153,6 @@ lower_getattr_generic(_WindowType)(_read)
 lower_setattr_generic(_WindowType)(_refuse_write)
 
 # numba forgets that an array is read-only when it is written through `.flat`.
-for _layout in "CA":
-    _flat = types.NumpyFlatType(types.Array(types.int64, 1, _layout, readonly=True))
+for _dimensions, _layout in itertools.product((1, 2), "CA"):
+    _flat = types.NumpyFlatType(types.Array(types.int64, _dimensions, _layout, readonly=True))
     lower_builtin(operator.setitem, _flat, types.Integer, types.Number)(_refuse_flat_write)

@@ -1,12 +1,12 @@
-"""Says what a bot did wrong at a play, and on which of its lines.
+"""Says what a plugin did wrong, and on which of its lines.
 
-Compiled code knows no lines. So the bot is asked again as plain Python, on the same view.
+Compiled code knows no lines. So the plugin is asked the same again, as plain Python.
 """
 
 import contextlib
 import io
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from omi_sim.engine.state import Arena, State
 from omi_sim.engine.step import why_illegal
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.native.calls import ReturnTypeError
+from omi_sim.plugins.decorator import Definition
 from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
 from omi_sim.plugins.players import Player
 
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
     from _typeshed import TraceFunction
 
 _MOST_CALLS = 2_000_000  # a search that compiled code does at once can take Python minutes
+
+
+class OutOfRangeError(Exception):
+    """A scoring plugin or a metric returned this absurd number."""
 
 
 class _TooLongError(BaseException):
@@ -37,14 +42,34 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
         return _illegal_card(arena.offered, arena.state)
     if isinstance(error, NotACardError):
         return f"returned {error}, which is not a card"
+    return "tried to exit" if isinstance(error, SystemExit) else _problem(error, "a card")
+
+
+def _problem(error: BaseException, wanted: str) -> str:
+    if isinstance(error, OutOfRangeError):
+        return f"returned {error.args[0]:,}, which is not {wanted}"
     if isinstance(error, ReturnTypeError):
         if str(error) == "none":
-            return "returned None, which is not a card"
+            return f"returned None, which is not {wanted}"
         mixed = " (one float among its returns makes them all floats)" * ("float" in str(error))
-        return f"returned a value of type {error}, which is not a card{mixed}"
-    if isinstance(error, SystemExit):
-        return "tried to exit"
+        return f"returned a value of type {error}, which is not {wanted}{mixed}"
     return f"raised {error_text(error)}"
+
+
+def pure_fault(
+    definition: Definition,
+    argument: object,
+    parameters: Mapping[str, object],
+    error: BaseException,
+    wanted: str,
+) -> tuple[str, str | None]:
+    """What a scoring plugin or a metric did wrong with this argument, if it is known, and where."""
+    place = definition_place(definition)
+    if place and argument is not None:
+        is_answer = isinstance(error, OutOfRangeError | ReturnTypeError)
+        returned_at, raised = _watch(lambda: definition(argument, **parameters), place.file)[1:]
+        place = (returned_at if is_answer else _if_same(raised, error)) or place
+    return _problem(error, wanted), place.describe() if place else None
 
 
 def _illegal_card(card: int, state: State) -> str:
@@ -68,21 +93,33 @@ def find_line(player: Player, game: SteppedGame, error: BaseException) -> Place 
         return None
     view = game.view()
     ask: Callable[[], object] = (lambda: player.as_python()(view)) if player.compiled else game.ask
-    watcher = _ReturnWatcher(fallback.file)
-    previous = sys.gettrace()
+    with player.scope.entered():
+        card, returned_at, raised = _watch(ask, fallback.file)
+    if isinstance(raised, IllegalPlayError):
+        return raised_at(player) or returned_at or fallback
+    if raised:
+        return _if_same(raised, error) or fallback
+    wrong_again = type(card) is not int or not (0 <= card < 52 and contains(view.legal, card))
+    return (returned_at if wrong_again else None) or fallback
+
+
+def _watch(
+    ask: Callable[[], object], file: str
+) -> tuple[object, Place | None, BaseException | None]:
+    """What a call returns and at which line of the file, or what it raises."""
+    watcher, previous = _ReturnWatcher(file), sys.gettrace()
     try:
-        with contextlib.redirect_stdout(io.StringIO()), player.scope.entered():
+        with contextlib.redirect_stdout(io.StringIO()):
             sys.settrace(watcher.on_call)
-            card = ask()
-    except IllegalPlayError:
-        return raised_at(player) or watcher.place or fallback
-    except (Exception, _TooLongError) as again:
-        same = type(again).__name__ == type(error).__name__
-        return (error_place(again) if same else None) or fallback
+            return ask(), watcher.place, None
+    except (Exception, _TooLongError) as raised:
+        return None, watcher.place, raised
     finally:
         sys.settrace(previous)
-    wrong_again = type(card) is not int or not (0 <= card < 52 and contains(view.legal, card))
-    return (watcher.place if wrong_again else None) or fallback
+
+
+def _if_same(raised: BaseException | None, error: BaseException) -> Place | None:
+    return error_place(raised) if raised and type(raised).__name__ == type(error).__name__ else None
 
 
 class _ReturnWatcher:

@@ -1,22 +1,33 @@
-"""`@strategy`, which marks a function or a class as a bot and leaves it plain Python."""
+"""`@strategy`, `@scoring` and `@metric`, which mark a plugin and leave it plain Python."""
 
 import inspect
 from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import NamedTuple, TypeVar, overload
 
-Parameter = int | float | bool
-Definition = FunctionType | type  # a bot as its author wrote it
+from omi_sim.game.parameters import Parameter
+
+Definition = FunctionType | type  # a plugin as its author wrote it
 Marked = TypeVar("Marked", bound=Callable[..., object])
 
 _MARK = "__omi_strategy__"
 
 
-class StrategyInfo(NamedTuple):
+# The roles that a plugin can have, as messages name them.
+BOT, SCORING, METRIC = "bot", "scoring plugin", "metric"
+DECORATORS = {BOT: "strategy", SCORING: "scoring", METRIC: "metric"}
+ARGUMENTS = {BOT: "view", SCORING: "trick", METRIC: "game"}
+
+
+class PluginInfo(NamedTuple):
     """What the decorator learnt."""
 
     compiled: bool
     defaults: dict[str, Parameter]
+    role: str = BOT
+
+
+StrategyInfo = PluginInfo  # pickles in run folders know it by this name
 
 
 @overload
@@ -36,13 +47,36 @@ def strategy(definition: object = None, /, *, compiled: bool = True) -> object:
             _check_class(definition, compiled)
         elif not inspect.isfunction(definition):
             raise TypeError(f"@strategy takes a function or a class, not {definition!r}")
-        setattr(definition, _MARK, StrategyInfo(compiled, _defaults(definition)))
+        setattr(definition, _MARK, PluginInfo(compiled, _defaults(definition, BOT)))
         return definition
 
     return mark if definition is None else mark(definition)
 
 
-def info_of(candidate: object) -> StrategyInfo | None:
+def _mark_function(function: Marked, role: str) -> Marked:
+    if not inspect.isfunction(function):
+        raise TypeError(f"@{DECORATORS[role]} takes a function, not {function!r}")
+    setattr(function, _MARK, PluginInfo(True, _defaults(function, role), role))
+    return function
+
+
+def scoring(function: Marked, /) -> Marked:
+    """Makes a house rule of a function that takes a trick and returns what it pays its winner.
+
+    Keyword defaults are its parameters, which RULES set as `scoring.NAME`.
+    """
+    return _mark_function(function, SCORING)
+
+
+def metric(function: Marked, /) -> Marked:
+    """Makes a metric of a function that takes a game and returns one or two integers.
+
+    The figure is the sum of the first over the sum of the second, which is 1 if it is left out.
+    """
+    return _mark_function(function, METRIC)
+
+
+def info_of(candidate: object) -> PluginInfo | None:
     """None unless this very function or class was decorated."""
     if inspect.isfunction(candidate) or inspect.isclass(candidate):
         return vars(candidate).get(_MARK)
@@ -62,7 +96,7 @@ def _check_class(definition: type, compiled: bool) -> None:
         raise TypeError(f"the class {definition.__name__} needs a method __call__(self, view)")
 
 
-def _defaults(definition: Definition) -> dict[str, Parameter]:
+def _defaults(definition: Definition, role: str) -> dict[str, Parameter]:
     name = definition.__name__
     arguments = [
         argument
@@ -71,7 +105,9 @@ def _defaults(definition: Definition) -> dict[str, Parameter]:
     ]
     if not inspect.isclass(definition):
         if not arguments:
-            raise TypeError(f"{name} must take the view: def {name}(view)")
+            raise TypeError(
+                f"{name} must take the {ARGUMENTS[role]}: def {name}({ARGUMENTS[role]})"
+            )
         del arguments[0]
     defaults = {}
     for argument in arguments:
@@ -85,8 +121,8 @@ def _defaults(definition: Definition) -> dict[str, Parameter]:
     return defaults
 
 
-def strategies_in(module: ModuleType) -> dict[str, Definition]:
-    """The strategies that a module defines, not those that it imports, by name."""
+def plugins_in(module: ModuleType) -> dict[str, Definition]:
+    """The plugins that a module defines, not those that it imports, by name."""
     found: dict[str, Definition] = {}
     for name, value in vars(module).items():
         if info_of(value) and _is_defined_in(value, module) and value not in found.values():

@@ -1,4 +1,4 @@
-"""Turns the BOT arguments of a run into bots, with their parameters and labels."""
+"""Turns the BOT and --metric arguments of a run into plugins, with their parameters and labels."""
 
 import dataclasses
 import functools
@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import cast
 
 from omi_sim.errors import InputError
+from omi_sim.game.parameters import read_parameters
 from omi_sim.game.rules import setting_text
 from omi_sim.plugins import naming
-from omi_sim.plugins.bot import Bot
-from omi_sim.plugins.decorator import Definition, info_of
+from omi_sim.plugins.decorator import BOT, DECORATORS, METRIC, Definition, info_of
 from omi_sim.plugins.finding import (
     FailureHandler,
     Finder,
@@ -20,18 +20,19 @@ from omi_sim.plugins.finding import (
     from_object,
     not_one,
 )
+from omi_sim.plugins.plugin import Plugin
 
 BotLike = str | os.PathLike[str] | Callable[..., object] | tuple[str, "BotLike"]
 BotsLike = Iterable[BotLike] | Mapping[str, BotLike] | BotLike
 
 
-def _as_bot(found: Found, given: Mapping[str, object]) -> Bot:
+def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
     info = found.described.info
-    values = naming.read_parameters(found.name, info.defaults, given)
+    values = read_parameters(found.name, info.defaults, given)
     suffix = "".join(
         f",{key}={setting_text(text)}" for key, text in zip(values, given.values(), strict=True)
     )
-    return Bot(
+    return Plugin(
         label=found.name + suffix,
         name=found.name,
         compiled=info.compiled,
@@ -42,10 +43,11 @@ def _as_bot(found: Found, given: Mapping[str, object]) -> Bot:
         pickled=found.described.pickled,
         data_files=found.data_files,
         from_file=found.from_file,
+        role=info.role,
     )
 
 
-def _entries(wanted: object, finder: Finder) -> list[tuple[Bot, bool]]:
+def _entries(wanted: object, finder: Finder) -> list[tuple[Plugin, bool]]:
     """The bots that one argument names, and for each whether the user chose its label."""
     label: str | None = None
     given: Mapping[str, object] = {}
@@ -60,29 +62,48 @@ def _entries(wanted: object, finder: Finder) -> list[tuple[Bot, bool]]:
         found = finder.find(source)
     elif isinstance(wanted, os.PathLike):
         found = finder.find(str(Path(wanted).absolute()))
-    elif info_of(wanted):
+    elif (info := info_of(wanted)) and info.role == finder.role:
         found = [from_object(cast(Definition, wanted))]
     else:
-        raise InputError(f"{wanted!r} is not a bot: give a BOT string or a @strategy function")
-    bots = [_as_bot(each, given) for each in found]
+        named = "a BOT string" if finder.role == BOT else "a .py file"
+        decorator = DECORATORS[finder.role]
+        raise InputError(
+            f"{wanted!r} is not a {finder.role}: give {named} or a @{decorator} function"
+        )
+    bots = [_as_plugin(each, given) for each in found]
     if label is None:
         return [(bot, False) for bot in bots]
     if len(bots) > 1:
-        raise not_one(wanted, [bot.name for bot in bots])
+        raise not_one(wanted, [bot.name for bot in bots], finder.role)
     return [(dataclasses.replace(bot, label=label), True) for bot in bots]
+
+
+def plugins_named(wanted: object, finder: Finder) -> list[Plugin]:
+    """Those that one argument names."""
+    return [plugin for plugin, _ in _entries(wanted, finder)]
+
+
+def _listed(wanted: BotsLike) -> list[object]:
+    if isinstance(wanted, Mapping):
+        return list(wanted.items())
+    return (
+        list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+    )
+
+
+def find_metrics(wanted: BotsLike) -> list[Plugin]:
+    """They are named as bots are, but only by their files or as functions."""
+    finder = Finder(role=METRIC)
+    return [metric for each in _listed(wanted) for metric in plugins_named(each, finder)]
 
 
 def find_bots(
     wanted: BotsLike,
     singles: Iterable[BotLike] = (),
     on_failure: FailureHandler | None = None,
-) -> list[Bot]:
+) -> list[Plugin]:
     """The bots of `wanted`, then one for each of `singles`, all with labels of their own."""
-    several: list[object] = [wanted]
-    if isinstance(wanted, Mapping):
-        several = list(wanted.items())
-    elif isinstance(wanted, Iterable) and not isinstance(wanted, str):
-        several = list(wanted)
+    several = _listed(wanted)
     check_count(len(several))
     finder = Finder(on_failure)
     entries = [entry for each in several for entry in _entries(each, finder)]

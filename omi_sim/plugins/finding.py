@@ -1,4 +1,4 @@
-"""Finds the strategies that a SOURCE names: a bundled or installed name, a file or a folder."""
+"""Finds the plugins that a SOURCE names: a bundled or installed name, a file or a folder."""
 
 import functools
 import linecache
@@ -7,13 +7,14 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from omi_sim.errors import BotError, InputError, OmiWarning, unknown_name
-from omi_sim.game.rules import plain_name
+from omi_sim.game.parameters import plain_name
 from omi_sim.plugins import naming
-from omi_sim.plugins.decorator import Definition, info_of, strategies_in
+from omi_sim.plugins.decorator import BOT, DECORATORS, Definition, PluginInfo, info_of, plugins_in
 from omi_sim.plugins.loading.files import load_file
 from omi_sim.plugins.loading.source import read_source
 from omi_sim.plugins.origins import (
@@ -24,7 +25,7 @@ from omi_sim.plugins.origins import (
     short_path,
 )
 from omi_sim.plugins.scouting import Described, FileReport, describe, scout
-from omi_sim.plugins.shipping import pickle_strategy
+from omi_sim.plugins.shipping import pickle_plugin
 from omi_sim.processes.cores import usable_cores
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ _ENTRY_POINT_GROUP = "omi_sim.strategies"
 
 
 class Found(NamedTuple):
-    """A strategy and where it came from. `source` is None for a Python object."""
+    """A plugin and where it came from. `source` is None for a Python object."""
 
     name: str
     described: Described
@@ -51,11 +52,12 @@ class Found(NamedTuple):
 
 
 class _Files(NamedTuple):
-    """What a SOURCE points at. `wanted` is the name of one strategy in its file."""
+    """What a SOURCE points at. `wanted` is the name of one plugin in its file."""
 
     given: Path
     files: list[Path]
     wanted: str | None = None
+    role: str = BOT
 
 
 def bundled_names() -> list[str]:
@@ -82,7 +84,12 @@ def _installed_by_plain_name(import_path: tuple[str, ...]) -> dict[str, str]:
     return {plain_name(name): point.value for name, point in _entry_points().items()}
 
 
-def _locate(source: str) -> "_Files | EntryPoint":
+def _locate(source: str, role: str) -> "_Files | EntryPoint":
+    if role != BOT:
+        path, wanted = naming.split_source(source)
+        if path.suffix.lower() != ".py":
+            raise InputError(f"a {role} is a .py file, which {source} is not")
+        return _Files(path, [path.resolve()], wanted, role)
     if (name := plain_name(source)) in bundled_names():
         if hidden := _installed_by_plain_name(tuple(sys.path)).get(name):
             message = f"{name!r} is the bundled bot, not the installed {hidden}: rename that one"
@@ -114,17 +121,27 @@ def _bot_files_in(folder: Path) -> list[Path]:
     return files
 
 
-def _chosen(where: _Files, strategies: dict[str, Named]) -> Iterable[tuple[str, Named]]:
+def _chosen(
+    where: _Files, plugins: dict[str, Named], info: Callable[[Named], PluginInfo | None]
+) -> Iterable[tuple[str, Named]]:
+    """A file may hold plugins of several roles."""
+    own = {
+        name: each
+        for name, each in plugins.items()
+        if getattr(info(each), "role", None) == where.role
+    }
     if where.wanted is None:
-        return strategies.items()
-    if where.wanted not in strategies:
-        raise unknown_name(f"strategy in {where.given}", where.wanted, strategies)
-    return [(where.wanted, strategies[where.wanted])]
+        return own.items()
+    if where.wanted not in own:
+        raise unknown_name(f"{DECORATORS[where.role]} in {where.given}", where.wanted, own)
+    return [(where.wanted, own[where.wanted])]
 
 
-def _no_bot_in(where: _Files) -> InputError:
+def _none_in(where: _Files) -> InputError:
     if where.given.suffix.lower() == ".py":
-        return InputError(f"{where.given} defines no bot: put @strategy above a function")
+        return InputError(
+            f"{where.given} defines no {where.role}: put @{DECORATORS[where.role]} above a function"
+        )
     return InputError(f"no file in the folder {where.given} defines a @strategy")
 
 
@@ -133,20 +150,21 @@ def find_strategy(source: str) -> Any:
 
     A bot may call it like any helper of its own: `counter = find_strategy("counter")`.
     """
-    where = _locate(source)
+    where = _locate(source, BOT)
     if not isinstance(where, _Files):
         return _load_installed(where)
     modules = (load_file(file).module for file in where.files)
-    found = [each for module in modules for each in _chosen(where, strategies_in(module))]
+    found = [each for module in modules for each in _chosen(where, plugins_in(module), info_of)]
     if len(found) != 1:
-        raise not_one(source, [name for name, _ in found]) if found else _no_bot_in(where)
+        raise not_one(source, [name for name, _ in found]) if found else _none_in(where)
     return found[0][1]
 
 
 class Finder:
     """Runs each file once, however often it is named. `on_failure` takes those that fail."""
 
-    def __init__(self, on_failure: FailureHandler | None = None) -> None:
+    def __init__(self, on_failure: FailureHandler | None = None, role: str = BOT) -> None:
+        self.role = role
         self.on_failure = on_failure
         self._reports: dict[Path, FileReport | BotError] = {}
 
@@ -158,8 +176,8 @@ class Finder:
             self._reports[file] = error
 
     def find(self, source: str) -> list[Found]:
-        """Every strategy that a SOURCE names."""
-        where = _locate(source)
+        """Every plugin of this finder's role that a SOURCE names."""
+        where = _locate(source, self.role)
         if not isinstance(where, _Files):
             return [from_object(_load_installed(where), where.name)]
         if len(where.files) == 1:
@@ -172,7 +190,8 @@ class Finder:
             report = self._reports[file]
             if isinstance(report, FileReport):
                 found += [
-                    _from_file(file, report, *each) for each in _chosen(where, report.strategies)
+                    _from_file(file, report, *each)
+                    for each in _chosen(where, report.plugins, attrgetter("info"))
                 ]
             elif self.on_failure:
                 self.on_failure(report)
@@ -180,7 +199,7 @@ class Finder:
             else:
                 raise report
         if not (found or has_failed):
-            raise _no_bot_in(where)
+            raise _none_in(where)
         return found
 
 
@@ -201,7 +220,7 @@ def _load_installed(point: "EntryPoint") -> Definition:
 
 
 def from_object(definition: Definition, installed_as: str | None = None) -> Found:
-    """A strategy that this process already has."""
+    """A plugin that this process already has."""
     name, place = installed_as or definition.__name__, definition_place(definition)
     file = place.file if place else ""
     sources = {Path(file).name: "".join(linecache.getlines(file))}
@@ -212,7 +231,7 @@ def from_object(definition: Definition, installed_as: str | None = None) -> Foun
 def _pickled(name: str, definition: Definition) -> bytes:
     for with_modules in (True, False):
         try:
-            return pickle_strategy(definition, with_modules)
+            return pickle_plugin(definition, with_modules)
         except Exception as error:
             reason = error_text(error)
     raise BotError(
@@ -222,10 +241,11 @@ def _pickled(name: str, definition: Definition) -> bytes:
     )
 
 
-def not_one(source: object, names: list[str]) -> InputError:
-    """The error for a SOURCE that holds several strategies where one is needed."""
+def not_one(source: object, names: list[str], role: str = BOT) -> InputError:
+    """The error for a SOURCE that holds several plugins where one is needed."""
+    several = "strategies" if role == BOT else f"{role}s"
     return InputError(
-        f"{source} holds {len(names)} strategies ({', '.join(names)}), and one is needed here. "
+        f"{source} holds {len(names)} {several} ({', '.join(names)}), and one is needed here. "
         "Choose it with path/file.py:name"
     )
 

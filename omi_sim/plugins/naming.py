@@ -3,17 +3,14 @@
 import dataclasses
 import os
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from omi_sim.errors import InputError, unknown_name
-from omi_sim.game.numbers import flag, real_number, whole_number
+from omi_sim.errors import InputError
 from omi_sim.game.rule_text import split_list
-from omi_sim.game.rules import plain_name
 from omi_sim.game.text_files import read_path
-from omi_sim.plugins.bot import Bot
-from omi_sim.plugins.decorator import Parameter
+from omi_sim.plugins.plugin import Plugin
 
 MAX_LABEL_LENGTH = 200
 
@@ -70,29 +67,7 @@ def checked_label(label: str) -> str:
     return label
 
 
-def read_parameters(
-    name: str, defaults: Mapping[str, Parameter], given: Mapping[str, object]
-) -> dict[str, Parameter]:
-    """The given parameters, each read as the type of its default."""
-    by_plain_name = {plain_name(key): key for key in defaults}
-    values: dict[str, Parameter] = {}
-    for typed, value in given.items():
-        key = typed if typed in defaults else by_plain_name.get(plain_name(typed))
-        if key is None:
-            raise unknown_name(f"parameter of {name}", typed, defaults)
-        subject = f"parameter {key} of {name}"
-        if key in values:
-            raise InputError(f"{subject} is given twice")
-        if isinstance(defaults[key], bool):
-            values[key] = flag(subject, value)
-        elif isinstance(defaults[key], int):
-            values[key] = whole_number(subject, value, -(2**63), 2**63 - 1)
-        else:
-            values[key] = real_number(subject, value)
-    return values
-
-
-def with_unique_labels(entries: Sequence[tuple[Bot, bool]]) -> list[Bot]:
+def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
     """Numbers repeated default labels. Each entry says whether the user chose its label."""
     taken: set[str] = set()
     for bot, chosen in entries:

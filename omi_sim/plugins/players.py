@@ -2,7 +2,6 @@
 
 import functools
 import random
-import sys
 
 from omi_sim.engine.generators import OwnGenerators, seed_as_in_format_1
 from omi_sim.engine.loop import Occupant
@@ -10,11 +9,9 @@ from omi_sim.engine.python_seat import Policy, PythonCallback, python_entry
 from omi_sim.engine.state import Arena
 from omi_sim.game.view import View
 from omi_sim.native.calls import address_of, pack_parameters
-from omi_sim.plugins.bot import Bot
-from omi_sim.plugins.compiling.cloning import Clone
-from omi_sim.plugins.compiling.entry import compile_entry
+from omi_sim.plugins.compiling.entry import build_bot_entry, compile_plugin
 from omi_sim.plugins.decorator import playing_method
-from omi_sim.version import source_digest
+from omi_sim.plugins.plugin import Plugin
 
 _python_generator = vars(random)["_inst"]
 
@@ -27,17 +24,15 @@ class Player:
 
     _last_to_play: "Player | None" = None
 
-    def __init__(self, bot: Bot, as_python: bool = False, shared_generators: bool = False) -> None:
+    def __init__(
+        self, bot: Plugin, as_python: bool = False, shared_generators: bool = False
+    ) -> None:
         self.bot = bot
         self.definition, self.scope = bot.load()
         self.compiled = bot.compiled and not as_python
         self.fingerprint: str | None = None
         if self.compiled:
-            assert not isinstance(self.definition, type)
-            clone = Clone(self.definition)
-            entry = compile_entry(bot, clone)
-            if clone.is_stable:
-                self.fingerprint = f"{source_digest()[:12]} {sys.version_info[:2]}:{clone.digest}"
+            entry, self.fingerprint = compile_plugin(bot, self.definition, build_bot_entry)
         else:
             entry = python_entry.load()
         self._address = entry.address

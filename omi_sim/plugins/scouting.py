@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from omi_sim.errors import BotError, OmiError
-from omi_sim.plugins.decorator import Definition, StrategyInfo, info_of, strategies_in
+from omi_sim.plugins.decorator import Definition, PluginInfo, info_of, plugins_in
 from omi_sim.plugins.loading.data_files import DataFileWatch
 from omi_sim.plugins.loading.files import LoadedFile, load_file
 from omi_sim.plugins.origins import BUNDLED_FOLDER, short_path
-from omi_sim.plugins.shipping import pickle_strategy
+from omi_sim.plugins.shipping import pickle_plugin
 from omi_sim.processes.child import ChildEndedError, ChildProcess
 from omi_sim.processes.inside import Parent
 
@@ -26,36 +26,36 @@ _NOTICE_SECONDS = 10
 
 
 class Described(NamedTuple):
-    """A strategy as plain data. `pickled` is None if it cannot be: it holds an open model, say."""
+    """A plugin as plain data. `pickled` is None if it cannot be: it holds an open model, say."""
 
-    info: StrategyInfo
+    info: PluginInfo
     description: str
     pickled: bytes | None
 
 
 class FileReport(NamedTuple):
-    """A file's strategies by name, the text of all that it ran, and hashes of the data it read."""
+    """A file's plugins by name, the text of all that it ran, and hashes of the data it read."""
 
-    strategies: dict[str, Described]
+    plugins: dict[str, Described]
     sources: dict[str, str]
     data_files: dict[str, str]
 
 
 def describe(definition: Definition, pickled: bytes | None) -> Described:
-    """What there is to know of a strategy without running it."""
+    """What there is to know of a plugin without running it."""
     info = info_of(definition)
     assert info is not None
     return Described(info, inspect.cleandoc(definition.__doc__ or "").partition("\n")[0], pickled)
 
 
 def _report_on(loaded: LoadedFile, data_files: dict[str, str]) -> FileReport:
-    strategies = {}
-    for name, definition in strategies_in(loaded.module).items():
+    plugins = {}
+    for name, definition in plugins_in(loaded.module).items():
         pickled = None
         with contextlib.suppress(Exception):  # then each worker runs its source
-            pickled = pickle_strategy(definition, with_modules=True)
-        strategies[name] = describe(definition, pickled)
-    return FileReport(strategies, loaded.sources, data_files)
+            pickled = pickle_plugin(definition, with_modules=True)
+        plugins[name] = describe(definition, pickled)
+    return FileReport(plugins, loaded.sources, data_files)
 
 
 def scout(file: Path, saved: Mapping[str, str] | None = None, timed: bool = False) -> FileReport:

@@ -121,7 +121,7 @@ def _script_classes() -> dict[str, bytes]:
     return classes
 
 
-def pickle_strategy(definition: Definition, with_modules: bool) -> bytes:
+def pickle_plugin(definition: Definition, with_modules: bool) -> bytes:
     """Without `with_modules`, whoever unpickles it imports the user's modules by name."""
     with modules_lock, _users_modules_by_value() if with_modules else contextlib.nullcontext():
         info = info_of(definition)
@@ -131,7 +131,7 @@ def pickle_strategy(definition: Definition, with_modules: bool) -> bytes:
 
 
 def unpickle(pickled: bytes) -> Definition:
-    """Reads back `pickle_strategy`."""
+    """Reads back `pickle_plugin`."""
     if not pickled.startswith(MAGIC_NUMBER):
         raise pickle.UnpicklingError("it was saved as bytecode, by another version of Python")
     return cast(Definition, pickle.loads(pickled.removeprefix(MAGIC_NUMBER)))

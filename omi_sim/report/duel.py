@@ -130,4 +130,8 @@ class DuelResult(TournamentResult):
         ]
         title = f"Standings (par is {standings[0].par:.1%})"
         header = ["bot", "seats", "win rate", "Elo"]
-        return [TextTable(title, header, lines, "<>"), match_text.point_sources(standings)]
+        return [
+            TextTable(title, header, lines, "<>"),
+            *match_text.own_metrics(self._own, self._confidence),
+            match_text.point_sources(standings),
+        ]

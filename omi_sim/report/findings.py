@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from omi_sim.game.rules import Rules
 from omi_sim.metrics.standard import LENGTH, POINTS_PER_HAND, SKILL, WIN_RATE
 from omi_sim.report.tables.comparison import EffectRow, VariantRow
 from omi_sim.report.tables.effects import Effects, detailed_variants
@@ -15,6 +16,7 @@ _MANY_UNFINISHED = 0.01
 _NO_MATCH = {
     "same": "Its games are already as long as the base game's, so it needs no length matching.",
     "impossible": "No target brings its length within 2% of the base game's with games that end.",
+    "fixed": "It lasts a fixed number of hands, so there is no target to match its length with.",
     "only_target": "Only the target differs, so there is no length to match.",
 }
 
@@ -87,10 +89,12 @@ def _on_match(
     return sentences
 
 
-def _on_variant(variant: Variant, effects: Effects, summaries: Sequence[VariantRow]) -> list[str]:
+def _on_variant(
+    base: Rules, variant: Variant, effects: Effects, summaries: Sequence[VariantRow]
+) -> list[str]:
     own = {row.length_matched: row for row in summaries if row.variant == variant.name}
     given = effects.of(variant, False)
-    if own[False].rules == summaries[0].rules:
+    if variant.rules == base:
         return [f"{variant.name} is the same as the base rules, so nothing changes."]
     sentences = _on_match(f"With {variant.name}", effects, given, own[False], summaries[0])
     if not given[0].paired:
@@ -180,6 +184,10 @@ def findings_on(plan: Plan, effects: Effects, summaries: Sequence[VariantRow]) -
     if not summaries[0].games:
         return ["No game has been played yet."]
     detailed = detailed_variants(plan)
-    paragraphs = [text for variant in detailed for text in _on_variant(variant, effects, summaries)]
+    paragraphs = [
+        text
+        for variant in detailed
+        for text in _on_variant(plan.rules, variant, effects, summaries)
+    ]
     rest = [variant for variant in plan.variants if variant not in detailed]
     return paragraphs + (_on_curve(rest, effects, summaries) if rest else [])

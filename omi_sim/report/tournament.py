@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING
 
 from omi_sim.report.result import Result
 from omi_sim.report.tables.rows import Table
-from omi_sim.report.tables.tournament import TournamentTables, tournament_tables
+from omi_sim.report.tables.tournament import (
+    OwnFigure,
+    TournamentTables,
+    own_figures,
+    tournament_tables,
+)
 from omi_sim.report.terminal import layout, match_text
 from omi_sim.report.terminal.layout import TextTable
 from omi_sim.runs.tallies.measures import GROUPS
@@ -19,14 +24,18 @@ if TYPE_CHECKING:
 
 
 class TournamentResult(Result):
-    """Its tables: standings, distributions, histograms, head_to_head and seats."""
+    """Its tables: standings, distributions, histograms, head_to_head, seats and any metrics."""
 
     @functools.cached_property
     def _rows(self) -> TournamentTables:
         return tournament_tables(self._plan, self._base)
 
+    @functools.cached_property
+    def _own(self) -> Table[OwnFigure]:
+        return own_figures(self._plan, self._progress, self._base)
+
     def _make_tables(self) -> Mapping[str, Table[object]]:
-        return self._rows._asdict()
+        return self._rows._asdict() | ({"metrics": self._own} if self._own else {})
 
     @functools.cached_property
     def cycle(self) -> list[str]:
@@ -130,6 +139,7 @@ class TournamentResult(Result):
         return [
             dataclasses.replace(standings, notes=self._remarks()),
             *(f"Disqualified: {entrant.reason}" for entrant in self._plan.disqualified),
+            *match_text.own_metrics(self._own, self._confidence),
             match_text.point_sources(rows.standings),
             *match_text.distributions(rows.distributions, rows.histograms),
             *([match_text.head_to_head(rows.head_to_head, ranked)] if len(ranked) > 1 else []),

@@ -7,7 +7,7 @@ import numpy as np
 from omi_sim.engine.state import BySeat, BySourceAndSeat, Deck, TrickWinners
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import MAX_SEATS
-from omi_sim.records import Bytes, Matrix, Records, new_records
+from omi_sim.records import Bytes, Matrix, Records, Vector, new_records
 
 HANDS_IN_A_BATCH = 1 << 15
 
@@ -42,11 +42,26 @@ class Log(NamedTuple):
     cards: Records[LoggedCards]  # filled in only for the blocks that ask for them
 
 
-def new_log(rules: Rules) -> Log:
-    """Room for a batch, and then for one more block of the longest games."""
+class Details(NamedTuple):
+    """A row for each hand of a log. Past its end, sets are empty and all else is -1."""
+
+    plays: Vector
+    trick_winners: Matrix  # [hand, trick]
+    # [hand, play]
+    cards: Matrix
+    seats: Matrix
+    held: Matrix
+    legal: Matrix
+
+
+def new_log(rules: Rules, small: bool) -> Log:
+    """Room for a batch, and then for one more block of the longest games.
+
+    A batch is kept `small` if it is to have details, which take 2 kB a hand.
+    """
     hands = HANDS_IN_A_BATCH + rules.players * rules.max_hands
     return Log(
-        new_records(LoggedGame, HANDS_IN_A_BATCH // 4, zeroed=False),
+        new_records(LoggedGame, HANDS_IN_A_BATCH // (64 if small else 4), zeroed=False),
         np.empty((hands, MAX_SEATS), np.int64),
         new_records(LoggedCards, hands, zeroed=False),
     )

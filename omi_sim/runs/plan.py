@@ -1,16 +1,20 @@
 """The description of a run. Its results are a pure function of this."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
 
 from omi_sim.game.rng import DEAL_VERSION, subkey
 from omi_sim.game.rules import Rules, Setting
-from omi_sim.plugins.bot import Bot
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.scoring import PluginCode, plugin_of
 
 MAX_GAMES = 10**12
 MAX_SEED = 2**63 - 1
 BASE = "base"
+
+Holder = TypeVar("Holder", "Match", "Variant", "Plan")  # of rules
 
 # What a line-up is for. Each purpose has shuffles of its own, keyed by its place here.
 PURPOSES = ("main", "skill", "first_lead", "pilot")
@@ -36,7 +40,7 @@ class Match:
 
 
 # How a variant's length matching came out. Its target is a new one only when "matched".
-Matching = Literal["pending", "matched", "same", "impossible", "only_target", "off"]
+Matching = Literal["pending", "matched", "same", "impossible", "only_target", "fixed", "off"]
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,11 @@ class LineUp:
     def players(self) -> int:
         """The number of players, which all its matches share. A block has that many games."""
         return self.matches[0].rules.players
+
+    @functools.cached_property
+    def place_of(self) -> dict[str, int]:
+        """Each match's index, by its title."""
+        return {match.title: index for index, match in enumerate(self.matches)}
 
     def key(self, seed: int) -> int:
         """The root of all its chance."""
@@ -143,14 +152,50 @@ class Plan:
     seed: int
     rules: Rules
     games: int
-    bots: tuple[Bot, ...]
+    bots: tuple[Plugin, ...]
     line_ups: tuple[LineUp, ...]
     options: Options = field(default_factory=Options)
     variants: tuple[Variant, ...] = ()
     disqualified: tuple[Disqualified, ...] = ()
     deal_version: int = DEAL_VERSION
+    metrics: tuple[Plugin, ...] = ()
 
     @property
+    def scorings(self) -> dict[str, Plugin]:
+        """Each different scoring plugin, by its digest."""
+        return {
+            rules.scoring.digest: plugin
+            for rules in (self.rules, *(variant.rules for variant in self.variants))
+            if rules.scoring and (plugin := plugin_of(rules))
+        }
+
+    @functools.cached_property
+    def plugins(self) -> tuple[Plugin, ...]:
+        """The bots, the metrics and the scoring plugins."""
+        return (*self.bots, *self.metrics, *self.scorings.values())
+
+    def with_plugins(self, change: Callable[[Plugin], Plugin]) -> "Plan":
+        """With each plugin replaced by another form of itself."""
+        codes = {digest: PluginCode(change(plugin)) for digest, plugin in self.scorings.items()}
+
+        def with_code(holder: Holder) -> Holder:
+            if not (scoring := holder.rules.scoring):
+                return holder
+            scoring = replace(scoring, code=codes[scoring.digest])
+            return replace(holder, rules=replace(holder.rules, scoring=scoring))
+
+        return replace(
+            with_code(self),
+            bots=tuple(map(change, self.bots)),
+            metrics=tuple(map(change, self.metrics)),
+            variants=tuple(map(with_code, self.variants)),
+            line_ups=tuple(
+                replace(line_up, matches=tuple(map(with_code, line_up.matches)))
+                for line_up in self.line_ups
+            ),
+        )
+
+    @functools.cached_property
     def matches(self) -> list[Match]:
         """The base, then each variant's."""
         return [Match(BASE, self.rules), *(m for variant in self.variants for m in variant.matches)]

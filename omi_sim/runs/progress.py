@@ -36,7 +36,7 @@ class Progress:
     seconds: float = 0.0  # of play, without starting workers and compiling
     workers: int = 0
     streams: dict[str, Extent] = field(default_factory=dict)
-    # Of each compiled bot's code and data, by index. They notice a changed data file on resuming.
+    # Of each compiled plugin's code and data, by index. They notice changed data on resuming.
     fingerprints: dict[str, str] = field(default_factory=dict)
     stopped: bool = False  # by its stop rule, before its games ran out
     rounds: dict[str, Round] = field(default_factory=dict)

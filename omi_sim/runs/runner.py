@@ -53,10 +53,10 @@ def _wind_down(unwanted: "Iterable[Future[object]]") -> None:
     wait([future for future in list(unwanted)[::-1] if not future.cancel()], timeout=0.5)
 
 
-def _would_mix(label: str, evidence: str = "") -> InputError:
+def _would_mix(title: str, evidence: str = "") -> InputError:
     return InputError(
-        f"the code or data of bot {label!r} has changed since the run began{evidence}, so more "
-        "games would mix two bots"
+        f"the code or data of {title} has changed since the run began{evidence}, so more "
+        "games would mix two versions of it"
     )
 
 
@@ -94,7 +94,7 @@ class Runner:
             evidence = (
                 " (it plays the run's earlier games otherwise), or it keeps state between games"
             )
-            raise _would_mix(label, evidence)
+            raise _would_mix(f"bot {label!r}", evidence)
         with self._open_streams() as self._streams:
             self._update(files_unfinished=bool(self._streams))
             try:
@@ -132,22 +132,23 @@ class Runner:
         return open_streams(self.plan, self.progress.streams, self.progress.files_unfinished)
 
     def _prepare(self, pool: Pool, observer: Observer) -> None:
-        bots = sorted({bot for line_up in self.plan.line_ups for bot in line_up.bots})
+        playing = {bot for line_up in self.plan.line_ups for bot in line_up.bots}
+        plugins = [*sorted(playing), *range(len(self.plan.bots), len(self.plan.plugins))]
         engine = pool.submit(self._job, Prepare(None))
-        futures = {bot: pool.submit(self._job, Prepare(bot)) for bot in bots}
+        futures = {index: pool.submit(self._job, Prepare(index)) for index in plugins}
         observer.waiting()
-        for bot, future in futures.items():
-            self._note_fingerprint(bot, result_of(future, pool))
+        for index, future in futures.items():
+            self._note_fingerprint(index, result_of(future, pool))
         result_of(engine, pool)
 
-    def _note_fingerprint(self, bot: int, fingerprint: str | None) -> None:
+    def _note_fingerprint(self, plugin: int, fingerprint: str | None) -> None:
         """A fingerprint is `versions:digest`. Digests under other versions cannot be compared."""
         if fingerprint is None:
             return
-        before = self.progress.fingerprints.get(str(bot), "")
+        before = self.progress.fingerprints.get(str(plugin), "")
         if before != fingerprint and before.partition(":")[0] == fingerprint.partition(":")[0]:
-            raise _would_mix(self.plan.bots[bot].label)
-        self._update(fingerprints=self.progress.fingerprints | {str(bot): fingerprint})
+            raise _would_mix(self.plan.plugins[plugin].title)
+        self._update(fingerprints=self.progress.fingerprints | {str(plugin): fingerprint})
 
     def _play(self, pool: Pool, observer: Observer) -> None:
         schedule = Schedule(self.plan, self.progress, looks=bool(self._stop_rule))

@@ -14,6 +14,7 @@ _SHORTEST_SECONDS = 0.02
 _LONGEST_SECONDS = 4.0
 _OVERHEAD_SHARE = 0.05
 _MOST_BLOCKS = 1 << 12
+_MOST_BYTES = 1 << 23  # of streams, so that memory stays flat
 _GROWTH = 16
 _FIRST_LOOK = 500  # blocks: the sequential methods hold only for large samples
 
@@ -42,6 +43,7 @@ class _Timing(NamedTuple):
     blocks: int = 0
     game_seconds: float = 0.0
     overhead: float = math.inf  # the least that a chunk has taken besides its games
+    stream_bytes: int = 0
 
     @property
     def per_block(self) -> float:
@@ -83,6 +85,7 @@ class Schedule:
         share = (self._end[line_up] - self._next[line_up]) / (2 * workers)
         shortest = max(_SHORTEST_SECONDS, 3 * timing.overhead) / timing.per_block
         wanted = min(max(share, shortest), timing.chunk_seconds / timing.per_block, _MOST_BLOCKS)
+        wanted = min(wanted, _MOST_BYTES * timing.blocks / max(timing.stream_bytes, 1))
         is_growing = wanted > _GROWTH * timing.blocks  # a few blocks say little of the rest
         self._latest_seconds = 0.0 if is_growing else max(wanted, 1) * timing.per_block
         return _GROWTH * timing.blocks if is_growing else max(1, int(wanted))
@@ -101,6 +104,7 @@ class Schedule:
             before.blocks + chunk.stop - chunk.start,
             before.game_seconds + result.seconds - overhead,
             overhead,
+            before.stream_bytes + sum(map(len, result.streams.values())),
         )
 
     def work_left(self, progress: Progress) -> float:

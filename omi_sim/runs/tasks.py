@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from omi_sim.engine.state import Arena
+from omi_sim.engine.step import is_being_scored
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.tallies.sums import Tally
@@ -19,9 +20,9 @@ class Job:
 
 
 class Prepare(NamedTuple):
-    """Compile one bot, or with None the engine, so that the workers share that work."""
+    """Compile one of the plan's plugins, or with None the engine. The workers share that work."""
 
-    bot: int | None
+    plugin: int | None
 
 
 class Chunk(NamedTuple):
@@ -58,7 +59,7 @@ class ChunkResult(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """Where a game stood when a bot was asked for a card."""
+    """Where a game stood when a plugin was asked: a bot for a card, unless the last two say so."""
 
     match: int
     game: int
@@ -69,6 +70,8 @@ class Turn(NamedTuple):
     held: int
     legal: int
     trick: tuple[int, ...]
+    is_scoring: bool
+    metric: int | None
 
     @classmethod
     def of(cls, arena: Arena) -> "Turn":
@@ -84,11 +87,13 @@ class Turn(NamedTuple):
             state.hands[state.seat],
             state.legal,
             tuple(state.history_card[state.trick_start : state.plays]),
+            is_being_scored(state),
+            arena.metric - 1 if arena.metric else None,
         )
 
 
 class PlayFaultError(Exception):
-    """A bot went wrong in a game. `faults.describe` makes the message for it."""
+    """A plugin went wrong in a game. `faults.describe` makes the message for it."""
 
     def __init__(self, line_up: int, turn: Turn, problem: str, place: str | None) -> None:
         super().__init__(line_up, turn, problem, place)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from omi_sim.engine.step import has_target
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.own import own_metric, tally_of
 from omi_sim.metrics.standard import METRICS
 from omi_sim.runs.plan import Match, Options, Plan
 from omi_sim.runs.progress import Progress
@@ -35,7 +37,7 @@ def match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -> Ma
     """The sums of a match, in the line-up that played it for this purpose."""
     for line_up, done in zip(plan.line_ups, progress.line_ups, strict=True):
         if line_up.purpose == purpose and line_up.players == match.rules.players:
-            return MatchSums(done.tally, line_up.matches.index(match), len(line_up.bots))
+            return MatchSums(done.tally, line_up.place_of[match.title], len(line_up.bots))
     raise LookupError(match.name)
 
 
@@ -61,8 +63,9 @@ class _Reading:
         return Ratio(self.match.sums(self.metric.tally)[self.key], *self.metric.measures)
 
     def estimate(self, confidence: float) -> Estimate:
-        method = intervals.rate if self.metric.is_rate else intervals.mean
-        return method(self.ratio, confidence).scaled(self.scale, self.shift)
+        return intervals.estimate(self.ratio, self.metric.is_rate, confidence).scaled(
+            self.scale, self.shift
+        )
 
     @property
     def length(self) -> float:
@@ -97,40 +100,54 @@ def _tolerance(metric: Metric, base: Estimate, options: Options) -> float | None
     return None if base.value is None else options.relative_tolerance * abs(base.value)
 
 
-def metrics_of(plan: Plan, progress: Progress) -> list[Metric]:
-    """Leaves out any whose measures a run from an older version never counted."""
-    base = plan.matches[0]
+def own_metrics(plan: Plan, progress: Progress) -> list[Metric]:
+    """The user's."""
+    played = [match_sums(plan, progress, "main", match) for match in plan.matches if plan.metrics]
     return [
+        own_metric(
+            label, not any(each.sums(tally_of(label))[0].total("no_share") for each in played)
+        )
+        for label in (metric.label for metric in plan.metrics)
+    ]
+
+
+def metrics_of(plan: Plan, progress: Progress) -> list[Metric]:
+    """Ours and the user's, without any whose measures a run from an older version never counted."""
+    base = plan.matches[0]
+    ours = (
         metric
         for metric in METRICS
         if any(line_up.purpose == metric.purpose for line_up in plan.line_ups)
         and match_sums(plan, progress, metric.purpose, base)
         .sums(metric.tally)[0]
         .has(*metric.measures)
-    ]
+    )
+    return [*ours, *own_metrics(plan, progress)]
 
 
-def _subjects(plan: Plan, progress: Progress) -> list[tuple[Metric, int | None]]:
-    """Each metric, and those that are each bot's once for each bot."""
+def both_have_targets(plan: Plan, match: Match) -> bool:
+    """Whether the base's games and the match's are played to a target."""
+    return has_target(plan.rules.as_view()) and has_target(match.rules.as_view())
+
+
+def _subjects(plan: Plan, match: Match, metrics: list[Metric]) -> list[tuple[Metric, int | None]]:
+    """Each metric that applies, and those that are each bot's once for each bot."""
     entrants = range(len(plan.line_ups[0].bots))
     return [
         (metric, entrant)
-        for metric in metrics_of(plan, progress)
+        for metric in metrics
+        if not metric.needs_target or both_have_targets(plan, match)
         for entrant in (entrants if metric.is_each_bots else [None])
     ]
-
-
-def comparisons(plan: Plan, progress: Progress) -> int:
-    """How many intervals must hold together."""
-    return len(_subjects(plan, progress)) * (len(plan.matches) - 1)
 
 
 def all_effects(plan: Plan, progress: Progress) -> Iterator[tuple[Match, Effect]]:
     """Every effect of each variant."""
     confidence, (standard, *matches) = plan.options.confidence, plan.matches
-    together = differences.adjusted(confidence, comparisons(plan, progress))
-    subjects = _subjects(plan, progress)
-    for match in matches:
+    metrics = metrics_of(plan, progress)
+    by_match = [(match, _subjects(plan, match, metrics)) for match in matches]
+    together = differences.adjusted(confidence, sum(len(subjects) for _, subjects in by_match))
+    for match, subjects in by_match:
         paired = match.rules.players == plan.rules.players
         for metric, entrant in subjects:
             base, variant = (

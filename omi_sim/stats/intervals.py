@@ -122,6 +122,11 @@ def mean(ratio: Ratio, confidence: float) -> Estimate:
     return around(value, ratio.variance, ratio.blocks, abs(value), confidence)
 
 
+def estimate(ratio: Ratio, is_rate: bool, confidence: float) -> Estimate:
+    """By the method that suits it."""
+    return (rate if is_rate else mean)(ratio, confidence)
+
+
 def around(
     value: float, variance: float, blocks: float, scale: float, confidence: float
 ) -> Estimate:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from omi_sim.metrics.own import OWN_MEASURES, tally_of
 from omi_sim.runs.tallies.measures import (
     ENTRANT_MEASURES,
     GAME_MEASURES,
@@ -33,7 +34,13 @@ class MatchSums:
     def sums(self, name: str) -> KeyedSums:
         """One of its tallies."""
         stored = self.tally.get(f"{self.match}/{name}")
-        return KeyedSums.empty(_MEASURES.get(name, ())) if stored is None else stored
+        return (
+            KeyedSums.empty(
+                OWN_MEASURES if name.startswith(tally_of("")) else _MEASURES.get(name, ())
+            )
+            if stored is None
+            else stored
+        )
 
     @property
     def games(self) -> Sums:

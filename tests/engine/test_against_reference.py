@@ -12,6 +12,11 @@ from tests.helpers import any_rules
 randoms = st.randoms(use_true_random=True)
 
 
+def shuffled(rules, random):
+    cards = [reference.DECK.index(card) for card in reference.Game(rules, 0).cards]
+    return random.sample(cards, len(cards))
+
+
 def fields_of(view):
     numbers = {name: getattr(view, name) for name in NUMBER_FIELDS}
     return numbers | {name: list(getattr(view, name)) for name in ARRAY_SIZES}
@@ -25,7 +30,7 @@ def test_engine_and_reference_agree_at_every_play(rules, random):
     engine.start(dealer)
     while not game.over:
         assert not engine.over
-        deck = random.sample(range(52), 52)
+        deck = shuffled(rules, random)
         engine.deal(deck)
         game.deal([reference.DECK[card] for card in deck])
         while game.to_play:
@@ -51,7 +56,7 @@ def redeal_hidden_cards(engine, random):
 def test_redealing_the_hidden_cards_never_changes_a_view(rules, random):
     engine = SteppedGame(Rules(**rules))
     engine.start(0)
-    engine.deal(random.sample(range(52), 52))
+    engine.deal(shuffled(rules, random))
     while engine.seat != NOBODY:
         before = engine.view()
         redeal_hidden_cards(engine, random)

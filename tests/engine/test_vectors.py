@@ -8,10 +8,13 @@ import pytest
 from omi_sim.cards import parse_card_list, parse_cards
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
+from omi_sim.plugins.scoring import read_rules
 from tests import reference
 from tests.helpers import VECTORS, cli, read_lines
 
-GAMES = read_lines(VECTORS / "example.jsonl") + read_lines(VECTORS / "games.jsonl")
+GAMES = [
+    game for name in ("example", "games", "house") for game in read_lines(VECTORS / f"{name}.jsonl")
+]
 
 
 def test_the_rulebooks_example_plays_as_written():
@@ -30,7 +33,7 @@ def test_the_reference_agrees_with_the_vectors():
 
 def test_legal_cards():
     for game in GAMES:
-        engine = SteppedGame(Rules(**game["rules"]))
+        engine = SteppedGame(read_rules(game["rules"]))
         engine.start(game["first_dealer"])
         for hand in game["hands"]:
             engine.deal(parse_card_list(hand["deck"]))

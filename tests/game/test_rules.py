@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from omi_sim import InputError
 from omi_sim.game import numbers
-from omi_sim.game.rule_text import read_rules
 from omi_sim.game.rules import Rules
+from omi_sim.plugins.scoring import read_rules
 from tests import reference
 from tests.helpers import any_rules
 
@@ -45,7 +45,13 @@ def test_rules_apply_left_to_right(text, changes):
         ("ace_pionts=5", "Did you mean 'ace_points'"),
         ("led_ace=hihg", "Did you mean 'high'"),
         ("players=7", "from 2 to 6"),
-        ("ace_points=-1", "from 0 to 10,000"),
+        ("ace_points=-10001", "from -10,000 to 10,000"),
+        ("sweep_bonus=-1", "from 0 to 10,000"),
+        ("points.X=5", "a rank"),
+        ("deck=30", "steps of 4"),
+        ("deck=20", "28 cards"),
+        ("hands=300", "max_hands"),
+        ("trumps=stars", "spades"),
         ("target=1,000", "ambiguous"),
         ("target=1.000", "ambiguous"),
         ("target=2.5", "whole number"),
@@ -109,7 +115,7 @@ def test_a_huge_rule_file_is_refused():
 
 @given(any_rules())
 def test_rules_round_trip_through_text(settings):
-    assert read_rules(Rules(**settings).as_text()).as_dict() == settings
+    assert read_rules(Rules(**settings).as_text()).as_dict() == settings | {"scoring": None}
 
 
 FRAGMENTS = st.sampled_from(["target", "=", ",", "1", "000", ".", "e9", "_", '"', "[", "\n", "k"])

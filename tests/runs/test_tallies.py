@@ -19,10 +19,10 @@ BOTS = ["random", "greedy", "counter", "lowest", "random", "greedy", "lowest"]
 run_numbers = itertools.count()
 
 
-def check_standings(report, games):
+def check_standings(report, games, plugin=None):
     totals = defaultdict(Counter)
     for game in games:
-        true = reference.replay(game)
+        true = reference.replay(game, plugin)
         for seat, bot in enumerate(game["seats"]):
             totals[bot].update(true.earned[seat], seats=1, wins=int(true.winner == seat))
             totals[bot].update(hands=len(game["hands"]), points=true.scores[seat])
@@ -35,7 +35,7 @@ def check_standings(report, games):
         )
         assert row["win_rate"] == own["wins"] / own["seats"]
         assert row["points_per_hand"] == own["points"] / own["hands"]
-        for source in ("trick", "ace", "bonus", "penalty"):
+        for source in reference.SOURCES:
             assert row[f"{source}_points_per_hand"] == own[source] / own["hands"]
     assert not totals
 

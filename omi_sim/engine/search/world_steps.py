@@ -6,23 +6,24 @@ from omi_sim.bits import as_word
 from omi_sim.compilable import compiled_as
 from omi_sim.engine import step
 from omi_sim.engine.python_seat import arenas_showing, view_maker
+from omi_sim.engine.scorers import scoring_of
 from omi_sim.engine.search import endgame
-from omi_sim.engine.search.worlds import World, WorldData, sample_into
+from omi_sim.engine.search.worlds import Places, World, WorldData, sample_into
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import take_snapshot, view_on
 from omi_sim.game.view import View
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import Records, dtype_of, overlay
 
-WORLD = dtype_of(WorldData)
+WORLD, PLACES = dtype_of(WorldData), dtype_of(Places)
 
 
 def _compiled_data(world: World) -> WorldData:
     return world[0]
 
 
-def _compiled_sample(world: World, seen: View) -> None:
-    sample_into(world[0], seen)
+def _compiled_sample(world: World, places: Records[Places], seen: View) -> None:
+    sample_into(world[0], places[0], seen)
 
 
 def _compiled_play(world: World, card: int) -> None:
@@ -42,8 +43,8 @@ def _compiled_solve(world: World, levels: Records[endgame.Level]) -> int:
 
 
 @Kernel
-def _sample_kernel(world: World, arenas: Records[Arena]) -> None:
-    sample(world, view_on(arenas[0].state, arenas[0].seats[0]))
+def _sample_kernel(world: World, places: Records[Places], arenas: Records[Arena]) -> None:
+    sample(world, places, view_on(arenas[0].state, arenas[0].seats[0]))
 
 
 @Kernel
@@ -59,6 +60,7 @@ def _checked(world: World) -> World:
     given: object = world
     if not (isinstance(given, np.ndarray) and given.dtype == WORLD and given.shape == (1,)):
         raise TypeError("expected a world from sample_world")
+    scoring_of(overlay(WorldData, world).state)
     return world
 
 
@@ -69,10 +71,10 @@ def data_of(world: World) -> WorldData:
 
 
 @compiled_as(_compiled_sample)
-def sample(world: World, seen: View) -> None:
+def sample(world: World, places: Records[Places], seen: View) -> None:
     """Fills a world of zeros."""
     arenas = arenas_showing(seen)
-    _sample_kernel(world, arenas)
+    _sample_kernel(world, places, arenas)
     seen.stream[0] = overlay(Arena, arenas).seats[0].stream[0]
 
 

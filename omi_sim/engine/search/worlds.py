@@ -22,11 +22,16 @@ from omi_sim.records import Grid, Records
 
 
 class WorldData:
-    """A sampled game, and the working space that sampled it."""
+    """A sampled game."""
 
     state: State
     seat_data: SeatData  # for the policy of a rollout, in whichever seat
     scores_at_start: BySeat
+
+
+class Places:
+    """Working space for sampling. It is no part of a world, because those are copied often."""
+
     sizes: BySeat  # how many places each seat has
     narrowed: BySeat  # how many of them, from the oldest on, are not open to every card
     allowed: Annotated[Grid, MAX_SEATS, MAX_TRICKS]  # the cards that each of those may hold
@@ -37,81 +42,80 @@ World: TypeAlias = Records[WorldData]  # an array of one, which compiled bots ca
 
 
 @inlined
-def _rule_out(world: WorldData, seat: int, cards: int) -> None:
+def _rule_out(places: Places, seat: int, cards: int) -> None:
     """Narrows all the places that the seat has now."""
-    for place in range(world.narrowed[seat], world.sizes[seat]):
-        world.allowed[seat, place] = ALL_CARDS
-    world.narrowed[seat] = world.sizes[seat]
-    for place in range(world.sizes[seat]):
-        world.allowed[seat, place] &= ~cards
+    for place in range(places.narrowed[seat], places.sizes[seat]):
+        places.allowed[seat, place] = ALL_CARDS
+    places.narrowed[seat] = places.sizes[seat]
+    for place in range(places.sizes[seat]):
+        places.allowed[seat, place] &= ~cards
 
 
 @inlined
-def _remove_card(world: WorldData, seat: int, card: int) -> None:
+def _remove_card(places: Places, seat: int, card: int) -> None:
     """Takes it from the oldest place that it could have had, which rules out no possible hand."""
-    place, narrowed = 0, world.narrowed[seat]
-    while place < narrowed and not world.allowed[seat, place] >> card & 1:
+    place, narrowed = 0, places.narrowed[seat]
+    while place < narrowed and not places.allowed[seat, place] >> card & 1:
         place += 1
-    if place == world.sizes[seat]:
+    if place == places.sizes[seat]:
         raise ValueError("no deal fits this view: a seat played a card that it could not hold")
-    world.sizes[seat] -= 1
-    world.narrowed[seat] -= place < narrowed
+    places.sizes[seat] -= 1
+    places.narrowed[seat] -= place < narrowed
     for later in range(place + 1, narrowed):
-        world.allowed[seat, later - 1] = world.allowed[seat, later]
+        places.allowed[seat, later - 1] = places.allowed[seat, later]
 
 
 @inlined
-def _follow_history(world: WorldData, view: View) -> None:
+def _follow_history(state: State, places: Places, view: View) -> None:
     """Steps through the hand's plays, which leaves the trick and the places as they are now."""
-    state = world.state
     step.clear_hand(state)
     for seat in range(view.players):
-        world.sizes[seat] = step.cards_dealt_to_each(state.rules)
+        places.sizes[seat] = step.cards_dealt_to_each(state.rules)
     for play in range(view.plays):
         seat, card = view.history_seat[play], view.history_card[play]
         lacks = step.ruled_out_by(state, card)
         if lacks:
-            _rule_out(world, seat, lacks)
-        _remove_card(world, seat, card)
+            _rule_out(places, seat, lacks)
+        _remove_card(places, seat, card)
         step.add_to_trick(state, seat, card)
         if state.plays == state.trick_end:
             seat, drawn = step.take_from_stock(state)
             for _ in range(drawn):
-                world.sizes[seat] += 1
+                places.sizes[seat] += 1
                 seat = step.left_of(seat, view.players)
             step.clear_trick(state)
 
 
 @inlined
-def _fill_narrowed_places(world: WorldData, view: View) -> int:
+def _fill_narrowed_places(state: State, places: Places, view: View) -> int:
     """Fills the other seats' narrowed places, and returns the unseen cards that are left."""
-    matching = world.matching
+    matching = places.matching
     matching.spare = view.unseen
     for seat in range(view.players - 1, -1, -1):
-        for place in range(world.narrowed[seat] - 1, -1, -1):
-            add_place(matching, world.allowed[seat, place])
+        for place in range(places.narrowed[seat] - 1, -1, -1):
+            add_place(matching, places.allowed[seat, place])
     for seat in range(view.players):
-        for _ in range(world.narrowed[seat]):
-            world.state.hands[seat] |= 1 << fill_last_place(matching, view)
+        for _ in range(places.narrowed[seat]):
+            state.hands[seat] |= 1 << fill_last_place(matching, view)
     return matching.spare
 
 
 @inlined
-def _deal_the_rest(world: WorldData, view: View, pool: int) -> None:
+def _deal_the_rest(state: State, places: Places, view: View, pool: int) -> None:
     """Shuffles the pool into the end of the deck, and hands out what the seats still lack.
 
     What is left, the stock and any cards set aside, then lies just where the engine draws from.
     """
-    state, size = world.state, 0
+    last, size = view.rules.deck - 1, 0
     while pool:
         place = draw_below(view, size + 1)
-        state.deck[51 - size] = state.deck[51 - place]
-        state.deck[51 - place] = lowest_bit(pool)
+        state.deck[last - size] = state.deck[last - place]
+        state.deck[last - place] = lowest_bit(pool)
         pool &= pool - 1
         size += 1
-    top = 52 - size
+    top = last + 1 - size
     for seat in range(view.players):
-        for _ in range(world.sizes[seat] - world.narrowed[seat]):
+        for _ in range(places.sizes[seat] - places.narrowed[seat]):
             state.hands[seat] |= 1 << state.deck[top]
             top += 1
 
@@ -127,16 +131,19 @@ def _copy_scores(world: WorldData, view: View) -> None:
 
 
 @shared
-def sample_into(world: WorldData, view: View) -> None:
-    """Fills a world of zeros with a deal that fits the view, by the seat's own stream."""
-    state = world.state
-    state.rules = state_of(view).rules
-    _follow_history(world, view)
-    if world.sizes[view.seat] != count_bits(view.held):
+def sample_into(world: WorldData, places: Places, view: View) -> None:
+    """Fills a world with a deal that fits the view, by the seat's own stream. Both records
+    must hold zeros.
+    """
+    state, true = world.state, state_of(view)
+    state.rules = true.rules
+    state.scoring_entry, state.scoring_data = true.scoring_entry, true.scoring_data
+    _follow_history(state, places, view)
+    if places.sizes[view.seat] != count_bits(view.held):
         raise ValueError("no deal fits this view: it holds too few or too many cards for the play")
     state.hands[view.seat] = view.held
-    world.sizes[view.seat] = world.narrowed[view.seat] = 0
-    _deal_the_rest(world, view, _fill_narrowed_places(world, view))
+    places.sizes[view.seat] = places.narrowed[view.seat] = 0
+    _deal_the_rest(state, places, view, _fill_narrowed_places(state, places, view))
     _copy_scores(world, view)
     step.give_turn(state, view.seat, step.cards_to_follow(state))
     world.seat_data.stream[0] = subkey(view.stream[0], view.plays)

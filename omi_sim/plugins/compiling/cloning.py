@@ -66,7 +66,6 @@ class Clone:
         self._copies: dict[FunctionType, Helper] = {}
         self._plain_copies: list[FunctionType] = []
         self._declared: list[tuple[Helper, Sequence[object]]] = []
-        self.original = function
         self.function = self._copy_function(function, {"forceinline": True})
         self.digest = self._hash.hexdigest()
         for copy in self._plain_copies:

@@ -1,18 +1,27 @@
-"""Compiles a bot into an entry: a function from a view to a card, which the engine calls."""
+"""Compiles a plugin into an entry, which the engine calls."""
+
+import sys
+from collections.abc import Callable
 
 from omi_sim.engine.generators import seed_as_in_format_1, take_generators
 from omi_sim.engine.view import seat_data_of
+from omi_sim.game.parameters import Parameter
 from omi_sim.game.view import View
 from omi_sim.native.calls import as_integer, unpack_parameters
 from omi_sim.native.compiling import Compiled, compile_cached
 from omi_sim.native.kernels import compile_entry_point
-from omi_sim.plugins.bot import Bot
 from omi_sim.plugins.compiling.cloning import Clone
 from omi_sim.plugins.compiling.errors import explain_compile_error
-from omi_sim.plugins.decorator import Parameter
+from omi_sim.plugins.decorator import BOT, DECORATORS, Definition
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.version import source_digest
+
+# From the plugin's copy, a value of each parameter's type, and a name for the code's symbol.
+Builder = Callable[[Clone, tuple[Parameter, ...], str], Compiled]
 
 
-def _build_entry(clone: Clone, examples: tuple[Parameter, ...], identity: str) -> Compiled:
+def build_bot_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) -> Compiled:
+    """A function from a view to a card."""
     choose_card, uses_global_random = clone.function, clone.uses_global_random
 
     def entry(view: View) -> int:
@@ -24,20 +33,32 @@ def _build_entry(clone: Clone, examples: tuple[Parameter, ...], identity: str) -
             seat_data.fresh = 0
         return as_integer(choose_card(view, *unpack_parameters(seat_data.parameters, examples)))
 
-    entry.__qualname__ = f"entry_{identity}"
-    clone.compile_declared_signatures()
+    entry.__qualname__ = name
     return compile_entry_point(entry)
 
 
-def compile_entry(bot: Bot, clone: Clone) -> Compiled:
-    """The bot's machine code, from the cache if neither it nor omi-sim has changed."""
-    examples = tuple(type(value)() for value in bot.parameters.values())
-    identity = clone.digest + "".join(type(example).__name__[0] for example in examples)
+def compile_plugin(
+    plugin: Plugin, definition: Definition, builder: Builder
+) -> tuple[Compiled, str | None]:
+    """Its machine code, from the cache if neither it nor omi-sim has changed; and its fingerprint.
+
+    That is `versions:digest`, or None if there is no telling when its code or data change.
+    """
+    assert not isinstance(definition, type)
+    clone = Clone(definition)
+    if clone.uses_global_random and plugin.role != BOT:
+        raise plugin.error(f"{plugin.title} uses random numbers, so no run could be repeated")
+    examples = tuple(type(value)() for value in plugin.parameters.values())
+    kinds = "".join(type(example).__name__[0] for example in examples)
+    name = f"{DECORATORS[plugin.role]}_{clone.digest}{kinds}"
 
     def build() -> Compiled:
         try:
-            return _build_entry(clone, examples, identity)
+            clone.compile_declared_signatures()
+            return builder(clone, examples, name)
         except Exception as error:
-            raise explain_compile_error(bot.label, clone.original, clone.codes, error) from None
+            raise explain_compile_error(plugin, definition, clone.codes, error) from None
 
-    return compile_cached(identity, f"bot {bot.name}", build)
+    fingerprint = f"{source_digest()[:12]} {sys.version_info[:2]}:{clone.digest}"
+    compiled = compile_cached(name, f"{plugin.role} {plugin.name}", build)
+    return compiled, fingerprint if clone.is_stable else None

@@ -6,9 +6,13 @@ from pathlib import Path
 from types import CodeType
 
 from omi_sim.errors import BotError, unknown_name
+from omi_sim.game.played import Game
+from omi_sim.game.scoring import Trick
 from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS, RulesView
 from omi_sim.native.dispatchers import lines_being_compiled
+from omi_sim.plugins.decorator import ARGUMENTS, BOT
 from omi_sim.plugins.origins import Place, definition_place
+from omi_sim.plugins.plugin import Plugin
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)|(?:at|from) (.+?) \((\d+)\)')
@@ -20,6 +24,12 @@ _IS_AN_INTEGER = (
 )
 _TEXT_ONLY = r"`\1` works in plain Python only. To print in one game, use `replay --python`"
 _READ_ONLY = "it writes to its view, but a bot may write only to view.memory[i]"
+_FIELDS = {
+    "View": ("the view", (*NUMBER_FIELDS, *ARRAY_SIZES, "rules", "memory")),
+    "Rules": ("view.rules", RulesView._fields),
+    "Trick": ("the trick", Trick._fields),
+    "Game": ("the game", Game._fields),
+}
 
 # numba's words, and ours. The first that matches wins.
 _CAUSES = (
@@ -51,9 +61,9 @@ _CAUSES = (
 
 
 def explain_compile_error(
-    label: str, function: object, codes: list[CodeType], error: Exception
+    plugin: Plugin, function: object, codes: list[CodeType], error: Exception
 ) -> BotError:
-    """The short error for a bot that numba refused."""
+    """The short error for a plugin that numba refused."""
     text = _COLOUR.sub("", str(error))
     files = {code.co_filename for code in codes}
     place = (
@@ -61,12 +71,14 @@ def explain_compile_error(
         or _place_of(error, text, files)
         or definition_place(function)
     )
-    lines = [f"bot {label!r} cannot be compiled: {_cause(text)}"]
+    cause = _cause(text, plugin.role)
+    lines = [f"{plugin.title} cannot be compiled: {cause}"]
     if place:
         lines.append(f"  at {place.describe()}")
-    if not re.search(r"may write only|^unknown field|is not defined|A set of cards", _cause(text)):
+    is_a_slip = re.search(r"may write only|^unknown field|is not defined|A set of cards", cause)
+    if plugin.role == BOT and not is_a_slip:
         lines.append(_WAY_OUT)
-    return BotError("\n".join(lines), label)
+    return plugin.error("\n".join(lines))
 
 
 def _place_of_instruction(text: str, codes: list[CodeType]) -> Place | None:
@@ -91,14 +103,16 @@ def _place_of(error: Exception, text: str, files: set[str]) -> Place | None:
     return None
 
 
-def _cause(text: str) -> str:
-    if match := re.search(r"Unknown attribute '(\w+)' of type (View|Rules)\b", text):
-        in_view = (*NUMBER_FIELDS, *ARRAY_SIZES, "rules", "memory")
-        if match[2] == "View":
-            return str(unknown_name("field of the view", match[1], in_view))
-        return str(unknown_name("field of view.rules", match[1], RulesView._fields))
+def _cause(text: str, role: str) -> str:
+    if match := re.search(rf"Unknown attribute '(\w+)' of type ({'|'.join(_FIELDS)})\b", text):
+        holder, fields = _FIELDS[match[2]]
+        holder = holder.replace("view.", f"{ARGUMENTS[role]}.")
+        return str(unknown_name(f"field of {holder}", match[1], fields))
     for pattern, ours in _CAUSES:
         if match := re.search(pattern, text, re.MULTILINE):
-            return match.expand(ours)[:300]
+            cause = match.expand(ours)[:300]
+            if role != BOT and "view.memory" in cause:
+                return f"it writes to its {ARGUMENTS[role]} or to a global, which it may only read"
+            return cause
     lines = (line.strip() for line in text.splitlines())
     return next((line for line in lines if not _PREAMBLE.match(line)), "numba gave no reason")[:300]

@@ -108,9 +108,8 @@ def _curve(title: str, switch: str, metric: Metric, lines: Lines) -> Chart:
     for name, colour, dash in zip(names, COLOURS, DASHES, strict=False):
         points = sorted(lines[name], key=lambda point: point[0] if type(point[0]) is int else 0)
         rows = [row_for(metric, own) for _, own in points]
-        value, low, high = np.array(
-            [[row.value, row.value_low, row.value_high] for row in rows], float
-        ).T
+        ends = [(row.value, row.value_low, row.value_high) if row else (None,) * 3 for row in rows]
+        value, low, high = np.array(ends, float).T
         places = [place for place, _ in points]
         axes.fill_between(places, low, high, color=colour, alpha=0.25, linewidth=0)
         axes.plot(places, value, color=colour, linestyle=dash, marker="o", markersize=3)
@@ -135,7 +134,8 @@ def _curves(variants: list[Variant], effects: Effects) -> Iterator[tuple[str, Ch
     for metric in sorted(charted, key=lambda metric: metric.wording.chart or 0):
         if any(row.value for row in effects.rows if row.metric == metric.name):
             for panel, lines in panels.items():
-                title = f"{metric.wording.label.capitalize()} against {switch}{panel}"
+                label = metric.wording.label
+                title = f"{label[0].upper()}{label[1:]} against {switch}{panel}"
                 yield (
                     f"curve:{metric.name}" + ":matched" * bool(panel),
                     _curve(title, switch, metric, lines),

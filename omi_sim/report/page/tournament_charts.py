@@ -6,17 +6,16 @@ from dataclasses import astuple
 import numpy as np
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from omi_sim.game.rules import SOURCES
 from omi_sim.report.page import canvas
 from omi_sim.report.page.canvas import COLOURS, GREY, Chart
 from omi_sim.report.tables.match import Bar, HeadToHead, SeatWins, Standing
 from omi_sim.report.tables.tournament import Look, TournamentTables
 from omi_sim.report.terminal import layout
-from omi_sim.report.terminal.match_text import MEASURE_TITLES, SOURCE_LABELS
+from omi_sim.report.terminal.match_text import MEASURE_TITLES, source_labels
 
 MOST_BOTS_DRAWN = 40
 _MOST_CELLS_NUMBERED = 8
-_HATCHES = ("", "////", "xxxx", "....")
+_HATCHES = ("", "////", "xxxx", "....", "||||")
 
 
 def _against_par(
@@ -53,16 +52,17 @@ def _ridges(measure: str, bots: Sequence[str], rows: TournamentTables) -> Chart:
 
 def _point_sources(standings: Sequence[Standing]) -> Chart:
     chart, axes = canvas.row_chart("Where the points come from", [row.bot for row in standings])
-    starts, bars = np.zeros(len(standings)), []
-    for source, colour, hatch in zip(SOURCES, COLOURS, _HATCHES, strict=False):
+    labels, bars = source_labels(standings), []
+    gained, lost = np.zeros((2, len(standings)))
+    for source, colour, hatch in zip(labels, COLOURS, _HATCHES, strict=False):
         points = np.array([row.points_from(source) or 0.0 for row in standings])
-        left = np.where(points < 0, 0, starts)
+        left = np.where(points < 0, lost, gained)
         drawn = axes.barh(
             range(len(points)), points, 0.7, left, color=colour, hatch=hatch, ec="white", lw=0
         )
         bars.append(drawn[0])
-        starts = starts + np.maximum(points, 0)
-    canvas.legend_above(chart, bars, list(SOURCE_LABELS.values()), columns=len(SOURCES))
+        gained, lost = gained + np.maximum(points, 0), lost + np.minimum(points, 0)
+    canvas.legend_above(chart, bars, list(labels.values()), columns=len(labels))
     axes.use_sticky_edges = False
     axes.set_xlabel("points per hand")
     return chart

@@ -101,7 +101,7 @@ class ComparisonTables(NamedTuple):
     histograms: Table[VariantBar]
 
 
-def _note(effect: Effect, match: Match) -> str | None:
+def _note(effect: Effect, plan: Plan, match: Match) -> str | None:
     metric, notes = effect.metric, []
     if not effect.paired:
         notes.append("not compared: par differs" if metric.depends_on_players else "not paired")
@@ -111,6 +111,8 @@ def _note(effect: Effect, match: Match) -> str | None:
             notes.append(f"leaves out the unfinished, {share}")
         else:
             notes.append(f"{share} were cut off with no winner")
+    if metric.without_target and not effects.both_have_targets(plan, match):
+        notes.append(metric.without_target)
     is_off_length = metric.purpose != "main" and abs(effect.length_gap) > LENGTH_PROMISED
     if match.length_matched and is_off_length:
         notes.append(
@@ -137,7 +139,7 @@ def _effect_rows(plan: Plan, progress: Progress) -> Iterator[EffectRow]:
             effect.paired,
             effect.unfinished,
             effect.length_gap,
-            _note(effect, match),
+            _note(effect, plan, match),
         )
 
 

@@ -41,6 +41,6 @@ class Effects:
         return label if row.bot is None else f"{label} of {row.bot}"
 
 
-def row_for(metric: Metric, rows: Iterable[EffectRow]) -> EffectRow:
-    """The first row about the metric."""
-    return next(row for row in rows if row.metric == metric.name)
+def row_for(metric: Metric, rows: Iterable[EffectRow]) -> EffectRow | None:
+    """The first row about the metric, unless it does not apply to these rules."""
+    return next((row for row in rows if row.metric == metric.name), None)

@@ -33,6 +33,7 @@ class Standing:
     penalty_points_per_hand: float | None
     # Keyword-only fields are columns that came later, which go after any of a subclass.
     games: int = field(kw_only=True)
+    house_points_per_hand: float | None = field(kw_only=True)
 
     def points_from(self, source: str) -> float | None:
         """Its points per hand from one of SOURCES."""

@@ -8,8 +8,11 @@ from omi_sim.report.tables import match as match_rows
 from omi_sim.report.tables.match import Bar, Distribution, HeadToHead, RatedStanding, SeatWins
 from omi_sim.report.tables.rows import Table
 from omi_sim.runs.plan import Plan
+from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies.measures import GROUPS
 from omi_sim.stats import rankings
+from omi_sim.stats.effects import own_metrics
+from omi_sim.stats.intervals import Ratio, estimate
 from omi_sim.stats.matches import MatchSums
 from omi_sim.stats.ratings import elo_ratings
 
@@ -22,6 +25,27 @@ class Look:
     difference: float | None
     low: float | None
     high: float | None
+
+
+@dataclass(frozen=True)
+class OwnFigure:
+    """A user's metric."""
+
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+def own_figures(plan: Plan, progress: Progress, match: MatchSums) -> Table[OwnFigure]:
+    """A row for each of the user's metrics."""
+    rows = []
+    for metric in own_metrics(plan, progress):
+        ratio = Ratio(match.sums(metric.tally)[0], *metric.measures)
+        rows.append(
+            OwnFigure(metric.name, *estimate(ratio, metric.is_rate, plan.options.confidence))
+        )
+    return Table(OwnFigure, rows)
 
 
 class TournamentTables(NamedTuple):

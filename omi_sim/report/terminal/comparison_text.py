@@ -16,7 +16,7 @@ _MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
 _KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; * has a note."
 
 
-def _effects_table(effects: Effects, rows: list[EffectRow]) -> TextTable:
+def _effects_table(effects: Effects, rules: Rules, rows: list[EffectRow]) -> TextTable:
     notes = list(dict.fromkeys(row.note for row in rows if row.note))
     lines = []
     for row in rows:
@@ -34,13 +34,17 @@ def _effects_table(effects: Effects, rows: list[EffectRow]) -> TextTable:
             ]
         )
     header = ["metric", "base", "variant", "change", "interval", "tolerance", "verdict"]
-    title = f"{rows[0].title}, target {rows[0].target:,}"
+    title = f"{rows[0].title}, " + (
+        f"{rules.hands} hands" if rules.hands else f"target {rules.target:,}"
+    )
     footnotes = [f"[{number}] {note}" for number, note in enumerate(notes, 1)]
     return TextTable(title, header, lines, "<>>>>><", footnotes)
 
 
 def _cell(rows: list[EffectRow], metric: Metric) -> str:
     row = row_for(metric, rows)
+    if row is None:
+        return layout.UNDEFINED
     noted = "*" * (row.note not in (None, "not paired"))
     return f"{noted}{amount(metric.wording, row.value, 1)} {_MARKS[row.verdict]}"
 
@@ -52,7 +56,7 @@ def _curve(
     lines = [
         [
             variant.name + " (base)" * (variant.rules == base),
-            f"{rows[0].target:,}",
+            layout.UNDEFINED if variant.rules.hands else f"{rows[0].target:,}",
             *(_cell(rows, metric) for metric in shown),
         ]
         for variant in variants
@@ -74,7 +78,7 @@ def _grids(
         for variant in variants:
             rows = effects.of(variant, matched)
             cells = lines.setdefault(f"{down}={setting_text(variant.varied[down])}", [])
-            cells.append(_cell(rows, metric) if rows else layout.UNDEFINED)
+            cells.append(_cell(rows, metric))
         header = [f"{across}:", *map(setting_text, columns)]
         body = [[name, *cells] for name, cells in lines.items()]
         yield TextTable(f"Grid of {metric.wording.label}{title}", header, body, "<>")
@@ -121,7 +125,10 @@ def sections(plan: Plan, effects: Effects, rows: ComparisonTables) -> Iterator[T
         yield from _curves(plan.rules, varied, effects)
     for variant in detailed_variants(plan):
         yield from (
-            _effects_table(effects, effects.of(variant, match.length_matched))
+            _effects_table(effects, match.rules, effects.of(variant, match.length_matched))
             for match in variant.matches
         )
+        own = [row for row in rows.standings if row.title == variant.name]
+        if "house" in match_text.source_labels(own):
+            yield match_text.point_sources(own, f" with {variant.name}")
     yield from _side_by_side(plan, rows)

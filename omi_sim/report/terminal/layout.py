@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from rich.cells import cell_len
 
-from omi_sim.game.rules import Rules, setting_text
+from omi_sim.game.rules import SWITCHES, Rules, settings_text
 from omi_sim.metrics.definition import Wording
 
 WIDTH = 96
@@ -93,9 +93,9 @@ def level(confidence: float) -> str:
 
 
 def rules_line(rules: Rules) -> str:
-    """Every switch in force."""
-    settings = (f"{key}={setting_text(value)}" for key, value in rules.as_dict().items())
-    return "Rules: " + " ".join(settings)
+    """Every switch of the rulebook, and the house rules in force."""
+    rulebook = {key: getattr(rules, key) for key, switch in SWITCHES.items() if not switch["house"]}
+    return "Rules: " + settings_text(rulebook | rules.differences(), between=" ")
 
 
 def binned(

@@ -13,10 +13,11 @@ from omi_sim.report.tables.match import (
     SeatWins,
     Standing,
 )
+from omi_sim.report.tables.tournament import OwnFigure
 from omi_sim.report.terminal import layout
 from omi_sim.report.terminal.layout import TextTable, number, percent, span
 
-SOURCE_LABELS = dict(zip(SOURCES, ("tricks", "aces", "bonus", "penalty"), strict=True))
+_PLURALS = {"trick": "tricks", "ace": "aces"}
 _MOST_IN_A_GRID = 12
 _SHOWN_QUANTILES = {"q05": "5%", "q25": "25%", "median": "50%", "q75": "75%", "q95": "95%"}
 MEASURE_TITLES = {
@@ -80,14 +81,28 @@ def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
     return TextTable(f"Standings (par is {percent(rows[0].par, 1)})", header, lines, "><>")
 
 
-def point_sources(rows: Sequence[Standing]) -> TextTable:
+def source_labels(rows: Sequence[Standing]) -> dict[str, str]:
+    """By source. `house` is shown only where it has paid something."""
+    has_house = any(row.house_points_per_hand for row in rows)
+    return {name: _PLURALS.get(name, name) for name in SOURCES if has_house or name != "house"}
+
+
+def point_sources(rows: Sequence[Standing], where: str = "") -> TextTable:
     """Points per hand, and where they come from."""
+    labels = source_labels(rows)
     lines = [
-        [row.bot, *(number(x, 2) for x in (row.points_per_hand, *map(row.points_from, SOURCES)))]
+        [row.bot, *(number(x, 2) for x in (row.points_per_hand, *map(row.points_from, labels)))]
         for row in rows
     ]
-    header = ["bot", "total", *SOURCE_LABELS.values()]
-    return TextTable("Points per hand, by source", header, lines, "<>")
+    header = ["bot", "total", *labels.values()]
+    return TextTable(f"Points per hand{where}, by source", header, lines, "<>")
+
+
+def own_metrics(rows: Sequence[OwnFigure], confidence: float) -> list[TextTable]:
+    """The user's metrics, if there are any."""
+    lines = [[row.metric, number(row.value, 4), span(row.low, row.high, places=4)] for row in rows]
+    header = ["metric", "value", f"{layout.level(confidence)} interval"]
+    return [TextTable("Your metrics", header, lines, "<>")] * bool(rows)
 
 
 def distribution(

@@ -3,12 +3,16 @@
 import contextlib
 import io
 from collections.abc import Callable
+from typing import cast
 
 from omi_sim.engine.loop import GameKeys, take_seat
+from omi_sim.engine.scorers import scorer_for, scoring_of
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.engine.trick import plain_trick
 from omi_sim.game.rules import Rules
 from omi_sim.plugins import blame
+from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.loading.scope import leave_scopes
 from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.players import Player
@@ -75,6 +79,13 @@ def fault_at(
 ) -> PlayFaultError:
     """The fault that caused an exception from the engine. `again` sets the same game up afresh."""
     turn = Turn.of(arena)
+    if scoring := scoring_of(arena.state):
+        scorer = cast(CompiledScorer, scorer_for(scoring))
+        if scorer.has_just_raised():
+            trick = plain_trick(arena.state) if turn.is_scoring else None
+            problem, where = scorer.fault(trick, player.python_error or error)
+            problem += f", in the search of bot {player.bot.label!r}" * (trick is None)
+            return PlayFaultError(line_up, turn._replace(is_scoring=True), problem, where)
     problem = blame.problem_of(player, error, arena)
     place = blame.raised_at(player)
     if place is None and again:

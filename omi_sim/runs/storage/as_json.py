@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from omi_sim.game.rules import Rules
-from omi_sim.plugins.bot import Bot
+from omi_sim.game.scoring import Scoring
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.scoring import PluginCode
 from omi_sim.runs.plan import Disqualified, LineUp, Match, Options, Plan, StreamTarget, Variant
 from omi_sim.runs.progress import LineUpProgress, Progress, Round
 from omi_sim.runs.samples import Sample
@@ -41,28 +43,44 @@ def plan_to_json(plan: Plan, folder: Path) -> Json:
         "deal_version": plan.deal_version,
         "versions": versions(),
         "seed": plan.seed,
-        "rules": plan.rules.as_dict(),
+        "rules": _rules_to_json(plan.rules),
         "games": plan.games,
         "options": options,
         "disqualified": [dataclasses.asdict(entrant) for entrant in plan.disqualified],
         "parts": [_line_up_to_json(line_up) for line_up in plan.line_ups],
         "variants": [_with_rules(variant) for variant in plan.variants],
-        "bots": [_bot_to_json(bot) for bot in plan.bots],
+        "bots": [_plugin_to_json(bot) for bot in plan.bots],
+        "metrics": [_plugin_to_json(metric) for metric in plan.metrics],
+        "scoring": {digest: _plugin_to_json(plugin) for digest, plugin in plan.scorings.items()},
     }
 
 
+def _rules_to_json(rules: Rules) -> Json:
+    """A scoring plugin's code is stored once, under its digest."""
+    scoring = rules.scoring and {k: v for k, v in vars(rules.scoring).items() if k != "code"}
+    return rules.as_dict() | {"scoring": scoring}
+
+
+def _rules_from_json(stored: Json, codes: dict[str, PluginCode]) -> Rules:
+    if scoring := stored.get("scoring"):
+        pairs = {key: tuple(map(tuple, scoring[key])) for key in ("parameters", "defaults")}
+        scoring = _build(Scoring, scoring, **pairs, code=codes[scoring["digest"]])
+    return _build(Rules, stored, scoring=scoring)
+
+
 def _with_rules(holder: Match | Variant) -> Json:
-    return vars(holder) | {"rules": holder.rules.as_dict()}
+    return vars(holder) | {"rules": _rules_to_json(holder.rules)}
 
 
 def _line_up_to_json(line_up: LineUp) -> Json:
-    return vars(line_up) | {"matches": [_with_rules(match) for match in line_up.matches]}
+    fields = {field.name: getattr(line_up, field.name) for field in dataclasses.fields(line_up)}
+    return fields | {"matches": [_with_rules(match) for match in line_up.matches]}
 
 
-def _bot_to_json(bot: Bot) -> Json:
-    # A bot from a file can be loaded from its source. One from a notebook has only its pickle.
-    pickled = None if bot.from_file else base64.b64encode(bot.pickled or b"").decode()
-    return dataclasses.asdict(bot) | {"pickled": pickled, "source_hash": bot.source_hash}
+def _plugin_to_json(plugin: Plugin) -> Json:
+    # A plugin from a file can be loaded from its source. One from a notebook has only its pickle.
+    pickled = None if plugin.from_file else base64.b64encode(plugin.pickled or b"").decode()
+    return dataclasses.asdict(plugin) | {"pickled": pickled, "source_hash": plugin.source_hash}
 
 
 def plan_from_json(stored: Json, folder: Path) -> Plan:
@@ -71,17 +89,25 @@ def plan_from_json(stored: Json, folder: Path) -> Plan:
         name: StreamTarget(str(folder / target["path"]), tuple(target["columns"]))
         for name, target in stored["options"]["streams"].items()
     }
+    codes = {
+        digest: PluginCode(_plugin_from_json(plugin))
+        for digest, plugin in stored.get("scoring", {}).items()
+    }
     return Plan(
         kind=stored["kind"],
         seed=stored["seed"],
-        rules=Rules(**stored["rules"]),
+        rules=_rules_from_json(stored["rules"], codes),
         games=stored["games"],
-        bots=tuple(map(_bot_from_json, stored["bots"])),
-        line_ups=tuple(map(_line_up_from_json, stored["parts"])),
+        bots=tuple(map(_plugin_from_json, stored["bots"])),
+        line_ups=tuple(_line_up_from_json(line_up, codes) for line_up in stored["parts"]),
         options=_build(Options, stored["options"], streams=streams),
         disqualified=tuple(Disqualified(**entrant) for entrant in stored["disqualified"]),
-        variants=tuple(_build(Variant, v, rules=Rules(**v["rules"])) for v in stored["variants"]),
+        variants=tuple(
+            _build(Variant, v, rules=_rules_from_json(v["rules"], codes))
+            for v in stored["variants"]
+        ),
         deal_version=stored["deal_version"],
+        metrics=tuple(map(_plugin_from_json, stored.get("metrics", ()))),
     )
 
 
@@ -89,13 +115,16 @@ def _build(kind: type[Built], stored: Json, **converted: object) -> Built:
     return kind(**stored | converted)
 
 
-def _bot_from_json(stored: Json) -> Bot:
+def _plugin_from_json(stored: Json) -> Plugin:
     fields = {key: value for key, value in stored.items() if key != "source_hash"}
-    return _build(Bot, fields, pickled=stored["pickled"] and base64.b64decode(stored["pickled"]))
+    return _build(Plugin, fields, pickled=stored["pickled"] and base64.b64decode(stored["pickled"]))
 
 
-def _line_up_from_json(stored: Json) -> LineUp:
-    matches = [_build(Match, match, rules=Rules(**match["rules"])) for match in stored["matches"]]
+def _line_up_from_json(stored: Json, codes: dict[str, PluginCode]) -> LineUp:
+    matches = [
+        _build(Match, match, rules=_rules_from_json(match["rules"], codes))
+        for match in stored["matches"]
+    ]
     return _build(LineUp, stored, bots=tuple(stored["bots"]), matches=tuple(matches))
 
 

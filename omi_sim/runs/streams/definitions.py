@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike
 
-    from omi_sim.runs.game_log import Log
+    from omi_sim.runs.game_log import Details, Log
     from omi_sim.runs.plan import Match, Plan
 
 # Workers make rows of integers. This says what a column's integers stand for.
-Cell = Literal["number", "match", "entrant"]
+Cell = Literal["number", "match", "entrant", "card", "cards"]
+_WHICH_RULES: dict[str, Cell] = {"variant": "match", "length_matched": "number"}
 
 
 class Batch(NamedTuple):
@@ -29,6 +30,7 @@ class Batch(NamedTuple):
     match_index: int
     first_game: int
     log: "Log"
+    details: "Details | None"  # if some stream needs them
 
     @property
     def match(self) -> "Match":
@@ -47,7 +49,7 @@ class Batch(NamedTuple):
 class Stream:
     """A file of lines of text, one for each game, or of rows, as CSV or Parquet.
 
-    `rows` gives every column, `game` among them, as arrays that broadcast together. A run keeps
+    `rows` gives its columns, `game` among them, as arrays that broadcast together. A run keeps
     the columns that it began with, so a new one can go at the end at any time.
     """
 
@@ -55,9 +57,19 @@ class Stream:
     help: str
     noun: str
     needs_cards: bool = False
+    needs_details: bool = False
     lines: Callable[[Batch], Iterator[str]] | None = None
     rows: Callable[[Batch], Mapping[str, "ArrayLike"]] | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
+
+    def columns_for(self, has_variants: bool) -> tuple[str, ...]:
+        """Those of a new run. A comparison's rows always say which rules they are of."""
+        which = _WHICH_RULES if has_variants and self.rows else {}
+        return tuple({**which, **self.columns})
+
+    def cell_of(self, column: str) -> Cell:
+        """What the column's integers stand for."""
+        return {**_WHICH_RULES, **self.columns}[column]
 
 
 def _transcript_lines(batch: Batch) -> Iterator[str]:
@@ -74,7 +86,11 @@ def _transcript_lines(batch: Batch) -> Iterator[str]:
         names = "deck", "history", "plays", "trick_winners", "tricks"
         cards = (log.cards[name][rows].tolist() for name in names)
         hands = [
-            Hand(deck, history[:plays], {"trick_winners": winners[:tricks], "points": made})
+            Hand(
+                deck[: rules.deck],
+                history[:plays],
+                {"trick_winners": winners[:tricks], "points": made},
+            )
             for deck, history, plays, winners, tricks, made in zip(*cards, points, strict=True)
         ]
         seats = [labels[entrant] for entrant in entrants[: rules.players]]
@@ -94,8 +110,6 @@ def _game_rows(batch: Batch) -> dict[str, "ArrayLike"]:
     number, seat = batch.numbers[:, None], np.arange(players)
     earned = games["earned"][:, :, :players]
     return {
-        "variant": batch.match_index,
-        "length_matched": batch.match.length_matched,
         "block": number // players,
         "game": number,
         "seat": seat,
@@ -106,6 +120,56 @@ def _game_rows(batch: Batch) -> dict[str, "ArrayLike"]:
         "won": games["winner"][:, None] == seat,
         "score": earned.sum(axis=1),
         **{f"{source}_points": earned[:, index] for index, source in enumerate(SOURCES)},
+    }
+
+
+def _hands_of(batch: Batch) -> tuple["np.ndarray", "np.ndarray"]:
+    """For each hand of the log: its game's place in the log, and its number in that game."""
+    import numpy as np
+
+    lengths = batch.log.games["hands"]
+    places = np.repeat(np.arange(len(lengths)), lengths)
+    return places, np.arange(len(places)) - (lengths.cumsum() - lengths)[places]
+
+
+def _hand_rows(batch: Batch) -> dict[str, "ArrayLike"]:
+    """[hand, seat]."""
+    import numpy as np
+
+    log, seat = batch.log, np.arange(batch.match.rules.players)
+    places, hand = _hands_of(batch)
+    scores, winners = log.scores[:, seat], log.cards["trick_winners"]
+    was_played = np.arange(winners.shape[1]) < log.cards["tricks"][:, None]
+    return {
+        "game": batch.numbers[places, None],
+        "hand": hand[:, None],
+        "seat": seat,
+        "bot": log.games["entrants"][places][:, seat],
+        "tricks": ((winners[..., None] == seat) & was_played[..., None]).sum(axis=1),
+        "points": scores - np.roll(scores, 1, axis=0) * (hand[:, None] > 0),
+        "score": scores,
+    }
+
+
+def _play_rows(batch: Batch) -> dict[str, "ArrayLike"]:
+    """[play]."""
+    import numpy as np
+
+    details, (places, hand) = batch.details, _hands_of(batch)
+    assert details is not None
+    row, play = np.nonzero(details.cards >= 0)
+    seat, (trick, position) = details.seats[row, play], np.divmod(play, batch.match.rules.players)
+    return {
+        "game": batch.numbers[places[row]],
+        "hand": hand[row],
+        "trick": trick,
+        "position": position,
+        "seat": seat,
+        "bot": batch.log.games["entrants"][places[row], seat],
+        "card": details.cards[row, play],
+        "held": details.held[row, play],
+        "legal": details.legal[row, play],
+        "won_trick": details.trick_winners[row, trick] == seat,
     }
 
 
@@ -127,11 +191,38 @@ _DEFINITIONS = (
         "per-game rows",
         rows=_game_rows,
         columns={
-            "variant": "match",
-            **_numbers("length_matched", "block", "game", "seat"),
+            **_WHICH_RULES,
+            **_numbers("block", "game", "seat"),
             "bot": "entrant",
             **_numbers("first_dealer", "hands", "finished", "won", "score"),
             **_numbers(*(f"{source}_points" for source in SOURCES)),
+        },
+    ),
+    Stream(
+        "per_hand",
+        "Write a row for each hand and seat, likewise.",
+        "per-hand rows",
+        needs_cards=True,
+        rows=_hand_rows,
+        columns={
+            **_numbers("game", "hand", "seat"),
+            "bot": "entrant",
+            **_numbers("tricks", "points", "score"),
+        },
+    ),
+    Stream(
+        "per_play",
+        "Write a row for each card played, likewise.",
+        "per-play rows",
+        needs_details=True,
+        rows=_play_rows,
+        columns={
+            **_numbers("game", "hand", "trick", "position", "seat"),
+            "bot": "entrant",
+            "card": "card",
+            "held": "cards",
+            "legal": "cards",
+            "won_trick": "number",
         },
     ),
 )

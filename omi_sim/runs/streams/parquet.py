@@ -32,7 +32,6 @@ def spool_of(path: Path) -> Path:
 def import_pyarrow() -> Any:
     """pyarrow with its Parquet module, or a clear error."""
     try:
-        import pyarrow.compute
         import pyarrow.parquet
     except ImportError:
         raise InputError(
@@ -83,7 +82,7 @@ class ParquetFile(StreamFile):
             with self._target.open("rb") as file:
                 for rows in self._arrow.parquet.ParquetFile(file).iter_batches(_ROWS_IN_A_GROUP):
                     yield self._as_integers(rows).astype("<i8").tobytes()
-        except (OSError, TypeError, ValueError, self._arrow.ArrowException):
+        except (OSError, KeyError, TypeError, ValueError, self._arrow.ArrowException):
             raise not_as_left(self._target) from None
 
     def _as_integers(self, rows: Any) -> np.ndarray:
@@ -91,12 +90,12 @@ class ParquetFile(StreamFile):
             raise ValueError("it has other columns")
         columns = {}
         for name in self._form.columns:
-            column = rows[name]
-            if texts := self._form.texts.get(name):
-                column = self._arrow.compute.index_in(
-                    column.cast("string"), self._arrow.array(texts)
-                )
-            columns[name] = column.cast("int64").to_numpy()
+            if text := self._form.text_columns.get(name):
+                coded = rows[name].cast("string").dictionary_encode()
+                integers = np.array(list(map(text.integer, coded.dictionary.to_pylist())), np.int64)
+                columns[name] = integers[coded.indices.to_numpy()]
+            else:
+                columns[name] = rows[name].cast("int64").to_numpy()
         if "variant" in columns:  # a length-matched form has the name of the match before it
             columns["variant"] = columns["variant"] + columns["length_matched"]
         return np.column_stack(list(columns.values()))
@@ -104,8 +103,8 @@ class ParquetFile(StreamFile):
     def _as_table(self, data: bytes) -> Any:
         rows = np.frombuffer(data, "<i8").reshape(-1, len(self._form.columns))
         columns = dict(zip(self._form.columns, rows.T, strict=True))
-        for name, texts in self._form.texts.items():
-            columns[name] = self._arrow.array(texts).take(self._arrow.array(columns[name]))
+        for name, text in self._form.text_columns.items():
+            columns[name] = self._arrow.array(text.texts(columns[name]), self._arrow.string())
         return self._arrow.table(columns)
 
     def finish(self, written: Extent) -> bool:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from omi_sim.runs.game_log import Log
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.definitions import STREAMS, Batch
 from omi_sim.runs.streams.row_files import RowFormat
@@ -18,18 +17,19 @@ class StreamRecords:
         self._plan = plan
         self._targets = plan.options.streams if line_up == 0 else {}
         self.needs_cards = any(STREAMS[name].needs_cards for name in self._targets)
+        self.needs_details = any(STREAMS[name].needs_details for name in self._targets)
         self._lines: dict[str, list[tuple[int, str]]] = {name: [] for name in self._targets}
         self._rows: dict[str, list[np.ndarray]] = {name: [] for name in self._targets}
 
-    def add(self, match_index: int, log: Log, first_game: int) -> None:
+    def add(self, batch: Batch) -> None:
         """Takes a batch of games."""
-        batch = Batch(self._plan, match_index, first_game, log)
         for name, target in self._targets.items():
             stream = STREAMS[name]
             if stream.lines:
-                self._lines[name] += enumerate(stream.lines(batch), first_game)
+                self._lines[name] += enumerate(stream.lines(batch), batch.first_game)
             if stream.rows:
-                made = stream.rows(batch)
+                which = {"variant": batch.match_index, "length_matched": batch.match.length_matched}
+                made = {**which, **stream.rows(batch)}
                 columns = np.broadcast_arrays(*(made[column] for column in target.columns))
                 self._rows[name].append(np.stack(columns, axis=-1).reshape(-1, len(columns)))
 

@@ -1,14 +1,20 @@
-"""Streams of rows, as CSV or Parquet, in flat memory."""
+"""How rows of integers become the cells of a CSV or Parquet file, and back."""
 
 import csv
+import functools
 import io
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from omi_sim.cards import card_text, cards_text, only
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.definitions import STREAMS
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_CARD_NAMES = [card_text(card) for card in range(52)]
+_CARD_BITS = {name: only(card) for card, name in enumerate(_CARD_NAMES)}
 
 
 def spreadsheet_text(cell: object) -> object:
@@ -27,6 +33,35 @@ def _csv_cell(text: str) -> str:
     return cell.getvalue()
 
 
+class TextColumn(NamedTuple):
+    """Turns a column's integers into an array of texts, and one text back."""
+
+    texts: Callable[[np.ndarray], np.ndarray]
+    integer: Callable[[str], int]
+
+
+def _listed(texts: Sequence[str]) -> TextColumn:
+    first_places = {text: place for place, text in reversed(list(enumerate(texts)))}
+    return TextColumn(np.array(texts, object).take, first_places.__getitem__)
+
+
+@functools.cache
+def _texts_by_suit() -> np.ndarray:
+    """[suit, its cards as 13 bits], each with a space after it."""
+    sets = ([ranks << 13 * suit for ranks in range(1 << 13)] for suit in range(4))
+    return np.array([[f"{cards_text(x)} " * bool(x) for x in suit] for suit in sets], object)
+
+
+def _set_texts(sets: np.ndarray) -> np.ndarray:
+    suits = (
+        texts[sets >> 13 * suit & (1 << 13) - 1] for suit, texts in enumerate(_texts_by_suit())
+    )
+    return np.array([(a + b + c + d)[:-1] for a, b, c, d in zip(*suits, strict=True)], object)
+
+
+_SETS = TextColumn(_set_texts, lambda text: sum(map(_CARD_BITS.__getitem__, text.split())))
+
+
 class RowFormat:
     """How the integer rows of one of a plan's streams are written."""
 
@@ -35,24 +70,26 @@ class RowFormat:
         self.columns = target.columns
         self.is_parquet = is_parquet(target.path)
         self.row_bytes = 8 * len(self.columns)
-        names = {"match": [m.name for m in line_up.matches], "entrant": plan.labels(line_up)}
-        cells = STREAMS[stream].columns
-        # For each column of text, what its integers stand for.
-        self.texts = {name: names[cells[name]] for name in self.columns if cells[name] in names}
+        labels = {"match": [m.name for m in line_up.matches], "entrant": plan.labels(line_up)}
+        self._is_ascii = all(text.isascii() for texts in labels.values() for text in texts)
+        as_cell = str if self.is_parquet else _csv_cell
+        kinds = {kind: _listed(list(map(as_cell, texts))) for kind, texts in labels.items()}
+        kinds |= {"card": _listed(_CARD_NAMES), "cards": _SETS}
+        cells = {name: STREAMS[stream].cell_of(name) for name in self.columns}
+        self.text_columns = {x: kinds[cells[x]] for x in self.columns if cells[x] in kinds}
 
     @property
     def header(self) -> bytes:
         """Of a CSV file, with the byte-order mark that Excel needs for more than ASCII."""
-        is_ascii = all(text.isascii() for texts in self.texts.values() for text in texts)
-        return (",".join(self.columns) + "\n").encode("ascii" if is_ascii else "utf-8-sig")
+        return (",".join(self.columns) + "\n").encode("ascii" if self._is_ascii else "utf-8-sig")
 
     def encode(self, rows: np.ndarray) -> bytes:
         """What is appended to the file, or for Parquet to its spool."""
         if self.is_parquet:
             return rows.astype("<i8").tobytes()
         cells = rows.astype(object)
-        for column, texts in self.texts.items():
-            index = self.columns.index(column)
-            cells[:, index] = np.array(list(map(_csv_cell, texts)), object)[rows[:, index]]
+        for name, column in self.text_columns.items():
+            index = self.columns.index(name)
+            cells[:, index] = column.texts(rows[:, index])
         line = ",".join(["%s"] * len(self.columns)) + "\n"
         return (line * len(rows) % tuple(cells.ravel())).encode()

@@ -1,7 +1,10 @@
 """Turns the totals of blocks into tallies: their sums, and the sums of their products."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from omi_sim.metrics.own import OWN_MEASURES, tally_of
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import Matrix, Vector
 from omi_sim.runs.tallies.block_totals import SEATS, WINS, BlockTotals, Outcomes
@@ -85,7 +88,7 @@ def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
 
 
 def tally_blocks(totals: BlockTotals) -> Tally:
-    """The sums behind a match's own intervals."""
+    """The sums for a match's own intervals."""
     return {
         "entrants": _by_entrant(ENTRANT_MEASURES, totals, totals.entrants),
         "games": _over_all(GAME_MEASURES, totals.games),
@@ -103,13 +106,27 @@ def _side_by_side(
 
 
 def tally_paired(variant: BlockTotals, base: BlockTotals) -> Tally:
-    """The sums behind the differences between two matches on the same blocks."""
+    """The sums for the differences between two matches on the same blocks."""
     names, entrants = _side_by_side("entrants", ENTRANT_MEASURES, variant.entrants, base.entrants)
     return {
         "paired_entrants": _by_entrant(names, base, entrants),
         "paired_games": _over_all(
             *_side_by_side("games", GAME_MEASURES, variant.games, base.games)
         ),
+    }
+
+
+def tally_own(measured: Mapping[str, np.ndarray]) -> Tally:
+    """For users' metrics, each given as [block, OWN_MEASURES] under its label."""
+    return {tally_of(label): _over_all(OWN_MEASURES, values) for label, values in measured.items()}
+
+
+def tally_own_paired(variant: Mapping[str, np.ndarray], base: Mapping[str, np.ndarray]) -> Tally:
+    """As `tally_paired`, for users' metrics."""
+    measures = (*OWN_MEASURES, *map(in_base, OWN_MEASURES))
+    return {
+        f"paired_{tally_of(label)}": _over_all(measures, np.hstack([variant[label], base[label]]))
+        for label in variant
     }
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, Protocol
 
-from omi_sim.errors import BotError, OmiError
+from omi_sim.errors import OmiError
 from omi_sim.processes.child import child_environment
 from omi_sim.runs.tasks import Job, PlayFaultError, Prepare, Task
 from omi_sim.runs.workers.worker import Worker, WorkerDiedError
@@ -173,7 +173,7 @@ def _verdict_on(deaths: list[WorkerDiedError], job: Job, task: Task) -> Exceptio
         return PlayFaultError(task.line_up, last.turn, f"crashed its process ({last.how})", None)
     if len(deaths) < _ATTEMPTS:
         return None
-    if isinstance(task, Prepare) and task.bot is not None:
-        label = job.plan.bots[task.bot].label
-        return BotError(f"bot {label!r} crashed its process while loading ({last.how})", label)
+    if isinstance(task, Prepare) and task.plugin is not None:
+        plugin = job.plan.plugins[task.plugin]
+        return plugin.error(f"{plugin.title} crashed its process while loading ({last.how})")
     return OmiError(f"{_ATTEMPTS} workers in turn died ({last.how}). Is the machine out of memory?")

@@ -83,7 +83,7 @@ class Worker:
         """The play that a bot is being asked for right now, if any."""
         arena = overlay(Arena, bytearray(self._shared[:]))  # a copy, which stands still
         seated = NOBODY < arena.state.seat < len(arena.entrants)
-        playing = arena.playing and seated and not arena.compiling
+        playing = arena.playing and (seated or arena.metric) and not arena.compiling
         return Turn.of(arena) if playing else None
 
     def _await(self, task: Task, move_timeout: float) -> object:

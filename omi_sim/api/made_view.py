@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 
-from omi_sim.cards import card_text, each, only, parse_card_list
+from omi_sim.cards import card_text, contains, each, only, parse_card_list
 from omi_sim.engine.loop import GameKeys
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError
 from omi_sim.game.numbers import whole_number
-from omi_sim.game.rule_text import RulesLike, read_rules
+from omi_sim.game.rule_text import RulesLike
+from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
+from omi_sim.plugins.scoring import read_rules
 
 
 def make_view(
@@ -29,10 +31,10 @@ def make_view(
     """
     game = SteppedGame(read_rules(rules, players))
     own, trick, earlier = map(parse_card_list, (held, table, played))
-    _check_cards(own, trick, earlier, game.rules.players)
+    _check_cards(own, trick, earlier, game.rules)
     game.open(GameKeys(0, whole_number("seed", seed, 0, 2**63 - 1)))
     game.start(first_dealer=game.rules.players - 1)
-    game.deal(range(52))
+    game.deal(list(each(game.rules.cards)))
     for card in earlier + trick:
         _force(game, card)
     if scores is not None:
@@ -43,11 +45,13 @@ def make_view(
     return game.view()
 
 
-def _check_cards(own: list[int], trick: list[int], earlier: list[int], players: int) -> None:
-    everything = own + trick + earlier
+def _check_cards(own: list[int], trick: list[int], earlier: list[int], rules: Rules) -> None:
+    everything, players = own + trick + earlier, rules.players
     for place, card in enumerate(everything):
         if card in everything[:place]:
             raise InputError(f"{card_text(card)} is there twice")
+        if not contains(rules.cards, card):
+            raise InputError(f"{card_text(card)} is not in a deck of {rules.deck}")
     if not own:
         raise InputError("the seat must hold a card")
     if len(trick) >= players:

@@ -1,4 +1,4 @@
-"""A bot as plain data, which can go to a worker or into a run folder."""
+"""A plugin as plain data, which can go to a worker or into a run folder."""
 
 import hashlib
 import json
@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from omi_sim.errors import BotError
-from omi_sim.plugins.decorator import Definition, Parameter, strategies_in
+from omi_sim.game.parameters import Parameter
+from omi_sim.plugins.decorator import BOT, Definition, plugins_in
 from omi_sim.plugins.loading.data_files import file_hash
 from omi_sim.plugins.loading.files import load_file, scope_for
 from omi_sim.plugins.loading.scope import Scope
@@ -17,8 +18,8 @@ from omi_sim.plugins.shipping import unpickle
 
 
 @dataclass(frozen=True)
-class Bot:
-    """A strategy with its parameters and its label."""
+class Plugin:
+    """A bot, a scoring plugin or a metric, with its parameters and its label."""
 
     label: str
     name: str
@@ -29,10 +30,20 @@ class Bot:
     # Its file, and the text of that and of its helper modules, by path from the file's folder.
     file: str
     sources: dict[str, str] = field(repr=False)
-    # The strategy with all of the user's code that it needs, unless that cannot be pickled.
+    # The function with all of the user's code that it needs, unless that cannot be pickled.
     pickled: bytes | None = field(default=None, repr=False)
     from_file: bool = True
     data_files: dict[str, str] = field(default_factory=dict, repr=False)  # hashes, by path
+    role: str = BOT
+
+    @property
+    def title(self) -> str:
+        """How messages name it."""
+        return f"{self.role} {self.label!r}"
+
+    def error(self, message: str) -> BotError:
+        """One that it is to blame for. Only a bot is named as the `bot` that could be dropped."""
+        return BotError(message, self.label if self.role == BOT else "")
 
     @property
     def path(self) -> Path:
@@ -54,15 +65,15 @@ class Bot:
         )
         return edited + list(map(Path, data))
 
-    def ready_to_ship(self) -> "Bot":
-        """A bot from a run folder, pickled again with the data that it loads."""
+    def ready_to_ship(self) -> "Plugin":
+        """A plugin from a run folder, pickled again with the data that it loads."""
         if self.pickled is not None:
             return self
         try:
             report = scout(self.path, self.sources)
         except BotError as error:
-            raise BotError(str(error), self.label) from None
-        return replace(self, pickled=report.strategies[self.name].pickled)
+            raise self.error(str(error)) from None
+        return replace(self, pickled=report.plugins[self.name].pickled)
 
     @property
     def source_hash(self) -> str:
@@ -87,15 +98,15 @@ class Bot:
                 return self._unpickled(self.pickled)
             except Exception as error:
                 if not self.from_file:
-                    message = f"bot {self.label!r} failed to load: {error_text(error)}"
-                    raise BotError(message, self.label) from None
+                    message = f"{self.title} failed to load: {error_text(error)}"
+                    raise self.error(message) from None
         try:
             module, scope, _ = load_file(self.path, self.sources)
         except BotError as error:
             if prefers_source and self.pickled is not None:  # it reads files in a way we do not see
                 return self._unpickled(self.pickled)
-            raise BotError(str(error), self.label) from None
-        return strategies_in(module)[self.name], scope
+            raise self.error(str(error)) from None
+        return plugins_in(module)[self.name], scope
 
     def _unpickled(self, pickled: bytes) -> tuple[Definition, Scope]:
         scope = scope_for(self.path, self.sources) if self.from_file else Scope([], {})

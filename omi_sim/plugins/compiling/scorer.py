@@ -1,0 +1,79 @@
+"""Compiles a scoring plugin into an entry that the engine calls for each trick."""
+
+from collections.abc import Callable, Mapping
+
+from omi_sim.engine.state import State
+from omi_sim.engine.trick import trick_on
+from omi_sim.errors import BotError
+from omi_sim.game.parameters import Parameter
+from omi_sim.game.scoring import MOST_POINTS, Trick
+from omi_sim.native.calls import (
+    address_of,
+    as_integer,
+    pack_parameters,
+    record_finder,
+    unpack_parameters,
+)
+from omi_sim.native.compiling import Compiled
+from omi_sim.native.kernels import compile_entry_point
+from omi_sim.plugins.blame import OutOfRangeError, pure_fault
+from omi_sim.plugins.compiling.cloning import Clone
+from omi_sim.plugins.compiling.entry import compile_plugin
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.records import overlay
+
+
+class _Header:
+    """What lies before the plugin's parameters."""
+
+    is_at_work: int  # still 1 after it has raised, which may have been inside a bot's search
+
+
+_header_at: Callable[[int], _Header] = record_finder(_Header)
+
+
+def _build_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) -> Compiled:
+    score = clone.function
+
+    def entry(state: State) -> int:
+        header = _header_at(state.scoring_data)
+        header.is_at_work = 1
+        parameters = unpack_parameters(state.scoring_data + 8, examples)
+        points = as_integer(score(trick_on(state), *parameters))
+        if not -MOST_POINTS <= points <= MOST_POINTS:
+            raise OutOfRangeError(points)
+        header.is_at_work = 0
+        return points
+
+    entry.__qualname__ = name
+    return compile_entry_point(entry)
+
+
+class CompiledScorer:
+    """A `Scorer`."""
+
+    def __init__(self, plugin: Plugin, parameters: Mapping[str, Parameter]) -> None:
+        self.plugin = plugin
+        self._parameters = parameters
+        self._definition, _ = plugin.load()
+        entry, self.fingerprint = compile_plugin(plugin, self._definition, _build_entry)
+        self._data = pack_parameters([0, *parameters.values()]).copy()
+        self.address, self.data = entry.address, address_of(self._data)
+
+    def has_just_raised(self) -> bool:
+        """Whether the exception that came out of the engine was its own. Ask once."""
+        header = overlay(_Header, self._data)
+        was_at_work, header.is_at_work = header.is_at_work, 0
+        return bool(was_at_work)
+
+    def fault(self, trick: Trick | None, error: BaseException) -> tuple[str, str | None]:
+        """What it did wrong, and where. Without the trick, that is its `def` line."""
+        wanted = f"a whole number of points from {-MOST_POINTS:,} to {MOST_POINTS:,}"
+        return pure_fault(self._definition, trick, self._parameters, error, wanted)
+
+    def error_for(self, trick: Trick, error: BaseException) -> BotError:
+        """For a game outside a run."""
+        self.has_just_raised()
+        problem, place = self.fault(trick, error)
+        lines = [f"{self.plugin.title} {problem}", f"  at {place}"]
+        return BotError("\n".join([*lines, f"  in hand {trick.hand_number}, trick {trick.number}"]))

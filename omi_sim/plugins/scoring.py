@@ -1,0 +1,75 @@
+"""Finds the scoring plugin that RULES name, and so reads RULES in full."""
+
+import functools
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from omi_sim.errors import InputError
+from omi_sim.game.parameters import Parameter
+from omi_sim.game.rule_text import RulesLike, rules_from
+from omi_sim.game.rules import Rules
+from omi_sim.game.scoring import Scorer, Scoring
+from omi_sim.plugins.decorator import SCORING
+from omi_sim.plugins.entrants import plugins_named
+from omi_sim.plugins.finding import Finder, not_one
+from omi_sim.plugins.origins import short_path
+from omi_sim.plugins.plugin import Plugin
+
+
+@dataclass(frozen=True)
+class PluginCode:
+    """The `ScoringCode` of a plugin."""
+
+    plugin: Plugin
+
+    @functools.cached_property
+    def version(self) -> str:
+        """A hash of its source, and of its pickle, which has whatever it worked out in loading."""
+        code = self.plugin.source_hash.encode() + (self.plugin.pickled or b"")
+        return hashlib.sha256(code).hexdigest()[:16]
+
+    def load(self, parameters: Mapping[str, Parameter]) -> Scorer:
+        """Compiles it, or takes it from the cache."""
+        from omi_sim.plugins.compiling.scorer import CompiledScorer  # which needs numba
+
+        own = self.plugin.parameters  # an edited file may have others than the run's
+        return CompiledScorer(self.plugin, {key: parameters.get(key, own[key]) for key in own})
+
+
+def plugin_of(rules: Rules) -> Plugin | None:
+    """The scoring plugin in force."""
+    code = rules.scoring and rules.scoring.code
+    return code.plugin if isinstance(code, PluginCode) else None
+
+
+class ScoringFinder:
+    """A `ScoringLoader` that runs each file once."""
+
+    def __init__(self) -> None:
+        self._finder = Finder(role=SCORING)
+
+    def __call__(self, source: object) -> Scoring:
+        if isinstance(source, str) and ".py" not in source.lower():
+            raise InputError(f"scoring must be a .py file or none, not {source!r}")
+        found = plugins_named(Path(source) if isinstance(source, str) else source, self._finder)
+        if len(found) > 1:
+            raise not_one(source, [plugin.name for plugin in found], SCORING)
+        (plugin,) = found
+        code = PluginCode(plugin)
+        text = f"{short_path(plugin.path)}:{plugin.name}" if plugin.path.suffix else "YOUR_FILE.py"
+        parameters = tuple(plugin.parameters.items())
+        return Scoring(
+            plugin.name,
+            source if isinstance(source, str) else text,
+            parameters,
+            parameters,
+            code.version,
+            code,
+        )
+
+
+def read_rules(rules: RulesLike = None, players: object = None) -> Rules:
+    """The standard game with `rules` applied. `players` is short for `players=N`."""
+    return rules_from(rules, players, ScoringFinder())

@@ -1,0 +1,94 @@
+"""Plays the blocks of one match a batch at a time, and finds who is at fault if that fails."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+from omi_sim.engine.state import Arena
+from omi_sim.engine.stepped_game import new_arenas
+from omi_sim.plugins.players import Player
+from omi_sim.records import Matrix, Vector, overlay
+from omi_sim.runs.game_log import Details, Log, new_log
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.playing.blocks import Blocks, new_scratch, play_blocks
+from omi_sim.runs.playing.own_metrics import OwnMetric
+from omi_sim.runs.playing.seating import seating_plan_of
+from omi_sim.runs.playing.single_game import SingleGame, fault_at
+from omi_sim.runs.tasks import PlayFaultError, Turn
+
+
+class Loaded:
+    """A plan's bots and metrics in this process, each loaded when it is first needed."""
+
+    def __init__(self, plan: Plan, buffer: object) -> None:
+        self.plan = plan
+        self.buffer = buffer  # for the arena, if the parent is to watch it
+        self.scratch = new_scratch()
+        self.player = functools.cache(self._player)
+        self.metric = functools.cache(lambda index: OwnMetric(plan.metrics[index]))
+
+    def _player(self, bot: int) -> Player:
+        return Player(self.plan.bots[bot], shared_generators=self.plan.options.shared_generators)
+
+
+class MatchInPlay:
+    """One match of a line-up, with its arena set up. Only one may be in play at a time."""
+
+    def __init__(self, loaded: Loaded, line_up: int, match: int) -> None:
+        self._loaded, self._where = loaded, (line_up, match)
+        self._line_up = loaded.plan.line_ups[line_up]
+        self.arenas = new_arenas(self._line_up.matches[match].rules, loaded.buffer)
+        self._arena = overlay(Arena, self.arenas)
+        self._arena.match = match
+
+    def batches(
+        self, start: int, with_cards: Vector, small: bool = False
+    ) -> Iterator[tuple[int, Log]]:
+        """Plays a block for each of `with_cards`. Yields each batch's first game and its log."""
+        line_up, arena, loaded = self._line_up, self._arena, self._loaded
+        occupants = np.array([loaded.player(bot).join(arena) for bot in line_up.bots], np.int64)
+        seating = seating_plan_of(line_up, loaded.plan.seed)
+        log, done = new_log(line_up.matches[arena.match].rules, small), 0
+        while done < len(with_cards):
+            blocks = Blocks(start + done, with_cards[done:])
+            try:
+                with self._watched():
+                    games, hands = play_blocks(
+                        self.arenas, occupants, seating, blocks, log, loaded.scratch
+                    )
+            except BaseException as error:
+                raise self._fault(error) from None
+            played = Log(log.games[:games], log.scores[:hands], log.cards[:hands])
+            yield blocks.start * line_up.players, played
+            done += games // line_up.players
+
+    def measure(self, metric: int, first_game: int, log: Log, details: Details) -> Matrix:
+        """A user's metric for each game of a batch."""
+        own, arena = self._loaded.metric(metric), self._arena
+        arena.game, arena.metric = first_game, metric + 1
+        try:
+            with self._watched():
+                return own.measure(self.arenas, log, details)
+        except Exception as error:
+            problem, place = own.fault(self.arenas, log, details, arena.game - first_game, error)
+            raise PlayFaultError(self._where[0], Turn.of(arena), problem, place) from None
+        finally:
+            arena.metric = 0
+
+    @contextlib.contextmanager
+    def _watched(self) -> Iterator[None]:
+        self._arena.playing = 1
+        try:
+            yield
+        finally:
+            self._arena.playing = 0
+
+    def _fault(self, error: BaseException) -> PlayFaultError:
+        loaded, turn = self._loaded, Turn.of(self._arena)
+        player = loaded.player(self._line_up.bots[turn.entrant])
+        again = functools.partial(
+            SingleGame.of_run, loaded.plan, self._where, turn.game, loaded.player
+        )
+        return fault_at(self._where[0], self._arena, player, error, again)

@@ -1,0 +1,118 @@
+"""Compiles a user's metric into a loop over a batch of games."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from omi_sim.compilable import for_bots
+from omi_sim.engine.python_seat import rules_view_of
+from omi_sim.engine.state import Arena
+from omi_sim.engine.view import rules_on
+from omi_sim.game.parameters import Parameter
+from omi_sim.game.played import Game
+from omi_sim.game.slots import Slots
+from omi_sim.game.view import RulesView
+from omi_sim.native.calls import (
+    address_of,
+    as_two_integers,
+    pack_parameters,
+    read_only,
+    unpack_parameters,
+)
+from omi_sim.native.compiling import Compiled, compile_function
+from omi_sim.native.kernels import argument_types
+from omi_sim.plugins.blame import OutOfRangeError, pure_fault
+from omi_sim.plugins.compiling.cloning import Clone
+from omi_sim.plugins.compiling.entry import compile_plugin
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.records import Matrix, Records, overlay
+from omi_sim.runs.game_log import Details, Log
+
+_LARGEST = 10**15
+
+
+def _game_from(
+    rules: RulesView,
+    log: Log,
+    details: Details,
+    place: int,
+    start: int,
+    guard: Callable[[np.ndarray], np.ndarray],
+) -> Game:
+    logged = log.games[place]
+    rows = slice(start, start + logged.hands)
+    return Game(
+        rules.players,
+        rules,
+        int(logged.hands),
+        int(logged.winner),
+        int(logged.first_dealer),
+        guard(log.scores[rows]),
+        guard(details.plays[rows]),
+        guard(details.trick_winners[rows]),
+        guard(details.cards[rows]),
+        guard(details.seats[rows]),
+        guard(details.held[rows]),
+        guard(details.legal[rows]),
+    )
+
+
+_compiled_game = for_bots(_game_from)
+
+
+@for_bots
+def _guarded(array: np.ndarray) -> np.ndarray:
+    return read_only(array)
+
+
+def _build_loop(clone: Clone, examples: tuple[Parameter, ...], name: str) -> Compiled:
+    measure = clone.function
+
+    def loop(arenas: Records[Arena], log: Log, details: Details, data: int, out: Matrix) -> None:
+        arena, start = arenas[0], 0
+        rules, parameters = rules_on(arena.state.rules), unpack_parameters(data, examples)
+        for place in range(len(log.games)):
+            game = _compiled_game(rules, log, details, place, start, _guarded)
+            top, bottom = as_two_integers(measure(game, *parameters))
+            if not -_LARGEST <= top <= _LARGEST:
+                raise OutOfRangeError(top)
+            if not 0 <= bottom <= _LARGEST:
+                raise OutOfRangeError(bottom)
+            out[place, 0], out[place, 1], out[place, 2] = top, bottom, not 0 <= top <= bottom
+            start += game.hands
+            arena.game += 1
+
+    loop.__qualname__ = name
+    return compile_function(loop, argument_types(loop), nogil=True)
+
+
+def _plain_read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view(Slots)
+    view.flags.writeable = False
+    return view
+
+
+class OwnMetric:
+    """A user's metric, ready to measure."""
+
+    def __init__(self, plugin: Plugin) -> None:
+        self._plugin = plugin
+        self._definition, _ = plugin.load()
+        self._loop, self.fingerprint = compile_plugin(plugin, self._definition, _build_loop)
+        self._parameters = pack_parameters(plugin.parameters.values())
+
+    def measure(self, arenas: Records[Arena], log: Log, details: Details) -> Matrix:
+        """[game, OWN_MEASURES]. It counts `arena.game` on, so that a fault can name its game."""
+        out = np.empty((len(log.games), 3), np.int64)
+        self._loop.result.entry_point(arenas, log, details, address_of(self._parameters), out)
+        return out
+
+    def fault(
+        self, arenas: Records[Arena], log: Log, details: Details, place: int, error: BaseException
+    ) -> tuple[str, str | None]:
+        """What it did wrong in one game of the log, and where."""
+        rules, start = rules_view_of(overlay(Arena, arenas).state), log.games["hands"][:place].sum()
+        records = log._replace(games=np.asarray(log.games).view(np.recarray))
+        game = _game_from(rules, records, details, place, start, _plain_read_only)
+        wanted = "an integer, or two of which the second is not negative, of at most 15 digits"
+        return pure_fault(self._definition, game, self._plugin.parameters, error, wanted)
