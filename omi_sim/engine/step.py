@@ -239,14 +239,16 @@ def add_to_trick(state: State, seat: int, card: int) -> int:
     state.played |= 1 << card
     state.history_card[slot(play)], state.history_seat[slot(play)] = card, seat
     state.plays = play + 1
-    is_trump = state.rules.trump_cards >> card & 1
+    strength, contenders = card + 1, state.led_cards
+    if unlikely(state.rules.trump_cards):
+        strength += _TRUMP * (state.rules.trump_cards >> card & 1)
+        contenders |= state.rules.trump_cards
     if play == state.trick_start:
         state.led_cards = in_suit(ALL_CARDS, suit_of(card) & 3)
         is_low = ACES >> card & state.rules.led_ace_low
-        state.best = claim(choose(is_low, 0, card + 1 + _TRUMP * is_trump), seat)
+        state.best = claim(choose(is_low, 0, strength), seat)
         return cards_to_follow(state)
-    contends = (state.led_cards >> card | is_trump) & 1
-    state.best = max(state.best, choose(contends, claim(card + 1 + _TRUMP * is_trump, seat), 0))
+    state.best = max(state.best, choose(contenders >> card & 1, claim(strength, seat), 0))
     return state.led_cards
 
 

@@ -32,7 +32,9 @@ def located(stored: str, folder: Path = Path()) -> Path:
     """The path for `portable`'s text, or for a path from `folder`."""
     if stored.startswith(_BUNDLED_PREFIX):
         return BUNDLED_FOLDER / stored.removeprefix(_BUNDLED_PREFIX)
-    return folder / stored
+    path = folder / stored
+    # On Windows, a path that was saved elsewhere has a root and no drive. Imports would add one.
+    return path.absolute() if path.root else path
 
 
 @functools.cache

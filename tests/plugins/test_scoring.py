@@ -168,7 +168,7 @@ def test_a_run_keeps_its_plugin():
     omi_sim.tournament(BOTS, 200, rules="catch_up.py", seed=1, out="run")
     assert without_run(omi_sim.resume("run", games=400)) == without_run(whole)
     write_plugin("catch_up.py", "return 0")
-    with pytest.raises(OmiError, match="catch_up.py"):
+    with pytest.raises(OmiError, match="catch_up"):
         omi_sim.resume("run", games=800)
     Path("catch_up.py").unlink()
     fifth = json.loads(Path("all.jsonl").read_text().splitlines()[5])
