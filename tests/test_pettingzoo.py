@@ -9,7 +9,7 @@ from omi_sim import InputError, find_strategy, make_view
 from omi_sim.cards import parse_card
 from omi_sim.observation import observe
 from omi_sim.pettingzoo import env
-from tests.helpers import plays_of, write_bot
+from tests.helpers import ROOT, plays_of, write_bot
 
 # Its advice to use plain arrays does not apply to environments with action masks.
 pytestmark = pytest.mark.filterwarnings(
@@ -37,6 +37,13 @@ def test_rewards():
     assert totals(env(players=3)) == ([-0.5, -0.5, 1.0], False)
     points, truncated = totals(env(rules="max_hands=1", reward="points"))
     assert (sum(points), truncated) == (pytest.approx(230 / 500), True)
+
+
+def test_house_rules_and_a_plugin_are_in_force():
+    rules = f"{ROOT}/examples/double_last_hand.py,hands=1,deck=32,points.Q=5,trumps=clubs"
+    points, _ = totals(env(rules=f"{rules},max_hands=1", reward="points"))
+    assert sum(points) == pytest.approx(2 * (80 + 100 + 20) / 500)
+    api_test(env(rules=f"{rules},must_beat=true"), num_cycles=200)
 
 
 def test_an_illegal_action_is_refused():

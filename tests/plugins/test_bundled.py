@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import omi_sim
+from omi_sim.cards import card_text
 from omi_sim.plugins.finding import FAST_BOTS, bundled_names
 from tests import reference
 from tests.helpers import ROOT, played, plays_of
@@ -16,6 +17,8 @@ SWITCHES = [
     "players=5,ace_points=0,trick_points=0,sweep=first",
     "players=6,seven-tricks,double-points",
     "players=6,led_ace=free,lost_trick_penalty=50",
+    "players=2,deck=20,trumps=hearts,must_beat=true,points.Q=-40,hands=2",
+    "players=5,deck=36,trumps=clubs,must_beat=true,led_ace=free,last_trick_bonus=-50",
 ]
 every_bot = pytest.mark.parametrize("name", bundled_names())
 
@@ -33,10 +36,11 @@ def test_plays_legally_under_every_switch(name, rules):
 
 
 @every_bot
-def test_a_users_plain_python_copy_plays_the_same_cards(name):
+@pytest.mark.parametrize("rules", ["standard", "deck=32,trumps=clubs,must_beat=true,points.K=-30"])
+def test_a_users_plain_python_copy_plays_the_same_cards(name, rules):
     source = (ROOT / "strategies" / f"{name}.py").read_text(encoding="utf-8")
     Path("copy.py").write_text(source.replace("@strategy", "@strategy(compiled=False)"), "utf-8")
-    settings = {"games": 4, "rules": "max_hands=2"}
+    settings = {"games": 4, "rules": f"{rules},max_hands=2"}
     assert plays_of("copy.py" + cheap(name), **settings) == plays_of(name + cheap(name), **settings)
 
 
@@ -71,7 +75,9 @@ def test_lowest_and_greedy_play_as_described():
                 game.play(card)
 
 
-@pytest.mark.parametrize("rules", ["standard", "players=2", "players=6", "ace-high"])
+@pytest.mark.parametrize(
+    "rules", ["standard", "players=2", "players=6", "ace-high", "trumps=clubs"]
+)
 def test_counter_is_the_best_of_the_fast_bots(rules):
     standings = omi_sim.tournament(FAST_BOTS, 20_000, rules=rules, seed=1).standings
     assert standings.bot[0] == "counter"
@@ -81,3 +87,49 @@ def test_counter_is_the_best_of_the_fast_bots(rules):
 def test_counter_wins_nine_games_in_ten_against_random():
     standings = omi_sim.tournament("counter", 40_000, against="random", seed=1).standings
     assert standings.win_rate_low[0] > 0.9
+
+
+def choice(name, held, **position):
+    return card_text(omi_sim.find_strategy(name)(omi_sim.make_view(held, **position)))
+
+
+@pytest.mark.parametrize(("led_ace", "card"), [("low", "KD"), ("high", "AH"), ("free", "AH")])
+def test_greedy_leads_an_ace_where_it_wins(led_ace, card):
+    assert choice("greedy", "AH KD 2C", rules=f"led_ace={led_ace}") == card
+
+
+def test_counter_leads_an_ace_that_nobody_can_follow():
+    def lead(played, rules="deck=20"):
+        return choice("counter", "AH KD TC", played=played, players=2, rules=rules)
+
+    assert lead("KH TH QH JH") == "AH"
+    assert lead("KH TH") != "AH"
+    assert lead("KH TH QH JH", "deck=20,trumps=spades") != "AH"
+
+
+@pytest.mark.parametrize("name", ["greedy", "counter"])
+def test_they_trump_low_and_never_waste_a_trump(name):
+    assert choice(name, "KS 3S 2C", table="9H", rules="trumps=spades") == "3S"
+    assert choice(name, "KS 3S 2C", table="9H 5S", rules="trumps=spades") == "KS"
+    assert choice(name, "2S 9C", table="9H 5S", rules="trumps=spades") == "9C"
+
+
+@pytest.mark.parametrize(
+    "rules", ["points.hearts=-8,points.QS=-50", "trick_points=-10,trumps=clubs,players=3"]
+)
+def test_they_head_a_trick_that_costs_points_only_when_they_must(rules):
+    ducked = 0
+    for transcript in played(["greedy", "counter"], 12, rules=f"{rules},hands=2"):
+        game = reference.Game(transcript["rules"], transcript["first_dealer"])
+        for hand in transcript["hands"]:
+            game.deal(hand["deck"].split())
+            for card in hand["plays"].split():
+                cards = [card, *(other for _, other in game.trick)]
+                worth = game.rules["trick_points"] + 25 * sum(c[0] == "A" for c in cards)
+                for name in (name for c in cards for name in (c, reference.SUITS[c[1]])):
+                    worth += game.rules["points"].get(name, 0)
+                if worth < 0 and not all(map(game.would_head, game.legal())):
+                    assert not game.would_head(card)
+                    ducked += 1
+                game.play(card)
+    assert ducked > 100

@@ -63,7 +63,10 @@ def test_a_cluster_gives_the_local_results_and_names_a_faulty_bot(cluster):
     write_bot(
         "bots/bot.py", "import helper\n@strategy\ndef bot(view): return helper.pick(view.legal)"
     )
-    for words in (["tournament", "bots", "counter"], ["compare", "penalty", "--bot", "bots"]):
+    for example in ("catch_up.py", "choices.py"):
+        shutil.copy(ROOT / "examples" / example, ".")
+    house = ["compare", "catch_up.py", "--metric", "choices.py", "--bot", "bots"]
+    for words in (["tournament", "bots", "counter"], house):
         words += ["--games", 4000, "--seed", 1]
         assert without_run(cli_json(*words, "--scheduler", address)) == without_run(
             cli_json(*words)
