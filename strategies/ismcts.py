@@ -30,13 +30,15 @@ class Tree(NamedTuple):
     usual: np.ndarray  # [seat]: its mean points over all descents
     path: np.ndarray  # [depth]: the node and the seat, in the current descent
     size: np.ndarray
+    stake: float
 
 
-def new_tree(nodes: int) -> Tree:
+def new_tree(nodes: int, stake: float) -> Tree:
     """Just the root, with room for this many nodes."""
     counts = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
     children, path = np.zeros((nodes, 52), np.int32), np.zeros((52, 2), np.int64)
-    return Tree(children, counts[0], counts[1], counts[2], np.zeros(6), path, np.ones(1, np.int64))
+    size = np.ones(1, np.int64)
+    return Tree(children, counts[0], counts[1], counts[2], np.zeros(6), path, size, stake)
 
 
 def child(tree: Tree, node: int, card: int) -> int:
@@ -47,10 +49,12 @@ def child(tree: Tree, node: int, card: int) -> int:
     return int(tree.children[node, card])
 
 
-def stake(view: View) -> float:
+def stake_in(view: View) -> float:
     """The points that an ordinary choice can swing: 10 under the standard rules."""
-    rules = view.rules
-    return max(abs(rules.trick_points) + rules.lost_trick_penalty + abs(rules.ace_points), 1) / 3.5
+    rules, dearest = view.rules, 0
+    for card in range(52):
+        dearest = max(dearest, abs(rules.card_points[card]))
+    return max(abs(rules.trick_points) + rules.lost_trick_penalty + dearest, 1) / 3.5
 
 
 def select(tree: Tree, node: int, view: View) -> int:
@@ -61,7 +65,7 @@ def select(tree: Tree, node: int, view: View) -> int:
         option = child(tree, node, card)
         tree.chances[option] += 1
         leeway = math.sqrt(tree.chances[option]) - TRUST * (card != expected)
-        bound = (tree.gains[option] + stake(view) * leeway) / (tree.visits[option] + TRUST)
+        bound = (tree.gains[option] + tree.stake * leeway) / (tree.visits[option] + TRUST)
         if bound > best_bound:
             best, best_bound = card, bound
     return int(best)
@@ -111,10 +115,10 @@ def ismcts(view: View, iterations: int = 300) -> int:
     if exact != NO_CARD:
         return exact
 
-    tree = new_tree(128 + max(iterations, 0))
+    tree = new_tree(128 + max(iterations, 0), stake_in(view))
     # The heuristic's card gets a head start, which decides when the deals say little.
     usual = counter(view)
-    tree.gains[child(tree, ROOT, last(running & (below(usual) | only(usual))))] = 7 * stake(view)
+    tree.gains[child(tree, ROOT, last(running & (below(usual) | only(usual))))] = 7 * tree.stake
     while tree.visits[ROOT] < iterations:
         deal = search.sample_world(view)
         for card in each(running):
@@ -123,9 +127,8 @@ def ismcts(view: View, iterations: int = 300) -> int:
             search.rollout(world, counter)
             back_up(tree, world, depth)
             for seat in range(view.players):
-                tree.usual[seat] += (search.points(world, seat) - tree.usual[seat]) / tree.visits[
-                    ROOT
-                ]
+                surprise = search.points(world, seat) - tree.usual[seat]
+                tree.usual[seat] += surprise / tree.visits[ROOT]
         dropped = choices - count(running)
         if count(running) > 2 and tree.visits[ROOT] * choices >= iterations * (dropped + 1.5):
             running ^= only(extreme(tree, running, -1))

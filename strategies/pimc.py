@@ -77,6 +77,14 @@ def contenders(cards: int, totals: np.ndarray, gaps: np.ndarray, done: int, worl
     return cards
 
 
+def head_start(view: View) -> int:
+    """Twice what a trick with the dearest card can swing."""
+    rules, dearest = view.rules, 0
+    for card in range(52):
+        dearest = max(dearest, abs(rules.card_points[card]))
+    return 2 * (abs(rules.trick_points) + rules.lost_trick_penalty + dearest)
+
+
 @strategy
 def pimc(view: View, worlds: int = 320) -> int:
     """Tries each card in up to `worlds` possible deals, and plays the best on average."""
@@ -91,9 +99,7 @@ def pimc(view: View, worlds: int = 320) -> int:
     totals, gaps = np.zeros(52), np.zeros((52, 52))  # gaps: squared differences, summed
     # The heuristic's card gets a head start, which decides when the deals say little.
     usual = counter(view)
-    rules = view.rules
-    head_start = 2 * (abs(rules.trick_points) + rules.lost_trick_penalty + abs(rules.ace_points))
-    totals[last(choices & (below(usual) | only(usual)))] = head_start
+    totals[last(choices & (below(usual) | only(usual)))] = head_start(view)
     for done in range(1, worlds + 1):
         # Every card is tried in the same deal, so the luck of that deal cancels out.
         world = plausible_world(view, odds)

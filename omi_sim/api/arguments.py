@@ -151,7 +151,7 @@ def read_metrics(arguments: RunArguments) -> tuple[Plugin, ...]:
         *find_metrics(arguments.get("metric") or ()),
         *find_metrics(arguments.get("metrics") or ()),
     ]
-    taken = {metric.name for metric in METRICS}
+    taken = {name for ours in METRICS for name in (ours.name, ours.wording.label)}
     for metric in metrics:
         if metric.label in taken:
             raise InputError(

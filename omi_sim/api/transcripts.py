@@ -12,8 +12,10 @@ from omi_sim.plugins.scoring import read_rules
 
 
 def _supplied(rules: RulesLike) -> Scoring:
-    if not all(key.startswith("scoring") for key in read_settings(rules)):
-        raise InputError("a transcript has its own rules, so --rules takes only its scoring plugin")
+    if read_settings(rules).keys() - {"scoring"}:
+        raise InputError(
+            "a transcript has its own rules and parameters: give only the plugin's file"
+        )
     scoring = read_rules(rules).scoring
     if scoring is None:
         raise InputError("--rules must name the .py file of the transcript's scoring plugin")

@@ -46,7 +46,18 @@ def _name_of(variant: RulesLike) -> str:
 
 
 def _sets_switches(mapping: Mapping[str, object]) -> bool:
-    return {str(key).partition(".")[0] for key in mapping} <= Rules().as_dict().keys()
+    keys, standard = {str(key).partition(".")[0] for key in mapping}, Rules()
+    if keys <= standard.as_short_dict().keys():
+        return True
+    # The names of house rules are good names for variants too: {"points": "double-points"}.
+    return keys <= standard.as_dict().keys() and not all(map(_is_switches, mapping.values()))
+
+
+def _is_switches(value: Any) -> bool:
+    try:
+        return value is not None and "scoring" not in read_settings(value)
+    except InputError:
+        return False
 
 
 def _axis(key: str, values: object) -> tuple[str, list[Setting]]:

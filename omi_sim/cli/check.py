@@ -52,7 +52,8 @@ def _run_steps(trial: "Check", report: dict[str, Any], show: Callable[[str], Non
         f"({kind})"
     )
     legal = run["legality"] = trial.legality()
-    show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch")
+    own = ", your rules included" * bool(trial.rules.differences())
+    show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch{own}")
     run["repeatability"] = trial.repeatability()
     show("Repeatable: yes, the same seed plays the same cards")
     run["standings"], report["passed"] = list(trial.strength()), True

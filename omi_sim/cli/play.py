@@ -27,18 +27,22 @@ def _show(text: str, newline: bool = True) -> None:
 def _introduction(rules: Rules, seed: int) -> str:
     length = f"over {rules.hands} hands" if rules.hands else f"to {rules.target} points"
     ace = "a led ace ranks lowest" if rules.led_ace == "low" else "a led ace wins"
+    aces = f", and each ace in it {rules.ace_points}" * bool(rules.ace_points)
     house = [
         f" {rules.trumps.capitalize()} are trumps, which beat all other suits."
         * (rules.trumps != "none"),
         " You must head the trick if you can." * rules.must_beat,
-        *(f" {name} scores {points:+}." for name, points in rules.points),
+        *(
+            f" Each {name.removesuffix('s')} in it adds {points:+}."
+            for name, points in rules.points
+        ),
         f" The last trick scores {rules.last_trick_bonus:+}." * bool(rules.last_trick_bonus),
         f" Then {rules.scoring.name} decides what a trick pays." if rules.scoring else "",
     ]
     return layout.paragraph(
         f"Omi {length} (rules {rules.as_text()}, seed {seed}). Follow suit if you "
         f"can; the highest card of the led suit wins, and {ace}. A trick scores "
-        f"{rules.trick_points}, and each ace in it {rules.ace_points}.{''.join(house)}"
+        f"{rules.trick_points}{aces}.{''.join(house)}"
     )
 
 

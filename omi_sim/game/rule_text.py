@@ -1,5 +1,6 @@
 """Reads RULES: presets, `.toml` files, a `.py` file and `key=value`, applied left to right."""
 
+import functools
 import os
 import re
 import tomllib
@@ -66,6 +67,10 @@ def read_settings(rules: RulesLike) -> Settings:
         return _combined(map(_item_settings, split_list(rules)))
     if isinstance(rules, Sequence):
         return _combined(map(read_settings, rules))
+    if isinstance(rules, functools.partial):
+        return dict(
+            read_settings_in({"scoring": {"file": rules.func, "parameters": rules.keywords}})
+        )
     if callable(rules):
         return {"scoring": rules}
     raise InputError(f"rules must be text, a path or a dict, not {type(rules).__name__}")

@@ -123,6 +123,16 @@ class Rules:
                 settings[f"points.{name}"] = points.get(name, 0)
         return settings | _scoring_differences(self.scoring, base.scoring)
 
+    def idle_settings(self, base: "Rules | None" = None) -> list[str]:
+        """What to say of each difference from `base` that can have no effect."""
+        idle = {"target", "finish"} if self.hands else set[str]()
+        reasons = dict.fromkeys(idle, f"under hands={self.hands}")
+        for name, _ in self.points:
+            if not CARD_GROUPS[name] & self.cards:
+                reasons[f"points.{name}"] = f"in a deck of {self.deck}"
+        changed = self.differences(base) if reasons else {}
+        return [f"{key} has no effect {reasons[key]}." for key in changed if key in reasons]
+
     def as_text(self, base: "Rules | None" = None) -> str:
         """A RULES argument that gives these rules, on top of `base` if there is one."""
         return settings_text(self.differences(base)) or "standard"

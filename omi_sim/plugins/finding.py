@@ -140,7 +140,8 @@ def _chosen(
 def _none_in(where: _Files) -> InputError:
     if where.given.suffix.lower() == ".py":
         return InputError(
-            f"{where.given} defines no {where.role}: put @{DECORATORS[where.role]} above a function"
+            f"{where.given} defines no {where.role}: put @{DECORATORS[where.role]} above a "
+            "function. A @strategy is a BOT, a @scoring goes in RULES, and a @metric in --metric"
         )
     return InputError(f"no file in the folder {where.given} defines a @strategy")
 

@@ -26,9 +26,10 @@ class PluginCode:
 
     @functools.cached_property
     def version(self) -> str:
-        """A hash of its source, and of its pickle, which has whatever it worked out in loading."""
-        code = self.plugin.source_hash.encode() + (self.plugin.pickled or b"")
-        return hashlib.sha256(code).hexdigest()[:16]
+        """A hash of all that it is made from. Its pickle has whatever it worked out in loading."""
+        plugin = self.plugin
+        origin = plugin.name, plugin.file, plugin.source_hash, sorted(plugin.data_files.items())
+        return hashlib.sha256(ascii(origin).encode() + (plugin.pickled or b"")).hexdigest()[:16]
 
     def load(self, parameters: Mapping[str, Parameter]) -> Scorer:
         """Compiles it, or takes it from the cache."""
@@ -51,6 +52,8 @@ class ScoringFinder:
         self._finder = Finder(role=SCORING)
 
     def __call__(self, source: object) -> Scoring:
+        if isinstance(source, functools.partial):
+            return self(source.func).with_parameters(source.keywords)
         if isinstance(source, str) and ".py" not in source.lower():
             raise InputError(f"scoring must be a .py file or none, not {source!r}")
         found = plugins_named(Path(source) if isinstance(source, str) else source, self._finder)

@@ -44,7 +44,7 @@ class ComparisonResult(Result):
 
     @property
     def warnings(self) -> list[str]:
-        warnings = self._on_unrepeatable_bots()
+        warnings = self._on_the_plan()
         for match in self._plan.matches:
             played = [
                 effects.match_sums(self._plan, self._progress, purpose, match).games
@@ -57,7 +57,8 @@ class ComparisonResult(Result):
                 warnings.append(
                     f"{match.title}: {unfinished:,} of {games:,} games are unfinished, with no "
                     f"winner after max_hands={match.rules.max_hands}. They lower every win rate "
-                    "and cap the length, and margin and comebacks leave them out."
+                    "and cap the length, and margin and comebacks leave them out. This counts the "
+                    "games for skill and the first lead too."
                 )
         return warnings
 

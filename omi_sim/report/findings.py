@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.standard import LENGTH, POINTS_PER_HAND, SKILL, WIN_RATE
-from omi_sim.report.tables.comparison import EffectRow, VariantRow
+from omi_sim.report.tables.comparison import NO_SKILL_GAP, EffectRow, VariantRow
 from omi_sim.report.tables.effects import Effects, detailed_variants
 from omi_sim.report.terminal.layout import amount
 from omi_sim.runs.plan import Plan, Variant
@@ -190,4 +190,11 @@ def findings_on(plan: Plan, effects: Effects, summaries: Sequence[VariantRow]) -
         for text in _on_variant(plan.rules, variant, effects, summaries)
     ]
     rest = [variant for variant in plan.variants if variant not in detailed]
-    return paragraphs + (_on_curve(rest, effects, summaries) if rest else [])
+    paragraphs += _on_curve(rest, effects, summaries) if rest else []
+    if any(NO_SKILL_GAP in (row.note or "") for row in effects.rows):
+        paragraphs.append(
+            "Under some of these rules, the stronger bot that measures skill is no better than the "
+            "weaker. The two may just play alike there, so it does not show a game of luck. Try "
+            "others, such as --skill pimc greedy."
+        )
+    return paragraphs

@@ -90,12 +90,19 @@ class Result(abc.ABC):
     def warnings(self) -> list[str]:
         """What a reader must know before trusting the figures."""
         if not self.unfinished:
-            return self._on_unrepeatable_bots()
+            return self._on_the_plan()
         return [
-            *self._on_unrepeatable_bots(),
+            *self._on_the_plan(),
             f"{self.unfinished:,} of {self.games:,} games are unfinished: they had no winner after "
             f"max_hands={self._plan.rules.max_hands}. Nobody wins those, so win rates are lower.",
         ]
+
+    def _on_the_plan(self) -> list[str]:
+        base = self._plan.rules
+        idle = base.idle_settings()
+        for variant in self._plan.variants:
+            idle += variant.rules.idle_settings(base)
+        return [*self._on_unrepeatable_bots(), *dict.fromkeys(idle)]
 
     def _on_unrepeatable_bots(self) -> list[str]:
         return [

@@ -1,6 +1,6 @@
 """What a variant changes: each metric under the base rules and under the variant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -100,9 +100,10 @@ def _tolerance(metric: Metric, base: Estimate, options: Options) -> float | None
     return None if base.value is None else options.relative_tolerance * abs(base.value)
 
 
-def own_metrics(plan: Plan, progress: Progress) -> list[Metric]:
-    """The user's."""
-    played = [match_sums(plan, progress, "main", match) for match in plan.matches if plan.metrics]
+def own_metrics(plan: Plan, progress: Progress, among: Sequence[Match] = ()) -> list[Metric]:
+    """The user's. Whether each is a rate goes by these matches, or else by all."""
+    matches = (among or plan.matches) if plan.metrics else ()
+    played = [match_sums(plan, progress, "main", match) for match in matches]
     return [
         own_metric(
             label, not any(each.sums(tally_of(label))[0].total("no_share") for each in played)
@@ -111,18 +112,22 @@ def own_metrics(plan: Plan, progress: Progress) -> list[Metric]:
     ]
 
 
-def metrics_of(plan: Plan, progress: Progress) -> list[Metric]:
-    """Ours and the user's, without any whose measures a run from an older version never counted."""
+def _our_metrics(plan: Plan, progress: Progress) -> list[Metric]:
+    """Without any whose measures a run from an older version never counted."""
     base = plan.matches[0]
-    ours = (
+    return [
         metric
         for metric in METRICS
         if any(line_up.purpose == metric.purpose for line_up in plan.line_ups)
         and match_sums(plan, progress, metric.purpose, base)
         .sums(metric.tally)[0]
         .has(*metric.measures)
-    )
-    return [*ours, *own_metrics(plan, progress)]
+    ]
+
+
+def metrics_of(plan: Plan, progress: Progress) -> list[Metric]:
+    """Ours and the user's."""
+    return _our_metrics(plan, progress) + own_metrics(plan, progress)
 
 
 def both_have_targets(plan: Plan, match: Match) -> bool:
@@ -144,8 +149,12 @@ def _subjects(plan: Plan, match: Match, metrics: list[Metric]) -> list[tuple[Met
 def all_effects(plan: Plan, progress: Progress) -> Iterator[tuple[Match, Effect]]:
     """Every effect of each variant."""
     confidence, (standard, *matches) = plan.options.confidence, plan.matches
-    metrics = metrics_of(plan, progress)
-    by_match = [(match, _subjects(plan, match, metrics)) for match in matches]
+    ours = _our_metrics(plan, progress)
+    # One variant's games must not change how another is judged.
+    by_match = [
+        (match, _subjects(plan, match, ours + own_metrics(plan, progress, (standard, match))))
+        for match in matches
+    ]
     together = differences.adjusted(confidence, sum(len(subjects) for _, subjects in by_match))
     for match, subjects in by_match:
         paired = match.rules.players == plan.rules.players

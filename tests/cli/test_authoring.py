@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests import reference
-from tests.helpers import COMMAND, cli, cli_json, shell, write_bot
+from tests.helpers import COMMAND, ROOT, cli, cli_json, shell, write_bot
 
 
 def test_a_new_bot_passes_its_check():
@@ -113,3 +113,13 @@ def test_help_and_a_mistyped_option_import_nothing_heavy(words):
     imports = subprocess.run(command, capture_output=True, text=True).stderr
     assert "omi_sim.cli" in imports
     assert not re.search(r"\| +(numba|pandas|numpy)\b", imports)
+
+
+def test_play_explains_and_obeys_house_rules():
+    rules = f"deck=20,hand_size=2,trumps=clubs,must_beat=true,hands=1,{ROOT}/examples/catch_up.py"
+    typed = "".join(f"{rank}{suit}\n" for rank in "TJQKA" for suit in "CDHS") * 40
+    done = shell("play", "greedy", "--seed", 1, "--rules", rules, typed=typed)
+    text = " ".join(done.stdout.split())
+    assert done.returncode == 0, done.stderr
+    assert all(words in text for words in ("Clubs are trumps", "catch_up decides", "must head"))
+    assert text.endswith(("You win!", "wins."))

@@ -1,6 +1,8 @@
 """Scoring plugins."""
 
+import functools
 import json
+import runpy
 import shutil
 from pathlib import Path
 
@@ -156,6 +158,7 @@ def test_a_transcript_names_its_plugin_and_never_runs_it():
     refused = cli("replay", "played.jsonl")
     assert refused.exit_code != 0
     assert "--rules catch_up.py" in refused.stderr
+    assert cli("replay", "played.jsonl", "--rules", "catch_up.py,scoring.factor=5").exit_code == 2
     done = cli("replay", "played.jsonl", "--rules", "catch_up.py", "--json")
     assert [json.loads(line)["scores"] for line in done.stdout.splitlines()] == [
         game["scores"] for game in games
@@ -174,3 +177,22 @@ def test_a_run_keeps_its_plugin():
     fifth = json.loads(Path("all.jsonl").read_text().splitlines()[5])
     replayed = json.loads(cli("replay", "run", 5, "--json").stdout)
     assert replayed["scores"] == fifth["scores"]
+
+
+def test_two_plugins_of_one_file_stay_apart_even_if_they_cannot_be_pickled():
+    Path("helper.py").write_text("import threading\nLOCK = threading.Lock()\nONE = 1\n")
+    source = "@scoring\ndef {}(trick):\n    return trick.points * helper.ONE * {}\n"
+    header = "import helper\nfrom omi_sim import scoring\n"
+    Path("two.py").write_text(header + source.format("small", 1) + source.format("big", 10))
+    omi_sim.compare(["two.py:small", "two.py:big"], "lowest", 8, rules="hands=1", out="run")
+    standings = omi_sim.resume("run", games=80).standings
+    assert list(standings.points_per_hand) == [57.5, 57.5, 575]
+
+
+def test_a_partial_sets_parameters_that_the_result_then_names():
+    catch_up = runpy.run_path(CATCH_UP)["catch_up"]
+    fivefold = functools.partial(catch_up, factor=5)
+    for rules in (fivefold, {"scoring": fivefold}):
+        assert read_rules(rules).as_text().endswith(",scoring.factor=5")
+    variants = omi_sim.compare([catch_up, fivefold], games=8, length_match=False).variants
+    assert list(variants.variant) == ["base", "catch_up", "catch_up,scoring.factor=5"]

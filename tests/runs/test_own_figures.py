@@ -10,7 +10,7 @@ import omi_sim
 from omi_sim import OmiError
 from omi_sim.cards import parse_cards
 from tests import reference
-from tests.helpers import ROOT, any_rules, cli, read_lines, without_run, write_bot
+from tests.helpers import ROOT, any_rules, read_lines, without_run, write_bot
 
 BOTS = ["random", "lowest", "greedy", "counter"]
 CHOICES = str(ROOT / "examples" / "choices.py")
@@ -137,7 +137,8 @@ def test_they_resume(ending):
         ("mine", "return game.hands / 2", "integer"),
         ("mine", "return 1, -1", "negative"),
         ("mine", "return game.plays[game.hands]", "IndexError"),
-        ("hands_per_game", "return 1", "hands_per_game"),
+        ("hands_per_game", "return 1", "already"),
+        ("comebacks", "return 1", "already"),
     ],
 )
 def test_a_faulty_metric_is_named(name, line, message):
@@ -147,8 +148,11 @@ def test_a_faulty_metric_is_named(name, line, message):
     assert name in str(raised.value)
 
 
-def test_a_fixed_number_of_hands_has_no_length_to_match_and_no_margin():
-    result = omi_sim.compare("hands=3", games=400, seed=1)
-    assert not result.effects.length_matched.any()
-    assert "winning_margin" not in set(result.effects.metric)
-    assert cli("compare", "hands=3", "--games", 400).exit_code == 0
+def test_one_variant_does_not_change_how_another_is_judged():
+    source = "from omi_sim import metric\n@metric\ndef share(game):\n    return game.hands, 6\n"
+    settings = {"rules": "hands=1", "games": 40, "seed": 1, "metric": write_bot("m.py", source)}
+    alone, beside = (
+        omi_sim.compare(variants, **settings).effects.query("metric == 'share'").iloc[0]
+        for variants in (["hands=2"], ["hands=2", "hands=8"])
+    )
+    assert (alone.tolerance, alone.value_low) == (beside.tolerance, beside.value_low)

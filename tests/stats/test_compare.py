@@ -227,3 +227,41 @@ def test_a_curves_sentences_cover_skill_at_equal_length_and_mark_the_base():
     report = cli("compare", "--vary", "ace_points=0,25,50", "--games", 1000, "--seed", 1).stdout
     assert "At equal length: skill from" in " ".join(report.split())
     assert "ace_points=25 (base)" in report
+
+
+def test_a_fixed_number_of_hands_has_no_length_to_match_and_no_margin():
+    result = omi_sim.compare(["hands=3", "penalty"], games=400, seed=1, pilot_games=200)
+    fixed, other = (result.effects.query(f"variant == '{x}'") for x in ("hands=3", "penalty"))
+    assert not fixed.length_matched.any()
+    assert set(other.metric) - set(fixed.metric) == {"margin"}
+    assert "fixed number of hands" in str(result)
+
+
+def test_bots_that_play_alike_are_no_evidence_of_luck():
+    def findings(variant):
+        return " ".join(omi_sim.compare(variant, games=1000, length_match=False, seed=1).findings)
+
+    assert "--skill" in findings("trick_points=0,ace_points=0,points.hearts=-1,hands=2")
+    assert "--skill" not in findings("hands=2")
+
+
+def test_a_setting_that_can_have_no_effect_gets_a_warning():
+    variants = ["target=100", "deck=32,points.2=5,points.7=5", "hands=0,target=100"]
+    assert omi_sim.compare(variants, games=4, rules="hands=1", length_match=False).warnings == [
+        "target has no effect under hands=1.",
+        "points.2 has no effect in a deck of 32.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("variants", "name", "rules"),
+    [
+        ({"points": "double-aces"}, "points", "ace_points=50"),
+        ({"scoring": {"ace_points": 50}}, "scoring", "ace_points=50"),
+        ({"trumps": "spades"}, "trumps=spades", "trumps=spades"),
+        ({"points": {"Q": 5}}, "points.Q=5", "points.Q=5"),
+    ],
+)
+def test_a_variant_may_have_the_name_of_a_house_rule(variants, name, rules):
+    row = omi_sim.compare(variants, games=4, length_match=False).variants.iloc[1]
+    assert (row.variant, row.rules) == (name, rules)

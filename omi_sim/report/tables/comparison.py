@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from omi_sim.game.rules import setting_text
+from omi_sim.metrics.standard import SKILL
 from omi_sim.report.tables import match as match_rows
 from omi_sim.report.tables.match import Bar, Distribution, Standing
 from omi_sim.report.tables.rows import Table
@@ -12,7 +13,11 @@ from omi_sim.runs.plan import Match, Plan, match_title
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences, effects, rankings
 from omi_sim.stats.effects import Effect, match_sums
+from omi_sim.stats.intervals import Estimate
 from omi_sim.stats.length_search import LENGTH_PROMISED
+
+NO_SKILL_GAP = "the stronger bot is no better than the weaker under one of the two rules"
+_LITTLE_SKILL = 0.1
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,11 @@ class ComparisonTables(NamedTuple):
     histograms: Table[VariantBar]
 
 
+def _shows_no_skill(skill: Estimate) -> bool:
+    """With enough games to tell."""
+    return None not in skill and (skill.low or 0) <= 0 and (skill.high or 0) < _LITTLE_SKILL
+
+
 def _note(effect: Effect, plan: Plan, match: Match) -> str | None:
     metric, notes = effect.metric, []
     if not effect.paired:
@@ -113,6 +123,8 @@ def _note(effect: Effect, plan: Plan, match: Match) -> str | None:
             notes.append(f"{share} were cut off with no winner")
     if metric.without_target and not effects.both_have_targets(plan, match):
         notes.append(metric.without_target)
+    if metric is SKILL and any(map(_shows_no_skill, (effect.base, effect.value))):
+        notes.append(NO_SKILL_GAP)
     is_off_length = metric.purpose != "main" and abs(effect.length_gap) > LENGTH_PROMISED
     if match.length_matched and is_off_length:
         notes.append(

@@ -35,18 +35,20 @@ def _effects_table(effects: Effects, rules: Rules, rows: list[EffectRow]) -> Tex
         )
     header = ["metric", "base", "variant", "change", "interval", "tolerance", "verdict"]
     title = f"{rows[0].title}, " + (
-        f"{rules.hands} hands" if rules.hands else f"target {rules.target:,}"
+        f"hands={rules.hands}" if rules.hands else f"target {rules.target:,}"
     )
     footnotes = [f"[{number}] {note}" for number, note in enumerate(notes, 1)]
     return TextTable(title, header, lines, "<>>>>><", footnotes)
 
 
-def _cell(rows: list[EffectRow], metric: Metric) -> str:
+def _cell(rows: list[EffectRow], metric: Metric, is_base: bool) -> str:
     row = row_for(metric, rows)
     if row is None:
         return layout.UNDEFINED
     noted = "*" * (row.note not in (None, "not paired"))
-    return f"{noted}{amount(metric.wording, row.value, 1)} {_MARKS[row.verdict]}"
+    return (
+        f"{noted}{amount(metric.wording, row.value, 1)} {' ' if is_base else _MARKS[row.verdict]}"
+    )
 
 
 def _curve(
@@ -57,7 +59,7 @@ def _curve(
         [
             variant.name + " (base)" * (variant.rules == base),
             layout.UNDEFINED if variant.rules.hands else f"{rows[0].target:,}",
-            *(_cell(rows, metric) for metric in shown),
+            *(_cell(rows, metric, variant.rules == base) for metric in shown),
         ]
         for variant in variants
         if (rows := effects.of(variant, matched))
@@ -67,7 +69,7 @@ def _curve(
 
 
 def _grids(
-    variants: list[Variant], effects: Effects, matched: bool, title: str
+    base: Rules, variants: list[Variant], effects: Effects, matched: bool, title: str
 ) -> Iterator[TextTable | str]:
     down, across = variants[0].varied
     columns = list(dict.fromkeys(variant.varied[across] for variant in variants))
@@ -78,7 +80,7 @@ def _grids(
         for variant in variants:
             rows = effects.of(variant, matched)
             cells = lines.setdefault(f"{down}={setting_text(variant.varied[down])}", [])
-            cells.append(_cell(rows, metric))
+            cells.append(_cell(rows, metric, variant.rules == base))
         header = [f"{across}:", *map(setting_text, columns)]
         body = [[name, *cells] for name, cells in lines.items()]
         yield TextTable(f"Grid of {metric.wording.label}{title}", header, body, "<>")
@@ -90,7 +92,7 @@ def _curves(base: Rules, variants: list[Variant], effects: Effects) -> Iterator[
         forms[True] = ", at equal length"
     for matched, title in forms.items():
         if len(variants[0].varied) == 2:
-            yield from _grids(variants, effects, matched, title)
+            yield from _grids(base, variants, effects, matched, title)
         else:
             yield _curve(base, variants, effects, matched, title)
     yield f"{_KEY} effects.csv has every metric, with its interval and note."

@@ -11,13 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
+from omi_sim.engine.scorers import scorer_for
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.plugins.loading.scope import leave_scopes
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.playing.batches import Loaded, MatchInPlay
 from omi_sim.runs.playing.blocks import play_blocks
-from omi_sim.runs.playing.details import details_of
+from omi_sim.runs.playing.details import details_of, fill_details
 from omi_sim.runs.playing.seating import seat_game, seating_plan_of
 from omi_sim.runs.samples import Sample, sampled_blocks, samples_in, who_differs
 from omi_sim.runs.streams.definitions import Batch
@@ -108,6 +109,11 @@ class _ChunkInPlay:
             loaded.player(bot)
         for metric in range(len(self._metrics)):
             loaded.metric(metric)
+        for match in self._line_up.matches:
+            if match.rules.scoring:
+                scorer_for(match.rules.scoring)
+        if self._metrics or self._records.needs_details:
+            fill_details.load()
 
     def play(self) -> ChunkResult:
         started, tally, hands = time.perf_counter(), Tally(), 0

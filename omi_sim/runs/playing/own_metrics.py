@@ -114,5 +114,5 @@ class OwnMetric:
         rules, start = rules_view_of(overlay(Arena, arenas).state), log.games["hands"][:place].sum()
         records = log._replace(games=np.asarray(log.games).view(np.recarray))
         game = _game_from(rules, records, details, place, start, _plain_read_only)
-        wanted = "an integer, or two of which the second is not negative, of at most 15 digits"
+        wanted = "an integer of up to 15 digits, or a pair (total, count) with no negative count"
         return pure_fault(self._definition, game, self._plugin.parameters, error, wanted)
