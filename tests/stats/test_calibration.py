@@ -21,7 +21,11 @@ def allowance(repeats):
 
 @pytest.mark.parametrize(
     ("bots", "rules"),
-    [(FAST, SHORT), (["counter", "random"], "players=2"), (FAST + FAST[:1], f"{SHORT},players=3")],
+    [
+        (FAST, SHORT),
+        (["counter", "random"], f"{SHORT},players=2"),
+        (FAST + FAST[:1], f"{SHORT},players=3"),
+    ],
     ids=["mixed", "lopsided", "more entrants than seats"],
 )
 def test_standings_cover_95_percent(bots, rules):
@@ -29,9 +33,21 @@ def test_standings_cover_95_percent(bots, rules):
     for blocks, rates in coverage:
         for name, entrants in rates.items():
             for own in entrants:
-                # Elo alone may go without, and only while some bot has yet to win.
-                assert not own.absent or (name == "Elo" and blocks < 100), (blocks, name)
+                # Elo goes without while some bot has yet to win, and any figure while its
+                # entrant has under two effective blocks.
+                assert not own.absent or blocks < (100 if name == "Elo" else 10), (blocks, name)
+                assert own.given or name == "Elo"
                 assert not own.given or own.rate >= 0.95 - allowance(own.given), (blocks, name, own)
+
+
+def test_a_wrong_interval_is_rare_even_where_a_win_is():
+    """`random` wins about one game in 1,000. A short run has a rating only after such a fluke."""
+    simulation = Simulation(["counter", "random"], "players=2")
+    for blocks, rates in calibration.standings_coverage(simulation, (10, 100), 300, 100_000):
+        for name, entrants in rates.items():
+            for own in entrants:
+                assert not own.absent or name == "Elo"
+                assert own.missed / 300 <= 0.05 + allowance(300), (blocks, name, own)
 
 
 def test_intervals_are_not_needlessly_wide():
