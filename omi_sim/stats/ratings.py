@@ -69,9 +69,10 @@ def _fit(groups: _Groups) -> np.ndarray:
         return np.asarray(_information(groups, strengths) / scale)
 
     start = np.zeros(groups.size)
-    return optimize.minimize(
-        loss, start, jac=True, hess=curvature, method="trust-exact", tol=1e-10
-    ).x
+    with np.errstate(invalid="ignore"):  # once it has arrived, SciPy's next step can be 0 / 0
+        return optimize.minimize(
+            loss, start, jac=True, hess=curvature, method="trust-exact", tol=1e-10
+        ).x
 
 
 def _covariance(groups: _Groups, strengths: np.ndarray, centring: np.ndarray) -> np.ndarray:

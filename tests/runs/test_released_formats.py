@@ -1,4 +1,4 @@
-"""Folders written by the release of format 1 open, resume and replay as they did there.
+"""Folders written by the release of each format open, resume and replay as they did there.
 
 Beside each folder NAME lie what that release gave for it: its report (NAME.json), one game played
 again (NAME.replayed.jsonl), and its results and files after more games (NAME.extended).
@@ -15,12 +15,13 @@ import pytest
 from omi_sim.stats import differences
 from tests.helpers import ROOT, cli, cli_json
 
-FIXTURES = ROOT / "tests" / "format_1"
+FIXTURES = {path.parent.name: path.parents[1] for path in ROOT.glob("tests/format_*/*/run.json")}
 # The games that each was extended to.
 EXTENDED_TO = {
     **dict.fromkeys(("tournament", "compare", "duel", "search", "interrupted_pilot"), 16),
     **dict.fromkeys(("against", "plain_python", "notebook"), 20),
     "interrupted": 15,  # a comparison, killed after it had written past its last checkpoint
+    "house": 12,
 }
 
 
@@ -36,15 +37,16 @@ def assert_holds(new, old):
         assert new == (pytest.approx(old, abs=1e-5) if isinstance(old, float) else old)
 
 
-def frozen(name):
-    return json.loads((FIXTURES / name).read_text())
+def frozen(name, ending):
+    return json.loads((FIXTURES[name] / f"{name}.{ending}").read_text())
 
 
 @pytest.fixture(params=EXTENDED_TO)
 def name(request, monkeypatch):
-    # That release lacked Newcombe's correction, so some of its intervals were too narrow.
-    monkeypatch.setattr(differences, "_CONTINUITY", 0)
-    shutil.copytree(FIXTURES / request.param, "run")
+    if FIXTURES[request.param].name == "format_1":
+        # That release lacked Newcombe's correction, so some of its intervals were too narrow.
+        monkeypatch.setattr(differences, "_CONTINUITY", 0)
+    shutil.copytree(FIXTURES[request.param] / request.param, "run")
     return request.param
 
 
@@ -56,14 +58,14 @@ def playable(name):
 
 
 def test_it_opens(name):
-    assert_holds(cli_json("report", "run"), frozen(f"{name}.json"))
+    assert_holds(cli_json("report", "run"), frozen(name, "json"))
 
 
 def test_it_resumes_and_opens_again(playable):
-    expected = frozen(f"{playable}.extended/results.json")
+    expected = frozen(playable, "extended/results.json")
     assert_holds(cli_json("resume", "run", "--games", EXTENDED_TO[playable]), expected)
     assert_holds(cli_json("report", "run"), expected)
-    streamed = sorted((FIXTURES / f"{playable}.extended").glob("games.*"))
+    streamed = sorted((FIXTURES[playable] / f"{playable}.extended").glob("games.*"))
     assert [file.name for file in streamed] == sorted(f.name for f in Path("run").glob("games.*"))
     for file in streamed:
         ours = Path("run", file.name)
@@ -74,7 +76,7 @@ def test_it_resumes_and_opens_again(playable):
 
 
 def test_it_replays(playable):
-    game = frozen(f"{playable}.replayed.jsonl")
+    game = frozen(playable, "replayed.jsonl")
     done = cli("replay", "run", game["game"], "--json")
     assert (json.loads(done.stdout), done.exit_code) == (game, 0)
 

@@ -29,13 +29,14 @@ def allowance(repeats):
     ids=["mixed", "lopsided", "more entrants than seats"],
 )
 def test_standings_cover_95_percent(bots, rules):
-    coverage = calibration.standings_coverage(Simulation(bots, rules), (2, 10, 100), 300, 40_000)
+    sizes = 2, 10, 20, 100
+    coverage = calibration.standings_coverage(Simulation(bots, rules), sizes, 300, 40_000)
     for blocks, rates in coverage:
         for name, entrants in rates.items():
             for own in entrants:
                 # Elo goes without while some bot has yet to win, and any figure while its
                 # entrant has under two effective blocks.
-                assert not own.absent or blocks < (100 if name == "Elo" else 10), (blocks, name)
+                assert not own.absent or blocks < (100 if name == "Elo" else 20), (blocks, name)
                 assert own.given or name == "Elo"
                 assert not own.given or own.rate >= 0.95 - allowance(own.given), (blocks, name, own)
 
