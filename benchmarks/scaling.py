@@ -40,9 +40,10 @@ def watched(words: list[str]) -> tuple[float, float, float]:
 def checkpoint_seconds(path: Path) -> float:
     saved = read_run(path)
     with contextlib.closing(RunFolder(path)) as folder:
+        folder.save(saved.plan, saved.progress)  # the first also writes the plan
         started = time.perf_counter()
         for _ in range(5):
-            folder.save_progress(saved.progress)
+            folder.save(saved.plan, saved.progress)
         return (time.perf_counter() - started) / 5
 
 
