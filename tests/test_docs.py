@@ -35,7 +35,7 @@ def quoted_words(name):
 def test_examples_run(page):
     """A block that starts with `# name.py` is saved under that name. The others run in order."""
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if named := re.match(r"# (\w+\.(py|toml))\n", code):
+        if named := re.match(r"# ([\w-]+\.(py|toml))\n", code):
             Path(named[1]).write_text(code, encoding="utf-8")
         elif language == "python":
             done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)

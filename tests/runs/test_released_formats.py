@@ -82,5 +82,5 @@ def test_it_replays(playable):
 
 
 def test_its_transcripts_open():
-    transcripts = FIXTURES / "tournament" / "games.jsonl"
+    transcripts = FIXTURES["tournament"] / "tournament" / "games.jsonl"
     assert cli("replay", transcripts, "--json").stdout == transcripts.read_text()
