@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from omi_sim.api.made_view import make_view
     from omi_sim.api.saved_runs import load, resume
     from omi_sim.api.tournament import tournament
+    from omi_sim.api.train import train
     from omi_sim.plugins.finding import find_strategy
 
 _LAZY = {
@@ -30,6 +31,7 @@ _LAZY = {
     "make_view": "omi_sim.api.made_view",
     "resume": "omi_sim.api.saved_runs",
     "tournament": "omi_sim.api.tournament",
+    "train": "omi_sim.api.train",
 }
 
 __all__ = [
@@ -52,12 +54,13 @@ __all__ = [
     "scoring",
     "strategy",
     "tournament",
+    "train",
     "trick_worth",
 ]
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("observation", "pettingzoo", "search"):
+    if name in ("learned", "observation", "pettingzoo", "search"):
         return importlib.import_module(f"omi_sim.{name}")
     if name not in _LAZY:
         raise AttributeError(f"module 'omi_sim' has no attribute {name!r}")

@@ -1,7 +1,7 @@
 """Records: flat structures in memory, each declared once as a class of annotations.
 
     class Hand:
-        plays: int                      # 64 bits
+        plays: int                      # 64 bits, as is a float
         deck: Annotated[Bytes, 52]      # an array, with its shape
 
 mypy checks code against the class. Compiled code gets a NumPy record with that layout (`dtype_of`),
@@ -34,6 +34,9 @@ Item_co = TypeVar("Item_co", covariant=True)
 Vector: TypeAlias = Annotated["np.ndarray", 1]
 Matrix: TypeAlias = Annotated["np.ndarray", 2]
 Cube: TypeAlias = Annotated["np.ndarray", 3]
+# The same of float32.
+FloatMatrix: TypeAlias = Annotated["np.ndarray", 2, "float32"]
+FloatCube: TypeAlias = Annotated["np.ndarray", 3, "float32"]
 
 
 class Ints(Protocol):
@@ -79,7 +82,7 @@ class Records(Protocol[Item_co]):
 
 
 class FieldLayout(NamedTuple):
-    """A field's items (`int`, `Bytes` or another record), and its shape if it is an array."""
+    """A field's items (`int`, `float`, `Bytes` or a record), and its shape if it is an array."""
 
     item: type
     shape: tuple[int, ...]
@@ -104,7 +107,7 @@ def dtype_of(record: type) -> "np.dtype[np.void]":
     """The record's layout for NumPy, and so for compiled code."""
     import numpy as np
 
-    numbers: dict[type, str] = {int: "i8", Bytes: "i1"}
+    numbers: dict[type, str] = {int: "i8", float: "f8", Bytes: "i1"}
     fields = fields_of(record).items()
     return np.dtype(
         [(name, numbers.get(item) or dtype_of(item), shape) for name, (item, shape) in fields],
@@ -114,7 +117,7 @@ def dtype_of(record: type) -> "np.dtype[np.void]":
 
 @functools.cache
 def _structure_of(record: type) -> type[ctypes.Structure]:
-    numbers: dict[type, Any] = {int: ctypes.c_int64, Bytes: ctypes.c_int8}
+    numbers: dict[type, Any] = {int: ctypes.c_int64, float: ctypes.c_double, Bytes: ctypes.c_int8}
     fields = []
     for name, (item, shape) in fields_of(record).items():
         kind = numbers.get(item) or _structure_of(item)

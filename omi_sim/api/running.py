@@ -1,7 +1,6 @@
 """Plays a run: takes its folder and workers, plays what is left, and makes the result."""
 
 import contextlib
-import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic
@@ -13,10 +12,11 @@ from omi_sim.kinds.faults import naming_faults
 from omi_sim.kinds.kind import Kind, Result_co
 from omi_sim.report.terminal.progress_display import ProgressDisplay
 from omi_sim.runs.plan import Disqualified, Plan
-from omi_sim.runs.progress import Progress, Round
+from omi_sim.runs.progress import Progress, Schooling
 from omi_sim.runs.rounds import Rounds, SaveProgress
 from omi_sim.runs.runner import Runner
 from omi_sim.runs.storage.folder import RunFolder, new_default_path, own_files, read_run
+from omi_sim.runs.training import train_players
 from omi_sim.runs.workers.pool import LocalPool, Pool
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ def _new_folder(kind: "Kind[Result]", plan: Plan, out: Path | bool) -> Iterator[
         try:
             yield folder
         except (BotError, InputError) as error:
-            if getattr(error, "game", None) is None and not read_run(folder.path).progress.hands:
+            has_begun = getattr(error, "game", None) is not None
+            if not (has_begun or read_run(folder.path).progress.holds_work):
                 folder.discard()
             raise
 
@@ -133,7 +134,7 @@ class ActiveRun(Generic[Result_co]):
                     raise
                 self._display.warn(f"disqualified: {error.reason.splitlines()[0]}")
                 dropped = self._runner
-                self._start_over(rest, {})
+                self._start_over(rest, Progress.at_start(rest))
                 dropped.empty_files()
         self._runner.finish_files()
         if self._runner.has_tails:
@@ -149,13 +150,16 @@ class ActiveRun(Generic[Result_co]):
                 runner.run(pool, self._display)
             return runner.progress
 
-        rounds = Rounds(self._runner.progress.rounds, play_round, self._runner.save_rounds)
+        def train() -> dict[str, Schooling]:
+            with naming_faults(self._runner.plan, None):
+                return train_players(self._runner, pool, self._display)
+
+        rounds = Rounds(self._runner.progress.rounds, play_round, self._runner.save_rounds, train)
         settled = self._kind.settle(self._runner.plan, rounds)
         if settled is not self._runner.plan:
-            self._start_over(settled, self._runner.progress.rounds)
+            self._start_over(settled, self._runner.progress.settled(settled))
 
-    def _start_over(self, plan: Plan, rounds: dict[str, Round]) -> None:
-        progress = dataclasses.replace(Progress.at_start(plan), rounds=rounds)
+    def _start_over(self, plan: Plan, progress: Progress) -> None:
         if self._folder:
             self._folder.begin(plan, progress)
         self._runner = self._new_runner(plan, progress)

@@ -21,6 +21,7 @@ from omi_sim.cli.report import report
 from omi_sim.cli.resume import resume
 from omi_sim.cli.rules import rules
 from omi_sim.cli.tournament import tournament
+from omi_sim.cli.train import train
 from omi_sim.errors import OmiError, OmiWarning
 from omi_sim.report.terminal.console import note
 from omi_sim.version import __version__
@@ -66,6 +67,7 @@ class _Commands(click.Group):
         tournament,
         compare,
         duel,
+        train,
         report,
         resume,
         replay,

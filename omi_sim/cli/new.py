@@ -1,15 +1,9 @@
 """`omi-sim new`."""
 
-import keyword
-import re
-import sys
-from pathlib import Path
-
 import click
 
 from omi_sim.cli.options import complete_file
 from omi_sim.errors import InputError
-from omi_sim.game.text_files import read_path
 from omi_sim.report.terminal.console import say
 
 _TEMPLATE = '''"""A bot for omi-sim. Try it with `omi-sim check` and `omi-sim duel`."""
@@ -43,13 +37,7 @@ def without_aces(choices):
     """Plain helper functions are compiled with the bot."""
     return choices & ~cards.ACES or choices
 '''
-_TAKEN = ("cards", "strategy", "without_aces", "")
-
-
-def _function_name(stem: str) -> str:
-    name = re.sub(r"\W", "_", stem)
-    usable = name.isidentifier() and not keyword.iskeyword(name) and name not in _TAKEN
-    return name if usable else "my_bot"
+_TAKEN = ("cards", "strategy", "without_aces")
 
 
 @click.command()
@@ -57,16 +45,13 @@ def _function_name(stem: str) -> str:
 def new(name: str) -> None:
     """Write a working, commented bot to start from."""
     from omi_sim.kinds.commands import command_line
+    from omi_sim.plugins.naming import new_bot_file
 
-    file = read_path(name)
-    if file.suffix != ".py":
-        file = Path(f"{file}.py")
-    if file.stem in sys.stdlib_module_names:
-        raise InputError(f"{file.name} would hide Python's own module. Choose another name")
+    file, function = new_bot_file(name, _TAKEN)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("x", encoding="utf-8") as opened:
-            opened.write(_TEMPLATE.replace("NAME", _function_name(file.stem)))
+            opened.write(_TEMPLATE.replace("NAME", function))
     except FileExistsError as error:
         raise InputError(f"{error.filename} already exists. Choose another name") from None
     except OSError as error:

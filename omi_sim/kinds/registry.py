@@ -7,12 +7,13 @@ from omi_sim.kinds.comparison import Comparison
 from omi_sim.kinds.duel import Duel
 from omi_sim.kinds.kind import Kind
 from omi_sim.kinds.tournament import Tournament
+from omi_sim.kinds.training import Train
 from omi_sim.runs.plan import Plan
 
 if TYPE_CHECKING:
     from omi_sim.report.result import Result
 
-KINDS: "tuple[Kind[Result], ...]" = (Tournament(), Comparison(), Duel())
+KINDS: "tuple[Kind[Result], ...]" = (Tournament(), Comparison(), Duel(), Train())
 
 
 def kind_of(plan: Plan) -> "Kind[Result]":

@@ -21,6 +21,7 @@ from numba.extending import overload
 from omi_sim import compilable
 from omi_sim.native import bits as bits
 from omi_sim.native import cache
+from omi_sim.native import vectors as vectors
 from omi_sim.version import source_digest
 
 # Engine code allocates nothing and never divides by zero, so it skips the checks for both.

@@ -16,7 +16,7 @@ Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
 # numba's type for a class. Each window adds its own.
-NUMBA_TYPES: dict[type, Any] = {int: types.int64}
+NUMBA_TYPES: dict[type, Any] = {int: types.int64, float: types.float64}
 
 
 def _hints(annotated: object) -> dict[str, object]:
@@ -26,7 +26,8 @@ def _hints(annotated: object) -> dict[str, object]:
 def _numba_type(hint: Any) -> Any:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is Annotated:
-        return types.Array(types.int64, arguments[1], "C")
+        _, dimensions, item, *_ = (*arguments, "int64")
+        return types.Array(getattr(types, item), dimensions, "C")
     if origin is Records:
         return types.Array(numba.from_dtype(dtype_of(arguments[0])), 1, "C")
     if hint in NUMBA_TYPES:

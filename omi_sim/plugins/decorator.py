@@ -1,7 +1,7 @@
 """`@strategy`, `@scoring` and `@metric`, which mark a plugin and leave it plain Python."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import FunctionType, ModuleType
 from typing import NamedTuple, TypeVar, overload
 
@@ -25,6 +25,7 @@ class PluginInfo(NamedTuple):
     compiled: bool
     defaults: dict[str, Parameter]
     role: str = BOT
+    learned: tuple[str, ...] = ()
 
 
 StrategyInfo = PluginInfo  # pickles in run folders know it by this name
@@ -33,13 +34,17 @@ StrategyInfo = PluginInfo  # pickles in run folders know it by this name
 @overload
 def strategy(definition: Marked, /) -> Marked: ...
 @overload
-def strategy(*, compiled: bool = True) -> Callable[[Marked], Marked]: ...
-def strategy(definition: object = None, /, *, compiled: bool = True) -> object:
+def strategy(
+    *, compiled: bool = True, learned: Sequence[str] = ()
+) -> Callable[[Marked], Marked]: ...
+def strategy(
+    definition: object = None, /, *, compiled: bool = True, learned: Sequence[str] = ()
+) -> object:
     """Makes a bot of a function that takes a view and returns a card.
 
     Keyword defaults (int, float, bool) are its parameters. With `compiled=False` it may be any
     Python, and may be a class: `__init__` takes the parameters, and `__call__` (or `play`) the
-    view. Each seat gets a fresh instance for each game.
+    view. Each seat gets a fresh instance for each game. `omi-sim train` fills in `learned`.
     """
 
     def mark(definition: object) -> Definition:
@@ -47,7 +52,8 @@ def strategy(definition: object = None, /, *, compiled: bool = True) -> object:
             _check_class(definition, compiled)
         elif not inspect.isfunction(definition):
             raise TypeError(f"@strategy takes a function or a class, not {definition!r}")
-        setattr(definition, _MARK, PluginInfo(compiled, _defaults(definition, BOT)))
+        rules = (learned,) if isinstance(learned, str) else tuple(map(str, learned))
+        setattr(definition, _MARK, PluginInfo(compiled, _defaults(definition, BOT), BOT, rules))
         return definition
 
     return mark if definition is None else mark(definition)

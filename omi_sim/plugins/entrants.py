@@ -44,6 +44,7 @@ def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
         data_files=found.data_files,
         from_file=found.from_file,
         role=info.role,
+        learned=info.learned,
     )
 
 

@@ -1,7 +1,10 @@
 """Reads `[LABEL=]SOURCE[,param=value…]`, and gives every entrant a label of its own."""
 
 import dataclasses
+import keyword
 import os
+import re
+import sys
 import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
@@ -84,3 +87,15 @@ def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
         taken.add(label)
         bots.append(dataclasses.replace(bot, label=label))
     return bots
+
+
+def new_bot_file(given: str | os.PathLike[str], taken: Sequence[str]) -> tuple[Path, str]:
+    """The file for a bot that we are to write, and a name for its function that is not `taken`."""
+    file = read_path(given)
+    if file.suffix != ".py":
+        file = Path(f"{file}.py")
+    if file.stem in sys.stdlib_module_names:
+        raise InputError(f"{file.name} would hide Python's own module. Choose another name")
+    name = unicodedata.normalize("NFKC", re.sub(r"\W", "_", file.stem))  # as Python reads names
+    usable = name.isidentifier() and not keyword.iskeyword(name) and name not in taken
+    return file, name if usable else "my_bot"

@@ -35,6 +35,7 @@ class Plugin:
     from_file: bool = True
     data_files: dict[str, str] = field(default_factory=dict, repr=False)  # hashes, by path
     role: str = BOT
+    learned: tuple[str, ...] = ()  # the rules that a learned player knows: see `learners.py`
 
     @property
     def title(self) -> str:
@@ -79,6 +80,11 @@ class Plugin:
     def source_hash(self) -> str:
         """Changes with any edit to the bot's file or its helper modules."""
         return hashlib.sha256(json.dumps(self.sources, sort_keys=True).encode()).hexdigest()
+
+    @property
+    def text_hash(self) -> str:
+        """Like `source_hash`, but the same under any file names."""
+        return hashlib.sha256(json.dumps(sorted(self.sources.values())).encode()).hexdigest()
 
     @property
     def is_bundled(self) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from omi_sim.errors import InputError
+from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.origins import short_path
 from omi_sim.report.page import markup
 from omi_sim.report.tables.rows import Table, csv_bytes
@@ -102,7 +103,9 @@ class Result(abc.ABC):
         idle = base.idle_settings()
         for variant in self._plan.variants:
             idle += variant.rules.idle_settings(base)
-        return [*self._on_unrepeatable_bots(), *dict.fromkeys(idle)]
+        played = [base, *(variant.rules for variant in self._plan.variants)]
+        unlearned = unlearned_rules(self._plan.bots, played)
+        return [*self._on_unrepeatable_bots(), *unlearned, *dict.fromkeys(idle)]
 
     def _on_unrepeatable_bots(self) -> list[str]:
         return [
@@ -132,13 +135,16 @@ class Result(abc.ABC):
             **self._json_keys(),
             **{name: table.dicts() for name, table in self._tables.items()},
             "warnings": self.warnings,
-            "run": {
-                "folder": self.folder and str(self.folder),
-                "page": self._page and str(self._page),
-                "jobs": self._progress.workers,
-                "seconds": self._progress.seconds,
-                "hands_per_second": self.hands_per_second,
-            },
+            "run": self._run_keys(),
+        }
+
+    def _run_keys(self) -> dict[str, object]:
+        return {
+            "folder": self.folder and str(self.folder),
+            "page": self._page and str(self._page),
+            "jobs": self._progress.workers,
+            "seconds": self._progress.seconds,
+            "hands_per_second": self.hands_per_second,
         }
 
     def to_json(self) -> str:
@@ -174,11 +180,11 @@ class Result(abc.ABC):
         if speed := self.hands_per_second:
             workers = f"{self._progress.workers} worker" + "s" * (self._progress.workers != 1)
             lines.append(f"{speed:,.0f} hands per second on {workers}")
-        if self.folder:
-            lines.append(f"Saved in {short_path(self.folder)}")
-        if self._page:
-            lines.append(f"Report: {short_path(self._page)}")
-        return lines
+        return lines + self._saved_files()
+
+    def _saved_files(self) -> list[str]:
+        files = {"Saved in": self.folder, "Report:": self._page}
+        return [f"{words} {short_path(path)}" for words, path in files.items() if path]
 
     def figures(self) -> "dict[str, Chart]":
         """The page's charts by name, as matplotlib figures."""

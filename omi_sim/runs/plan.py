@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from omi_sim.game.rng import DEAL_VERSION, subkey
 from omi_sim.game.rules import Rules, Setting
@@ -17,7 +17,7 @@ BASE = "base"
 Holder = TypeVar("Holder", "Match", "Variant", "Plan")  # of rules
 
 # What a line-up is for. Each purpose has shuffles of its own, keyed by its place here.
-PURPOSES = ("main", "skill", "first_lead", "pilot")
+PURPOSES = ("main", "skill", "first_lead", "pilot", "training")
 
 
 def match_title(name: str, length_matched: bool) -> str:
@@ -144,6 +144,17 @@ class Disqualified:
     reason: str
 
 
+class Training(NamedTuple):
+    """A player to train. Its exams are against the last bot of the plan's first line-up."""
+
+    name: str
+    budget: int  # of hands
+    file: str
+    alone: bool = False  # whether it learns among copies of that bot too, in place of self-play
+    start: str | None = None  # the packed weights to start from
+    start_argument: str = ""  # the BOT that they came from
+
+
 @dataclass(frozen=True)
 class Plan:
     """Who plays what, how often, from which seed."""
@@ -159,6 +170,7 @@ class Plan:
     disqualified: tuple[Disqualified, ...] = ()
     deal_version: int = DEAL_VERSION
     metrics: tuple[Plugin, ...] = ()
+    trainings: tuple[Training, ...] = ()
 
     @property
     def scorings(self) -> dict[str, Plugin]:

@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from omi_sim.learning.knowledge import Knowledge
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.streams.stream_file import Extent
@@ -27,6 +28,28 @@ class Round(NamedTuple):
     unfinished: "Progress | None" = None
 
 
+class Exam(NamedTuple):
+    """A point of a learning curve: how a pupil did after learning from so many hands."""
+
+    hands: int
+    games: int
+    wins: int
+
+
+@dataclass(frozen=True)
+class Schooling:
+    """How far a training has come. It has `knowledge` until its end, and then a packed `player`."""
+
+    method: int
+    per_point: float = 0.0  # 0 before the survey
+    rounds: int = 0
+    hands: int = 0
+    seconds: float = 0.0
+    curve: tuple[Exam, ...] = ()
+    knowledge: Knowledge | None = None
+    player: str | None = None
+
+
 @dataclass(frozen=True)
 class Progress:
     """A consistent point in a run. It is replaced whole, so an interrupt cannot tear it."""
@@ -42,11 +65,23 @@ class Progress:
     rounds: dict[str, Round] = field(default_factory=dict)
     files_unfinished: bool = False  # whether the streams may go on past this point
     unrepeatable: tuple[str, ...] = ()  # bots that played one game in two ways
+    trainings: dict[str, Schooling] = field(default_factory=dict)  # by name
 
     @classmethod
     def at_start(cls, plan: Plan) -> "Progress":
         """Nothing played yet."""
         return cls(tuple(LineUpProgress() for _ in plan.line_ups))
+
+    def settled(self, plan: Plan) -> "Progress":
+        """For the plan that its rounds and trainings have led to, with no game played yet."""
+        return dataclasses.replace(
+            self.at_start(plan), rounds=self.rounds, trainings=self.trainings
+        )
+
+    @property
+    def holds_work(self) -> bool:
+        """Whether there is anything that it would be a pity to lose."""
+        return self.hands > 0 or any(each.hands for each in self.trainings.values())
 
     def after(self, chunk: Chunk, result: ChunkResult, seconds: float) -> "Progress":
         """With the next chunk of a line-up added."""

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Progress, Round
+from omi_sim.runs.progress import Progress, Round, Schooling
 
 Outcome = TypeVar("Outcome")
 SaveProgress = Callable[[Progress], None]
@@ -19,6 +19,7 @@ class Rounds:
     """The rounds of one run.
 
     `play_plan` plays what is left of a plan, and reports each checkpoint. `save` stores all rounds.
+    `train` does what is left of the plan's trainings, which keep checkpoints of their own.
     """
 
     def __init__(
@@ -26,7 +27,9 @@ class Rounds:
         saved: dict[str, Round],
         play_plan: Callable[[Plan, Progress, SaveProgress], Progress],
         save: Callable[[dict[str, Round]], None],
+        train: Callable[[], dict[str, Schooling]],
     ) -> None:
+        self.train = train
         self._rounds = saved
         self._play_plan = play_plan
         self._save = save

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from omi_sim.errors import InputError
 from omi_sim.runs import rechecking
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Progress, Round
+from omi_sim.runs.progress import Progress, Round, Schooling
 from omi_sim.runs.rounds import SaveProgress
 from omi_sim.runs.schedule import Schedule, StopRule, next_look
 from omi_sim.runs.storage.atomic import FileInUseError
@@ -47,6 +47,9 @@ class Observer:
     def advanced(self, plan: Plan, progress: Progress, forecast: Forecast) -> None:
         """A chunk has been added."""
 
+    def trained(self, plan: Plan, progress: Progress) -> None:
+        """The trainings have come a round further."""
+
 
 def _wind_down(unwanted: "Iterable[Future[object]]") -> None:
     """Gives chunks that have begun a moment to end, or their workers would have to be killed."""
@@ -73,7 +76,7 @@ class Runner:
         self.plan = plan
         self.progress = progress
         self.has_tails = False  # whether a stream held more than the run when it ended
-        self._job = Job(plan)
+        self.job = Job(plan)
         self._save = save
         self._stop_rule = stop_rule
         self._games_needed = 0
@@ -89,8 +92,8 @@ class Runner:
             return
         self._update(workers=pool.size)
         # Nothing on disk changes until the bots and the files have been accepted.
-        self._prepare(pool, observer)
-        for label in rechecking.recheck_run(pool, self._job, self.progress):
+        self.prepare(pool, observer)
+        for label in rechecking.recheck_run(pool, self.job, self.progress):
             evidence = (
                 " (it plays the run's earlier games otherwise), or it keeps state between games"
             )
@@ -98,7 +101,7 @@ class Runner:
         with self._open_streams() as self._streams:
             self._update(files_unfinished=bool(self._streams))
             try:
-                self._checkpoint()
+                self.checkpoint()
                 self._play(pool, observer)
             finally:
                 self._finish()
@@ -107,14 +110,19 @@ class Runner:
         """Notes any bot that no longer plays its games as it did, in a worker that it has used."""
         if all(bot.compiled for bot in self.plan.bots):  # their globals are frozen
             return
-        if differing := rechecking.recheck_run(pool, self._job, self.progress):
+        if differing := rechecking.recheck_run(pool, self.job, self.progress):
             self._update(unrepeatable=tuple(sorted({*differing, *self.progress.unrepeatable})))
-            self._checkpoint()
+            self.checkpoint()
 
     def save_rounds(self, rounds: dict[str, Round]) -> None:
         """Writes a checkpoint of the rounds that come before the plan's own games."""
         self._update(rounds=rounds)
-        self._checkpoint()
+        self.checkpoint()
+
+    def keep_trainings(self, trainings: dict[str, Schooling]) -> None:
+        """Notes how far they have come, and now and then writes a checkpoint."""
+        self._update(trainings=trainings)
+        self._checkpoint_if_due()
 
     def finish_files(self) -> None:
         """A complete run may have been stopped just before a Parquet file was written."""
@@ -131,11 +139,12 @@ class Runner:
     def _open_streams(self) -> contextlib.AbstractContextManager[dict[str, StreamFile]]:
         return open_streams(self.plan, self.progress.streams, self.progress.files_unfinished)
 
-    def _prepare(self, pool: Pool, observer: Observer) -> None:
+    def prepare(self, pool: Pool, observer: Observer) -> None:
+        """Compiles the plugins, and refuses any that has changed since the run began."""
         playing = {bot for line_up in self.plan.line_ups for bot in line_up.bots}
         plugins = [*sorted(playing), *range(len(self.plan.bots), len(self.plan.plugins))]
-        engine = pool.submit(self._job, Prepare(None))
-        futures = {index: pool.submit(self._job, Prepare(index)) for index in plugins}
+        engine = pool.submit(self.job, Prepare(None))
+        futures = {index: pool.submit(self.job, Prepare(index)) for index in plugins}
         observer.waiting()
         for index, future in futures.items():
             self._note_fingerprint(index, result_of(future, pool))
@@ -157,7 +166,7 @@ class Runner:
         while not self.progress.is_complete(self.plan):
             room = max(_QUEUED_PER_WORKER, schedule.chunks_in(pool.backlog_seconds)) * pool.size
             while len(queued) < room and (chunk := schedule.next_chunk(pool.size)):
-                queued.append((chunk, pool.submit(self._job, chunk)))
+                queued.append((chunk, pool.submit(self.job, chunk)))
             # Taking results in order makes the first fault, too, the same for any workers.
             chunk, future = queued.popleft()
             try:
@@ -170,9 +179,7 @@ class Runner:
             self._add(chunk, result, now - last)
             last = now
             observer.advanced(self.plan, self.progress, self._forecast(schedule, pool.size))
-            if time.monotonic() >= self._checkpoint_due:
-                with contextlib.suppress(FileInUseError):  # the next one will do
-                    self._checkpoint()
+            self._checkpoint_if_due()
         _wind_down(future for _, future in queued)
 
     def _add(self, chunk: Chunk, result: ChunkResult, seconds: float) -> None:
@@ -195,7 +202,13 @@ class Runner:
         share_left = (expected - played) / max(planned - played, 1)
         return Forecast(played, expected, schedule.work_left(self.progress) * share_left / workers)
 
-    def _checkpoint(self) -> None:
+    def _checkpoint_if_due(self) -> None:
+        if time.monotonic() >= self._checkpoint_due:
+            with contextlib.suppress(FileInUseError):  # the next one will do
+                self.checkpoint()
+
+    def checkpoint(self) -> None:
+        """Saves `progress`."""
         started = time.monotonic()
         try:
             if self._save:
@@ -210,7 +223,7 @@ class Runner:
 
     def _finish(self) -> None:
         try:
-            self._checkpoint()  # if this fails, the files keep their tails for a resumed run
+            self.checkpoint()  # if this fails, the files keep their tails for a resumed run
             tails = [
                 file.finish(self.progress.written(name)) for name, file in self._streams.items()
             ]
@@ -219,4 +232,4 @@ class Runner:
         self.has_tails = any(tails)
         if tails and not self.has_tails:
             self._update(files_unfinished=False)
-            self._checkpoint()
+            self.checkpoint()

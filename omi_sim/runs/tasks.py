@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from omi_sim.engine.state import Arena
 from omi_sim.engine.step import is_being_scored
+from omi_sim.learning.knowledge import Knowledge
+from omi_sim.learning.syllabus import Course, Lesson
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.tallies.sums import Tally
@@ -44,7 +46,35 @@ class Recheck(NamedTuple):
     seconds: float
 
 
-Task = Prepare | Chunk | Recheck
+class Survey(NamedTuple):
+    """Play some hands of a match, and say what a point should count for in training."""
+
+    line_up: int
+    match: int
+    knowledge: Knowledge
+    course: Course
+    key: int
+
+
+class Study(NamedTuple):
+    """Take a pupil through a lesson, under the rules of a match."""
+
+    line_up: int
+    match: int
+    knowledge: Knowledge
+    course: Course
+    lesson: Lesson
+
+
+Task = Prepare | Chunk | Recheck | Survey | Study
+
+
+class Studied(NamedTuple):
+    """What a pupil knows after a lesson, and how the exam before it went."""
+
+    knowledge: Knowledge
+    games: int
+    wins: int
 
 
 class ChunkResult(NamedTuple):

@@ -97,6 +97,13 @@ def unseen_share(confidence: float, blocks: float) -> float:
     return -math.expm1(math.log((1 - confidence) / 2) / blocks)
 
 
+def clopper_pearson(hits: float, misses: float, confidence: float) -> tuple[float, float]:
+    """The exact interval for a share of independent trials."""
+    tail = (1 - confidence) / 2
+    low = float(special.betaincinv(hits, misses + 1, tail)) if hits else 0.0
+    return low, 1 - float(special.betaincinv(misses, hits + 1, tail)) if misses else 1.0
+
+
 def rate(ratio: Ratio, confidence: float) -> Estimate:
     """A share from 0 to 1, with Korn and Graubard's interval."""
     if not ratio.defined:
@@ -108,9 +115,8 @@ def rate(ratio: Ratio, confidence: float) -> Estimate:
         # Clopper-Pearson, at the equivalent number of independent trials.
         few_blocks = (normal_quantile(confidence) / t_quantile(confidence, ratio.blocks)) ** 2
         trials = ratio.trials * few_blocks
-        hits, misses, tail = trials * share, trials * (1 - share), (1 - confidence) / 2
-        low = min(low, float(special.betaincinv(hits, misses + 1, tail)))
-        high = max(high, 1 - float(special.betaincinv(misses, hits + 1, tail)))
+        exact = clopper_pearson(trials * share, trials * (1 - share), confidence)
+        low, high = min(low, exact[0]), max(high, exact[1])
     return Estimate(share, low, high)
 
 

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from omi_sim.report.page import canvas
 from omi_sim.report.page.canvas import COLOURS, GREY, Chart
 from omi_sim.report.tables.match import Bar, HeadToHead, SeatWins, Standing
-from omi_sim.report.tables.tournament import Look, TournamentTables
+from omi_sim.report.tables.tournament import CurvePoint, Look, TournamentTables
 from omi_sim.report.terminal import layout
 from omi_sim.report.terminal.match_text import MEASURE_TITLES, source_labels
 
@@ -127,6 +127,22 @@ def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Ch
             ),
             "game_length": _game_length(rows.histograms),
         }
+
+
+def curve_chart(curve: Sequence[CurvePoint], opponent: str, par: float) -> Chart:
+    """A training's exams, with their intervals."""
+    with canvas.styled():
+        chart, axes = canvas.new_chart("The learning curve", 2.8)
+        hands, _, rate, low, high = np.array([astuple(point) for point in curve], float).T
+        par_line = axes.axhline(par, color=GREY, linewidth=1, linestyle="dashed")
+        axes.fill_between(hands, low, high, color=COLOURS[5], alpha=0.5, linewidth=0)
+        (line,) = axes.plot(hands, rate, "o-", color=COLOURS[0], markersize=3)
+        axes.set(xlabel="hands learned from", ylabel="win rate")
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        canvas.as_percent(axes.yaxis)
+        canvas.legend_above(chart, [line, par_line], [f"among {opponent}", "par"])
+        return chart
 
 
 def looks_chart(looks: Sequence[Look], tolerance: float) -> Chart:

@@ -1,6 +1,7 @@
-"""The tables of a tournament, and a duel's looks."""
+"""The tables of a tournament, a duel's looks and a training's curve."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,11 +9,11 @@ from omi_sim.report.tables import match as match_rows
 from omi_sim.report.tables.match import Bar, Distribution, HeadToHead, RatedStanding, SeatWins
 from omi_sim.report.tables.rows import Table
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Progress
+from omi_sim.runs.progress import Exam, Progress
 from omi_sim.runs.tallies.measures import GROUPS
 from omi_sim.stats import rankings
 from omi_sim.stats.effects import own_metrics
-from omi_sim.stats.intervals import Ratio, estimate
+from omi_sim.stats.intervals import Ratio, clopper_pearson, estimate
 from omi_sim.stats.matches import MatchSums
 from omi_sim.stats.ratings import elo_ratings
 
@@ -25,6 +26,26 @@ class Look:
     difference: float | None
     low: float | None
     high: float | None
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """An exam of a player in training, after it had learned from so many hands."""
+
+    hands: int
+    games: int
+    win_rate: float
+    win_rate_low: float
+    win_rate_high: float
+
+
+def learning_curve(exams: Iterable[Exam], confidence: float) -> Table[CurvePoint]:
+    """Every game of an exam has shuffles of its own."""
+    rows = (
+        CurvePoint(hands, games, wins / games, *clopper_pearson(wins, games - wins, confidence))
+        for hands, games, wins in exams
+    )
+    return Table(CurvePoint, rows)
 
 
 @dataclass(frozen=True)

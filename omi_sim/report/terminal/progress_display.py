@@ -95,9 +95,6 @@ class ProgressDisplay(Observer):
             self._warn_of_endless_games(plan, progress)
         if self._quiet:
             return
-        if self._started is None:
-            self._started = time.monotonic()
-        elapsed = time.monotonic() - self._started
         task = "pilot games" if plan.line_ups[0].purpose == "pilot" else "games"
         is_long = progress.seconds >= _SECONDS_FOR_AN_ESTIMATE and seconds_left > _LONG_RUN_SECONDS
         if is_long and self._first_time(task):
@@ -110,6 +107,33 @@ class ProgressDisplay(Observer):
                 f"{kept}; {option} asks for fewer."
             )
         status = f"{played:,} of {expected:,} {task}, {progress.hands:,} hands"
+        self._show(played, expected, status, seconds_left)
+
+    def trained(self, plan: Plan, progress: Progress) -> None:
+        schoolings = list(progress.trainings.values())
+        hands, seconds = sum(x.hands for x in schoolings), sum(x.seconds for x in schoolings)
+        if self._quiet or not hands:
+            return
+        budget = sum(training.budget for training in plan.trainings)
+        seconds_left = seconds * (budget - hands) / hands
+        # The first rounds hold exams, which makes them slow.
+        is_long = seconds >= 5 * _SECONDS_FOR_AN_ESTIMATE and seconds_left > 3 * _LONG_RUN_SECONDS
+        if is_long and self._first_time("training"):
+            self._note(
+                f"Learning from {budget:,} hands will take about {duration(seconds_left)}. "
+                "After Ctrl-C it can be resumed; --budget asks for fewer."
+            )
+        status = f"learned from {hands:,} of {budget:,} hands"
+        if len(schoolings) == 1:
+            exam = schoolings[0].curve[-1]
+            status += f", winning {exam.wins / exam.games:.0%}"
+        if hands < budget or all(each.player for each in schoolings):
+            self._show(hands, budget, status, seconds_left)
+
+    def _show(self, played: int, expected: int, status: str, seconds_left: float) -> None:
+        if self._started is None:
+            self._started = time.monotonic()
+        elapsed = time.monotonic() - self._started
         if sys.stderr.isatty():
             self._draw_bar(played / expected, f"{status}, {duration(seconds_left)} left")
         elif elapsed >= self._line_due or (played >= expected and elapsed >= _FIRST_LINE_SECONDS):

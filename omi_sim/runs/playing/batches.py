@@ -53,13 +53,10 @@ class MatchInPlay:
         log, done = new_log(line_up.matches[arena.match].rules, small), 0
         while done < len(with_cards):
             blocks = Blocks(start + done, with_cards[done:])
-            try:
-                with self._watched():
-                    games, hands = play_blocks(
-                        self.arenas, occupants, seating, blocks, log, loaded.scratch
-                    )
-            except BaseException as error:
-                raise self._fault(error) from None
+            with self.blamed():
+                games, hands = play_blocks(
+                    self.arenas, occupants, seating, blocks, log, loaded.scratch
+                )
             played = Log(log.games[:games], log.scores[:hands], log.cards[:hands])
             yield blocks.start * line_up.players, played
             done += games // line_up.players
@@ -85,10 +82,19 @@ class MatchInPlay:
         finally:
             self._arena.playing = 0
 
-    def _fault(self, error: BaseException) -> PlayFaultError:
+    @contextlib.contextmanager
+    def blamed(self, can_replay: bool = True) -> Iterator[None]:
+        """Wraps play: the move timeout applies, and an exception is some plugin's fault."""
+        try:
+            with self._watched():
+                yield
+        except BaseException as error:
+            raise self._fault(error, can_replay) from None
+
+    def _fault(self, error: BaseException, can_replay: bool) -> PlayFaultError:
         loaded, turn = self._loaded, Turn.of(self._arena)
         player = loaded.player(self._line_up.bots[turn.entrant])
         again = functools.partial(
             SingleGame.of_run, loaded.plan, self._where, turn.game, loaded.player
         )
-        return fault_at(self._where[0], self._arena, player, error, again)
+        return fault_at(self._where[0], self._arena, player, error, again if can_replay else None)

@@ -16,6 +16,7 @@ from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.plugins.loading.scope import leave_scopes
 from omi_sim.runs.plan import Plan
+from omi_sim.runs.playing import lessons
 from omi_sim.runs.playing.batches import Loaded, MatchInPlay
 from omi_sim.runs.playing.blocks import play_blocks
 from omi_sim.runs.playing.details import details_of, fill_details
@@ -27,7 +28,7 @@ from omi_sim.runs.tallies import moments
 from omi_sim.runs.tallies.block_totals import BlockTotals, add_games, summarise
 from omi_sim.runs.tallies.measures import MOST_RATED_GROUPS
 from omi_sim.runs.tallies.sums import Tally, add_tallies
-from omi_sim.runs.tasks import Chunk, ChunkResult, Prepare, Recheck, Task
+from omi_sim.runs.tasks import Chunk, ChunkResult, Prepare, Recheck, Study, Survey, Task
 
 _KERNELS = (play_blocks, add_games, moments.add_products)
 
@@ -39,13 +40,17 @@ class TaskRunner:
         self._plan = plan
         self._loaded = Loaded(plan, buffer)
 
-    def perform(self, task: Task) -> ChunkResult | list[int] | str | None:
+    def perform(self, task: Task) -> object:
         """Does one task. A prepared plugin gives its fingerprint."""
         if isinstance(task, Prepare) and task.plugin is not None:
             return self._prepare(task.plugin)
-        for kernel in _KERNELS:
-            kernel.load()
         try:
+            if isinstance(task, Survey):
+                return lessons.survey(self._loaded, task)
+            if isinstance(task, Study):
+                return lessons.study(self._loaded, task)
+            for kernel in _KERNELS:
+                kernel.load()
             if isinstance(task, Recheck):
                 return self._recheck(task)
             return self.play_chunk(task) if isinstance(task, Chunk) else None

@@ -13,10 +13,20 @@ from typing import Any, TypeVar
 
 from omi_sim.game.rules import Rules
 from omi_sim.game.scoring import Scoring
+from omi_sim.learning.knowledge import Knowledge
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import PluginCode
-from omi_sim.runs.plan import Disqualified, LineUp, Match, Options, Plan, StreamTarget, Variant
-from omi_sim.runs.progress import LineUpProgress, Progress, Round
+from omi_sim.runs.plan import (
+    Disqualified,
+    LineUp,
+    Match,
+    Options,
+    Plan,
+    StreamTarget,
+    Training,
+    Variant,
+)
+from omi_sim.runs.progress import Exam, LineUpProgress, Progress, Round, Schooling
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.streams.stream_file import Extent
 from omi_sim.runs.tallies.sums import KeyedSums
@@ -51,6 +61,7 @@ def plan_to_json(plan: Plan, folder: Path) -> Json:
         "variants": [_with_rules(variant) for variant in plan.variants],
         "bots": [_plugin_to_json(bot) for bot in plan.bots],
         "metrics": [_plugin_to_json(metric) for metric in plan.metrics],
+        "trainings": [training._asdict() for training in plan.trainings],
         "scoring": {digest: _plugin_to_json(plugin) for digest, plugin in plan.scorings.items()},
     }
 
@@ -108,6 +119,7 @@ def plan_from_json(stored: Json, folder: Path) -> Plan:
         ),
         deal_version=stored["deal_version"],
         metrics=tuple(map(_plugin_from_json, stored.get("metrics", ()))),
+        trainings=tuple(Training(**training) for training in stored.get("trainings", ())),
     )
 
 
@@ -117,7 +129,8 @@ def _build(kind: type[Built], stored: Json, **converted: object) -> Built:
 
 def _plugin_from_json(stored: Json) -> Plugin:
     fields = {key: value for key, value in stored.items() if key != "source_hash"}
-    return _build(Plugin, fields, pickled=stored["pickled"] and base64.b64decode(stored["pickled"]))
+    pickled = stored["pickled"] and base64.b64decode(stored["pickled"])
+    return _build(Plugin, fields, pickled=pickled, learned=tuple(stored.get("learned", ())))
 
 
 def _line_up_from_json(stored: Json, codes: dict[str, PluginCode]) -> LineUp:
@@ -139,7 +152,17 @@ def progress_to_json(progress: Progress) -> Json:
         name: {"outcome": outcome, "unfinished": unfinished and progress_to_json(unfinished)}
         for name, (outcome, unfinished) in progress.rounds.items()
     }
+    fields["trainings"] = {
+        name: vars(each) | {"knowledge": each.knowledge and each.knowledge.as_text()}
+        for name, each in progress.trainings.items()
+    }
     return fields
+
+
+def _schooling_from_json(stored: Json) -> Schooling:
+    knowledge = stored["knowledge"] and Knowledge.from_text(stored["knowledge"])
+    curve = tuple(Exam(*exam) for exam in stored["curve"])
+    return _build(Schooling, stored, knowledge=knowledge, curve=curve)
 
 
 def progress_from_json(stored: Json) -> Progress:
@@ -160,5 +183,8 @@ def progress_from_json(stored: Json) -> Progress:
             saved["outcome"], saved["unfinished"] and progress_from_json(saved["unfinished"])
         )
         for name, saved in fields.get("rounds", {}).items()
+    }
+    fields["trainings"] = {
+        name: _schooling_from_json(each) for name, each in fields.get("trainings", {}).items()
     }
     return _build(Progress, fields, line_ups=tuple(line_ups), streams=streams, rounds=rounds)

@@ -83,7 +83,7 @@ def read_run(path: Path) -> SavedRun:
         belongs = tallies.pop("plan", None) in (None, description["id"])
         progress = as_json.progress_from_json(tallies)
         if not progress.line_ups:  # see `RunFolder.begin`
-            progress = dataclasses.replace(Progress.at_start(plan), rounds=progress.rounds)
+            progress = progress.settled(plan)
         if not belongs or len(progress.line_ups) != len(plan.line_ups):
             raise ValueError("its tallies belong to another run")
     except InputError:
@@ -119,7 +119,7 @@ class RunFolder:
             if found == [_PROGRESS_FILE]:  # its start was cut short, before the plan was written
                 is_unused = not _read_json(path / _PROGRESS_FILE, {}).get("parts", True)
             else:  # such as a run whose bot broke at once
-                is_unused = not read_run(path).progress.hands
+                is_unused = not read_run(path).progress.holds_work
             found = [] if is_unused else found
         if found:
             folder.close()

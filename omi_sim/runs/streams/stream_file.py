@@ -64,6 +64,13 @@ def check_new_file(file: Path) -> str:
     return str(file.absolute())
 
 
+def check_writable(file: Path) -> None:
+    """For a file that is written only after long work."""
+    folder = next(folder for folder in file.absolute().parents if folder.exists())
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write {file}: {folder} is read-only")
+
+
 def not_as_left(path: Path) -> InputError:
     """The error for a file that a run cannot go on with."""
     return InputError(f"{path} is missing, or is not as the run left it. Put it back to resume")

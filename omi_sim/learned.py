@@ -1,0 +1,28 @@
+"""What the file of a learned player calls. `omi-sim train` writes such files."""
+
+from omi_sim.bits import slot
+from omi_sim.compilable import inlined
+from omi_sim.game.view import View, draw_below, random_card
+from omi_sim.learning.network import Network, best_card
+from omi_sim.learning.packing import unpack
+
+__all__ = ["load", "play"]
+
+_SLIP_STEPS = 1 << 30
+
+
+def load(*texts: str) -> tuple[Network, ...]:
+    """A player's weights: one text, or one for each of several table sizes, smallest first."""
+    return tuple(map(unpack, texts))
+
+
+@inlined
+def play(view: View, networks: tuple[Network, ...], slips: float) -> int:
+    """A learned player's card. `slips` is the share of its plays that are made at random."""
+    if slips != 0:
+        if not 0 < slips <= 1:
+            raise ValueError("slips is a share of the plays, from 0 to 1")
+        if draw_below(view, _SLIP_STEPS) < slips * _SLIP_STEPS:
+            return random_card(view, view.legal)
+    size = min(max(view.players - networks[0].players, 0), len(networks) - 1)
+    return best_card(view, networks[slot(size)])

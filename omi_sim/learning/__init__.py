@@ -1,0 +1,1 @@
+"""Players that teach themselves: what they see, their network, and how it is trained."""

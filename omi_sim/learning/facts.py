@@ -1,0 +1,238 @@
+"""What a learned player sees: facts about its position, about a suit, and about a card.
+
+All come from the view. None says what is good, so they serve under any rules. Saved players depend
+on them: any change needs a new VERSION, with this one kept beside it.
+"""
+
+from typing import NamedTuple
+
+from omi_sim.bits import choose, count_bits, highest_bit, slot
+from omi_sim.cards import in_suit, suit_of
+from omi_sim.compilable import inlined
+from omi_sim.game.view import RulesView, View
+from omi_sim.learning.rows import Layout, row
+
+VERSION = 1
+OUTPUT = 0  # the one row that is no fact: see `network.py`
+_layout = Layout(rows=1)
+
+
+class Stakes(NamedTuple):
+    """The cards that score under the rules that a player learned."""
+
+    prizes: int  # much for the trick's winner, as aces do
+    dangers: int  # much against it
+    trifles: int  # a little, either way
+
+
+def stakes_under(rules: RulesView) -> Stakes:
+    """A card scores much if it scores a third as much as any other."""
+    points = list(rules.card_points)
+    much = max(*map(abs, points), 1) / 3
+    prizes = sum(1 << card for card in range(52) if points[card] >= much)
+    dangers = sum(1 << card for card in range(52) if points[card] <= -much)
+    trifles = sum(1 << card for card in range(52) if 0 < abs(points[card]) < much)
+    return Stakes(prizes, dangers, trifles)
+
+
+class Scene(NamedTuple):
+    """What several facts need, worked out once for a decision."""
+
+    stakes: Stakes
+    after: int  # seats still to play to this trick
+    trick: int  # this one's number
+    draws: int  # rounds of drawing to come
+    phase: int  # 0 with no stock, 1 just before that, 2 earlier
+    last_leads: int  # a byte for each suit: 1 more than the last trick that it was led to, or 0
+
+
+@inlined
+def scene_of(view: View, stakes: Stakes) -> Scene:
+    """The scene before the seat on turn."""
+    history, players = view.history_card, view.players
+    trick = last_leads = 0
+    while trick * players < view.plays - view.position:
+        place = 8 * suit_of(history[slot(trick * players)])
+        trick += 1
+        last_leads = last_leads & ~(255 << place) | trick << place
+    draws = (view.stock + players - 1) // players
+    after = view.trick_size - view.position - 1
+    return Scene(stakes, after, trick, draws, min(draws + 1 >> 1, 2), last_leads)
+
+
+@inlined
+def higher(cards: int, rivals: int) -> int:
+    """Within a suit: how many of `cards` are above all of `rivals`."""
+    return count_bits(cards >> highest_bit(rivals) + 1)
+
+
+@inlined
+def without_top(cards: int) -> int:
+    """Within a suit: all but the highest."""
+    return cards & ~(1 << (highest_bit(cards) & 63))
+
+
+@inlined
+def _whereabouts(cards: int, view: View) -> int:
+    """0 if these cards have all been played, 1 if one is unseen, 2 if the seat holds one."""
+    return choose(cards & view.held, 2, cards & view.unseen != 0)
+
+
+# The position
+
+_TRICKS_LEFT = _layout.fact(27)
+_TABLE = _layout.fact(6, 3, 2)  # seats to come, prizes on the table, a danger there
+_TABLE_TRIFLES = _layout.fact(4, 6)  # trifles on the table, and in the hand
+_PRIZES = _layout.fact(4, 5)  # held, unseen
+_DANGERS = _layout.fact(3, 3)  # held, unseen
+_TRUMPS = _layout.fact(5, 3, 4)  # held, held winners, unseen
+_WINNERS = _layout.fact(7, 3)  # cards above all that are unseen in their suit; the phase
+_SWEEP = _layout.fact(8, 2)  # tricks won, and whether one seat has won them all
+_STANDING = _layout.fact(8, 4, 2)  # see `_standing`
+_SHAPE = _layout.fact(5, 3, 8)  # see `_shape`
+POSITION_ROWS = _layout.rows
+POSITION_FACTS = 13
+
+
+@inlined
+def _standing(view: View) -> int:
+    """Its lead over its best rival, how near the end is, and whether that rival heads the trick."""
+    scores, rules, best = view.scores, view.rules, -1 << 62
+    for seat in range(view.players):
+        best = max(best, choose(seat == view.seat, best, scores[slot(seat)]))
+    own, target = scores[slot(view.seat)], rules.target
+    gap = abs(own - best) * 32
+    size = (gap > target) + (gap > 3 * target) + (gap > 7 * target)
+    short = (target - max(own, best)) * 8
+    nearness = (short < 4 * target) + (short < 2 * target) + (short < target)
+    if rules.hands:
+        nearness = max(0, view.hand_number + 4 - rules.hands)
+    rival_heads = (view.position > 0) & (scores[slot(max(view.winning_seat, 0))] == best)
+    return row(_STANDING, choose(own < best, 3 - size, 4 + size), nearness, int(rival_heads))
+
+
+@inlined
+def _shape(view: View, prizes: int, suit: int) -> int:
+    """Of one suit: cards held, winners held, and cards unseen together with any prize held."""
+    held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
+    others = min((count_bits(unseen) + 2) // 3, 3)
+    return row(_SHAPE, count_bits(held), higher(held, unseen), 2 * others + (held & prizes != 0))
+
+
+@inlined
+def position_facts(view: View, scene: Scene) -> tuple[int, ...]:
+    """The rows that all the seat's cards share."""
+    held, unseen, table = view.held, view.unseen, view.table
+    prizes, dangers, trifles = scene.stakes
+    trumps, winners = view.rules.trump_cards, 0
+    for suit in range(4):
+        winners += higher(in_suit(held, suit), in_suit(unseen, suit))
+    leader = view.history_seat[slot(view.plays - view.position)]
+    may_sweep = view.tricks[slot(choose(view.position, leader, view.seat))] == scene.trick
+    top_trumps, other_trumps = higher(held & trumps, unseen & trumps), count_bits(unseen & trumps)
+    return (
+        row(_TRICKS_LEFT, count_bits(held) + scene.draws, 0, 0),
+        row(_TABLE, scene.after, count_bits(table & prizes), count_bits(table & dangers)),
+        row(_TABLE_TRIFLES, count_bits(table & trifles), count_bits(held & trifles), 0),
+        row(_PRIZES, count_bits(held & prizes), count_bits(unseen & prizes), 0),
+        row(_DANGERS, count_bits(held & dangers), count_bits(unseen & dangers), 0),
+        row(_TRUMPS, count_bits(held & trumps), top_trumps, (other_trumps + 2) // 3),
+        row(_WINNERS, winners, scene.phase, 0),
+        row(_SWEEP, view.tricks[slot(view.seat)], int(may_sweep), 0),
+        _standing(view),
+        _shape(view, prizes, 0),
+        _shape(view, prizes, 1),
+        _shape(view, prizes, 2),
+        _shape(view, prizes, 3),
+    )
+
+
+# A suit
+
+
+class LastLead(NamedTuple):
+    """What the last trick led in a suit showed."""
+
+    age: int  # 1 more than the rounds of drawing since then; 0 if the suit has not been led
+    lacking: int  # how many of the seats still to play did not follow
+    top: int  # the highest card that followed, or else the one led
+
+
+@inlined
+def last_lead_of(view: View, scene: Scene, suit: int) -> LastLead:
+    """A seat that did not follow may have drawn the suit since, so the age matters."""
+    players, history, seats = view.players, view.history_card, view.history_seat
+    number = scene.last_leads >> 8 * suit & 255
+    start, lacking, followed = max(number - 1, 0) * players, 0, 0
+    for play in range(start, start + players):
+        own = in_suit(1 << (history[slot(play)] & 63), suit)
+        ahead = seats[slot(play)] - view.seat
+        ahead += players * (ahead <= 0)
+        lacking += (own == 0) & (ahead <= scene.after)
+        followed |= own
+    # Once the stock is gone, each trick takes a card from the hand and none comes in.
+    draws_since = scene.trick - number + 1 - (view.rules.hand_size - count_bits(view.held))
+    known = number > 0
+    return LastLead(known * (1 + max(draws_since, 0)), known * lacking, highest_bit(followed))
+
+
+_LENGTHS = _layout.fact(6, 13)  # other cards held, cards unseen
+_SCORING = _layout.fact(3, 3, 12)  # where its prizes and its dangers are; length and phase
+_TOPS = _layout.fact(4, 5, 5)  # unseen cards above the best three held
+_VOIDS = _layout.fact(7, 4, 2)  # a `LastLead`'s age and voids; whether a prize is unseen
+SUIT_FACTS = 4
+
+
+@inlined
+def _above_the_top(held: int, unseen: int, if_none: int) -> int:
+    return choose(held, min(higher(unseen, held), if_none - 1), if_none)
+
+
+@inlined
+def suit_facts(view: View, scene: Scene, suit: int, last: LastLead) -> tuple[int, ...]:
+    """The rows that the cards of one suit share. The seat must hold some."""
+    held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
+    prizes, dangers = in_suit(scene.stakes.prizes, suit), in_suit(scene.stakes.dangers, suit)
+    others, second = count_bits(held) - 1, without_top(held)
+    length_and_phase = 3 * min(others, 3) + scene.phase
+    return (
+        row(_LENGTHS, others, count_bits(unseen), 0),
+        row(_SCORING, _whereabouts(prizes, view), _whereabouts(dangers, view), length_and_phase),
+        row(
+            _TOPS,
+            higher(unseen, held),
+            _above_the_top(second, unseen, 4),
+            _above_the_top(without_top(second), unseen, 4),
+        ),
+        row(_VOIDS, last.age, last.lacking, int(unseen & prizes != 0)),
+    )
+
+
+# A card
+
+_IDENTITY = _layout.fact(52)
+_RANKING = _layout.fact(8, 8)  # unseen cards of its suit above it, and below
+_HEADING = _layout.fact(3, 5, 4)  # see `card_facts`; unseen cards above it; seats to come
+_NEIGHBOURS = _layout.fact(4, 4, 3)  # held cards of its suit above it, and below; the phase
+_THREATS = _layout.fact(4, 4, 4)  # unseen cards above it: up to the last lead's top, and beyond
+CARD_FACTS = 5
+ROWS = _layout.rows
+
+
+@inlined
+def card_facts(view: View, scene: Scene, card: int, last: LastLead) -> tuple[int, ...]:
+    """The rows of one legal card."""
+    suit, below = suit_of(card), (1 << card) - 1
+    held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
+    over = count_bits(unseen >> card)
+    # Whoever could have beaten that top card might have, so higher ones were likely undrawn.
+    unplayed = choose(last.age, count_bits(unseen >> max(card, last.top)), 0)
+    # 0 if it would not head the trick, 1 if it is the lowest that would, 2 if a lower one would.
+    heads = (view.beating >> card & 1) * (1 + (view.beating & held & below != 0))
+    return (
+        row(_IDENTITY, card, 0, 0),
+        row(_RANKING, over, count_bits(unseen & below), 0),
+        row(_HEADING, heads, over, scene.after),
+        row(_NEIGHBOURS, count_bits(held >> card) - 1, count_bits(held & below), scene.phase),
+        row(_THREATS, over - unplayed, unplayed, last.age >> 1),
+    )

@@ -1,0 +1,75 @@
+"""What a decision teaches, once it is known how it turned out, and the step that learns it."""
+
+import math
+from typing import NamedTuple
+
+from omi_sim.bits import slot
+from omi_sim.compilable import inlined
+from omi_sim.learning.critic import CRITIC
+from omi_sim.learning.decisions import Decision, Notes
+from omi_sim.learning.facts import OUTPUT
+from omi_sim.native.kernels import Kernel
+from omi_sim.records import FloatCube, FloatMatrix
+from omi_sim.vectors import WIDTH, add_to_rows, dot, row_of, set_row, where_positive
+
+_NEGLIGIBLE = 1e-3
+_FORGETTING = 0.01
+_FLOOR = 0.01  # keeps the steps small for facts that seldom come up
+
+
+class Pupil(NamedTuple):
+    """A network in training, with its critic. All three go by situation and row."""
+
+    weights: FloatCube
+    gradient: FloatCube  # summed since the last step
+    spread: FloatMatrix  # the recent mean square of each row's gradient
+
+
+@inlined
+def teach_player(
+    pupil: Pupil, notes: Notes, decision: Decision, surprise: float, curiosity: float
+) -> None:
+    """Adds the gradient of `surprise * log(chance of the chosen card) + curiosity * entropy`."""
+    gradient = pupil.gradient[slot(decision.situation)]
+    output, mean_rating = row_of(pupil.weights[slot(decision.situation)], OUTPUT), 0.0
+    for place in range(decision.start, decision.stop):
+        mean_rating += notes.choices[slot(place)].chance * notes.choices[slot(place)].rating
+    for_position = for_output = output * 0.0
+    for place in range(decision.start, decision.stop):
+        choice = notes.choices[slot(place)]
+        push = surprise * ((place == decision.chosen) - choice.chance)
+        push -= curiosity * choice.chance * (choice.rating - mean_rating)
+        if abs(push) > _NEGLIGIBLE:
+            hidden = row_of(notes.hidden, place)
+            for_rows = where_positive(hidden, output * push)
+            add_to_rows(gradient, choice.rows, for_rows)
+            for_position = for_position + for_rows
+            for_output = for_output + where_positive(hidden, hidden * push)
+    add_to_rows(gradient, decision.position_rows, for_position)
+    add_to_rows(gradient, (OUTPUT,), for_output)
+
+
+@inlined
+def teach_critic(pupil: Pupil, notes: Notes, number: int, surprise: float) -> None:
+    """Adds the gradient of `surprise * expected`, for the hand's decision of this number."""
+    decision, hidden = notes.decisions[slot(number)], row_of(notes.critic_hidden, number)
+    gradient = pupil.gradient[CRITIC]
+    for_rows = where_positive(hidden, row_of(pupil.weights[CRITIC], OUTPUT) * surprise)
+    add_to_rows(gradient, decision.position_rows, for_rows)
+    add_to_rows(gradient, decision.critic_rows, for_rows)
+    add_to_rows(gradient, (OUTPUT,), where_positive(hidden, hidden * surprise))
+
+
+@Kernel
+def take_step(pupil: Pupil, rate: float, critic_rate: float) -> None:
+    """RMSprop, with one scale for each row. The gradient is left at zero."""
+    for part in range(CRITIC + 1):
+        weights, gradient, spread = pupil.weights[part], pupil.gradient[part], pupil.spread[part]
+        for row in range(len(spread)):
+            slope = row_of(gradient, row)
+            square = dot(slope, slope) / WIDTH
+            if square > 0:
+                spread[row] += (_FORGETTING if spread[row] else 1) * (square - spread[row])
+                size = (critic_rate if part == CRITIC else rate) / math.sqrt(spread[row] + _FLOOR)
+                add_to_rows(weights, (row,), slope * size)
+                set_row(gradient, row, slope * 0.0)

@@ -1,0 +1,61 @@
+"""What a pupil knows between lessons. All the arithmetic here is exact or in a fixed order."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from omi_sim.game.view import RulesView
+from omi_sim.learning.critic import CRITIC
+from omi_sim.learning.facts import OUTPUT, ROWS, stakes_under
+from omi_sim.learning.network import SITUATIONS, Network
+from omi_sim.learning.packing import as_text, from_text
+from omi_sim.vectors import WIDTH
+
+SHAPE = CRITIC + 1, ROWS, WIDTH
+_STEPS = 32  # of a finished weight, to one of a weight in training
+_LARGEST = 127 / _STEPS
+_FIRST_SIZE = 0.17
+_FIRST_OUTPUT = 0.1
+
+
+class Knowledge(NamedTuple):
+    """The lasting fields of a `Pupil`."""
+
+    weights: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def at_start(cls, key: int, start: Network | None) -> "Knowledge":
+        """Small random weights, or a finished player's. The critic always starts afresh."""
+        # NumPy promises the same raw words in every version, and no more than that.
+        words = np.random.PCG64(key % 2**64).random_raw(int(np.prod(SHAPE))).reshape(SHAPE)
+        weights = (((words >> 48) / 2**15 - 1) * _FIRST_SIZE).astype(np.float32)
+        weights[:, OUTPUT] = np.resize([_FIRST_OUTPUT, -_FIRST_OUTPUT], WIDTH)
+        if start is not None:
+            weights[:SITUATIONS] = start.weights / _STEPS
+        return cls(weights, np.zeros(SHAPE[:2], np.float32))
+
+    @classmethod
+    def mean_of(cls, lanes: "Sequence[Knowledge]") -> "Knowledge":
+        """With weights that a finished player can hold."""
+        weights, spread = (sum(arrays[1:], arrays[0]) for arrays in zip(*lanes, strict=True))
+        return cls(np.clip(weights / len(lanes), -_LARGEST, _LARGEST), spread / len(lanes))
+
+    def finished(self, rules: RulesView, start: Network | None) -> Network:
+        """The player. A fact that never came up keeps no random weights, only those of `start`."""
+        weights = np.round(self.weights[:SITUATIONS] * _STEPS).astype(np.int8)
+        if start is None:
+            weights[self.spread[:SITUATIONS] == 0] = 0
+        return Network(weights, stakes_under(rules), rules.players)
+
+    def as_text(self) -> str:
+        """For a checkpoint."""
+        return as_text(b"".join(array.astype("<f4").tobytes() for array in self), level=0)
+
+    @classmethod
+    def from_text(cls, text: str) -> "Knowledge":
+        """Reads back `as_text`."""
+        numbers = np.frombuffer(from_text(text), "<f4").astype(np.float32)
+        weights, spread = np.split(numbers, [int(np.prod(SHAPE))])
+        return cls(weights.reshape(SHAPE), spread.reshape(SHAPE[:2]))

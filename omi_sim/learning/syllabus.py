@@ -1,0 +1,81 @@
+"""The course of a training: its rounds, their lessons and the settings of each.
+
+In a round, several lanes take the same weights through a lesson each, and their results are
+averaged. The budget alone decides how many, so a seed gives one player on any number of workers.
+"""
+
+from typing import NamedTuple
+
+from omi_sim.game.rng import subkey
+from omi_sim.learning.facts import Stakes
+
+# Any change to what a seed and a budget give needs a new one, or a resumed run would mix the two.
+METHOD = 1
+DEFAULT_BUDGET = 4_000_000
+MAX_BUDGET = 10**11
+
+SURVEY_HANDS = 1000
+_LESSON_HANDS = 4096
+_HANDS_FOR_EACH_LANE = 500_000
+_MOST_LANES = 4
+_EXAMS = 10  # after the one at the start
+_EXAM_SHARE = 200  # one exam has this many times fewer hands than the budget
+
+# What a training's key is used for.
+_WEIGHTS, _SURVEY, _LESSONS, _EXAM = range(4)
+
+
+class Course(NamedTuple):
+    """What stays the same throughout a training. See `Drill`."""
+
+    stakes: Stakes
+    alone: bool
+    per_point: float
+
+
+class Lesson(NamedTuple):
+    """One lane's part in one round: perhaps an exam, and then hands to learn from."""
+
+    key: int
+    hands: int
+    start: float  # the share of the training that is done before it
+    stop: float  # and after it
+    exam_key: int
+    exam_hands: int
+
+
+class Syllabus:
+    """Of a training with this key and this budget of hands."""
+
+    def __init__(self, key: int, budget: int) -> None:
+        self._key, self._budget = key, budget
+        self.lanes = max(lanes for lanes in (1, 2, _MOST_LANES) if self._has_room_for(lanes))
+        self.rounds = max(-(-budget // (self.lanes * _LESSON_HANDS)), min(_EXAMS, budget))
+        self.weights_key, self.survey_key = subkey(key, _WEIGHTS), subkey(key, _SURVEY)
+
+    def _has_room_for(self, lanes: int) -> bool:
+        return lanes == 1 or lanes * _HANDS_FOR_EACH_LANE <= self._budget
+
+    def hands_before(self, number: int) -> int:
+        """Those learned from before a round."""
+        return self._budget * min(number, self.rounds) // self.rounds
+
+    def _has_exam(self, number: int) -> bool:
+        """They come closer together at the start, where the curve is steep."""
+        return number in {self.rounds * exam**2 // _EXAMS**2 for exam in range(_EXAMS + 1)}
+
+    def lessons(self, number: int) -> list[Lesson]:
+        """Of a round. After the last comes one more, with an exam and nothing else."""
+        start, stop = self.hands_before(number), self.hands_before(number + 1)
+        exam_hands = -(-self._budget // (_EXAM_SHARE * self.lanes)) * self._has_exam(number)
+        return [
+            Lesson(
+                subkey(subkey(subkey(self._key, _LESSONS), number), lane),
+                (stop - start + lane) // self.lanes,
+                start / self._budget,
+                stop / self._budget,
+                subkey(subkey(self._key, _EXAM), lane),  # the same shuffles for every exam
+                exam_hands,
+            )
+            for lane in range(self.lanes)
+        ]

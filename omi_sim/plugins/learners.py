@@ -1,0 +1,58 @@
+"""Learned players as plugins: which rules they learned, and their weights."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from omi_sim.errors import InputError
+from omi_sim.game.rules import Rules, settings_text
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.scoring import plugin_of
+
+if TYPE_CHECKING:
+    from omi_sim.learning.network import Network
+
+_MOST_NAMED = 3
+
+
+def rules_signature(rules: Rules) -> str:
+    """Their text, the same on any machine: a scoring plugin goes by its name and its source."""
+    settings = {"players": rules.players} | rules.differences()
+    if plugin := plugin_of(rules):
+        settings["scoring"] = f"{plugin.name}@{plugin.text_hash[:8]}"
+    return settings_text(settings)
+
+
+def _listed(signatures: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(signatures))
+    more = [f"{len(distinct) - _MOST_NAMED} more"] * (len(distinct) > _MOST_NAMED)
+    return "; ".join(distinct[:_MOST_NAMED] + more)
+
+
+def unlearned_rules(bots: Iterable[Plugin], played: Iterable[Rules]) -> list[str]:
+    """A warning for each learned player that plays under rules which it did not learn."""
+    learners = {bot.name: bot.learned for bot in bots if bot.learned}
+    signatures = list(map(rules_signature, played)) if learners else []
+    warnings = []
+    for name, learned in learners.items():
+        if others := [rules for rules in signatures if rules not in learned]:
+            sizes = {rules.partition(",")[0] for rules in others}
+            nearest = [rules for rules in learned if rules.partition(",")[0] in sizes] or learned
+            warnings.append(
+                f"bot {name!r} learned other rules ({_listed(nearest)}) than it plays here "
+                f"({_listed(others)}), and has not adapted. `omi-sim train` makes one that has."
+            )
+    return warnings
+
+
+def network_of(bot: Plugin, players: int) -> "Network":
+    """The weights with which a learned player plays at a table of this size."""
+    from omi_sim.learning.network import Network
+
+    networks = getattr(bot.load()[0], "__globals__", {}).get("NETWORKS") if bot.learned else None
+    if not (isinstance(networks, tuple) and all(isinstance(each, Network) for each in networks)):
+        raise InputError(
+            f"{bot.title} is not a learned player, so there are no weights to start from. Name "
+            "expert or a file that `omi-sim train` wrote; to learn to beat a bot, use --against"
+        )
+    nearest: Network = min(networks, key=lambda network: abs(network.players - players))
+    return nearest

@@ -1,0 +1,145 @@
+"""The result of a training."""
+
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from omi_sim.plugins.origins import short_path
+from omi_sim.report.tables.match import Standing
+from omi_sim.report.tables.rows import Table
+from omi_sim.report.tables.tournament import CurvePoint, learning_curve
+from omi_sim.report.terminal import layout, match_text
+from omi_sim.report.terminal.layout import TextTable
+from omi_sim.report.tournament import TournamentResult
+from omi_sim.runs.plan import Training
+from omi_sim.runs.progress import Schooling
+
+if TYPE_CHECKING:
+    from omi_sim.report.page.canvas import Chart
+
+_BAR_LENGTH = 30
+
+
+class TrainingResult(TournamentResult):
+    """A tournament's tables, of the games that measured the player, and its `curve`."""
+
+    @property
+    def _training(self) -> Training:
+        return self._plan.trainings[0]
+
+    @property
+    def _schooling(self) -> Schooling:
+        return self._progress.trainings.get(self._training.name, Schooling(0))
+
+    @property
+    def _standing(self) -> Standing | None:
+        """The player's, once it has played."""
+        if not (self._plan.line_ups[0].against and self.games):
+            return None
+        return next(row for row in self._rows.standings if row.bot == self._labels[0])
+
+    @property
+    def file(self) -> Path | None:
+        """The player's file, once it is written."""
+        return Path(self._training.file) if self._plan.line_ups[0].against else None
+
+    @property
+    def win_rate(self) -> float | None:
+        """The finished player's, alone among its opponents on fresh shuffles."""
+        return self._standing.win_rate if self._standing else None
+
+    @functools.cached_property
+    def _curve(self) -> Table[CurvePoint]:
+        return learning_curve(self._schooling.curve, self._confidence)
+
+    def _make_tables(self) -> Mapping[str, Table[object]]:
+        return {**super()._make_tables(), "curve": self._curve}
+
+    def _json_keys(self) -> dict[str, object]:
+        return {
+            "name": self._training.name,
+            "budget": self._training.budget,
+            "hands_learned": self._schooling.hands,
+            "self_play": not self._training.alone,
+            "from": self._training.start_argument or None,
+            "against": self._labels[-1],
+            "par": 1 / self._plan.rules.players,
+            **{
+                key: getattr(self._standing, key, None)
+                for key in ("win_rate", "win_rate_low", "win_rate_high")
+            },
+        }
+
+    def _run_keys(self) -> dict[str, object]:
+        file, seconds = self.file and str(self.file), self._schooling.seconds
+        return super()._run_keys() | {"file": file, "training_seconds": seconds}
+
+    @property
+    def findings(self) -> list[str]:
+        training, opponent, own = self._training, self._labels[-1], self._standing
+        how = f"alone among copies of {opponent}" if training.alone else "of self-play"
+        start = f", starting from {training.start_argument}" * bool(training.start)
+        if self.file is None:
+            hands = f"{self._schooling.hands:,} of {training.budget:,} hands"
+            return [f"{training.name} has learned from {hands} {how}. It has no file yet."]
+        learned = f"{training.name} learned from {training.budget:,} hands {how}{start}."
+        if own is None:
+            return [learned]
+        interval = layout.span(own.win_rate_low, own.win_rate_high, 100)
+        strength = (
+            f"Alone among copies of {opponent}, it won {layout.percent(own.win_rate)} of "
+            f"{own.games:,} fresh games ({layout.level(self._confidence)} interval {interval}), "
+            f"where par is {own.par:.1%}."
+        )
+        return [learned, strength, *self._on_exploiting(own)]
+
+    def _on_exploiting(self, own: Standing) -> list[str]:
+        if not self._training.alone or self.unfinished:  # unfinished games lower everyone's rate
+            return []
+        opponent, gain = self._labels[-1], int(1000 * ((own.win_rate_low or 0) - own.par)) / 10
+        if gain > 0:
+            return [f"So {opponent} can be exploited for at least {gain:.1f} points above par."]
+        return [f"It found no clear way to exploit {opponent}. A larger --budget still might."]
+
+    @property
+    def _title(self) -> str:
+        return f"Training an Omi player: {self._training.name}"
+
+    def figures(self) -> "dict[str, Chart]":
+        from omi_sim.report.page.tournament_charts import curve_chart
+
+        par = 1 / self._plan.rules.players
+        return {"curve": curve_chart(self._curve, self._labels[-1], par)} if self._curve else {}
+
+    def _opening(self) -> list[str]:
+        return self.findings
+
+    def _curve_text(self) -> TextTable:
+        top = max(point.win_rate for point in self._curve) or 1
+        lines = [
+            [
+                f"{point.hands:,}",
+                layout.percent(point.win_rate, 1),
+                layout.span(point.win_rate_low, point.win_rate_high, 100, 1),
+                "█" * round(_BAR_LENGTH * point.win_rate / top),
+            ]
+            for point in self._curve
+        ]
+        header = ["hands learned", "win rate", f"{layout.level(self._confidence)} interval", ""]
+        title = f"Learning curve: short exams, alone among copies of {self._labels[-1]}"
+        return TextTable(title, header, lines, ">>>" + TextTable.PICTURE)
+
+    def _sections(self) -> list[TextTable | str]:
+        curve: list[TextTable | str] = [self._curve_text()] if self._curve else []
+        if self._standing is None:
+            return curve
+        own_metrics = match_text.own_metrics(self._own, self._confidence)
+        return [*curve, *own_metrics, match_text.point_sources(self._rows.standings)]
+
+    def _whereabouts(self) -> list[str]:
+        lines, seconds = [], self._schooling.seconds
+        if seconds:
+            lines.append(f"Learned from {self._schooling.hands / seconds:,.0f} hands per second")
+        wrote = [f"Wrote {short_path(self.file)}"] if self.file else []
+        return [*lines, *self._saved_files(), *wrote]
