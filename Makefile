@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow test-oldest test-elsewhere lint bench study clean
+.PHONY: demo test test-slow test-oldest test-elsewhere lint bench study expert clean
 
 demo: $(VENV)/.run
 	$(BIN)/omi-sim tournament --games 1M --html
@@ -49,6 +49,9 @@ bench: $(VENV)/.bench
 study: $(VENV)/.run
 	rm -rf results/runs/study
 	$(BIN)/python -m study
+
+expert: $(VENV)/.run
+	$(BIN)/python -m strategies._make_expert
 
 clean:
 	rm -rf $(VENV) build .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

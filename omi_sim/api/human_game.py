@@ -12,6 +12,7 @@ from omi_sim.game.view import MAX_SEATS, View
 from omi_sim.kinds import faults
 from omi_sim.kinds.tournament import Tournament
 from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.plan import Plan, only_line_up
@@ -40,6 +41,7 @@ class HumanGame:
         everyone = *find_bots([], [adviser]), *chosen
         (line_up,) = only_line_up(len(everyone), self.rules)
         self._plan = Plan(Tournament.name, seed, self.rules, 1, everyone, (line_up,))
+        self.warnings = unlearned_rules(everyone, [self.rules])
         others = itertools.islice(itertools.cycle(line_up.bots[1:]), self.rules.players - 1)
         entrants, keys = [0, *others], keys_of(seating_plan_of(line_up, seed), 0, 0)
         self._seated = SingleGame(self.rules, entrants, keys, lambda bot: Player(everyone[bot]))

@@ -11,7 +11,7 @@ from omi_sim.errors import InputError
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
 from omi_sim.report.terminal import layout
-from omi_sim.report.terminal.console import printable
+from omi_sim.report.terminal.console import note, printable
 
 _HOW = "Legal cards are in [brackets]. Type one, like QH or 10d; ? hints; q quits."
 
@@ -102,6 +102,8 @@ def play(
     number = read_seed(seed)
     with announce_compiling():
         human = HumanGame(bots, hint, players, rules, number)
+    for warning in human.warnings:
+        note(f"warning: {warning}")
     words = SeatText(human.seats, PERSON)
 
     def choose(view: View) -> int:

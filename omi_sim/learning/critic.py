@@ -47,10 +47,10 @@ def _height(view: View, scene: Scene, suit: int) -> int:
 @inlined
 def _prospect(view: View, scene: Scene, later: int) -> int:
     """Of this trick: the situation, whether the seat can or must win it, and what may fall."""
-    threats = in_suit(later, view.led_suit)
-    can_win = higher(view.beating, threats) > 0
+    threats, following = in_suit(later, view.led_suit), in_suit(view.beating, view.led_suit)
+    can_win = (higher(following, threats) > 0) | (view.beating != following)
     chance = choose(view.beating, 1 + can_win + (can_win & (view.beating == view.legal)), 0)
-    sure = count_bits((view.table | in_suit(view.beating, view.led_suit)) & scene.stakes.prizes)
+    sure = count_bits((view.table | following) & scene.stakes.prizes)
     at_stake = 2 * min(sure, 2) + (threats & scene.stakes.prizes != 0)
     return row(_PROSPECT, situation_of(view), chance * (view.position > 0), at_stake)
 

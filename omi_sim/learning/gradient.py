@@ -61,7 +61,7 @@ def teach_critic(pupil: Pupil, notes: Notes, number: int, surprise: float) -> No
 
 
 @Kernel
-def take_step(pupil: Pupil, rate: float, critic_rate: float) -> None:
+def take_step(pupil: Pupil, rate: float) -> None:
     """RMSprop, with one scale for each row. The gradient is left at zero."""
     for part in range(CRITIC + 1):
         weights, gradient, spread = pupil.weights[part], pupil.gradient[part], pupil.spread[part]
@@ -70,6 +70,5 @@ def take_step(pupil: Pupil, rate: float, critic_rate: float) -> None:
             square = dot(slope, slope) / WIDTH
             if square > 0:
                 spread[row] += (_FORGETTING if spread[row] else 1) * (square - spread[row])
-                size = (critic_rate if part == CRITIC else rate) / math.sqrt(spread[row] + _FLOOR)
-                add_to_rows(weights, (row,), slope * size)
+                add_to_rows(weights, (row,), slope * (rate / math.sqrt(spread[row] + _FLOOR)))
                 set_row(gradient, row, slope * 0.0)

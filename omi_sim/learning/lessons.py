@@ -16,12 +16,7 @@ from omi_sim.learning.syllabus import Course, Lesson
 from omi_sim.records import Records, new_records
 from omi_sim.vectors import WIDTH
 
-# The rates and the curiosity fall in a straight line, to 0 at the end of the training.
 _BATCH_HANDS = 256
-_RATE = 0.01
-_CRITIC_RATE = 0.01
-_CURIOSITY = 0.01
-_PATIENCE = 0.8
 _CACHE_LINE = 64
 
 
@@ -56,19 +51,18 @@ class Classroom:
     def practise(self, key: int, hands: int, curiosity: float = 0.0) -> Marks:
         """Adds to the gradient, and takes no step."""
         stakes, alone, per_point = self._course
-        drill = Drill(key, hands, stakes, int(alone), 0, per_point, curiosity, _PATIENCE)
+        drill = Drill(key, hands, stakes, int(alone), 0, per_point, curiosity)
         return practise(self._arenas, self.pupil, drill, self.desk)
 
     def examine(self, key: int, hands: int) -> Marks:
         """Whole games at its best, until so many hands have been played."""
-        drill = Drill(key, hands, self._course.stakes, 1, 1, 0.0, 0.0, 0.0)
+        drill = Drill(key, hands, self._course.stakes, 1, 1, 0.0, 0.0)
         return practise(self._arenas, self.pupil, drill, self.desk)
 
     def study(self, lesson: Lesson) -> None:
         """Learns from the lesson's hands."""
         batches = -(-lesson.hands // _BATCH_HANDS)
         for batch in range(batches):
-            left = 1 - lesson.start - (lesson.stop - lesson.start) * batch / batches
             hands = (lesson.hands + batch) // batches
-            self.practise(subkey(lesson.key, batch), hands, _CURIOSITY * left)
-            take_step(self.pupil, _RATE * left, _CRITIC_RATE * left)
+            self.practise(subkey(lesson.key, batch), hands, lesson.curiosity)
+            take_step(self.pupil, lesson.rate)

@@ -18,6 +18,7 @@ from omi_sim.native.kernels import Kernel
 from omi_sim.records import Records
 from omi_sim.vectors import keep_rows, set_row, sum_rows
 
+PATIENCE = 0.6  # how much of a later surprise is put down to the decision before it
 _SURE = 1e9  # a sharpness at which the best rated card is always played
 
 
@@ -31,7 +32,6 @@ class Drill(NamedTuple):
     is_exam: int  # 1 to play its best, finish the last game and learn nothing
     per_point: float  # what a point counts for
     curiosity: float
-    patience: float
 
 
 class Later:
@@ -51,7 +51,7 @@ class Desk(NamedTuple):
 
 @inlined
 def _gained(state: State, seat: int, drill: Drill) -> float:
-    """A seat's points in this hand, less the mean of the others'."""
+    """How many more points a seat has scored in this hand than each other seat, summed."""
     players, total = state.rules.players, 0
     for each in range(players):
         total += state.scores[slot(each)] - state.scores_at_deal[slot(each)]
@@ -97,24 +97,21 @@ def _play_hand(arena: Arena, pupil: Pupil, drill: Drill, notes: Notes, own_seat:
 
 
 @inlined
-def _learn_from_hand(state: State, pupil: Pupil, drill: Drill, desk: Desk, decisions: int) -> float:
+def _learn_from_hand(state: State, pupil: Pupil, drill: Drill, desk: Desk, decisions: int) -> None:
     """A decision's surprise is how much better the hand went than the critic expected.
 
     Later surprises count for less and less, since they are mostly luck (generalised advantage
-    estimation). Returns the sum of their squares.
+    estimation).
     """
     for seat in range(state.rules.players):
         desk.later[seat].gained, desk.later[seat].surprise = _gained(state, seat, drill), 0.0
-    squares = 0.0
     for number in range(decisions - 1, -1, -1):
         decision = desk.notes.decisions[slot(number)]
         later, foreseen = desk.later[slot(decision.seat)], decision.gained + decision.expected
-        surprise = later.gained - foreseen + drill.patience * later.surprise
+        surprise = later.gained - foreseen + PATIENCE * later.surprise
         later.gained, later.surprise = foreseen, surprise
         teach_player(pupil, desk.notes, decision, surprise, drill.curiosity)
         teach_critic(pupil, desk.notes, number, surprise)
-        squares += surprise * surprise
-    return squares
 
 
 class Marks(NamedTuple):
@@ -124,7 +121,6 @@ class Marks(NamedTuple):
     wins: int
     hands: int
     squares: float  # of what it gained in each hand
-    noise: float
 
 
 @Kernel
@@ -132,7 +128,7 @@ def practise(arenas: Records[Arena], pupil: Pupil, drill: Drill, desk: Desk) -> 
     """Plays games until the drill's hands are up. What they teach is added to the gradient."""
     arena, state = arenas[0], arenas[0].state
     games = wins = hands = 0
-    squares = noise = 0.0
+    squares = 0.0
     while hands < drill.hands:
         keys = loop.GameKeys(subkey(drill.key, 2 * games), subkey(drill.key, 2 * games + 1))
         arena.game, own_seat = games, games % state.rules.players
@@ -141,9 +137,9 @@ def practise(arenas: Records[Arena], pupil: Pupil, drill: Drill, desk: Desk) -> 
             loop.shuffle_and_deal(arena, keys, desk.shuffles)
             decisions = _play_hand(arena, pupil, drill, desk.notes, own_seat)
             if not drill.is_exam:
-                noise += _learn_from_hand(state, pupil, drill, desk, decisions) / max(decisions, 1)
+                _learn_from_hand(state, pupil, drill, desk, decisions)
             gained = _gained(state, own_seat, drill)
             squares += gained * gained
             hands += 1
         games, wins = games + 1, wins + (state.winner == own_seat)
-    return Marks(games, wins, hands, squares, noise)
+    return Marks(games, wins, hands, squares)

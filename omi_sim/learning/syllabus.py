@@ -4,6 +4,7 @@ In a round, several lanes take the same weights through a lesson each, and their
 averaged. The budget alone decides how many, so a seed gives one player on any number of workers.
 """
 
+import math
 from typing import NamedTuple
 
 from omi_sim.game.rng import subkey
@@ -16,8 +17,11 @@ MAX_BUDGET = 10**11
 
 SURVEY_HANDS = 1000
 _LESSON_HANDS = 4096
-_HANDS_FOR_EACH_LANE = 500_000
-_MOST_LANES = 4
+# Lanes keep more cores busy, and learn a little less from each hand. By the least budget for each:
+_LANES = {0: 1, 1_000_000: 2, 4_000_000: 4, 16_000_000: 8, 64_000_000: 16, 256_000_000: 32}
+# These two fall in a straight line, to 0 at the end. See `Lesson`.
+_RATE = 0.012  # for one lane. Averaging evens out larger steps
+_CURIOSITY = 0.1
 _EXAMS = 10  # after the one at the start
 _EXAM_SHARE = 200  # one exam has this many times fewer hands than the budget
 
@@ -38,8 +42,8 @@ class Lesson(NamedTuple):
 
     key: int
     hands: int
-    start: float  # the share of the training that is done before it
-    stop: float  # and after it
+    rate: float  # the size of its steps
+    curiosity: float  # the reward for staying undecided, which keeps it trying other cards
     exam_key: int
     exam_hands: int
 
@@ -49,12 +53,9 @@ class Syllabus:
 
     def __init__(self, key: int, budget: int) -> None:
         self._key, self._budget = key, budget
-        self.lanes = max(lanes for lanes in (1, 2, _MOST_LANES) if self._has_room_for(lanes))
+        self.lanes = max(lanes for least, lanes in _LANES.items() if budget >= least)
         self.rounds = max(-(-budget // (self.lanes * _LESSON_HANDS)), min(_EXAMS, budget))
         self.weights_key, self.survey_key = subkey(key, _WEIGHTS), subkey(key, _SURVEY)
-
-    def _has_room_for(self, lanes: int) -> bool:
-        return lanes == 1 or lanes * _HANDS_FOR_EACH_LANE <= self._budget
 
     def hands_before(self, number: int) -> int:
         """Those learned from before a round."""
@@ -68,12 +69,13 @@ class Syllabus:
         """Of a round. After the last comes one more, with an exam and nothing else."""
         start, stop = self.hands_before(number), self.hands_before(number + 1)
         exam_hands = -(-self._budget // (_EXAM_SHARE * self.lanes)) * self._has_exam(number)
+        left = 1 - (start + stop) / (2 * self._budget)
         return [
             Lesson(
                 subkey(subkey(subkey(self._key, _LESSONS), number), lane),
                 (stop - start + lane) // self.lanes,
-                start / self._budget,
-                stop / self._budget,
+                _RATE * math.sqrt(min(self.lanes, 4)) * left,
+                _CURIOSITY * left,
                 subkey(subkey(self._key, _EXAM), lane),  # the same shuffles for every exam
                 exam_hands,
             )

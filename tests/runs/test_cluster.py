@@ -87,6 +87,22 @@ def test_a_cluster_gives_the_local_results_and_names_a_faulty_bot(cluster):
         )
 
 
+def test_a_cluster_trains_the_same_player_even_if_its_first_greeting_fails(cluster, monkeypatch):
+    connect, troubles = distributed.Client, [AssertionError()]
+
+    def unlucky_once(*arguments, **keywords):
+        if troubles:
+            raise troubles.pop()
+        return connect(*arguments, **keywords)
+
+    monkeypatch.setattr(distributed, "Client", unlucky_once)
+    small = {"budget": "2M", "rules": "hand_size=2,draw=false,hands=9", "games": 400, "seed": 1}
+    far = omi_sim.train("far/bot.py", scheduler=cluster[0].scheduler.address, **small)
+    near = omi_sim.train("near/bot.py", **small)
+    assert (far.file.read_text(), without_run(far)) == (near.file.read_text(), without_run(near))
+    assert not troubles
+
+
 def test_a_lost_worker_costs_only_its_chunk(cluster):
     client, workers = cluster
     source = f"""

@@ -17,6 +17,7 @@ from omi_sim.runs.tasks import Job, Task
 from omi_sim.runs.workers.pool import LocalPool
 from omi_sim.version import source_digest
 
+_GREETINGS = 5
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
 _RECOUNT_SECONDS = 2
@@ -99,12 +100,16 @@ class ClusterPool:
             import distributed
         except ImportError:
             raise InputError("--scheduler needs omi-sim's `dask` extra") from None
-        try:
-            client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-        self._stack.callback(client.close, timeout=1)
-        return client
+        for _ in range(_GREETINGS):
+            try:
+                client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+            except AssertionError:  # Dask's, when a busy scheduler sends news with its greeting
+                continue
+            self._stack.callback(client.close, timeout=1)
+            return client
+        raise OmiError(f"the Dask scheduler at {address} does not answer as expected")
 
     def _check_workers(self) -> None:
         if not hasattr(self._client, "get_executor"):

@@ -1,0 +1,83 @@
+"""The trainer's gradient, against finite differences of the objective written out in NumPy."""
+
+import math
+
+import numpy as np
+import pytest
+
+from omi_sim.engine.stepped_game import new_arenas
+from omi_sim.learning import lessons
+from omi_sim.learning.critic import CRITIC
+from omi_sim.learning.decisions import exp
+from omi_sim.learning.facts import OUTPUT, stakes_under
+from omi_sim.learning.knowledge import Knowledge
+from omi_sim.learning.practice import PATIENCE
+from omi_sim.learning.syllabus import Course
+from omi_sim.plugins.scoring import read_rules
+
+PER_POINT, CURIOSITY = 0.01, 0.3
+
+
+def rating(weights, rows):
+    return weights[rows].sum(axis=0).clip(0) @ weights[OUTPUT]
+
+
+def judged(weights, decision, choices):
+    """The log of each card's chance, and what the critic expects."""
+    shared = list(decision["position_rows"])
+    own = choices[decision["start"] : decision["stop"]]
+    ratings = np.array([rating(weights[decision["situation"]], [*shared, *c["rows"]]) for c in own])
+    expected = rating(weights[CRITIC], [*shared, *decision["critic_rows"]])
+    return ratings - np.log(np.exp(ratings).sum()), expected
+
+
+def surprises(weights, decisions, choices, scores):
+    """Generalised advantage estimates, each summed forwards from its definition."""
+    found = {}
+    for seat, score in enumerate(scores):
+        own = [n for n, decision in enumerate(decisions) if decision["seat"] == seat]
+        outlooks = [decisions[n]["gained"] + judged(weights, decisions[n], choices)[1] for n in own]
+        steps = np.diff([*outlooks, (len(scores) * score - sum(scores)) * PER_POINT])
+        for place, number in enumerate(own):
+            found[number] = sum(x * PATIENCE**k for k, x in enumerate(steps[place:]))
+    return found
+
+
+@pytest.mark.parametrize("rules", ["standard", "players=3,trumps=clubs,points.QS=-60"])
+def test_the_gradient_of_a_hand(rules):
+    rules = read_rules(rules)
+    arenas, knowledge = new_arenas(rules), Knowledge.at_start(1, None)
+    knowledge.weights[:, OUTPUT] *= 3  # so that the cards' chances differ
+    course = Course(stakes_under(rules.as_view()), False, PER_POINT)
+    classroom = lessons.Classroom(arenas, knowledge, course)
+    classroom.practise(5, 1, CURIOSITY)
+
+    notes, weights = classroom.desk.notes, knowledge.weights.astype(float)
+    decisions = notes.decisions[notes.decisions["stop"] > 0]
+    scores = arenas["state"]["scores"][0, : rules.players]
+    fixed = surprises(weights, decisions, notes.choices, scores)
+
+    def objective(weights):
+        total = 0
+        for number, decision in enumerate(decisions):
+            logs, expected = judged(weights, decision, notes.choices)
+            total += fixed[number] * (logs[decision["chosen"] - decision["start"]] + expected)
+            total -= CURIOSITY * np.exp(logs) @ logs
+        return total
+
+    generator, gradient = np.random.default_rng(1), classroom.pupil.gradient
+    assert len(decisions) > 20
+    for part in range(CRITIC + 1):
+        for rows in (slice(OUTPUT, OUTPUT + 1), slice(OUTPUT + 1, None)):
+            for _ in range(4):
+                nudge = np.zeros_like(weights)
+                nudge[part, rows] = generator.normal(size=nudge[part, rows].shape) * 1e-7
+                slope = (objective(weights + nudge) - objective(weights - nudge)) / 2
+                size = 1e-7 * float(np.linalg.norm(gradient[part, rows]))
+                assert size > 0
+                assert (gradient * nudge).sum() == pytest.approx(slope, abs=0.01 * size)
+
+
+def test_exp_is_close_to_the_librarys():
+    for power in np.linspace(-40, 0, 401):
+        assert 0 < exp(power) == pytest.approx(math.exp(power), abs=1e-6)
