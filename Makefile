@@ -23,6 +23,8 @@ SHORT_SUITE = tests/test_cards.py tests/engine/test_vectors.py tests/runs/test_f
 	tests/plugins/test_isolation.py::test_one_bots_random_numbers_never_change_anothers \
 	tests/plugins/test_isolation.py::test_helpers_that_share_a_name_never_mix \
 	tests/plugins/test_isolation.py::test_a_bots_child_processes_end_with_its_run \
+	tests/learning/test_vectors.py \
+	tests/learning/test_training.py::test_one_seed_gives_one_player_on_any_machine \
 	tests/runs/test_released_formats.py::test_it_replays
 OLDEST := build/oldest-numba
 

@@ -27,6 +27,7 @@ def quoted_words(name):
     return set(re.findall(r"`([\w-]+)[^`\n]*`", BLOCK.sub("", text_of(name))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))],
@@ -69,6 +70,7 @@ def test_every_column_and_key_is_documented():
     results = (
         omi_sim.duel("random", "greedy", 4),
         omi_sim.compare("penalty", games=4, length_match=False),
+        omi_sim.train("bot.py", 2000, games=4, seed=1),
     )
     streamed = [column for stream in STREAMS.values() for column in stream.columns]
     for result in (*results, omi_sim.tournament(games=4)):

@@ -184,6 +184,7 @@ def test_only_small_two_player_endings_with_nothing_hidden_are_solved(rules, ran
 
 
 @pytest.mark.parametrize("bot", ["pimc,worlds=64", "ismcts,iterations=200"])
+@pytest.mark.slow
 def test_search_beats_the_heuristic_that_it_rolls_out(bot):
     result = omi_sim.tournament(bot, 600, 2, against="counter", seed=1)
     assert result.standings.win_rate_low[0] > 0.5

@@ -1,5 +1,6 @@
 """One suite for every bundled bot."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -39,7 +40,10 @@ def test_plays_legally_under_every_switch(name, rules):
 @pytest.mark.parametrize("rules", ["standard", "deck=32,trumps=clubs,must_beat=true,points.K=-30"])
 def test_a_users_plain_python_copy_plays_the_same_cards(name, rules):
     source = (ROOT / "strategies" / f"{name}.py").read_text(encoding="utf-8")
-    Path("copy.py").write_text(source.replace("@strategy", "@strategy(compiled=False)"), "utf-8")
+    plain = source.replace("@strategy\n", "@strategy()\n")
+    plain = re.sub(r"(?m)^(@(omi_sim\.)?strategy)\(?", r"\1(compiled=False, ", plain)
+    assert plain != source
+    Path("copy.py").write_text(plain, "utf-8")
     settings = {"games": 4, "rules": f"{rules},max_hands=2"}
     assert plays_of("copy.py" + cheap(name), **settings) == plays_of(name + cheap(name), **settings)
 
@@ -48,8 +52,8 @@ def test_a_users_plain_python_copy_plays_the_same_cards(name, rules):
 def test_is_described_and_uses_only_the_public_api(name):
     assert omi_sim.find_strategy(name).__doc__
     source = (ROOT / "strategies" / f"{name}.py").read_text(encoding="utf-8")
-    modules = {line.split()[1] for line in source.splitlines() if line.startswith("from omi_sim")}
-    assert modules <= {"omi_sim", "omi_sim.cards", "omi_sim.search"}
+    modules = set(re.findall(r"(?m)^(?:from|import) (omi_sim\S*)", source))
+    assert modules <= {"omi_sim", "omi_sim.cards", "omi_sim.learned", "omi_sim.search"}
 
 
 def by_rank(cards):

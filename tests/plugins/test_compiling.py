@@ -188,6 +188,7 @@ def test_a_bot_may_call_a_bundled_one():
     assert plays_of(write_bot("bot.py", source)) == plays_of("greedy")
 
 
+@pytest.mark.slow
 def test_what_is_compiled_when(tmp_path):
     def compiled(*arguments):
         done = shell("tournament", *arguments, "--games", 8, OMI_SIM_CACHE=str(tmp_path / "cache"))

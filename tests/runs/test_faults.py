@@ -127,6 +127,7 @@ def test_a_bot_that_prints_does_not_spoil_json(compiled):
     assert "thinking" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_folder_of_thirty_finishes_without_its_offenders():
     good = "@strategy\ndef {}(view):\n    return random_card(view, view.legal)"
     for number in range(25):

@@ -17,6 +17,7 @@ from tests.helpers import COMMAND, ROOT, cli_json, run_script, shell, without_ru
 SMALL = ["tournament", "random", "--games", "8", "--seed", "1", "--json"]
 
 
+@pytest.mark.slow
 def test_two_first_runs_at_once_and_then_a_damaged_cache(tmp_path):
     expected, environment = (
         without_run(cli_json(*SMALL[:-1])),
@@ -33,6 +34,7 @@ def test_two_first_runs_at_once_and_then_a_damaged_cache(tmp_path):
     assert without_run(json.loads(shell(*SMALL, **environment).stdout)) == expected
 
 
+@pytest.mark.slow
 def test_no_writable_home(tmp_path, monkeypatch):
     Path("file").touch()
     Path("temp").mkdir()
@@ -45,11 +47,13 @@ def test_no_writable_home(tmp_path, monkeypatch):
     assert "Compiling" not in second.stderr
 
 
+@pytest.mark.slow
 def test_the_portable_instructions_play_the_same_cards():
     done = shell("bench", "--games", 8, "--json", NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="")
     assert json.loads(done.stdout)["signature"] == SIGNATURE
 
 
+@pytest.mark.slow
 def test_bit_deposit_plays_the_same_cards():
     from llvmlite import binding
 

@@ -124,9 +124,8 @@ class ProgressDisplay(Observer):
                 "After Ctrl-C it can be resumed; --budget asks for fewer."
             )
         status = f"learned from {hands:,} of {budget:,} hands"
-        if len(schoolings) == 1:
-            exam = schoolings[0].curve[-1]
-            status += f", winning {exam.wins / exam.games:.0%}"
+        if len(schoolings) == 1 and (exam := schoolings[0].curve[-1]).hands:
+            status += f", won {exam.wins / exam.games:.0%} at its last exam"
         if hands < budget or all(each.player for each in schoolings):
             self._show(hands, budget, status, seconds_left)
 

@@ -1,0 +1,191 @@
+"""`omi-sim train` as users meet it."""
+
+import hashlib
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import omi_sim
+from omi_sim.learning.syllabus import Syllabus
+from omi_sim.runs import training
+from tests.helpers import COMMAND, cli, cli_json, plays_of, wait_until, without_run, write_bot
+
+QUICK = "hand_size=2,draw=false,hands=9"  # hands of eight cards
+SMALL = "--budget", 2000, "--games", 40, "--seed", 1
+
+
+def weights_of(file):
+    (network,) = omi_sim.find_strategy(str(file)).__globals__["NETWORKS"]
+    return network.weights
+
+
+def test_it_writes_an_ordinary_bot_and_measures_it_on_other_shuffles():
+    report = cli_json("train", "bots/mine", "--players", 3, *SMALL, "--html", "--out", "run")
+    assert [bot["name"] for bot in cli_json("bots", "bots")["bots"]] == ["mine"]
+    assert (report["hands_learned"], report["warnings"]) == (2000, [])
+    assert [point["hands"] for point in report["curve"]][:: len(report["curve"]) - 1] == [0, 2000]
+    assert "The learning curve" in Path("run/report.html").read_text(encoding="utf-8")
+    assert without_run(cli_json("report", "run")) == without_run(report)
+
+    words = "bots/mine.py", "--against", "counter", "--players", 3, *SMALL[2:]
+    again = cli_json("tournament", *words)
+    assert again["standings"] == report["standings"]
+    assert cli("replay", "run", 3).exit_code == 0
+    assert cli_json("resume", "run", "--games", 90)["games"] == 90
+
+
+def test_one_seed_gives_one_player_on_any_workers():
+    assert Syllabus(0, 1_000_000).lanes > 1
+    first, second = (
+        omi_sim.train(f"{jobs}/bot.py", "1M", rules=QUICK, games=40, seed=1, jobs=jobs)
+        for jobs in (1, 3)
+    )
+    assert first.file.read_bytes() == second.file.read_bytes()
+    assert without_run(first) == without_run(second)
+
+
+def test_one_seed_gives_one_player_on_any_machine():
+    """A change here needs a new METHOD."""
+    cli("train", "bot.py", *SMALL)
+    assert hashlib.sha256(weights_of("bot.py").tobytes()).hexdigest()[:16] == "240d4843ded715d5"
+
+
+@pytest.mark.parametrize("budget", [1, 7, 4097, 999_999, 1_000_003, 70_000_001])
+def test_the_lessons_add_up_to_the_budget_and_share_no_shuffles(budget):
+    syllabus = Syllabus(1, budget)
+    lessons = [each for number in range(syllabus.rounds + 1) for each in syllabus.lessons(number)]
+    assert sum(lesson.hands for lesson in lessons) == budget
+    assert len({lesson.key for lesson in lessons}) == len(lessons)
+    assert not {lesson.key for lesson in lessons} & {lesson.exam_key for lesson in lessons}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+def test_ctrl_c_loses_little_and_the_run_resumes():
+    source = """
+        import os, time
+        @strategy(compiled=False)
+        def slow(view):
+            if view.plays == 0 and os.path.exists("slow"):
+                time.sleep(0.002)
+            return lowest(view.legal)
+    """
+    words = ["--against", write_bot("slow.py", source), "--rules", QUICK, "--budget", "8000"]
+    words += ["--games", "40", "--seed", "1"]
+    Path("slow").touch()
+    command = [*COMMAND, "train", "broken/bot.py", *words, "--out", "run", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        wait_until(lambda: Path("run/run.json").exists() and len(omi_sim.load("run").curve) > 1)
+        process.send_signal(signal.SIGINT)
+        out, errors = process.communicate(timeout=60)
+    assert (process.returncode, b"omi-sim resume run" in errors) == (130, True)
+    stopped = json.loads(out)
+    assert 0 < stopped["hands_learned"] == cli_json("report", "run")["hands_learned"] < 8000
+    assert (stopped["complete"], Path("broken").exists()) == (False, False)
+    assert "It has no file yet" in cli("report", "run").stdout
+    assert "already holds results" in cli("train", "other.py", "--out", "run").stderr
+
+    Path("slow").unlink()
+    resumed, whole = cli_json("resume", "run"), cli_json("train", "whole/bot.py", *words)
+    assert without_run(resumed) == without_run(whole)
+    assert Path("broken/bot.py").read_bytes() == Path("whole/bot.py").read_bytes()
+
+
+def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_training(monkeypatch):
+    monkeypatch.setattr(training, "pack", writing_first("bot.py", training.pack))
+    done = cli("train", "bot.py", *SMALL, "--out", "run")
+    assert (done.exit_code, Path("bot.py").read_text()) == (1, "precious")
+    assert "omi-sim resume run" in done.stderr
+    Path("bot.py").unlink()
+    assert cli_json("resume", "run")["complete"]
+
+
+def writing_first(file, function):
+    def wrapped(*arguments):
+        Path(file).write_text("precious")
+        return function(*arguments)
+
+    return wrapped
+
+
+def test_it_starts_from_a_learned_player():
+    omi_sim.train("same.py", 1, 5, start="expert", games=10, seed=1)
+    experts = omi_sim.find_strategy("expert").__globals__["NETWORKS"]
+    assert abs(weights_of("same.py").astype(int) - experts[3].weights).max() <= 1
+
+
+def test_other_rules_get_a_warning():
+    plugin = "import omi_sim\n@omi_sim.scoring\ndef rule(trick, extra=1): return extra\n"
+    for file in ("rule.py", "moved.py"):
+        Path(file).write_text(plugin)
+    Path("edited.py").write_text(plugin.replace("return ", "return 2 * "))
+    cli("train", "bot.py", "--rules", "rule.py,trumps=hearts,hands=1", *SMALL)
+
+    def warnings(rules):
+        return omi_sim.tournament("bot.py", 4, rules=f"hands=1,trumps=hearts,{rules}").warnings
+
+    assert warnings("moved.py") == []
+    for rules in ("edited.py", "rule.py,scoring.extra=2", "rule.py,players=3", "scoring=none"):
+        (warning,) = (text for text in warnings(rules) if "unfinished" not in text)
+        assert "bot 'bot' learned other rules (players=4,trumps=hearts,hands=1," in warning
+    words = "penalty", "--bot", "expert", "--games", 4, "--no-length-match"
+    assert "here (players=4,lost_trick_penalty=2)" in cli("compare", *words).stderr
+    assert "learned other rules" in cli("play", "expert", "--rules", "ace-high").stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("taken.py", "already exists"),
+        ("taken.py/bot.py", "a file stands where"),
+        ("random.py", "would hide Python's own module"),
+        ("bot.py --budget 0", "budget must be from 1"),
+        ("bot.py --budget 60s", "budget must be a whole number"),
+        ("bot.py --from counter", "is not a learned player"),
+        ("bot.py --against expret", "Did you mean 'expert'"),
+        ("bot.py --transcripts bot.py", "cannot hold both"),
+    ],
+)
+def test_bad_input_is_refused_before_any_work(words, message):
+    Path("taken.py").write_text("precious")
+    done = cli("train", *words.split())
+    assert (done.exit_code, message in done.stderr) == (2, True)
+    assert [path.name for path in Path().iterdir()] == ["taken.py"]
+    assert Path("taken.py").read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [("return 77", "bad.py, line 4"), ("while view.legal: view.memory[0] += 1", "took more")],
+)
+def test_a_faulty_opponent_is_named(line, problem):
+    write_bot("bad.py", f"@strategy\ndef bad(view):\n    {line}")
+    done = cli("train", "bot.py", "--against", "bad.py", "--move-timeout", 1, *SMALL)
+    assert (done.exit_code, "bot 'bad'" in done.stderr, problem in done.stderr) == (1, True, True)
+    assert "omi-sim train bot.py --budget 2000 --against bad.py" in done.stderr
+
+
+def test_a_faulty_scoring_plugin_is_named():
+    Path("rule.py").write_text(
+        "import omi_sim\n@omi_sim.scoring\ndef rule(t): return 1 // t.number"
+    )
+    done = cli("train", "bot.py", "--rules", "rule.py", *SMALL)
+    assert (done.exit_code, "scoring plugin 'rule'" in done.stderr) == (1, True)
+
+
+def test_rules_that_pay_nothing_and_odd_names_do_no_harm():
+    rules = "trick_points=0,ace_points=0,sweep_bonus=0,max_hands=2"
+    report = cli_json("train", 'a "b".py', "--rules", rules, *SMALL)
+    assert (report["name"], report["win_rate"]) == ("a__b_", 0)
+
+
+def test_damaged_weights_and_impossible_slips_get_clear_errors():
+    cli("train", "bot.py", *SMALL)
+    assert "slips is a share" in cli("tournament", "bot.py,slips=30", "--games", 4).stderr
+    assert plays_of("bot.py,slips=0.5") != plays_of("bot.py")
+    lines = Path("bot.py").read_text().splitlines()
+    Path("cut.py").write_text("\n".join(lines[:30] + lines[31:]))
+    assert "the learned weights are damaged" in cli("tournament", "cut.py").stderr
