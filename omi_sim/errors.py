@@ -17,7 +17,7 @@ class InputError(OmiError, ValueError):
 
 
 class BotError(OmiError):
-    """A bot failed to load, to compile or to play. `game` is None if it never got to play."""
+    """A bot failed to load, to compile or to play. `game` is None outside the numbered games."""
 
     def __init__(
         self, message: str, bot: str = "", game: int | None = None, advice: str = ""

@@ -2,6 +2,7 @@
 
 from omi_sim.bits import slot
 from omi_sim.compilable import inlined
+from omi_sim.errors import InputError
 from omi_sim.game.view import View, draw_below, random_card
 from omi_sim.learning.network import Network, best_card
 from omi_sim.learning.packing import unpack
@@ -12,8 +13,12 @@ _SLIP_STEPS = 1 << 30
 
 
 def load(*texts: str) -> tuple[Network, ...]:
-    """A player's weights: one text, or one for each of several table sizes, smallest first."""
-    return tuple(map(unpack, texts))
+    """A player's weights: one text, or one for each of several table sizes in a row."""
+    networks = tuple(map(unpack, texts))
+    sizes = [network.players for network in networks]
+    if not sizes or sizes != list(range(sizes[0], sizes[-1] + 1)):
+        raise InputError(f"learned weights must be for rising table sizes with no gap, not {sizes}")
+    return networks
 
 
 @inlined

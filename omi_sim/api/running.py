@@ -12,7 +12,7 @@ from omi_sim.kinds.faults import naming_faults
 from omi_sim.kinds.kind import Kind, Result_co
 from omi_sim.report.terminal.progress_display import ProgressDisplay
 from omi_sim.runs.plan import Disqualified, Plan
-from omi_sim.runs.progress import Progress, Schooling
+from omi_sim.runs.progress import Progress, TrainingProgress
 from omi_sim.runs.rounds import Rounds, SaveProgress
 from omi_sim.runs.runner import Runner
 from omi_sim.runs.storage.folder import RunFolder, new_default_path, own_files, read_run
@@ -76,7 +76,7 @@ class ActiveRun(Generic[Result_co]):
         self._folder = folder
         self._path = folder.path if folder else None
         self._execution = execution
-        self._display = ProgressDisplay(execution.quiet)
+        self._display = ProgressDisplay(execution.quiet, is_saved=folder is not None)
         self._runner = self._new_runner(plan, progress)
 
     def play(self) -> Result_co:
@@ -150,7 +150,7 @@ class ActiveRun(Generic[Result_co]):
                 runner.run(pool, self._display)
             return runner.progress
 
-        def train() -> dict[str, Schooling]:
+        def train() -> dict[str, TrainingProgress]:
             with naming_faults(self._runner.plan, None):
                 return train_players(self._runner, pool, self._display)
 

@@ -13,13 +13,13 @@ from omi_sim.kinds.commands import bot_argument
 from omi_sim.kinds.training import Train
 from omi_sim.learning.packing import pack
 from omi_sim.learning.plugin_text import TAKEN_NAMES
-from omi_sim.learning.syllabus import DEFAULT_BUDGET, MAX_BUDGET
+from omi_sim.learning.schedule import DEFAULT_BUDGET, MAX_BUDGET
 from omi_sim.plugins.entrants import BotLike, find_bots
 from omi_sim.plugins.learners import network_of
 from omi_sim.plugins.naming import new_bot_file
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.plan import Plan, Training, only_line_up
-from omi_sim.runs.streams.stream_file import check_new_file, check_writable
+from omi_sim.runs.streams.stream_file import check_new_file, check_writable, writing
 
 if TYPE_CHECKING:
     from omi_sim.report.training import TrainingResult
@@ -53,8 +53,10 @@ def train(
     path, name = new_bot_file(file, TAKEN_NAMES)
     target = check_new_file(path)
     check_writable(Path(target))
-    if any(stream.path == target for stream in options.streams.values()):
-        raise InputError(f"{path} cannot hold both the player and its games")
+    others = [Path(stream.path) for stream in options.streams.values()]
+    others += [execution.out.absolute()] if isinstance(execution.out, Path) else []
+    if any(other.is_relative_to(target) for other in others):
+        raise InputError(f"{path} cannot hold both the player and its results")
     training = Training(name, hands, target, alone=against is not None)
     if start is not None:
         (first,) = find_bots([], [start])
@@ -71,4 +73,6 @@ def train(
         metrics=read.read_metrics(run),
         trainings=(training,),
     )
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
     return play_new(Train(), plan, execution)

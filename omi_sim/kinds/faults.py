@@ -13,7 +13,7 @@ from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import plugin_of
 from omi_sim.runs.plan import BASE, LineUp, Plan
-from omi_sim.runs.tasks import PlayFaultError, Turn
+from omi_sim.runs.tasks import IN_TRAINING, PlayFaultError, Turn
 
 
 @contextlib.contextmanager
@@ -30,7 +30,8 @@ def _culprit(turn: Turn, plan: Plan, line_up: LineUp) -> tuple[Plugin, list[str]
     trick = " ".join(map(card_text, turn.trick))
     if turn.metric is not None:
         return plan.metrics[turn.metric], [f"  in game {turn.game}"]
-    where = f"  in game {turn.game}, hand {turn.hand}"
+    game = "a game of the training" if turn.game == IN_TRAINING else f"game {turn.game}"
+    where = f"  in {game}, hand {turn.hand}"
     if turn.is_scoring and (scoring := plugin_of(line_up.matches[turn.match].rules)):
         number = (turn.play - len(turn.trick)) // line_up.players
         return scoring, [f"{where}, trick {number}", f"  cards: {trick}"]
@@ -62,7 +63,8 @@ def describe(
         )
         lines.append(f"  under: {match.title}{games}")
     advice = _advice(fault, plan, folder) if repeatable else ""
-    return BotError("\n".join(lines), plugin.label * (plugin.role == BOT), turn.game, advice)
+    game = None if turn.game == IN_TRAINING else turn.game
+    return BotError("\n".join(lines), plugin.label * (plugin.role == BOT), game, advice)
 
 
 def _advice(fault: PlayFaultError, plan: Plan, folder: Path | None) -> str:

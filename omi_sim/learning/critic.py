@@ -31,7 +31,7 @@ def _holding(view: View, scene: Scene, others: int, suit: int) -> int:
     held, theirs = in_suit(view.held, suit), in_suit(others, suit)
     scoring = in_suit(scene.stakes.prizes | scene.stakes.dangers, suit)
     holder = choose(held & scoring, 3, choose(theirs & scoring, 2, view.unseen & scoring != 0))
-    rest = 4 * min(count_bits(theirs) + 1 >> 1, 3) + holder
+    rest = 4 * min((count_bits(theirs) + 1) >> 1, 3) + holder
     return row(_HOLDING, count_bits(held), higher(held, theirs), rest)
 
 

@@ -1,4 +1,4 @@
-"""A pupil's decision: it draws a card by the ratings, and notes all that learning will need."""
+"""A learner's decision: it draws a card by the ratings, and notes all that learning will need."""
 
 from typing import Annotated, NamedTuple
 
@@ -18,7 +18,7 @@ MOST_CHOICES = 52 * 26
 
 
 class Decision:
-    """One turn at which a pupil had a choice."""
+    """One turn at which a learner had a choice."""
 
     seat: int
     situation: int

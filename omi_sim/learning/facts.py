@@ -54,16 +54,16 @@ def scene_of(view: View, stakes: Stakes) -> Scene:
     while trick * players < view.plays - view.position:
         place = 8 * suit_of(history[slot(trick * players)])
         trick += 1
-        last_leads = last_leads & ~(255 << place) | trick << place
+        last_leads = (last_leads & ~(255 << place)) | (trick << place)
     draws = (view.stock + players - 1) // players
     after = view.trick_size - view.position - 1
-    return Scene(stakes, after, trick, draws, min(draws + 1 >> 1, 2), last_leads)
+    return Scene(stakes, after, trick, draws, min((draws + 1) // 2, 2), last_leads)
 
 
 @inlined
 def higher(cards: int, rivals: int) -> int:
     """Within a suit: how many of `cards` are above all of `rivals`."""
-    return count_bits(cards >> highest_bit(rivals) + 1)
+    return count_bits(cards >> (highest_bit(rivals) + 1))
 
 
 @inlined
@@ -162,7 +162,7 @@ class LastLead(NamedTuple):
 def last_lead_of(view: View, scene: Scene, suit: int) -> LastLead:
     """A seat that did not follow may have drawn the suit since, so the age matters."""
     players, history, seats = view.players, view.history_card, view.history_seat
-    number = scene.last_leads >> 8 * suit & 255
+    number = (scene.last_leads >> (8 * suit)) & 255
     start, lacking, followed = max(number - 1, 0) * players, 0, 0
     for play in range(start, start + players):
         own = in_suit(1 << (history[slot(play)] & 63), suit)
@@ -179,7 +179,7 @@ def last_lead_of(view: View, scene: Scene, suit: int) -> LastLead:
 _LENGTHS = _layout.fact(6, 13)  # other cards held, cards unseen
 _SCORING = _layout.fact(3, 3, 12)  # where its prizes and its dangers are; length and phase
 _TOPS = _layout.fact(4, 5, 5)  # unseen cards above the best three held
-_VOIDS = _layout.fact(7, 4, 2)  # a `LastLead`'s age and voids; whether a prize is unseen
+_VOIDS = _layout.fact(7, 4, 2)  # a `LastLead`'s `age` and `lacking`; whether a prize is unseen
 SUIT_FACTS = 4
 
 

@@ -17,7 +17,7 @@ _FORGETTING = 0.01
 _FLOOR = 0.01  # keeps the steps small for facts that seldom come up
 
 
-class Pupil(NamedTuple):
+class Learner(NamedTuple):
     """A network in training, with its critic. All three go by situation and row."""
 
     weights: FloatCube
@@ -27,18 +27,18 @@ class Pupil(NamedTuple):
 
 @inlined
 def teach_player(
-    pupil: Pupil, notes: Notes, decision: Decision, surprise: float, curiosity: float
+    learner: Learner, notes: Notes, decision: Decision, advantage: float, entropy_bonus: float
 ) -> None:
-    """Adds the gradient of `surprise * log(chance of the chosen card) + curiosity * entropy`."""
-    gradient = pupil.gradient[slot(decision.situation)]
-    output, mean_rating = row_of(pupil.weights[slot(decision.situation)], OUTPUT), 0.0
+    """Adds the gradient of `advantage * log(chosen card's chance) + entropy_bonus * entropy`."""
+    gradient = learner.gradient[slot(decision.situation)]
+    output, mean_rating = row_of(learner.weights[slot(decision.situation)], OUTPUT), 0.0
     for place in range(decision.start, decision.stop):
         mean_rating += notes.choices[slot(place)].chance * notes.choices[slot(place)].rating
     for_position = for_output = output * 0.0
     for place in range(decision.start, decision.stop):
         choice = notes.choices[slot(place)]
-        push = surprise * ((place == decision.chosen) - choice.chance)
-        push -= curiosity * choice.chance * (choice.rating - mean_rating)
+        push = advantage * ((place == decision.chosen) - choice.chance)
+        push -= entropy_bonus * choice.chance * (choice.rating - mean_rating)
         if abs(push) > _NEGLIGIBLE:
             hidden = row_of(notes.hidden, place)
             for_rows = where_positive(hidden, output * push)
@@ -50,21 +50,25 @@ def teach_player(
 
 
 @inlined
-def teach_critic(pupil: Pupil, notes: Notes, number: int, surprise: float) -> None:
-    """Adds the gradient of `surprise * expected`, for the hand's decision of this number."""
+def teach_critic(learner: Learner, notes: Notes, number: int, advantage: float) -> None:
+    """Adds the gradient of `advantage * expected`, for the hand's decision of this number."""
     decision, hidden = notes.decisions[slot(number)], row_of(notes.critic_hidden, number)
-    gradient = pupil.gradient[CRITIC]
-    for_rows = where_positive(hidden, row_of(pupil.weights[CRITIC], OUTPUT) * surprise)
+    gradient = learner.gradient[CRITIC]
+    for_rows = where_positive(hidden, row_of(learner.weights[CRITIC], OUTPUT) * advantage)
     add_to_rows(gradient, decision.position_rows, for_rows)
     add_to_rows(gradient, decision.critic_rows, for_rows)
-    add_to_rows(gradient, (OUTPUT,), where_positive(hidden, hidden * surprise))
+    add_to_rows(gradient, (OUTPUT,), where_positive(hidden, hidden * advantage))
 
 
 @Kernel
-def take_step(pupil: Pupil, rate: float) -> None:
+def take_step(learner: Learner, rate: float) -> None:
     """RMSprop, with one scale for each row. The gradient is left at zero."""
     for part in range(CRITIC + 1):
-        weights, gradient, spread = pupil.weights[part], pupil.gradient[part], pupil.spread[part]
+        weights, gradient, spread = (
+            learner.weights[part],
+            learner.gradient[part],
+            learner.spread[part],
+        )
         for row in range(len(spread)):
             slope = row_of(gradient, row)
             square = dot(slope, slope) / WIDTH

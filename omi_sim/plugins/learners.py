@@ -1,6 +1,6 @@
 """Learned players as plugins: which rules they learned, and their weights."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from omi_sim.errors import InputError
@@ -17,6 +17,8 @@ _MOST_NAMED = 3
 def rules_signature(rules: Rules) -> str:
     """Their text, the same on any machine: a scoring plugin goes by its name and its source."""
     settings = {"players": rules.players} | rules.differences()
+    for key in ("max_hands", "target", "finish") if rules.hands else ("max_hands",):
+        settings.pop(key, None)  # nothing in how to play turns on it
     if plugin := plugin_of(rules):
         settings["scoring"] = f"{plugin.name}@{plugin.text_hash[:8]}"
     return settings_text(settings)
@@ -28,17 +30,19 @@ def _listed(signatures: Iterable[str]) -> str:
     return "; ".join(distinct[:_MOST_NAMED] + more)
 
 
-def unlearned_rules(bots: Iterable[Plugin], played: Iterable[Rules]) -> list[str]:
+def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str]:
     """A warning for each learned player that plays under rules which it did not learn."""
-    learners = {bot.name: bot.learned for bot in bots if bot.learned}
+    # One warning serves a player that is entered several times, by its first label.
+    learners = {(bot.file, bot.name): bot for bot in reversed(bots) if bot.learned}
     signatures = list(map(rules_signature, played)) if learners else []
     warnings = []
-    for name, learned in learners.items():
+    for bot in reversed(learners.values()):
+        learned = bot.learned
         if others := [rules for rules in signatures if rules not in learned]:
             sizes = {rules.partition(",")[0] for rules in others}
             nearest = [rules for rules in learned if rules.partition(",")[0] in sizes] or learned
             warnings.append(
-                f"bot {name!r} learned other rules ({_listed(nearest)}) than it plays here "
+                f"{bot.title} learned other rules ({_listed(nearest)}) than it plays here "
                 f"({_listed(others)}), and has not adapted. `omi-sim train` makes one that has."
             )
     return warnings

@@ -96,6 +96,8 @@ def new_bot_file(given: str | os.PathLike[str], taken: Sequence[str]) -> tuple[P
         file = Path(f"{file}.py")
     if file.stem in sys.stdlib_module_names:
         raise InputError(f"{file.name} would hide Python's own module. Choose another name")
+    if file.stem == "omi_sim":
+        raise InputError(f"{file.name} would hide omi-sim itself. Choose another name")
     name = unicodedata.normalize("NFKC", re.sub(r"\W", "_", file.stem))  # as Python reads names
     usable = name.isidentifier() and not keyword.iskeyword(name) and name not in taken
     return file, name if usable else "my_bot"

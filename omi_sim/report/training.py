@@ -13,7 +13,7 @@ from omi_sim.report.terminal import layout, match_text
 from omi_sim.report.terminal.layout import TextTable
 from omi_sim.report.tournament import TournamentResult
 from omi_sim.runs.plan import Training
-from omi_sim.runs.progress import Schooling
+from omi_sim.runs.progress import TrainingProgress
 
 if TYPE_CHECKING:
     from omi_sim.report.page.canvas import Chart
@@ -29,8 +29,8 @@ class TrainingResult(TournamentResult):
         return self._plan.trainings[0]
 
     @property
-    def _schooling(self) -> Schooling:
-        return self._progress.trainings.get(self._training.name, Schooling(0))
+    def _trained(self) -> TrainingProgress:
+        return self._progress.trainings.get(self._training.name, TrainingProgress(0))
 
     @property
     def _standing(self) -> Standing | None:
@@ -51,7 +51,7 @@ class TrainingResult(TournamentResult):
 
     @functools.cached_property
     def _curve(self) -> Table[CurvePoint]:
-        return learning_curve(self._schooling.curve, self._confidence)
+        return learning_curve(self._trained.curve, self._confidence)
 
     def _make_tables(self) -> Mapping[str, Table[object]]:
         return {**super()._make_tables(), "curve": self._curve}
@@ -60,7 +60,7 @@ class TrainingResult(TournamentResult):
         return {
             "name": self._training.name,
             "budget": self._training.budget,
-            "hands_learned": self._schooling.hands,
+            "hands_learned": self._trained.hands,
             "self_play": not self._training.alone,
             "from": self._training.start_argument or None,
             "against": self._labels[-1],
@@ -72,7 +72,7 @@ class TrainingResult(TournamentResult):
         }
 
     def _run_keys(self) -> dict[str, object]:
-        file, seconds = self.file and str(self.file), self._schooling.seconds
+        file, seconds = self.file and str(self.file), self._trained.seconds
         return super()._run_keys() | {"file": file, "training_seconds": seconds}
 
     @property
@@ -81,7 +81,7 @@ class TrainingResult(TournamentResult):
         how = f"alone among copies of {opponent}" if training.alone else "of self-play"
         start = f", starting from {training.start_argument}" * bool(training.start)
         if self.file is None:
-            hands = f"{self._schooling.hands:,} of {training.budget:,} hands"
+            hands = f"{self._trained.hands:,} of {training.budget:,} hands"
             return [f"{training.name} has learned from {hands} {how}. It has no file yet."]
         learned = f"{training.name} learned from {training.budget:,} hands {how}{start}."
         if own is None:
@@ -99,7 +99,10 @@ class TrainingResult(TournamentResult):
             return []
         opponent, gain = self._labels[-1], int(1000 * ((own.win_rate_low or 0) - own.par)) / 10
         if gain > 0:
-            return [f"So {opponent} can be exploited for at least {gain:.1f} points above par."]
+            return [
+                f"So {opponent} can be exploited: by that interval, for a win rate at least "
+                f"{gain:.1f} percentage points above par."
+            ]
         return [f"It found no clear way to exploit {opponent}. A larger --budget still might."]
 
     @property
@@ -120,15 +123,22 @@ class TrainingResult(TournamentResult):
         lines = [
             [
                 f"{point.hands:,}",
+                f"{point.games:,}",
                 layout.percent(point.win_rate, 1),
                 layout.span(point.win_rate_low, point.win_rate_high, 100, 1),
                 "█" * round(_BAR_LENGTH * point.win_rate / top),
             ]
             for point in self._curve
         ]
-        header = ["hands learned", "win rate", f"{layout.level(self._confidence)} interval", ""]
+        header = [
+            "hands learned",
+            "games",
+            "win rate",
+            f"{layout.level(self._confidence)} interval",
+            "",
+        ]
         title = f"Learning curve: short exams, alone among copies of {self._labels[-1]}"
-        return TextTable(title, header, lines, ">>>" + TextTable.PICTURE)
+        return TextTable(title, header, lines, ">>>>" + TextTable.PICTURE)
 
     def _sections(self) -> list[TextTable | str]:
         curve: list[TextTable | str] = [self._curve_text()] if self._curve else []
@@ -138,8 +148,10 @@ class TrainingResult(TournamentResult):
         return [*curve, *own_metrics, match_text.point_sources(self._rows.standings)]
 
     def _whereabouts(self) -> list[str]:
-        lines, seconds = [], self._schooling.seconds
+        lines, seconds = [], self._trained.seconds
         if seconds:
-            lines.append(f"Learned from {self._schooling.hands / seconds:,.0f} hands per second")
+            lines.append(f"Learned from {self._trained.hands / seconds:,.0f} hands per second")
         wrote = [f"Wrote {short_path(self.file)}"] if self.file else []
+        if self.file and not self.file.exists():
+            wrote[0] += ", which is no longer there. run.json has a copy"
         return [*lines, *self._saved_files(), *wrote]

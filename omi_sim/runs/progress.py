@@ -4,7 +4,7 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from omi_sim.learning.knowledge import Knowledge
+from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.streams.stream_file import Extent
@@ -29,7 +29,7 @@ class Round(NamedTuple):
 
 
 class Exam(NamedTuple):
-    """A point of a learning curve: how a pupil did after learning from so many hands."""
+    """A point of a learning curve: how a learner did after learning from so many hands."""
 
     hands: int
     games: int
@@ -37,16 +37,16 @@ class Exam(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Schooling:
-    """How far a training has come. It has `knowledge` until its end, and then a packed `player`."""
+class TrainingProgress:
+    """How far a training has come. It has a `checkpoint`, or at its end a packed `player`."""
 
     method: int
-    per_point: float = 0.0  # 0 before the survey
+    per_point: float | None = None  # what the survey found
     rounds: int = 0
     hands: int = 0
     seconds: float = 0.0
     curve: tuple[Exam, ...] = ()
-    knowledge: Knowledge | None = None
+    checkpoint: Checkpoint | None = None
     player: str | None = None
 
 
@@ -65,7 +65,7 @@ class Progress:
     rounds: dict[str, Round] = field(default_factory=dict)
     files_unfinished: bool = False  # whether the streams may go on past this point
     unrepeatable: tuple[str, ...] = ()  # bots that played one game in two ways
-    trainings: dict[str, Schooling] = field(default_factory=dict)  # by name
+    trainings: dict[str, TrainingProgress] = field(default_factory=dict)  # by name
 
     @classmethod
     def at_start(cls, plan: Plan) -> "Progress":

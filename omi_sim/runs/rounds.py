@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Progress, Round, Schooling
+from omi_sim.runs.progress import Progress, Round, TrainingProgress
 
 Outcome = TypeVar("Outcome")
 SaveProgress = Callable[[Progress], None]
@@ -27,7 +27,7 @@ class Rounds:
         saved: dict[str, Round],
         play_plan: Callable[[Plan, Progress, SaveProgress], Progress],
         save: Callable[[dict[str, Round]], None],
-        train: Callable[[], dict[str, Schooling]],
+        train: Callable[[], dict[str, TrainingProgress]],
     ) -> None:
         self.train = train
         self._rounds = saved

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from omi_sim.errors import InputError
 from omi_sim.runs import rechecking
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Progress, Round, Schooling
+from omi_sim.runs.progress import Progress, Round, TrainingProgress
 from omi_sim.runs.rounds import SaveProgress
 from omi_sim.runs.schedule import Schedule, StopRule, next_look
 from omi_sim.runs.storage.atomic import FileInUseError
@@ -119,7 +119,7 @@ class Runner:
         self._update(rounds=rounds)
         self.checkpoint()
 
-    def keep_trainings(self, trainings: dict[str, Schooling]) -> None:
+    def keep_trainings(self, trainings: dict[str, TrainingProgress]) -> None:
         """Notes how far they have come, and now and then writes a checkpoint."""
         self._update(trainings=trainings)
         self._checkpoint_if_due()

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from omi_sim.engine.state import Arena
 from omi_sim.engine.step import is_being_scored
-from omi_sim.learning.knowledge import Knowledge
-from omi_sim.learning.syllabus import Course, Lesson
+from omi_sim.learning.checkpoint import Checkpoint
+from omi_sim.learning.schedule import Lesson, Setup
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.tallies.sums import Tally
+
+IN_TRAINING = -1  # in place of a game's number: a training's games have none
 
 
 @dataclass(frozen=True)
@@ -51,28 +53,28 @@ class Survey(NamedTuple):
 
     line_up: int
     match: int
-    knowledge: Knowledge
-    course: Course
+    checkpoint: Checkpoint
+    setup: Setup
     key: int
 
 
-class Study(NamedTuple):
-    """Take a pupil through a lesson, under the rules of a match."""
+class Learn(NamedTuple):
+    """Take a learner through a lesson, under the rules of a match."""
 
     line_up: int
     match: int
-    knowledge: Knowledge
-    course: Course
+    checkpoint: Checkpoint
+    setup: Setup
     lesson: Lesson
 
 
-Task = Prepare | Chunk | Recheck | Survey | Study
+Task = Prepare | Chunk | Recheck | Survey | Learn
 
 
-class Studied(NamedTuple):
-    """What a pupil knows after a lesson, and how the exam before it went."""
+class LessonResult(NamedTuple):
+    """What a learner knows after a lesson, and how the exam before it went."""
 
-    knowledge: Knowledge
+    checkpoint: Checkpoint
     games: int
     wins: int
 

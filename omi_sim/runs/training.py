@@ -2,90 +2,106 @@
 
 import dataclasses
 import time
+import warnings
+from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future
 
+from omi_sim.errors import OmiWarning
 from omi_sim.game.rng import subkey
+from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.facts import stakes_under
-from omi_sim.learning.knowledge import Knowledge
 from omi_sim.learning.packing import pack, unpack
-from omi_sim.learning.syllabus import METHOD, Course, Syllabus
+from omi_sim.learning.schedule import METHOD, Setup, TrainingSchedule
 from omi_sim.runs.plan import PURPOSES, Plan, Training
-from omi_sim.runs.progress import Exam, Schooling
+from omi_sim.runs.progress import Exam, TrainingProgress
 from omi_sim.runs.runner import Observer, Runner
-from omi_sim.runs.tasks import Studied, Study, Survey
+from omi_sim.runs.tasks import Job, Learn, LessonResult, Survey
 from omi_sim.runs.workers.pool import Pool, result_of
 
 
-class _Trainee:
-    """One training in progress. `schooling` is replaced whole, so an interrupt cannot tear it."""
+class _ActiveTraining:
+    """One training in progress. `progress` is replaced whole, so an interrupt cannot tear it."""
 
-    def __init__(self, plan: Plan, training: Training, saved: Schooling | None) -> None:
+    def __init__(self, plan: Plan, training: Training, saved: TrainingProgress | None) -> None:
         self.name = training.name
         self._rules = plan.rules.as_view()
+        self._where = 0, 0  # its line-up and match
         self._alone = training.alone
         self._start = unpack(training.start) if training.start else None
         key = subkey(plan.seed, PURPOSES.index("training"))
-        self._syllabus = Syllabus(key, training.budget)
-        if saved is None or (saved.method != METHOD and not saved.player):
-            first = Knowledge.at_start(self._syllabus.weights_key, self._start)
-            saved = Schooling(METHOD, knowledge=first)
-        self.schooling = saved
+        self._schedule = TrainingSchedule(key, training.budget)
+        if saved and saved.method != METHOD and not saved.player:
+            message = f"another version began to train {self.name}, so it starts again"
+            warnings.warn(message, OmiWarning, stacklevel=1)
+            saved = None
+        if saved is None:
+            first = Checkpoint.at_start(self._schedule.weights_key, self._start)
+            saved = TrainingProgress(METHOD, checkpoint=first)
+        self.progress = saved
+        self._futures: list[Future[object]] = []
+        self._since = 0.0
 
-    def tasks(self) -> list[Survey] | list[Study]:
-        """Those of its next round. There are none once it is finished."""
-        knowledge, stakes = self.schooling.knowledge, stakes_under(self._rules)
-        if knowledge is None:
-            return list[Study]()
-        if not self.schooling.per_point:
-            return [Survey(0, 0, knowledge, Course(stakes, False, 1.0), self._syllabus.survey_key)]
-        course = Course(stakes, self._alone, self.schooling.per_point)
-        lessons = self._syllabus.lessons(self.schooling.rounds)
-        return [Study(0, 0, knowledge, course, lesson) for lesson in lessons]
+    @property
+    def is_finished(self) -> bool:
+        return self.progress.player is not None
 
-    def add_survey(self, per_point: float) -> None:
-        self.schooling = dataclasses.replace(self.schooling, per_point=per_point)
+    def submit(self, pool: Pool, job: Job) -> None:
+        """Queues what comes next: the survey, or a round's lessons."""
+        self._since = time.perf_counter()
+        self._futures = [pool.submit(job, task) for task in self._tasks()]
 
-    def add_round(self, lanes: list[Studied], seconds: float) -> None:
-        before, rounds = self.schooling, self.schooling.rounds + 1
+    def _tasks(self) -> Iterator[Survey | Learn]:
+        checkpoint, per_point = self.progress.checkpoint, self.progress.per_point
+        assert checkpoint is not None
+        stakes = stakes_under(self._rules)
+        if per_point is None:
+            setup = Setup(stakes, alone=False, per_point=1.0)
+            yield Survey(*self._where, checkpoint, setup, self._schedule.survey_key)
+            return
+        for lesson in self._schedule.lessons(self.progress.rounds):
+            yield Learn(*self._where, checkpoint, Setup(stakes, self._alone, per_point), lesson)
+
+    def collect(self, pool: Pool) -> None:
+        """Waits for what it queued, and adds that."""
+        results = [result_of(future, pool) for future in self._futures]
+        if self.progress.per_point is None:
+            self.progress = dataclasses.replace(self.progress, per_point=results[0])
+        else:
+            self._add_round(results, time.perf_counter() - self._since)
+
+    def _add_round(self, lanes: list[LessonResult], seconds: float) -> None:
+        before, rounds = self.progress, self.progress.rounds + 1
         exam = Exam(before.hands, sum(x.games for x in lanes), sum(x.wins for x in lanes))
-        knowledge = Knowledge.mean_of([lane.knowledge for lane in lanes])
-        is_done = rounds > self._syllabus.rounds
-        self.schooling = dataclasses.replace(
+        checkpoint = Checkpoint.mean_of([lane.checkpoint for lane in lanes])
+        is_done = rounds > self._schedule.rounds
+        self.progress = dataclasses.replace(
             before,
             rounds=rounds,
-            hands=self._syllabus.hands_before(rounds),
+            hands=self._schedule.hands_before(rounds),
             seconds=before.seconds + seconds,
             curve=(*before.curve, exam) if exam.games else before.curve,
-            knowledge=None if is_done else knowledge,
-            player=pack(knowledge.finished(self._rules, self._start)) if is_done else None,
+            checkpoint=None if is_done else checkpoint,
+            player=pack(checkpoint.finished(self._rules, self._start)) if is_done else None,
         )
 
 
-def train_players(runner: Runner, pool: Pool, observer: Observer) -> dict[str, Schooling]:
+def train_players(runner: Runner, pool: Pool, observer: Observer) -> dict[str, TrainingProgress]:
     """Does what is left of the plan's trainings. A plugin's fault comes out as `PlayFaultError`."""
     plan, saved = runner.plan, runner.progress.trainings
-    trainees = [_Trainee(plan, training, saved.get(training.name)) for training in plan.trainings]
-
-    def submit() -> "dict[_Trainee, list[Future[object]]]":
-        tasks = {trainee: trainee.tasks() for trainee in trainees}
-        return {
-            t: [pool.submit(runner.job, each) for each in own] for t, own in tasks.items() if own
-        }
-
-    pending = submit()
+    trainings = [_ActiveTraining(plan, each, saved.get(each.name)) for each in plan.trainings]
+    waiting = deque(training for training in trainings if not training.is_finished)
+    for training in waiting:
+        training.submit(pool, runner.job)
     runner.prepare(pool, observer)  # the other workers compile meanwhile
     try:
-        while pending:
-            started = time.perf_counter()
-            results = {t: [result_of(each, pool) for each in own] for t, own in pending.items()}
-            seconds = (time.perf_counter() - started) / len(results)
-            for trainee, lanes in results.items():
-                if trainee.schooling.per_point:
-                    trainee.add_round(lanes, seconds)
-                else:
-                    trainee.add_survey(*lanes)
-            pending = submit()  # first, so that the workers do not wait for a checkpoint
-            runner.keep_trainings({trainee.name: trainee.schooling for trainee in trainees})
+        while waiting:
+            training = waiting.popleft()
+            training.collect(pool)
+            if not training.is_finished:  # first, so that no worker waits for a checkpoint
+                training.submit(pool, runner.job)
+                waiting.append(training)
+            runner.keep_trainings({each.name: each.progress for each in trainings})
             observer.trained(plan, runner.progress)
     finally:
         runner.checkpoint()

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from omi_sim.engine.stepped_game import new_arenas
-from omi_sim.learning import lessons
+from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.critic import CRITIC
 from omi_sim.learning.decisions import exp
 from omi_sim.learning.facts import OUTPUT, stakes_under
-from omi_sim.learning.knowledge import Knowledge
-from omi_sim.learning.practice import PATIENCE
-from omi_sim.learning.syllabus import Course
+from omi_sim.learning.practice import GAE_LAMBDA
+from omi_sim.learning.schedule import Setup
+from omi_sim.learning.trainer import Trainer
 from omi_sim.plugins.scoring import read_rules
 
-PER_POINT, CURIOSITY = 0.01, 0.3
+PER_POINT, ENTROPY_BONUS = 0.01, 0.3
 
 
 def rating(weights, rows):
@@ -31,7 +31,7 @@ def judged(weights, decision, choices):
     return ratings - np.log(np.exp(ratings).sum()), expected
 
 
-def surprises(weights, decisions, choices, scores):
+def advantages(weights, decisions, choices, scores):
     """Generalised advantage estimates, each summed forwards from its definition."""
     found = {}
     for seat, score in enumerate(scores):
@@ -39,33 +39,33 @@ def surprises(weights, decisions, choices, scores):
         outlooks = [decisions[n]["gained"] + judged(weights, decisions[n], choices)[1] for n in own]
         steps = np.diff([*outlooks, (len(scores) * score - sum(scores)) * PER_POINT])
         for place, number in enumerate(own):
-            found[number] = sum(x * PATIENCE**k for k, x in enumerate(steps[place:]))
+            found[number] = sum(x * GAE_LAMBDA**k for k, x in enumerate(steps[place:]))
     return found
 
 
 @pytest.mark.parametrize("rules", ["standard", "players=3,trumps=clubs,points.QS=-60"])
 def test_the_gradient_of_a_hand(rules):
     rules = read_rules(rules)
-    arenas, knowledge = new_arenas(rules), Knowledge.at_start(1, None)
-    knowledge.weights[:, OUTPUT] *= 3  # so that the cards' chances differ
-    course = Course(stakes_under(rules.as_view()), False, PER_POINT)
-    classroom = lessons.Classroom(arenas, knowledge, course)
-    classroom.practise(5, 1, CURIOSITY)
+    arenas, checkpoint = new_arenas(rules), Checkpoint.at_start(1, None)
+    checkpoint.weights[:, OUTPUT] *= 3  # so that the cards' chances differ
+    setup = Setup(stakes_under(rules.as_view()), False, PER_POINT)
+    trainer = Trainer(arenas, checkpoint, setup)
+    trainer.practise(5, 1, ENTROPY_BONUS)
 
-    notes, weights = classroom.desk.notes, knowledge.weights.astype(float)
+    notes, weights = trainer.scratch.notes, checkpoint.weights.astype(float)
     decisions = notes.decisions[notes.decisions["stop"] > 0]
     scores = arenas["state"]["scores"][0, : rules.players]
-    fixed = surprises(weights, decisions, notes.choices, scores)
+    fixed = advantages(weights, decisions, notes.choices, scores)
 
     def objective(weights):
         total = 0
         for number, decision in enumerate(decisions):
             logs, expected = judged(weights, decision, notes.choices)
             total += fixed[number] * (logs[decision["chosen"] - decision["start"]] + expected)
-            total -= CURIOSITY * np.exp(logs) @ logs
+            total -= ENTROPY_BONUS * np.exp(logs) @ logs
         return total
 
-    generator, gradient = np.random.default_rng(1), classroom.pupil.gradient
+    generator, gradient = np.random.default_rng(1), trainer.learner.gradient
     assert len(decisions) > 20
     for part in range(CRITIC + 1):
         for rows in (slice(OUTPUT, OUTPUT + 1), slice(OUTPUT + 1, None)):

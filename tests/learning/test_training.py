@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import omi_sim
-from omi_sim.learning.syllabus import Syllabus
+from omi_sim.learning.schedule import TrainingSchedule
 from omi_sim.runs import training
 from tests.helpers import COMMAND, cli, cli_json, plays_of, wait_until, without_run, write_bot
 
@@ -39,7 +39,7 @@ def test_it_writes_an_ordinary_bot_and_measures_it_on_other_shuffles():
 
 
 def test_one_seed_gives_one_player_on_any_workers():
-    assert Syllabus(0, 1_000_000).lanes > 1
+    assert TrainingSchedule(0, 1_000_000).lanes > 1
     first, second = (
         omi_sim.train(f"{jobs}/bot.py", "1M", rules=QUICK, games=40, seed=1, jobs=jobs)
         for jobs in (1, 3)
@@ -56,8 +56,8 @@ def test_one_seed_gives_one_player_on_any_machine():
 
 @pytest.mark.parametrize("budget", [1, 7, 4097, 999_999, 1_000_003, 70_000_001])
 def test_the_lessons_add_up_to_the_budget_and_share_no_shuffles(budget):
-    syllabus = Syllabus(1, budget)
-    lessons = [each for number in range(syllabus.rounds + 1) for each in syllabus.lessons(number)]
+    schedule = TrainingSchedule(1, budget)
+    lessons = [each for number in range(schedule.rounds + 1) for each in schedule.lessons(number)]
     assert sum(lesson.hands for lesson in lessons) == budget
     assert len({lesson.key for lesson in lessons}) == len(lessons)
     assert not {lesson.key for lesson in lessons} & {lesson.exam_key for lesson in lessons}
@@ -84,7 +84,7 @@ def test_ctrl_c_loses_little_and_the_run_resumes():
     assert (process.returncode, b"omi-sim resume run" in errors) == (130, True)
     stopped = json.loads(out)
     assert 0 < stopped["hands_learned"] == cli_json("report", "run")["hands_learned"] < 8000
-    assert (stopped["complete"], Path("broken").exists()) == (False, False)
+    assert (stopped["complete"], Path("broken/bot.py").exists()) == (False, False)
     assert "It has no file yet" in cli("report", "run").stdout
     assert "already holds results" in cli("train", "other.py", "--out", "run").stderr
 
@@ -94,21 +94,22 @@ def test_ctrl_c_loses_little_and_the_run_resumes():
     assert Path("broken/bot.py").read_bytes() == Path("whole/bot.py").read_bytes()
 
 
-def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_training(monkeypatch):
-    monkeypatch.setattr(training, "pack", writing_first("bot.py", training.pack))
-    done = cli("train", "bot.py", *SMALL, "--out", "run")
-    assert (done.exit_code, Path("bot.py").read_text()) == (1, "precious")
-    assert "omi-sim resume run" in done.stderr
-    Path("bot.py").unlink()
-    assert cli_json("resume", "run")["complete"]
-
-
-def writing_first(file, function):
-    def wrapped(*arguments):
-        Path(file).write_text("precious")
-        return function(*arguments)
-
-    return wrapped
+@pytest.mark.parametrize(
+    ("meddle", "place"),
+    [
+        (lambda: Path("bots/bot.py").write_text("precious"), "bots/bot_2.py"),
+        (lambda: Path("bots").rmdir(), "bot.py"),
+    ],
+)
+def test_nothing_is_lost_if_its_place_is_taken_or_gone(meddle, place, monkeypatch):
+    pack = training.pack
+    monkeypatch.setattr(training, "pack", lambda network: (meddle(), pack(network))[1])
+    with pytest.warns(UserWarning, match="so the player is in"):
+        result = omi_sim.train("bots/bot.py", 2000, games=40, seed=1)
+    assert (result.file, result.complete) == (Path(place).absolute(), True)
+    assert place == "bot.py" or Path("bots/bot.py").read_text() == "precious"
+    result.file.unlink()
+    assert "no longer there" in str(result)
 
 
 def test_it_starts_from_a_learned_player():
@@ -127,10 +128,13 @@ def test_other_rules_get_a_warning():
     def warnings(rules):
         return omi_sim.tournament("bot.py", 4, rules=f"hands=1,trumps=hearts,{rules}").warnings
 
-    assert warnings("moved.py") == []
+    assert warnings("moved.py,max_hands=9,target=7") == ["target has no effect under hands=1."]
     for rules in ("edited.py", "rule.py,scoring.extra=2", "rule.py,players=3", "scoring=none"):
         (warning,) = (text for text in warnings(rules) if "unfinished" not in text)
         assert "bot 'bot' learned other rules (players=4,trumps=hearts,hands=1," in warning
+    cli("train", "other/bot.py", *SMALL)
+    (warning,) = omi_sim.tournament(["other/bot.py", "bot.py", "bot.py"], 4).warnings
+    assert warning.startswith("bot 'bot#2' learned")
     words = "penalty", "--bot", "expert", "--games", 4, "--no-length-match"
     assert "here (players=4,lost_trick_penalty=2)" in cli("compare", *words).stderr
     assert "learned other rules" in cli("play", "expert", "--rules", "ace-high").stderr
@@ -147,6 +151,8 @@ def test_other_rules_get_a_warning():
         ("bot.py --from counter", "is not a learned player"),
         ("bot.py --against expret", "Did you mean 'expert'"),
         ("bot.py --transcripts bot.py", "cannot hold both"),
+        ("bot.py --out bot.py/run", "cannot hold both"),
+        ("omi_sim.py", "would hide omi-sim"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(words, message):
@@ -165,6 +171,7 @@ def test_a_faulty_opponent_is_named(line, problem):
     write_bot("bad.py", f"@strategy\ndef bad(view):\n    {line}")
     done = cli("train", "bot.py", "--against", "bad.py", "--move-timeout", 1, *SMALL)
     assert (done.exit_code, "bot 'bad'" in done.stderr, problem in done.stderr) == (1, True, True)
+    assert "in a game of the training" in done.stderr
     assert "omi-sim train bot.py --budget 2000 --against bad.py" in done.stderr
 
 

@@ -42,8 +42,8 @@ def announce_compiling() -> Iterator[None]:
 class ProgressDisplay(Observer):
     """With `quiet`, it shows warnings only."""
 
-    def __init__(self, quiet: bool) -> None:
-        self._quiet = quiet
+    def __init__(self, quiet: bool, is_saved: bool = False) -> None:
+        self._quiet, self._is_saved = quiet, is_saved
         self._said: set[str] = set()
         self._lock = threading.Lock()
         self._bar: Any = None
@@ -110,8 +110,8 @@ class ProgressDisplay(Observer):
         self._show(played, expected, status, seconds_left)
 
     def trained(self, plan: Plan, progress: Progress) -> None:
-        schoolings = list(progress.trainings.values())
-        hands, seconds = sum(x.hands for x in schoolings), sum(x.seconds for x in schoolings)
+        trainings = list(progress.trainings.values())
+        hands, seconds = sum(x.hands for x in trainings), sum(x.seconds for x in trainings)
         if self._quiet or not hands:
             return
         budget = sum(training.budget for training in plan.trainings)
@@ -119,14 +119,17 @@ class ProgressDisplay(Observer):
         # The first rounds hold exams, which makes them slow.
         is_long = seconds >= 5 * _SECONDS_FOR_AN_ESTIMATE and seconds_left > 3 * _LONG_RUN_SECONDS
         if is_long and self._first_time("training"):
+            kept = "After Ctrl-C it can be resumed"
+            if not self._is_saved:
+                kept = "With no `out` folder, an interrupt loses all of it"
             self._note(
                 f"Learning from {budget:,} hands will take about {duration(seconds_left)}. "
-                "After Ctrl-C it can be resumed; --budget asks for fewer."
+                f"{kept}; --budget asks for fewer."
             )
         status = f"learned from {hands:,} of {budget:,} hands"
-        if len(schoolings) == 1 and (exam := schoolings[0].curve[-1]).hands:
+        if len(trainings) == 1 and (exam := trainings[0].curve[-1]).hands:
             status += f", won {exam.wins / exam.games:.0%} at its last exam"
-        if hands < budget or all(each.player for each in schoolings):
+        if hands < budget or all(each.player for each in trainings):
             self._show(hands, budget, status, seconds_left)
 
     def _show(self, played: int, expected: int, status: str, seconds_left: float) -> None:

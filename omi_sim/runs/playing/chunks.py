@@ -16,7 +16,7 @@ from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.plugins.loading.scope import leave_scopes
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.playing import lessons
+from omi_sim.runs.playing import training
 from omi_sim.runs.playing.batches import Loaded, MatchInPlay
 from omi_sim.runs.playing.blocks import play_blocks
 from omi_sim.runs.playing.details import details_of, fill_details
@@ -28,7 +28,7 @@ from omi_sim.runs.tallies import moments
 from omi_sim.runs.tallies.block_totals import BlockTotals, add_games, summarise
 from omi_sim.runs.tallies.measures import MOST_RATED_GROUPS
 from omi_sim.runs.tallies.sums import Tally, add_tallies
-from omi_sim.runs.tasks import Chunk, ChunkResult, Prepare, Recheck, Study, Survey, Task
+from omi_sim.runs.tasks import Chunk, ChunkResult, Learn, Prepare, Recheck, Survey, Task
 
 _KERNELS = (play_blocks, add_games, moments.add_products)
 
@@ -46,9 +46,9 @@ class TaskRunner:
             return self._prepare(task.plugin)
         try:
             if isinstance(task, Survey):
-                return lessons.survey(self._loaded, task)
-            if isinstance(task, Study):
-                return lessons.study(self._loaded, task)
+                return training.survey(self._loaded, task)
+            if isinstance(task, Learn):
+                return training.learn(self._loaded, task)
             for kernel in _KERNELS:
                 kernel.load()
             if isinstance(task, Recheck):

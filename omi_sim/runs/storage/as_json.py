@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 from omi_sim.game.rules import Rules
 from omi_sim.game.scoring import Scoring
-from omi_sim.learning.knowledge import Knowledge
+from omi_sim.learning.checkpoint import Checkpoint
+from omi_sim.learning.schedule import METHOD
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import PluginCode
 from omi_sim.runs.plan import (
@@ -26,7 +27,7 @@ from omi_sim.runs.plan import (
     Training,
     Variant,
 )
-from omi_sim.runs.progress import Exam, LineUpProgress, Progress, Round, Schooling
+from omi_sim.runs.progress import Exam, LineUpProgress, Progress, Round, TrainingProgress
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.streams.stream_file import Extent
 from omi_sim.runs.tallies.sums import KeyedSums
@@ -153,16 +154,17 @@ def progress_to_json(progress: Progress) -> Json:
         for name, (outcome, unfinished) in progress.rounds.items()
     }
     fields["trainings"] = {
-        name: vars(each) | {"knowledge": each.knowledge and each.knowledge.as_text()}
+        name: vars(each) | {"checkpoint": each.checkpoint and each.checkpoint.as_text()}
         for name, each in progress.trainings.items()
     }
     return fields
 
 
-def _schooling_from_json(stored: Json) -> Schooling:
-    knowledge = stored["knowledge"] and Knowledge.from_text(stored["knowledge"])
+def _training_from_json(stored: Json) -> TrainingProgress:
+    is_ours = stored["checkpoint"] and stored["method"] == METHOD
+    checkpoint = Checkpoint.from_text(stored["checkpoint"]) if is_ours else None
     curve = tuple(Exam(*exam) for exam in stored["curve"])
-    return _build(Schooling, stored, knowledge=knowledge, curve=curve)
+    return _build(TrainingProgress, stored, checkpoint=checkpoint, curve=curve)
 
 
 def progress_from_json(stored: Json) -> Progress:
@@ -185,6 +187,6 @@ def progress_from_json(stored: Json) -> Progress:
         for name, saved in fields.get("rounds", {}).items()
     }
     fields["trainings"] = {
-        name: _schooling_from_json(each) for name, each in fields.get("trainings", {}).items()
+        name: _training_from_json(each) for name, each in fields.get("trainings", {}).items()
     }
     return _build(Progress, fields, line_ups=tuple(line_ups), streams=streams, rounds=rounds)

@@ -1,4 +1,4 @@
-"""The course of a training: its rounds, their lessons and the settings of each.
+"""The schedule of a training: its rounds, their lessons and the settings of each.
 
 In a round, several lanes take the same weights through a lesson each, and their results are
 averaged. The budget alone decides how many, so a seed gives one player on any number of workers.
@@ -21,16 +21,15 @@ _LESSON_HANDS = 4096
 _LANES = {0: 1, 1_000_000: 2, 4_000_000: 4, 16_000_000: 8, 64_000_000: 16, 256_000_000: 32}
 # These two fall in a straight line, to 0 at the end. See `Lesson`.
 _RATE = 0.012  # for one lane. Averaging evens out larger steps
-_CURIOSITY = 0.1
+_ENTROPY_BONUS = 0.1
 _EXAMS = 10  # after the one at the start
-_EXAM_SHARE = 200  # one exam has this many times fewer hands than the budget
 
 # What a training's key is used for.
 _WEIGHTS, _SURVEY, _LESSONS, _EXAM = range(4)
 
 
-class Course(NamedTuple):
-    """What stays the same throughout a training. See `Drill`."""
+class Setup(NamedTuple):
+    """What stays the same throughout a training. See `Batch`."""
 
     stakes: Stakes
     alone: bool
@@ -43,18 +42,20 @@ class Lesson(NamedTuple):
     key: int
     hands: int
     rate: float  # the size of its steps
-    curiosity: float  # the reward for staying undecided, which keeps it trying other cards
+    entropy_bonus: float  # the reward for staying undecided, which keeps it trying other cards
     exam_key: int
     exam_hands: int
 
 
-class Syllabus:
+class TrainingSchedule:
     """Of a training with this key and this budget of hands."""
 
     def __init__(self, key: int, budget: int) -> None:
         self._key, self._budget = key, budget
         self.lanes = max(lanes for least, lanes in _LANES.items() if budget >= least)
         self.rounds = max(-(-budget // (self.lanes * _LESSON_HANDS)), min(_EXAMS, budget))
+        # Exams add 5% to a long training. A short one gives them more, or they would be all noise.
+        self._exam_hands = max(budget // 200, min(budget // 20, 5000), 1)
         self.weights_key, self.survey_key = subkey(key, _WEIGHTS), subkey(key, _SURVEY)
 
     def hands_before(self, number: int) -> int:
@@ -68,14 +69,14 @@ class Syllabus:
     def lessons(self, number: int) -> list[Lesson]:
         """Of a round. After the last comes one more, with an exam and nothing else."""
         start, stop = self.hands_before(number), self.hands_before(number + 1)
-        exam_hands = -(-self._budget // (_EXAM_SHARE * self.lanes)) * self._has_exam(number)
+        exam_hands = -(-self._exam_hands // self.lanes) * self._has_exam(number)
         left = 1 - (start + stop) / (2 * self._budget)
         return [
             Lesson(
                 subkey(subkey(subkey(self._key, _LESSONS), number), lane),
                 (stop - start + lane) // self.lanes,
                 _RATE * math.sqrt(min(self.lanes, 4)) * left,
-                _CURIOSITY * left,
+                _ENTROPY_BONUS * left,
                 subkey(subkey(self._key, _EXAM), lane),  # the same shuffles for every exam
                 exam_hands,
             )

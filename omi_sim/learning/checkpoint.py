@@ -1,4 +1,4 @@
-"""What a pupil knows between lessons. All the arithmetic here is exact or in a fixed order."""
+"""What a learner knows between lessons. All the arithmetic here is exact or in a fixed order."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,14 +19,14 @@ _FIRST_SIZE = 0.17
 _FIRST_OUTPUT = 0.1
 
 
-class Knowledge(NamedTuple):
-    """The lasting fields of a `Pupil`."""
+class Checkpoint(NamedTuple):
+    """The lasting fields of a `Learner`."""
 
     weights: np.ndarray
     spread: np.ndarray
 
     @classmethod
-    def at_start(cls, key: int, start: Network | None) -> "Knowledge":
+    def at_start(cls, key: int, start: Network | None) -> "Checkpoint":
         """Small random weights, or a finished player's. The critic always starts afresh."""
         # NumPy promises the same raw words in every version, and no more than that.
         words = np.random.PCG64(key % 2**64).random_raw(int(np.prod(SHAPE))).reshape(SHAPE)
@@ -37,7 +37,7 @@ class Knowledge(NamedTuple):
         return cls(weights, np.zeros(SHAPE[:2], np.float32))
 
     @classmethod
-    def mean_of(cls, lanes: "Sequence[Knowledge]") -> "Knowledge":
+    def mean_of(cls, lanes: "Sequence[Checkpoint]") -> "Checkpoint":
         """With weights that a finished player can hold."""
         weights, spread = (sum(arrays[1:], arrays[0]) for arrays in zip(*lanes, strict=True))
         return cls(np.clip(weights / len(lanes), -_LARGEST, _LARGEST), spread / len(lanes))
@@ -54,7 +54,7 @@ class Knowledge(NamedTuple):
         return as_text(b"".join(array.astype("<f4").tobytes() for array in self), level=0)
 
     @classmethod
-    def from_text(cls, text: str) -> "Knowledge":
+    def from_text(cls, text: str) -> "Checkpoint":
         """Reads back `as_text`."""
         numbers = np.frombuffer(from_text(text), "<f4").astype(np.float32)
         weights, spread = np.split(numbers, [int(np.prod(SHAPE))])
