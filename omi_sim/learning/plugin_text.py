@@ -4,7 +4,7 @@ import json
 import textwrap
 from collections.abc import Mapping
 
-_TEMPLATE = '''"""A learned player for omi-sim. It taught itself from {origin}."""
+_TEMPLATE = '''"""A learned player for omi-sim, from {origin}."""
 
 import omi_sim.learned
 
