@@ -13,7 +13,7 @@ import omi_sim
 
 SEED = 2
 SIZES = range(2, 7)
-FIRST_RELEASE = Path(__file__).parents[1] / "tests" / "format_1" / "compare" / "run.json"
+FIRST_RELEASE = Path(__file__).parents[1] / "tests" / "format_1" / "against" / "run.json"
 HOUSE_RULES = (
     "trumps=spades",
     "deck=32",
@@ -25,7 +25,9 @@ HOUSE_RULES = (
 def wins(bot: str, against: str, games: int, players: int = 4, rules: str = "standard") -> str:
     """The win rate of one bot alone among copies of another, in percent, with its interval."""
     entrant = {"entrant": bot}
-    result = omi_sim.tournament(entrant, games, players, rules, against=against, seed=SEED)
+    result = omi_sim.tournament(
+        entrant, games, players, rules, against=against, seed=SEED, quiet=True
+    )
     row = result.standings.iloc[0]
     ends = (100 * row[f"win_rate{end}"] for end in ("", "_low", "_high"))
     return "{:.1f} ({:.1f} to {:.1f})".format(*ends)
@@ -59,7 +61,9 @@ def expert() -> None:
 def search() -> None:
     heading("Players", "Par", "`pimc` among `expert`")
     for n in SIZES:
-        line(n, f"{100 / n:.1f}", wins("pimc", "expert", 1500, n))
+        line(n, f"{100 / n:.1f}", wins("pimc", "expert", 600 if n == 2 else 2000, n))
+    heading("`master` among `expert`, at two")
+    line(wins("master", "expert", 10_000, 2))
 
 
 def slips() -> None:

@@ -15,7 +15,7 @@ from omi_sim.learning.packing import pack
 from omi_sim.learning.plugin_text import TAKEN_NAMES
 from omi_sim.learning.schedule import DEFAULT_BUDGET, MAX_BUDGET
 from omi_sim.plugins.entrants import BotLike, find_bots
-from omi_sim.plugins.learners import network_of
+from omi_sim.plugins.learners import network_of, rules_signature
 from omi_sim.plugins.naming import new_bot_file
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.plan import Plan, Training, only_line_up
@@ -60,8 +60,11 @@ def train(
     training = Training(name, hands, target, alone=against is not None)
     if start is not None:
         (first,) = find_bots([], [start])
-        packed = pack(network_of(first, in_force.players))
-        training = training._replace(start=packed, start_argument=bot_argument(first))
+        training = training._replace(
+            start=pack(network_of(first, in_force.players)),
+            start_argument=bot_argument(first),
+            knows_rules=rules_signature(in_force) in first.learned,
+        )
     plan = Plan(
         Train.name,
         seed,

@@ -22,6 +22,7 @@ _LANES = {0: 1, 1_000_000: 2, 4_000_000: 4, 16_000_000: 8, 64_000_000: 16, 256_0
 # These two fall in a straight line, to 0 at the end. See `Lesson`.
 _RATE = 0.012  # for one lane. Averaging evens out larger steps
 _ENTROPY_BONUS = 0.1
+_GENTLE = 0.3  # of both, for a player that knows the rules already and has much to forget
 _EXAMS = 10  # after the one at the start
 
 # What a training's key is used for.
@@ -50,7 +51,8 @@ class Lesson(NamedTuple):
 class TrainingSchedule:
     """Of a training with this key and this budget of hands."""
 
-    def __init__(self, key: int, budget: int) -> None:
+    def __init__(self, key: int, budget: int, gentle: bool = False) -> None:
+        self._pace = _GENTLE if gentle else 1.0
         self._key, self._budget = key, budget
         self.lanes = max(lanes for least, lanes in _LANES.items() if budget >= least)
         self.rounds = max(-(-budget // (self.lanes * _LESSON_HANDS)), min(_EXAMS, budget))
@@ -70,7 +72,7 @@ class TrainingSchedule:
         """Of a round. After the last comes one more, with an exam and nothing else."""
         start, stop = self.hands_before(number), self.hands_before(number + 1)
         exam_hands = -(-self._exam_hands // self.lanes) * self._has_exam(number)
-        left = 1 - (start + stop) / (2 * self._budget)
+        left = self._pace * (1 - (start + stop) / (2 * self._budget))
         return [
             Lesson(
                 subkey(subkey(subkey(self._key, _LESSONS), number), lane),

@@ -153,6 +153,7 @@ class Training(NamedTuple):
     alone: bool = False  # whether it learns among copies of that bot too, in place of self-play
     start: str | None = None  # the packed weights to start from
     start_argument: str = ""  # the BOT that they came from
+    knows_rules: bool = False  # whether that bot learned these very rules
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class _ActiveTraining:
         self._alone = training.alone
         self._start = unpack(training.start) if training.start else None
         key = subkey(plan.seed, PURPOSES.index("training"))
-        self._schedule = TrainingSchedule(key, training.budget)
+        self._schedule = TrainingSchedule(key, training.budget, gentle=training.knows_rules)
         if saved and saved.method != METHOD and not saved.player:
             message = f"another version began to train {self.name}, so it starts again"
             warnings.warn(message, OmiWarning, stacklevel=1)

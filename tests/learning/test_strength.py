@@ -103,6 +103,12 @@ def test_expert_beats_counter_at_every_table_size(players):
     assert (result.standings.bot[0], result.warnings) == ("expert", [])
 
 
+@pytest.mark.slow
+def test_exact_endings_make_master_the_stronger_at_two():
+    standings = omi_sim.tournament(["master", "expert"], 2000, 2, seed=1).standings
+    assert (standings.bot[0], standings.ahead_of_next[0]) == ("master", True)
+
+
 def test_more_slips_make_a_weaker_player():
     bots = ["expert", "expert,slips=0.1", "expert,slips=0.3", "expert,slips=1"]
     standings = omi_sim.tournament(bots, 4000, seed=1).standings
