@@ -44,7 +44,7 @@ class Train(Kind["TrainingResult"]):
         assert packed is not None
         file = _write_safely(Path(training.file), _text_of(plan, packed))
         (player,) = find_bots(file)
-        bots = with_unique_labels([(player, True), (opponent, False)])
+        bots = with_unique_labels([(player, False), (opponent, True)])
         return dataclasses.replace(
             plan,
             bots=tuple(bots),

@@ -3,6 +3,7 @@
 import functools
 import linecache
 import os
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable
@@ -146,11 +147,17 @@ def _none_in(where: _Files) -> InputError:
     return InputError(f"no file in the folder {where.given} defines a @strategy")
 
 
-def find_strategy(source: str) -> Any:
+def find_strategy(source: str | os.PathLike[str]) -> Any:
     """The function or class that a bundled or installed name, or a file, stands for.
 
     A bot may call it like any helper of its own: `counter = find_strategy("counter")`.
     """
+    source = os.fspath(source)
+    if re.search(r",\s*\w+\s*=[^/\\]*$", source) and not source.endswith(".py"):
+        raise InputError(
+            f"find_strategy takes no parameters, as in {source!r}. Give them when you call the "
+            "function: bot(view, name=value)"
+        )
     where = _locate(source, BOT)
     if not isinstance(where, _Files):
         return _load_installed(where)

@@ -25,7 +25,7 @@ def rules_signature(rules: Rules) -> str:
 
 
 def _listed(signatures: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(signatures))
+    distinct = [x if "," in x else f"standard,{x}" for x in dict.fromkeys(signatures)]
     more = [f"{len(distinct) - _MOST_NAMED} more"] * (len(distinct) > _MOST_NAMED)
     return "; ".join(distinct[:_MOST_NAMED] + more)
 
@@ -44,6 +44,8 @@ def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str
             warnings.append(
                 f"{bot.title} learned other rules ({_listed(nearest)}) than it plays here "
                 f"({_listed(others)}), and has not adapted. `omi-sim train` makes one that has."
+                + " After @ comes a hash of the scoring plugin's text, which any edit changes."
+                * any("@" in rules for rules in learned)
             )
     return warnings
 

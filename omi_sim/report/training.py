@@ -49,6 +49,16 @@ class TrainingResult(TournamentResult):
         """The finished player's, alone among its opponents on fresh shuffles."""
         return self._standing.win_rate if self._standing else None
 
+    @property
+    def win_rate_low(self) -> float | None:
+        """The low end of its interval."""
+        return self._standing.win_rate_low if self._standing else None
+
+    @property
+    def win_rate_high(self) -> float | None:
+        """The high end of its interval."""
+        return self._standing.win_rate_high if self._standing else None
+
     @functools.cached_property
     def _curve(self) -> Table[CurvePoint]:
         return learning_curve(self._trained.curve, self._confidence)
@@ -65,10 +75,7 @@ class TrainingResult(TournamentResult):
             "from": self._training.start_argument or None,
             "against": self._labels[-1],
             "par": 1 / self._plan.rules.players,
-            **{
-                key: getattr(self._standing, key, None)
-                for key in ("win_rate", "win_rate_low", "win_rate_high")
-            },
+            **{key: getattr(self, key) for key in ("win_rate", "win_rate_low", "win_rate_high")},
         }
 
     def _run_keys(self) -> dict[str, object]:
@@ -103,6 +110,8 @@ class TrainingResult(TournamentResult):
                 f"So {opponent} can be exploited: by that interval, for a win rate at least "
                 f"{gain:.1f} percentage points above par."
             ]
+        if (own.win_rate_high or 0) < own.par and not self._training.start:
+            return [f"It is still weaker than {opponent}. Try --from expert, or a larger --budget."]
         return [f"It found no clear way to exploit {opponent}. A larger --budget still might."]
 
     @property
@@ -146,6 +155,11 @@ class TrainingResult(TournamentResult):
             return curve
         own_metrics = match_text.own_metrics(self._own, self._confidence)
         return [*curve, *own_metrics, match_text.point_sources(self._rows.standings)]
+
+    def _closing(self) -> list[str]:
+        if self.games:
+            return super()._closing()
+        return [layout.rules_line(self._plan.rules), f"Seed {self.seed}"]
 
     def _whereabouts(self) -> list[str]:
         lines, seconds = [], self._trained.seconds

@@ -19,7 +19,7 @@ SMALL = "--budget", 2000, "--games", 40, "--seed", 1
 
 
 def weights_of(file):
-    (network,) = omi_sim.find_strategy(str(file)).__globals__["NETWORKS"]
+    (network,) = omi_sim.find_strategy(file).__globals__["NETWORKS"]
     return network.weights
 
 
@@ -116,6 +116,16 @@ def test_it_starts_from_a_learned_player():
     omi_sim.train("same.py", 1, 5, start="expert", games=10, seed=1)
     experts = omi_sim.find_strategy("expert").__globals__["NETWORKS"]
     assert abs(weights_of("same.py").astype(int) - experts[3].weights).max() <= 1
+
+
+def test_the_result_leads_on_and_a_namesake_keeps_its_label():
+    result = omi_sim.train("counter.py", 200, against="counter", games=400, seed=1)
+    assert list(result.standings.bot) == ["counter#2", "counter"]
+    assert result.win_rate_low < result.win_rate < result.win_rate_high < 0.25
+    assert "still weaker than counter" in result.findings[-1]
+    assert omi_sim.find_strategy(result.file).__doc__ == "Learned players=4 against counter."
+    with pytest.raises(omi_sim.InputError, match="takes no parameters"):
+        omi_sim.find_strategy("expert,slips=0.3")
 
 
 def test_other_rules_get_a_warning():
