@@ -22,6 +22,7 @@ EXTENDED_TO = {
     **dict.fromkeys(("against", "plain_python", "notebook"), 20),
     "interrupted": 15,  # a comparison, killed after it had written past its last checkpoint
     "house": 12,
+    "training": 24,
 }
 
 
