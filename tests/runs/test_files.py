@@ -100,7 +100,7 @@ def test_a_killed_runs_own_tail_is_taken_over(file, monkeypatch):
 
 
 @every_file
-@pytest.mark.parametrize("step", ["_prepare", "_add"], ids=["before it opens", "while it writes"])
+@pytest.mark.parametrize("step", ["prepare", "_add"], ids=["before it opens", "while it writes"])
 def test_two_runs_with_one_seed_never_share_a_file(file, step, monkeypatch):
     original, refusals = getattr(runner.Runner, step), []
 
@@ -118,7 +118,7 @@ def test_two_runs_with_one_seed_never_share_a_file(file, step, monkeypatch):
     monkeypatch.setattr(runner.Runner, step, let_the_other_in)
     play_or_be_refused("first")
     (refusal,) = refusals
-    assert ("already exists" if step == "_prepare" else "another omi-sim is writing") in refusal
+    assert ("already exists" if step == "prepare" else "another omi-sim is writing") in refusal
     play(f"whole/{file}", 40, "whole")
     assert (contents(file), list(all_files())) == (contents(f"whole/{file}"), [Path(file)])
 
@@ -186,7 +186,7 @@ def test_streams_are_closed_after_an_error(monkeypatch):
     def fail(*_):
         raise omi_sim.OmiError("no")
 
-    monkeypatch.setattr(runner.Runner, "_checkpoint", fail)
+    monkeypatch.setattr(runner.Runner, "checkpoint", fail)
     with pytest.raises(omi_sim.OmiError) as caught:  # which keeps the runner alive
         omi_sim.tournament(games=4, transcripts="t.jsonl", per_game="rows.parquet")
     open_here = [f.path for f in psutil.Process().open_files() if Path(f.path).parent == Path.cwd()]
