@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -47,6 +48,21 @@ def shell(*words, typed="", **environment):
         encoding="utf-8",
         env=os.environ | environment,
         timeout=300,
+    )
+
+
+def in_background(*words):
+    """Starts a command that Ctrl-C can stop."""
+
+    def heed_ctrl_c():  # a shell starts background jobs with it ignored, and children inherit that
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    return subprocess.Popen(
+        [*COMMAND, *map(str, words)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=heed_ctrl_c if os.name == "posix" else None,
     )
 
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ import pytest
 import omi_sim
 from omi_sim.learning.schedule import TrainingSchedule
 from omi_sim.runs import training
-from tests.helpers import COMMAND, cli, cli_json, plays_of, wait_until, without_run, write_bot
+from tests.helpers import cli, cli_json, in_background, plays_of, wait_until, without_run, write_bot
 
 QUICK = "hand_size=2,draw=false,hands=9"  # hands of eight cards
 SMALL = "--budget", 2000, "--games", 40, "--seed", 1
@@ -38,6 +37,7 @@ def test_it_writes_an_ordinary_bot_and_measures_it_on_other_shuffles():
     assert cli_json("resume", "run", "--games", 90)["games"] == 90
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_player_on_any_workers():
     assert TrainingSchedule(0, 1_000_000).lanes > 1
     first, second = (
@@ -76,12 +76,11 @@ def test_ctrl_c_loses_little_and_the_run_resumes():
     words = ["--against", write_bot("slow.py", source), "--rules", QUICK, "--budget", "8000"]
     words += ["--games", "40", "--seed", "1"]
     Path("slow").touch()
-    command = [*COMMAND, "train", "broken/bot.py", *words, "--out", "run", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with in_background("train", "broken/bot.py", *words, "--out", "run", "--json") as process:
         wait_until(lambda: Path("run/run.json").exists() and len(omi_sim.load("run").curve) > 1)
         process.send_signal(signal.SIGINT)
         out, errors = process.communicate(timeout=60)
-    assert (process.returncode, b"omi-sim resume run" in errors) == (130, True)
+    assert (process.returncode, "omi-sim resume run" in errors) == (130, True)
     stopped = json.loads(out)
     assert 0 < stopped["hands_learned"] == cli_json("report", "run")["hands_learned"] < 8000
     assert (stopped["complete"], Path("broken/bot.py").exists()) == (False, False)

@@ -42,7 +42,10 @@ def frozen(name, ending):
     return json.loads((FIXTURES[name] / f"{name}.{ending}").read_text())
 
 
-@pytest.fixture(params=EXTENDED_TO)
+# The search bots of that release take most of a minute to compile.
+@pytest.fixture(
+    params=[pytest.param(n, marks=[pytest.mark.slow] * (n == "search")) for n in EXTENDED_TO]
+)
 def name(request, monkeypatch):
     if FIXTURES[request.param].name == "format_1":
         # That release lacked Newcombe's correction, so some of its intervals were too narrow.

@@ -21,6 +21,7 @@ from tests.helpers import (
     cli,
     cli_json,
     have_ended,
+    in_background,
     shell,
     wait_until,
     without_run,
@@ -84,16 +85,7 @@ def stalled():
     """
     words = ["tournament", write_bot("bot.py", source), "greedy", "--rules", "target=1"]
     Path("slow").touch()
-    process = subprocess.Popen(
-        [*COMMAND, *start(words, "run", 3000), "--jobs", "2", "--json"],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        # A shell starts background jobs with Ctrl-C ignored, and children inherit that.
-        preexec_fn=(lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-        if os.name == "posix"
-        else None,
-    )
+    process = in_background(*start(words, "run", 3000), "--jobs", 2, "--json")
     wait_until(lambda: Path("run/run.json").exists() and omi_sim.load("run").games)
     yield words, process, psutil.Process(process.pid).children()
     process.kill()
