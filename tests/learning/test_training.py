@@ -84,7 +84,7 @@ def test_ctrl_c_loses_little_and_the_run_resumes():
     stopped = json.loads(out)
     assert 0 < stopped["hands_learned"] == cli_json("report", "run")["hands_learned"] < 8000
     assert (stopped["complete"], Path("broken/bot.py").exists()) == (False, False)
-    assert "It has no file yet" in cli("report", "run").stdout
+    assert omi_sim.load("run").findings[0].endswith("It has no file yet.")
     assert "already holds results" in cli("train", "other.py", "--out", "run").stderr
 
     Path("slow").unlink()
