@@ -11,8 +11,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from omi_sim.api.variants import read_variants
-from omi_sim.kinds.comparison import with_variants
-from omi_sim.metrics.standard import LENGTH, POINTS_PER_HAND, WIN_RATE
+from omi_sim.kinds.panel import with_bots
+from omi_sim.metrics.panel import PANEL
+from omi_sim.metrics.standard import LENGTH, METRICS, POINTS_PER_HAND, WIN_RATE
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.scoring import ScoringFinder, read_rules
 from omi_sim.runs.plan import Plan, only_line_up
@@ -22,10 +23,13 @@ from omi_sim.runs.schedule import StopRule, next_look
 from omi_sim.runs.tallies.measures import GROUPS, in_base
 from omi_sim.runs.tallies.sums import Tally, add_tallies
 from omi_sim.runs.tasks import Chunk
-from omi_sim.stats import differences, effects, intervals, sequential
+from omi_sim.stats import differences, intervals, sequential
+from omi_sim.stats.effects import all_effects
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums
+from omi_sim.stats.panel import panel_effects
 from omi_sim.stats.ratings import elo_ratings
+from omi_sim.stats.readings import Effect
 
 CONFIDENCE = 0.95
 TRUTH_START = 10**9
@@ -39,11 +43,9 @@ class Simulation:
         base, entrants = read_rules(rules), tuple(find_bots(bots))
         self.plan = Plan("tournament", 1, base, 1, entrants, only_line_up(len(entrants), base))
         if variant:
-            everyone = *entrants, *find_bots(["counter", "greedy"])
-            comparison = Plan("compare", 1, base, 1, everyone, ())
-            self.plan = with_variants(
-                comparison, read_variants(base, variant, None, False, ScoringFinder())
-            )
+            variants = read_variants(base, variant, None, "off", ScoringFinder())
+            comparison = Plan("compare", 1, base, 1, (), (), variants=variants)
+            self.plan = with_bots(comparison, entrants, *find_bots(["counter", "greedy"]))
         self._task_runner = TaskRunner(self.plan)
 
     def tally(self, start: int, blocks: int, line_up: int = 0) -> Tally:
@@ -68,12 +70,16 @@ class Simulation:
             "Elo": elo_ratings(match.sums(GROUPS), match.entrants, CONFIDENCE),
         }
 
-    def effects(self, start: int, blocks: int) -> list[effects.Effect]:
-        line_ups = range(len(self.plan.line_ups))
+    def effects(self, start: int, blocks: int, of_panel: bool = False) -> list[Effect]:
+        needed = {each.purpose for each in (PANEL if of_panel else METRICS)}
         progress = Progress(
-            tuple(LineUpProgress(blocks, self.tally(start, blocks, p)) for p in line_ups)
+            tuple(
+                LineUpProgress(blocks, self.tally(start, blocks * (each.purpose in needed), number))
+                for number, each in enumerate(self.plan.line_ups)
+            )
         )
-        return [effect for _, effect in effects.all_effects(self.plan, progress)]
+        family = panel_effects if of_panel else all_effects
+        return [effect for *_, effect in family(self.plan, progress)]
 
     def play_until(self, rule: StopRule, start: int, budget: int) -> Tally:
         tally: Tally = {}
@@ -146,12 +152,16 @@ def standings_coverage(
 
 
 def joint_coverage(
-    simulation: Simulation, sizes: Sequence[int], repeats: int, truth_blocks: int
+    simulation: Simulation,
+    sizes: Sequence[int],
+    repeats: int,
+    truth_blocks: int,
+    of_panel: bool = False,
 ) -> Iterator[tuple[int, Coverage]]:
-    """For each number of blocks: how often all of a comparison's intervals cover at once."""
-    truth = [effect.difference for effect in simulation.effects(TRUTH_START, truth_blocks)]
+    """For each number of blocks: how often all intervals of `effects` or `panel` cover at once."""
+    truth = [each.difference for each in simulation.effects(TRUTH_START, truth_blocks, of_panel)]
     for blocks in sizes:
-        runs = (simulation.effects(repeat * blocks, blocks) for repeat in range(repeats))
+        runs = (simulation.effects(repeat * blocks, blocks, of_panel) for repeat in range(repeats))
         yield blocks, Coverage.of(all_cover((e.difference for e in run), truth) for run in runs)
 
 
@@ -218,8 +228,10 @@ def main(repeats: int) -> None:
             )
             print(f"  {name}, {blocks} blocks: {', '.join(cells)}", flush=True)
     comparison = Simulation(fast, variant="double-aces")
-    for blocks, rate in joint_coverage(comparison, (3, 20, 500), repeats // 2, 200_000):
-        print(f"All intervals of a comparison at once, {blocks} blocks: {rate}", flush=True)
+    for table in ("effects", "panel"):
+        sizes, of_panel = (3, 20, 500), table == "panel"
+        for blocks, rate in joint_coverage(comparison, sizes, repeats // 2, 200_000, of_panel):
+            print(f"All intervals of {table} at once, {blocks} blocks: {rate}", flush=True)
     equal = Simulation(["random"] * 4, variant="double-aces")
     print(
         f"False claims, compare, 500 blocks: {false_win_rate_claims(equal, 500, repeats // 2):.1%}"

@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import functools
 import json
 import os
 import signal
@@ -15,6 +16,11 @@ from hypothesis import strategies as st
 
 import omi_sim
 from omi_sim.cli import commands
+from omi_sim.engine.referee import Recorder
+from omi_sim.engine.state import NOBODY
+from omi_sim.plugins.players import Player
+from omi_sim.runs.playing.single_game import SingleGame
+from omi_sim.runs.storage.folder import read_run
 
 ROOT = Path(__file__).resolve().parents[1]
 VECTORS = ROOT / "tests" / "vectors"
@@ -90,6 +96,24 @@ def played(bots, games=8, seed=1, **arguments):
     path.unlink(missing_ok=True)
     omi_sim.tournament(bots, games, seed=seed, transcripts=path, quiet=True, **arguments)
     return read_lines(path)
+
+
+def games_of(run, purpose, title, nth=0):
+    """The transcripts of a saved comparison's games in a line-up that is never streamed."""
+    saved = read_run(Path(run))
+    line_up, match = saved.plan.places[purpose, title][nth]
+    player_of = functools.cache(lambda bot: Player(saved.plan.bots[bot]))
+    games = saved.progress.line_ups[line_up].blocks * saved.plan.line_ups[line_up].players
+    transcripts = []
+    for number in range(games):
+        seated = SingleGame.of_run(saved.plan, (line_up, match), number, player_of)
+        recorder = Recorder(seated.game, [player.bot.label for player in seated.players], None)
+        while not seated.game.over:
+            if seated.game.seat == NOBODY:
+                recorder.deal()
+            recorder.play(seated.ask())
+        transcripts.append(json.loads(recorder.finish().to_line()))
+    return transcripts
 
 
 def plays_of(bot, **arguments):

@@ -130,7 +130,7 @@ class ActiveRun(Generic[Result_co]):
                     self._runner.recheck(pool)
             except BotError as error:
                 rest = self._kind.without(self._runner.plan, Disqualified(error.bot, error.reason))
-                if rest is None or rest.options.on_fault != "disqualify":
+                if rest is None:
                     raise
                 self._display.warn(f"disqualified: {error.reason.splitlines()[0]}")
                 dropped = self._runner

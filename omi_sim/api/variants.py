@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from omi_sim.engine.step import has_target
 from omi_sim.errors import InputError
@@ -22,6 +22,8 @@ from omi_sim.runs.plan import BASE, Matching, Variant
 
 VariantsLike = RulesLike | Iterable[RulesLike] | Mapping[str, RulesLike]
 VaryLike = str | Iterable[str] | Mapping[str, Iterable[object]] | None
+# The length that variants are also played at: none, the base's, or some hands that the user gave.
+Aim = Literal["off", "base", "given"]
 
 MAX_VARIANTS = 400
 
@@ -95,7 +97,7 @@ def _check_count(variants: int) -> None:
 
 
 def read_variants(
-    base: Rules, variants: VariantsLike, vary: VaryLike, length_match: bool, load: ScoringLoader
+    base: Rules, variants: VariantsLike, vary: VaryLike, aim: Aim, load: ScoringLoader
 ) -> tuple[Variant, ...]:
     """Each of `variants`, then each point of `vary`'s grid, on top of the base rules."""
     wanted: list[tuple[str, RulesLike, dict[str, Setting]]] = [
@@ -113,14 +115,14 @@ def read_variants(
             changed = base.changed(read_settings(rules), load)
         except InputError as error:
             raise InputError(f"variant {name!r}: {error}") from None
-        read[name] = Variant(name, changed, varied, _matching(base, changed, length_match))
+        read[name] = Variant(name, changed, varied, _matching(base, changed, aim))
     return tuple(read.values())
 
 
-def _matching(base: Rules, rules: Rules, length_match: bool) -> Matching:
-    if not length_match:
+def _matching(base: Rules, rules: Rules, aim: Aim) -> Matching:
+    if aim == "off":
         return "off"
-    if rules == base:
+    if rules == base and aim == "base":
         return "same"
     if not has_target(rules.as_view()):
         return "fixed"

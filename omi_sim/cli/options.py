@@ -59,6 +59,9 @@ def together(*decorators: Decorator) -> Decorator:
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead.")
+detail_option = click.option(
+    "--detail", is_flag=True, help="After a comparison's answer, print all its tables."
+)
 rules_options = together(
     click.option("--players", metavar="N", help="Seats at the table, 2 to 6.  [default: 4]"),
     click.option("--rules", metavar="RULES", multiple=True, help=RULES_HELP),
@@ -126,12 +129,12 @@ def run_options(games_help: str) -> Decorator:
     )
 
 
-def show(result: "Result", as_json: bool) -> None:
+def show(result: "Result", as_json: bool, detail: bool = False) -> None:
     """Prints a result."""
-    say(result.to_json() if as_json else str(result))
+    say(result.to_json() if as_json else result.to_text(detail))
 
 
-def run_and_show(run: Callable[[], "Result"], as_json: bool) -> None:
+def run_and_show(run: Callable[[], "Result"], as_json: bool, detail: bool = False) -> None:
     """Prints a run's result, or after Ctrl-C the results so far."""
     from omi_sim.api.running import Interrupted
     from omi_sim.kinds.commands import command_line
@@ -139,7 +142,7 @@ def run_and_show(run: Callable[[], "Result"], as_json: bool) -> None:
     try:
         result = run()
     except Interrupted as interrupt:
-        show(interrupt.result, as_json)
+        show(interrupt.result, as_json, detail)
         note(f"Interrupted. To go on:\n  {command_line('resume', interrupt.result.folder)}")
         raise
-    show(result, as_json)
+    show(result, as_json, detail)

@@ -2,7 +2,7 @@
 
 import click
 
-from omi_sim.cli.options import complete_run, json_option, show
+from omi_sim.cli.options import complete_run, detail_option, json_option, show
 from omi_sim.errors import OmiError
 from omi_sim.report.terminal.console import note
 
@@ -10,8 +10,9 @@ from omi_sim.report.terminal.console import note
 @click.command()
 @click.argument("run", shell_complete=complete_run)
 @click.option("--html", is_flag=True, help="Fail if RUN/report.html cannot be written.")
+@detail_option
 @json_option
-def report(run: str, html: bool, as_json: bool) -> None:
+def report(run: str, html: bool, detail: bool, as_json: bool) -> None:
     """Show a saved run's results, and write them to RUN/report.html."""
     from omi_sim.api.saved_runs import load
 
@@ -24,4 +25,4 @@ def report(run: str, html: bool, as_json: bool) -> None:
         if html:
             raise
         note(f"warning: {error}")
-    show(result, as_json)
+    show(result, as_json, detail)

@@ -5,20 +5,24 @@ import json
 import click
 
 from omi_sim.cli.options import RULES_HELP, json_option, rules_options
-from omi_sim.game.rules import POINTS, PRESETS, SWITCHES, Rules, allowed_text, settings_text
+from omi_sim.game.rules import (
+    POINTS,
+    PRESETS,
+    SWITCHES,
+    Rules,
+    allowed_text,
+    meaning_of,
+    settings_text,
+)
 from omi_sim.report.terminal import layout
 from omi_sim.report.terminal.console import say
 
 
 def _about(key: str) -> tuple[str, str]:
     """A setting's values and its meaning."""
-    if key in SWITCHES:
-        return allowed_text(SWITCHES[key]["values"]), SWITCHES[key]["meaning"]
-    if key.startswith("points."):
-        return allowed_text(POINTS), "for a rank, suit or card: Q, hearts, QS"
-    if key == "scoring":
-        return "a .py file", "a plugin that says what a trick pays"
-    return "", "a parameter of that plugin"
+    if key.startswith("scoring"):
+        return "a .py file" * (key == "scoring"), meaning_of(key)
+    return allowed_text(SWITCHES[key]["values"] if key in SWITCHES else POINTS), meaning_of(key)
 
 
 @click.command(epilog=f"RULES: {RULES_HELP}")

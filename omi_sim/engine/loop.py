@@ -38,6 +38,7 @@ class Occupant(NamedTuple):
     address: int
     parameters: int
     generators: int
+    wrapped: int = 0
 
 
 @inlined
@@ -46,7 +47,7 @@ def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None
     seat_data = arena.seats[seat]
     arena.entrants[seat] = entrant
     seat_data.address, seat_data.parameters = occupant.address, occupant.parameters
-    seat_data.generators = occupant.generators
+    seat_data.generators, seat_data.wrapped = occupant.generators, occupant.wrapped
 
 
 @inlined

@@ -52,6 +52,7 @@ class State:
     over: int
     winner: int
     earned: BySourceAndSeat  # penalties count below zero
+    paid_out: int  # the size of what each trick has paid its winner, summed
     rules: RulesView
 
     # A scoring plugin: see `scorers.py`
@@ -66,6 +67,7 @@ class SeatData:
     address: int  # of its compiled entry
     parameters: int  # the address of their values, or of a plain-Python bot's callback
     generators: int  # see `generators.py`; 0 if all bots share them
+    wrapped: int  # the bot's own entry, if `address` is one that calls it: see `slips.py`
     fresh: int  # 1 at the start of a game, for entries that must notice it
     stream: Annotated[Ints, 1]
     memory: Annotated[Ints, MEMORY_SLOTS]

@@ -43,7 +43,7 @@ def start_game(state: State, first_dealer: int) -> None:
     state.hand_number = -1
     state.dealer = first_dealer
     state.seat = state.winner = NOBODY
-    state.over = 0
+    state.over = state.paid_out = 0
 
 
 @inlined
@@ -335,7 +335,7 @@ def _finish_trick(state: State) -> None:
 
 @inlined
 def _score_trick(state: State, winner: int) -> None:
-    rules = state.rules
+    rules, before = state.rules, state.scores[slot(winner)]
     for_aces = rules.ace_points * count_bits(table_cards(state) & ACES)
     is_sweep = _completes_sweep(state, state.tricks[winner] + 1)
     if unlikely(rules.house_points):  # first, since a plugin sees the scores as they stood
@@ -347,6 +347,7 @@ def _score_trick(state: State, winner: int) -> None:
     if unlikely(is_sweep):
         state.swept = 1
         _pay(state, winner, FROM_BONUS, rules.sweep_bonus)
+    state.paid_out += abs(state.scores[slot(winner)] - before)
     if rules.lost_trick_penalty:
         for play in range(state.trick_start, state.plays):
             seat = state.history_seat[slot(play)]

@@ -263,6 +263,15 @@ def _read_value(name: str, value: object) -> Setting:
     return plain_name(value)
 
 
+def meaning_of(key: str) -> str:
+    """What a setting is for."""
+    if key in SWITCHES:
+        return str(SWITCHES[key]["meaning"])
+    if key.startswith("points."):
+        return "for a rank, suit or card: Q, hearts, QS"
+    return "a plugin that says what a trick pays" if key == "scoring" else "a plugin's parameter"
+
+
 def allowed_text(values: range | tuple[str, ...] | None) -> str:
     """A switch's values, in words."""
     if isinstance(values, range):

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,8 @@ from omi_sim.game.rule_text import read_settings
 from omi_sim.game.rules import Rules, setting_text
 from omi_sim.kinds.commands import bot_argument
 from omi_sim.kinds.kind import Kind
-from omi_sim.runs.plan import Plan, Variant, line_ups_for
+from omi_sim.kinds.panel import with_all_matches, with_trained_players
+from omi_sim.runs.plan import BASE, Disqualified, Plan, Variant
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.rounds import Rounds
 
@@ -19,23 +19,14 @@ if TYPE_CHECKING:
     from omi_sim.report.comparison import ComparisonResult
 
 
-def with_variants(plan: Plan, variants: Iterable[Variant]) -> Plan:
-    """The comparison of these variants. The plan's last two bots are those that measure skill."""
-    plan = dataclasses.replace(plan, variants=tuple(variants))
-    stronger = len(plan.bots) - 2
-    line_ups = (
-        *line_ups_for("main", range(stronger), plan.matches),
-        *line_ups_for("skill", [stronger, stronger + 1], plan.matches, against=True),
-        *line_ups_for("first_lead", [stronger], plan.matches),
-    )
-    return dataclasses.replace(plan, line_ups=line_ups)
-
-
 class Comparison(Kind["ComparisonResult"]):
-    """Its rounds are the pilot games that match the variants' lengths."""
+    """Its rounds are the pilot games that match the variants' lengths, and its trainings."""
 
     name = "compare"
-    tables = ("effects", "variants", "curves", "standings", "distributions", "histograms")
+    tables = (
+        *("effects", "variants", "curves", "standings", "distributions", "histograms"),
+        *("panel", "answers"),
+    )
 
     def result(self, plan: Plan, progress: Progress, folder: Path | None) -> "ComparisonResult":
         from omi_sim.report.comparison import ComparisonResult
@@ -43,11 +34,21 @@ class Comparison(Kind["ComparisonResult"]):
         return ComparisonResult(plan, progress, folder, self.command(plan))
 
     def settle(self, plan: Plan, rounds: Rounds) -> Plan:
-        if all(variant.matching != "pending" for variant in plan.variants):
-            return plan
-        from omi_sim.kinds.length_matching import match_lengths
+        if any(variant.matching == "pending" for variant in plan.variants):
+            from omi_sim.kinds.length_matching import with_matched_lengths
 
-        return with_variants(plan, match_lengths(plan, rounds))
+            plan = with_all_matches(with_matched_lengths(plan, rounds))
+        if plan.trainings and not plan.line_up_for("trained_equals"):
+            plan = with_trained_players(plan, rounds.train())
+        return plan
+
+    def without(self, plan: Plan, offender: Disqualified) -> Plan | None:
+        """A bot may count on its own card being played. Its slipping copy is then no measure."""
+        slips = plan.line_up_for("slips")
+        if slips is None or offender.bot != plan.labels(slips)[-1]:
+            return None
+        line_ups = tuple(each for each in plan.line_ups if each.purpose != "slips")
+        return dataclasses.replace(plan, line_ups=line_ups, disqualified=(offender,))
 
     def subject_words(self, plan: Plan) -> list[str]:
         axes: dict[str, dict[str, None]] = {}
@@ -61,7 +62,14 @@ class Comparison(Kind["ComparisonResult"]):
             words += ["--vary", f"{key}={','.join(values)}"]
         for bot in plan.line_ups[0].bots:
             words += ["--bot", bot_argument(plan.bots[bot])]
-        words += ["--skill", *map(bot_argument, plan.bots[-2:])]
+        skill = plan.line_up_for("skill")
+        assert skill is not None
+        words += ["--skill", *(bot_argument(plan.bots[bot]) for bot in skill.bots)]
+        if plan.options.match_length:
+            words += ["--match-length", f"{plan.options.match_length:.15g}"]
+        if of_base := [training for training in plan.trainings if training.match == BASE]:
+            words += ["--train", "--trainings", str(len(of_base))]
+            words += ["--budget", str(of_base[0].budget)]
         return words + ["--no-length-match"] * (plan.variants[0].matching == "off")
 
 

@@ -71,9 +71,9 @@ def _advice(fault: PlayFaultError, plan: Plan, folder: Path | None) -> str:
     game, line_up = fault.turn.game, plan.line_ups[fault.line_up]
     advice = f"To reproduce it, make the same call with seed={plan.seed}."
     if all(plugin.argument for plugin in plan.plugins):
-        advice = f"To reproduce it:\n  {kind_of(plan).command(plan, game + 1)}"
+        advice = f"To reproduce it:\n  {kind_of(plan).command(plan, (game + 1) * line_up.one_of)}"
     if folder and fault.place and line_up.purpose == "main":
         match = line_up.matches[fault.turn.match]
-        which = ["--variant", match.title] * (match.name != BASE)
+        which = ["--variant", match.title] * (match.title != BASE)
         advice += f"\nTo watch that game:\n  {command_line('replay', folder, game, *which)}"
     return advice

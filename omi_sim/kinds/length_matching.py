@@ -2,7 +2,8 @@
 
 import dataclasses
 
-from omi_sim.runs.plan import Match, Plan, Variant, line_ups_for
+from omi_sim.engine.step import has_target
+from omi_sim.runs.plan import BASE, Match, Plan, line_ups_for
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.rounds import Rounds
 from omi_sim.stats.length_search import LengthSearch, Trial
@@ -29,23 +30,29 @@ def _try_out(plan: Plan, matches: list[Match], rounds: Rounds) -> dict[str, Tria
     return {match: Trial(*trial) for match, trial in rounds.play(name, pilot, summarise).items()}
 
 
-def match_lengths(plan: Plan, rounds: Rounds) -> list[Variant]:
-    """The plan's variants, with their pending targets found. All search side by side."""
-    base = plan.matches[0]
+def with_matched_lengths(plan: Plan, rounds: Rounds) -> Plan:
+    """With the pending targets found, and under --match-length the base's. All search at once."""
+    hands = plan.options.match_length
     pending = {v.name: v.rules for v in plan.variants if v.matching == "pending"}
-    first = _try_out(plan, [base, *(Match(name, rules) for name, rules in pending.items())], rounds)
-    searches = {
-        name: LengthSearch(rules, first[base.name], first[name]) for name, rules in pending.items()
-    }
+    as_given = [Match(name, rules) for name, rules in ({BASE: plan.rules} | pending).items()]
+    first = _try_out(plan, as_given, rounds)
+    if hands and has_target(plan.rules.as_view()):
+        pending = {BASE: plan.rules} | pending
+    goal = Trial(hands, 0.0) if hands else first[BASE]
+    searches = {name: LengthSearch(rules, goal, first[name]) for name, rules in pending.items()}
     while targets := {name: t for name, search in searches.items() if (t := search.next_target())}:
         matches = [
             Match(name, pending[name].changed({"target": t}), True) for name, t in targets.items()
         ]
         for name, trial in _try_out(plan, matches, rounds).items():
             searches[name].record(targets[name], trial)
+    found = {name: search.outcome() for name, search in searches.items()}
+    for name, (matching, _) in found.items():
+        if hands and matching == "same":  # it still needs a second row, against the base's second
+            found[name] = "matched", pending[name].target
     variants = []
     for variant in plan.variants:
-        search = searches.get(variant.name)
-        matching, target = search.outcome() if search else (variant.matching, None)
+        matching, target = found.get(variant.name, (variant.matching, None))
         variants.append(dataclasses.replace(variant, matching=matching, matched_target=target))
-    return variants
+    base_target = found[BASE][1] if BASE in found else None
+    return dataclasses.replace(plan, variants=tuple(variants), base_target=base_target)

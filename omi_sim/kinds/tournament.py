@@ -32,6 +32,8 @@ class Tournament(Kind["TournamentResult"]):
         return PrecisionRule(plan.options.confidence, plan.options.precision, len(plan.bots))
 
     def without(self, plan: Plan, offender: Disqualified) -> Plan | None:
+        if plan.options.on_fault != "disqualify":
+            return None
         (line_up,) = plan.line_ups
         entrants = plan.labels(line_up)[: -1 if line_up.against else None]
         if offender.bot not in entrants or len(entrants) == 1:

@@ -1,1 +1,1 @@
-"""What comparisons measure. `standard.py` has one definition for each metric."""
+"""What comparisons measure. `standard.py` and `panel.py` have one definition for each metric."""

@@ -17,6 +17,8 @@ class GameOutline(NamedTuple):
     hands: int
     winner: int  # NOBODY if the game is unfinished
     sweeps: int
+    tricks: int
+    paid_out: int  # the size of what each trick paid its winner, summed
     scores: Grid  # [hand, seat]: the totals after that hand
 
 
@@ -35,25 +37,26 @@ class Wording:
     """How reports speak of a metric, and which summaries show it."""
 
     label: str
-    plural: str = ""  # for a metric that each bot has, where it differs from the label
+    meaning: str
     # Sentences for a rise and for a fall. Without them, no sentence tells of a change.
     directions: tuple[str, str] | None = None
     unit: str = ""
     percent: bool = True
     rank: int = 99  # sentences and summary tables put the lowest first
-    heading: str = ""  # in a curve's table, or beside a bot's label
+    in_curves: bool = False  # whether a curve's table has a column for it
     chart: int | None = None  # its place among a curve's charts
     in_grids: bool = False
 
 
 @dataclass(frozen=True)
 class Metric:
-    """(Σtop / Σbottom - par) * scale, over the games of the line-up with this `purpose`."""
+    """(Σtop / Σbottom - par) * scale. `effects` takes it from the line-up with this `purpose`."""
 
     name: str
     top: Measure
     bottom: Measure
     wording: Wording
+    in_units_of: tuple[Measure, ...] = ()  # another top and bottom, whose ratio divides this one
     is_rate: bool = False  # whether the ratio is a share from 0 to 1
     par: Callable[[Rules], Fraction] = lambda _: Fraction(0)
     scale: Callable[[Rules], float] = lambda _: 1.0
@@ -66,9 +69,9 @@ class Metric:
     without_target: str = ""  # how it is then defined, if that is another way
 
     @property
-    def measures(self) -> tuple[str, str]:
-        """The names of its top and its bottom."""
-        return name_of(self.top), name_of(self.bottom)
+    def measures(self) -> tuple[str, ...]:
+        """The names of its top and its bottom, and then of any unit's."""
+        return tuple(map(name_of, (self.top, self.bottom, *self.in_units_of)))
 
     @property
     def is_each_bots(self) -> bool:

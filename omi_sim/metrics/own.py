@@ -15,11 +15,14 @@ def own_metric(label: str, is_rate: bool) -> Metric:
     """It is a rate if it was a share from 0 to 1 in every game."""
     wording = Wording(
         label,
+        "A metric of your own, from --metric",
         directions=(f"{label} is higher", f"{label} is lower"),
         percent=is_rate,
         rank=-1,  # it is what the user asked about
-        heading=label,
+        in_curves=True,
         chart=-1,
         in_grids=True,
     )
-    return Metric(label, *OWN_MEASURES[:2], wording, is_rate=is_rate, tally=tally_of(label))
+    return Metric(
+        label, OWN_MEASURES[0], OWN_MEASURES[1], wording, is_rate=is_rate, tally=tally_of(label)
+    )

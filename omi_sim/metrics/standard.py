@@ -1,4 +1,4 @@
-"""The metrics of a comparison. Tallies, tables, sentences and charts all follow from this file.
+"""The metrics of a comparison's `effects`. Tallies, tables, words and charts follow from this file.
 
 The measures are compiled into the tally loop. Saved runs hold them by name, so a measure whose
 meaning changes needs a new name.
@@ -85,7 +85,8 @@ def comebacks(game: GameOutline) -> int:
     return 0
 
 
-def _even_share(rules: Rules) -> Fraction:
+def even_share(rules: Rules) -> Fraction:
+    """Each seat's share of the wins, if all are equal."""
     return Fraction(1, rules.players)
 
 
@@ -93,7 +94,7 @@ WIN_RATE = Metric(
     "win_rate",
     "wins",
     "seats",
-    Wording("win rate", plural="win rates", heading="wins"),
+    Wording("win rate", "Wins over seats taken. Par is one over the number of players"),
     is_rate=True,
     tally="entrants",
     depends_on_players=True,
@@ -102,7 +103,7 @@ POINTS_PER_HAND = Metric(
     "points_per_hand",
     "points",
     "hands",
-    Wording("points per hand", percent=False, heading="points"),
+    Wording("points per hand", "Points over hands, for each seat taken", percent=False),
     tally="entrants",
     feels_unfinished_games=False,
 )
@@ -112,14 +113,76 @@ LENGTH = Metric(
     games,
     Wording(
         "hands per game",
+        "The mean length of a game. An unfinished one counts as max_hands",
         directions=("games are longer", "games are shorter"),
         unit=" hands",
         percent=False,
         rank=0,
-        heading="hands",
+        in_curves=True,
         chart=1,
         in_grids=True,
     ),
+)
+MARGIN = Metric(
+    "margin",
+    margin,
+    finished,
+    Wording(
+        "margin of target",
+        "The winner's points over the runner-up's, as a share of the target",
+        directions=("the margin is more of the target", "the margin is less of the target"),
+        rank=2,
+        in_curves=True,
+        chart=2,
+        in_grids=True,
+    ),
+    scale=lambda rules: 1 / rules.target,
+    needs_target=True,
+)
+LEAD_CHANGES = Metric(
+    "lead_changes",
+    lead_changes,
+    games,
+    Wording(
+        "lead changes",
+        "Times in a game that a new sole leader replaces the last one",
+        directions=("the lead changes more often", "the lead changes less often"),
+        percent=False,
+        rank=3,
+        in_curves=True,
+        chart=4,
+    ),
+)
+COMEBACKS = Metric(
+    "comeback_rate",
+    comebacks,
+    finished,
+    Wording(
+        "comebacks",
+        "Finished games whose winner trailed when someone first reached half the target",
+        directions=("comebacks are commoner", "comebacks are rarer"),
+        rank=4,
+        in_curves=True,
+        chart=3,
+        in_grids=True,
+    ),
+    is_rate=True,
+    without_target="with fixed hands, halfway is after half of them",
+)
+FIRST_LEAD = Metric(
+    "first_lead_advantage",
+    "seat_wins_1",
+    games,
+    Wording(
+        "first-lead advantage",
+        "The win rate of the seat that leads the first trick, less par, among equal players",
+        directions=("leading first is worth more", "leading first is worth less"),
+        rank=5,
+        in_curves=True,
+    ),
+    is_rate=True,
+    par=even_share,
+    purpose="first_lead",
 )
 SKILL = Metric(
     "skill",
@@ -127,14 +190,15 @@ SKILL = Metric(
     "seats",
     Wording(
         "skill",
+        "How often a stronger player wins, alone among weaker ones: 0% at par, 100% if always",
         directions=("skill counts for more", "skill counts for less"),
         rank=1,
-        heading="skill",
+        in_curves=True,
         chart=0,
         in_grids=True,
     ),
     is_rate=True,
-    par=_even_share,
+    par=even_share,
     scale=lambda rules: 1 / (1 - 1 / rules.players),
     purpose="skill",
     tally="entrants",
@@ -145,69 +209,15 @@ METRICS = (
     WIN_RATE,
     POINTS_PER_HAND,
     LENGTH,
-    Metric(
-        "margin",
-        margin,
-        finished,
-        Wording(
-            "winning margin",
-            directions=("wins are by a wider margin", "finishes are closer"),
-            unit=" of the target",
-            rank=2,
-            heading="margin",
-            chart=2,
-            in_grids=True,
-        ),
-        scale=lambda rules: 1 / rules.target,
-        needs_target=True,
-    ),
-    Metric(
-        "lead_changes",
-        lead_changes,
-        games,
-        Wording(
-            "lead changes",
-            directions=("the lead changes more often", "the lead changes less often"),
-            percent=False,
-            rank=3,
-            heading="lead changes",
-            chart=4,
-        ),
-    ),
-    Metric(
-        "comeback_rate",
-        comebacks,
-        finished,
-        Wording(
-            "comebacks",
-            directions=("comebacks are commoner", "comebacks are rarer"),
-            rank=4,
-            heading="comebacks",
-            chart=3,
-            in_grids=True,
-        ),
-        is_rate=True,
-        without_target="with fixed hands, halfway is after half of them",
-    ),
-    Metric(
-        "first_lead_advantage",
-        "seat_wins_1",
-        games,
-        Wording(
-            "first-lead advantage",
-            directions=("leading first is worth more", "leading first is worth less"),
-            rank=5,
-            heading="first lead",
-        ),
-        is_rate=True,
-        par=_even_share,
-        purpose="first_lead",
-    ),
+    MARGIN,
+    LEAD_CHANGES,
+    COMEBACKS,
+    FIRST_LEAD,
     Metric(
         "sweep_rate",
         sweeps,
         hands,
-        Wording("sweeps", directions=("sweeps are commoner", "sweeps are rarer"), rank=6),
+        Wording("sweeps", "Hands in which a sweep was made", rank=6),
         is_rate=True,
         feels_unfinished_games=False,
     ),
@@ -215,7 +225,7 @@ METRICS = (
         "unfinished_rate",
         unfinished,
         games,
-        Wording("unfinished games", heading="unfinished", chart=5),
+        Wording("unfinished games", "Games with no winner by max_hands", in_curves=True, chart=5),
         is_rate=True,
         feels_unfinished_games=False,
     ),

@@ -1,4 +1,4 @@
-"""Compiled code on disk, one file for each key.
+"""Compiled code and trained players on disk, one file for each key.
 
 numba's own cache watches a single source file, so it runs stale code after an edit to any other.
 Here the key covers everything that went into the code, and a file is never updated. The cache is

@@ -24,6 +24,11 @@ def rules_signature(rules: Rules) -> str:
     return settings_text(settings)
 
 
+def player_with(weights: str, label: str) -> Plugin:
+    """A learned player that has no file."""
+    return Plugin(label, "trained", True, {}, "trained", "", {}, weights=weights)
+
+
 def _listed(signatures: Iterable[str]) -> str:
     distinct = [x if "," in x else f"standard,{x}" for x in dict.fromkeys(signatures)]
     more = [f"{len(distinct) - _MOST_NAMED} more"] * (len(distinct) > _MOST_NAMED)

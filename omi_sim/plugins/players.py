@@ -6,8 +6,11 @@ import random
 from omi_sim.engine.generators import OwnGenerators, seed_as_in_format_1
 from omi_sim.engine.loop import Occupant
 from omi_sim.engine.python_seat import Policy, PythonCallback, python_entry
+from omi_sim.engine.slips import slipping
 from omi_sim.engine.state import Arena
 from omi_sim.game.view import View
+from omi_sim.learning.entry import network_entry, stored
+from omi_sim.learning.packing import unpack
 from omi_sim.native.calls import address_of, pack_parameters
 from omi_sim.plugins.compiling.entry import build_bot_entry, compile_plugin
 from omi_sim.plugins.decorator import playing_method
@@ -31,23 +34,26 @@ class Player:
         self.definition, self.scope = bot.load()
         self.compiled = bot.compiled and not as_python
         self.fingerprint: str | None = None
-        if self.compiled:
+        self._parameters: object = pack_parameters(bot.parameters.values())
+        if bot.weights:
+            entry, self._parameters = network_entry.load(), stored(unpack(bot.weights))
+        elif self.compiled:
             entry, self.fingerprint = compile_plugin(bot, self.definition, build_bot_entry)
         else:
             entry = python_entry.load()
         self._address = entry.address
-        self._parameters = pack_parameters(bot.parameters.values())
         self._generators = None if shared_generators else OwnGenerators(self.compiled)
         self._spare_deviate: float | None = None
         self._callback: PythonCallback | None = None
 
     def join(self, arena: Arena) -> Occupant:
         """What its seats in this arena need, until it joins another."""
+        if not self.compiled:
+            self._callback = PythonCallback(arena, self._start_game, self._take_turn)
+        parameters = self._callback.address if self._callback else address_of(self._parameters)
         generators = self._generators.address if self._generators else 0
-        if self.compiled:
-            return Occupant(self._address, address_of(self._parameters), generators)
-        self._callback = PythonCallback(arena, self._start_game, self._take_turn)
-        return Occupant(self._address, self._callback.address, generators)
+        occupant = Occupant(self._address, parameters, generators)
+        return slipping(occupant) if self.bot.slips else occupant
 
     @property
     def python_error(self) -> BaseException | None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import cast
 
 from omi_sim.errors import BotError
 from omi_sim.game.parameters import Parameter
@@ -36,6 +37,9 @@ class Plugin:
     data_files: dict[str, str] = field(default_factory=dict, repr=False)  # hashes, by path
     role: str = BOT
     learned: tuple[str, ...] = ()  # the rules that a learned player knows: see `learners.py`
+    description: str = ""  # the first line of its docstring
+    slips: bool = False  # whether the engine plays some of its cards at random
+    weights: str = field(default="", repr=False)  # packed, of a player that has these and no code
 
     @property
     def title(self) -> str:
@@ -68,7 +72,7 @@ class Plugin:
 
     def ready_to_ship(self) -> "Plugin":
         """A plugin from a run folder, pickled again with the data that it loads."""
-        if self.pickled is not None:
+        if self.pickled is not None or self.weights:
             return self
         try:
             report = scout(self.path, self.sources)
@@ -89,10 +93,14 @@ class Plugin:
     @property
     def is_bundled(self) -> bool:
         """Such a bot reads no data and keeps no state."""
-        return self.from_file and self.path.parent == BUNDLED_FOLDER
+        return bool(self.weights) or (self.from_file and self.path.parent == BUNDLED_FOLDER)
 
     def load(self) -> tuple[Definition, Scope]:
         """The function or class, and its scope. This runs its code, as it was when it was found."""
+        if self.weights:
+            from omi_sim.learning.entry import network_entry
+
+            return cast(Definition, network_entry.function), Scope([], {})
         for relative, text in self.sources.items():
             remember_source(str(located(relative, self.path.parent)), text)
         # Plain Python may assign to its modules' globals, which a pickle would split in two. So it

@@ -9,7 +9,7 @@ from omi_sim.report.tables.match import RatedStanding
 from omi_sim.report.tables.rows import Table
 from omi_sim.report.tables.tournament import Look, TournamentTables, tournament_tables
 from omi_sim.report.terminal import layout, match_text
-from omi_sim.report.terminal.layout import TextTable
+from omi_sim.report.terminal.layout import Section, TextTable
 from omi_sim.report.tournament import TournamentResult
 from omi_sim.runs.tallies.sums import Sums
 from omi_sim.stats import differences
@@ -87,7 +87,7 @@ class DuelResult(TournamentResult):
         tolerance = layout.level(self.tolerance)
         headline = {
             "higher": f"{first} is better than {second}.",
-            "lower": f"{first} is worse than {second}.",
+            "lower": f"{second} is better than {first}.",
             "equivalent": f"{first} and {second} are equivalent, within the tolerance.",
             "inconclusive": f"It is not known yet whether {first} or {second} is better.",
         }[self.verdict]
@@ -97,7 +97,7 @@ class DuelResult(TournamentResult):
             headline = f"No game ended, so neither {first} nor {second} won any."
         interval = layout.span(self.low, self.high, 100, sign="+")
         return [
-            f"{headline} Verdict: {self.verdict}.",
+            headline,
             f"The win rate of {first} minus that of {second} is {100 * self.difference:+z.2f} "
             f"percentage points after {self.games:,} games. The {layout.level(self._confidence)} "
             f"interval, which holds despite the repeated looks, is {interval}. The tolerance is "
@@ -112,24 +112,27 @@ class DuelResult(TournamentResult):
     def _charts(self) -> "dict[str, Chart]":
         from omi_sim.report.page.tournament_charts import looks_chart
 
-        return {"looks": looks_chart(self._looks, self.tolerance), **super()._charts()}
+        return {
+            "looks": looks_chart(self._looks, self._labels, self.tolerance),
+            **super()._charts(),
+        }
 
-    def _opening(self) -> list[str]:
-        return self.findings
+    def _body(self, detail: bool) -> list[Section]:
+        return [*self._answer(), *self._sections()]
 
-    def _sections(self) -> list[TextTable | str]:
+    def _sections(self) -> list[Section]:
         standings = self._rows.standings
         lines = [
             [
                 row.bot,
-                f"{row.seats:,}",
                 layout.percent(row.win_rate),
                 layout.number(row.elo, 0, "+"),
+                f"{row.seats:,}",
             ]
             for row in standings
         ]
         title = f"Standings (par is {standings[0].par:.1%})"
-        header = ["bot", "seats", "win rate", "Elo"]
+        header = ["bot", "win rate", "Elo", "seats"]
         return [
             TextTable(title, header, lines, "<>"),
             *match_text.own_metrics(self._own, self._confidence),

@@ -13,7 +13,7 @@ from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.origins import short_path
 from omi_sim.report.page import markup
 from omi_sim.report.tables.rows import Table, csv_bytes
-from omi_sim.report.terminal.layout import TextTable, paragraph, rules_line
+from omi_sim.report.terminal.layout import Section, TextTable, paragraph, rules_line
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.storage.atomic import write_atomically
@@ -66,8 +66,12 @@ class Result(abc.ABC):
         """Every table, by name."""
 
     @abc.abstractmethod
-    def _sections(self) -> list[TextTable | str]:
-        """The tables and remarks of the terminal report and the page."""
+    def _sections(self) -> list[Section]:
+        """The tables and remarks that follow the answer."""
+
+    @abc.abstractmethod
+    def _meanings(self) -> list[TextTable]:
+        """What its words mean."""
 
     @abc.abstractmethod
     def _charts(self) -> "dict[str, Chart]":
@@ -151,20 +155,27 @@ class Result(abc.ABC):
         """`to_dict` as strict JSON."""
         return json.dumps(self.to_dict(), allow_nan=False)
 
-    def __repr__(self) -> str:
+    def to_text(self, detail: bool = False) -> str:
+        """The terminal report. A comparison gives only its answer, unless asked for `detail`."""
         partial = ["Results so far: the run is not finished."] * (not self.complete)
-        parts = [*partial, *self._opening(), *self._sections()]
         body = (
             paragraph(part) if isinstance(part, str) and "\n" not in part else str(part)
-            for part in parts
+            for part in (*partial, *self._body(detail))
         )
         return "\n\n".join(
             [*body, "\n".join([*map(paragraph, self._closing()), *self._whereabouts()])]
         )
 
-    def _opening(self) -> list[str]:
-        """What the terminal says before the tables."""
-        return self.findings
+    def __repr__(self) -> str:
+        return self.to_text()
+
+    def _answer(self) -> list[Section]:
+        """What comes first."""
+        return [*self.findings]
+
+    def _body(self, detail: bool) -> list[Section]:
+        """What the terminal shows."""
+        return [*self._answer(), *self._sections()]
 
     def _closing(self) -> list[str]:
         played, _ = self._progress.games(self._plan)
@@ -191,21 +202,23 @@ class Result(abc.ABC):
         return self._charts() if self.games else {}
 
     def _repr_html_(self) -> str:
-        charts = self.figures().values()
-        sections = self._sections()
         return markup.fragment(
-            self._title,
-            self.findings,
-            self.warnings,
-            charts,
-            sections,
-            self._closing(),
-            self.command,
+            markup.Page(
+                self._title,
+                self._answer(),
+                self.warnings,
+                self.figures(),
+                self._sections(),
+                self._meanings(),
+                self._closing(),
+                f"{self.command} --html",
+            )
         )
 
     def to_html(self) -> str:
         """One page that needs nothing else."""
-        return markup.document(self._title, self._repr_html_())
+        rules = self._plan.rules.as_text()
+        return markup.document(f"{self._title} ({rules}, seed {self.seed})", self._repr_html_())
 
     def save_page(self) -> None:
         """Writes report.html in the run folder."""

@@ -13,14 +13,20 @@ from omi_sim.report.tables.tournament import (
     own_figures,
     tournament_tables,
 )
-from omi_sim.report.terminal import layout, match_text
-from omi_sim.report.terminal.layout import TextTable
+from omi_sim.report.terminal import glossary, layout, match_text
+from omi_sim.report.terminal.layout import Section, TextTable
 from omi_sim.runs.tallies.measures import GROUPS
 from omi_sim.stats import rankings
+from omi_sim.stats.rating_fit import worst_misfit
 from omi_sim.stats.sequential import PrecisionRule
 
 if TYPE_CHECKING:
     from omi_sim.report.page.canvas import Chart
+
+_MOST_NAMED = 4
+_ELO_IS_LOCAL = (
+    "Elo holds for this field only: the gap between two bots changes with their company."
+)
 
 
 class TournamentResult(Result):
@@ -64,7 +70,25 @@ class TournamentResult(Result):
                 warnings.append(
                     f"the games ran out at a precision of {reached:.3%}, short of {wanted:.3%}."
                 )
-        return warnings
+        return warnings + self._on_misfit
+
+    @functools.cached_property
+    def _on_misfit(self) -> list[str]:
+        elo = {
+            row.bot: row.elo if row.elo_low is not None else None for row in self._rows.standings
+        }
+        misfit = worst_misfit(
+            self._base.sums(GROUPS), [*map(elo.get, self._labels)], self._confidence
+        )
+        if misfit is None:
+            return []
+        first, second, company = (self._labels[entrant] for entrant in misfit[:3])
+        seats = "one seat" if misfit.seats == 1 else f"{misfit.seats} seats"
+        return [
+            f"one Elo scale does not fit these tables. It puts {first} {misfit.rated_gap:.0f} "
+            f"above {second}, but the gap is {misfit.gap:.0f} where {company} holds {seats}. "
+            "The intervals of Elo cover luck only, and another field would give other gaps."
+        ]
 
     def _json_keys(self) -> dict[str, object]:
         return {
@@ -120,24 +144,28 @@ class TournamentResult(Result):
 
     @property
     def _title(self) -> str:
-        return (
-            f"An Omi tournament: {len(self._labels)} bots at tables of {self._plan.rules.players}"
-        )
+        bots = layout.listed(self._labels, _MOST_NAMED)
+        return f"An Omi tournament: {bots} at tables of {self._plan.rules.players}"
 
     def _charts(self) -> "dict[str, Chart]":
         from omi_sim.report.page.tournament_charts import tournament_charts
 
         return tournament_charts(self._rows, self._confidence)
 
-    def _opening(self) -> list[str]:
-        return []  # the standings say it all
+    def _body(self, detail: bool) -> list[Section]:
+        return self._sections()  # the standings say it all
 
-    def _sections(self) -> list[TextTable | str]:
+    def _meanings(self) -> list[TextTable]:
+        return glossary.tournament_words()
+
+    def _sections(self) -> list[Section]:
         rows = self._rows
         ranked = [row.bot for row in rows.standings]
         standings = match_text.standings(rows.standings, self._confidence)
         return [
-            dataclasses.replace(standings, notes=self._remarks()),
+            dataclasses.replace(
+                standings, notes=[*self._remarks(), *[_ELO_IS_LOCAL] * (len(ranked) > 1)]
+            ),
             *(f"Disqualified: {entrant.reason}" for entrant in self._plan.disqualified),
             *match_text.own_metrics(self._own, self._confidence),
             match_text.point_sources(rows.standings),

@@ -10,7 +10,7 @@ from omi_sim.report.tables.match import Standing
 from omi_sim.report.tables.rows import Table
 from omi_sim.report.tables.tournament import CurvePoint, learning_curve
 from omi_sim.report.terminal import layout, match_text
-from omi_sim.report.terminal.layout import TextTable
+from omi_sim.report.terminal.layout import Section, TextTable
 from omi_sim.report.tournament import TournamentResult
 from omi_sim.runs.plan import Training
 from omi_sim.runs.progress import TrainingProgress
@@ -124,33 +124,33 @@ class TrainingResult(TournamentResult):
         par = 1 / self._plan.rules.players
         return {"curve": curve_chart(self._curve, self._labels[-1], par)} if self._curve else {}
 
-    def _opening(self) -> list[str]:
-        return self.findings
+    def _body(self, detail: bool) -> list[Section]:
+        return [*self._answer(), *self._sections()]
 
     def _curve_text(self) -> TextTable:
         top = max(point.win_rate for point in self._curve) or 1
         lines = [
             [
                 f"{point.hands:,}",
-                f"{point.games:,}",
                 layout.percent(point.win_rate, 1),
                 layout.span(point.win_rate_low, point.win_rate_high, 100, 1),
+                f"{point.games:,}",
                 "█" * round(_BAR_LENGTH * point.win_rate / top),
             ]
             for point in self._curve
         ]
         header = [
             "hands learned",
-            "games",
             "win rate",
             f"{layout.level(self._confidence)} interval",
+            "games",
             "",
         ]
         title = f"Learning curve: short exams, alone among copies of {self._labels[-1]}"
         return TextTable(title, header, lines, ">>>>" + TextTable.PICTURE)
 
-    def _sections(self) -> list[TextTable | str]:
-        curve: list[TextTable | str] = [self._curve_text()] if self._curve else []
+    def _sections(self) -> list[Section]:
+        curve: list[Section] = [self._curve_text()] if self._curve else []
         if self._standing is None:
             return curve
         own_metrics = match_text.own_metrics(self._own, self._confidence)

@@ -19,6 +19,8 @@ class LoggedGame:
     winner: int
     first_dealer: int
     sweeps: int
+    tricks: int
+    paid_out: int
     entrants: BySeat
     earned: BySourceAndSeat
 

@@ -17,7 +17,10 @@ BASE = "base"
 Holder = TypeVar("Holder", "Match", "Variant", "Plan")  # of rules
 
 # What a line-up is for. Each purpose has shuffles of its own, keyed by its place here.
-PURPOSES = ("main", "skill", "first_lead", "pilot", "training")
+PURPOSES = (
+    *("main", "skill", "first_lead", "pilot", "training", "random", "slips"),
+    *("trained_equals", "trained_slips", "trained_base"),
+)
 
 
 def match_title(name: str, length_matched: bool) -> str:
@@ -45,7 +48,10 @@ Matching = Literal["pending", "matched", "same", "impossible", "only_target", "f
 
 @dataclass(frozen=True)
 class Variant:
-    """Rules to compare with the base. `varied` holds its values of the --vary switches."""
+    """Rules to compare with the base. `varied` holds its values of the --vary switches.
+
+    Under --match-length, one that is "matched" may keep its own target.
+    """
 
     name: str
     rules: Rules
@@ -69,7 +75,8 @@ class LineUp:
     """Bots that play each of some matches on the same shuffles and seatings.
 
     `bots` index the plan's. With `against`, each sits alone among copies of the last.
-    `rated` says whether the sums that ratings need are kept.
+    `rated` says whether the sums that ratings need are kept. Where several trainings each have a
+    line-up for one purpose, those share out the plan's games, and a `salt` gives each its shuffles.
     """
 
     purpose: str
@@ -77,6 +84,8 @@ class LineUp:
     against: bool
     matches: tuple[Match, ...]
     rated: bool = False
+    salt: int = 0
+    one_of: int = 1
 
     @property
     def players(self) -> int:
@@ -90,11 +99,13 @@ class LineUp:
 
     def key(self, seed: int) -> int:
         """The root of all its chance."""
-        return subkey(subkey(seed, PURPOSES.index(self.purpose)), self.players)
+        key = subkey(subkey(seed, PURPOSES.index(self.purpose)), self.players)
+        return subkey(key, self.salt) if self.salt else key
 
     def blocks_for(self, games: int) -> int:
         """Whole blocks for `games` in all, or with `against` for each entrant."""
-        return -(-games // self.players) * (len(self.bots) - 1 if self.against else 1)
+        blocks = -(-games // (self.players * self.one_of))
+        return blocks * (len(self.bots) - 1 if self.against else 1)
 
 
 def line_ups_for(
@@ -133,6 +144,7 @@ class Options:
     relative_tolerance: float = 0.02  # of the base value, for figures that are not rates
     precision: float | None = None
     pilot_games: int = 2000
+    match_length: float | None = None  # the hands that length matching aims at, if not the base's
     shared_generators: bool = False  # as in format 1: see `engine/generators.py`
 
 
@@ -145,15 +157,25 @@ class Disqualified:
 
 
 class Training(NamedTuple):
-    """A player to train. Its exams are against the last bot of the plan's first line-up."""
+    """A player to train. Its exams are against the last bot of the plan's first line-up.
+
+    One with no `file` is a comparison's. It takes no exams, and later runs may reuse it.
+    """
 
     name: str
     budget: int  # of hands
-    file: str
+    file: str = ""
     alone: bool = False  # whether it learns among copies of that bot too, in place of self-play
     start: str | None = None  # the packed weights to start from
     start_argument: str = ""  # the BOT that they came from
     knows_rules: bool = False  # whether that bot learned these very rules
+    match: str = BASE  # the title of the rules that it learns
+    salt: int = 0  # sets its chance apart from that of the run's other trainings
+
+    def key(self, seed: int) -> int:
+        """The root of all its chance."""
+        key = subkey(seed, PURPOSES.index("training"))
+        return subkey(key, self.salt) if self.salt else key
 
 
 @dataclass(frozen=True)
@@ -172,6 +194,7 @@ class Plan:
     deal_version: int = DEAL_VERSION
     metrics: tuple[Plugin, ...] = ()
     trainings: tuple[Training, ...] = ()
+    base_target: int | None = None  # at which the base's games last `options.match_length`
 
     @property
     def scorings(self) -> dict[str, Plugin]:
@@ -210,8 +233,35 @@ class Plan:
 
     @functools.cached_property
     def matches(self) -> list[Match]:
-        """The base, then each variant's."""
-        return [Match(BASE, self.rules), *(m for variant in self.variants for m in variant.matches)]
+        """The base's, then each variant's."""
+        return [*self.base_matches, *self.variant_matches]
+
+    @functools.cached_property
+    def variant_matches(self) -> list[Match]:
+        """Each variant's, as given and then length-matched."""
+        return [match for variant in self.variants for match in variant.matches]
+
+    @functools.cached_property
+    def base_matches(self) -> list[Match]:
+        """The base as given, and length-matched if it has been."""
+        return Variant(BASE, self.rules, {}, "matched", self.base_target).matches
+
+    def base_of(self, match: Match) -> Match:
+        """What a variant's match is compared with."""
+        return self.base_matches[-1 if match.length_matched else 0]
+
+    @functools.cached_property
+    def places(self) -> dict[tuple[str, str], list[tuple[int, int]]]:
+        """By a purpose and a match's title: each line-up that plays it, and its index there."""
+        places: dict[tuple[str, str], list[tuple[int, int]]] = {}
+        for number, line_up in enumerate(self.line_ups):
+            for title, index in line_up.place_of.items():
+                places.setdefault((line_up.purpose, title), []).append((number, index))
+        return places
+
+    def line_up_for(self, purpose: str) -> LineUp | None:
+        """The first one with this purpose."""
+        return next((each for each in self.line_ups if each.purpose == purpose), None)
 
     def match_keys(self, match: Match) -> dict[str, Setting]:
         """What tells this match's games from the others', if the plan has others."""

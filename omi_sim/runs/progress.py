@@ -49,6 +49,11 @@ class TrainingProgress:
     checkpoint: Checkpoint | None = None
     player: str | None = None
 
+    @property
+    def is_reused(self) -> bool:
+        """Whether an earlier run trained this player."""
+        return self.player is not None and not self.rounds
+
 
 @dataclass(frozen=True)
 class Progress:

@@ -8,16 +8,18 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 
 from omi_sim.errors import OmiWarning
-from omi_sim.game.rng import subkey
 from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.facts import stakes_under
 from omi_sim.learning.packing import pack, unpack
 from omi_sim.learning.schedule import METHOD, Setup, TrainingSchedule
-from omi_sim.runs.plan import PURPOSES, Plan, Training
+from omi_sim.runs.plan import Plan, Training
 from omi_sim.runs.progress import Exam, TrainingProgress
 from omi_sim.runs.runner import Observer, Runner
+from omi_sim.runs.storage.players import cache_key, keep_player, kept_player
 from omi_sim.runs.tasks import Job, Learn, LessonResult, Survey
 from omi_sim.runs.workers.pool import Pool, result_of
+
+_SPARE_TRAININGS = 2
 
 
 class _ActiveTraining:
@@ -25,16 +27,21 @@ class _ActiveTraining:
 
     def __init__(self, plan: Plan, training: Training, saved: TrainingProgress | None) -> None:
         self.name = training.name
-        self._rules = plan.rules.as_view()
-        self._where = 0, 0  # its line-up and match
+        (self._where,) = plan.places["main", training.match]  # its line-up and match
+        rules = plan.line_ups[self._where[0]].matches[self._where[1]].rules
+        self._rules = rules.as_view()
         self._alone = training.alone
         self._start = unpack(training.start) if training.start else None
-        key = subkey(plan.seed, PURPOSES.index("training"))
+        self._has_exams = bool(training.file)
+        key = training.key(plan.seed)
+        self._cache_key = None if training.file else cache_key(rules, training.budget, key)
         self._schedule = TrainingSchedule(key, training.budget, gentle=training.knows_rules)
         if saved and saved.method != METHOD and not saved.player:
             message = f"another version began to train {self.name}, so it starts again"
             warnings.warn(message, OmiWarning, stacklevel=1)
             saved = None
+        if saved is None and self._cache_key and (kept := kept_player(self._cache_key)):
+            saved = TrainingProgress(METHOD, hands=training.budget, player=kept)
         if saved is None:
             first = Checkpoint.at_start(self._schedule.weights_key, self._start)
             saved = TrainingProgress(METHOD, checkpoint=first)
@@ -59,16 +66,19 @@ class _ActiveTraining:
             setup = Setup(stakes, alone=False, per_point=1.0)
             yield Survey(*self._where, checkpoint, setup, self._schedule.survey_key)
             return
-        for lesson in self._schedule.lessons(self.progress.rounds):
+        for planned in self._schedule.lessons(self.progress.rounds):
+            lesson = planned if self._has_exams else planned._replace(exam_hands=0)
             yield Learn(*self._where, checkpoint, Setup(stakes, self._alone, per_point), lesson)
 
-    def collect(self, pool: Pool) -> None:
-        """Waits for what it queued, and adds that."""
+    def collect(self, pool: Pool, not_before: float) -> None:
+        """Waits for what it queued, and adds that. The time up to `not_before` is another's."""
         results = [result_of(future, pool) for future in self._futures]
         if self.progress.per_point is None:
             self.progress = dataclasses.replace(self.progress, per_point=results[0])
         else:
-            self._add_round(results, time.perf_counter() - self._since)
+            self._add_round(results, time.perf_counter() - max(self._since, not_before))
+        if self._cache_key and self.progress.player:
+            keep_player(self._cache_key, self.progress.player)
 
     def _add_round(self, lanes: list[LessonResult], seconds: float) -> None:
         before, rounds = self.progress, self.progress.rounds + 1
@@ -89,19 +99,34 @@ class _ActiveTraining:
 def train_players(runner: Runner, pool: Pool, observer: Observer) -> dict[str, TrainingProgress]:
     """Does what is left of the plan's trainings. A plugin's fault comes out as `PlayFaultError`."""
     plan, saved = runner.plan, runner.progress.trainings
-    trainings = [_ActiveTraining(plan, each, saved.get(each.name)) for each in plan.trainings]
-    waiting = deque(training for training in trainings if not training.is_finished)
-    for training in waiting:
-        training.submit(pool, runner.job)
+    unbegun = (_ActiveTraining(plan, each, saved.get(each.name)) for each in plan.trainings)
+    active: deque[_ActiveTraining] = deque()
+
+    def note(training: _ActiveTraining) -> None:
+        runner.keep_trainings(runner.progress.trainings | {training.name: training.progress})
+
+    def begin_more() -> None:
+        # Only enough to keep the workers busy, since every checkpoint holds all that are under way.
+        while len(active) < pool.size + _SPARE_TRAININGS and (training := next(unbegun, None)):
+            if training.is_finished:
+                note(training)
+            else:
+                training.submit(pool, runner.job)
+                active.append(training)
+
+    begin_more()
     runner.prepare(pool, observer)  # the other workers compile meanwhile
+    collected = 0.0
     try:
-        while waiting:
-            training = waiting.popleft()
-            training.collect(pool)
+        while active:
+            training = active.popleft()
+            training.collect(pool, not_before=collected)
+            collected = time.perf_counter()
             if not training.is_finished:  # first, so that no worker waits for a checkpoint
                 training.submit(pool, runner.job)
-                waiting.append(training)
-            runner.keep_trainings({each.name: each.progress for each in trainings})
+                active.append(training)
+            note(training)
+            begin_more()
             observer.trained(plan, runner.progress)
     finally:
         runner.checkpoint()

@@ -1,9 +1,10 @@
 """Estimates with intervals, from sums over blocks. docs/statistics.md gives the methods.
 
-Every figure is a ratio of two sums, such as wins over seats. The games of a block share their
-shuffles, so variances are taken between blocks, by the delta method.
+Every figure is a ratio of sums, such as wins over seats. The games of a block share their shuffles,
+so variances are taken between blocks, by the delta method.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -25,14 +26,29 @@ class Estimate(NamedTuple):
         """Times a positive factor, plus a shift."""
         return Estimate(*(None if end is None else end * factor + shift for end in self))
 
+    def within(self, least: float, most: float) -> "Estimate":
+        """Cut off at what is possible."""
+        return Estimate(*(None if end is None else min(max(end, least), most) for end in self))
+
 
 @dataclass(frozen=True)
 class Ratio:
-    """Σtop / Σbottom over some blocks."""
+    """Σtop / Σbottom over some blocks. With a `unit`, it is divided by that top and bottom too."""
 
     sums: Sums
     top: str
     bottom: str
+    unit: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, sums: Sums, measures: tuple[str, ...]) -> "Ratio":
+        """From a metric's measures."""
+        return cls(sums, measures[0], measures[1], measures[2:])
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """All that it rests on."""
+        return self.top, self.bottom, *self.unit
 
     @property
     def blocks(self) -> float:
@@ -43,17 +59,28 @@ class Ratio:
     @property
     def defined(self) -> bool:
         """False if there is nothing to divide by, or if the run never counted these."""
-        return self.sums.has(self.top, self.bottom) and self.sums.total(self.bottom) != 0
+        return self.sums.has(*self.measures) and all(map(self.sums.total, self.measures[1:]))
 
-    @property
+    @functools.cached_property
     def exact(self) -> Fraction:
         """Its value. Fractions keep the variance free of cancellation, and a true zero zero."""
-        return Fraction(self.sums.total(self.top), self.sums.total(self.bottom))
+        return self.sums.total(self.top) * self._per_top
 
     @property
+    def _per_top(self) -> Fraction:
+        unit = Fraction(*map(self.sums.total, self.unit)) if self.unit else 1
+        return Fraction(1, self.sums.total(self.bottom)) / unit
+
+    @functools.cached_property
+    def slopes(self) -> list[Fraction]:
+        """How it moves with the sum of each of its measures."""
+        others = zip(self.measures[1:], (-1, -1, 1), strict=False)
+        return [self._per_top, *(sign * self.exact / self.sums.total(x) for x, sign in others)]
+
+    @functools.cached_property
     def variance(self) -> float:
         """Of the estimate; 0 for a single block."""
-        return covariance(self, self, self.sums, (self.top, self.bottom) * 2)
+        return covariance(self, self, self.sums, self.measures * 2)
 
     @property
     def trials(self) -> float:
@@ -63,19 +90,18 @@ class Ratio:
 
 
 def covariance(first: Ratio, second: Ratio, shared: Sums, names: tuple[str, ...]) -> float:
-    """From the blocks that both rest on. `names` are the two tops and bottoms in `shared`."""
+    """From the blocks that both rest on. `names` are the measures of each in `shared`."""
     if min(first.blocks, second.blocks) < 2 or not (first.defined and second.defined):
         return 0.0
-    top_1, bottom_1, top_2, bottom_2 = names
-    residual_products = (
-        shared.product(top_1, top_2)
-        - second.exact * shared.product(top_1, bottom_2)
-        - first.exact * shared.product(bottom_1, top_2)
-        + first.exact * second.exact * shared.product(bottom_1, bottom_2)
+    # A ratio's slopes times its sums add up to 0, so the products need no centring.
+    size = len(first.measures)
+    products = sum(
+        slope * other_slope * shared.product(name, other_name)
+        for slope, name in zip(first.slopes, names[:size], strict=True)
+        for other_slope, other_name in zip(second.slopes, names[size:], strict=True)
     )
-    bottoms = first.sums.total(first.bottom) * second.sums.total(second.bottom)
     correction = math.sqrt(math.prod(r.blocks / (r.blocks - 1) for r in (first, second)))
-    return float(residual_products / bottoms) * correction
+    return float(products) * correction
 
 
 def normal_quantile(confidence: float) -> float:

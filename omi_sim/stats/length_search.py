@@ -1,4 +1,4 @@
-"""Searches for the target at which a variant's games are as long as the base game's."""
+"""Searches for the target at which a variant's games have some length, usually the base game's."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from omi_sim.engine.step import score_step
 from omi_sim.game.rules import SWITCHES, Rules
 from omi_sim.runs.plan import Matching
 
-# Shares of the base length. A pilot is noisy, so it must come nearer than the promised 2%.
+# Shares of that length. A pilot is noisy, so it must come nearer than the promised 2%.
 LENGTH_PROMISED = 0.02
 _ALREADY_THE_SAME = 0.015
 _NEAR_ENOUGH = 0.004
@@ -25,9 +25,9 @@ class Trial(NamedTuple):
 class LengthSearch:
     """Ask `next_target`, play it, `record` the trial, and repeat until there is no next target."""
 
-    def __init__(self, rules: Rules, base: Trial, as_given: Trial) -> None:
+    def __init__(self, rules: Rules, goal: Trial, as_given: Trial) -> None:
         self._rules = rules
-        self._base = base
+        self._goal = goal
         self._trials = {rules.target: as_given}
         self._step = score_step(rules.as_view())  # a target between two multiples adds nothing
 
@@ -36,10 +36,10 @@ class LengthSearch:
         self._trials[target] = trial
 
     def _miss(self, target: int) -> float:
-        return abs(self._trials[target].length / self._base.length - 1)
+        return abs(self._trials[target].length / self._goal.length - 1)
 
     def _settled_at_once(self) -> Matching | None:
-        if self._base.unfinished > _MOST_UNFINISHED:
+        if self._goal.unfinished > _MOST_UNFINISHED:
             return "impossible"
         return "same" if self._miss(self._rules.target) <= _ALREADY_THE_SAME else None
 
@@ -48,7 +48,7 @@ class LengthSearch:
         near_enough = min(map(self._miss, self._trials)) <= _NEAR_ENOUGH
         if self._settled_at_once() or near_enough or len(self._trials) >= _MOST_TRIALS:
             return None
-        goal, step = self._base.length, self._step
+        goal, step = self._goal.length, self._step
         lengths = {target: trial.length for target, trial in self._trials.items()}
         short = max((target for target in lengths if lengths[target] < goal), default=0)
         long = min((target for target in lengths if lengths[target] > goal), default=0)

@@ -15,7 +15,7 @@ ELO_PER_UNIT = 400 / math.log(10)
 _RIDGE = 0.01  # a prior deviation of about 1,700 Elo: it only keeps a winless bot's rating finite
 
 
-class _Groups(NamedTuple):
+class Groups(NamedTuple):
     """Each different group of entrants that shared a game, with a place for each seat."""
 
     entrants: np.ndarray  # [group, place]
@@ -37,23 +37,24 @@ class _Groups(NamedTuple):
         return np.bincount(pairs.ravel(), values.ravel(), self.size**2).reshape(self.size, -1)
 
 
-def _read_groups(tally: KeyedSums, size: int) -> _Groups:
+def read_groups(tally: KeyedSums, size: int) -> Groups:
+    """From the tally of groups, of so many entrants."""
     players = len(tally.measures)
     entrants = tally.keys[:, None] >> ENTRANT_BITS * np.arange(players) & (1 << ENTRANT_BITS) - 1
     sums = np.zeros((len(tally.keys), players + 1, players + 1))
     rows, columns = np.triu_indices(players + 1)
     sums[:, rows, columns] = sums[:, columns, rows] = tally.rows.astype(float)
-    return _Groups(entrants, sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:], size)
+    return Groups(entrants, sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:], size)
 
 
-def _information(groups: _Groups, strengths: np.ndarray) -> np.ndarray:
+def _information(groups: Groups, strengths: np.ndarray) -> np.ndarray:
     chances = groups.chances(strengths)
     expected = groups.wins.sum(axis=1, keepdims=True) * chances
     shared = groups.by_pair(expected[:, :, None] * chances[:, None, :])
     return np.asarray(np.diag(groups.by_entrant(expected) + _RIDGE) - shared)
 
 
-def _fit(groups: _Groups) -> np.ndarray:
+def _fit(groups: Groups) -> np.ndarray:
     """The strengths of greatest likelihood."""
     games = groups.wins.sum(axis=1, keepdims=True)
     scale = games.sum()
@@ -75,7 +76,7 @@ def _fit(groups: _Groups) -> np.ndarray:
         ).x
 
 
-def _covariance(groups: _Groups, strengths: np.ndarray, centring: np.ndarray) -> np.ndarray:
+def _covariance(groups: Groups, strengths: np.ndarray, centring: np.ndarray) -> np.ndarray:
     """The sandwich estimate, with the block as the sample."""
     players = groups.entrants.shape[1]
     # A block's residual is its wins, less its finished games times the chances.
@@ -87,7 +88,7 @@ def _covariance(groups: _Groups, strengths: np.ndarray, centring: np.ndarray) ->
     return np.asarray(inverse @ scatter @ inverse.T)
 
 
-def _is_connected(groups: _Groups) -> bool:
+def _is_connected(groups: Groups) -> bool:
     """Whether everyone has beaten everyone else, through others if need be.
 
     If not, the data give some gap a direction but no size, and that moves the average too.
@@ -99,7 +100,7 @@ def _is_connected(groups: _Groups) -> bool:
 
 def elo_ratings(tally: KeyedSums, size: int, confidence: float) -> list[Estimate]:
     """One for each entrant. They average 0, and have intervals only if all gaps are finite."""
-    groups = _read_groups(tally, size)
+    groups = read_groups(tally, size)
     if size < 2 or not groups.wins.any():
         return [Estimate(None)] * size
     is_first_place = np.diff(groups.entrants, axis=1, prepend=-1) != 0

@@ -1,15 +1,19 @@
 import csv
 import html
+import io
 import re
 import shlex
 from html.parser import HTMLParser
 from pathlib import Path
+from urllib.parse import unquote
 
 import pandas as pd
 import pytest
 
 import omi_sim
-from tests.helpers import cli, cli_json, read_lines, without_run
+from omi_sim.metrics.panel import PANEL_METRICS
+from omi_sim.metrics.standard import METRICS
+from tests.helpers import ROOT, cli, cli_json, read_lines, without_run
 
 LABELS = ["<b>x", "@SUM(1)", "$a_{", "[red]", "NA", "ඕමි", "_x$y$", '=1+1,"q']
 BOTS = dict.fromkeys(LABELS, "random")
@@ -19,10 +23,12 @@ class Page(HTMLParser):
     def __init__(self, source):
         super().__init__()
         self.tags, self.links, self.chart_texts = [], [], []
+        self.ids = set()
         self.feed(source)
 
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
+        self.ids.add(dict(attributes).get("id"))
         self.links += [value for name, value in attributes if name.endswith(("href", "src"))]
 
     def handle_data(self, data):
@@ -49,7 +55,7 @@ def test_labels_stay_text_everywhere():
     [
         ("tournament a=greedy random --against lowest --rules penalty", "Head to head"),
         ("tournament random --rules max_hands=1", "Game length"),
-        ("duel counter greedy --tolerance 3%", "narrowing"),
+        ("duel counter greedy --tolerance 3%", "the only look"),
         ("compare double-aces max_hands=1 players=3 --pilot-games 40", "What double-aces changes"),
         ("compare --vary led_ace=low,high,free --bot greedy --pilot-games 40", "against led_ace"),
         ("compare --vary ace_points=0,50 --vary draw=true,false --pilot-games 40", "equal length"),
@@ -59,15 +65,80 @@ def test_a_page_stands_alone_and_ends_with_its_command(words, figure):
     report = cli_json(*words.split(), "--games", 40, "--out", "run", "--html")
     source = Path("run/report.html").read_text(encoding="utf-8")
     page = Page(source)
-    assert all(link.startswith("#") for link in page.links)
+    data = [link for link in page.links if not link.startswith("#")]
+    assert [link.partition(";")[0] for link in data] == ["data:text/csv"] * page.tags.count("svg")
+    assert {link[1:] for link in page.links if link not in data} <= page.ids
     assert not {"script", "link", "img"} & set(page.tags)
     assert figure in source
     assert html.escape(omi_sim.load("run").findings[0]) in source.partition("<svg")[0]
     command = html.unescape(re.findall(r"<pre>omi-sim (.*)</pre>", source)[-1])
-    assert without_run(cli_json(*shlex.split(command))) == without_run(report)
+    again = cli_json(*shlex.split(command))
+    assert without_run(again) == without_run(report)
+    assert Path(again["run"]["page"]).read_text(encoding="utf-8") == source
     Path("run/report.html").unlink()
     assert cli("report", "run").stdout.endswith("report.html\n")
     assert Path("run/report.html").read_text(encoding="utf-8") == source
+
+
+def test_a_charts_data_are_the_figures_that_it_draws():
+    result = omi_sim.tournament(BOTS, 400, seed=1)
+    links = [link for link in Page(result.to_html()).links if link.startswith("data:")]
+    text = unquote(links[0].partition(",")[2]).removeprefix("\ufeff")
+    data = pd.read_csv(io.StringIO(text), keep_default_na=False)
+    assert list(data.win_rate) == pytest.approx(list(result.standings.win_rate))
+    assert set(data.bot) == {"'" * (label[0] in "@=") + label for label in LABELS}
+
+
+def test_a_page_has_every_pair_of_30_bots_by_name():
+    result = omi_sim.tournament({f"bot{n}": "random" for n in range(30)}, 8000, rules="target=1")
+    table = result.to_html().rpartition(">Head to head: how often each")[2].partition("</table>")[0]
+    header, *rows = (re.findall(r">([^<>]+)</(?:div|td)>", x) for x in table.split("<tr>")[1:])
+    opponents = [cell.split()[-1] for cell in header[1:]]
+    shown = {
+        (row[0].split()[1], x): cell
+        for row in rows
+        for x, cell in zip(opponents, row[1:], strict=True)
+    }
+    assert len(result.head_to_head) == 30 * 29
+    for row in result.head_to_head.itertuples():
+        assert shown[row.bot, row.opponent] == f"{row.ahead_rate:.1%}"
+
+
+def test_a_comparisons_page_explains_itself_and_drops_no_series():
+    names = ["double-aces", "double-tricks", "penalty", "seven-tricks", "<i>"]
+    variants = {name: name for name in names[:-1]} | {"<i>": ROOT / "examples" / "catch_up.py"}
+    result = omi_sim.compare(variants, games=200, pilot_games=200, seed=1)
+    source = result.to_html()
+    assert "i" not in Page(source).tags
+    assert "double-aces, double-tricks, penalty and 2 more (standard, seed 1)</title>" in source
+    assert source.index("new strategy") < source.index("Contents") < source.index("<svg")
+    assert "ace_points (for each ace in a trick won) is 50 in place of 25" in source
+    assert "Whoever is last scores double" in source
+    assert all(html.escape(x.wording.meaning) in source for x in (*METRICS, *PANEL_METRICS))
+    drawn = set(result.figures()["game_length"].data["of"])
+    assert drawn == {
+        row.variant + f" at equal length (target {row.target:,})" * bool(row.length_matched)
+        for row in result.variants.itertuples()
+    }
+
+
+def test_a_curves_ticks_fall_on_the_values_tested():
+    result = omi_sim.compare(vary={"ace_points": [70, 3, 25]}, games=40, pilot_games=100, seed=1)
+    chart = result.figures()["curve:skill"]
+    assert [list(axes.get_xticks()) for axes in chart.axes] == [[3, 25, 70]] * 3
+    low, high = sorted(result.variants.query("length_matched").target)
+    assert chart.legends[0].get_texts()[1].get_text().endswith(f"(targets {low}, 500, {high})")
+
+
+@pytest.mark.parametrize("bots", [("counter", "random"), ("random", "counter")])
+def test_a_duel_says_who_is_better_and_draws_its_only_look(bots):
+    result = omi_sim.duel(*bots, seed=1)
+    assert result.findings[0] == "counter is better than random."
+    assert result.verdict not in str(result)
+    (axes,) = result.figures()["looks"].axes
+    left, right = axes.get_xlim()
+    assert len(result.looks) == 1
+    assert left < min(result.low, 0) < max(result.high, 0) < right
 
 
 def test_a_notebook_gets_html_and_the_same_figures():

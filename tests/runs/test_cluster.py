@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 import omi_sim
+from omi_sim.runs import training
 from tests.helpers import COMMAND, ROOT, cli, cli_json, wait_until, without_run, write_bot
 
 pytestmark = pytest.mark.slow
@@ -101,6 +102,13 @@ def test_a_cluster_trains_the_same_player_even_if_its_first_greeting_fails(clust
     near = omi_sim.train("near/bot.py", **small)
     assert (far.file.read_text(), without_run(far)) == (near.file.read_text(), without_run(near))
     assert not troubles
+
+
+def test_a_cluster_trains_a_comparisons_players(cluster, monkeypatch):
+    monkeypatch.setattr(training, "kept_player", lambda _: None)
+    settings = {"games": 48, "length_match": False, "train": True, "trainings": 2, "budget": 5000}
+    there, here = (omi_sim.compare("ace-high", scheduler=x, **settings) for x in (cluster[0], None))
+    assert without_run(there) == without_run(here)
 
 
 def test_a_lost_worker_costs_only_its_chunk(cluster):

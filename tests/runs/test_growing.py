@@ -72,7 +72,7 @@ def test_a_figure_that_a_run_never_counted_is_absent():
     others = whole.effects[whole.effects.metric != "lead_changes"]
     assert list(resumed.effects.value) == list(others.value)
     assert resumed.standings.ace_points_per_hand.isna().all()
-    assert "lead changes" not in str(resumed)
+    assert "lead changes" not in resumed.to_text(detail=True)
 
 
 def test_a_run_from_before_a_switch_stays_whole_when_its_plan_is_rewritten():

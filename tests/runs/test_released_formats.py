@@ -27,9 +27,10 @@ EXTENDED_TO = {
 
 
 def assert_holds(new, old):
-    """Later versions may add keys."""
+    """Later versions may add keys. A comparison's sentences are today's, on the same figures."""
     if isinstance(old, dict):
-        for key in old:
+        assert new.keys() >= old.keys()
+        for key in old.keys() - {"findings"}:
             assert_holds(new[key], old[key])
     elif isinstance(old, list):
         for pair in zip(new, old, strict=True):

@@ -4,8 +4,9 @@ import math
 
 import pytest
 
-from benchmarks import calibration
+from benchmarks import calibration, trained_calibration
 from benchmarks.calibration import Simulation
+from omi_sim.stats import spread
 from omi_sim.stats.intervals import Estimate
 
 pytestmark = pytest.mark.slow
@@ -58,10 +59,19 @@ def test_intervals_are_not_needlessly_wide():
         assert abs(sum(each.covered for each in own) / (4 * 300) - 0.95) < allowance(600), name
 
 
-def test_a_comparisons_intervals_hold_together():
+@pytest.mark.parametrize("of_panel", [False, True], ids=["effects", "panel"])
+def test_a_comparisons_intervals_hold_together(of_panel):
     simulation = Simulation(FAST, SHORT, "double-aces")
-    for blocks, coverage in calibration.joint_coverage(simulation, (3, 100), 120, 20_000):
+    for blocks, coverage in calibration.joint_coverage(simulation, (3, 100), 120, 20_000, of_panel):
         assert coverage.covered / 120 >= 0.95 - allowance(120), blocks
+
+
+def test_trained_players_seldom_find_a_change_where_there_is_none(monkeypatch):
+    run = trained_calibration.many_trainings(30, 2000, 4000, target=100)
+    assert trained_calibration.false_claims(*run, 3, 100).any_change_at_no_tolerance <= 0.05
+    # These trainings differ enough for that to mean something.
+    monkeypatch.setattr(spread, "widened", lambda estimate, *_: estimate)
+    assert trained_calibration.false_claims(*run, 3, 100).any_change_at_no_tolerance > 0.1
 
 
 def test_compare_seldom_finds_a_change_between_equal_bots():

@@ -146,7 +146,7 @@ def test_a_change_of_ranking_is_reported():
 
 
 def test_curves_and_grids():
-    quick = "--games", 40, "--pilot-games", 40
+    quick = "--games", 40, "--pilot-games", 40, "--detail"
     grid = cli(
         "compare", "--vary", "ace_points = 0, 25", "--vary", "target=100,200,300,400", *quick
     )
@@ -213,19 +213,21 @@ def test_bad_comparisons(words, message):
 
 def test_the_sentences_quote_no_figure_from_games_that_do_not_end():
     report, _ = effects("--vary", "lost_trick_penalty=0,2,10", "--no-length-match", games=200)
-    assert "(lost_trick_penalty=10)" not in report["findings"][0]
+    assert "200.00" not in report["findings"][0]
     assert "do not end, with lost_trick_penalty=10" in report["findings"][0]
 
 
 def test_it_says_when_the_skill_games_stay_longer_at_the_matched_target():
     report, rows = effects("lost_trick_penalty=4")
     assert rows["lost_trick_penalty=4", True, "skill", None]["length_gap"] > 0.05
-    assert "measure skill are still" in report["findings"][1]
+    assert "games are still" in report["findings"][0]
 
 
 def test_a_curves_sentences_cover_skill_at_equal_length_and_mark_the_base():
     report = cli("compare", "--vary", "ace_points=0,25,50", "--games", 1000, "--seed", 1).stdout
-    assert "At equal length: skill from" in " ".join(report.split())
+    given, _, matched = " ".join(report.split()).partition("At equal length (targets from ")
+    assert "as it rises from 0 to 50: for copies of counter, games are shorter (13." in given
+    assert "skill counts for less" in matched
     assert "ace_points=25 (base)" in report
 
 
@@ -234,7 +236,7 @@ def test_a_fixed_number_of_hands_has_no_length_to_match_and_no_margin():
     fixed, other = (result.effects.query(f"variant == '{x}'") for x in ("hands=3", "penalty"))
     assert not fixed.length_matched.any()
     assert set(other.metric) - set(fixed.metric) == {"margin"}
-    assert "fixed number of hands" in str(result)
+    assert "fixed number of hands" in result.findings[0]
 
 
 def test_bots_that_play_alike_are_no_evidence_of_luck():

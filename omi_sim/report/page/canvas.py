@@ -2,12 +2,14 @@
 
 import contextlib
 import io
+import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import matplotlib
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -16,11 +18,15 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
 
 WIDTH_INCHES = 4.6
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# Okabe and Ito's palette, which colour-blind readers can tell apart. On a page, a colour has one
+# meaning: so the first three are for nothing else.
+BLUE = "#0072B2"  # what was measured, under the rules as given
+ORANGE = "#D55E00"  # the same at equal length
+GREY = "#555555"  # what it is compared with: the base, par or no change
+OTHER_COLOURS = ("#009E73", "#CC79A7", "#999933", "#000000", "#882255", "#E69F00", "#332288")
+TOLERANCE_BAND = "#dddddd"
 DASHES = ("solid", "dashed", "dotted", "dashdot", (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (7, 2)))
-GREY = "#555555"
-_LONGEST_LABEL = 24
+_LONGEST_LABEL = 30
 _STYLE: Any = {
     "font.size": 9,
     "font.family": "sans-serif",
@@ -37,9 +43,10 @@ _STYLE: Any = {
 
 
 class Chart(Figure):
-    """A matplotlib figure that knows its title, and shows in a notebook without pyplot."""
+    """A matplotlib figure that knows its title and its `data`, and shows in a notebook."""
 
-    title = ""
+    title: str
+    data: pd.DataFrame
 
     def to_svg(self) -> str:
         """An <svg> element. The same data give the same text."""
@@ -62,10 +69,19 @@ def styled() -> Iterator[None]:
         yield
 
 
-def new_chart(title: str, height: float, width: float = WIDTH_INCHES) -> tuple[Chart, Axes]:
-    """A chart and its axes. Sizes are in inches."""
-    chart = Chart((width, height), layout="constrained")
+def blank_chart(title: str, rows: Iterable[object], size: tuple[float, float]) -> Chart:
+    """`rows` are its data, as dataclasses or dicts. Sizes are in inches."""
+    chart = Chart(size, layout="constrained")
     chart.title = title
+    chart.data = pd.DataFrame([row if isinstance(row, dict) else vars(row) for row in rows])
+    return chart
+
+
+def new_chart(
+    title: str, rows: Iterable[object], height: float, width: float = WIDTH_INCHES
+) -> tuple[Chart, Axes]:
+    """A chart and its axes."""
+    chart = blank_chart(title, rows, (width, height))
     return chart, chart.add_subplot()
 
 
@@ -74,10 +90,12 @@ def shortened(label: str, most: int = _LONGEST_LABEL) -> str:
     return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-most // 2 :]}"
 
 
-def row_chart(title: str, labels: Sequence[str], row_height: float = 0.26) -> tuple[Chart, Axes]:
+def row_chart(
+    title: str, rows: Iterable[object], labels: Sequence[str], row_height: float = 0.26
+) -> tuple[Chart, Axes]:
     """A chart with a row for each label, the first at the top, at y = 0, 1, …"""
-    chart, axes = new_chart(title, 0.9 + row_height * len(labels))
-    axes.set_yticks(range(len(labels)), [shortened(label) for label in labels])
+    chart, axes = new_chart(title, rows, 0.9 + row_height * len(labels))
+    axes.set_yticks(range(len(labels)), ["\n".join(map(shortened, x.split("\n"))) for x in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x", color="#e6e6e6")
@@ -91,20 +109,16 @@ def as_percent(axis: Axis) -> None:
 
 
 def draw_intervals(
-    axes: Axes, places: ArrayLike, estimates: Iterable[Sequence[float | None]], style: int = 0
-) -> None:
+    axes: Axes,
+    places: ArrayLike,
+    estimates: Iterable[Sequence[float | None]],
+    matched: bool = False,
+) -> Artist:
     """A marker with a level line for each (value, low, high). None is left out."""
     value, low, high = np.array(list(estimates), float).reshape(-1, 3).T
-    axes.hlines(places, low, high, color=COLOURS[style], linewidth=1.6)
-    fill = "white" if style else COLOURS[0]
-    axes.plot(
-        value,
-        places,
-        "os"[style],
-        color=COLOURS[style],
-        markerfacecolor=fill,
-        markersize=4.5,
-    )
+    colour, marker, fill = (ORANGE, "s", "white") if matched else (BLUE, "o", BLUE)
+    axes.hlines(places, low, high, color=colour, linewidth=1.6)
+    return axes.plot(value, places, marker, color=colour, markerfacecolor=fill, markersize=4.5)[0]
 
 
 def legend_above(
@@ -113,4 +127,4 @@ def legend_above(
     """Takes the labels as given, since matplotlib would drop one that starts with `_`."""
     legend = chart.legend(handles, ["x"] * len(labels), loc="outside upper center", ncols=columns)
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set_text(shortened(label, 56 // columns))
+        text.set_text(textwrap.fill(label, 60 // columns))

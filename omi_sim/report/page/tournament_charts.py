@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from omi_sim.report.page import canvas
-from omi_sim.report.page.canvas import COLOURS, GREY, Chart
+from omi_sim.report.page.canvas import BLUE, GREY, OTHER_COLOURS, TOLERANCE_BAND, Chart
+from omi_sim.report.page.ridges import Ridge, ridge_chart
 from omi_sim.report.tables.match import Bar, HeadToHead, SeatWins, Standing
 from omi_sim.report.tables.tournament import CurvePoint, Look, TournamentTables
 from omi_sim.report.terminal import layout
@@ -21,7 +22,7 @@ _HATCHES = ("", "////", "xxxx", "....", "||||")
 def _against_par(
     title: str, labels: Sequence[str], rows: Sequence[Standing | SeatWins], par: float
 ) -> Chart:
-    chart, axes = canvas.row_chart(title, labels)
+    chart, axes = canvas.row_chart(title, rows, labels)
     estimates = [(row.win_rate, row.win_rate_low, row.win_rate_high) for row in rows]
     axes.axvline(par, color=GREY, linestyle="dashed", linewidth=1)
     canvas.draw_intervals(axes, range(len(rows)), estimates)
@@ -31,30 +32,19 @@ def _against_par(
     return chart
 
 
-def _ridges(measure: str, bots: Sequence[str], rows: TournamentTables) -> Chart:
-    chart, axes = canvas.row_chart(f"{MEASURE_TITLES[measure]}, with the mean marked", bots, 0.42)
-    counts: dict[str, dict[int, int]] = {bot: {} for bot in bots}
-    for bar in rows.histograms:
+def _ridges(title: str, measure: str, bots: Sequence[str], histograms: Sequence[Bar]) -> Chart:
+    counts: dict[str | None, dict[int, int]] = {bot: {} for bot in bots}
+    for bar in histograms:
         if bar.measure == measure and bar.bot in counts:
             counts[bar.bot][bar.value] = bar.count
-    edges, bars = layout.binned(list(counts.values()), most_bars=24)
-    shares = np.array(bars) / np.maximum(np.sum(bars, axis=1, keepdims=True), 1)
-    means = {row.bot: row.mean for row in rows.distributions if row.measure == measure}
-    for place, bot in enumerate(bots):
-        floor = place + 0.42
-        tops = floor - 0.85 * shares[place] / shares.max()
-        axes.stairs(tops, edges, baseline=floor, fill=True, color=COLOURS[5])
-        if (mean := means[bot]) is not None:
-            axes.vlines(mean, floor - 0.85, floor, color="black", linewidth=1.2)
-    axes.set_xlabel("points")
-    return chart
+    return ridge_chart(title, "points", [Ridge(bot, counts[bot]) for bot in bots])
 
 
-def _point_sources(standings: Sequence[Standing]) -> Chart:
-    chart, axes = canvas.row_chart("Where the points come from", [row.bot for row in standings])
+def _point_sources(title: str, standings: Sequence[Standing]) -> Chart:
+    chart, axes = canvas.row_chart(title, standings, [row.bot for row in standings])
     labels, bars = source_labels(standings), []
     gained, lost = np.zeros((2, len(standings)))
-    for source, colour, hatch in zip(labels, COLOURS, _HATCHES, strict=False):
+    for source, colour, hatch in zip(labels, OTHER_COLOURS, _HATCHES, strict=False):
         points = np.array([row.points_from(source) or 0.0 for row in standings])
         left = np.where(points < 0, lost, gained)
         drawn = axes.barh(
@@ -68,15 +58,17 @@ def _point_sources(standings: Sequence[Standing]) -> Chart:
     return chart
 
 
-def _head_to_head(bots: Sequence[str], meetings: Sequence[HeadToHead]) -> Chart:
+def _head_to_head(of_whom: str, bots: Sequence[str], meetings: Sequence[HeadToHead]) -> Chart:
     size, place = len(bots), {bot: index for index, bot in enumerate(bots)}
     rates = np.full((size, size), np.nan)
-    for row in meetings:
-        if row.bot in place and row.opponent in place:
-            rates[place[row.bot], place[row.opponent]] = row.ahead_rate
-    title = "Head to head: how often the row's bot ends with more points than the column's"
+    drawn = [row for row in meetings if row.bot in place and row.opponent in place]
+    for row in drawn:
+        rates[place[row.bot], place[row.opponent]] = row.ahead_rate
+    title = (
+        f"Head to head{of_whom}: how often the row's bot ends with more points than the column's"
+    )
     side = max(2.2, 0.2 * size)
-    chart, axes = canvas.new_chart(title, side + 0.9, max(canvas.WIDTH_INCHES, side + 2))
+    chart, axes = canvas.new_chart(title, drawn, side + 0.9, max(canvas.WIDTH_INCHES, side + 2))
     ticks = np.arange(size)
     cells = axes.pcolormesh(ticks, ticks, rates, cmap="PuOr", vmin=0, vmax=1, shading="nearest")
     axes.set_xticks(ticks, ticks + 1, fontsize=9 if size < 20 else 7.5)
@@ -93,12 +85,11 @@ def _head_to_head(bots: Sequence[str], meetings: Sequence[HeadToHead]) -> Chart:
 
 
 def _game_length(histograms: Sequence[Bar]) -> Chart:
-    counts = {bar.value: bar.count for bar in histograms if bar.measure == "hands_per_game"}
+    lengths = [bar for bar in histograms if bar.measure == "hands_per_game"]
+    counts = {bar.value: bar.count for bar in lengths}
     edges, (bars,) = layout.binned([counts], most_bars=40)
-    chart, axes = canvas.new_chart("Game length", 2.0)
-    axes.bar(
-        edges[:-1], np.array(bars) / sum(bars), 0.9 * np.diff(edges), align="edge", color=COLOURS[0]
-    )
+    chart, axes = canvas.new_chart("Game length", lengths, 2.0)
+    axes.bar(edges[:-1], np.array(bars) / sum(bars), 0.9 * np.diff(edges), align="edge", color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     canvas.as_percent(axes.yaxis)
     axes.set(xlabel="hands", ylabel="games")
@@ -113,15 +104,23 @@ def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Ch
     of_whom = f" of the top {len(bots)}" * (len(bots) < len(rows.standings))
     roles = {0: ", dealer", 1: ", leader"}
     seats = [f"seat {seat}{roles.get(seat, '')}" for seat in range(len(rows.seats))]
+
+    def ridges(measure: str) -> Chart:
+        return _ridges(MEASURE_TITLES[measure] + of_whom, measure, bots, rows.histograms)
+
     with canvas.styled():
         return {
             "win_rates": _against_par(
                 f"Win rates{of_whom}, {with_intervals}", bots, standings, par
             ),
-            "point_sources": _point_sources(standings),
-            "hand_points": _ridges("points_per_hand", bots, rows),
-            "final_scores": _ridges("final_score", bots, rows),
-            **({"head_to_head": _head_to_head(bots, rows.head_to_head)} if len(bots) > 1 else {}),
+            "point_sources": _point_sources(f"Sources of the points{of_whom}", standings),
+            "hand_points": ridges("points_per_hand"),
+            "final_scores": ridges("final_score"),
+            **(
+                {"head_to_head": _head_to_head(of_whom, bots, rows.head_to_head)}
+                if len(bots) > 1
+                else {}
+            ),
             "seats": _against_par(
                 f"Wins by seat from the first dealer, {with_intervals}", seats, rows.seats, par
             ),
@@ -132,11 +131,11 @@ def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Ch
 def curve_chart(curve: Sequence[CurvePoint], opponent: str, par: float) -> Chart:
     """A training's exams, with their intervals."""
     with canvas.styled():
-        chart, axes = canvas.new_chart("The learning curve", 2.8)
+        chart, axes = canvas.new_chart("The learning curve", curve, 2.8)
         hands, _, rate, low, high = np.array([astuple(point) for point in curve], float).T
         par_line = axes.axhline(par, color=GREY, linewidth=1, linestyle="dashed")
-        axes.fill_between(hands, low, high, color=COLOURS[5], alpha=0.5, linewidth=0)
-        (line,) = axes.plot(hands, rate, "o-", color=COLOURS[0], markersize=3)
+        axes.fill_between(hands, low, high, color=BLUE, alpha=0.25, linewidth=0)
+        (line,) = axes.plot(hands, rate, "o-", color=BLUE, markersize=3)
         axes.set(xlabel="hands learned from", ylabel="win rate")
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -145,18 +144,35 @@ def curve_chart(curve: Sequence[CurvePoint], opponent: str, par: float) -> Chart
         return chart
 
 
-def looks_chart(looks: Sequence[Look], tolerance: float) -> Chart:
+def _only_look(look: Look, axis_label: str, tolerance: float) -> Chart:
+    title = f"The interval after {look.games:,} games, which was the only look"
+    chart, axes = canvas.new_chart(title, [look], 1.4)
+    band = axes.axvspan(-tolerance, tolerance, color=TOLERANCE_BAND)
+    axes.axvline(0, color=GREY, linewidth=1)
+    point = canvas.draw_intervals(axes, [0], [astuple(look)[1:]])
+    axes.use_sticky_edges = False
+    axes.set(yticks=[], xlabel=axis_label)
+    axes.spines["left"].set_visible(False)
+    canvas.as_percent(axes.xaxis)
+    canvas.legend_above(chart, [point, band], ["difference in win rate", "tolerance"])
+    return chart
+
+
+def looks_chart(looks: Sequence[Look], bots: Sequence[str], tolerance: float) -> Chart:
     """A duel's interval at each look."""
+    axis_label = " minus ".join(canvas.shortened(bot, 16) for bot in bots)
     with canvas.styled():
-        chart, axes = canvas.new_chart("The interval, narrowing to its verdict", 2.8)
+        if len(looks) == 1:
+            return _only_look(looks[0], axis_label, tolerance)
+        chart, axes = canvas.new_chart("The interval, narrowing to its verdict", looks, 2.8)
         games, value, low, high = np.array([astuple(look) for look in looks], float).T
-        band = axes.axhspan(-tolerance, tolerance, color="#dddddd")
+        band = axes.axhspan(-tolerance, tolerance, color=TOLERANCE_BAND)
         axes.axhline(0, color=GREY, linewidth=1)
-        axes.fill_between(games, low, high, color=COLOURS[5], alpha=0.5, linewidth=0)
-        (line,) = axes.plot(games, value, color=COLOURS[0])
-        axes.vlines(games[-1], low[-1], high[-1], color=COLOURS[0], linewidth=2)
-        axes.plot(games[-1], value[-1], "o", color=COLOURS[0])
-        axes.set(xlim=(0, 1.05 * games[-1]), xlabel="games", ylabel="first minus second")
+        axes.fill_between(games, low, high, color=BLUE, alpha=0.25, linewidth=0)
+        (line,) = axes.plot(games, value, color=BLUE)
+        axes.vlines(games[-1], low[-1], high[-1], color=BLUE, linewidth=2)
+        axes.plot(games[-1], value[-1], "o", color=BLUE)
+        axes.set(xlim=(0, 1.05 * games[-1]), xlabel="games", ylabel=axis_label)
         axes.xaxis.set_major_locator(MaxNLocator(4))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         canvas.as_percent(axes.yaxis)

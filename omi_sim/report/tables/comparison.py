@@ -5,56 +5,24 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from omi_sim.game.rules import setting_text
-from omi_sim.metrics.standard import SKILL
+from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.standard import METRICS
 from omi_sim.report.tables import match as match_rows
+from omi_sim.report.tables.answers import AnswerRow, Answers
+from omi_sim.report.tables.effects import (
+    EffectRow,
+    Effects,
+    OfMatch,
+    PanelRow,
+    effect_rows,
+    panel_rows,
+)
 from omi_sim.report.tables.match import Bar, Distribution, Standing
 from omi_sim.report.tables.rows import Table
-from omi_sim.runs.plan import Match, Plan, match_title
+from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.stats import differences, effects, rankings
-from omi_sim.stats.effects import Effect, match_sums
-from omi_sim.stats.intervals import Estimate
-from omi_sim.stats.length_search import LENGTH_PROMISED
-
-NO_SKILL_GAP = "the stronger bot is no better than the weaker under one of the two rules"
-_LITTLE_SKILL = 0.1
-
-
-@dataclass(frozen=True)
-class OfMatch:
-    """The columns that say which rules a row is about."""
-
-    variant: str
-    length_matched: bool
-
-    @property
-    def title(self) -> str:
-        """Of those rules."""
-        return match_title(self.variant, self.length_matched)
-
-
-@dataclass(frozen=True)
-class EffectRow(OfMatch):
-    """One metric under the base rules and under a variant."""
-
-    target: int
-    metric: str
-    bot: str | None
-    base: float | None
-    base_low: float | None
-    base_high: float | None
-    value: float | None
-    value_low: float | None
-    value_high: float | None
-    difference: float | None
-    low: float | None
-    high: float | None
-    tolerance: float | None
-    verdict: str
-    paired: bool
-    unfinished: float
-    length_gap: float
-    note: str | None
+from omi_sim.stats import differences, rankings
+from omi_sim.stats.readings import match_sums
 
 
 @dataclass(frozen=True)
@@ -104,64 +72,37 @@ class ComparisonTables(NamedTuple):
     standings: Table[VariantStanding]
     distributions: Table[VariantDistribution]
     histograms: Table[VariantBar]
+    panel: Table[PanelRow]
+    answers: Table[AnswerRow]
 
 
-def _shows_no_skill(skill: Estimate) -> bool:
-    """With enough games to tell."""
-    return None not in skill and (skill.low or 0) <= 0 and (skill.high or 0) < _LITTLE_SKILL
+class Compared(NamedTuple):
+    """What a comparison's sentences, text and charts are made from."""
 
+    plan: Plan
+    tables: ComparisonTables
+    effects: Effects[EffectRow]
+    answers: Answers
 
-def _note(effect: Effect, plan: Plan, match: Match) -> str | None:
-    metric, notes = effect.metric, []
-    if not effect.paired:
-        notes.append("not compared: par differs" if metric.depends_on_players else "not paired")
-    if effect.unfinished and metric.feels_unfinished_games:
-        share = f"up to {100 * effect.unfinished:.3g}% of games"
-        if metric.measures[1] == "finished":
-            notes.append(f"leaves out the unfinished, {share}")
-        else:
-            notes.append(f"{share} were cut off with no winner")
-    if metric.without_target and not effects.both_have_targets(plan, match):
-        notes.append(metric.without_target)
-    if metric is SKILL and any(map(_shows_no_skill, (effect.base, effect.value))):
-        notes.append(NO_SKILL_GAP)
-    is_off_length = metric.purpose != "main" and abs(effect.length_gap) > LENGTH_PROMISED
-    if match.length_matched and is_off_length:
-        notes.append(
-            f"its own games differ in length by {effect.length_gap:+.0%}: the target suits the "
-            "main line-up"
-        )
-    return "; ".join(notes) or None
+    def summary(self, name: str, length_matched: bool) -> VariantRow:
+        """The row of `variants` for these rules."""
+        key = name, length_matched
+        return next(row for row in self.tables.variants if (row.variant, row.length_matched) == key)
 
-
-def _effect_rows(plan: Plan, progress: Progress) -> Iterator[EffectRow]:
-    labels = plan.labels(plan.line_ups[0])
-    for match, effect in effects.all_effects(plan, progress):
-        yield EffectRow(
-            match.name,
-            match.length_matched,
-            match.rules.target,
-            effect.metric.name,
-            None if effect.entrant is None else labels[effect.entrant],
-            *effect.base,
-            *effect.value,
-            *effect.difference,
-            effect.tolerance,
-            differences.verdict(effect.difference, effect.tolerance),
-            effect.paired,
-            effect.unfinished,
-            effect.length_gap,
-            _note(effect, plan, match),
-        )
+    @property
+    def own_metrics(self) -> list[Metric]:
+        """The user's."""
+        return [metric for metric in self.effects.metrics if metric not in METRICS]
 
 
 def _variant_rows(plan: Plan, progress: Progress) -> Iterator[VariantRow]:
-    labels, matches = plan.labels(plan.line_ups[0]), plan.matches
-    base = match_sums(plan, progress, "main", matches[0])
-    level = differences.adjusted(plan.options.confidence, len(matches) - 1)
+    labels = plan.labels(plan.line_ups[0])
+    level = differences.adjusted(plan.options.confidence, len(plan.variant_matches))
     matching = {variant.name: variant.matching for variant in plan.variants}
-    for match in matches:
-        sums = match_sums(plan, progress, "main", match)
+    if plan.base_target:
+        matching[BASE] = "matched"
+    for match in plan.matches:
+        base, sums = (match_sums(plan, progress, "main", x) for x in (plan.base_of(match), match))
         yield VariantRow(
             match.name,
             match.length_matched,
@@ -196,11 +137,14 @@ def comparison_tables(plan: Plan, progress: Progress) -> ComparisonTables:
         for variant in plan.variants
         for switch, value in variant.varied.items()
     )
+    panel = Table(PanelRow, panel_rows(plan, progress))
     return ComparisonTables(
-        Table(EffectRow, _effect_rows(plan, progress)),
+        Table(EffectRow, effect_rows(plan, progress)),
         Table(VariantRow, _variant_rows(plan, progress)),
         Table(CurvePoint, curves),
         Table(VariantStanding, standings),
         Table(VariantDistribution, summaries),
         Table(VariantBar, bars),
+        panel,
+        Table(AnswerRow, Answers(panel).rows()),
     )

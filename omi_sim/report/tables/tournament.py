@@ -62,7 +62,7 @@ def own_figures(plan: Plan, progress: Progress, match: MatchSums) -> Table[OwnFi
     """A row for each of the user's metrics."""
     rows = []
     for metric in own_metrics(plan, progress):
-        ratio = Ratio(match.sums(metric.tally)[0], *metric.measures)
+        ratio = Ratio.of(match.sums(metric.tally)[0], metric.measures)
         rows.append(
             OwnFigure(metric.name, *estimate(ratio, metric.is_rate, plan.options.confidence))
         )

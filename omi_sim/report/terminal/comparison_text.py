@@ -1,136 +1,176 @@
-"""A comparison's tables, for the terminal."""
+"""The tables of a comparison's detail."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
 
-from omi_sim.game.rules import Rules, setting_text
+from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.standard import LENGTH
-from omi_sim.report.tables.comparison import ComparisonTables, EffectRow, OfMatch
-from omi_sim.report.tables.effects import Effects, detailed_variants, row_for
+from omi_sim.report.tables.comparison import Compared
+from omi_sim.report.tables.effects import (
+    EffectRow,
+    Effects,
+    OfMatch,
+    Row,
+    detailed_variants,
+    row_for,
+)
 from omi_sim.report.tables.match import Measured
-from omi_sim.report.terminal import layout, match_text
-from omi_sim.report.terminal.layout import TextTable, amount
-from omi_sim.runs.plan import BASE, Plan, Variant
+from omi_sim.report.terminal import layout, match_text, phrases
+from omi_sim.report.terminal.layout import Section, TextTable, amount
+from omi_sim.runs.plan import BASE, Match, Variant
 
 _MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
 _KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; * has a note."
+_HEADING_WIDTH = 10
 
 
-def _effects_table(effects: Effects, rules: Rules, rows: list[EffectRow]) -> TextTable:
-    notes = list(dict.fromkeys(row.note for row in rows if row.note))
-    lines = []
-    for row in rows:
+def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row]]) -> TextTable:
+    """`groups` has the rows under each heading."""
+    notes = list(dict.fromkeys(row.note for rows in groups.values() for row in rows if row.note))
+
+    def cells(row: Row) -> list[str]:
         wording = effects.metric(row).wording
         scale = 100 if wording.percent else 1
-        lines.append(
-            [
-                effects.subject(row),
-                amount(wording, row.base),
-                amount(wording, row.value),
-                layout.number(row.difference and scale * row.difference, 2, "+"),
-                layout.span(row.low, row.high, scale, sign="+"),
-                layout.number(row.tolerance and scale * row.tolerance, 2),
-                row.verdict + (f" [{notes.index(row.note) + 1}]" if row.note else ""),
-            ]
-        )
-    header = ["metric", "base", "variant", "change", "interval", "tolerance", "verdict"]
-    title = f"{rows[0].title}, " + (
-        f"hands={rules.hands}" if rules.hands else f"target {rules.target:,}"
-    )
+        return [
+            effects.subject(row),
+            row.verdict + (f" [{notes.index(row.note) + 1}]" if row.note else ""),
+            layout.number(row.difference and scale * row.difference, 2, "+"),
+            layout.span(row.low, row.high, scale, sign="+"),
+            amount(wording, row.base),
+            amount(wording, row.value),
+            layout.number(row.tolerance and scale * row.tolerance, 2),
+        ]
+
+    lines = [line for heading, rows in groups.items() for line in (heading, *map(cells, rows))]
+    header = ["metric", "verdict", "change", "interval", "base", "variant", "tolerance"]
     footnotes = [f"[{number}] {note}" for number, note in enumerate(notes, 1)]
-    return TextTable(title, header, lines, "<>>>>><", footnotes)
+    return TextTable(title, header, lines, "<<>", footnotes)
 
 
-def _cell(rows: list[EffectRow], metric: Metric, is_base: bool) -> str:
+def _grouped(rows: Sequence[Row], heading: Callable[[Row], str]) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(heading(row), []).append(row)
+    return groups
+
+
+def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[TextTable]:
+    plan, effects, panel = compared.plan, compared.effects, compared.answers.panel
+    name = phrases.match_words(match)
+    rows = panel.of(variant, match.length_matched)
+    groups = _grouped(rows, lambda row: "For " + phrases.whom(plan, [row.line_up]))
+    yield _effects_table(f"{name}: the panel", panel, groups)
+    # The others are in the panel too, from the same games.
+    mixed = [
+        r for r in effects.of(variant, match.length_matched) if effects.metric(r).purpose == "main"
+    ]
+    players = "For " + layout.listed(plan.labels(plan.line_ups[0]), most=6)
+    yield _effects_table(f"{name}: the {phrases.MIXED}", effects, {players: mixed})
+
+
+def _cell(rows: list[EffectRow], metric: Metric) -> str:
     row = row_for(metric, rows)
     if row is None:
         return layout.UNDEFINED
-    noted = "*" * (row.note not in (None, "not paired"))
-    return (
-        f"{noted}{amount(metric.wording, row.value, 1)} {' ' if is_base else _MARKS[row.verdict]}"
-    )
+    value = amount(metric.wording, row.value, 1)
+    if row.is_of_the_base:
+        return f"{value}  "
+    return f"{'*' * (row.note not in (None, 'not paired'))}{value} {_MARKS[row.verdict]}"
 
 
-def _curve(
-    base: Rules, variants: list[Variant], effects: Effects, matched: bool, title: str
-) -> TextTable:
-    shown = [m for m in effects.ranked if m.wording.heading and not m.is_each_bots]
+def _target(variant: Variant, rows: list[EffectRow]) -> str:
+    return f"{rows[0].target:,}" if rows and not variant.rules.hands else layout.UNDEFINED
+
+
+def _curve(compared: Compared, variants: list[Variant], matched: bool, form: str) -> TextTable:
+    shown = [metric for metric in compared.effects.ranked if metric.wording.in_curves]
     lines = [
         [
-            variant.name + " (base)" * (variant.rules == base),
-            layout.UNDEFINED if variant.rules.hands else f"{rows[0].target:,}",
-            *(_cell(rows, metric, variant.rules == base) for metric in shown),
+            variant.name + " (base)" * (variant.rules == compared.plan.rules),
+            *(_cell(rows, metric) for metric in shown),
+            _target(variant, rows),
         ]
         for variant in variants
-        if (rows := effects.of(variant, matched))
+        if (rows := compared.effects.of(variant, matched))
     ]
-    header = ["", "target", *(metric.wording.heading for metric in shown)]
-    return TextTable(f"Curve{title}", header, lines, "<>")
+    headings = (
+        textwrap.fill(metric.wording.label, _HEADING_WIDTH, break_long_words=False)
+        for metric in shown
+    )
+    return TextTable(f"Curve, {form}", ["", *headings, "target"], lines, "<>")
+
+
+def _grid(title: str, variants: list[Variant], cells: Sequence[str]) -> TextTable:
+    down, across = variants[0].varied
+    lines: dict[str, list[str]] = {}
+    for variant, cell in zip(variants, cells, strict=True):
+        lines.setdefault(f"{down}={setting_text(variant.varied[down])}", []).append(cell)
+    columns = dict.fromkeys(setting_text(variant.varied[across]) for variant in variants)
+    return TextTable(title, [f"{across}:", *columns], [[x, *y] for x, y in lines.items()], "<>")
 
 
 def _grids(
-    base: Rules, variants: list[Variant], effects: Effects, matched: bool, title: str
-) -> Iterator[TextTable | str]:
-    down, across = variants[0].varied
-    columns = list(dict.fromkeys(variant.varied[across] for variant in variants))
-    for metric in effects.ranked:
-        if not metric.wording.in_grids or (matched and metric is LENGTH):
-            continue
-        lines: dict[str, list[str]] = {}
-        for variant in variants:
-            rows = effects.of(variant, matched)
-            cells = lines.setdefault(f"{down}={setting_text(variant.varied[down])}", [])
-            cells.append(_cell(rows, metric, variant.rules == base))
-        header = [f"{across}:", *map(setting_text, columns)]
-        body = [[name, *cells] for name, cells in lines.items()]
-        yield TextTable(f"Grid of {metric.wording.label}{title}", header, body, "<>")
+    compared: Compared, variants: list[Variant], matched: bool, form: str
+) -> Iterator[TextTable]:
+    rows = [compared.effects.of(variant, matched) for variant in variants]
+    if matched:
+        yield _grid(f"Grid of targets, {form}", variants, list(map(_target, variants, rows)))
+    for metric in compared.effects.ranked:
+        if metric.wording.in_grids and not (matched and metric is LENGTH):
+            cells = [_cell(own, metric) for own in rows]
+            yield _grid(f"Grid of {metric.wording.label}, {form}", variants, cells)
 
 
-def _curves(base: Rules, variants: list[Variant], effects: Effects) -> Iterator[TextTable | str]:
-    forms = {False: ", as given"}
+def _curves(compared: Compared, variants: list[Variant]) -> Iterator[Section]:
+    forms = {False: "as given"}
     if any(variant.matching == "matched" for variant in variants):
-        forms[True] = ", at equal length"
-    for matched, title in forms.items():
+        forms[True] = "at equal length"
+    for matched, form in forms.items():
         if len(variants[0].varied) == 2:
-            yield from _grids(base, variants, effects, matched, title)
+            yield from _grids(compared, variants, matched, form)
         else:
-            yield _curve(base, variants, effects, matched, title)
-    yield f"{_KEY} effects.csv has every metric, with its interval and note."
+            yield _curve(compared, variants, matched, form)
+    skill, lead = (phrases.whom(compared.plan, [name]) for name in ("weaker", "equals"))
+    yield (
+        f"These are from the {phrases.MIXED}, with skill for {skill} and the first lead among "
+        f"{lead}. {_KEY} effects.csv and panel.csv have every metric, with its interval and note."
+    )
 
 
-def _title(row: Measured) -> str:
-    assert isinstance(row, OfMatch)
-    return row.title
+def _side_by_side(compared: Compared) -> Iterator[TextTable]:
+    plan, tables = compared.plan, compared.tables
+    names = {match.title: phrases.match_words(match) for match in plan.matches}
 
+    def name_of(row: Measured) -> str:
+        assert isinstance(row, OfMatch)
+        return names[row.title]
 
-def _side_by_side(plan: Plan, rows: ComparisonTables) -> Iterator[TextTable | str]:
     shown = {BASE, *(variant.name for variant in detailed_variants(plan))}
-    bots = list(dict.fromkeys(row.bot for row in rows.distributions))
-    summaries = [row for row in rows.distributions if row.variant in shown]
+    bots = list(dict.fromkeys(row.bot for row in tables.distributions))
+    summaries = [row for row in tables.distributions if row.variant in shown]
     summaries.sort(key=lambda row: bots.index(row.bot))
     # The target has no bearing on a single hand, so the matched forms would only repeat.
     yield match_text.distribution(
         "points_per_hand",
         [row for row in summaries if not row.length_matched],
-        rows.histograms,
-        lambda row: [row.bot or "", _title(row)],
+        tables.histograms,
+        lambda row: [row.bot or "", name_of(row)],
         ["", ""],
     )
     yield match_text.distribution(
-        "hands_per_game", summaries, rows.histograms, lambda row: [_title(row)], [""]
+        "hands_per_game", summaries, tables.histograms, lambda row: [name_of(row)], [""]
     )
 
 
-def sections(plan: Plan, effects: Effects, rows: ComparisonTables) -> Iterator[TextTable | str]:
-    """The tables that follow the findings."""
-    if varied := [variant for variant in plan.variants if variant.varied]:
-        yield from _curves(plan.rules, varied, effects)
-    for variant in detailed_variants(plan):
-        yield from (
-            _effects_table(effects, match.rules, effects.of(variant, match.length_matched))
-            for match in variant.matches
-        )
-        own = [row for row in rows.standings if row.title == variant.name]
+def sections(compared: Compared) -> Iterator[Section]:
+    """The tables that follow the answer."""
+    if varied := [variant for variant in compared.plan.variants if variant.varied]:
+        yield from _curves(compared, varied)
+    for variant in detailed_variants(compared.plan):
+        for match in variant.matches:
+            yield from _of_match(compared, variant, match)
+        own = [row for row in compared.tables.standings if row.title == variant.name]
         if "house" in match_text.source_labels(own):
             yield match_text.point_sources(own, f" with {variant.name}")
-    yield from _side_by_side(plan, rows)
+    yield from _side_by_side(compared)

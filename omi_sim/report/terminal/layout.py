@@ -1,9 +1,10 @@
 """Plain-text building blocks. Labels pass through as they are: there is no markup here."""
 
+import itertools
 import math
 import shutil
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -16,39 +17,71 @@ WIDTH = 96
 UNDEFINED = "n/a"
 BAR_HEIGHTS = " ▁▂▃▄▅▆▇█"
 _MOST_BARS = 24
+_PROSE_WIDTH = 54
 
 
 @dataclass
 class TextTable:
-    """Cells of text, for the terminal or the page.
+    """Cells of text, for the terminal or the page. A cell may have several lines.
 
-    `align` has < or > for each column, or PICTURE for one that only the terminal needs. Its last
-    character repeats.
+    `align` has < or > for each column, PROSE for one whose text wraps, or PICTURE for one that only
+    the terminal needs. Its last character repeats. A row that is one string heads those below it.
     """
 
     PICTURE: ClassVar[str] = "#"
+    PROSE: ClassVar[str] = "~"
 
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str] | str]
     align: str
     notes: Sequence[str] = ()
+    name_columns: int = 1  # the first ones, which stay in sight when a page scrolls sideways
+    on_page: "TextTable | None" = None  # a fuller form, which is too wide for a terminal
 
     @property
     def sides(self) -> str:
         """`align`, for every column."""
         return self.align.ljust(len(self.header), self.align[-1])
 
+    def _lines_of(self, row: Sequence[str] | str) -> Iterable[Sequence[str] | str]:
+        if isinstance(row, str):
+            return [row]
+        cells = (
+            [part for line in cell.split("\n") for part in textwrap.wrap(line, _PROSE_WIDTH)]
+            if side == self.PROSE
+            else cell.split("\n")
+            for cell, side in zip(row, self.sides, strict=True)
+        )
+        return itertools.zip_longest(*cells, fillvalue="")
+
     def __str__(self) -> str:
-        lines = [self.header, *self.rows]
-        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+        lines = [line for row in (self.header, *self.rows) for line in self._lines_of(row)]
+        columns = zip(*(line for line in lines if not isinstance(line, str)), strict=True)
+        widths = [max(map(cell_len, column)) for column in columns]
 
         def pad(cell: str, width: int, side: str) -> str:
             room = " " * (width - cell_len(cell))
             return room + cell if side == ">" else cell + room
 
-        body = ["  " + "  ".join(map(pad, line, widths, self.sides)).rstrip() for line in lines]
-        return "\n".join([*filter(None, [self.title]), *body, *map(paragraph, self.notes)])
+        body = [
+            line if isinstance(line, str) else "  " + "  ".join(map(pad, line, widths, self.sides))
+            for line in lines
+        ]
+        return "\n".join(
+            [*filter(None, [self.title]), *map(str.rstrip, body), *map(paragraph, self.notes)]
+        )
+
+
+Section = TextTable | str
+
+
+def listed(items: Iterable[str], most: int | None = None) -> str:
+    """Such as "a, b and c", or with more than `most`, "a, b and 7 more"."""
+    names = list(items)
+    if most and len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def paragraph(text: str) -> str:

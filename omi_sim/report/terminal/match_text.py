@@ -1,5 +1,6 @@
 """The tables of one match, for the terminal."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
@@ -19,6 +20,7 @@ from omi_sim.report.terminal.layout import TextTable, number, percent, span
 
 _PLURALS = {"trick": "tricks", "ace": "aces"}
 _MOST_IN_A_GRID = 12
+_MOST_IN_A_PAGES_GRID = 64
 _SHOWN_QUANTILES = {"q05": "5%", "q25": "25%", "median": "50%", "q75": "75%", "q95": "95%"}
 MEASURE_TITLES = {
     "points_per_hand": "Points in a hand",
@@ -56,29 +58,30 @@ def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
     header = [
         "#",
         "bot",
-        "seats",
         "win rate",
         f"{layout.level(confidence)} interval",
         "vs par",
         "Elo",
         "+/-",
         "vs next",
+        "seats",
     ]
     lines = [
         [
             str(place),
             row.bot,
-            f"{row.seats:,}",
             percent(row.win_rate),
             span(row.win_rate_low, row.win_rate_high, 100),
             _versus_par(row),
             number(row.elo, 0, "+"),
             number(None if row.elo is None or row.elo_low is None else row.elo - row.elo_low),
             {True: "ahead", False: "unclear", None: ""}[row.ahead_of_next],
+            f"{row.seats:,}",
         ]
         for place, row in enumerate(rows, 1)
     ]
-    return TextTable(f"Standings (par is {percent(rows[0].par, 1)})", header, lines, "><>")
+    title = f"Standings (par is {percent(rows[0].par, 1)})"
+    return TextTable(title, header, lines, "><>", name_columns=2)
 
 
 def source_labels(rows: Sequence[Standing]) -> dict[str, str]:
@@ -131,7 +134,7 @@ def distribution(
     ]
     align = "<" * len(header) + ">" * (2 + len(_SHOWN_QUANTILES)) + TextTable.PICTURE
     full_header = [*header, "mean", "dev", *_SHOWN_QUANTILES.values(), covered]
-    return TextTable(MEASURE_TITLES[measure], full_header, lines, align)
+    return TextTable(MEASURE_TITLES[measure], full_header, lines, align, name_columns=len(header))
 
 
 def distributions(summaries: Sequence[Distribution], histograms: Sequence[Bar]) -> list[TextTable]:
@@ -144,17 +147,24 @@ def distributions(summaries: Sequence[Distribution], histograms: Sequence[Bar]) 
 
 def head_to_head(rows: Sequence[HeadToHead], labels: list[str]) -> TextTable:
     """A grid of who ends ahead of whom, among the best of `labels`."""
-    shown = labels[:_MOST_IN_A_GRID]
     rates = {(row.bot, row.opponent): percent(row.ahead_rate, 1) for row in rows}
-    lines = [
-        [str(place), bot, *(rates.get((bot, opponent), "-") for opponent in shown)]
-        for place, bot in enumerate(shown, 1)
-    ]
-    header = ["#", "bot", *(f"vs {place}" for place in range(1, len(shown) + 1))]
-    title = "Head to head: how often each ends a game with more points than the other"
-    if len(shown) < len(labels):
-        title += f" (the top {len(shown)}; head_to_head.csv has all)"
-    return TextTable(title, header, lines, "><>")
+
+    def grid(most: int, heading: Callable[[int, str], str]) -> TextTable:
+        shown = list(enumerate(labels[:most], 1))
+        lines = [
+            [str(place), bot, *(rates.get((bot, opponent), "-") for _, opponent in shown)]
+            for place, bot in shown
+        ]
+        header = ["#", "bot", *(heading(*each) for each in shown)]
+        title = "Head to head: how often each ends a game with more points than the other"
+        if len(shown) < len(labels):
+            title += f" (the top {len(shown)}; head_to_head.csv has all)"
+        return TextTable(title, header, lines, "><>", name_columns=2)
+
+    on_page = grid(_MOST_IN_A_PAGES_GRID, lambda place, bot: f"vs {place}\n{bot}")
+    return dataclasses.replace(
+        grid(_MOST_IN_A_GRID, lambda place, _: f"vs {place}"), on_page=on_page
+    )
 
 
 def wins_by_seat(rows: Sequence[SeatWins], confidence: float) -> TextTable:

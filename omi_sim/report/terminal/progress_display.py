@@ -112,10 +112,11 @@ class ProgressDisplay(Observer):
     def trained(self, plan: Plan, progress: Progress) -> None:
         trainings = list(progress.trainings.values())
         hands, seconds = sum(x.hands for x in trainings), sum(x.seconds for x in trainings)
-        if self._quiet or not hands:
+        learned_here = sum(training.hands for training in trainings if not training.is_reused)
+        if self._quiet or not learned_here:
             return
         budget = sum(training.budget for training in plan.trainings)
-        seconds_left = seconds * (budget - hands) / hands
+        seconds_left = seconds * (budget - hands) / learned_here
         # The first rounds hold exams, which makes them slow.
         is_long = seconds >= 5 * _SECONDS_FOR_AN_ESTIMATE and seconds_left > 3 * _LONG_RUN_SECONDS
         if is_long and self._first_time("training"):
@@ -127,7 +128,7 @@ class ProgressDisplay(Observer):
                 f"{kept}; --budget asks for fewer."
             )
         status = f"learned from {hands:,} of {budget:,} hands"
-        if len(trainings) == 1 and (exam := trainings[0].curve[-1]).hands:
+        if len(plan.trainings) == 1 and (exam := trainings[0].curve[-1]).hands:
             status += f", won {exam.wins / exam.games:.0%} at its last exam"
         if hands < budget or all(each.player for each in trainings):
             self._show(hands, budget, status, seconds_left)

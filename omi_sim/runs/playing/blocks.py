@@ -40,7 +40,7 @@ def _take_seats(arena: Arena, occupants: Matrix, seating: Ints, rotation: int) -
     for seat in range(players):
         entrant = entrant_at(seating, players, rotation, seat)
         row = occupants[entrant]
-        loop.take_seat(arena, seat, entrant, loop.Occupant(row[0], row[1], row[2]))
+        loop.take_seat(arena, seat, entrant, loop.Occupant(row[0], row[1], row[2], row[3]))
 
 
 @inlined
@@ -57,7 +57,7 @@ def _log_cards(state: State, cards: LoggedCards) -> None:
 @inlined
 def _log_game(arena: Arena, game: LoggedGame) -> None:
     game.hands = arena.state.hand_number + 1
-    game.winner = arena.state.winner
+    game.winner, game.paid_out = arena.state.winner, arena.state.paid_out
     for seat in range(MAX_SEATS):
         game.entrants[seat] = arena.entrants[seat]
         for source in range(len(SOURCES)):
@@ -89,11 +89,12 @@ def play_blocks(
             keys = keys_of(plan, block, rotation)
             loop.open_game(arena, keys)
             game = log.games[games]
-            game.first_dealer, game.sweeps = arena.state.dealer, 0
+            game.first_dealer, game.sweeps, game.tricks = arena.state.dealer, 0, 0
             while not arena.state.over:
                 loop.shuffle_and_deal(arena, keys, scratch.shuffles)
                 loop.play_hand(arena)
                 game.sweeps += arena.state.swept
+                game.tricks += arena.state.tricks_done
                 for seat in range(MAX_SEATS):
                     log.scores[hands, seat] = arena.state.scores[seat]
                 if blocks.with_cards[block - blocks.start]:

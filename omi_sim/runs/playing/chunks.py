@@ -15,7 +15,7 @@ from omi_sim.engine.scorers import scorer_for
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.plugins.loading.scope import leave_scopes
-from omi_sim.runs.plan import Plan
+from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.playing import training
 from omi_sim.runs.playing.batches import Loaded, MatchInPlay
 from omi_sim.runs.playing.blocks import play_blocks
@@ -122,11 +122,13 @@ class _ChunkInPlay:
 
     def play(self) -> ChunkResult:
         started, tally, hands = time.perf_counter(), Tally(), 0
-        for index in range(len(self._line_up.matches)):
+        bases = {}
+        for index, match in enumerate(self._line_up.matches):
             own, totals, measured = self._play_match(index)
-            if index == 0:
-                base_totals, base_measured = totals, measured
-            elif self._line_up.players == self._plan.rules.players:
+            if match.name == BASE:
+                bases[match.title] = totals, measured
+            elif base := bases.get(self._plan.base_of(match).title):
+                base_totals, base_measured = base
                 own |= moments.tally_paired(totals, base_totals)
                 own |= moments.tally_own_paired(measured, base_measured)
             if rated := self._rated_blocks():
@@ -177,7 +179,8 @@ class _ChunkInPlay:
                     values.append(match.measure(metric, first_game, log, details))
             totals, outcomes = summarise(match.arenas, log, len(line_up.bots))
             all_totals.append(totals)
-            tally = add_tallies(tally, moments.tally_outcomes(outcomes, log.games["hands"]))
+            if line_up.purpose == "main":  # nothing shows the others' histograms
+                tally = add_tallies(tally, moments.tally_outcomes(outcomes, log.games["hands"]))
             self._samples += samples_in(log, index, first_game, sampled, line_up.players)
         blocks = BlockTotals(*map(np.concatenate, zip(*all_totals, strict=True)))
         measured = {

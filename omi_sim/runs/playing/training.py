@@ -24,10 +24,11 @@ def survey(loaded: Loaded, task: Survey) -> float:
 def learn(loaded: Loaded, task: Learn) -> LessonResult:
     """The lesson's exam, and then its hands."""
     match, trainer = _trainer(loaded, task)
-    line_up, arena = loaded.plan.line_ups[task.line_up], overlay(Arena, match.arenas)
-    opponent = loaded.player(line_up.bots[-1]).join(arena)
-    for seat in range(line_up.players):
-        take_seat(arena, seat, len(line_up.bots) - 1, opponent)
+    if task.lesson.exam_hands or task.setup.alone:
+        line_up, arena = loaded.plan.line_ups[task.line_up], overlay(Arena, match.arenas)
+        opponent = loaded.player(line_up.bots[-1]).join(arena)
+        for seat in range(line_up.players):
+            take_seat(arena, seat, len(line_up.bots) - 1, opponent)
     with match.blamed(can_replay=False):
         exam = trainer.examine(task.lesson.exam_key, task.lesson.exam_hands)
         trainer.learn(task.lesson)

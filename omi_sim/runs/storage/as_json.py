@@ -63,6 +63,7 @@ def plan_to_json(plan: Plan, folder: Path) -> Json:
         "bots": [_plugin_to_json(bot) for bot in plan.bots],
         "metrics": [_plugin_to_json(metric) for metric in plan.metrics],
         "trainings": [training._asdict() for training in plan.trainings],
+        "base_target": plan.base_target,
         "scoring": {digest: _plugin_to_json(plugin) for digest, plugin in plan.scorings.items()},
     }
 
@@ -121,6 +122,7 @@ def plan_from_json(stored: Json, folder: Path) -> Plan:
         deal_version=stored["deal_version"],
         metrics=tuple(map(_plugin_from_json, stored.get("metrics", ()))),
         trainings=tuple(Training(**training) for training in stored.get("trainings", ())),
+        base_target=stored.get("base_target"),
     )
 
 

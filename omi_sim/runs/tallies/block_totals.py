@@ -116,7 +116,9 @@ def add_games(
         _find_slots(game, slots)
         _add_seats(game, scores[game.hands - 1], slots, totals, block)
         _add_seat_win(game, rules.players, totals.games[block])
-        outline = GameOutline(rules, game.hands, game.winner, game.sweeps, scores)
+        outline = GameOutline(
+            rules, game.hands, game.winner, game.sweeps, game.tricks, game.paid_out, scores
+        )
         _add_game_measures(outline, totals.games[block])
         _list_outcomes(game, scores, outcomes.entrants, points, outcomes.final_scores[number])
         start += game.hands

@@ -6,9 +6,12 @@ import numpy as np
 
 from omi_sim.game.rules import SOURCES
 from omi_sim.game.view import MAX_SEATS
+from omi_sim.metrics.panel import PANEL_METRICS
 from omi_sim.metrics.standard import METRICS
 
 Entrants = TypeVar("Entrants", int, np.ndarray)
+
+_ALL_METRICS = (*METRICS, *PANEL_METRICS)
 
 # For each entrant, summed over its seats. A hand counts once for each seat that played it.
 ENTRANT_MEASURES = ("seats", "wins", "hands", "points", *(f"{name}_points" for name in SOURCES))
@@ -18,8 +21,8 @@ ENTRANT_MEASURES = ("seats", "wins", "hands", "points", *(f"{name}_points" for n
 SEAT_WINS = tuple(f"seat_wins_{offset}" for offset in range(MAX_SEATS))
 GAME_COUNTERS = {
     measure.__name__: measure
-    for metric in METRICS
-    for measure in (metric.top, metric.bottom)
+    for metric in _ALL_METRICS
+    for measure in (metric.top, metric.bottom, *metric.in_units_of)
     if callable(measure)
 }
 GAME_MEASURES = (*SEAT_WINS, *GAME_COUNTERS)
@@ -39,7 +42,7 @@ GROUPS = "tables"  # the stored name of that tally
 
 def compared_measures(tally: str) -> tuple[str, ...]:
     """Those of "entrants" or "games" that some metric needs."""
-    names = (name for metric in METRICS if metric.tally == tally for name in metric.measures)
+    names = (name for metric in _ALL_METRICS if metric.tally == tally for name in metric.measures)
     return tuple(dict.fromkeys(names))
 
 

@@ -1,0 +1,104 @@
+"""Checks `compare --train` where nothing changes: `python -m benchmarks.trained_calibration`.
+
+The variant is the standard game in other units, so every true effect is 0, relearning too.
+Trainings are slow, so one comparison makes many, and each simulated one draws a few at random.
+"""
+
+import dataclasses
+import random
+import tempfile
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import omi_sim
+from omi_sim.api.compare import BUDGET, TRAININGS
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.progress import Progress
+from omi_sim.runs.storage.folder import read_run
+from omi_sim.stats import differences
+from omi_sim.stats.panel import panel_effects
+
+
+class FalseClaims(NamedTuple):
+    """Shares of comparisons that claim any change, and of single 95% intervals that miss 0."""
+
+    any_change: float
+    any_change_at_no_tolerance: float
+    single_misses: float
+
+
+def many_trainings(
+    count: int, budget: int, games_each: int, target: int = 500
+) -> tuple[Plan, Progress]:
+    with tempfile.TemporaryDirectory() as scratch:
+        omi_sim.compare(
+            f"double-points,sweep_bonus=200,target={2 * target}",
+            "random",
+            count * games_each,
+            rules={"target": target},
+            skill=("random", "random"),
+            length_match=False,
+            train=True,
+            trainings=count,
+            budget=budget,
+            out=Path(scratch, "run"),
+            quiet=True,
+        )
+        run = read_run(Path(scratch, "run"))
+    return run.plan, run.progress
+
+
+def _drawn(
+    plan: Plan, progress: Progress, count: int, chance: random.Random
+) -> tuple[Plan, Progress]:
+    """The comparison with only so many trainings for each set of rules."""
+    kept = {0}  # the salt of line-ups that have no trained player
+    for match in plan.matches:
+        kept.update(
+            chance.sample([x.salt for x in plan.trainings if x.match == match.title], count)
+        )
+    pairs = [
+        pair for pair in zip(plan.line_ups, progress.line_ups, strict=True) if pair[0].salt in kept
+    ]
+    line_ups, tallies = zip(*pairs, strict=True)
+    return dataclasses.replace(plan, line_ups=line_ups), Progress(tallies)
+
+
+def false_claims(plan: Plan, progress: Progress, count: int, repeats: int) -> FalseClaims:
+    """Over comparisons with `count` trainings for each set of rules."""
+    chance, outcomes = random.Random(1), []
+
+    def claims(plan: Plan, progress: Progress) -> list[tuple[bool, bool]]:
+        return [
+            tuple(
+                differences.verdict(effect.difference, tolerance) in ("higher", "lower")
+                for tolerance in (effect.tolerance, 0)
+            )
+            for _, panellists, effect in panel_effects(plan, progress)
+            if panellists.is_trained
+        ]
+
+    # At this level for the whole family, each single interval is one of 95%.
+    loose = dataclasses.replace(
+        plan.options, confidence=1 - 0.05 * len([*panel_effects(plan, progress)])
+    )
+    for _ in range(repeats):
+        few, tallies = _drawn(plan, progress, count, chance)
+        singly = claims(dataclasses.replace(few, options=loose), tallies)
+        together = map(any, zip(*claims(few, tallies), strict=True))
+        outcomes.append((*together, fmean(missed for _, missed in singly)))
+    return FalseClaims(*map(fmean, zip(*outcomes, strict=True)))
+
+
+def main() -> None:
+    for pool, budget, games_each in ((100, 10_000, 2000), (18, BUDGET, 100_000 // TRAININGS)):
+        run = many_trainings(pool, budget, games_each)
+        for count in (2, TRAININGS):
+            rates = false_claims(*run, count, 1000)._asdict()
+            cells = ", ".join(f"{name} {rate:.1%}" for name, rate in rates.items())
+            print(f"{count} of {pool} trainings of {budget:,} hands: {cells}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""A comparison's numbers in plain sentences, each of which says whom it rests on."""
