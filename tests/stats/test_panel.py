@@ -149,9 +149,7 @@ def test_match_length_plays_the_base_and_every_variant_at_so_many_hands():
             assert (row["base"], row["value"]) == pytest.approx(tuple(ends))
         if row["variant"] == "ace_points=25":
             assert (row["difference"], row["verdict"]) == (0, "equivalent")
-    best = (
-        f"among greedy and random, ace_points=0 (target {forms[1]['target']}) gives the most skill"
-    )
+    best = f"ace_points=0 (target {forms[1]['target']}) gives the most skill"
     assert best in " ".join(report["findings"])
     shown = cli("replay", "run", 0, "--variant", "base (length-matched)", "--json")
     assert json.loads(shown.stdout) == read_lines("t.jsonl")[1]
