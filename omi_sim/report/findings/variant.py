@@ -184,6 +184,9 @@ class _MatchFindings:
     def after(self, given: "_MatchFindings") -> list[str]:
         """Only what is otherwise than as given."""
         metrics = [m for m, x in self._answers.items() if x.verdict != given._answers[m].verdict]
+        metrics = [
+            each for each in metrics if given._shows_change(each) or self._shows_change(each)
+        ]
         found = list(self._on_panel(metrics, list(filter(given._shows_change, metrics))))
         if self._mixed_verdicts() != given._mixed_verdicts():
             found += self._on_mixed_tables()
