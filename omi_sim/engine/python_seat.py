@@ -14,7 +14,7 @@ from omi_sim.engine.state import Arena, SeatData, State
 from omi_sim.engine.view import seat_data_of, take_snapshot
 from omi_sim.errors import one_line
 from omi_sim.game.scoring import Scoring
-from omi_sim.game.slots import slots_over
+from omi_sim.game.slots import Memory, slots_over
 from omi_sim.game.view import ARRAY_SIZES, MEMORY_SLOTS, NUMBER_FIELDS, RulesView, View
 from omi_sim.native.calls import call_back
 from omi_sim.native.kernels import EntryPoint
@@ -46,10 +46,13 @@ def rules_view_of(state: State) -> RulesView:
     return RulesView._make([*numbers[:-52], numbers[-52:]])
 
 
-def view_maker(state: State, seat_data: SeatData) -> Callable[[], View]:
+def view_maker(
+    state: State, seat_data: SeatData, cut_floats: set[tuple[str, int]] | None = None
+) -> Callable[[], View]:
     """A function that makes a plain-Python view from the seat's latest snapshot."""
     snapshot = bytes_of(seat_data.snapshot)
-    memory = slots_over(bytes_of(seat_data.memory), 0, MEMORY_SLOTS)
+    memory = slots_over(bytes_of(seat_data.memory), 0, MEMORY_SLOTS).view(Memory)
+    memory.cut_floats = cut_floats
     stream = bytes_of(seat_data.stream).cast("q")
     copy_arrays = bytes_of(state)[_ARRAYS].tobytes
     rules, scoring = rules_view_of(state), scoring_of(state)
@@ -91,8 +94,9 @@ class PythonCallback:
         self, arena: Arena, new_player: Callable[[View], Policy], take_turn: Callable[[], None]
     ) -> None:
         self.error: BaseException | None = None
+        self.cut_floats: set[tuple[str, int]] = set()
         seats = range(arena.state.rules.players)
-        makers = [view_maker(arena.state, arena.seats[seat]) for seat in seats]
+        makers = [view_maker(arena.state, arena.seats[seat], self.cut_floats) for seat in seats]
         players: dict[int, Policy] = {}
 
         def answer(seat: int) -> int:

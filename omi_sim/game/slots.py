@@ -1,5 +1,6 @@
 """The arrays in a plain-Python view."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,19 @@ class Slots(np.ndarray[tuple[int], np.dtype[np.int64]]):
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array.item() if return_scalar else array.view(Slots)
+
+
+class Memory(Slots):
+    """A seat's own. `cut_floats` gets the file and line of each store of a float."""
+
+    cut_floats: set[tuple[str, int]] | None = None
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        is_float = type(value) is not int and np.asarray(value).dtype.kind == "f"
+        if is_float and self.cut_floats is not None:
+            caller = sys._getframe(1)
+            self.cut_floats.add((caller.f_code.co_filename, caller.f_lineno))
+        super().__setitem__(index, value)
 
 
 def slots_over(buffer: Any, start: int, size: int) -> Slots:

@@ -106,6 +106,18 @@ def _read_only(_: Any, array: Any) -> Any:
     return array.copy(readonly=True)(array), emit
 
 
+def _present(_: Any, maybe: Any) -> Any:
+    """A value that began as None and is known to be so no longer, with the type that it has now."""
+    if not isinstance(maybe, types.Optional):
+        return None  # numba asks again when it has seen all that is assigned
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value = context.cast(builder, values[0], maybe, maybe.type)
+        return impl_ret_borrowed(context, builder, maybe.type, value)
+
+    return maybe.type(maybe), emit
+
+
 def address_of(array: object) -> int:
     """Where a NumPy array's items start."""
     return np.asarray(array).ctypes.data
@@ -139,4 +151,5 @@ unpack_parameters: Callable[[int, tuple[float, ...]], tuple[float, ...]] = intri
 )
 as_integer: Callable[[object], int] = intrinsic(_as_integer)
 as_two_integers: Callable[[object], tuple[int, int]] = intrinsic(_as_two_integers)
+present: Callable[[object], object] = intrinsic(_present)
 read_only: Callable[[np.ndarray], np.ndarray] = intrinsic(_read_only)

@@ -3,9 +3,10 @@
 import contextlib
 import hashlib
 import pickle
+import random
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
 import llvmlite
@@ -36,12 +37,15 @@ _context = registry.cpu_target.target_context
 
 # Each is told what is about to be compiled, since that takes seconds.
 compile_listeners: list[Callable[[str], None]] = []
+# `windows.py` adds to it while a function is compiled.
+cut_floats: list[tuple[str, int]] = []
 
 
 class Compiled(NamedTuple):
     """Machine code, as numba's compile result."""
 
     result: Any
+    cut_floats: tuple[tuple[str, int], ...] = ()  # files and lines that store one in a window
 
     @property
     def address(self) -> int:
@@ -56,7 +60,15 @@ def _register(mark: compilable.Mark) -> None:
     register(lambda *_, **__: mark.body)
 
 
+def _choice(items: Sequence[object]) -> object:
+    """It draws as Python's own does."""
+    if len(items) == 0:
+        raise IndexError("Cannot choose from an empty sequence")
+    return items[random.randrange(len(items))]
+
+
 compilable.send_marks_to(_register)
+_register(compilable.Mark(random.choice, _choice, "for_bots"))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -120,8 +132,10 @@ def _build_and_save(key: str, subject: str, build: Callable[[], Compiled]) -> Co
         listener(subject)
     with _wrapping_integers(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NumbaWarning)
-        compiled = build()
-    if not compiled.result.library.has_dynamic_globals:  # addresses that hold in this process alone
+        cut_floats.clear()
+        compiled = build()._replace(cut_floats=tuple(sorted(set(cut_floats))))
+    # Dynamic globals are addresses that hold in this process alone, and the key covers no lines.
+    if not (compiled.result.library.has_dynamic_globals or compiled.cut_floats):
         cache.save(key, numba.core.serialize.dumps(compiled.result._reduce()))
     return compiled
 

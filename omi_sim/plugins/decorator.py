@@ -53,7 +53,8 @@ def strategy(
         elif not inspect.isfunction(definition):
             raise TypeError(f"@strategy takes a function or a class, not {definition!r}")
         rules = (learned,) if isinstance(learned, str) else tuple(map(str, learned))
-        setattr(definition, _MARK, PluginInfo(compiled, _defaults(definition, BOT), BOT, rules))
+        defaults = _defaults(definition, BOT, compiled)
+        setattr(definition, _MARK, PluginInfo(compiled, defaults, BOT, rules))
         return definition
 
     return mark if definition is None else mark(definition)
@@ -102,7 +103,28 @@ def _check_class(definition: type, compiled: bool) -> None:
         raise TypeError(f"the class {definition.__name__} needs a method __call__(self, view)")
 
 
-def _defaults(definition: Definition, role: str) -> dict[str, Parameter]:
+class ParameterError(TypeError):
+    """`others` lists what else would keep the plugin from compiling, so that one run tells all."""
+
+    others = ""
+    definition: object = None
+
+
+def _parameter_error(definition: Definition, name: str, compiled: bool) -> ParameterError:
+    from omi_sim.plugins.compiling.unsupported import listed, problems_in
+
+    error = ParameterError(
+        f"parameter {name!r} of {definition.__name__} needs an int, float or bool default. For a "
+        "choice, use a number or a flag, such as bold=True"
+    )
+    error.definition = definition
+    if compiled and isinstance(definition, FunctionType) and (problems := problems_in(definition)):
+        error.others = f"These lines cannot be compiled either:\n{listed(problems)}"
+        error.add_note(error.others)
+    return error
+
+
+def _defaults(definition: Definition, role: str, compiled: bool = True) -> dict[str, Parameter]:
     name = definition.__name__
     arguments = [
         argument
@@ -120,9 +142,7 @@ def _defaults(definition: Definition, role: str) -> dict[str, Parameter]:
         value = argument.default
         value = value.item() if hasattr(value, "dtype") and value.shape == () else value
         if not isinstance(value, Parameter):
-            raise TypeError(
-                f"parameter {argument.name!r} of {name} needs an int, float or bool default"
-            )
+            raise _parameter_error(definition, argument.name, compiled)
         defaults[argument.name] = value
     return defaults
 

@@ -10,11 +10,13 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from operator import attrgetter
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from omi_sim.errors import BotError, InputError, OmiWarning, unknown_name
 from omi_sim.game.parameters import plain_name
 from omi_sim.plugins import naming
+from omi_sim.plugins.compiling.syntax import reached_from
 from omi_sim.plugins.decorator import BOT, DECORATORS, Definition, PluginInfo, info_of, plugins_in
 from omi_sim.plugins.loading.files import load_file
 from omi_sim.plugins.loading.source import read_source
@@ -232,6 +234,9 @@ def from_object(definition: Definition, installed_as: str | None = None) -> Foun
     name, place = installed_as or definition.__name__, definition_place(definition)
     file = place.file if place else ""
     sources = {Path(file).name: "".join(linecache.getlines(file))}
+    if isinstance(definition, FunctionType):  # helpers in other cells are compiled from their text
+        others = {each.__code__.co_filename for each in reached_from(definition)} - {file}
+        sources |= {each: "".join(linecache.getlines(each)) for each in sorted(others)}
     described = describe(definition, _pickled(name, definition))
     return Found(name, described, installed_as, file, sources, {}, False)
 

@@ -2,6 +2,7 @@
 
 import functools
 import random
+from pathlib import Path
 
 from omi_sim.engine.generators import OwnGenerators, seed_as_in_format_1
 from omi_sim.engine.loop import Occupant
@@ -41,7 +42,7 @@ class Player:
             entry, self.fingerprint = compile_plugin(bot, self.definition, build_bot_entry)
         else:
             entry = python_entry.load()
-        self._address = entry.address
+        self._address, self._cut_floats = entry.address, set(entry.cut_floats)
         self._generators = None if shared_generators else OwnGenerators(self.compiled)
         self._spare_deviate: float | None = None
         self._callback: PythonCallback | None = None
@@ -49,6 +50,7 @@ class Player:
     def join(self, arena: Arena) -> Occupant:
         """What its seats in this arena need, until it joins another."""
         if not self.compiled:
+            self._cut_floats |= self._callback.cut_floats if self._callback else set()
             self._callback = PythonCallback(arena, self._start_game, self._take_turn)
         parameters = self._callback.address if self._callback else address_of(self._parameters)
         generators = self._generators.address if self._generators else 0
@@ -59,6 +61,12 @@ class Player:
     def python_error(self) -> BaseException | None:
         """What a plain-Python bot has raised since it joined."""
         return self._callback.error if self._callback else None
+
+    @property
+    def cut_floats(self) -> list[str]:
+        """Each line that is known to store a float in `view.memory`, which cuts it."""
+        lines = self._cut_floats | (self._callback.cut_floats if self._callback else set())
+        return [f"{Path(file).name}, line {line}" for file, line in sorted(lines)]
 
     def as_python(self) -> Policy:
         """The function with its parameters, or a fresh instance of the class."""

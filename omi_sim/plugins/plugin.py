@@ -38,6 +38,7 @@ class Plugin:
     role: str = BOT
     learned: tuple[str, ...] = ()  # the rules that a learned player knows: see `learners.py`
     description: str = ""  # the first line of its docstring
+    has_idioms: bool = False  # whether `idioms.py` rewrites it. Older runs go on without that
     slips: bool = False  # whether the engine plays some of its cards at random
     weights: str = field(default="", repr=False)  # packed, of a player that has these and no code
 

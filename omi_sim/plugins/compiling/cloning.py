@@ -9,13 +9,16 @@ import enum
 import hashlib
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from omi_sim.native import dispatchers
+from omi_sim.native.calls import present
+from omi_sim.plugins.compiling.idioms import everyday_code, frozen_list
+from omi_sim.plugins.compiling.syntax import code_objects
 from omi_sim.plugins.origins import is_users_module
 
 _KNOWN_TO_NUMBA = {"numba", "numpy", "omi_sim", *sys.stdlib_module_names}
@@ -43,13 +46,6 @@ def _is_known_to_numba(value: object) -> bool:
     return callable(value) and module.partition(".")[0] in _KNOWN_TO_NUMBA
 
 
-def _code_objects(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _code_objects(constant)
-
-
 def _constant_text(constant: object) -> str:
     if isinstance(constant, frozenset):  # its order differs from process to process
         return repr(sorted(map(repr, constant)))
@@ -59,7 +55,8 @@ def _constant_text(constant: object) -> str:
 class Clone:
     """A bot's copy, ready to compile. `digest` changes whenever its machine code could."""
 
-    def __init__(self, function: FunctionType) -> None:
+    def __init__(self, function: FunctionType, rewrites: bool = True) -> None:
+        self._rewrites = rewrites
         self.uses_global_random = False
         self.is_stable = True  # whether the same bot gets the same digest again
         self._hash = hashlib.sha256()
@@ -77,7 +74,7 @@ class Clone:
     def codes(self) -> list[CodeType]:
         """All the code that was copied."""
         outer = (copy.__code__ for copy in self._plain_copies)
-        return [code for function in outer for code in _code_objects(function)]
+        return [code for function in outer for code in code_objects(function)]
 
     def compile_declared_signatures(self) -> None:
         """Holds helpers that the user compiled with signatures to those, as numba would."""
@@ -91,8 +88,8 @@ class Clone:
         if function in self._copies:
             self._note("again", list(self._copies).index(function))
             return self._copies[function]
-        code = function.__code__
-        namespace: dict[str, object] = {"__name__": __name__}
+        code = everyday_code(function) if self._rewrites else function.__code__
+        namespace: dict[str, object] = {"__name__": __name__, "_present": present}
         cells = tuple(CellType() for _ in code.co_freevars)
         # numba has no keyword-only arguments, so they become ordinary ones.
         positional = code.replace(
@@ -110,14 +107,15 @@ class Clone:
             if name in function.__globals__:
                 self._note("global", name)
                 namespace[name] = self._copy(function.__globals__[name], names)
-        for cell, original in zip(cells, function.__closure__ or (), strict=True):
-            cell.cell_contents = self._copy(original.cell_contents, names)
+        closure = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        for cell, name in zip(cells, code.co_freevars, strict=True):
+            cell.cell_contents = self._copy(closure[name].cell_contents, names)
         return copy
 
     def _note_code(self, outer: CodeType) -> list[str]:
         """Hashes code, leaving out line numbers. Returns the global and attribute names in it."""
         names: dict[str, None] = {}
-        for code in _code_objects(outer):
+        for code in code_objects(outer):
             arguments = code.co_argcount, code.co_kwonlyargcount, code.co_flags, code.co_varnames
             constants = [_constant_text(constant) for constant in code.co_consts]
             self._note(code.co_code, code.co_exceptiontable, code.co_names, constants, arguments)
@@ -129,6 +127,8 @@ class Clone:
         """What the compiled code gets in place of a value that the function refers to."""
         if jitted := dispatchers.take_apart(value):
             return self._copy_jitted(jitted)
+        if isinstance(value, list):
+            value = frozen_list(value) or value
         if isinstance(value, tuple):
             self._note("tuple", len(value), getattr(value, "_fields", None))
             items = [self._copy(item, names, within) for item in value]

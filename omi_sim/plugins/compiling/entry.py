@@ -45,7 +45,7 @@ def compile_plugin(
     That is `versions:digest`, or None if there is no telling when its code or data change.
     """
     assert not isinstance(definition, type)
-    clone = Clone(definition)
+    clone = Clone(definition, plugin.has_idioms)
     if clone.uses_global_random and plugin.role != BOT:
         raise plugin.error(f"{plugin.title} uses random numbers, so no run could be repeated")
     examples = tuple(type(value)() for value in plugin.parameters.values())

@@ -3,13 +3,14 @@
 import dis
 import re
 from pathlib import Path
-from types import CodeType
+from types import CodeType, FunctionType
 
 from omi_sim.errors import BotError, unknown_name
 from omi_sim.game.played import Game
 from omi_sim.game.scoring import Trick
 from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS, RulesView
 from omi_sim.native.dispatchers import lines_being_compiled
+from omi_sim.plugins.compiling.unsupported import TEXT_ONLY, Problem, listed, problems_in
 from omi_sim.plugins.decorator import ARGUMENTS, BOT
 from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.plugin import Plugin
@@ -22,8 +23,22 @@ _IS_AN_INTEGER = (
     "it treats an integer as a list. A set of cards is an integer: "
     "use each(cards), count(cards), contains(cards, card) or lowest(cards) from omi_sim.cards"
 )
-_TEXT_ONLY = r"`\1` works in plain Python only. To print in one game, use `replay --python`"
 _READ_ONLY = "it writes to its view, but a bot may write only to view.memory[i]"
+_NO_SOURCE = "it has a generator, which needs its source. Put it in a file, or use square brackets"
+# numba's names for types, and ours, in the order in which they are replaced.
+_TYPE_NAMES = (
+    (r"<iv=[^>]*>|Literal\[\w+\]", ""),
+    (r"(?:readonly )?array\((\w+), \d+d, \w\)", r"an array of \1"),
+    (r"(?:Named)?(?:Uni)?Tuple\([^()]*(?:\([^()]*\)[^()]*)*\)", "a tuple"),
+    (r"(?:reflected |ListType|\b)(list|set)[(\[](\w+)[)\]]", r"a \1 of \2"),
+    (r"DictType\[[^\]]*\]", "a dict"),
+    (r"OptionalType\((\w+)\)", r"\1 or None"),
+    (r"\bu?int\d+\b", "int"),
+    (r"\bfloat64\b", "float"),
+    (r"\bfloat32\b", "32-bit float"),
+    (r"unicode_type", "str"),
+    (r"\bnone\b", "None"),
+)
 _FIELDS = {
     "View": ("the view", (*NUMBER_FIELDS, *ARRAY_SIZES, "rules", "memory")),
     "Rules": ("view.rules", RulesView._fields),
@@ -37,22 +52,32 @@ _CAUSES = (
         r"getiter with parameters \(int64\)|>>> (getitem|len|contains|list|max|min)\(int64[,)]",
         _IS_AN_INTEGER,
     ),
-    (r"(?:name|attribute) '(cards?_text|parse_cards?|parse_card_list)'", _TEXT_ONLY),
+    (r"(?:name|attribute) '(cards?_text|parse_cards?|parse_card_list)'", TEXT_ONLY.format(r"\1")),
     (r"it writes to `\w+`", r"\g<0>, but a bot may write only to view.memory[i]"),
+    (
+        r"setitem\((Uni)?Tuple",
+        "it changes a tuple or a global list. Use view.memory[i] or an array",
+    ),
+    (r"yield in a closure|UnsupportedBytecode.*generator", _NO_SOURCE),
     (r"setitem\(readonly array|Cannot modify readonly|read-?only array.*output", _READ_ONLY),
     (r"^'NoneType' object has no attribute 'args'$", _READ_ONLY),  # `+=` on a read-only array
     (r"NameError: (name '\w+' is not defined)", r"\1"),
     (
         r"Untyped global name '(\w+)'.*?(?:<class '([\w.]+)'>|$)",
-        r"compiled code cannot use `\1`. Globals may be numbers, tuples, arrays or functions",
+        r"compiled code cannot use `\1`. Globals may be numbers, lists of them, tuples, arrays "
+        "or functions",
     ),
     (r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'", r"numba has no \2.\1"),
-    (r"Unknown attribute '(\w+)' of type ([^\n]+)", r"numba's \2 has no attribute `\1`"),
+    (r"Unknown attribute '(\w+)' of type ([^\n]+)", r"compiled code has no `.\1` for \2"),
     (
         r"No implementation of function[^\n]*\s+>>> ([^\n]+)",
-        r"numba cannot compile the operation \1",
+        r"the operation \1 cannot be compiled",
     ),
-    (r"Cannot unify (.+?) and (.+?) for '(\w+)", r"`\3` holds both \1 and \2"),
+    (
+        r"Cannot unify (.+?) and (.+?) for '(\w+)",
+        r"`\3` holds both \1 and \2. Give each a variable",
+    ),
+    (r"Cannot unify (.+?) and (.+?) for '\$", r"one expression gives both \1 and \2"),
     (r"Can't unify return type[^\n]*", "its `return` statements give different types"),
     (r"unsupported opcode \(STORE_GLOBAL\)", "it assigns to a global. Use view.memory[i]"),
     (r"unsupported opcode \(IMPORT_NAME\)", "it imports inside a function"),
@@ -61,7 +86,7 @@ _CAUSES = (
 
 
 def explain_compile_error(
-    plugin: Plugin, function: object, codes: list[CodeType], error: Exception
+    plugin: Plugin, function: FunctionType, codes: list[CodeType], error: Exception
 ) -> BotError:
     """The short error for a plugin that numba refused."""
     text = _COLOUR.sub("", str(error))
@@ -71,7 +96,15 @@ def explain_compile_error(
         or _place_of(error, text, files)
         or definition_place(function)
     )
-    cause = _cause(text, plugin.role)
+    cause = _in_plain_words(_cause(text, plugin.role))
+    if problems := problems_in(function):
+        # numba's own error counts only if it is another, of which we know the cause.
+        if place and place not in dict(problems) and _known_cause(text, plugin.role):
+            problems.append(Problem(place, cause))
+        way_out = [_WAY_OUT.replace("that line", "those lines")] * (plugin.role == BOT)
+        return plugin.error(
+            "\n".join([f"{plugin.title} cannot be compiled:", listed(problems), *way_out])
+        )
     lines = [f"{plugin.title} cannot be compiled: {cause}"]
     if place:
         lines.append(f"  at {place.describe()}")
@@ -103,7 +136,13 @@ def _place_of(error: Exception, text: str, files: set[str]) -> Place | None:
     return None
 
 
-def _cause(text: str, role: str) -> str:
+def _in_plain_words(cause: str) -> str:
+    for pattern, ours in _TYPE_NAMES:
+        cause = re.sub(pattern, ours, cause)
+    return cause
+
+
+def _known_cause(text: str, role: str) -> str | None:
     if match := re.search(rf"Unknown attribute '(\w+)' of type ({'|'.join(_FIELDS)})\b", text):
         holder, fields = _FIELDS[match[2]]
         holder = holder.replace("view.", f"{ARGUMENTS[role]}.")
@@ -114,5 +153,11 @@ def _cause(text: str, role: str) -> str:
             if role != BOT and "view.memory" in cause:
                 return f"it writes to its {ARGUMENTS[role]} or to a global, which it may only read"
             return cause
+    return None
+
+
+def _cause(text: str, role: str) -> str:
+    if cause := _known_cause(text, role):
+        return cause
     lines = (line.strip() for line in text.splitlines())
     return next((line for line in lines if not _PREAMBLE.match(line)), "numba gave no reason")[:300]

@@ -13,10 +13,12 @@ from types import ModuleType
 from typing import NamedTuple
 
 from omi_sim.errors import BotError
+from omi_sim.plugins.decorator import ParameterError
 from omi_sim.plugins.loading.scope import Scope, is_free_name
 from omi_sim.plugins.loading.source import imports_in, read_source
 from omi_sim.plugins.origins import (
     BUNDLED_FOLDER,
+    definition_place,
     error_place,
     error_text,
     located,
@@ -109,9 +111,12 @@ def load_file(path: Path, saved: Mapping[str, str] | None = None) -> LoadedFile:
         with contextlib.nullcontext() if is_bundled else scope.entered():
             module = _import_bundled(path, scope) if is_bundled else _import_file(path, text, scope)
     except (Exception, SystemExit) as error:
-        place = error_place(error)
+        place, others = error_place(error), ""
+        if isinstance(error, ParameterError):
+            place, others = definition_place(error.definition), error.others
         where = f"\n  at {place.describe()}" if place else ""
         message = f"{short_path(path)} failed to load: {error_text(error)}{where}"
+        message += f"\n{others}" * bool(others)
         raise BotError(message, bot=path.stem) from None
     finally:
         _loads.under_way.pop()

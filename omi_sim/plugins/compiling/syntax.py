@@ -1,0 +1,108 @@
+"""Finds the syntax tree of a user's function, and the other functions that it reaches."""
+
+import ast
+import copy
+import dis
+import functools
+import linecache
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType
+
+from omi_sim.plugins.origins import is_library_file, is_users_module
+
+# A notebook compiles each statement apart, which changes how a module's functions are called.
+_VARYING_STEPS = {"LOAD_ATTR", "LOAD_METHOD", "PUSH_NULL", "EXTENDED_ARG", "NOP"}
+
+
+def code_objects(code: CodeType) -> Iterator[CodeType]:
+    """It, and all that are nested in it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from code_objects(constant)
+
+
+def compiled(tree: ast.FunctionDef, like: CodeType) -> CodeType:
+    """The code of a function, with the file and the free variables of another."""
+    module = ast.parse(f"def outer({', '.join(like.co_freevars)}): pass")
+    module.body[0].body = [tree]  # type: ignore[attr-defined]
+    whole = compile(ast.fix_missing_locations(module), like.co_filename, "exec", dont_inherit=True)
+    outer = next(each for each in whole.co_consts if isinstance(each, CodeType))
+    return next(each for each in outer.co_consts if isinstance(each, CodeType))
+
+
+def _shape(outer: CodeType) -> list[object]:
+    return [
+        (code.co_names, step.opname, step.argrepr if step.opcode not in dis.hasjrel else "")
+        if step.opname != "LOAD_GLOBAL" and not isinstance(step.argval, CodeType | frozenset)
+        else step.opname
+        for code in code_objects(outer)
+        for step in dis.get_instructions(code)
+        if step.opname not in _VARYING_STEPS
+    ]
+
+
+@functools.lru_cache(64)
+def _functions_in(source: str) -> list[ast.FunctionDef | ast.Lambda]:
+    try:
+        nodes = ast.walk(ast.parse(source))
+    except (SyntaxError, ValueError):
+        return []
+    return [node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
+
+
+def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
+    """A copy without what is evaluated where it is defined. A lambda becomes a `def`."""
+    node = copy.deepcopy(node)
+    (tree,) = ast.parse("def function(): pass").body
+    assert isinstance(tree, ast.FunctionDef)
+    tree.args = node.args
+    if isinstance(node, ast.Lambda):
+        tree.body = [ast.copy_location(ast.Return(node.body), node)]
+    else:
+        tree.name, tree.body = node.name, node.body
+    tree.args.defaults, tree.args.kw_defaults = [], [None] * len(tree.args.kwonlyargs)
+    for argument in ast.walk(tree.args):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    return ast.copy_location(tree, node)
+
+
+def tree_of(function: FunctionType) -> ast.FunctionDef | None:
+    """None unless its source is at hand, and is still what it was made from."""
+    code = function.__code__
+    for node in _functions_in("".join(linecache.getlines(code.co_filename))):
+        start = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+        if start == code.co_firstlineno:
+            tree = _bare(node)
+            if _shape(compiled(tree, code)) == _shape(code):
+                return tree
+    return None
+
+
+def outer_values(function: FunctionType) -> dict[str, object]:
+    """What the global and free names of a function stand for."""
+    values = dict(function.__globals__)
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            values[name] = cell.cell_contents
+        except ValueError:  # it is not assigned yet
+            continue
+    return values
+
+
+def reached_from(start: FunctionType) -> list[FunctionType]:
+    """It and the user's other functions that it names, directly or through those."""
+    found = [start]
+    for function in found:
+        names = [x for code in code_objects(function.__code__) for x in code.co_names]
+        outer = outer_values(function)
+        values = [outer.get(name) for name in (*names, *function.__code__.co_freevars)]
+        modules = [x for x in values if isinstance(x, ModuleType) and is_users_module(x)]
+        for value in (*values, *(vars(module).get(x) for module in modules for x in names)):
+            is_users = isinstance(value, FunctionType) and not is_library_file(
+                value.__code__.co_filename
+            )
+            if is_users and isinstance(value, FunctionType) and value not in found:
+                found.append(value)
+    return found

@@ -1,0 +1,146 @@
+"""Finds every line of a plugin that cannot be compiled for a well-known reason.
+
+numba stops at its first error, so this reads the syntax tree. It only explains a failure, and never
+refuses anything by itself.
+"""
+
+import ast
+import dataclasses
+import enum
+from collections.abc import Iterator
+from types import FunctionType, ModuleType
+from typing import NamedTuple
+
+from omi_sim.plugins.compiling.float_widths import mixed_widths
+from omi_sim.plugins.compiling.idioms import TAKE_GENERATORS, frozen_list
+from omi_sim.plugins.compiling.syntax import outer_values, reached_from, tree_of
+from omi_sim.plugins.origins import Place
+
+TEXT_ONLY = "`{}` works in plain Python only. To print in one game, use `replay --python`"
+_TEXT_HELPERS = {"card_text", "cards_text", "parse_card", "parse_cards", "parse_card_list"}
+_FORMAT = 'a format string. Give print its values one by one: print("p", p)'
+_NESTED = (
+    "a dict that holds sets or lists. Use an array with a place for each key. A set of cards or "
+    "suits is an integer: voids[seat] |= 1 << suit"
+)
+_LIBRARIES = {
+    "collections": "Count or collect in an array: np.zeros(52, np.int64)",
+    "copy": "Lists and arrays have .copy()",
+    "functools": "Write a plain function",
+    "itertools": "Write the loops out",
+    "statistics": "Use np.mean, np.median or np.std of an array",
+}
+_STATEMENTS: dict[type, str] = {
+    ast.Global: "it assigns to a global. Use view.memory[i]",
+    ast.Import: "it imports inside a function. Import at the top of the file",
+    ast.ImportFrom: "it imports inside a function. Import at the top of the file",
+    ast.ClassDef: "it defines a class. Define a NamedTuple at the top of the file",
+    ast.With: "a `with` statement. Read files at the top of the file, into arrays",
+    ast.SetComp: "a set comprehension. Use a list, or for cards an integer: cards |= only(card)",
+}
+
+
+class Problem(NamedTuple):
+    """What is wrong on a line, and what to write instead."""
+
+    place: Place
+    advice: str
+
+
+def _on_class(name: str, kind: type) -> str | None:
+    if issubclass(kind, tuple | enum.Enum | BaseException) or hasattr(kind, "class_type"):
+        return None
+    if dataclasses.is_dataclass(kind):
+        return f"`{name}` is a dataclass. Make it a NamedTuple: class {name}(NamedTuple)"
+    is_library = kind.__module__.partition(".")[0] in ("builtins", "numba", "numpy")
+    return None if is_library else f"`{name}` is a class. Use a NamedTuple, and plain functions"
+
+
+def _on_value(name: str, value: object) -> str | None:
+    """For a global, or an attribute of a module."""
+    home = str(getattr(value, "__module__", "")).lstrip("_")
+    if home == "omi_sim.cards" and name in _TEXT_HELPERS:
+        return TEXT_ONLY.format(name)
+    if home in _LIBRARIES and callable(value) and name != "namedtuple":
+        return f"`{name}` from {home} cannot be compiled. {_LIBRARIES[home]}"
+    if isinstance(value, type):
+        return _on_class(name, value)
+    if dataclasses.is_dataclass(value):
+        return _on_class(type(value).__name__, type(value))
+    if isinstance(value, dict):
+        return f"`{name}` is a global dict. Use a NamedTuple, or a list with a place for each key"
+    if isinstance(value, set | frozenset):
+        return f"`{name}` is a global set. Use a tuple, or for cards an integer from parse_cards"
+    if isinstance(value, list) and frozen_list(value) is None:
+        return (
+            f"the global list `{name}` must hold 1 to 1,000 numbers, and never change. Use "
+            "np.array for more, and view.memory for what changes"
+        )
+    return None
+
+
+def _is_collection(node: ast.expr) -> bool:
+    is_call = isinstance(node, ast.Call) and ast.unparse(node.func) in ("set", "list")
+    return is_call or isinstance(node, ast.Set | ast.SetComp | ast.List | ast.ListComp)
+
+
+def _on_syntax(node: ast.AST) -> str | None:
+    match node:
+        case ast.FormattedValue(_, conversion, spec) if spec or conversion >= 0:
+            return _FORMAT
+        case ast.BinOp(ast.Constant(str()), ast.Mod()) | ast.Attribute(ast.Constant(), "format"):
+            return _FORMAT
+        case ast.DictComp(_, value) | ast.Dict(_, [value, *_]) if _is_collection(value):
+            return _NESTED
+        case ast.Call(ast.Attribute(_, "setdefault"), [_, value]) if _is_collection(value):
+            return _NESTED
+        case ast.ExceptHandler(_, str()):
+            return "`except … as`. Test for the case before it can fail"
+    return _STATEMENTS.get(type(node))
+
+
+def _in_tree(
+    tree: ast.FunctionDef, outer: dict[str, object]
+) -> Iterator[tuple[ast.AST, str | None]]:
+    nodes = list(ast.walk(tree))
+    own = {x.arg for x in nodes if isinstance(x, ast.arg)}
+    own |= {x.id for x in nodes if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)}
+    annotations = [x.annotation for x in nodes if isinstance(x, ast.AnnAssign)]
+    skipped = {part for annotation in annotations for part in ast.walk(annotation)}
+    for node in nodes:
+        match node:
+            case _ if node in skipped:
+                continue
+            case ast.Call(ast.Name(name), [ast.GeneratorExp() as taken, *_]) if (
+                name in TAKE_GENERATORS
+            ):
+                skipped.add(taken)
+            case ast.GeneratorExp():
+                yield node, "a generator in this place. Write it in square brackets, as a list"
+            case ast.Name(name) if name not in own:
+                yield node, _on_value(name, outer.get(name))
+            case ast.Attribute(ast.Name(name), member) if isinstance(outer.get(name), ModuleType):
+                yield node, _on_value(member, getattr(outer[name], member, None))
+            case _:
+                yield node, _on_syntax(node)
+    yield from mixed_widths(tree, outer)
+
+
+def problems_in(start: FunctionType) -> list[Problem]:
+    """In a plugin and its helpers, in the order of their lines."""
+    problems = {
+        Problem(Place(function.__code__.co_filename, getattr(node, "lineno", 0)), advice)
+        for function in reached_from(start)
+        if (tree := tree_of(function))
+        for node, advice in _in_tree(tree, outer_values(function))
+        if advice
+    }
+    return sorted(problems)
+
+
+def listed(problems: list[Problem]) -> str:
+    """Each line once, with all that is wrong on it."""
+    by_place: dict[Place, list[str]] = {}
+    for place, advice in sorted(problems):
+        by_place.setdefault(place, []).append(f"    - {advice}.")
+    return "\n".join(f"  at {x.describe()}\n" + "\n".join(lines) for x, lines in by_place.items())

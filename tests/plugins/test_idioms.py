@@ -1,0 +1,189 @@
+"""Everyday Python compiles and plays as it does plain. What does not is all named at once."""
+
+import re
+import textwrap
+
+import pytest
+
+import omi_sim
+from omi_sim import strategy
+from omi_sim.cards import each, rank_of, suit_of
+from tests.helpers import cli, plays_of, write_bot
+
+# Each gives a number from the view. Most keys tie often, and some draw, so that order shows.
+IDIOMS = {
+    "min and max": [
+        "max(each(view.held), key=suit_of)",
+        "min(each(view.unseen | view.held), key=lambda c: rank_of(c) * scale // 3)",
+        "max(cards, key=lambda c: (suit_of(c) % 2, -rank_of(c) // 4))",
+        "max(range(view.players), key=lambda seat: view.tricks[seat])",
+        "min(each(view.table), default=7) + max(each(view.table), key=local, default=-1)",
+        "max(view.seat, view.dealer, 2, key=lambda seat: seat % 2)",
+        "min(each(view.held)) + max(each(view.held)) + min(cards) + max(1, view.seat)",
+        "max((c + 1 for c in each(view.held)), key=lambda d: random_below(view, 3))",
+    ],
+    "sorted": [
+        "digest(sorted(each(view.held), key=lambda c: rank_of(c) // 5))",
+        "digest(sorted(each(view.unseen | view.held), key=local, reverse=True))",
+        "digest(sorted(each(view.held))) + digest(sorted(cards, reverse=view.seat == 1))",
+        "digest(sorted(-c for c in cards)) + len(sorted(each(view.table), key=rank_of))",
+        "digest(in_place(list(each(view.unseen | view.held))))",
+    ],
+    "generators": [
+        "sum(1 for c in each(view.unseen) if rank_of(c) > 7 if c % 2)",
+        "int(sum((scale / (c + 1) for c in cards), 0.5) * 100)",
+        "any(random_below(view, 4) == 0 for c in cards) + all(c > 9 for c in each(view.table))",
+        "sum(a * b for a in cards for b in each(view.table) if a > b)",
+        "max(sum(d > c for d in each(in_suit(view.unseen, suit_of(c)))) for c in cards)",
+        "max(cards, key=lambda c: sum(1 for d in each(view.unseen) if d % 13 > c % 13))",
+        "digest([sum(d < c for d in cards) for c in each(view.held)])",
+        "next((c for c in cards if rank_of(c) == ACE), 3) + len(list(c for c in cards if c % 2))",
+        "view.table and min(rank_of(c) for c in each(view.table))",
+    ],
+    "lists": [
+        "WHOLE[view.seat] + len(WHOLE) + (view.position in WHOLE) + sum(WHOLE) + max(WHOLE)",
+        "int(10 * MIXED[view.seat] + GRID[view.seat % 2][view.position % 2] + sum(MIXED))",
+        "random.choice(cards) + random.choice(WHOLE) + choice([5]) + choice(view.scores)",
+    ],
+}
+BOT = """
+import random
+from random import choice
+
+WHOLE, MIXED, GRID = [3, 1, 4, 1], [1, 0.5, 2, 7], [[1, 2], [0.5, 3]]
+
+def digest(numbers):
+    return sum(place * number for place, number in enumerate(numbers))
+
+def in_place(cards):
+    cards.sort(key=suit_of, reverse=True)
+    return cards
+
+@strategy(compiled={})
+def bot(view, scale=1.5):
+    cards = list(each(view.legal))
+    def local(card):
+        return (card + view.plays) % 3
+    total = 0
+{}
+    return cards[total % len(cards)]
+"""
+
+
+@pytest.mark.parametrize("kind", IDIOMS)
+def test_idioms_play_the_same_cards_compiled_or_not(kind):
+    lines = "\n".join(f"    total = 31 * total % 9973 + ({idiom})" for idiom in IDIOMS[kind])
+    compiled, plain = (write_bot(f"bot_{x}.py", BOT.format(x, lines)) for x in (True, False))
+    assert plays_of(compiled) == plays_of(plain)
+
+
+def test_a_function_object_and_a_shadowed_name():
+    def lowest_suit(view):
+        def max(cards, key):
+            return min(cards, key=rank_of) + 0 * key
+
+        return (
+            max(each(view.legal), 1)
+            if view.seat
+            else min(each(view.legal), key=lambda c: suit_of(c) + view.seat)
+        )
+
+    compiled = plays_of(strategy(lowest_suit))
+    assert compiled == plays_of(strategy(compiled=False)(lowest_suit))
+
+
+def test_an_empty_max_names_its_line():
+    bot = write_bot(
+        "bot.py", "@strategy\ndef bot(view):\n    return max(each(view.table), key=rank_of)"
+    )
+    errors = cli("tournament", bot, "--games", 4).stderr
+    assert "ValueError" in errors
+    assert "line 5" in errors
+
+
+UNSUPPORTED = """
+    from collections import Counter
+    from dataclasses import dataclass
+    import numpy as np
+
+    WORTH, SMALL = {{"ace": 25}}, np.ones((4, 4), np.float32)
+
+    @dataclass
+    class Choice:
+        card: int
+
+    def lacks(view):
+        return {{seat: set() for seat in range(view.players)}}  # bad: np.zeros|array
+
+    def network(view):
+        inputs = np.zeros(4)
+        return (SMALL @ inputs).sum()  # bad: one width
+
+    @strategy
+    def bot(view{}):
+        best = max(each(view.legal), key=lambda card: rank_of(card) + view.seat)
+        lacks(view), network(view)
+        choice = Choice(best)  # bad: NamedTuple
+        print(f"{{best / 2:.1f}}")  # bad: one by one
+        seen = Counter(view.tricks)  # bad: in an array
+        return best + 0 * WORTH["ace"]  # bad: global dict
+"""
+
+
+@pytest.mark.parametrize("parameter", ["", ', style="bold"'])
+def test_check_names_every_line_that_cannot_be_compiled(parameter):
+    source = UNSUPPORTED.format(parameter)
+    done = cli("check", write_bot("bot.py", source))
+    told = dict(re.findall(r"line (\d+)\n.*\n    - (.*)", done.stderr))
+    lines = enumerate(textwrap.dedent(source).lstrip().splitlines(), 3)
+    expected = {
+        str(number): line.partition("# bad: ")[2] for number, line in lines if "# bad" in line
+    }
+    assert (done.exit_code, told.keys()) == (1, expected.keys())
+    assert all(re.search(expected[line], told[line]) for line in told)
+    assert ("'style'" in done.stderr) == bool(parameter)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "x = np.zeros(2) if view.seat else [1]",
+        "x = (1, 2.5).cards",
+        "x = view.scores + 'a'",
+        "WHOLE[0] = 2",
+    ],
+)
+def test_other_errors_have_none_of_numbas_type_names(line):
+    source = f"import numpy as np\nWHOLE = [1]\n@strategy\ndef bot(view):\n    {line}\n    return 0"
+    errors = cli("check", write_bot("bot.py", source)).stderr
+    assert "line 7" in errors
+    assert not re.search(r"int64|float64|unicode|Tuple|1d|iv=|Literal|\$", errors), errors
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(
+    ("store", "is_cut"),
+    [
+        ("notes[0] += 0.5", True),
+        ("notes[:2] = view.seat / 2", True),
+        ("notes[0] = int(2.5)", False),
+    ],
+)
+def test_a_float_in_memory_fails_the_check_and_warns_a_run(compiled, store, is_cut):
+    source = f"""
+        def keep(view, notes):
+            {store}
+        @strategy(compiled={compiled})
+        def bot(view):
+            keep(view, view.memory)
+            copy = view.memory + 0
+            copy[0] = 0.5
+            return lowest(view.legal)
+    """
+    bot = write_bot("bot.py", source)
+    for _ in range(2):  # the second could come from the cache
+        warnings = omi_sim.tournament([bot, "greedy"], 4).warnings
+        assert ["(bot.py, line 4)" in each for each in warnings] == [True] * is_cut
+    if is_cut:
+        done = cli("check", bot)
+        assert (done.exit_code, "stores a float" in done.stderr) == (1, True)
