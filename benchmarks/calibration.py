@@ -20,7 +20,7 @@ from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.playing.chunks import TaskRunner
 from omi_sim.runs.progress import LineUpProgress, Progress
 from omi_sim.runs.schedule import StopRule, next_look
-from omi_sim.runs.tallies.measures import GROUPS, in_base
+from omi_sim.runs.tallies.measures import in_base
 from omi_sim.runs.tallies.sums import Tally, add_tallies
 from omi_sim.runs.tasks import Chunk
 from omi_sim.stats import differences, intervals, sequential
@@ -32,6 +32,7 @@ from omi_sim.stats.ratings import elo_ratings
 from omi_sim.stats.readings import Effect
 
 CONFIDENCE = 0.95
+NEAR_BOTS = ("expert", "expert,slips=0.02", "expert,slips=0.05", "counter")
 TRUTH_START = 10**9
 _PIECE = 4096
 
@@ -39,9 +40,13 @@ _PIECE = 4096
 class Simulation:
     """Plays ranges of a plan's blocks in this process."""
 
-    def __init__(self, bots: Sequence[str], rules: str = "standard", variant: str = "") -> None:
+    def __init__(
+        self, bots: Sequence[str], rules: str = "standard", variant: str = "", against: bool = False
+    ) -> None:
         base, entrants = read_rules(rules), tuple(find_bots(bots))
-        self.plan = Plan("tournament", 1, base, 1, entrants, only_line_up(len(entrants), base))
+        line_ups = only_line_up(len(entrants), base, against)
+        self.plan = Plan("tournament", 1, base, 1, entrants, line_ups)
+        self._per_deal = self.plan.blocks_per_deal(line_ups[0])
         if variant:
             variants = read_variants(base, variant, None, "off", ScoringFinder())
             comparison = Plan("compare", 1, base, 1, (), (), variants=variants)
@@ -49,11 +54,12 @@ class Simulation:
         self._task_runner = TaskRunner(self.plan)
 
     def tally(self, start: int, blocks: int, line_up: int = 0) -> Tally:
+        """Here a block is a whole deal, which with `against` is one for each entrant."""
         total: Tally = {}
         for first in range(start, start + blocks, _PIECE):
-            result = self._task_runner.play_chunk(
-                Chunk(line_up, first, min(first + _PIECE, start + blocks))
-            )
+            stop = min(first + _PIECE, start + blocks)
+            chunk = Chunk(line_up, first * self._per_deal, stop * self._per_deal)
+            result = self._task_runner.play_chunk(chunk)
             total = add_tallies(total, result.tally)
         return total
 
@@ -63,11 +69,15 @@ class Simulation:
     def standings(self, start: int, blocks: int) -> dict[str, list[Estimate]]:
         match = self.match(self.tally(start, blocks))
         entrants = range(match.entrants)
+        rates = match.win_rate(0), match.win_rate(1)
+        gap = differences.Difference(*rates, match.win_rate_covariance(0, 1))
         points = (Ratio(match.entrant(entrant), "points", "hands") for entrant in entrants)
         return {
             "win rate": [intervals.rate(match.win_rate(each), CONFIDENCE) for each in entrants],
             "points": [intervals.mean(ratio, CONFIDENCE) for ratio in points],
-            "Elo": elo_ratings(match.sums(GROUPS), match.entrants, CONFIDENCE),
+            "Elo": elo_ratings(match, CONFIDENCE),
+            "first seat": [intervals.rate(Ratio(match.games, "seat_wins_1", "games"), CONFIDENCE)],
+            "difference": [differences.rate_difference(gap, CONFIDENCE)],
         }
 
     def effects(self, start: int, blocks: int, of_panel: bool = False) -> list[Effect]:
@@ -182,7 +192,7 @@ def false_duel_claims(simulation: Simulation, tolerance: float, budget: int, rep
     rule = sequential.DuelRule(CONFIDENCE, tolerance)
     claims = 0
     for repeat in range(repeats):
-        pair = simulation.play_until(rule, repeat * budget, budget)["0/pairs"][sequential.DUEL_PAIR]
+        pair = simulation.match(simulation.play_until(rule, repeat * budget, budget)).together(0, 1)
         difference = sequential.duel_difference(pair)
         estimate = sequential.confidence_sequence(difference, CONFIDENCE, tolerance)
         claims += differences.verdict(estimate, tolerance) in ("higher", "lower")
@@ -221,6 +231,7 @@ def main(repeats: int) -> None:
         "counter, random; 2 players": Simulation(["counter", "random"], "players=2"),
         "counter, greedy; 3 players": Simulation(["counter", "greedy"], "players=3"),
         "8 entrants": Simulation(fast * 2),
+        "3 near bots against counter": Simulation(NEAR_BOTS, against=True),
     }.items():
         for blocks, rates in standings_coverage(simulation, (3, 20, 500), repeats, 300_000):
             cells = (

@@ -76,6 +76,8 @@ class Check:
         runner = Runner(plan, Progress.at_start(plan))
         with naming_faults(plan, None):
             runner.run(self._pool, Observer())
+        for problem in runner.progress.on_cut_floats():
+            raise BotError(problem, self.bot.label)
         return runner.progress
 
     def _games_in(self, seconds: float) -> int:

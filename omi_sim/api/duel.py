@@ -1,12 +1,14 @@
 """`omi_sim.duel`."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from omi_sim.api import arguments as read
 from omi_sim.api.arguments import Number, RunArguments
 from omi_sim.api.running import play_new
-from omi_sim.errors import InputError
+from omi_sim.errors import InputError, unknown_name
+from omi_sim.game.parameters import plain_name
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.kinds.duel import Duel
 from omi_sim.plugins.entrants import BotLike, find_bots
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from omi_sim.report.duel import DuelResult
 
 DUEL_BUDGET = 2_000_000
+_REQUIREMENTS = ("better", "not-worse")
 
 
 def duel(
@@ -26,20 +29,29 @@ def duel(
     players: Number | None = None,
     rules: RulesLike = None,
     *,
+    against: BotLike | None = None,
+    require: str | None = None,
     tolerance: Number | None = None,
     **run: Unpack[RunArguments],
 ) -> "DuelResult":
     """Plays until the first bot is better, worse or equivalent, or `games` have been played.
 
-    The two may also come as one list. Other keywords are as for `tournament`.
+    The two may also come as one list. With `against`, each sits alone among copies of that bot, on
+    the same deals. `require` is "better" or "not-worse", and the result says whether it `passed`.
+    Other keywords are as for `tournament`.
     """
     execution, in_force = read.read_execution(run), read_rules(rules, players)
     seed, budget = read.read_seed(run.get("seed")), read.read_games(games, DUEL_BUDGET)
     options = read.read_options(run, tolerance)
+    if require is not None:
+        if plain_name(require, "-") not in _REQUIREMENTS:
+            raise unknown_name("value of require", require, _REQUIREMENTS)
+        options = dataclasses.replace(options, require=plain_name(require, "-"))
     both: object = first if second is None else [first, second]
     if not isinstance(both, list | tuple) or len(both) != 2:
         raise InputError("a duel takes two bots")
-    bots = tuple(find_bots([], both))
-    line_ups, metrics = only_line_up(2, in_force), read.read_metrics(run)
+    bots = tuple(find_bots([], both if against is None else [*both, against]))
+    line_ups = only_line_up(len(bots), in_force, against is not None)
+    metrics = read.read_metrics(run)
     plan = Plan(Duel.name, seed, in_force, budget, bots, line_ups, options, metrics=metrics)
     return play_new(Duel(), plan, execution)

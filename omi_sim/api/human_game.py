@@ -43,7 +43,7 @@ class HumanGame:
         self._plan = Plan(Tournament.name, seed, self.rules, 1, everyone, (line_up,))
         self.warnings = unlearned_rules(everyone, [self.rules])
         others = itertools.islice(itertools.cycle(line_up.bots[1:]), self.rules.players - 1)
-        entrants, keys = [0, *others], keys_of(seating_plan_of(line_up, seed), 0, 0)
+        entrants, keys = [0, *others], keys_of(seating_plan_of(self._plan, line_up), 0, 0)
         self._seated = SingleGame(self.rules, entrants, keys, lambda bot: Player(everyone[bot]))
         self.game = self._seated.game
         self.seats = ["you", *(everyone[entrant].label for entrant in entrants[1:])]

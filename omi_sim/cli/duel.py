@@ -6,6 +6,7 @@ import click
 
 from omi_sim.cli.options import (
     BOT_HELP,
+    against_option,
     complete_bot,
     run_and_show,
     run_options,
@@ -16,8 +17,14 @@ from omi_sim.cli.options import (
 @click.command(epilog=BOT_HELP)
 @click.argument("first", metavar="BOT", shell_complete=complete_bot)
 @click.argument("second", metavar="BOT", shell_complete=complete_bot)
+@against_option("Seat each alone among copies of this bot, on the same deals.")
+@click.option(
+    "--require",
+    metavar="better|not-worse",
+    help="End with status 1 unless the first bot is shown to be so.",
+)
 @tolerance_option("1%")
-@run_options("The most to play, such as 250k.  [default: 2M]")
+@run_options("The most to play, such as 250k; for each with --against.  [default: 2M]")
 def duel(as_json: bool, **arguments: Any) -> None:
     """Play until it is known which of two bots is better."""
     from omi_sim.api.duel import duel

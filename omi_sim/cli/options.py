@@ -89,6 +89,11 @@ on_fault_option = click.option(
 )
 
 
+def against_option(text: str) -> Decorator:
+    """For the commands that can seat a bot alone among copies of another."""
+    return click.option("--against", metavar="BOT", shell_complete=complete_bot, help=text)
+
+
 def tolerance_option(default: str) -> Decorator:
     """For the commands that give verdicts."""
     text = f"What counts as no practical difference: 0.5% or 0.005.  [default: {default}]"
@@ -146,3 +151,5 @@ def run_and_show(run: Callable[[], "Result"], as_json: bool, detail: bool = Fals
         note(f"Interrupted. To go on:\n  {command_line('resume', interrupt.result.folder)}")
         raise
     show(result, as_json, detail)
+    if result.passed is False:
+        raise click.exceptions.Exit(1)

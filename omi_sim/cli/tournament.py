@@ -6,6 +6,7 @@ import click
 
 from omi_sim.cli.options import (
     BOT_HELP,
+    against_option,
     complete_bot,
     on_fault_option,
     run_and_show,
@@ -15,12 +16,7 @@ from omi_sim.cli.options import (
 
 @click.command(epilog=BOT_HELP)
 @click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=complete_bot)
-@click.option(
-    "--against",
-    metavar="BOT",
-    shell_complete=complete_bot,
-    help="Seat each entrant alone among copies of this bot.",
-)
+@against_option("Seat each entrant alone among copies of this bot.")
 @click.option(
     "--precision", metavar="SHARE", help="Play until every win rate is known this closely."
 )

@@ -4,7 +4,14 @@ from typing import Any
 
 import click
 
-from omi_sim.cli.options import BOT_HELP, complete_bot, complete_file, run_and_show, run_options
+from omi_sim.cli.options import (
+    BOT_HELP,
+    against_option,
+    complete_bot,
+    complete_file,
+    run_and_show,
+    run_options,
+)
 
 
 @click.command(epilog=BOT_HELP)
@@ -14,12 +21,7 @@ from omi_sim.cli.options import BOT_HELP, complete_bot, complete_file, run_and_s
     metavar="HANDS",
     help="Hands to learn from.  [default: 4M, about a minute on two cores]",
 )
-@click.option(
-    "--against",
-    metavar="BOT",
-    shell_complete=complete_bot,
-    help="Learn to beat this bot, alone among its copies, in place of self-play.",
-)
+@against_option("Learn to beat this bot, alone among its copies, in place of self-play.")
 @click.option(
     "--from",
     "start",

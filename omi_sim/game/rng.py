@@ -8,7 +8,7 @@ from omi_sim.bits import multiply_high, shift_right, wrap
 from omi_sim.compilable import inlined
 from omi_sim.records import Ints
 
-DEAL_VERSION = 1
+DEAL_VERSION = 2  # in 1, entrants who sat alone among an opponent each had deals of their own
 
 # What a run's key is used for. Each use gets an unrelated key of its own.
 SEATINGS, DEALS, SEAT_STREAMS = range(3)

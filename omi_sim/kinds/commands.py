@@ -1,13 +1,13 @@
 """The command lines that play a run, or one game of it, again."""
 
 import os
-import re
 import shlex
 import subprocess
 from pathlib import Path
 
 from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.short_labels import has_default_label
 from omi_sim.runs.plan import Options, Plan
 
 
@@ -21,8 +21,7 @@ def bot_argument(bot: Plugin) -> str:
     """The BOT that enters it again."""
     file = short_path(bot.path) if bot.path.suffix == ".py" else "YOUR_FILE.py"
     source = bot.argument or f"{file}:{bot.name}"
-    has_default_label = re.fullmatch(re.escape(bot.name) + r"(,.*|#\d+)?", bot.label)
-    return source if has_default_label else f"{bot.label}={source}"
+    return source if has_default_label(bot) else f"{bot.label}={source}"
 
 
 def option_words(plan: Plan, games: int | None = None) -> list[object]:
@@ -33,7 +32,7 @@ def option_words(plan: Plan, games: int | None = None) -> list[object]:
     for metric in plan.metrics:
         words += ["--metric", bot_argument(metric)]
     words += ["--games", games or plan.games, "--seed", plan.seed]
-    for name in ("confidence", "precision", "pilot_games", "move_timeout"):
+    for name in ("confidence", "precision", "require", "pilot_games", "move_timeout"):
         if (value := getattr(plan.options, name)) != getattr(Options, name):
             words += ["--" + name.replace("_", "-"), value]
     if plan.options.rate_tolerance == plan.options.relative_tolerance:  # the defaults differ

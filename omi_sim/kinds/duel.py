@@ -27,4 +27,5 @@ class Duel(Kind["DuelResult"]):
     def stop_rule(self, plan: Plan) -> StopRule:
         from omi_sim.stats.sequential import DuelRule
 
-        return DuelRule(plan.options.confidence, plan.options.rate_tolerance)
+        options = plan.options
+        return DuelRule(options.confidence, options.rate_tolerance, options.require)

@@ -41,7 +41,7 @@ class ComparisonResult(Result):
         return [training for training in self._plan.trainings if training.match == BASE]
 
     @property
-    def findings(self) -> list[str]:
+    def _findings(self) -> list[str]:
         return findings_on(self._compared)
 
     def _on_unfinished_games(self) -> Iterator[str]:
@@ -136,7 +136,7 @@ class ComparisonResult(Result):
         return comparison_charts(self._compared)
 
     def _answer(self) -> list[Section]:
-        return [answer_table(self._compared), *self.findings] if self.games else [*self.findings]
+        return [answer_table(self._compared), *self._findings] if self.games else [*self._findings]
 
     def _body(self, detail: bool) -> list[Section]:
         if detail:

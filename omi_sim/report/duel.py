@@ -14,7 +14,7 @@ from omi_sim.report.tournament import TournamentResult
 from omi_sim.runs.tallies.sums import Sums
 from omi_sim.stats import differences
 from omi_sim.stats.intervals import Estimate
-from omi_sim.stats.sequential import DUEL_PAIR, confidence_sequence, duel_difference
+from omi_sim.stats.sequential import confidence_sequence, duel_difference, meets
 
 if TYPE_CHECKING:
     from omi_sim.report.page.canvas import Chart
@@ -28,7 +28,7 @@ class DuelResult(TournamentResult):
 
     @functools.cached_property
     def _estimate(self) -> Estimate:
-        return self._estimate_from(self._base.sums("pairs")[DUEL_PAIR])
+        return self._estimate_from(self._base.together(0, 1))
 
     @property
     def tolerance(self) -> float:
@@ -55,14 +55,19 @@ class DuelResult(TournamentResult):
         """The high end of its interval."""
         return self._estimate.high
 
+    @property
+    def passed(self) -> bool | None:
+        requirement = self._plan.options.require
+        return None if requirement is None else meets(requirement, self._estimate, self.tolerance)
+
     @functools.cached_property
     def _rows(self) -> TournamentTables:
         tables = tournament_tables(self._plan, self._base)
         # Only the confidence sequence may call the two apart, after so many looks.
         is_apart = (self.low or 0) > 0 or (self.high or 0) < 0
-        first, second = tables.standings
+        first, *rest = tables.standings
         first = dataclasses.replace(first, ahead_of_next=is_apart)
-        return tables._replace(standings=Table(RatedStanding, [first, second]))
+        return tables._replace(standings=Table(RatedStanding, [first, *rest]))
 
     @functools.cached_property
     def _looks(self) -> Table[Look]:
@@ -71,19 +76,32 @@ class DuelResult(TournamentResult):
         }
         if self.games:
             estimates[self._base.games.count] = self._estimate
-        players = self._plan.rules.players
-        return Table(Look, (Look(blocks * players, *ends) for blocks, ends in estimates.items()))
+        games = self._plan.rules.players * self._base.blocks_per_deal
+        return Table(Look, (Look(deals * games, *ends) for deals, ends in estimates.items()))
 
     def _make_tables(self) -> Mapping[str, Table[object]]:
         return {**super()._make_tables(), "looks": self._looks}
 
     def _json_keys(self) -> dict[str, object]:
-        names = ("verdict", "difference", "low", "high", "tolerance")
-        return {"bots": self._labels, **{name: getattr(self, name) for name in names}}
+        names = ("verdict", "difference", "low", "high", "tolerance", "passed")
+        keys = {"bots": self._labels[:2], "against": self._opponent}
+        return keys | {"require": self._plan.options.require} | {x: getattr(self, x) for x in names}
+
+    def _on_requirement(self) -> list[str]:
+        if self.passed is None:
+            return []
+        first, second = self._labels[:2]
+        claim = "better than" if self._plan.options.require == "better" else "not worse than"
+        outcome = "Passed: it is" if self.passed else "Failed: it is not"
+        is_open = not (self.passed or self._progress.stopped)
+        return [
+            f"{outcome} shown that {first} is {claim} {second}."
+            + " More --games may show it." * is_open
+        ]
 
     @property
-    def findings(self) -> list[str]:
-        first, second = self._labels
+    def _findings(self) -> list[str]:
+        first, second = self._labels[:2]
         tolerance = layout.level(self.tolerance)
         headline = {
             "higher": f"{first} is better than {second}.",
@@ -91,8 +109,10 @@ class DuelResult(TournamentResult):
             "equivalent": f"{first} and {second} are equivalent, within the tolerance.",
             "inconclusive": f"It is not known yet whether {first} or {second} is better.",
         }[self.verdict]
+        if self._opponent:
+            headline += f" Each sat alone among copies of {self._opponent}, on the same deals."
         if self.difference is None:
-            return [headline]
+            return [headline, *self._on_requirement()]
         if self.unfinished == self.games:
             headline = f"No game ended, so neither {first} nor {second} won any."
         interval = layout.span(self.low, self.high, 100, sign="+")
@@ -102,18 +122,23 @@ class DuelResult(TournamentResult):
             f"percentage points after {self.games:,} games. The {layout.level(self._confidence)} "
             f"interval, which holds despite the repeated looks, is {interval}. The tolerance is "
             f"{tolerance} (--tolerance).",
-            *match_text.on_several_seats(self._rows.standings),
+            *match_text.on_several_seats(self._rows.standings[:2]),
+            *self._on_requirement(),
         ]
 
     @property
     def _title(self) -> str:
-        return "An Omi duel: " + " against ".join(self._labels)
+        return (
+            "An Omi duel: "
+            + " against ".join(self._labels[:2])
+            + (f", among {self._opponent}" if self._opponent else "")
+        )
 
     def _charts(self) -> "dict[str, Chart]":
         from omi_sim.report.page.tournament_charts import looks_chart
 
         return {
-            "looks": looks_chart(self._looks, self._labels, self.tolerance),
+            "looks": looks_chart(self._looks, self._labels[:2], self.tolerance),
             **super()._charts(),
         }
 

@@ -1,8 +1,10 @@
 """What every kind of result has: its tables, its JSON, its text and its files."""
 
 import abc
+import functools
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +13,7 @@ import pandas as pd
 from omi_sim.errors import InputError
 from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.origins import short_path
+from omi_sim.plugins.short_labels import short_labels
 from omi_sim.report.page import markup
 from omi_sim.report.tables.rows import Table, csv_bytes
 from omi_sim.report.terminal.layout import Section, TextTable, paragraph, rules_line
@@ -88,8 +91,40 @@ class Result(abc.ABC):
 
     @property
     @abc.abstractmethod
+    def _findings(self) -> list[str]:
+        """What the run shows, in plain sentences."""
+
+    @property
     def findings(self) -> list[str]:
         """What the run shows, in plain sentences."""
+        return self._shown._findings
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether it shows what was required of it; None if nothing was."""
+        return None
+
+    @functools.cached_property
+    def _short_labels(self) -> dict[str, str]:
+        """By the label in the data, where reports show another."""
+        pairs = zip(self._plan.bots, short_labels(self._plan.bots), strict=True)
+        return {bot.label: short for bot, short in pairs if short != bot.label}
+
+    @functools.cached_property
+    def _shown(self) -> "Result":
+        """The same result under the labels that people get to read."""
+        if not self._short_labels:
+            return self
+        bots = (replace(x, label=self._short_labels.get(x.label, x.label)) for x in self._plan.bots)
+        plan = replace(self._plan, bots=tuple(bots))
+        return type(self)(plan, self._progress, self.folder, self.command)
+
+    def _key_to_labels(self) -> list[str]:
+        playing = {label for each in self._plan.line_ups[:2] for label in self._plan.labels(each)}
+        shown = {label: short for label, short in self._short_labels.items() if label in playing}
+        renamed = [f"{short} is {label}" for label, short in shown.items() if "…" not in short]
+        renamed += ["… stands for more parameters"] * (len(renamed) < len(shown))
+        return [f"In the data, {', '.join(renamed)}."] * bool(renamed)
 
     @property
     def warnings(self) -> list[str]:
@@ -109,7 +144,12 @@ class Result(abc.ABC):
             idle += variant.rules.idle_settings(base)
         played = [base, *(variant.rules for variant in self._plan.variants)]
         unlearned = unlearned_rules(self._plan.bots, played)
-        return [*self._on_unrepeatable_bots(), *unlearned, *dict.fromkeys(idle)]
+        return [
+            *self._on_unrepeatable_bots(),
+            *self._progress.on_cut_floats(),
+            *unlearned,
+            *dict.fromkeys(idle),
+        ]
 
     def _on_unrepeatable_bots(self) -> list[str]:
         return [
@@ -160,18 +200,17 @@ class Result(abc.ABC):
         partial = ["Results so far: the run is not finished."] * (not self.complete)
         body = (
             paragraph(part) if isinstance(part, str) and "\n" not in part else str(part)
-            for part in (*partial, *self._body(detail))
+            for part in (*partial, *self._shown._body(detail))
         )
-        return "\n\n".join(
-            [*body, "\n".join([*map(paragraph, self._closing()), *self._whereabouts()])]
-        )
+        closing = [*self._key_to_labels(), *self._closing()]
+        return "\n\n".join([*body, "\n".join([*map(paragraph, closing), *self._whereabouts()])])
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _answer(self) -> list[Section]:
         """What comes first."""
-        return [*self.findings]
+        return [*self._findings]
 
     def _body(self, detail: bool) -> list[Section]:
         """What the terminal shows."""
@@ -183,7 +222,11 @@ class Result(abc.ABC):
         if not self._plan.variants:
             totals += f", {self.unfinished:,} unfinished games"
         partial = ["The run is not finished: these are the results so far."] * (not self.complete)
-        return [rules_line(self._plan.rules), f"Seed {self.seed}: {totals}", *partial]
+        main = self._plan.line_ups[0]
+        is_dealt_otherwise = main.against and self._plan.blocks_per_deal(main) < len(main.bots) - 1
+        dealing = ["It has deal version 1. A new run gives all entrants the same deals."]
+        lines = [rules_line(self._plan.rules), f"Seed {self.seed}: {totals}"]
+        return [*lines, *dealing * is_dealt_otherwise, *partial]
 
     def _whereabouts(self) -> list[str]:
         """What differs between identical runs."""
@@ -199,18 +242,28 @@ class Result(abc.ABC):
 
     def figures(self) -> "dict[str, Chart]":
         """The page's charts by name, as matplotlib figures."""
-        return self._charts() if self.games else {}
+        charts = self._shown._charts() if self._has_charts else {}
+        in_data = {short: label for label, short in self._short_labels.items()}
+        for chart in charts.values():
+            chart.data = chart.data.replace(dict.fromkeys(("bot", "opponent", "of"), in_data))
+        names = {f"hand_points:{short}": f"hand_points:{label}" for short, label in in_data.items()}
+        return {names.get(name, name): chart for name, chart in charts.items()}
+
+    @property
+    def _has_charts(self) -> bool:
+        return bool(self.games)
 
     def _repr_html_(self) -> str:
+        shown = self._shown
         return markup.fragment(
             markup.Page(
-                self._title,
-                self._answer(),
+                shown._title,
+                shown._answer(),
                 self.warnings,
                 self.figures(),
-                self._sections(),
-                self._meanings(),
-                self._closing(),
+                shown._sections(),
+                shown._meanings(),
+                [*self._key_to_labels(), *self._closing()],
                 f"{self.command} --html",
             )
         )
@@ -218,7 +271,9 @@ class Result(abc.ABC):
     def to_html(self) -> str:
         """One page that needs nothing else."""
         rules = self._plan.rules.as_text()
-        return markup.document(f"{self._title} ({rules}, seed {self.seed})", self._repr_html_())
+        return markup.document(
+            f"{self._shown._title} ({rules}, seed {self.seed})", self._repr_html_()
+        )
 
     def save_page(self) -> None:
         """Writes report.html in the run folder."""

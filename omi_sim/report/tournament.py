@@ -56,6 +56,10 @@ class TournamentResult(Result):
         return [dataclasses.asdict(entrant) for entrant in self._plan.disqualified]
 
     @property
+    def _opponent(self) -> str | None:
+        return self._labels[-1] if self._plan.line_ups[0].against else None
+
+    @property
     def _rated_games(self) -> int:
         return int(self._base.sums(GROUPS).rows[:, 0].sum()) * self._plan.rules.players
 
@@ -92,7 +96,7 @@ class TournamentResult(Result):
 
     def _json_keys(self) -> dict[str, object]:
         return {
-            "against": self._labels[-1] if self._plan.line_ups[0].against else None,
+            "against": self._opponent,
             "precision": self._plan.options.precision,
             "rated_games": self._rated_games,
             "cycle": self.cycle,
@@ -102,8 +106,9 @@ class TournamentResult(Result):
     def _remarks(self) -> list[str]:
         """What to know when reading the standings."""
         remarks = match_text.on_several_seats(self._rows.standings)
-        if self._plan.line_ups[0].against:
-            remarks.append(f"Each entrant sat alone among copies of {self._labels[-1]}.")
+        if self._opponent:
+            same = ", on the same deals" * (self._base.blocks_per_deal > 1)
+            remarks.append(f"Each entrant sat alone among copies of {self._opponent}{same}.")
         if self._plan.options.precision and self._progress.stopped:
             precision = layout.level(self._plan.options.precision)
             remarks.append(f"It stopped when every win rate was known to within {precision}.")
@@ -122,7 +127,7 @@ class TournamentResult(Result):
         return remarks
 
     @property
-    def findings(self) -> list[str]:
+    def _findings(self) -> list[str]:
         best, *others = self._rows.standings
         if best.win_rate is None:
             return ["No game has been played yet."]

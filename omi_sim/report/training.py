@@ -83,7 +83,7 @@ class TrainingResult(TournamentResult):
         return super()._run_keys() | {"file": file, "training_seconds": seconds}
 
     @property
-    def findings(self) -> list[str]:
+    def _findings(self) -> list[str]:
         training, opponent, own = self._training, self._labels[-1], self._standing
         how = f"alone among copies of {opponent}" if training.alone else "of self-play"
         start = f", starting from {training.start_argument}" * bool(training.start)
@@ -118,11 +118,15 @@ class TrainingResult(TournamentResult):
     def _title(self) -> str:
         return f"Training an Omi player: {self._training.name}"
 
-    def figures(self) -> "dict[str, Chart]":
+    @property
+    def _has_charts(self) -> bool:
+        return bool(self._curve)
+
+    def _charts(self) -> "dict[str, Chart]":
         from omi_sim.report.page.tournament_charts import curve_chart
 
         par = 1 / self._plan.rules.players
-        return {"curve": curve_chart(self._curve, self._labels[-1], par)} if self._curve else {}
+        return {"curve": curve_chart(self._curve, self._labels[-1], par)}
 
     def _body(self, detail: bool) -> list[Section]:
         return [*self._answer(), *self._sections()]

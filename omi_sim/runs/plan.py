@@ -143,6 +143,7 @@ class Options:
     rate_tolerance: float = 0.01
     relative_tolerance: float = 0.02  # of the base value, for figures that are not rates
     precision: float | None = None
+    require: str | None = None  # what a duel must show: "better" or "not-worse"
     pilot_games: int = 2000
     match_length: float | None = None  # the hands that length matching aims at, if not the base's
     shared_generators: bool = False  # as in format 1: see `engine/generators.py`
@@ -258,6 +259,10 @@ class Plan:
             for title, index in line_up.place_of.items():
                 places.setdefault((line_up.purpose, title), []).append((number, index))
         return places
+
+    def blocks_per_deal(self, line_up: LineUp) -> int:
+        """How many blocks in a row have the same shuffles. Together they are one sample."""
+        return len(line_up.bots) - 1 if line_up.against and self.deal_version > 1 else 1
 
     def line_up_for(self, purpose: str) -> LineUp | None:
         """The first one with this purpose."""

@@ -71,6 +71,7 @@ class Progress:
     files_unfinished: bool = False  # whether the streams may go on past this point
     unrepeatable: tuple[str, ...] = ()  # bots that played one game in two ways
     trainings: dict[str, TrainingProgress] = field(default_factory=dict)  # by name
+    cut_floats: dict[str, list[str]] = field(default_factory=dict)  # as in `ChunkResult`
 
     @classmethod
     def at_start(cls, plan: Plan) -> "Progress":
@@ -103,7 +104,20 @@ class Progress:
             seconds=self.seconds + seconds,
             streams={name: self.written(name).after(data) for name, data in result.streams.items()}
             or self.streams,
+            cut_floats=self.cut_floats
+            | {
+                label: sorted({*lines, *self.cut_floats.get(label, ())})
+                for label, lines in result.cut_floats.items()
+            },
         )
+
+    def on_cut_floats(self) -> list[str]:
+        """What to tell of each bot that loses a part of what it stores."""
+        return [
+            f"bot {label!r} stores a float in view.memory, which holds integers and drops the "
+            f"fraction ({'; '.join(lines)}). Store a whole number, such as int(1000 * x)."
+            for label, lines in sorted(self.cut_floats.items())
+        ]
 
     def written(self, stream: str) -> Extent:
         """How much of a stream the tallies cover."""

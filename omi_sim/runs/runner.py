@@ -186,17 +186,22 @@ class Runner:
         for name, data in result.streams.items():
             self._streams[name].append(data)
         progress = self.progress.after(chunk, result, seconds)
-        if self._stop_rule and chunk.stop == next_look(chunk.start):
+        if self._stop_rule and chunk.stop == self._next_look(chunk.start):
             share, record = self._stop_rule.look(progress.line_ups[0].tally)
             progress = progress.after_look(record, stopped=share >= 1)
             self._games_needed = round(progress.games(self.plan)[0] / min(share, 1))
         self.progress = progress
 
+    def _next_look(self, blocks: int) -> int:
+        return next_look(blocks, self.plan.blocks_per_deal(self.plan.line_ups[0]))
+
     def _forecast(self, schedule: Schedule, workers: int) -> Forecast:
         played, planned = self.progress.games(self.plan)
         expected = planned
         if self._stop_rule:
-            up_to_next_look = next_look(self.progress.line_ups[0].blocks) * self.plan.rules.players
+            up_to_next_look = (
+                self._next_look(self.progress.line_ups[0].blocks) * self.plan.rules.players
+            )
             needed = max(self._games_needed, up_to_next_look)
             expected = played if self.progress.stopped else min(planned, needed)
         share_left = (expected - played) / max(planned - played, 1)

@@ -16,7 +16,7 @@ _OVERHEAD_SHARE = 0.05
 _MOST_BLOCKS = 1 << 12
 _MOST_BYTES = 1 << 23  # of streams, so that memory stays flat
 _GROWTH = 16
-_FIRST_LOOK = 500  # blocks: the sequential methods hold only for large samples
+_FIRST_LOOK = 500  # deals: the sequential methods hold only for large samples
 
 
 class StopRule(Protocol):
@@ -26,15 +26,15 @@ class StopRule(Protocol):
         """The estimated share of the work that is done, 1 or more to stop; and sums to keep."""
 
 
-def next_look(blocks: int) -> int:
+def next_look(blocks: int, per_deal: int = 1) -> int:
     """The number of blocks at which a stop rule is next asked.
 
     These looks lie 5% apart, and do not depend on the workers.
     """
     look = _FIRST_LOOK
-    while look <= blocks:
+    while look * per_deal <= blocks:
         look += look // 20
-    return look
+    return look * per_deal
 
 
 class _Timing(NamedTuple):
@@ -62,6 +62,7 @@ class Schedule:
         self._looks = looks
         self._next = [line_up.blocks for line_up in progress.line_ups]
         self._end = [line_up.blocks_for(plan.games) for line_up in plan.line_ups]
+        self._per_deal = [plan.blocks_per_deal(line_up) for line_up in plan.line_ups]
         self._timings = [_Timing()] * len(plan.line_ups)
         self._latest_seconds = 0.0  # expected of the chunk last handed out; 0 while they grow
 
@@ -71,10 +72,11 @@ class Schedule:
         if not unfinished:
             return None
         line_up = min(unfinished, key=lambda index: self._next[index] / self._end[index])
-        start = self._next[line_up]
-        self._next[line_up] = min(start + self._size(line_up, workers), self._end[line_up])
+        start, per_deal = self._next[line_up], self._per_deal[line_up]
+        size = max(1, self._size(line_up, workers) // per_deal) * per_deal  # no sample is split
+        self._next[line_up] = min(start + size, self._end[line_up])
         if self._looks:
-            self._next[line_up] = min(self._next[line_up], next_look(start))
+            self._next[line_up] = min(self._next[line_up], next_look(start, per_deal))
         return Chunk(line_up, start, self._next[line_up])
 
     def _size(self, line_up: int, workers: int) -> int:

@@ -88,6 +88,7 @@ class ChunkResult(NamedTuple):
     overhead: float  # the part of that spent on anything but games and their records
     samples: tuple[Sample, ...]
     streams: dict[str, bytes]  # by the name of the stream
+    cut_floats: dict[str, list[str]]  # by a bot's label: see `Player.cut_floats`
 
 
 class Turn(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from omi_sim.metrics.own import OWN_MEASURES, tally_of
 from omi_sim.runs.tallies.measures import (
+    DEALS,
     ENTRANT_MEASURES,
     GAME_MEASURES,
     PAIR_MEASURES,
@@ -55,11 +56,28 @@ class MatchSums:
         """Wins over seats taken."""
         return Ratio(self.entrant(entrant), "wins", "seats")
 
+    @property
+    def blocks_per_deal(self) -> int:
+        """Above 1 where entrants sat alone on the same deals. `games` then counts deals."""
+        return len(self.sums(DEALS).measures) // 2 or 1
+
+    def together(self, first: int, second: int) -> Sums:
+        """The seats and wins of two rivals, the lower first, in the deals that both played."""
+        if self.blocks_per_deal == 1:
+            return self.sums("pairs")[pair_key(first, second)]
+        measures = "seats", f"wins_{first}", "seats", f"wins_{second}"
+        return self.sums(DEALS).with_only(measures, PAIR_MEASURES[:4])[0]
+
     def win_rate_covariance(self, one: int, other: int) -> float:
-        """From the blocks in which both sat."""
+        """Of two rivals."""
         first, second = sorted((one, other))
-        pair = self.sums("pairs")[pair_key(first, second)]
+        pair = self.together(first, second)
         return pair_covariance(self.win_rate(first), self.win_rate(second), pair)
+
+    def games_of(self, entrant: int, players: int) -> int:
+        """In which it sat. A common opponent sits in every block of a deal."""
+        blocks = self.blocks_per_deal if entrant == self.entrants - 1 else 1
+        return self.entrant(entrant).count * blocks * players
 
     def pairs(self) -> Iterator[tuple[int, int, Sums]]:
         """Each two entrants that have met, the lower first, with their PAIR_MEASURES."""

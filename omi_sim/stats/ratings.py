@@ -7,9 +7,10 @@ import numpy as np
 from scipy import optimize
 from scipy.sparse import csgraph
 
-from omi_sim.runs.tallies.measures import ENTRANT_BITS
+from omi_sim.runs.tallies.measures import DEALS, ENTRANT_BITS, GROUPS
 from omi_sim.runs.tallies.sums import KeyedSums
 from omi_sim.stats.intervals import Estimate, t_quantile
+from omi_sim.stats.matches import MatchSums
 
 ELO_PER_UNIT = 400 / math.log(10)
 _RIDGE = 0.01  # a prior deviation of about 1,700 Elo: it only keeps a winless bot's rating finite
@@ -41,9 +42,7 @@ def read_groups(tally: KeyedSums, size: int) -> Groups:
     """From the tally of groups, of so many entrants."""
     players = len(tally.measures)
     entrants = tally.keys[:, None] >> ENTRANT_BITS * np.arange(players) & (1 << ENTRANT_BITS) - 1
-    sums = np.zeros((len(tally.keys), players + 1, players + 1))
-    rows, columns = np.triu_indices(players + 1)
-    sums[:, rows, columns] = sums[:, columns, rows] = tally.rows.astype(float)
+    sums = tally.squares()
     return Groups(entrants, sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:], size)
 
 
@@ -76,12 +75,28 @@ def _fit(groups: Groups) -> np.ndarray:
         ).x
 
 
-def _covariance(groups: Groups, strengths: np.ndarray, centring: np.ndarray) -> np.ndarray:
-    """The sandwich estimate, with the block as the sample."""
-    players = groups.entrants.shape[1]
-    # A block's residual is its wins, less its finished games times the chances.
-    to_residuals = np.eye(players) - groups.chances(strengths)[:, :, None]
-    scatter = groups.by_pair(to_residuals @ groups.products @ to_residuals.transpose(0, 2, 1))
+def _scatter_of_blocks(groups: Groups, strengths: np.ndarray) -> np.ndarray:
+    """A block's residual is its wins, less its finished games times the chances."""
+    to_residuals = np.eye(groups.entrants.shape[1]) - groups.chances(strengths)[:, :, None]
+    return groups.by_pair(to_residuals @ groups.products @ to_residuals.transpose(0, 2, 1))
+
+
+def _scatter_of_deals(groups: Groups, strengths: np.ndarray, deals: KeyedSums) -> np.ndarray:
+    """Each group is one entrant among the opponent, whose residual is minus the sum of theirs."""
+    chances = groups.chances(strengths)[:, 0]
+    of_entrants = np.hstack([np.eye(len(chances)), -np.diag(chances)])
+    to_residuals = np.vstack([of_entrants, -of_entrants.sum(axis=0)])
+    return np.asarray(to_residuals @ deals.squares()[0, 2:, 2:] @ to_residuals.T)
+
+
+def _covariance(
+    match: MatchSums, groups: Groups, strengths: np.ndarray, centring: np.ndarray
+) -> np.ndarray:
+    """The sandwich estimate, with the deal as the sample."""
+    if match.blocks_per_deal == 1:
+        scatter = _scatter_of_blocks(groups, strengths)
+    else:
+        scatter = _scatter_of_deals(groups, strengths, match.sums(DEALS))
     # One more upset for each entrant, so that blocks which all agree do not look certain.
     scatter += np.eye(groups.size) - 1 / groups.size
     inverse = centring @ np.linalg.inv(_information(groups, strengths))
@@ -98,19 +113,21 @@ def _is_connected(groups: Groups) -> bool:
     return bool(components == 1)
 
 
-def elo_ratings(tally: KeyedSums, size: int, confidence: float) -> list[Estimate]:
+def elo_ratings(match: MatchSums, confidence: float) -> list[Estimate]:
     """One for each entrant. They average 0, and have intervals only if all gaps are finite."""
-    groups = read_groups(tally, size)
+    size = match.entrants
+    groups = read_groups(match.sums(GROUPS), size)
     if size < 2 or not groups.wins.any():
         return [Estimate(None)] * size
     is_first_place = np.diff(groups.entrants, axis=1, prepend=-1) != 0
     decided = groups.blocks * groups.wins.any(axis=1)
     blocks = groups.by_entrant(decided[:, None] * is_first_place)
+    blocks = np.minimum(blocks, match.games.count)  # a common opponent has several in each deal
     connected = _is_connected(groups)
     centring = np.eye(size) - (blocks > 0) / (blocks > 0).sum()
     strengths = _fit(groups)
     ratings = ELO_PER_UNIT * centring @ strengths
-    variances = np.diag(_covariance(groups, strengths, centring))
+    variances = np.diag(_covariance(match, groups, strengths, centring))
 
     def estimate(entrant: int) -> Estimate:
         rating, count = float(ratings[entrant]), blocks[entrant]

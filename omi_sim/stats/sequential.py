@@ -3,19 +3,19 @@
 import math
 from dataclasses import dataclass
 
-from omi_sim.runs.tallies.measures import pair_key
+import numpy as np
+
 from omi_sim.runs.tallies.sums import KeyedSums, Sums, Tally
 from omi_sim.stats import differences, intervals
 from omi_sim.stats.differences import Difference
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums, pair_covariance
 
-DUEL_PAIR = pair_key(0, 1)
-_ALMOST = 0.99
+_BARELY, _ALMOST = 1e-9, 0.99  # shares of the work
 
 
 def duel_difference(pair: Sums) -> Difference:
-    """The first bot's win rate minus the second's. Both sit in every block."""
+    """The first bot's win rate minus the second's. Both play every deal."""
     first, second = Ratio(pair, "wins_a", "seats_a"), Ratio(pair, "wins_b", "seats_b")
     return Difference(first, second, pair_covariance(first, second, pair))
 
@@ -39,6 +39,13 @@ def confidence_sequence(difference: Difference, confidence: float, tolerance: fl
     return differences.bounded(difference, half_width, half_width, confidence)
 
 
+def meets(requirement: str, estimate: Estimate, tolerance: float) -> bool:
+    """Whether it is shown that the first bot is "better", or "not-worse"."""
+    if requirement == "better":
+        return differences.verdict(estimate, tolerance) == "higher"
+    return estimate.low is not None and estimate.low > -tolerance
+
+
 def _reach(estimate: Estimate) -> float:
     """The longer arm of an interval."""
     if estimate.value is None or estimate.low is None or estimate.high is None:
@@ -48,23 +55,24 @@ def _reach(estimate: Estimate) -> float:
 
 @dataclass(frozen=True)
 class DuelRule:
-    """Stops at a verdict."""
+    """Stops at a verdict. To show "not-worse", it goes on while a loss may still be a small one."""
 
     confidence: float
     tolerance: float
+    requirement: str | None = None
 
     def look(self, tally: Tally) -> tuple[float, Tally]:
         """See `StopRule`. Each look's sums are kept, to show how the interval narrowed."""
-        pairs = tally["0/pairs"]
-        pair = pairs[DUEL_PAIR]
+        pair = MatchSums(tally, 0, 2).together(0, 1)
         estimate = confidence_sequence(duel_difference(pair), self.confidence, self.tolerance)
-        record = {
-            "0/looks": KeyedSums(pairs.measures, pairs.rows[:, 0].astype("int64"), pairs.rows)
-        }
-        if differences.verdict(estimate, self.tolerance) != "inconclusive":
-            return 1.0, record
+        record = {"0/looks": KeyedSums(pair.measures, np.array([pair.count]), np.array([pair.row]))}
         needed = max(self.tolerance, abs(estimate.value or 0))
-        return min(_ALMOST, (needed / _reach(estimate)) ** 2), record
+        is_known = differences.verdict(estimate, self.tolerance) != "inconclusive"
+        if self.requirement == "not-worse":
+            needed = min(needed, abs((estimate.value or 0) + self.tolerance))
+            is_known &= not (estimate.low or 0) <= -self.tolerance < (estimate.high or 0)
+        share = min(_ALMOST, max(_BARELY, (needed / _reach(estimate)) ** 2))
+        return 1.0 if is_known else share, record
 
 
 @dataclass(frozen=True)

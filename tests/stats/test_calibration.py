@@ -42,6 +42,15 @@ def test_standings_cover_95_percent(bots, rules):
                 assert not own.given or own.rate >= 0.95 - allowance(own.given), (blocks, name, own)
 
 
+def test_shared_deals_are_one_sample_in_every_interval():
+    """Copies of one bot play the very same games, so counting each block would cover about 70%."""
+    simulation = Simulation(["greedy"] * 4 + ["counter"], SHORT, against=True)
+    ((_, rates),) = calibration.standings_coverage(simulation, [300], 300, 60_000)
+    for name, entrants in rates.items():
+        for own in entrants:
+            assert own.covered / 300 >= 0.95 - allowance(300), (name, own)
+
+
 def test_a_wrong_interval_is_rare_even_where_a_win_is():
     """`random` wins about one game in 1,000. A short run has a rating only after such a fluke."""
     simulation = Simulation(["counter", "random"], "players=2")

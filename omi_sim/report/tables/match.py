@@ -118,7 +118,7 @@ def standing(
             f"{source}_points_per_hand": float(points.exact) if points.defined else None
             for source, points in by_source.items()
         },
-        games=sums.count * players,
+        games=match.games_of(entrant, players),
     )
 
 

@@ -10,7 +10,6 @@ from omi_sim.report.tables.match import Bar, Distribution, HeadToHead, RatedStan
 from omi_sim.report.tables.rows import Table
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Exam, Progress
-from omi_sim.runs.tallies.measures import GROUPS
 from omi_sim.stats import rankings
 from omi_sim.stats.effects import own_metrics
 from omi_sim.stats.intervals import Ratio, clopper_pearson, estimate
@@ -85,7 +84,7 @@ def tournament_tables(plan: Plan, match: MatchSums) -> TournamentTables:
     labels, order = plan.labels(line_up), rankings.ranking(match, line_up.against)
     rivals = order[:-1] if line_up.against else order
     ahead = {a: rankings.is_ahead(match, a, b, confidence) for a, b in itertools.pairwise(rivals)}
-    ratings = elo_ratings(match.sums(GROUPS), len(labels), confidence)
+    ratings = elo_ratings(match, confidence)
 
     def rated(entrant: int) -> RatedStanding:
         own = match_rows.standing(match, entrant, labels[entrant], line_up.players, confidence)

@@ -49,7 +49,7 @@ class MatchInPlay:
         """Plays a block for each of `with_cards`. Yields each batch's first game and its log."""
         line_up, arena, loaded = self._line_up, self._arena, self._loaded
         occupants = np.array([loaded.player(bot).join(arena) for bot in line_up.bots], np.int64)
-        seating = seating_plan_of(line_up, loaded.plan.seed)
+        seating = seating_plan_of(loaded.plan, line_up)
         log, done = new_log(line_up.matches[arena.match].rules, small), 0
         while done < len(with_cards):
             blocks = Blocks(start + done, with_cards[done:])

@@ -73,7 +73,7 @@ class TaskRunner:
         line_up = self._plan.line_ups[task.line_up]
         for bot in line_up.bots:
             self._loaded.player(bot)
-        seating = seating_plan_of(line_up, self._plan.seed)
+        seating = seating_plan_of(self._plan, line_up)
         deadline, differing, seen = time.monotonic() + task.seconds, set[int](), set[int]()
         by_block = itertools.groupby(task.samples, lambda s: (s.match, s.game // line_up.players))
         for (index, block), samples in by_block:
@@ -139,7 +139,10 @@ class _ChunkInPlay:
             streams = self._records.encoded()
         seconds = time.perf_counter() - started
         samples = tuple(sorted(self._samples, key=lambda sample: sample.game))
-        return ChunkResult(tally, hands, seconds, seconds - self._game_seconds, samples, streams)
+        players = map(self._loaded.player, self._line_up.bots)
+        cut_floats = {each.bot.label: lines for each in players if (lines := each.cut_floats)}
+        overhead = seconds - self._game_seconds
+        return ChunkResult(tally, hands, seconds, overhead, samples, streams, cut_floats)
 
     @contextlib.contextmanager
     def _timed(self) -> Iterator[None]:
@@ -183,8 +186,12 @@ class _ChunkInPlay:
                 tally = add_tallies(tally, moments.tally_outcomes(outcomes, log.games["hands"]))
             self._samples += samples_in(log, index, first_game, sampled, line_up.players)
         blocks = BlockTotals(*map(np.concatenate, zip(*all_totals, strict=True)))
+        sharing = self._plan.blocks_per_deal(line_up)
         measured = {
-            label: np.concatenate(values).reshape(stop - start, line_up.players, -1).sum(axis=1)
+            label: moments.in_runs_of(sharing * line_up.players, np.concatenate(values))
             for label, values in by_game.items()
         }
-        return tally | moments.tally_blocks(blocks) | moments.tally_own(measured), blocks, measured
+        tally |= (
+            moments.tally_blocks(blocks) if sharing == 1 else moments.tally_deals(blocks, sharing)
+        )
+        return tally | moments.tally_own(measured), blocks, measured

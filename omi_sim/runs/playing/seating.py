@@ -6,7 +6,7 @@ from omi_sim.compilable import inlined
 from omi_sim.engine.loop import GameKeys
 from omi_sim.game.rng import DEALS, SEAT_STREAMS, SEATINGS, advance, number_below, subkey
 from omi_sim.records import Ints
-from omi_sim.runs.plan import LineUp
+from omi_sim.runs.plan import LineUp, Plan
 
 
 class SeatingPlan(NamedTuple):
@@ -16,11 +16,13 @@ class SeatingPlan(NamedTuple):
     players: int
     entrants: int
     against: int
+    blocks_per_deal: int = 1
 
 
-def seating_plan_of(line_up: LineUp, seed: int) -> SeatingPlan:
+def seating_plan_of(plan: Plan, line_up: LineUp) -> SeatingPlan:
     """The line-up as compiled code takes it."""
-    return SeatingPlan(line_up.key(seed), line_up.players, len(line_up.bots), int(line_up.against))
+    seats = line_up.players, len(line_up.bots), int(line_up.against)
+    return SeatingPlan(line_up.key(plan.seed), *seats, plan.blocks_per_deal(line_up))
 
 
 @inlined
@@ -60,6 +62,8 @@ def entrant_at(seating: Ints, players: int, rotation: int, seat: int) -> int:
 @inlined
 def keys_of(plan: SeatingPlan, block: int, rotation: int) -> GameKeys:
     """The games of a block share their deals, unless one entrant has every seat."""
+    if plan.blocks_per_deal > 1:  # each entrant gets the chance that it would get alone
+        block //= plan.blocks_per_deal
     game = block * plan.players + rotation
     deals = subkey(subkey(plan.key, DEALS), game if plan.entrants == 1 else block)
     return GameKeys(deals, subkey(subkey(plan.key, SEAT_STREAMS), game))

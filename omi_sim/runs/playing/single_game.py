@@ -44,7 +44,7 @@ class SingleGame:
         Here `player_of` takes an index of the plan's bots.
         """
         line_up = plan.line_ups[where[0]]
-        entrants, keys = seat_game(seating_plan_of(line_up, plan.seed), game)
+        entrants, keys = seat_game(seating_plan_of(plan, line_up), game)
         single = cls(
             line_up.matches[where[1]].rules, entrants, keys, lambda e: player_of(line_up.bots[e])
         )

@@ -40,6 +40,15 @@ MOST_RATED_GROUPS = 50_000
 GROUPS = "tables"  # the stored name of that tally
 
 
+# Where entrants share their deals, this tally ties their blocks together.
+DEALS = "deals"
+
+
+def deal_measures(entrants: int) -> tuple[str, ...]:
+    """The seats that an entrant takes in a deal; each one's wins; and its finished games."""
+    return "seats", *(f"{name}_{n}" for name in ("wins", "finished") for n in range(entrants))
+
+
 def compared_measures(tally: str) -> tuple[str, ...]:
     """Those of "entrants" or "games" that some metric needs."""
     names = (name for metric in _ALL_METRICS if metric.tally == tally for name in metric.measures)

@@ -9,12 +9,14 @@ from omi_sim.native.kernels import Kernel
 from omi_sim.records import Matrix, Vector
 from omi_sim.runs.tallies.block_totals import SEATS, WINS, BlockTotals, Outcomes
 from omi_sim.runs.tallies.measures import (
+    DEALS,
     ENTRANT_BITS,
     ENTRANT_MEASURES,
     GAME_MEASURES,
     GROUPS,
     PAIR_MEASURES,
     compared_measures,
+    deal_measures,
     in_base,
     pair_key,
 )
@@ -93,6 +95,29 @@ def tally_blocks(totals: BlockTotals) -> Tally:
         "entrants": _by_entrant(ENTRANT_MEASURES, totals, totals.entrants),
         "games": _over_all(GAME_MEASURES, totals.games),
         "pairs": _pair_moments(totals),
+    }
+
+
+def in_runs_of(size: int, values: np.ndarray) -> np.ndarray:
+    """Adds up each `size` lines in a row."""
+    return np.asarray(values.reshape(-1, size, values.shape[1]).sum(axis=1))
+
+
+def tally_deals(totals: BlockTotals, entrants: int) -> Tally:
+    """As `tally_blocks`, where each of the entrants sits alone in one block of every deal."""
+    own, opponent = totals.entrants[:, 0], totals.entrants[:, 1]
+    by_deal = in_runs_of(entrants, opponent)
+    keys = np.concatenate([totals.groups[:, 0], np.full(len(by_deal), entrants)])
+    wins, finished = (
+        x.reshape(-1, entrants) for x in (own[:, WINS], own[:, WINS] + opponent[:, WINS])
+    )
+    return {
+        "entrants": moments(ENTRANT_MEASURES, keys, np.concatenate([own, by_deal])),
+        "games": _over_all(GAME_MEASURES, in_runs_of(entrants, totals.games)),
+        "pairs": _pair_moments(totals),
+        DEALS: _over_all(
+            deal_measures(entrants), np.column_stack([own[::entrants, SEATS], wins, finished])
+        ),
     }
 
 

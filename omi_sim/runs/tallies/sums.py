@@ -72,7 +72,7 @@ class KeyedSums:
         """By the names of the measures. One that either side never counted is left out."""
         if self.measures != other.measures:
             common = tuple(name for name in other.measures if name in self.measures)
-            return self._with_only(common) + other._with_only(common)
+            return self.with_only(common) + other.with_only(common)
         fits = magnitude(self.rows) + magnitude(other.rows) < SAFE_MAGNITUDE
         dtype = np.dtype(np.int64 if fits else object)
         if np.array_equal(self.keys, other.keys):
@@ -85,11 +85,19 @@ class KeyedSums:
             rows[np.searchsorted(keys, side.keys)] += side.rows.astype(dtype, copy=False)
         return KeyedSums(self.measures, keys, rows)
 
-    def _with_only(self, measures: tuple[str, ...]) -> "KeyedSums":
+    def with_only(self, measures: tuple[str, ...], names: tuple[str, ...] = ()) -> "KeyedSums":
+        """The sums of these measures, under other `names` if there are any."""
         factors = [0, *(1 + self.measures.index(name) for name in measures)]
         pairs = itertools.combinations_with_replacement(factors, 2)
         columns = [_column(len(self.measures), *pair) for pair in pairs]
-        return KeyedSums(measures, self.keys, self.rows[:, columns])
+        return KeyedSums(names or measures, self.keys, self.rows[:, columns])
+
+    def squares(self) -> np.ndarray:
+        """[key, i, j]: Σvvᵀ in full, as floats."""
+        size = len(self.measures) + 1
+        sums, (rows, columns) = np.zeros((len(self.keys), size, size)), np.triu_indices(size)
+        sums[:, rows, columns] = sums[:, columns, rows] = self.rows.astype(float)
+        return sums
 
     def __getitem__(self, key: int) -> Sums:
         place = int(np.searchsorted(self.keys, key))
