@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow test-oldest test-elsewhere lint bench study expert clean
+.PHONY: demo test test-slow test-oldest test-elsewhere lint bench study expert counter clean
 
 demo: $(VENV)/.run
 	$(BIN)/omi-sim tournament --games 1M --html
@@ -54,6 +54,9 @@ study: $(VENV)/.run
 
 expert: $(VENV)/.run
 	$(BIN)/python -m strategies._make_expert
+
+counter: $(VENV)/.run
+	$(BIN)/omi-sim tune benchmarks/tunable_counter.py --against counter --games 10M --seed 1
 
 clean:
 	rm -rf $(VENV) build .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

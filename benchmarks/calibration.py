@@ -28,6 +28,7 @@ from omi_sim.stats.effects import all_effects
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums
 from omi_sim.stats.panel import panel_effects
+from omi_sim.stats.rankings import gap_between
 from omi_sim.stats.ratings import elo_ratings
 from omi_sim.stats.readings import Effect
 
@@ -69,15 +70,13 @@ class Simulation:
     def standings(self, start: int, blocks: int) -> dict[str, list[Estimate]]:
         match = self.match(self.tally(start, blocks))
         entrants = range(match.entrants)
-        rates = match.win_rate(0), match.win_rate(1)
-        gap = differences.Difference(*rates, match.win_rate_covariance(0, 1))
         points = (Ratio(match.entrant(entrant), "points", "hands") for entrant in entrants)
         return {
             "win rate": [intervals.rate(match.win_rate(each), CONFIDENCE) for each in entrants],
             "points": [intervals.mean(ratio, CONFIDENCE) for ratio in points],
             "Elo": elo_ratings(match, CONFIDENCE),
             "first seat": [intervals.rate(Ratio(match.games, "seat_wins_1", "games"), CONFIDENCE)],
-            "difference": [differences.rate_difference(gap, CONFIDENCE)],
+            "difference": [gap_between(match, 0, 1, CONFIDENCE)],
         }
 
     def effects(self, start: int, blocks: int, of_panel: bool = False) -> list[Effect]:

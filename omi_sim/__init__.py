@@ -15,9 +15,11 @@ from omi_sim.plugins.decorator import metric, scoring, strategy
 from omi_sim.version import __version__
 
 if TYPE_CHECKING:
+    from omi_sim.api.authoring.made_view import make_view
+    from omi_sim.api.authoring.review import review
+    from omi_sim.api.authoring.tune import tune
     from omi_sim.api.compare import compare
     from omi_sim.api.duel import duel
-    from omi_sim.api.made_view import make_view
     from omi_sim.api.saved_runs import load, resume
     from omi_sim.api.tournament import tournament
     from omi_sim.api.train import train
@@ -28,10 +30,12 @@ _LAZY = {
     "duel": "omi_sim.api.duel",
     "find_strategy": "omi_sim.plugins.finding",
     "load": "omi_sim.api.saved_runs",
-    "make_view": "omi_sim.api.made_view",
+    "make_view": "omi_sim.api.authoring.made_view",
     "resume": "omi_sim.api.saved_runs",
+    "review": "omi_sim.api.authoring.review",
     "tournament": "omi_sim.api.tournament",
     "train": "omi_sim.api.train",
+    "tune": "omi_sim.api.authoring.tune",
 }
 
 __all__ = [
@@ -51,11 +55,13 @@ __all__ = [
     "random_below",
     "random_card",
     "resume",
+    "review",
     "scoring",
     "strategy",
     "tournament",
     "train",
     "trick_worth",
+    "tune",
 ]
 
 

@@ -9,7 +9,7 @@ greedy = find_strategy("greedy")
 
 
 class Weights(NamedTuple):
-    """What each fact about a card and its suit is worth. Self-play tuning found the values."""
+    """What each fact about a card and its suit is worth. `make counter` tunes such a set."""
 
     base: int
     sure: int  # no unseen card is higher

@@ -71,6 +71,8 @@ def test_every_column_and_key_is_documented():
         omi_sim.duel("random", "greedy", 4),
         omi_sim.compare("penalty", games=4, length_match=False),
         omi_sim.train("bot.py", 2000, games=4, seed=1),
+        omi_sim.review("greedy", 4, judge="counter"),
+        omi_sim.tune("expert", "slips=0:1", 400),
     )
     streamed = [column for stream in STREAMS.values() for column in stream.columns]
     for result in (*results, omi_sim.tournament(games=4)):

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Generic
 
 from omi_sim.api.arguments import Execution
 from omi_sim.errors import BotError, InputError, OmiError
-from omi_sim.kinds.commands import command_line
+from omi_sim.game.parameters import Parameter
 from omi_sim.kinds.faults import naming_faults
 from omi_sim.kinds.kind import Kind, Result_co
+from omi_sim.report.terminal.commands import command_line
 from omi_sim.report.terminal.progress_display import ProgressDisplay
 from omi_sim.runs.plan import Disqualified, Plan
 from omi_sim.runs.progress import Progress, TrainingProgress
@@ -17,6 +18,7 @@ from omi_sim.runs.rounds import Rounds, SaveProgress
 from omi_sim.runs.runner import Runner
 from omi_sim.runs.storage.folder import RunFolder, new_default_path, own_files, read_run
 from omi_sim.runs.training import train_players
+from omi_sim.runs.tuning import best_parameters
 from omi_sim.runs.workers.pool import LocalPool, Pool
 
 if TYPE_CHECKING:
@@ -154,7 +156,12 @@ class ActiveRun(Generic[Result_co]):
             with naming_faults(self._runner.plan, None):
                 return train_players(self._runner, pool, self._display)
 
-        rounds = Rounds(self._runner.progress.rounds, play_round, self._runner.save_rounds, train)
+        def tune() -> dict[str, Parameter]:
+            with naming_faults(self._runner.plan, None):
+                return best_parameters(self._runner, pool, self._display)
+
+        saved = self._runner.progress.rounds
+        rounds = Rounds(saved, play_round, self._runner.save_rounds, train, tune)
         settled = self._kind.settle(self._runner.plan, rounds)
         if settled is not self._runner.plan:
             self._start_over(settled, self._runner.progress.settled(settled))

@@ -15,6 +15,7 @@ from omi_sim.learning.packing import pack
 from omi_sim.learning.plugin_text import TAKEN_NAMES
 from omi_sim.learning.schedule import DEFAULT_BUDGET, MAX_BUDGET
 from omi_sim.plugins.entrants import BotLike, find_bots
+from omi_sim.plugins.finding import YARDSTICK
 from omi_sim.plugins.learners import network_of, rules_signature
 from omi_sim.plugins.naming import new_bot_file
 from omi_sim.plugins.scoring import read_rules
@@ -24,7 +25,6 @@ from omi_sim.runs.streams.stream_file import check_new_file, check_writable, wri
 if TYPE_CHECKING:
     from omi_sim.report.training import TrainingResult
 
-YARDSTICK = "counter"
 _HANDS_FOR_A_GAME = 50  # of the budget, for each game that measures the player
 _FEWEST_GAMES = 1000
 

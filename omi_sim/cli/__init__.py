@@ -9,12 +9,14 @@ from typing import Any
 
 import click
 
+from omi_sim.cli.authoring.bots import bots
+from omi_sim.cli.authoring.check import check
+from omi_sim.cli.authoring.new import new
+from omi_sim.cli.authoring.review import review
+from omi_sim.cli.authoring.tune import tune
 from omi_sim.cli.bench import bench
-from omi_sim.cli.bots import bots
-from omi_sim.cli.check import check
 from omi_sim.cli.compare import compare
 from omi_sim.cli.duel import duel
-from omi_sim.cli.new import new
 from omi_sim.cli.play import play
 from omi_sim.cli.replay import replay
 from omi_sim.cli.report import report
@@ -75,6 +77,8 @@ class _Commands(click.Group):
         bots,
         new,
         check,
+        review,
+        tune,
         rules,
         bench,
     ],

@@ -142,7 +142,7 @@ def show(result: "Result", as_json: bool, detail: bool = False) -> None:
 def run_and_show(run: Callable[[], "Result"], as_json: bool, detail: bool = False) -> None:
     """Prints a run's result, or after Ctrl-C the results so far."""
     from omi_sim.api.running import Interrupted
-    from omi_sim.kinds.commands import command_line
+    from omi_sim.report.terminal.commands import command_line
 
     try:
         result = run()

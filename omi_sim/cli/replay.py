@@ -4,7 +4,7 @@ import contextlib
 import signal
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -13,6 +13,24 @@ from omi_sim.errors import InputError, RefereeError
 from omi_sim.game.numbers import whole_number
 from omi_sim.game.text_files import read_path
 from omi_sim.report.terminal.console import note, say
+
+if TYPE_CHECKING:
+    from omi_sim.game.rules import Rules
+    from omi_sim.report.terminal.game_text import Narrator
+
+
+class _Showing(NamedTuple):
+    """What to print of a game."""
+
+    as_json: bool
+    with_cards: bool
+    only_hand: int | None
+
+    def narrator(self, rules: "Rules", seats: list[str] | None) -> "Narrator":
+        from omi_sim.report.terminal.game_text import Narrator
+
+        write = (lambda _: None) if self.as_json else say
+        return Narrator(rules, seats, write, self.with_cards, self.only_hand)
 
 
 @click.command()
@@ -24,6 +42,8 @@ from omi_sim.report.terminal.console import note, say
 @click.option(
     "--rules", metavar="FILE.py", multiple=True, help="A scoring plugin that the transcripts name."
 )
+@click.option("--cards", is_flag=True, help="Show each seat's cards at each play.")
+@click.option("--hand", metavar="N", help="Show only this hand, counted from 0.")
 @json_option
 def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, **how: Any) -> None:
     """Show one game of a run, or referee a file of transcripts.
@@ -33,8 +53,10 @@ def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, 
     """
     path = read_path(where)
     number = None if game is None else whole_number("GAME", game, 0, 2**62)
+    hand = None if (typed := how.pop("hand")) is None else whole_number("hand", typed, 0, 2**62)
+    showing = _Showing(as_json, how.pop("cards"), hand)
     if not path.is_dir():
-        _referee_file(path, number, rules, as_json)
+        _referee_file(path, number, rules, showing)
     elif rules:
         raise InputError(
             "a run has its own rules and plugins: --rules is for a file of transcripts"
@@ -42,19 +64,20 @@ def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, 
     elif number is None:
         raise InputError(f"say which game of the run to show: omi-sim replay {path} 0")
     else:
-        _replay_game(path, number, as_json, **how)
+        _replay_game(path, number, showing, **how)
 
 
-def _referee_file(path: Path, only: int | None, plugins: tuple[str, ...], as_json: bool) -> None:
+def _referee_file(
+    path: Path, only: int | None, plugins: tuple[str, ...], showing: _Showing
+) -> None:
     from omi_sim.api.transcripts import transcripts_with
     from omi_sim.engine.referee import referee
-    from omi_sim.report.terminal.game_text import Narrator
 
-    number = 0
+    number, as_json = 0, showing.as_json
     for number, (line, stated) in enumerate(transcripts_with(path, plugins)):
         if only not in (None, number):
             continue
-        narrator = Narrator(stated.rules, stated.seats, (lambda _: None) if as_json else say)
+        narrator = showing.narrator(stated.rules, stated.seats)
         narrator.begin("\n" * (number > 0 and only is None) + f"Game {number}")
         try:
             true, ended = referee(stated, None if as_json else narrator.tell)
@@ -70,14 +93,13 @@ def _referee_file(path: Path, only: int | None, plugins: tuple[str, ...], as_jso
 
 
 def _replay_game(
-    folder: Path, game: int, as_json: bool, variant: str, python: bool, edited: bool
+    folder: Path, game: int, showing: _Showing, variant: str, python: bool, edited: bool
 ) -> None:
     from omi_sim.api.replay import Replay, with_edited_plugins
-    from omi_sim.report.terminal.game_text import Narrator
     from omi_sim.report.terminal.progress_display import announce_compiling
     from omi_sim.runs.storage.folder import read_run
 
-    saved = read_run(folder)
+    saved, as_json = read_run(folder), showing.as_json
     if edited:
         saved = with_edited_plugins(saved)
     elif changed := [each.label for each in saved.plan.plugins if each.changed_files()]:
@@ -88,7 +110,7 @@ def _replay_game(
     with announce_compiling():
         again = Replay(saved, game, variant, python)
     with contextlib.nullcontext() if python else _ending_at_ctrl_c():
-        narrator = Narrator(again.rules, again.seats, (lambda _: None) if as_json else say)
+        narrator = showing.narrator(again.rules, again.seats)
         narrator.begin(f"Game {game}")
         shown = again.play(None if as_json else narrator.tell)
         narrator.end(again.game)

@@ -14,16 +14,22 @@ def plain_name(name: object, joiner: str = "_") -> str:
     return re.sub(r"[\s_-]+", joiner, str(name).strip().lower())
 
 
+def parameter_named(name: str, defaults: Mapping[str, Parameter], typed: str) -> str:
+    """The parameter of the plugin `name` that the user means."""
+    by_plain_name = {plain_name(key): key for key in defaults}
+    key = typed if typed in defaults else by_plain_name.get(plain_name(typed))
+    if key is None:
+        raise unknown_name(f"parameter of {name}", typed, defaults)
+    return key
+
+
 def read_parameters(
     name: str, defaults: Mapping[str, Parameter], given: Mapping[str, object]
 ) -> dict[str, Parameter]:
     """The given parameters, each read as the type of its default."""
-    by_plain_name = {plain_name(key): key for key in defaults}
     values: dict[str, Parameter] = {}
     for typed, value in given.items():
-        key = typed if typed in defaults else by_plain_name.get(plain_name(typed))
-        if key is None:
-            raise unknown_name(f"parameter of {name}", typed, defaults)
+        key = parameter_named(name, defaults, typed)
         subject = f"parameter {key} of {name}"
         if key in values:
             raise InputError(f"{subject} is given twice")

@@ -1,26 +1,13 @@
 """The command lines that play a run, or one game of it, again."""
 
-import os
-import shlex
-import subprocess
-from pathlib import Path
-
-from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.plugins.short_labels import has_default_label
+from omi_sim.plugins.short_labels import has_default_label, source_of
 from omi_sim.runs.plan import Options, Plan
-
-
-def command_line(*words: object) -> str:
-    """An omi-sim command, quoted for this system's shell."""
-    texts = ["omi-sim", *(short_path(w) if isinstance(w, Path) else str(w) for w in words)]
-    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
 def bot_argument(bot: Plugin) -> str:
     """The BOT that enters it again."""
-    file = short_path(bot.path) if bot.path.suffix == ".py" else "YOUR_FILE.py"
-    source = bot.argument or f"{file}:{bot.name}"
+    source = bot.argument or source_of(bot)
     return source if has_default_label(bot) else f"{bot.label}={source}"
 
 

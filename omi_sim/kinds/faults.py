@@ -6,12 +6,12 @@ from pathlib import Path
 
 from omi_sim.cards import card_text, cards_text
 from omi_sim.errors import BotError
-from omi_sim.kinds.commands import command_line
 from omi_sim.kinds.registry import kind_of
 from omi_sim.plugins.decorator import BOT
 from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import plugin_of
+from omi_sim.report.terminal.commands import command_line
 from omi_sim.runs.plan import BASE, LineUp, Plan
 from omi_sim.runs.tasks import IN_TRAINING, PlayFaultError, Turn
 

@@ -4,7 +4,8 @@ import abc
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
-from omi_sim.kinds.commands import bot_argument, command_line, option_words
+from omi_sim.kinds.commands import bot_argument, option_words
+from omi_sim.report.terminal.commands import command_line
 from omi_sim.runs.plan import Disqualified, Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.rounds import Rounds

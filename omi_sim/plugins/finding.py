@@ -38,6 +38,7 @@ FailureHandler = Callable[[BotError], None]
 Named = TypeVar("Named")
 
 FAST_BOTS = ("random", "lowest", "greedy", "counter")
+YARDSTICK = "counter"  # the opponent, where one is needed and none is named
 MAX_ENTRANTS = 500
 _ENTRY_POINT_GROUP = "omi_sim.strategies"
 

@@ -1,7 +1,9 @@
 """Bots made ready to take a seat in this process."""
 
+import dataclasses
 import functools
 import random
+from collections.abc import Mapping
 from pathlib import Path
 
 from omi_sim.engine.generators import OwnGenerators, seed_as_in_format_1
@@ -9,6 +11,7 @@ from omi_sim.engine.loop import Occupant
 from omi_sim.engine.python_seat import Policy, PythonCallback, python_entry
 from omi_sim.engine.slips import slipping
 from omi_sim.engine.state import Arena
+from omi_sim.game.parameters import Parameter
 from omi_sim.game.view import View
 from omi_sim.learning.entry import network_entry, stored
 from omi_sim.learning.packing import unpack
@@ -46,6 +49,11 @@ class Player:
         self._generators = None if shared_generators else OwnGenerators(self.compiled)
         self._spare_deviate: float | None = None
         self._callback: PythonCallback | None = None
+
+    def set_parameters(self, values: Mapping[str, Parameter]) -> None:
+        """For the next arena that it joins."""
+        self.bot = dataclasses.replace(self.bot, parameters=self.bot.parameters | dict(values))
+        self._parameters = pack_parameters(self.bot.parameters.values())
 
     def join(self, arena: Arena) -> Occupant:
         """What its seats in this arena need, until it joins another."""

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from omi_sim.game.rule_text import split_list
+from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
 
 _LONGEST = 32
@@ -14,6 +15,11 @@ _LONGEST = 32
 def has_default_label(bot: Plugin) -> bool:
     """Its name, with any parameters given and any number that keeps it apart from a namesake."""
     return bool(re.fullmatch(re.escape(bot.name) + r"(,.*|#\d+)?", bot.label))
+
+
+def source_of(bot: Plugin) -> str:
+    """The SOURCE that would name a function which was entered as an object."""
+    return f"{short_path(bot.path) if bot.path.suffix == '.py' else 'YOUR_FILE.py'}:{bot.name}"
 
 
 def _file_names(bots: Sequence[Plugin]) -> list[str]:

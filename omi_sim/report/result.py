@@ -199,7 +199,7 @@ class Result(abc.ABC):
         """The terminal report. A comparison gives only its answer, unless asked for `detail`."""
         partial = ["Results so far: the run is not finished."] * (not self.complete)
         body = (
-            paragraph(part) if isinstance(part, str) and "\n" not in part else str(part)
+            paragraph(part) if type(part) is str and "\n" not in part else str(part)
             for part in (*partial, *self._shown._body(detail))
         )
         closing = [*self._key_to_labels(), *self._closing()]

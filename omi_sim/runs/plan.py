@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeVar
 
+from omi_sim.game.parameters import Parameter
 from omi_sim.game.rng import DEAL_VERSION, subkey
 from omi_sim.game.rules import Rules, Setting
 from omi_sim.plugins.plugin import Plugin
@@ -20,7 +21,9 @@ Holder = TypeVar("Holder", "Match", "Variant", "Plan")  # of rules
 PURPOSES = (
     *("main", "skill", "first_lead", "pilot", "training", "random", "slips"),
     *("trained_equals", "trained_slips", "trained_base"),
+    *("judge", "search", "importance"),
 )
+_SEATING_ONLY = ("judge", "search")  # line-ups that others' tasks play, with no games of their own
 
 
 def match_title(name: str, length_matched: bool) -> str:
@@ -104,7 +107,7 @@ class LineUp:
 
     def blocks_for(self, games: int) -> int:
         """Whole blocks for `games` in all, or with `against` for each entrant."""
-        blocks = -(-games // (self.players * self.one_of))
+        blocks = 0 if self.purpose in _SEATING_ONLY else -(-games // (self.players * self.one_of))
         return blocks * (len(self.bots) - 1 if self.against else 1)
 
 
@@ -179,6 +182,21 @@ class Training(NamedTuple):
         return subkey(key, self.salt) if self.salt else key
 
 
+class Range(NamedTuple):
+    """The values that a tuning may give a parameter. The ends have the parameter's type."""
+
+    name: str
+    low: Parameter
+    high: Parameter
+
+
+class Tuning(NamedTuple):
+    """A search for the best parameters of the first bot of the plan's "search" line-up."""
+
+    ranges: tuple[Range, ...]
+    budget: int  # of games
+
+
 @dataclass(frozen=True)
 class Plan:
     """Who plays what, how often, from which seed."""
@@ -195,6 +213,7 @@ class Plan:
     deal_version: int = DEAL_VERSION
     metrics: tuple[Plugin, ...] = ()
     trainings: tuple[Training, ...] = ()
+    tuning: Tuning | None = None
     base_target: int | None = None  # at which the base's games last `options.match_length`
 
     @property
@@ -267,6 +286,10 @@ class Plan:
     def line_up_for(self, purpose: str) -> LineUp | None:
         """The first one with this purpose."""
         return next((each for each in self.line_ups if each.purpose == purpose), None)
+
+    def number_of(self, purpose: str) -> int:
+        """The index of that line-up."""
+        return [each.purpose for each in self.line_ups].index(purpose)
 
     def match_keys(self, match: Match) -> dict[str, Setting]:
         """What tells this match's games from the others', if the plan has others."""

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from omi_sim.learning.checkpoint import Checkpoint
+from omi_sim.runs.mistakes import Mistake, most_suspect
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.streams.stream_file import Extent
 from omi_sim.runs.tallies.sums import Tally, add_tallies, extend_tally
-from omi_sim.runs.tasks import Chunk, ChunkResult
+from omi_sim.runs.tasks import Chunk, ChunkResult, Marks
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,15 @@ class TrainingProgress:
         return self.player is not None and not self.rounds
 
 
+class Generation(NamedTuple):
+    """Candidates of a tuning that played the same games. One that made a fault has no marks."""
+
+    digest: int  # of their parameters
+    games: int  # for each
+    marks: tuple[Marks | None, ...]
+    fault: str = ""  # the first, in words
+
+
 @dataclass(frozen=True)
 class Progress:
     """A consistent point in a run. It is replaced whole, so an interrupt cannot tear it."""
@@ -72,6 +82,8 @@ class Progress:
     unrepeatable: tuple[str, ...] = ()  # bots that played one game in two ways
     trainings: dict[str, TrainingProgress] = field(default_factory=dict)  # by name
     cut_floats: dict[str, list[str]] = field(default_factory=dict)  # as in `ChunkResult`
+    mistakes: tuple[Mistake, ...] = ()
+    generations: tuple[Generation, ...] = ()
 
     @classmethod
     def at_start(cls, plan: Plan) -> "Progress":
@@ -81,13 +93,17 @@ class Progress:
     def settled(self, plan: Plan) -> "Progress":
         """For the plan that its rounds and trainings have led to, with no game played yet."""
         return dataclasses.replace(
-            self.at_start(plan), rounds=self.rounds, trainings=self.trainings
+            self.at_start(plan),
+            rounds=self.rounds,
+            trainings=self.trainings,
+            generations=self.generations,
         )
 
     @property
     def holds_work(self) -> bool:
         """Whether there is anything that it would be a pity to lose."""
-        return self.hands > 0 or any(each.hands for each in self.trainings.values())
+        has_trained = any(each.hands for each in self.trainings.values())
+        return self.hands > 0 or has_trained or bool(self.generations)
 
     def after(self, chunk: Chunk, result: ChunkResult, seconds: float) -> "Progress":
         """With the next chunk of a line-up added."""
@@ -104,6 +120,7 @@ class Progress:
             seconds=self.seconds + seconds,
             streams={name: self.written(name).after(data) for name, data in result.streams.items()}
             or self.streams,
+            mistakes=most_suspect(self.mistakes + result.mistakes),
             cut_floats=self.cut_floats
             | {
                 label: sorted({*lines, *self.cut_floats.get(label, ())})

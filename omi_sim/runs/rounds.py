@@ -8,6 +8,7 @@ at once from their saved outcomes, and an unfinished one goes on from its last c
 from collections.abc import Callable
 from typing import TypeVar, cast
 
+from omi_sim.game.parameters import Parameter
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress, Round, TrainingProgress
 
@@ -19,7 +20,7 @@ class Rounds:
     """The rounds of one run.
 
     `play_plan` plays what is left of a plan, and reports each checkpoint. `save` stores all rounds.
-    `train` does what is left of the plan's trainings, which keep checkpoints of their own.
+    `train` and `tune` do what is left of the plan's trainings and tuning, and save that.
     """
 
     def __init__(
@@ -28,8 +29,9 @@ class Rounds:
         play_plan: Callable[[Plan, Progress, SaveProgress], Progress],
         save: Callable[[dict[str, Round]], None],
         train: Callable[[], dict[str, TrainingProgress]],
+        tune: Callable[[], dict[str, Parameter]],
     ) -> None:
-        self.train = train
+        self.train, self.tune = train, tune
         self._rounds = saved
         self._play_plan = play_plan
         self._save = save

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from omi_sim.errors import InputError
 from omi_sim.runs import rechecking
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Progress, Round, TrainingProgress
+from omi_sim.runs.progress import Generation, Progress, Round, TrainingProgress
 from omi_sim.runs.rounds import SaveProgress
 from omi_sim.runs.schedule import Schedule, StopRule, next_look
 from omi_sim.runs.storage.atomic import FileInUseError
@@ -49,6 +49,9 @@ class Observer:
 
     def trained(self, plan: Plan, progress: Progress) -> None:
         """The trainings have come a round further."""
+
+    def searched(self, games: int, budget: int, seconds_left: float) -> None:
+        """A tuning has come a generation further."""
 
 
 def _wind_down(unwanted: "Iterable[Future[object]]") -> None:
@@ -122,6 +125,11 @@ class Runner:
     def keep_trainings(self, trainings: dict[str, TrainingProgress]) -> None:
         """Notes how far they have come, and now and then writes a checkpoint."""
         self._update(trainings=trainings)
+        self._checkpoint_if_due()
+
+    def keep_generations(self, generations: tuple[Generation, ...]) -> None:
+        """The same for a tuning."""
+        self._update(generations=generations)
         self._checkpoint_if_due()
 
     def finish_files(self) -> None:

@@ -1,13 +1,16 @@
 """What the parent asks of a worker, and what comes back. All of it is plain data."""
 
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from omi_sim.engine.state import Arena
 from omi_sim.engine.step import is_being_scored
+from omi_sim.game.parameters import Parameter
 from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.schedule import Lesson, Setup
+from omi_sim.runs.mistakes import Mistake
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.tallies.sums import Tally
@@ -68,7 +71,29 @@ class Learn(NamedTuple):
     lesson: Lesson
 
 
-Task = Prepare | Chunk | Recheck | Survey | Learn
+class Trial(NamedTuple):
+    """Play these blocks with each set of parameters for the line-up's first bot."""
+
+    line_up: int
+    start: int
+    stop: int
+    candidates: tuple[dict[str, Parameter], ...]
+
+
+Task = Prepare | Chunk | Recheck | Survey | Learn | Trial
+
+
+class Marks(NamedTuple):
+    """How a candidate did in a trial's games."""
+
+    wins: int
+    places: int  # opponents that it ended ahead of, less those that it ended behind
+    lead: int  # its points less each opponent's
+
+    @classmethod
+    def sum_of(cls, parts: Iterable["Marks"]) -> "Marks":
+        """Over the games of all."""
+        return cls(*map(sum, zip(*parts, strict=True)))
 
 
 class LessonResult(NamedTuple):
@@ -89,6 +114,7 @@ class ChunkResult(NamedTuple):
     samples: tuple[Sample, ...]
     streams: dict[str, bytes]  # by the name of the stream
     cut_floats: dict[str, list[str]]  # by a bot's label: see `Player.cut_floats`
+    mistakes: tuple[Mistake, ...]
 
 
 class Turn(NamedTuple):

@@ -4,7 +4,7 @@ import math
 from graphlib import CycleError, TopologicalSorter
 
 from omi_sim.stats import differences, intervals
-from omi_sim.stats.intervals import Ratio
+from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums
 
 
@@ -23,11 +23,16 @@ def ranking(match: MatchSums, against: bool = False) -> list[int]:
     return sorted(range(match.entrants), key=place)
 
 
-def is_ahead(match: MatchSums, first: int, second: int, confidence: float) -> bool:
-    """Whether the first's win rate is significantly higher."""
+def gap_between(match: MatchSums, first: int, second: int, confidence: float) -> Estimate:
+    """The first's win rate less the second's."""
     rates = match.win_rate(first), match.win_rate(second)
     difference = differences.Difference(*rates, match.win_rate_covariance(first, second))
-    return (differences.rate_difference(difference, _for_all_pairs(match, confidence)).low or 0) > 0
+    return differences.rate_difference(difference, confidence)
+
+
+def is_ahead(match: MatchSums, first: int, second: int, confidence: float) -> bool:
+    """Whether the first's win rate is significantly higher."""
+    return (gap_between(match, first, second, _for_all_pairs(match, confidence)).low or 0) > 0
 
 
 def find_cycle(match: MatchSums, confidence: float) -> list[int]:

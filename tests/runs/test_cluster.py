@@ -1,6 +1,7 @@
 """A real Dask scheduler and workers, on 127.0.0.1. They cannot see the test's folder."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -109,6 +110,14 @@ def test_a_cluster_trains_a_comparisons_players(cluster, monkeypatch):
     settings = {"games": 48, "length_match": False, "train": True, "trainings": 2, "budget": 5000}
     there, here = (omi_sim.compare("ace-high", scheduler=x, **settings) for x in (cluster[0], None))
     assert without_run(there) == without_run(here)
+
+
+def test_a_cluster_reviews_and_tunes(cluster):
+    for play in (
+        functools.partial(omi_sim.review, "greedy", 40, judge="counter", seed=1),
+        functools.partial(omi_sim.tune, "expert", "slips=0:1", 1000, seed=1),
+    ):
+        assert without_run(play(scheduler=cluster[0])) == without_run(play())
 
 
 def test_a_lost_worker_costs_only_its_chunk(cluster):

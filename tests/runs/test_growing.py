@@ -127,6 +127,8 @@ def test_each_kind_reserves_the_files_of_its_tables():
         omi_sim.compare(games=4, **COMPARISON),
         omi_sim.duel("random", "greedy", 4),
         omi_sim.train("bot.py", 2000, games=4, seed=1),
+        omi_sim.review("greedy", 4, judge="counter"),
+        omi_sim.tune("expert", "slips=0:1", 400),
     )
     for kind, result in zip(KINDS, results, strict=True):
         assert kind.name == result.to_dict()["kind"]

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from omi_sim.report.page.style import STYLE
 from omi_sim.report.tables.rows import csv_bytes
-from omi_sim.report.terminal.layout import Section, TextTable
+from omi_sim.report.terminal.layout import Code, Section, TextTable
 
 if TYPE_CHECKING:
     from omi_sim.report.page.canvas import Chart
@@ -55,6 +55,8 @@ def _row(table: TextTable, cells: Sequence[str] | str, is_header: bool = False) 
 
 
 def _section(section: Section) -> _Block:
+    if isinstance(section, Code):
+        return _Block(f"<pre>{escape(section)}</pre>\n")
     if isinstance(section, str):
         return _Block(_paragraphs([section]))
     table = section.on_page or section

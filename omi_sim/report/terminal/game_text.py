@@ -2,23 +2,26 @@
 
 from collections.abc import Callable, Sequence
 
-from omi_sim.cards import card_text, each, rank_of, suit_of
+from omi_sim.cards import card_text, each, only
 from omi_sim.engine.referee import Dealt, Event, Trick
 from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.game.hands import hand_text
 from omi_sim.game.rules import Rules
 
 
-def sorted_cards(cards: int) -> list[int]:
-    """By suit, each from high to low, as a player holds them."""
-    return sorted(each(cards), key=lambda card: (suit_of(card), -rank_of(card)))
-
-
 class Narrator:
-    """Turns a game's events into lines."""
+    """Turns a game's events into lines: of all its hands or `only_hand`, and `with_cards` held."""
 
     def __init__(
-        self, rules: Rules, seats: Sequence[str] | None, write: Callable[[str], None]
+        self,
+        rules: Rules,
+        seats: Sequence[str] | None,
+        write: Callable[[str], None],
+        with_cards: bool = False,
+        only_hand: int | None = None,
     ) -> None:
+        self._with_cards, self._only_hand = with_cards, only_hand
+        self._hand, self._held = -1, list[int]()
         self._write = write
         self._rules = rules
         self._names = [
@@ -32,13 +35,19 @@ class Narrator:
     def tell(self, event: Event) -> None:
         """A listener for `Recorder`."""
         if isinstance(event, Dealt):
+            self._hand, self._held = event.number, list(event.held)
+        if self._only_hand not in (None, self._hand):
+            return
+        if isinstance(event, Dealt):
             self._write(f"\nHand {event.number}, dealt by {self._names[event.dealer]}")
             width = max(map(len, self._names))
             for name, held in zip(self._names, event.held, strict=True):
-                self._write(f"  {name:<{width}}  {' '.join(map(card_text, sorted_cards(held)))}")
+                self._write(f"  {name:<{width}}  {hand_text(held)}")
             self._write("  trick  seat:card, with * on the winner")
         elif isinstance(event, Trick):
             self._write(self._trick(event))
+            if self._with_cards:
+                self._tell_cards(event)
         else:
             self._write(f"  points  {_by_seat(event.points)}\n  scores  {_by_seat(event.scores)}")
 
@@ -54,9 +63,20 @@ class Narrator:
         draws = [f"{s}:{card_text(c)}" for s, cards in enumerate(trick.drawn) for c in each(cards)]
         return (f"{line} drawn {' '.join(draws)}" if draws else line).rstrip()
 
+    def _tell_cards(self, trick: Trick) -> None:
+        for seat, card in trick.plays:
+            self._write(
+                f"{'':9}seat {seat} plays {card_text(card)} from {hand_text(self._held[seat])}"
+            )
+            self._held[seat] ^= only(card)
+        for seat, cards in enumerate(trick.drawn):
+            self._held[seat] |= cards
+
     def end(self, game: SteppedGame) -> None:
         """Closes the game."""
         scores, winner = game.scores, game.winner
+        if self._only_hand is not None and self._only_hand > self._hand:
+            self._write(f"\nThe game has hands 0 to {self._hand}, and no hand {self._only_hand}")
         if winner is not None:
             self._write(f"\nWinner: {self._names[winner]} with {scores[winner]}")
         elif game.over:

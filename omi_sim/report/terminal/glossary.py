@@ -78,6 +78,18 @@ def comparison_words(compared: Compared) -> list[TextTable]:
     ]
 
 
+def review_words() -> list[TextTable]:
+    """Its columns."""
+    meanings = {
+        "points lost": "What the hand gives after the judge's card, less what it gives after the "
+        "bot's. The judge plays the seat on from both",
+        "early, late": "While the stock lasts, and after that",
+        "discard": "A play by a seat that has no card of the led suit",
+        "choices": "Plays with more than one legal card",
+    }
+    return [_table("What each word means", "word", meanings)]
+
+
 def tournament_words() -> list[TextTable]:
     """Its metrics."""
     return [_table("What each metric means", "metric", _OF_TOURNAMENTS)]

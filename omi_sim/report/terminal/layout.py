@@ -73,6 +73,12 @@ class TextTable:
         )
 
 
+class Code(str):
+    """Lines that are shown as they are, and not wrapped."""
+
+    __slots__ = ()
+
+
 Section = TextTable | str
 
 

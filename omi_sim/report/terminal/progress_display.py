@@ -133,6 +133,15 @@ class ProgressDisplay(Observer):
         if hands < budget or all(each.player for each in trainings):
             self._show(hands, budget, status, seconds_left)
 
+    def searched(self, games: int, budget: int, seconds_left: float) -> None:
+        if self._quiet:
+            return
+        if seconds_left > 3 * _LONG_RUN_SECONDS and self._first_time("search"):
+            self._note(
+                f"The search will take about {duration(seconds_left)}; --games asks for less."
+            )
+        self._show(games, budget, f"searched with {games:,} of {budget:,} games", seconds_left)
+
     def _show(self, played: int, expected: int, status: str, seconds_left: float) -> None:
         if self._started is None:
             self._started = time.monotonic()

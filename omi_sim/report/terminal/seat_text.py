@@ -6,8 +6,8 @@ import click
 
 from omi_sim.cards import DIAMONDS, HEARTS, card_text, contains, each, suit_of
 from omi_sim.engine.referee import Dealt, Event, Trick
+from omi_sim.game.hands import sorted_cards
 from omi_sim.game.view import View
-from omi_sim.report.terminal.game_text import sorted_cards
 
 _SYMBOLS = "♣♦♥♠"
 

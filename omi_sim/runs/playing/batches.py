@@ -43,12 +43,17 @@ class MatchInPlay:
         self._arena = overlay(Arena, self.arenas)
         self._arena.match = match
 
+    def occupants(self) -> Matrix:
+        """Has each entrant join the arena, and gives a row with its `Occupant`."""
+        players = map(self._loaded.player, self._line_up.bots)
+        return np.array([player.join(self._arena) for player in players], np.int64)
+
     def batches(
         self, start: int, with_cards: Vector, small: bool = False
     ) -> Iterator[tuple[int, Log]]:
         """Plays a block for each of `with_cards`. Yields each batch's first game and its log."""
         line_up, arena, loaded = self._line_up, self._arena, self._loaded
-        occupants = np.array([loaded.player(bot).join(arena) for bot in line_up.bots], np.int64)
+        occupants = self.occupants()
         seating = seating_plan_of(loaded.plan, line_up)
         log, done = new_log(line_up.matches[arena.match].rules, small), 0
         while done < len(with_cards):

@@ -1,6 +1,7 @@
 """What a worker does with its tasks."""
 
 import contextlib
+import copy
 import itertools
 import math
 import os
@@ -15,8 +16,10 @@ from omi_sim.engine.scorers import scorer_for
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.plugins.loading.scope import leave_scopes
+from omi_sim.runs.game_log import Log
+from omi_sim.runs.mistakes import Mistake
 from omi_sim.runs.plan import BASE, Plan
-from omi_sim.runs.playing import training
+from omi_sim.runs.playing import review, training, trials
 from omi_sim.runs.playing.batches import Loaded, MatchInPlay
 from omi_sim.runs.playing.blocks import play_blocks
 from omi_sim.runs.playing.details import details_of, fill_details
@@ -28,7 +31,7 @@ from omi_sim.runs.tallies import moments
 from omi_sim.runs.tallies.block_totals import BlockTotals, add_games, summarise
 from omi_sim.runs.tallies.measures import MOST_RATED_GROUPS
 from omi_sim.runs.tallies.sums import Tally, add_tallies
-from omi_sim.runs.tasks import Chunk, ChunkResult, Learn, Prepare, Recheck, Survey, Task
+from omi_sim.runs.tasks import Chunk, ChunkResult, Learn, Prepare, Recheck, Survey, Task, Trial
 
 _KERNELS = (play_blocks, add_games, moments.add_products)
 
@@ -51,6 +54,8 @@ class TaskRunner:
                 return training.learn(self._loaded, task)
             for kernel in _KERNELS:
                 kernel.load()
+            if isinstance(task, Trial):
+                return trials.try_candidates(self._loaded, task)
             if isinstance(task, Recheck):
                 return self._recheck(task)
             return self.play_chunk(task) if isinstance(task, Chunk) else None
@@ -109,6 +114,8 @@ class _ChunkInPlay:
         self._metrics = loaded.plan.metrics if self._line_up.purpose == "main" else ()
         self._records = StreamRecords(loaded.plan, chunk.line_up)
         self._samples: list[Sample] = []
+        self._is_reviewed = loaded.plan.line_up_for("judge") is not None
+        self._to_review: list[tuple[int, Log]] = []
         self._game_seconds = 0.0  # of work that grows with the games; the rest is overhead
         for bot in self._line_up.bots:  # before the clock starts
             loaded.player(bot)
@@ -119,6 +126,8 @@ class _ChunkInPlay:
                 scorer_for(match.rules.scoring)
         if self._metrics or self._records.needs_details:
             fill_details.load()
+        if self._is_reviewed:
+            review.prepare(loaded)
 
     def play(self) -> ChunkResult:
         started, tally, hands = time.perf_counter(), Tally(), 0
@@ -137,12 +146,21 @@ class _ChunkInPlay:
             tally |= {f"{index}/{name}": sums for name, sums in own.items()}
         with self._timed():
             streams = self._records.encoded()
+            reviewed, mistakes = self._review() if self._is_reviewed else ({}, ())
         seconds = time.perf_counter() - started
         samples = tuple(sorted(self._samples, key=lambda sample: sample.game))
         players = map(self._loaded.player, self._line_up.bots)
         cut_floats = {each.bot.label: lines for each in players if (lines := each.cut_floats)}
         overhead = seconds - self._game_seconds
-        return ChunkResult(tally, hands, seconds, overhead, samples, streams, cut_floats)
+        return ChunkResult(
+            tally | reviewed, hands, seconds, overhead, samples, streams, cut_floats, mistakes
+        )
+
+    def _review(self) -> tuple[Tally, tuple[Mistake, ...]]:
+        reviewer = review.Reviewer(self._loaded)
+        for batch in self._to_review:
+            reviewer.add(*batch)
+        return {f"0/{name}": sums for name, sums in reviewer.tally().items()}, reviewer.mistakes()
 
     @contextlib.contextmanager
     def _timed(self) -> Iterator[None]:
@@ -165,7 +183,8 @@ class _ChunkInPlay:
         match = MatchInPlay(self._loaded, self._chunk.line_up, index)
         needs_details = bool(self._metrics) or self._records.needs_details
         sampled = sampled_blocks(line_up, index, start, stop)
-        with_cards = np.full(stop - start, needs_details or self._records.needs_cards, np.int64)
+        needs_cards = needs_details or self._records.needs_cards or self._is_reviewed
+        with_cards = np.full(stop - start, needs_cards, np.int64)
         with_cards[[block - start for block in sampled]] = 1
         tally, all_totals = Tally(), []
         by_game: dict[str, list[np.ndarray]] = {metric.label: [] for metric in self._metrics}
@@ -184,6 +203,8 @@ class _ChunkInPlay:
             all_totals.append(totals)
             if line_up.purpose == "main":  # nothing shows the others' histograms
                 tally = add_tallies(tally, moments.tally_outcomes(outcomes, log.games["hands"]))
+            if self._is_reviewed:
+                self._to_review.append((first_game, copy.deepcopy(log)))
             self._samples += samples_in(log, index, first_game, sampled, line_up.players)
         blocks = BlockTotals(*map(np.concatenate, zip(*all_totals, strict=True)))
         sharing = self._plan.blocks_per_deal(line_up)

@@ -17,20 +17,31 @@ from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.schedule import METHOD
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import PluginCode
+from omi_sim.runs.mistakes import Mistake
 from omi_sim.runs.plan import (
     Disqualified,
     LineUp,
     Match,
     Options,
     Plan,
+    Range,
     StreamTarget,
     Training,
+    Tuning,
     Variant,
 )
-from omi_sim.runs.progress import Exam, LineUpProgress, Progress, Round, TrainingProgress
+from omi_sim.runs.progress import (
+    Exam,
+    Generation,
+    LineUpProgress,
+    Progress,
+    Round,
+    TrainingProgress,
+)
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.streams.stream_file import Extent
 from omi_sim.runs.tallies.sums import KeyedSums
+from omi_sim.runs.tasks import Marks
 from omi_sim.version import __version__
 
 Json = dict[str, Any]
@@ -63,6 +74,7 @@ def plan_to_json(plan: Plan, folder: Path) -> Json:
         "bots": [_plugin_to_json(bot) for bot in plan.bots],
         "metrics": [_plugin_to_json(metric) for metric in plan.metrics],
         "trainings": [training._asdict() for training in plan.trainings],
+        "tuning": plan.tuning and plan.tuning._asdict(),
         "base_target": plan.base_target,
         "scoring": {digest: _plugin_to_json(plugin) for digest, plugin in plan.scorings.items()},
     }
@@ -122,8 +134,13 @@ def plan_from_json(stored: Json, folder: Path) -> Plan:
         deal_version=stored["deal_version"],
         metrics=tuple(map(_plugin_from_json, stored.get("metrics", ()))),
         trainings=tuple(Training(**training) for training in stored.get("trainings", ())),
+        tuning=_tuning_from_json(stored["tuning"]) if stored.get("tuning") else None,
         base_target=stored.get("base_target"),
     )
+
+
+def _tuning_from_json(stored: Json) -> Tuning:
+    return _build(Tuning, stored, ranges=tuple(Range(*each) for each in stored["ranges"]))
 
 
 def _build(kind: type[Built], stored: Json, **converted: object) -> Built:
@@ -191,4 +208,12 @@ def progress_from_json(stored: Json) -> Progress:
     fields["trainings"] = {
         name: _training_from_json(each) for name, each in fields.get("trainings", {}).items()
     }
+    fields["mistakes"] = tuple(
+        Mistake._make(tuple(x) if isinstance(x, list) else x for x in each)
+        for each in fields.get("mistakes", ())
+    )
+    fields["generations"] = tuple(
+        Generation(digest, games, tuple(each and Marks(*each) for each in marks), fault)
+        for digest, games, marks, fault in fields.get("generations", ())
+    )
     return _build(Progress, fields, line_ups=tuple(line_ups), streams=streams, rounds=rounds)

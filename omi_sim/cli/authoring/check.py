@@ -12,7 +12,7 @@ from omi_sim.report.terminal import layout
 from omi_sim.report.terminal.console import say
 
 if TYPE_CHECKING:
-    from omi_sim.api.check import Check
+    from omi_sim.api.authoring.check import Check
 
 
 @click.command(epilog=BOT_HELP)
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def check(bot: str, players: str | None, rules: tuple[str, ...], as_json: bool, **run: Any) -> None:
     """Test a bot for speed, legality and repeatability, and see how it fares."""
     from omi_sim.api import arguments
-    from omi_sim.api.check import checking
+    from omi_sim.api.authoring.check import checking
     from omi_sim.plugins.scoring import read_rules
 
     execution, seed = arguments.read_execution(run), arguments.read_seed(run["seed"])

@@ -6,7 +6,7 @@ from omi_sim.cli.options import complete_file
 from omi_sim.errors import InputError
 from omi_sim.report.terminal.console import say
 
-_TEMPLATE = '''"""A bot for omi-sim. Try it with `omi-sim check` and `omi-sim duel`."""
+_TEMPLATE = '''"""A bot for omi-sim. Try it with `omi-sim check`, `review`, `tune` and `duel`."""
 
 from omi_sim import cards, strategy
 
@@ -44,8 +44,8 @@ _TAKEN = ("cards", "strategy", "without_aces")
 @click.argument("name", metavar="FILE", shell_complete=complete_file)
 def new(name: str) -> None:
     """Write a working, commented bot to start from."""
-    from omi_sim.kinds.commands import command_line
     from omi_sim.plugins.naming import new_bot_file
+    from omi_sim.report.terminal.commands import command_line
 
     file, function = new_bot_file(name, _TAKEN)
     try:
@@ -57,4 +57,5 @@ def new(name: str) -> None:
     except OSError as error:
         raise InputError(f"cannot write {file}: {error.strerror}") from None
     say(f"Wrote {file}. Next:")
-    say(f"  {command_line('check', file)}\n  {command_line('duel', file, 'greedy')}")
+    for words in (("check", file), ("review", file), ("tune", file), ("duel", file, "greedy")):
+        say(f"  {command_line(*words)}")

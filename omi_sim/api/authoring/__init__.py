@@ -1,0 +1,1 @@
+"""The functions that help an author with one bot."""

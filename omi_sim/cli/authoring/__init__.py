@@ -1,0 +1,1 @@
+"""The commands that help an author with one bot."""
