@@ -136,7 +136,7 @@ class ActiveRun(Generic[Result_co]):
                     raise
                 self._display.warn(f"disqualified: {error.reason.splitlines()[0]}")
                 dropped = self._runner
-                self._start_over(rest, Progress.at_start(rest))
+                self._start_over(rest, dropped.progress.settled(rest))
                 dropped.empty_files()
         self._runner.finish_files()
         if self._runner.has_tails:

@@ -39,6 +39,11 @@ def resume(
     read_run(read_path(run))  # before the lock, so that a mistyped path is not made into a folder
     with contextlib.closing(RunFolder(read_path(run))) as folder:
         saved = folder.take_over()
+        if saved.plan.tuning and games is not None:
+            raise InputError(
+                "a search is planned for its budget, and cannot be extended. To go on from its "
+                "result, tune the BOT that it printed"
+            )
         plan = dataclasses.replace(
             saved.plan,
             games=read.read_games(games, saved.plan.games),

@@ -85,6 +85,7 @@ class Arena:
     seats: Annotated[Records[SeatData], MAX_SEATS]
     entrants: BySeat
     game: int
+    line_up: int
     match: int  # which of its task's matches the worker is on
     metric: int  # 1 more than the index of the user's metric that is measuring `game`, or 0
     playing: int  # 1 while games are being played, which is when the move timeout applies

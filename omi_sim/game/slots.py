@@ -29,6 +29,12 @@ class Memory(Slots):
 
     cut_floats: set[tuple[str, int]] | None = None
 
+    def __getitem__(self, index: Any) -> Any:
+        item = super().__getitem__(index)
+        if isinstance(index, slice):  # a part of it, and no copy
+            item.cut_floats = self.cut_floats
+        return item
+
     def __setitem__(self, index: Any, value: Any) -> None:
         is_float = type(value) is not int and np.asarray(value).dtype.kind == "f"
         if is_float and self.cut_floats is not None:

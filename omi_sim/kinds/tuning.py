@@ -44,7 +44,7 @@ class Tune(Kind["TuningResult"]):
         return TuningResult(plan, progress, folder, self.command(plan))
 
     def settle(self, plan: Plan, rounds: Rounds) -> Plan:
-        if len(plan.bots) > 2:
+        if plan.tuned:
             return plan
         (given, opponent), (main, search), best = plan.bots, plan.line_ups, rounds.tune()
         tuned = _with_values(given, "tuned", best)
@@ -60,7 +60,7 @@ class Tune(Kind["TuningResult"]):
         # Together these play twice the games of one entrant, however many parameters there are.
         share = max(1, len(reverted) // 2)
         importance = replace(search, purpose="importance", bots=entrants, one_of=share)
-        line_ups = (replace(main, bots=(2, 0, 1)), search, *[importance] * bool(reverted))
+        line_ups = (replace(main, bots=(2, 0, 1)), search, *[importance] * (len(reverted) > 1))
         return replace(plan, bots=tuple(bots), line_ups=line_ups)
 
     def without(self, plan: Plan, offender: Disqualified) -> Plan | None:

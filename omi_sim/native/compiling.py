@@ -37,15 +37,13 @@ _context = registry.cpu_target.target_context
 
 # Each is told what is about to be compiled, since that takes seconds.
 compile_listeners: list[Callable[[str], None]] = []
-# `windows.py` adds to it while a function is compiled.
-cut_floats: list[tuple[str, int]] = []
 
 
 class Compiled(NamedTuple):
     """Machine code, as numba's compile result."""
 
     result: Any
-    cut_floats: tuple[tuple[str, int], ...] = ()  # files and lines that store one in a window
+    cut_floats: tuple[tuple[str, int], ...] = ()  # files and lines that store one in `view.memory`
 
     @property
     def address(self) -> int:
@@ -132,8 +130,7 @@ def _build_and_save(key: str, subject: str, build: Callable[[], Compiled]) -> Co
         listener(subject)
     with _wrapping_integers(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NumbaWarning)
-        cut_floats.clear()
-        compiled = build()._replace(cut_floats=tuple(sorted(set(cut_floats))))
+        compiled = build()
     # Dynamic globals are addresses that hold in this process alone, and the key covers no lines.
     if not (compiled.result.library.has_dynamic_globals or compiled.cut_floats):
         cache.save(key, numba.core.serialize.dumps(compiled.result._reduce()))

@@ -7,7 +7,6 @@ a plugin pays only for what it reads, and code that writes to a window does not 
 
 import itertools
 import operator
-import traceback
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -18,7 +17,7 @@ from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, models, register_model
 
-from omi_sim.native.compiling import cut_floats, intrinsic
+from omi_sim.native.compiling import intrinsic
 from omi_sim.native.kernels import NUMBA_TYPES
 from omi_sim.records import dtype_of
 
@@ -44,15 +43,6 @@ class _WindowType(types.Type):  # type: ignore[misc]
     """It holds only a name, because types are pickled with cached code."""
 
 
-class _WritableArray(types.Array):  # type: ignore[misc]
-    """A type of its own, so that storing a float in it can be noticed."""
-
-
-register_model(_WritableArray)(models.ArrayModel)
-_INTEGERS = types.Array(types.int64, 1, "C")
-_WRITABLE = _WritableArray(types.int64, 1, "C", name="memory")
-
-
 class Window:
     """The compiled form of `plain`, a class with the same fields. `name` shows in errors."""
 
@@ -73,7 +63,7 @@ class Window:
             return source.through.type
         kind = self.records[source.record].typeof(name)
         if isinstance(kind, types.Array):
-            return _WRITABLE if source.writable else types.Array(kind.dtype, kind.ndim, "C", True)
+            return types.Array(kind.dtype, kind.ndim, "C", readonly=not source.writable)
         return kind
 
     def _pack(self, context: Any, builder: Any, records: Sequence[Any]) -> Any:
@@ -159,19 +149,6 @@ def _refuse_flat_write(context: Any, builder: Any, signature: Any, values: Any) 
     _refuse_write(context, builder, signature, values, "flat")
 
 
-def _store_noting_floats(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    _, index, value = signature.args
-    # By now a single number has been cast, so this asks the compiler what it was before.
-    frames = (frame.f_locals for frame, _ in traceback.walk_stack(None))
-    step = next(each for each in frames if "value_var" in each and "self" in each)
-    before = step["self"].typeof(step["value_var"].name)
-    if isinstance(getattr(before, "dtype", before), types.Float):
-        cut_floats.append((step["self"].loc.filename, step["self"].loc.line))
-    store = context.get_function(operator.setitem, signature.return_type(_INTEGERS, index, value))
-    return store(builder, values)
-
-
-lower_builtin(operator.setitem, _WritableArray, types.Any, types.Any)(_store_noting_floats)
 lower_getattr_generic(_WindowType)(_read)
 lower_setattr_generic(_WindowType)(_refuse_write)
 

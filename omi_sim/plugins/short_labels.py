@@ -1,6 +1,6 @@
 """Short, telling names for bots whose labels the user left to us. Only reports show them."""
 
-import os
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,12 +23,10 @@ def source_of(bot: Plugin) -> str:
 
 
 def _file_names(bots: Sequence[Plugin]) -> list[str]:
-    """Their files' names, with as many folders as tell them apart."""
-    paths = [bot.path.parts for bot in bots]
-    for depth in range(1, max(map(len, paths))):
-        if len({parts[-depth:] for parts in paths}) == len(set(paths)):
-            return [os.sep.join(parts[-depth:]) for parts in paths]  # noqa: PTH118
-    return [str(bot.path) for bot in bots]
+    """Their files' names, or their paths if the names do not tell them apart."""
+    paths = [bot.path for bot in bots]
+    are_apart = len({path.name for path in paths}) == len(set(paths))
+    return [path.name if are_apart else short_path(path) for path in paths]
 
 
 def _with_parameters(stem: str, bot: Plugin, siblings: Sequence[Plugin]) -> str:
@@ -47,24 +45,25 @@ def _with_parameters(stem: str, bot: Plugin, siblings: Sequence[Plugin]) -> str:
     return f"{stem},…"
 
 
-def short_labels(bots: Sequence[Plugin]) -> list[str]:
-    """One for each bot, all different."""
+def short_labels(bots: Sequence[Plugin]) -> dict[str, str]:
+    """By each label that reports replace. A comparison may give several of its bots one label."""
+    files: dict[str, set[str]] = defaultdict(set)
+    for bot in bots:
+        files[bot.label].add(bot.file)
     namesakes: dict[str, list[Plugin]] = defaultdict(list)
-    for bot in filter(has_default_label, bots):
-        namesakes[bot.name].append(bot)
-    wanted: dict[str, str] = {}
+    for bot in {bot.label: bot for bot in bots}.values():
+        if has_default_label(bot) and len(files[bot.label]) == 1:
+            namesakes[bot.name].append(bot)
+    taken = set(files) - {bot.label for group in namesakes.values() for bot in group}
+    shown = {}
     for name, group in namesakes.items():
         by_file = len({bot.file for bot in group}) > 1
         for bot, file in zip(group, _file_names(group), strict=True):
             stem = file if by_file and bot.from_file and not bot.is_bundled else name
-            siblings = [other for other in group if other.file == bot.file]
-            wanted[bot.label] = _with_parameters(stem, bot, siblings)
-    taken, labels = {bot.label for bot in bots if bot.label not in wanted}, []
-    for bot in bots:
-        label, copy = wanted.get(bot.label, bot.label), 1
-        while bot.label in wanted and label in taken:
-            copy += 1
-            label = f"{wanted[bot.label]}#{copy}"
-        taken.add(label)
-        labels.append(label)
-    return labels
+            wanted = _with_parameters(stem, bot, [x for x in group if x.file == bot.file])
+            numbered = (f"{wanted}#{copy}" for copy in itertools.count(2))
+            shown[bot.label] = next(
+                x for x in itertools.chain([wanted], numbered) if x not in taken
+            )
+            taken.add(shown[bot.label])
+    return {label: short for label, short in shown.items() if short != label}

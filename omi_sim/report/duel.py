@@ -107,7 +107,8 @@ class DuelResult(TournamentResult):
             "higher": f"{first} is better than {second}.",
             "lower": f"{second} is better than {first}.",
             "equivalent": f"{first} and {second} are equivalent, within the tolerance.",
-            "inconclusive": f"It is inconclusive whether {first} or {second} is better.",
+            "inconclusive": f"It is not known yet whether {first} or {second} is better: "
+            "the duel is inconclusive.",
         }[self.verdict]
         if self._opponent:
             headline += f" Each sat alone among copies of {self._opponent}, on the same deals."

@@ -107,8 +107,7 @@ class Result(abc.ABC):
     @functools.cached_property
     def _short_labels(self) -> dict[str, str]:
         """By the label in the data, where reports show another."""
-        pairs = zip(self._plan.bots, short_labels(self._plan.bots), strict=True)
-        return {bot.label: short for bot, short in pairs if short != bot.label}
+        return short_labels(self._plan.bots)
 
     @functools.cached_property
     def _shown(self) -> "Result":
@@ -123,8 +122,10 @@ class Result(abc.ABC):
         playing = {label for each in self._plan.line_ups[:2] for label in self._plan.labels(each)}
         shown = {label: short for label, short in self._short_labels.items() if label in playing}
         renamed = [f"{short} is {label}" for label, short in shown.items() if "…" not in short]
-        renamed += ["… stands for more parameters"] * (len(renamed) < len(shown))
-        return [f"In the data, {', '.join(renamed)}."] * bool(renamed)
+        cut = ["A label that ends in … has all its parameters in the data."]
+        return [f"In the data, {', '.join(renamed)}."] * bool(renamed) + cut * (
+            len(renamed) < len(shown)
+        )
 
     @property
     def warnings(self) -> list[str]:

@@ -66,7 +66,9 @@ class ReviewResult(TournamentResult):
             f"{'less' if total >= 0 else 'more'} than {judge} would in its seat "
             f"({layout.level(self._confidence)} interval of the loss {span(low, high)})."
         ]
-        if (high or 0) < 0:
+        if low is None or high is None or low <= 0 <= high:
+            findings[0] += " That is too few games to tell the two apart."
+        elif high < 0:
             findings[0] += " So try a stronger --judge."
         if ((worst := self._kinds[0]).low or 0) > 0:
             findings[0] += f" It loses most in {_DOING[worst.kind]} {_WHEN[worst.stage]}."
@@ -135,7 +137,7 @@ class ReviewResult(TournamentResult):
         worst = [self._position_text(*each) for each in enumerate(self._worst(), 1)]
         heading = (
             "The worst decisions found, each measured again on fresh deals of the hidden cards. "
-            f"The table `positions` has {len(self._positions)}."
+            f"positions.csv has all {len(self._positions)}."
         )
         own = match_text.own_metrics(self._own, self._confidence)
         return [self._kinds_text(), *own, *[heading] * bool(worst), *worst]

@@ -35,15 +35,14 @@ class TuningResult(TournamentResult):
     @property
     def parameters(self) -> dict[str, Parameter] | None:
         """All of the tuned bot's, once the search has ended."""
-        return dict(self._plan.bots[2].parameters) if self._plan.bots[2:] else None
+        return dict(self._plan.tuned.parameters) if self._plan.tuned else None
 
     @property
     def bot(self) -> str | None:
         """A BOT that plays them."""
-        if self.parameters is None:
+        if (tuned := self._plan.tuned) is None:
             return None
-        tuned = self._plan.bots[2]
-        return tuned.argument or f"{source_of(tuned)},{settings_text(self.parameters)}"
+        return tuned.argument or f"{source_of(tuned)},{settings_text(tuned.parameters)}"
 
     @functools.cached_property
     def _gain(self) -> Estimate:
@@ -135,7 +134,10 @@ class TuningResult(TournamentResult):
             f"{span(low, high, 100, sign='+')})."
         )
         if (low or 0) <= 0:
-            return [f"No gain is shown for {name}, so keep its defaults. {figures}"]
+            return [
+                f"No gain is shown for {name}, so keep it as it is, or try wider --param ranges. "
+                + figures
+            ]
         mattered = [row.parameter for row in self._importance if (row.low or 0) > 0]
         remarks = [f"What mattered: {layout.listed(mattered, _MOST_NAMED)}."] * bool(mattered)
         if ends := self._at_an_end():
@@ -180,7 +182,7 @@ class TuningResult(TournamentResult):
             ]
             for row in self._importance
         ]
-        header = ["parameter", "tuned", "worth", "interval", "default", "range"]
+        header = ["parameter", "tuned", "worth", "interval", "given", "range"]
         note = (
             "A parameter's worth is the win rate, in percentage points, that the tuned bot loses "
             "if it alone is put back. The intervals hold together at "

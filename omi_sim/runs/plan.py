@@ -287,6 +287,11 @@ class Plan:
         """The first one with this purpose."""
         return next((each for each in self.line_ups if each.purpose == purpose), None)
 
+    @property
+    def tuned(self) -> Plugin | None:
+        """The bot that a tuning's search has found. It follows the given bot and the opponent."""
+        return self.bots[2] if self.tuning and len(self.bots) > 2 else None
+
     def number_of(self, purpose: str) -> int:
         """The index of that line-up."""
         return [each.purpose for each in self.line_ups].index(purpose)

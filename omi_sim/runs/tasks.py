@@ -131,6 +131,7 @@ class Turn(NamedTuple):
     trick: tuple[int, ...]
     is_scoring: bool
     metric: int | None
+    line_up: int
 
     @classmethod
     def of(cls, arena: Arena) -> "Turn":
@@ -148,6 +149,7 @@ class Turn(NamedTuple):
             tuple(state.history_card[state.trick_start : state.plays]),
             is_being_scored(state),
             arena.metric - 1 if arena.metric else None,
+            arena.line_up,
         )
 
 

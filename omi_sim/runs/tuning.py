@@ -105,7 +105,12 @@ class _Search:
                 return saved[number]
             message = "the optimiser takes another course here, so some games are played again"
             warnings.warn(message, OmiWarning, stacklevel=1)
-        outcomes = self._outcomes(number * self.effort.blocks, candidates)
+        try:
+            outcomes = self._outcomes(number * self.effort.blocks, candidates)
+        except PlayFaultError as hang:  # or a crash: the worker is gone, with its candidate
+            if not (hang.turn.entrant or hang.turn.is_scoring):
+                hang.problem += ", with some values in the ranges. --param sets narrower ones"
+            raise
         faults = [
             pair
             for pair in zip(candidates, outcomes, strict=True)

@@ -131,6 +131,26 @@ def test_a_class_may_be_reviewed_but_may_not_judge():
     assert (done.exit_code, "must be functions" in done.stderr) == (2, True)
 
 
+def test_a_slow_judge_is_named():
+    source = "import time\n@strategy(compiled=False)\ndef judge(view): time.sleep(60)"
+    done = cli("review", "greedy", "--judge", write_bot("judge.py", source), "--move-timeout", 0.5)
+    assert "bot 'judge' took more than" in done.stderr
+
+
+def test_an_opponent_that_remembers_its_cards_does_no_harm():
+    source = """
+        @strategy(compiled=False)
+        def planner(view):
+            assert view.stock or not view.memory[0] or view.memory[0] & view.held == view.held
+            view.memory[0] = 0 if view.stock else view.held
+            return lowest(view.legal)
+    """
+    result = omi_sim.review(
+        "lowest", 4, rules=ONE_HAND, judge="greedy", against=write_bot("p.py", source)
+    )
+    assert result.complete
+
+
 def test_a_faulty_judge_is_named():
     judge = write_bot("judge.py", "@strategy(compiled=False)\ndef judge(view): return 1 // 0")
     done = cli("review", "greedy", "--judge", judge, "--games", 4)

@@ -50,6 +50,7 @@ def test_the_gain_is_that_of_fresh_games_and_may_be_none(bot):
     assert result.gain_low < 0
     assert result.findings[0].startswith("No gain is shown")
     assert result.bot.startswith("planted.py:planted,level=3,keep=-0.2")
+    assert result.importance.worth[0] == result.gain
     rates = result.standings.set_index("bot").win_rate
     assert result.gain == pytest.approx(rates["tuned"] - rates[best.replace(".py", "")])
 
@@ -85,6 +86,24 @@ def test_candidates_that_break_are_ranked_last_and_told_of(bot):
     assert (done.exit_code, "All other candidates failed too" in done.stderr) == (1, True)
 
 
+def test_a_mixture_that_breaks_costs_only_the_importance():
+    source = """
+        @strategy(compiled=False)
+        def mix(view, a=0, b=0):
+            assert (a == 0) == (b == 0)
+            return lowest(view.legal)
+    """
+    result = omi_sim.tune(
+        write_bot("mix.py", source), ["a=2:3", "b=2:3"], 500, rules="hands=1", out="run"
+    )
+    assert (len(result.generations), result.gain, result.importance.worth.isna().all()) == (
+        8,
+        0,
+        True,
+    )
+    assert "cannot be extended" in cli("resume", "run", "--games", 1000).stderr
+
+
 def test_a_plain_python_class():
     source = """
         @strategy(compiled=False)
@@ -92,7 +111,8 @@ def test_a_plain_python_class():
             def __init__(self, tries=False):
                 self.tries = tries
             def __call__(self, view):
-                return highest(view.beating) if view.beating and self.tries else lowest(view.legal)
+                can_win = view.position and view.beating
+                return highest(view.beating) if can_win and self.tries else lowest(view.legal)
     """
     assert omi_sim.tune(write_bot("bot.py", source), games=1500, **QUICK).parameters == {
         "tries": True

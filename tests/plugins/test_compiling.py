@@ -213,7 +213,7 @@ def test_what_is_compiled_when(tmp_path):
         ("x = view.hold", "Did you mean 'held'"),
         ("x = view.rules.led_ace", "Did you mean 'led_ace_"),
         ("x = missing(1)", "name 'missing' is not defined"),
-        ("x = SEEN[1]", "cannot use `SEEN`"),
+        ("x = SEEN[1]", "`SEEN` is a global dict"),
         ("x = os.getpid()", "compiled=False"),
         ("x = view.legal + 'a'", "compiled=False"),
         ("for card in view.legal: pass", "A set of cards is an integer"),

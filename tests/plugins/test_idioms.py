@@ -1,13 +1,17 @@
 """Everyday Python compiles and plays as it does plain. What does not is all named at once."""
 
+import linecache
 import re
+import runpy
 import textwrap
+from pathlib import Path
 
 import pytest
 
 import omi_sim
 from omi_sim import strategy
 from omi_sim.cards import each, rank_of, suit_of
+from omi_sim.plugins.compiling.syntax import tree_of
 from tests.helpers import cli, plays_of, write_bot
 
 # Each gives a number from the view. Most keys tie often, and some draw, so that order shows.
@@ -40,13 +44,24 @@ IDIOMS = {
         "next((c for c in cards if rank_of(c) == ACE), 3) + len(list(c for c in cards if c % 2))",
         "view.table and min(rank_of(c) for c in each(view.table))",
     ],
+    "traps": [
+        "sum(c > _total for c in cards) + any([c > 30 for c in cards]) + digest(reversed(cards))",
+        "max((random_below(view, 9) for c in cards), key=lambda d: random_below(view, 3))",
+        "max((total for total in cards), key=lambda d: (d + total) % 4)",
+        "digest(in_rows([list(each(view.unseen | view.held))])) + deepest(view.table, 1)",
+        "np.array(list(each(view.held))).sum() + np.array([c for c in each(view.held)]).sum()",
+        "np.array(sorted(each(view.held), key=suit_of))[0]",
+    ],
     "lists": [
         "WHOLE[view.seat] + len(WHOLE) + (view.position in WHOLE) + sum(WHOLE) + max(WHOLE)",
         "int(10 * MIXED[view.seat] + GRID[view.seat % 2][view.position % 2] + sum(MIXED))",
+        "min(cards, key=lambda c: WHOLE.index(4) * c % 3) + digest(WHOLE[: view.position])",
+        "WHOLE.count(view.seat) + len(WHOLE.copy()) + digest(reversed(range(view.seat)))",
         "random.choice(cards) + random.choice(WHOLE) + choice([5]) + choice(view.scores)",
     ],
 }
 BOT = """
+import numpy as np
 import random
 from random import choice
 
@@ -55,6 +70,15 @@ WHOLE, MIXED, GRID = [3, 1, 4, 1], [1, 0.5, 2, 7], [[1, 2], [0.5, 3]]
 def digest(numbers):
     return sum(place * number for place, number in enumerate(numbers))
 
+def in_rows(rows):
+    rows[0].sort(key=lambda card: card % 2)
+    return rows[0]
+
+def deepest(cards, depth):
+    if depth == 0:
+        return 0
+    return max((deepest(cards, depth - 1) + c for c in each(cards)), default=0)
+
 def in_place(cards):
     cards.sort(key=suit_of, reverse=True)
     return cards
@@ -62,9 +86,9 @@ def in_place(cards):
 @strategy(compiled={})
 def bot(view, scale=1.5):
     cards = list(each(view.legal))
-    def local(card):
+    def local(card: int) -> int:
         return (card + view.plays) % 3
-    total = 0
+    total, _total = local(0), 20
 {}
     return cards[total % len(cards)]
 """
@@ -90,6 +114,52 @@ def test_a_function_object_and_a_shadowed_name():
 
     compiled = plays_of(strategy(lowest_suit))
     assert compiled == plays_of(strategy(compiled=False)(lowest_suit))
+
+
+def test_postponed_annotations_and_edited_source():
+    source = """from __future__ import annotations
+from omi_sim.cards import each
+def bot(view):
+    def worth(card: int) -> int:
+        return view.held + view.legal + card
+    return max(each(view.legal), key=worth)
+"""
+    Path("bot.py").write_text(source)
+    function = runpy.run_path("bot.py")["bot"]
+    assert tree_of(function) is not None
+    Path("bot.py").write_text(source.replace("each(view.legal)", "each(view.held)"))
+    linecache.clearcache()
+    assert tree_of(function) is None
+
+
+def test_memory_is_an_array_like_any_other():
+    source = """
+        import numpy as np
+        from numba import njit
+        @njit("int64(int64[::1])")
+        def head(array):
+            return array[0]
+        @strategy
+        def bot(view):
+            notes = view.memory if view.plays else np.zeros(4, np.int64)
+            for array in (view.memory, notes):
+                array[0] += head(view.memory)
+            return lowest(view.legal)
+    """
+    assert plays_of(write_bot("bot.py", source)) == plays_of("lowest")
+
+
+@pytest.mark.parametrize(("zero", "is_as_plain"), [("0", False), ("0.0", True)])
+def test_check_warns_if_compiling_changes_the_cards(zero, is_as_plain):
+    source = f"""
+        @strategy
+        def bot(view):
+            halves = [{zero}] * 2
+            halves[0] += 0.5
+            return highest(view.legal) if halves[0] else lowest(view.legal)
+    """
+    done = cli("check", write_bot("bot.py", source))
+    assert (done.exit_code, "other cards" not in done.stderr) == (0, is_as_plain)
 
 
 def test_an_empty_max_names_its_line():
@@ -126,6 +196,7 @@ UNSUPPORTED = """
         choice = Choice(best)  # bad: NamedTuple
         print(f"{{best / 2:.1f}}")  # bad: one by one
         seen = Counter(view.tricks)  # bad: in an array
+        any((best := card) > 9 for card in each(view.legal))  # bad: Write the loop
         return best + 0 * WORTH["ace"]  # bad: global dict
 """
 
@@ -151,6 +222,7 @@ def test_check_names_every_line_that_cannot_be_compiled(parameter):
         "x = (1, 2.5).cards",
         "x = view.scores + 'a'",
         "WHOLE[0] = 2",
+        "x = rank_of if view.seat else suit_of",
     ],
 )
 def test_other_errors_have_none_of_numbas_type_names(line):
@@ -166,6 +238,7 @@ def test_other_errors_have_none_of_numbas_type_names(line):
     [
         ("notes[0] += 0.5", True),
         ("notes[:2] = view.seat / 2", True),
+        ("part = notes[8:12]; part[0] = 0.5", True),
         ("notes[0] = int(2.5)", False),
     ],
 )

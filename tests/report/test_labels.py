@@ -32,6 +32,10 @@ def test_folders_tell_files_of_one_name_apart_and_chosen_labels_stay():
     assert shown(result) == {*(str(Path(file)) for file in files), "mine"}
 
 
+def test_a_bot_that_a_comparison_seats_twice_keeps_its_name():
+    assert "#" not in str(omi_sim.compare("penalty", games=8, length_match=False))
+
+
 def test_twelve_parameters_do_not_wreck_a_table():
     file = write_bot("bot.py", BOT.format(", ".join(f"{name}=0.5" for name in NAMES)))
     settings = ",".join(f"{name}=0.125" for name in NAMES)

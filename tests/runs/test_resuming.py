@@ -244,7 +244,7 @@ def test_reports_run_no_code_and_survive_an_unknown_deal(saved, monkeypatch):
     monkeypatch.setattr(folder, "DEAL_VERSION", 0)
     assert without_run(omi_sim.load("run")) == without_run(saved)
     for words in (["resume", "run", "--games", 80], ["replay", "run", 0]):
-        assert "deal version 1" in cli(*words).stderr
+        assert "deal version 2" in cli(*words).stderr
 
 
 def test_a_run_that_never_began_leaves_its_folder_free():

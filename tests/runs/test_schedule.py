@@ -14,7 +14,7 @@ def chunk_times(blocks, per_block, overhead):
     schedule, times = Schedule(plan, Progress.at_start(plan), looks=False), []
     while chunk := schedule.next_chunk(workers=2):
         times.append(overhead + per_block * (chunk.stop - chunk.start))
-        schedule.note_time(chunk, ChunkResult({}, 0, times[-1], overhead, (), {}))
+        schedule.note_time(chunk, ChunkResult({}, 0, times[-1], overhead, (), {}, {}, ()))
     return times
 
 

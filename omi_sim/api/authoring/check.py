@@ -42,6 +42,8 @@ _SECONDS_PER_SETTING = 0.1
 _SECONDS_PER_OPPONENT = 3.0
 _MOST_GAMES = 20_000
 _HANDS_PER_GAME = 7
+_PLAIN_BLOCKS = 2
+_SLOWEST_TRIED_PLAIN = 20_000  # hands a second, compiled
 
 
 class Strength(TypedDict):
@@ -52,6 +54,11 @@ class Strength(TypedDict):
     win_rate: float | None
     win_rate_low: float | None
     win_rate_high: float | None
+
+
+def _with_transcripts(plan: Plan) -> Job:
+    options = dataclasses.replace(plan.options, streams={"transcripts": StreamTarget("")})
+    return Job(dataclasses.replace(plan, options=options))
 
 
 class Check:
@@ -112,9 +119,7 @@ class Check:
     def repeatability(self) -> dict[str, float]:
         """Plays the same games again after others, in the same process, and compares the cards."""
         blocks = min(50, self._games_in(_SECONDS_PER_SETTING))
-        plan = self._plan(0, self.rules, 8 * blocks)
-        options = dataclasses.replace(plan.options, streams={"transcripts": StreamTarget("")})
-        job = Job(dataclasses.replace(plan, options=options))
+        job = _with_transcripts(self._plan(0, self.rules, 8 * blocks))
         first = self._chunk(job, 0, blocks).streams["transcripts"].splitlines()
         for start in (1, 2):
             self._chunk(job, blocks, blocks + start)
@@ -128,6 +133,19 @@ class Check:
                         self.bot.label,
                     )
         return {"games": len(first)}
+
+    def is_as_plain(self) -> bool | None:
+        """Whether it plays the same cards as plain Python. None if that cannot be told quickly."""
+        if not self.bot.compiled or self._hands_per_second < _SLOWEST_TRIED_PLAIN:
+            return None
+        plan = self._plan(0, self.rules, _PLAIN_BLOCKS)
+        plain = dataclasses.replace(self.bot, compiled=False)
+        plans = plan, dataclasses.replace(plan, bots=(plain, *plan.bots[1:]))
+        try:
+            one, other = (self._chunk(_with_transcripts(x), 0, _PLAIN_BLOCKS) for x in plans)
+        except BotError:  # it may use what only numba has
+            return None
+        return one.streams == other.streams
 
     def strength(self) -> Iterator[Strength]:
         """Alone among copies of each fast bot."""

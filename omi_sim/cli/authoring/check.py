@@ -9,7 +9,7 @@ import click
 from omi_sim.cli.options import BOT_HELP, complete_bot, rules_options, worker_options
 from omi_sim.errors import BotError
 from omi_sim.report.terminal import layout
-from omi_sim.report.terminal.console import say
+from omi_sim.report.terminal.console import note, say
 
 if TYPE_CHECKING:
     from omi_sim.api.authoring.check import Check
@@ -56,6 +56,13 @@ def _run_steps(trial: "Check", report: dict[str, Any], show: Callable[[str], Non
     show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch{own}")
     run["repeatability"] = trial.repeatability()
     show("Repeatable: yes, the same seed plays the same cards")
+    run["is_as_plain"] = trial.is_as_plain()
+    if run["is_as_plain"] is False:
+        note(
+            "warning: compiled, it plays other cards than as plain Python. Look for a float put "
+            "into a list of integers (write [0.0] * 4), an integer to a negative power (write "
+            "2.0 ** -n), or integers beyond 64 bits"
+        )
     run["standings"], report["passed"] = list(trial.strength()), True
     lines = [
         [

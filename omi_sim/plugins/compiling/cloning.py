@@ -18,6 +18,7 @@ import numpy as np
 from omi_sim.native import dispatchers
 from omi_sim.native.calls import present
 from omi_sim.plugins.compiling.idioms import everyday_code, frozen_list
+from omi_sim.plugins.compiling.loops import OWN
 from omi_sim.plugins.compiling.syntax import code_objects
 from omi_sim.plugins.origins import is_users_module
 
@@ -76,6 +77,11 @@ class Clone:
         outer = (copy.__code__ for copy in self._plain_copies)
         return [code for function in outer for code in code_objects(function)]
 
+    @property
+    def helpers(self) -> list[Helper]:
+        """numba's objects for it and for all that it calls."""
+        return list(self._copies.values())
+
     def compile_declared_signatures(self) -> None:
         """Holds helpers that the user compiled with signatures to those, as numba would."""
         for copy, signatures in reversed(self._declared):
@@ -89,7 +95,7 @@ class Clone:
             self._note("again", list(self._copies).index(function))
             return self._copies[function]
         code = everyday_code(function) if self._rewrites else function.__code__
-        namespace: dict[str, object] = {"__name__": __name__, "_present": present}
+        namespace: dict[str, object] = {"__name__": __name__, f"{OWN}present": present}
         cells = tuple(CellType() for _ in code.co_freevars)
         # numba has no keyword-only arguments, so they become ordinary ones.
         positional = code.replace(

@@ -10,6 +10,7 @@ from omi_sim.game.view import View
 from omi_sim.native.calls import as_integer, unpack_parameters
 from omi_sim.native.compiling import Compiled, compile_cached
 from omi_sim.native.kernels import compile_entry_point
+from omi_sim.native.stores import floats_stored_in_memory
 from omi_sim.plugins.compiling.cloning import Clone
 from omi_sim.plugins.compiling.errors import explain_compile_error
 from omi_sim.plugins.decorator import BOT, DECORATORS, Definition
@@ -34,7 +35,7 @@ def build_bot_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) ->
         return as_integer(choose_card(view, *unpack_parameters(seat_data.parameters, examples)))
 
     entry.__qualname__ = name
-    return compile_entry_point(entry)
+    return compile_entry_point(entry)._replace(cut_floats=floats_stored_in_memory(clone.helpers))
 
 
 def compile_plugin(

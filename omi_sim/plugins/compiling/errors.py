@@ -33,9 +33,11 @@ _TYPE_NAMES = (
     (r"(?:reflected |ListType|\b)(list|set)[(\[](\w+)[)\]]", r"a \1 of \2"),
     (r"DictType\[[^\]]*\]", "a dict"),
     (r"OptionalType\((\w+)\)", r"\1 or None"),
-    (r"\bu?int\d+\b", "int"),
-    (r"\bfloat64\b", "float"),
+    (r"(?<!np\.)\bu?int\d+\b", "int"),
+    (r"(?<!np\.)\bfloat64\b", "float"),
     (r"\bfloat32\b", "32-bit float"),
+    (r"['`]?closure__locals_\w*['`]?|'\$[\w.]+'", "a value"),
+    (r"Function\(<function (\w+) at \w+>\)", r"the function \1"),
     (r"unicode_type", "str"),
     (r"\bnone\b", "None"),
 )
@@ -58,6 +60,15 @@ _CAUSES = (
         r"setitem\((Uni)?Tuple",
         "it changes a tuple or a global list. Use view.memory[i] or an array",
     ),
+    (
+        r"Cannot capture the non-constant value associated with variable '(\w+)'",
+        r"an inner function that uses `\1` is passed on or never called. Make it a helper, with "
+        r"`\1` as an argument",
+    ),
+    (r"list\(undefined\)", "an empty list gets no items. Give it a type: [0][:0] for integers"),
+    (r"dtype=Function\(<class '(int|float)'>", r"it needs dtype=np.\g<1>64"),
+    (r">>> (?:impl_)?get\(DictType", "it uses `.get` on a dict. Count in an array: np.zeros(4)"),
+    (r">>> (shuffle|choice)\((?:reflected )?list", r"this `\1` takes an array: np.array(cards)"),
     (r"yield in a closure|UnsupportedBytecode.*generator", _NO_SOURCE),
     (r"setitem\(readonly array|Cannot modify readonly|read-?only array.*output", _READ_ONLY),
     (r"^'NoneType' object has no attribute 'args'$", _READ_ONLY),  # `+=` on a read-only array
@@ -75,7 +86,7 @@ _CAUSES = (
     ),
     (
         r"Cannot unify (.+?) and (.+?) for '(\w+)",
-        r"`\3` holds both \1 and \2. Give each a variable",
+        r"`\3` holds both \1 and \2. Give each a variable, or write 0.0 for a 0 among floats",
     ),
     (r"Cannot unify (.+?) and (.+?) for '\$", r"one expression gives both \1 and \2"),
     (r"Can't unify return type[^\n]*", "its `return` statements give different types"),
@@ -101,6 +112,8 @@ def explain_compile_error(
         # numba's own error counts only if it is another, of which we know the cause.
         if place and place not in dict(problems) and _known_cause(text, plugin.role):
             problems.append(Problem(place, cause))
+        place, cause = problems[0]
+    if len(problems) > 1:
         way_out = [_WAY_OUT.replace("that line", "those lines")] * (plugin.role == BOT)
         return plugin.error(
             "\n".join([f"{plugin.title} cannot be compiled:", listed(problems), *way_out])

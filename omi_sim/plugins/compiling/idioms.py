@@ -8,83 +8,58 @@ same order, and no more.
 import ast
 import itertools
 import numbers
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
+from omi_sim.plugins.compiling.loops import OWN, TEMPLATES, Use
 from omi_sim.plugins.compiling.syntax import code_objects, compiled, outer_values, tree_of
 
 _LONGEST_TUPLE = 1000  # numba's limit
-
-# For each function: what comes before its loop, in it, and after it. In the loop, `_item` is the
-# item and KEY is its key. `_extra` is the default, the start or whether to reverse.
-# `_present` is `native.calls.present`.
-_BEST = """
-_key = KEY
-if not _found or _key {} _present(_best_key):
-    _best, _best_key, _found = _item, _key, True
-"""
-_NO_BEST = "_best, _best_key, _found = None, None, False"
-_THE_BEST = "if _found: return _present(_best)\nNONE"
-_IN_ORDER = """
-_order = list(range(len(_keys)))
-for _next in range(1, len(_keys)):
-    _place = _next
-    while _place:
-        _earlier, _later = _keys[_order[_place - 1]], _keys[_next]
-        if not (_earlier < _later if _extra else _later < _earlier):
-            break
-        _order[_place] = _order[_place - 1]
-        _place -= 1
-    _order[_place] = _next
-return [_items[_index] for _index in _order]
-"""
-_LOOPS = {
-    "min": (_NO_BEST, _BEST.format("<"), _THE_BEST),
-    "max": (_NO_BEST, _BEST.format(">"), _THE_BEST),
-    "sorted": ("_items, _keys = [], []", "_items.append(_item)\n_keys.append(KEY)", _IN_ORDER),
-    "list": ("_items = []", "_items.append(_item)", "return _items"),
-    "sum": ("_total = _extra", "_total = _total + _item", "return _total"),
-    "any": ("", "if _item: return True", "return False"),
-    "all": ("", "if not _item: return False", "return True"),
-    "next": ("", "return _item", "NONE"),
-}
-TAKE_GENERATORS = frozenset(_LOOPS)
-# The name of each one's second argument, and its value if it is left out.
-_EXTRAS = {"sum": ("start", 0), "sorted": ("reverse", False)}
-_WHEN_EMPTY = {"next": "raise StopIteration"} | {
-    name: f"raise ValueError('{name}() of nothing')" for name in ("min", "max")
-}
+_TAKE_KEYS = ("min", "max", "sorted", ".sort")
+# The name of each one's further argument, and its value if that is left out. Others have `default`.
+_EXTRAS = {"sum": ("start", 0), "sorted": ("reverse", False), ".sort": ("reverse", False)}
 
 
-def _at(place: ast.AST, source: str) -> list[ast.stmt]:
-    """Statements whose errors name the user's line."""
-    statements = ast.parse(source).body
-    for node in itertools.chain.from_iterable(map(ast.walk, statements)):
-        ast.copy_location(node, place)
-    return statements
+def _names_in(node: ast.AST) -> list[str]:
+    return [each.id for each in ast.walk(node) if isinstance(each, ast.Name)]
 
 
-def _indented(lines: Iterable[str]) -> list[str]:
-    return ["    " + line for text in lines for line in text.splitlines()]
+def _is_each(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "each"
 
 
-def _loop_over(items: ast.expr, body: list[str]) -> tuple[ast.expr, list[str]]:
-    """What to pass as `_source`, and the lines that run `body` for each `_item`."""
-    if not isinstance(items, ast.GeneratorExp):
-        return items, ["for _item in _source:", *_indented(body)]
-    lines = [f"_item = ({ast.unparse(items.elt)})", *body]
-    for clause in reversed(items.generators):
-        for condition in reversed(clause.ifs):
-            lines = [f"if ({ast.unparse(condition)}):", *_indented(lines)]
-        source = "_source" if clause is items.generators[0] else f"({ast.unparse(clause.iter)})"
-        lines = [f"for {ast.unparse(clause.target)} in {source}:", *_indented(lines)]
-    return items.generators[0].iter, lines
+def has_walrus(node: ast.AST) -> bool:
+    """In a generator, `:=` sets a variable of the function around it. Our loops cannot."""
+    return isinstance(node, ast.GeneratorExp) and any(
+        isinstance(x, ast.NamedExpr) for x in ast.walk(node)
+    )
 
 
-def _key_of_item(key: ast.expr | None) -> str:
-    text = ast.unparse(key) if key else "None"
-    return "_item" if text == "None" else f"({text})(_item)"
+def _use_of(name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) -> Use | None:
+    """None if numba had better have the call as it is."""
+    given = {keyword.arg: keyword.value for keyword in keywords}
+    key = given.pop("key", None) if name in _TAKE_KEYS else None
+    key = None if key and ast.unparse(key) == "None" else key
+    extra_name, usual = _EXTRAS.get(name, ("default", None))
+    extra = given.pop(extra_name, None if usual is None else ast.Constant(usual))
+    if given or not arguments or any(isinstance(each, ast.Starred) for each in arguments):
+        return None
+    items, *more = arguments
+    if more and name in _TAKE_KEYS:
+        return Use(name, ast.Tuple(arguments, ast.Load()), key) if key else None
+    numba_lacks = name in ("any", "all", "reversed") or (_is_each(items) and name != "list")
+    if not (keywords or numba_lacks or isinstance(items, ast.GeneratorExp)):
+        return None
+    # `sorted` takes all its items before any key. And a key must not see a generator's variables.
+    is_apart = key and (name == "sorted" or {*_bound_by(items)} & _free_in(key))
+    if is_apart and isinstance(items, ast.GeneratorExp):
+        items = ast.copy_location(ast.ListComp(items.elt, items.generators), items)
+    return Use(name, items, key, more[0] if more else extra)
+
+
+def _free_in(key: ast.expr) -> set[str]:
+    return {*_names_in(key)} - {*_bound_by(key)}
 
 
 def _bound_by(node: ast.AST) -> list[str]:
@@ -95,10 +70,13 @@ def _bound_by(node: ast.AST) -> list[str]:
 
 
 class _Rewriter(ast.NodeTransformer):
-    """Of one function. `shadowed` are the names that are not Python's own there."""
+    """Of one function. `shadowed` are the names that are not Python's own there, and `lists` those
+    of global lists.
+    """
 
-    def __init__(self, shadowed: set[str]) -> None:
-        self.loops = 0
+    def __init__(self, shadowed: set[str], lists: set[str]) -> None:
+        self.changes = 0
+        self._lists = lists
         self._shadowed = shadowed
         self._hoisted: list[ast.stmt] = []
         self._inner_names: list[str] = []  # of the lambdas and comprehensions that we are in
@@ -132,64 +110,51 @@ class _Rewriter(ast.NodeTransformer):
     def _expression(self, node: ast.expr) -> ast.expr:
         return super().visit(node)  # type: ignore[no-any-return]
 
-    def visit_Expr(self, node: ast.Expr) -> ast.AST:
-        match node.value:
-            case ast.Call(ast.Attribute(ast.Name(name), "sort"), [], [_, *_] as keywords):
-                call = ast.Call(ast.Name("sorted"), [ast.Name(name)], keywords)
-                if "sorted" not in self._shadowed and {x.arg for x in keywords} <= {
-                    "key",
-                    "reverse",
-                }:
-                    return self.generic_visit(_at(node, f"{name}[:] = {ast.unparse(call)}")[0])
-        return self.generic_visit(node)
+    def _as_list(self, node: ast.expr) -> ast.expr:
+        """A global list is frozen as a tuple. It is copied back only for what a tuple lacks."""
+        if not (isinstance(node, ast.Name) and node.id in self._lists):
+            return self._expression(node)
+        self.changes += 1
+        return ast.copy_location(ast.Call(ast.Name("list", ast.Load()), [node], []), node)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if node.attr not in ("copy", "count", "index"):
+            return self.generic_visit(node)
+        node.value = self._as_list(node.value)
+        return node
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        if not (isinstance(node.slice, ast.Slice) and isinstance(node.ctx, ast.Load)):
+            return self.generic_visit(node)
+        node.value, node.slice = self._as_list(node.value), self._expression(node.slice)
+        return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        name = node.func.id if isinstance(node.func, ast.Name) else ""
-        arguments = self._arguments(name, node) if name in _LOOPS.keys() - self._shadowed else None
-        return (
-            self.generic_visit(node) if arguments is None else self._as_loop(name, node, *arguments)
-        )
+        use = None
+        match node.func, node.args:
+            case ast.Name(name), _ if name in TEMPLATES and name not in self._shadowed:
+                use = _use_of(name, node.args, node.keywords)
+            case ast.Attribute(items, "sort"), [] if node.keywords:
+                use = _use_of(".sort", [items], node.keywords)
+            case ast.Attribute(_, "array"), [ast.ListComp(item, [first, *rest]), *_] if _is_each(
+                first.iter
+            ):
+                node.args[0] = self._as_loop(
+                    Use("list", ast.GeneratorExp(item, [first, *rest])), node
+                )
+        if use is None or has_walrus(use.items):
+            return self.generic_visit(node)
+        return self._as_loop(use, node)
 
-    def _arguments(
-        self, name: str, call: ast.Call
-    ) -> tuple[ast.expr, ast.expr | None, ast.expr | None] | None:
-        """Its items, key and extra; or None if numba had better have the call as it is."""
-        given = {keyword.arg: keyword.value for keyword in call.keywords}
-        has_keys = name in ("min", "max", "sorted")
-        key = given.pop("key", None) if has_keys else None
-        extra_name, usual = _EXTRAS.get(name, ("default", None))
-        extra = given.pop(extra_name, None)
-        if given or not call.args or any(isinstance(each, ast.Starred) for each in call.args):
-            return None
-        items, *more = call.args
-        if more and has_keys:
-            return (ast.Tuple(call.args, ast.Load()), key, None) if key else None
-        is_each = isinstance(items, ast.Call) and ast.unparse(items.func).endswith("each")
-        if not (call.keywords or isinstance(items, ast.GeneratorExp) or is_each):
-            return None
-        extra = more[0] if more else extra
-        return items, key, ast.Constant(usual) if extra is None and usual is not None else extra
-
-    def _as_loop(
-        self,
-        name: str,
-        call: ast.Call,
-        items: ast.expr,
-        key: ast.expr | None,
-        extra: ast.expr | None,
-    ) -> ast.expr:
-        before, each, after = _LOOPS[name]
-        if key and isinstance(items, ast.GeneratorExp):  # whose variables the key must not see
-            items = ast.copy_location(ast.ListComp(items.elt, items.generators), items)
-        ending = after.replace("NONE", "return _extra" if extra else _WHEN_EMPTY.get(name, ""))
-        source, loop = _loop_over(items, [each.replace("KEY", _key_of_item(key))])
-        passed = {"_source": source} | ({"_extra": extra} if extra else {})
-        own = set(_bound_by(items)) if isinstance(items, ast.GeneratorExp) else set()
-        passed |= {x: ast.Name(x, ast.Load()) for x in self._inner_names if x not in own}
-        self.loops += 1
-        function = f"_{name}_{self.loops}"
-        body = _indented([before, *loop, ending])
-        (definition,) = _at(call, "\n".join([f"def {function}({', '.join(passed)}):", *body]))
+    def _as_loop(self, use: Use, call: ast.Call) -> ast.expr:
+        own = _bound_by(use.items) if isinstance(use.items, ast.GeneratorExp) else []
+        inner = {name: ast.Name(name, ast.Load()) for name in self._inner_names if name not in own}
+        passed = use.arguments | inner
+        self.changes += 1
+        function = f"{OWN}loop_{self.changes}"
+        (definition,) = ast.parse(use.definition(function, passed)).body
+        for part in ast.walk(definition):  # so that its errors name the user's line
+            ast.copy_location(part, call)
         arguments = list(map(self._expression, passed.values()))
         self._hoisted += self.visit(definition)  # type: ignore[arg-type]
         return ast.copy_location(ast.Call(ast.Name(function, ast.Load()), arguments, []), call)
@@ -213,7 +178,8 @@ def frozen_list(values: list[Any]) -> tuple[Any, ...] | None:
 
     items = leaves(values)
     is_plain = all(isinstance(each, numbers.Real | tuple) for each in items)
-    if not (items and is_plain and len(values) <= _LONGEST_TUPLE):
+    is_ragged = len({len(each) for each in values if isinstance(each, list)}) > 1
+    if is_ragged or not (items and is_plain and len(values) <= _LONGEST_TUPLE):
         return None
     is_whole = all(isinstance(each, numbers.Integral | tuple) for each in items)
     kind = bool if all(type(each) is bool for each in items) else int if is_whole else float
@@ -224,8 +190,10 @@ def everyday_code(function: FunctionType) -> CodeType:
     """Its code, with any such idioms rewritten."""
     code = function.__code__
     names = {name for each in code_objects(code) for name in each.co_names}
-    if not names & {*_LOOPS, "sort"} or (tree := tree_of(function)) is None:
+    outer, own = outer_values(function), set(_local_names(code))
+    lists = {name for name in names - own if isinstance(outer.get(name), list)}
+    if not (lists or names & {*TEMPLATES, "sort", "array"}) or (tree := tree_of(function)) is None:
         return code
-    rewriter = _Rewriter({*outer_values(function), *_local_names(code)})
+    rewriter = _Rewriter({*outer, *own}, set() if "list" in {*outer, *own} else lists)
     rewriter.generic_visit(tree)
-    return compiled(tree, code) if rewriter.loops else code
+    return compiled(tree, code) if rewriter.changes else code

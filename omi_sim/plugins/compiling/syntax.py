@@ -1,6 +1,9 @@
 """Finds the syntax tree of a user's function, and the other functions that it reaches."""
 
+import __future__
+
 import ast
+import bisect
 import copy
 import dis
 import functools
@@ -11,7 +14,7 @@ from types import CodeType, FunctionType, ModuleType
 from omi_sim.plugins.origins import is_library_file, is_users_module
 
 # A notebook compiles each statement apart, which changes how a module's functions are called.
-_VARYING_STEPS = {"LOAD_ATTR", "LOAD_METHOD", "PUSH_NULL", "EXTENDED_ARG", "NOP"}
+_PADDING = {"PUSH_NULL", "EXTENDED_ARG", "NOP"}
 
 
 def code_objects(code: CodeType) -> Iterator[CodeType]:
@@ -23,23 +26,30 @@ def code_objects(code: CodeType) -> Iterator[CodeType]:
 
 
 def compiled(tree: ast.FunctionDef, like: CodeType) -> CodeType:
-    """The code of a function, with the file and the free variables of another."""
+    """The code of a function, with the name, the file and the free variables of another."""
     module = ast.parse(f"def outer({', '.join(like.co_freevars)}): pass")
     module.body[0].body = [tree]  # type: ignore[attr-defined]
-    whole = compile(ast.fix_missing_locations(module), like.co_filename, "exec", dont_inherit=True)
+    flags = like.co_flags & __future__.annotations.compiler_flag
+    whole = compile(ast.fix_missing_locations(module), like.co_filename, "exec", flags, True)
     outer = next(each for each in whole.co_consts if isinstance(each, CodeType))
-    return next(each for each in outer.co_consts if isinstance(each, CodeType))
+    own = next(each for each in outer.co_consts if isinstance(each, CodeType))
+    return own.replace(co_name=like.co_name, co_qualname=like.co_qualname)
 
 
-def _shape(outer: CodeType) -> list[object]:
-    return [
-        (code.co_names, step.opname, step.argrepr if step.opcode not in dis.hasjrel else "")
-        if step.opname != "LOAD_GLOBAL" and not isinstance(step.argval, CodeType | frozenset)
-        else step.opname
-        for code in code_objects(outer)
-        for step in dis.get_instructions(code)
-        if step.opname not in _VARYING_STEPS
-    ]
+def _steps(code: CodeType) -> Iterator[tuple[str, object]]:
+    """What it does, without what depends on how its module was compiled."""
+    steps = [step for step in dis.get_instructions(code) if step.opname not in _PADDING]
+    offsets = [step.offset for step in steps]
+    for step in steps:
+        operand = step.argval
+        if step.opcode in dis.hasjrel:
+            operand = bisect.bisect_left(offsets, operand)
+        name = step.opname.replace("LOAD_METHOD", "LOAD_ATTR")
+        yield name, None if isinstance(operand, CodeType) else operand
+
+
+def _shape(outer: CodeType) -> list[tuple[str, object]]:
+    return [step for code in code_objects(outer) for step in _steps(code)]
 
 
 @functools.lru_cache(64)
@@ -54,13 +64,13 @@ def _functions_in(source: str) -> list[ast.FunctionDef | ast.Lambda]:
 def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
     """A copy without what is evaluated where it is defined. A lambda becomes a `def`."""
     node = copy.deepcopy(node)
-    (tree,) = ast.parse("def function(): pass").body
+    (tree,) = ast.parse("def _omi_function(): pass").body  # no name that it might call
     assert isinstance(tree, ast.FunctionDef)
     tree.args = node.args
     if isinstance(node, ast.Lambda):
         tree.body = [ast.copy_location(ast.Return(node.body), node)]
     else:
-        tree.name, tree.body = node.name, node.body
+        tree.body = node.body
     tree.args.defaults, tree.args.kw_defaults = [], [None] * len(tree.args.kwonlyargs)
     for argument in ast.walk(tree.args):
         if isinstance(argument, ast.arg):

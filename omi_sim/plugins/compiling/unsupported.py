@@ -7,12 +7,14 @@ refuses anything by itself.
 import ast
 import dataclasses
 import enum
+import random
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import NamedTuple
 
 from omi_sim.plugins.compiling.float_widths import mixed_widths
-from omi_sim.plugins.compiling.idioms import TAKE_GENERATORS, frozen_list
+from omi_sim.plugins.compiling.idioms import frozen_list, has_walrus
+from omi_sim.plugins.compiling.loops import TEMPLATES
 from omi_sim.plugins.compiling.syntax import outer_values, reached_from, tree_of
 from omi_sim.plugins.origins import Place
 
@@ -20,14 +22,15 @@ TEXT_ONLY = "`{}` works in plain Python only. To print in one game, use `replay 
 _TEXT_HELPERS = {"card_text", "cards_text", "parse_card", "parse_cards", "parse_card_list"}
 _FORMAT = 'a format string. Give print its values one by one: print("p", p)'
 _NESTED = (
-    "a dict that holds sets or lists. Use an array with a place for each key. A set of cards or "
-    "suits is an integer: voids[seat] |= 1 << suit"
+    "a dict that holds sets or lists. Use an array, such as np.zeros(6, np.int64). A set of cards "
+    "or suits is an integer: voids[seat] |= 1 << suit"
 )
 _LIBRARIES = {
     "collections": "Count or collect in an array: np.zeros(52, np.int64)",
     "copy": "Lists and arrays have .copy()",
     "functools": "Write a plain function",
     "itertools": "Write the loops out",
+    "operator": "Write a lambda",
     "statistics": "Use np.mean, np.median or np.std of an array",
 }
 _STATEMENTS: dict[type, str] = {
@@ -61,7 +64,10 @@ def _on_value(name: str, value: object) -> str | None:
     home = str(getattr(value, "__module__", "")).lstrip("_")
     if home == "omi_sim.cards" and name in _TEXT_HELPERS:
         return TEXT_ONLY.format(name)
-    if home in _LIBRARIES and callable(value) and name != "namedtuple":
+    if getattr(value, "__func__", None) is random.Random.choices:
+        return f"random.{name} cannot be compiled. Use random.choice, or random_card(view, cards)"
+    is_fine = name == "namedtuple" or (home == "operator" and not isinstance(value, type))
+    if home in _LIBRARIES and callable(value) and not is_fine:
         return f"`{name}` from {home} cannot be compiled. {_LIBRARIES[home]}"
     if isinstance(value, type):
         return _on_class(name, value)
@@ -73,7 +79,7 @@ def _on_value(name: str, value: object) -> str | None:
         return f"`{name}` is a global set. Use a tuple, or for cards an integer from parse_cards"
     if isinstance(value, list) and frozen_list(value) is None:
         return (
-            f"the global list `{name}` must hold 1 to 1,000 numbers, and never change. Use "
+            f"the global list `{name}` must hold 1 to 1,000 numbers or rows of one length. Use "
             "np.array for more, and view.memory for what changes"
         )
     return None
@@ -94,6 +100,10 @@ def _on_syntax(node: ast.AST) -> str | None:
             return _NESTED
         case ast.Call(ast.Attribute(_, "setdefault"), [_, value]) if _is_collection(value):
             return _NESTED
+        case ast.Starred(_, ast.Store()):
+            return "a starred assignment. Index and slice: first, rest = cards[0], cards[1:]"
+        case ast.Call(ast.Name("len"), [ast.Call(ast.Name("each"))]):
+            return "`each` has no length. Use count(cards)"
         case ast.ExceptHandler(_, str()):
             return "`except … as`. Test for the case before it can fail"
     return _STATEMENTS.get(type(node))
@@ -111,10 +121,10 @@ def _in_tree(
         match node:
             case _ if node in skipped:
                 continue
-            case ast.Call(ast.Name(name), [ast.GeneratorExp() as taken, *_]) if (
-                name in TAKE_GENERATORS
-            ):
+            case ast.Call(ast.Name(name), [ast.GeneratorExp() as taken, *_]) if name in TEMPLATES:
                 skipped.add(taken)
+                if has_walrus(taken):
+                    yield node, "`:=` in a generator. Write the loop out"
             case ast.GeneratorExp():
                 yield node, "a generator in this place. Write it in square brackets, as a list"
             case ast.Name(name) if name not in own:

@@ -167,9 +167,9 @@ def _best(rows: list[EffectRow], merit: Callable[[float], float]) -> str | None:
     beaten = [row for row in rows if _is_surely_better(best, row, merit)]
     if not any(_differ(row, best) for row in beaten):
         return None
-    rivals = len(rows) - len(beaten) - 1
+    rivals = [row.variant for row in rows if row is not best and row not in beaten]
     asides = [f"target {best.target:,}"] * best.length_matched
-    asides += [f"not clearly ahead of {rivals} more"] * bool(rivals)
+    asides += [f"not clearly ahead of {listed(rivals, 2)}"] * bool(rivals)
     return best.variant + f" ({'; '.join(asides)})" * bool(asides)
 
 

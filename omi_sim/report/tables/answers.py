@@ -79,6 +79,7 @@ class Answer(NamedTuple):
     def quoted(self) -> list[PanelRow]:
         """The rows whose sizes stand beside the verdict."""
         rows = self.rows if self.verdict == "depends" else self.leading
+        rows = [row for row in rows if row.has_moved or not self.has_moved]
         return [row for row in rows if row.difference is not None]
 
     @property

@@ -80,7 +80,7 @@ def _call(texts: dict[str, str], mistake: Mistake, rules: Rules) -> str:
 
 def _positions(progress: Progress, rules: Rules, confidence: float) -> Iterator[PositionRow]:
     together = adjusted(confidence, len(progress.mistakes))
-    for mistake in progress.mistakes:
+    for mistake in (each for each in progress.mistakes if each.costs):
         history, start = (
             list(map(card_text, mistake.history)),
             len(mistake.history) - mistake.position,

@@ -40,12 +40,13 @@ def importance_rows(plan: Plan, progress: Progress) -> Table[Importance]:
     """The most important first. Their intervals hold together."""
     assert plan.tuning is not None
     defaults = plan.bots[0].parameters
-    tuned = plan.bots[2].parameters if plan.bots[2:] else {}
+    tuned = plan.tuned.parameters if plan.tuned else {}
     changed = [x.name for x in plan.tuning.ranges if tuned and tuned[x.name] != defaults[x.name]]
     together = adjusted(plan.options.confidence, len(changed))
+    purpose = "importance" if len(changed) > 1 else "main"  # where the one is all of the gain
     worths = {
         name: gap_between(sums, 0, entrant, together)
-        for sums in all_match_sums(plan, progress, "importance", plan.matches[0])
+        for sums in all_match_sums(plan, progress, purpose, plan.matches[0])
         for entrant, name in enumerate(changed, 1)
     }
     rows = (

@@ -108,7 +108,7 @@ def _legend(compared: Compared) -> Iterator[str]:
         rows = [row for row in answers.panel.rows if row.metric == metric.name]
         return phrases.whom(plan, dict.fromkeys(x.line_up for x in Answer(metric, rows).leading))
 
-    yield "Sizes are changes from the base, in percentage points unless marked %."
+    yield "The base's row has levels, and the others changes: in percentage points unless marked %."
     yield f"Skill is for {measured_by(SKILL)}, and the rest for {measured_by(LENGTH)}."
     if answers.has_trained_players:
         stronger, _ = phrases.skill_bots(plan)

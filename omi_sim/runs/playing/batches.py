@@ -41,7 +41,7 @@ class MatchInPlay:
         self._line_up = loaded.plan.line_ups[line_up]
         self.arenas = new_arenas(self._line_up.matches[match].rules, loaded.buffer)
         self._arena = overlay(Arena, self.arenas)
-        self._arena.match = match
+        self._arena.line_up, self._arena.match = line_up, match
 
     def occupants(self) -> Matrix:
         """Has each entrant join the arena, and gives a row with its `Occupant`."""

@@ -81,19 +81,29 @@ class Reviewer:
 
     def _costs(
         self, position: Records[Position], game: int, stage: int, deals: int
-    ) -> tuple[int, int]:
+    ) -> tuple[int, ...]:
+        """Their sum and that of their squares; nothing if a bot broke in such a deal.
+
+        One that remembers its true cards may well do so, and that is no fault of its own.
+        """
         self._pair[:1] = position  # type: ignore[index]
         overlay(Arena, self._match.arenas).game = game
         key = subkey(subkey(self._key, game), stage)
-        return cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)
+        try:
+            return cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)
+        except Exception:
+            return ()
 
     def _sifted(
         self, game: int, positions: Records[Position]
     ) -> Iterator[tuple[Mistake, Records[Position]]]:
         suspicion = dict.fromkeys(range(len(positions)), 0)
         for stage, (deals, kept) in enumerate(_STAGES):
-            for index in suspicion:
-                suspicion[index] += self._costs(positions[index : index + 1], game, stage, deals)[0]
+            suspicion = {
+                index: so_far + sums[0]
+                for index, so_far in suspicion.items()
+                if (sums := self._costs(positions[index : index + 1], game, stage, deals))
+            }
             suspicion = dict(sorted(suspicion.items(), key=lambda item: -item[1])[:kept])
         for index, total in suspicion.items():
             position = positions[index : index + 1].copy()
@@ -111,7 +121,7 @@ class Reviewer:
 
         def measured(mistake: Mistake) -> Mistake:
             sums = self._costs(self._suspects[mistake], mistake.game, len(_STAGES), _FINAL_DEALS)
-            return mistake._replace(costs=(_FINAL_DEALS, *sums))
+            return mistake._replace(costs=(_FINAL_DEALS, *sums) if sums else ())
 
         with self._match.blamed(can_replay=False):
             return tuple(map(measured, most_suspect(self._suspects)))

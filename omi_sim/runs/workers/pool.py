@@ -170,7 +170,9 @@ def _verdict_on(deaths: list[WorkerDiedError], job: Job, task: Task) -> Exceptio
     """The error that a task's deaths add up to; None if it is worth another try."""
     last = deaths[-1]
     if not isinstance(task, Prepare) and last.turn and last.turn in [d.turn for d in deaths[:-1]]:
-        return PlayFaultError(task.line_up, last.turn, f"crashed its process ({last.how})", None)
+        return PlayFaultError(
+            last.turn.line_up, last.turn, f"crashed its process ({last.how})", None
+        )
     if len(deaths) < _ATTEMPTS:
         return None
     if isinstance(task, Prepare) and task.plugin is not None:

@@ -98,7 +98,7 @@ class Worker:
                 if turn and not isinstance(task, Prepare) and 0 < move_timeout <= waited:
                     self.process.kill()
                     problem = f"took more than {move_timeout:g} s over one move (--move-timeout)"
-                    raise PlayFaultError(task.line_up, turn, problem, None)
+                    raise PlayFaultError(turn.line_up, turn, problem, None)
         except ChildEndedError as ending:
             raise WorkerDiedError(str(ending), self._turn()) from None
         return message
