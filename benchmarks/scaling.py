@@ -53,7 +53,9 @@ def comparison_cost(games: int) -> float:
     result = omi_sim.compare(["double-aces", "penalty"], games=games, seed=1, quiet=True)
     middle = time.perf_counter()
     for rules in result.variants.rules:
-        for bots, against in (((), None), ("counter", "greedy"), ("counter", None)):
+        # The last stands for the slipping copies, which only a comparison can seat.
+        panel = (("counter", other) for other in ("greedy", None, "random", "counter"))
+        for bots, against in (((), None), *panel):
             omi_sim.tournament(bots, games, rules=rules, against=against, seed=1, quiet=True)
     return (middle - started) / (time.perf_counter() - middle)
 

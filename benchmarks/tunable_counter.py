@@ -66,7 +66,8 @@ def tunable_counter(
     late_discard_unseen: float = 0.0,
 ) -> int:
     """Plays the standard game as `counter` does, with these weights."""
-    if suited := in_suit(view.legal, view.led_suit):
+    suited = in_suit(view.legal, view.led_suit)
+    if suited:
         return follow(view, suited)
     if view.stock:
         high = weights(

@@ -196,7 +196,7 @@ UNSUPPORTED = """
         choice = Choice(best)  # bad: NamedTuple
         print(f"{{best / 2:.1f}}")  # bad: one by one
         seen = Counter(view.tricks)  # bad: in an array
-        any((best := card) > 9 for card in each(view.legal))  # bad: Write the loop
+        any((best := card) > 9 for card in each(view.legal))  # bad: line of its own
         return best + 0 * WORTH["ace"]  # bad: global dict
 """
 

@@ -29,7 +29,7 @@ def _is_each(node: ast.expr) -> bool:
     return isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "each"
 
 
-def has_walrus(node: ast.AST) -> bool:
+def _has_walrus(node: ast.AST) -> bool:
     """In a generator, `:=` sets a variable of the function around it. Our loops cannot."""
     return isinstance(node, ast.GeneratorExp) and any(
         isinstance(x, ast.NamedExpr) for x in ast.walk(node)
@@ -142,7 +142,7 @@ class _Rewriter(ast.NodeTransformer):
                 node.args[0] = self._as_loop(
                     Use("list", ast.GeneratorExp(item, [first, *rest])), node
                 )
-        if use is None or has_walrus(use.items):
+        if use is None or _has_walrus(use.items):
             return self.generic_visit(node)
         return self._as_loop(use, node)
 

@@ -13,7 +13,7 @@ from types import FunctionType, ModuleType
 from typing import NamedTuple
 
 from omi_sim.plugins.compiling.float_widths import mixed_widths
-from omi_sim.plugins.compiling.idioms import frozen_list, has_walrus
+from omi_sim.plugins.compiling.idioms import frozen_list
 from omi_sim.plugins.compiling.loops import TEMPLATES
 from omi_sim.plugins.compiling.syntax import outer_values, reached_from, tree_of
 from omi_sim.plugins.origins import Place
@@ -39,6 +39,7 @@ _STATEMENTS: dict[type, str] = {
     ast.ImportFrom: "it imports inside a function. Import at the top of the file",
     ast.ClassDef: "it defines a class. Define a NamedTuple at the top of the file",
     ast.With: "a `with` statement. Read files at the top of the file, into arrays",
+    ast.NamedExpr: "`:=`. Assign on a line of its own",
     ast.SetComp: "a set comprehension. Use a list, or for cards an integer: cards |= only(card)",
 }
 
@@ -123,8 +124,6 @@ def _in_tree(
                 continue
             case ast.Call(ast.Name(name), [ast.GeneratorExp() as taken, *_]) if name in TEMPLATES:
                 skipped.add(taken)
-                if has_walrus(taken):
-                    yield node, "`:=` in a generator. Write the loop out"
             case ast.GeneratorExp():
                 yield node, "a generator in this place. Write it in square brackets, as a list"
             case ast.Name(name) if name not in own:
