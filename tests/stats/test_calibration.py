@@ -65,7 +65,8 @@ def test_intervals_are_not_needlessly_wide():
     simulation = Simulation(["random"] * 4, "target=1")
     ((_, rates),) = calibration.standings_coverage(simulation, [1500], 300, 400_000)
     for name, own in rates.items():
-        assert abs(sum(each.covered for each in own) / (4 * 300) - 0.95) < allowance(600), name
+        rate = sum(each.covered for each in own) / (len(own) * 300)
+        assert abs(rate - 0.95) < allowance(600 if len(own) == 4 else 300), name
 
 
 @pytest.mark.parametrize("of_panel", [False, True], ids=["effects", "panel"])
