@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from omi_sim.bits import slot, unlikely
-from omi_sim.compilable import call_by_address, inlined, shared
-from omi_sim.engine.state import NOBODY, Arena, Deck
-from omi_sim.engine.step import deal, is_legal, play_card, shorten_deck, start_game
+from omi_sim.compilable import call_by_address, inlined
+from omi_sim.engine import step
+from omi_sim.engine.state import NOBODY, Arena, Deck, State
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import first_dealer_of, shuffle_deck, subkey
 from omi_sim.game.view import MEMORY_SLOTS
@@ -54,7 +54,7 @@ def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None
 def open_game(arena: Arena, keys: GameKeys) -> None:
     """Starts a game, with nothing left in any seat from the one before."""
     players = arena.state.rules.players
-    start_game(arena.state, first_dealer_of(keys.deals, players))
+    step.start_game(arena.state, first_dealer_of(keys.deals, players))
     for seat in range(players):
         seat_data = arena.seats[seat]
         seat_data.fresh = 1
@@ -64,9 +64,8 @@ def open_game(arena: Arena, keys: GameKeys) -> None:
 
 
 @inlined
-def shuffle_and_deal(arena: Arena, keys: GameKeys, kept: Records[Shuffle]) -> None:
-    """Starts the next hand."""
-    state = arena.state
+def fill_deck(state: State, keys: GameKeys, kept: Records[Shuffle]) -> None:
+    """With the next hand's shuffle of all 52 cards."""
     key = subkey(keys.deals, state.hand_number + 1)
     shuffle = kept[(state.hand_number + 1) & KEPT_SHUFFLES - 1]
     if shuffle.key != key:
@@ -74,8 +73,14 @@ def shuffle_and_deal(arena: Arena, keys: GameKeys, kept: Records[Shuffle]) -> No
         shuffle_deck(shuffle.deck, key)
     for place in range(52):
         state.deck[place] = shuffle.deck[place]
-    shorten_deck(state)
-    deal(state)
+
+
+@inlined
+def shuffle_and_deal(arena: Arena, keys: GameKeys, kept: Records[Shuffle]) -> None:
+    """Starts the next hand."""
+    fill_deck(arena.state, keys, kept)
+    step.shorten_deck(arena.state)
+    step.deal(arena.state)
 
 
 @inlined
@@ -84,14 +89,22 @@ def ask_for_card(arena: Arena) -> int:
     state = arena.state
     seat_data = arena.seats[slot(state.seat)]
     card = call_by_address(seat_data.address, view_on(state, seat_data))
-    if unlikely(not is_legal(state, card)):
+    if unlikely(not step.is_legal(state, card)):
         arena.offered = card
         raise IllegalPlayError
     return card
 
 
-@shared
+@inlined
 def play_hand(arena: Arena) -> None:
-    """Plays a hand that has been dealt."""
-    while arena.state.seat != NOBODY:
-        play_card(arena.state, ask_for_card(arena))
+    """Plays a hand that has just been dealt.
+
+    It takes the steps of `play_card` in their known order, which spares two branches a play.
+    """
+    state = arena.state
+    while state.seat != NOBODY:
+        to_follow = step.lay_card(state, ask_for_card(arena), True)
+        for _ in range(state.trick_end - state.plays):
+            step.pass_turn(state, to_follow)
+            to_follow = step.lay_card(state, ask_for_card(arena), False)
+        step.finish_trick(state)

@@ -11,7 +11,7 @@ _ONE_IN = 5
 
 
 @EntryPoint
-def _slipping_entry(view: View) -> int:
+def slipping_entry(view: View) -> int:
     """The bot is asked at every play, since it may be keeping count. No slip hides a fault."""
     card = call_by_address(seat_data_of(view).wrapped, view)
     if is_legal(state_of(view), card) and draw_below(view, _ONE_IN) == 0:
@@ -21,4 +21,4 @@ def _slipping_entry(view: View) -> int:
 
 def slipping(occupant: Occupant) -> Occupant:
     """The same bot, with one card in five played at random."""
-    return occupant._replace(address=_slipping_entry.load().address, wrapped=occupant.address)
+    return occupant._replace(address=slipping_entry.load().address, wrapped=occupant.address)

@@ -142,7 +142,7 @@ def give_turn(state: State, seat: int, to_follow: int) -> None:
     held = state.hands[slot(seat)]
     while unlikely(held == 0):  # only a short last trick passes anyone over
         seat = left_of(seat, state.rules.players)
-        held = state.hands[seat]
+        held = state.hands[slot(seat)]
     state.seat = seat
     state.legal = _if_any(held, to_follow)
     if unlikely(state.rules.must_beat):
@@ -233,7 +233,7 @@ def heading_cards(state: State) -> int:
 
 
 @inlined
-def add_to_trick(state: State, seat: int, card: int) -> int:
+def add_to_trick(state: State, seat: int, card: int, is_lead: bool) -> int:
     """The part of a play that everyone sees. Returns `cards_to_follow`, which it has at hand."""
     play = state.plays
     state.played |= 1 << card
@@ -243,7 +243,7 @@ def add_to_trick(state: State, seat: int, card: int) -> int:
     if unlikely(state.rules.trump_cards):
         strength += _TRUMP * (state.rules.trump_cards >> card & 1)
         contenders |= state.rules.trump_cards
-    if play == state.trick_start:
+    if is_lead:
         state.led_cards = in_suit(ALL_CARDS, suit_of(card) & 3)
         is_low = ACES >> card & state.rules.led_ace_low
         state.best = claim(choose(is_low, 0, strength), seat)
@@ -306,24 +306,36 @@ def unseen_cards(state: State) -> int:
 @inlined
 def play_card(state: State, card: int) -> None:
     """Plays a legal card, with all that follows from it up to the end of the game."""
-    seat = state.seat
-    state.hands[slot(seat)] ^= 1 << card
-    to_follow = add_to_trick(state, seat, card)
+    to_follow = lay_card(state, card, state.plays == state.trick_start)
     if state.plays == state.trick_end:
-        _finish_trick(state)
+        finish_trick(state)
     else:
-        give_turn(state, left_of(seat, state.rules.players), to_follow)
+        pass_turn(state, to_follow)
 
 
 @inlined
-def _finish_trick(state: State) -> None:
+def lay_card(state: State, card: int, is_lead: bool) -> int:
+    """The first step of `play_card`. Returns the cards that the next seat must follow."""
+    state.hands[slot(state.seat)] ^= 1 << card
+    return add_to_trick(state, state.seat, card, is_lead)
+
+
+@inlined
+def pass_turn(state: State, to_follow: int) -> None:
+    """The second step, within a trick."""
+    give_turn(state, left_of(state.seat, state.rules.players), to_follow)
+
+
+@inlined
+def finish_trick(state: State) -> None:
+    """The second step, after a trick's last card."""
     rules, winner = state.rules, best_seat(state)
     _score_trick(state, winner)
     state.trick_winners[slot(state.tricks_done)] = winner
     state.tricks_done += 1
-    state.tricks[winner] += 1
+    state.tricks[slot(winner)] += 1
     reached_target = (
-        rules.finish_trick and state.scores[winner] >= rules.target and has_target(rules)
+        rules.finish_trick and state.scores[slot(winner)] >= rules.target and has_target(rules)
     )
     if reached_target or state.plays == state.total_plays:
         _finish_hand(state)
@@ -337,7 +349,7 @@ def _finish_trick(state: State) -> None:
 def _score_trick(state: State, winner: int) -> None:
     rules, before = state.rules, state.scores[slot(winner)]
     for_aces = rules.ace_points * count_bits(table_cards(state) & ACES)
-    is_sweep = _completes_sweep(state, state.tricks[winner] + 1)
+    is_sweep = _completes_sweep(state, state.tricks[slot(winner)] + 1)
     if unlikely(rules.house_points):  # first, since a plugin sees the scores as they stood
         bonus = rules.sweep_bonus * is_sweep
         paid_below = rules.trick_points + for_aces + bonus

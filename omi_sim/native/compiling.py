@@ -46,9 +46,14 @@ class Compiled(NamedTuple):
     cut_floats: tuple[tuple[str, int], ...] = ()  # files and lines that store one in `view.memory`
 
     @property
+    def symbol(self) -> str:
+        """The name of its function in the machine code."""
+        return str(self.result.fndesc.llvm_func_name)
+
+    @property
     def address(self) -> int:
         """Where the code starts, for `call_by_address`."""
-        return int(self.result.library.get_pointer_to_function(self.result.fndesc.llvm_func_name))
+        return int(self.result.library.get_pointer_to_function(self.symbol))
 
 
 def _register(mark: compilable.Mark) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from omi_sim.engine.generators import OwnGenerators, seed_as_in_format_1
 from omi_sim.engine.loop import Occupant
 from omi_sim.engine.python_seat import Policy, PythonCallback, python_entry
-from omi_sim.engine.slips import slipping
+from omi_sim.engine.slips import slipping, slipping_entry
 from omi_sim.engine.state import Arena
 from omi_sim.game.parameters import Parameter
 from omi_sim.game.view import View
@@ -45,6 +45,7 @@ class Player:
             entry, self.fingerprint = compile_plugin(bot, self.definition, build_bot_entry)
         else:
             entry = python_entry.load()
+        self.entry = slipping_entry.load() if bot.slips else entry  # what the engine calls
         self._address, self._cut_floats = entry.address, set(entry.cut_floats)
         self._generators = None if shared_generators else OwnGenerators(self.compiled)
         self._spare_deviate: float | None = None

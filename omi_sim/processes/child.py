@@ -25,7 +25,15 @@ _BOOT = (
     "from omi_sim.processes.inside import serve; serve(*sys.argv[1:])"
 )
 # There is a worker on each core, so none of them should start threads for the others.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ONE_THREAD = {
+    f"{library}_THREADS": "1"
+    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
+}
+# glibc would hand each batch's arrays back to the system, and page faults would cost 7% of a run.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+}
 
 
 class ChildEndedError(Exception):
@@ -35,7 +43,7 @@ class ChildEndedError(Exception):
 def child_environment() -> dict[str, str]:
     """The environment that a child started now would get."""
     # A fixed hash seed makes bots that loop over a set of strings play alike in every worker.
-    environment = _ONE_THREAD | {"PYTHONHASHSEED": "0"} | dict(os.environ)
+    environment = _ONE_THREAD | _KEEP_FREED_MEMORY | {"PYTHONHASHSEED": "0"} | dict(os.environ)
     environment.pop("NUMBA_DISABLE_JIT", None)
     if cache := environment.get("OMI_SIM_CACHE"):  # the child may move, or a bot may move it
         environment["OMI_SIM_CACHE"] = str(Path(cache).absolute())

@@ -16,6 +16,8 @@ _OVERHEAD_SHARE = 0.05
 _MOST_BLOCKS = 1 << 12
 _MOST_BYTES = 1 << 23  # of streams, so that memory stays flat
 _GROWTH = 16
+# A worker needs up to a second to make a match's own loop, which saves about 0.1 µs a hand.
+_HANDS_THAT_REPAY_FUSING = 8_000_000
 _FIRST_LOOK = 500  # deals: the sequential methods hold only for large samples
 
 
@@ -44,6 +46,7 @@ class _Timing(NamedTuple):
     game_seconds: float = 0.0
     overhead: float = math.inf  # the least that a chunk has taken besides its games
     stream_bytes: int = 0
+    hands: int = 0  # in each of its matches
 
     @property
     def per_block(self) -> float:
@@ -64,6 +67,8 @@ class Schedule:
         self._end = [line_up.blocks_for(plan.games) for line_up in plan.line_ups]
         self._per_deal = [plan.blocks_per_deal(line_up) for line_up in plan.line_ups]
         self._timings = [_Timing()] * len(plan.line_ups)
+        self._matches = [len(line_up.matches) for line_up in plan.line_ups]
+        self._fused = [False] * len(plan.line_ups)
         self._latest_seconds = 0.0  # expected of the chunk last handed out; 0 while they grow
 
     def next_chunk(self, workers: int) -> Chunk | None:
@@ -77,7 +82,14 @@ class Schedule:
         self._next[line_up] = min(start + size, self._end[line_up])
         if self._looks:
             self._next[line_up] = min(self._next[line_up], next_look(start, per_deal))
-        return Chunk(line_up, start, self._next[line_up])
+        self._fused[line_up] |= self._repays_fusing(line_up, workers)
+        return Chunk(line_up, start, self._next[line_up], self._fused[line_up])
+
+    def _repays_fusing(self, line_up: int, workers: int) -> bool:
+        """A run that may stop at any look is expected to go on for as long as it has lasted."""
+        timing, left = self._timings[line_up], self._end[line_up] - self._next[line_up]
+        left = min(left, timing.blocks) if self._looks else left
+        return timing.hands * left > _HANDS_THAT_REPAY_FUSING * workers * timing.blocks
 
     def _size(self, line_up: int, workers: int) -> int:
         timing = self._timings[line_up]
@@ -107,6 +119,7 @@ class Schedule:
             before.game_seconds + result.seconds - overhead,
             overhead,
             before.stream_bytes + sum(map(len, result.streams.values())),
+            before.hands + result.hands // self._matches[chunk.line_up],
         )
 
     def work_left(self, progress: Progress) -> float:

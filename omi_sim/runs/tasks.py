@@ -38,6 +38,7 @@ class Chunk(NamedTuple):
     line_up: int
     start: int
     stop: int
+    fused: bool = False  # whether the run is long enough to repay a loop made for it alone
 
 
 class Recheck(NamedTuple):

@@ -23,3 +23,17 @@ def test_overhead_stays_a_small_share_and_chunks_stay_short(matches):
     times = chunk_times(25_000, matches * 2e-5, matches * 1e-3)
     assert sum(times) < 1.3 * 25_000 * matches * 2e-5
     assert max(times) < 5
+
+
+@pytest.mark.parametrize(
+    ("games", "workers", "looks", "fused"),
+    [(10**6, 1, False, 0), (10**7, 2, False, 1), (10**7, 64, False, 0), (10**12, 1, True, 0)],
+)
+def test_only_a_long_run_gets_a_loop_of_its_own(games, workers, looks, fused):
+    plan = Plan("tournament", 1, Rules(), games, (), only_line_up(4, Rules()))
+    schedule = Schedule(plan, Progress.at_start(plan), looks)
+    for _ in range(10):
+        chunk = schedule.next_chunk(workers)
+        hands = 28 * (chunk.stop - chunk.start)
+        schedule.note_time(chunk, ChunkResult({}, hands, hands * 1e-6, 0, (), {}, {}, ()))
+    assert chunk.fused == fused

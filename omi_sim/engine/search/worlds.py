@@ -77,7 +77,7 @@ def _follow_history(state: State, places: Places, view: View) -> None:
         if lacks:
             _rule_out(places, seat, lacks)
         _remove_card(places, seat, card)
-        step.add_to_trick(state, seat, card)
+        step.add_to_trick(state, seat, card, state.plays == state.trick_start)
         if state.plays == state.trick_end:
             seat, drawn = step.take_from_stock(state)
             for _ in range(drawn):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from omi_sim.engine.hand_entry import any_hand, fused_hand
 from omi_sim.engine.state import Arena
 from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.plugins.players import Player
@@ -28,6 +29,12 @@ class Loaded:
         self.scratch = new_scratch()
         self.player = functools.cache(self._player)
         self.metric = functools.cache(lambda index: OwnMetric(plan.metrics[index]))
+        self.fused_hand = functools.cache(self._fused_hand)
+
+    def _fused_hand(self, line_up: int, match: int) -> int:
+        rules = self.plan.line_ups[line_up].matches[match].rules
+        players = map(self.player, self.plan.line_ups[line_up].bots)
+        return fused_hand(rules.as_view(), [player.entry for player in players])
 
     def _player(self, bot: int) -> Player:
         return Player(self.plan.bots[bot], shared_generators=self.plan.options.shared_generators)
@@ -49,15 +56,16 @@ class MatchInPlay:
         return np.array([player.join(self._arena) for player in players], np.int64)
 
     def batches(
-        self, start: int, with_cards: Vector, small: bool = False
+        self, start: int, with_cards: Vector, small: bool = False, fused: bool = False
     ) -> Iterator[tuple[int, Log]]:
         """Plays a block for each of `with_cards`. Yields each batch's first game and its log."""
         line_up, arena, loaded = self._line_up, self._arena, self._loaded
         occupants = self.occupants()
         seating = seating_plan_of(loaded.plan, line_up)
+        hand_entry = loaded.fused_hand(*self._where) if fused else any_hand.load().address
         log, done = new_log(line_up.matches[arena.match].rules, small), 0
         while done < len(with_cards):
-            blocks = Blocks(start + done, with_cards[done:])
+            blocks = Blocks(start + done, with_cards[done:], hand_entry)
             with self.blamed():
                 games, hands = play_blocks(
                     self.arenas, occupants, seating, blocks, log, loaded.scratch

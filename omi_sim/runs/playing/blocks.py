@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omi_sim.compilable import inlined
+from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import loop
 from omi_sim.engine.state import MAX_TRICKS, Arena, State
 from omi_sim.game.rules import SOURCES
@@ -20,6 +20,7 @@ class Blocks(NamedTuple):
 
     start: int
     with_cards: Vector
+    hand_entry: int  # see `engine/hand_entry.py`
 
 
 class Scratch(NamedTuple):
@@ -91,8 +92,8 @@ def play_blocks(
             game = log.games[games]
             game.first_dealer, game.sweeps, game.tricks = arena.state.dealer, 0, 0
             while not arena.state.over:
-                loop.shuffle_and_deal(arena, keys, scratch.shuffles)
-                loop.play_hand(arena)
+                loop.fill_deck(arena.state, keys, scratch.shuffles)
+                call_by_address(blocks.hand_entry, arena)
                 game.sweeps += arena.state.swept
                 game.tricks += arena.state.tricks_done
                 for seat in range(MAX_SEATS):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from omi_sim.engine.hand_entry import any_hand
 from omi_sim.engine.scorers import scorer_for
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
@@ -33,7 +34,14 @@ from omi_sim.runs.tallies.measures import MOST_RATED_GROUPS
 from omi_sim.runs.tallies.sums import Tally, add_tallies
 from omi_sim.runs.tasks import Chunk, ChunkResult, Learn, Prepare, Recheck, Survey, Task, Trial
 
-_KERNELS = (play_blocks, add_games, moments.add_products)
+_KERNELS = (
+    play_blocks,
+    any_hand,
+    add_games,
+    moments.add_products,
+    moments.list_pairs,
+    moments.count_values,
+)
 
 
 class TaskRunner:
@@ -121,9 +129,11 @@ class _ChunkInPlay:
             loaded.player(bot)
         for metric in range(len(self._metrics)):
             loaded.metric(metric)
-        for match in self._line_up.matches:
+        for index, match in enumerate(self._line_up.matches):
             if match.rules.scoring:
                 scorer_for(match.rules.scoring)
+            if chunk.fused:
+                loaded.fused_hand(chunk.line_up, index)
         if self._metrics or self._records.needs_details:
             fill_details.load()
         if self._is_reviewed:
@@ -179,7 +189,7 @@ class _ChunkInPlay:
 
     def _play_match(self, index: int) -> tuple[Tally, BlockTotals, dict[str, np.ndarray]]:
         """One match's tally, and the totals of its blocks: ours, and each own metric's."""
-        line_up, (_, start, stop) = self._line_up, self._chunk
+        line_up, start, stop = self._line_up, self._chunk.start, self._chunk.stop
         match = MatchInPlay(self._loaded, self._chunk.line_up, index)
         needs_details = bool(self._metrics) or self._records.needs_details
         sampled = sampled_blocks(line_up, index, start, stop)
@@ -188,7 +198,7 @@ class _ChunkInPlay:
         with_cards[[block - start for block in sampled]] = 1
         tally, all_totals = Tally(), []
         by_game: dict[str, list[np.ndarray]] = {metric.label: [] for metric in self._metrics}
-        batches = match.batches(start, with_cards, small=needs_details)
+        batches = match.batches(start, with_cards, needs_details, self._chunk.fused)
         while True:
             with self._timed():
                 if (batch := next(batches, None)) is None:

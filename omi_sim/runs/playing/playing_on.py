@@ -10,7 +10,7 @@ from omi_sim.bits import count_bits
 from omi_sim.compilable import inlined, shared
 from omi_sim.engine import loop, step
 from omi_sim.engine.search.worlds import Places, WorldData, sample_into
-from omi_sim.engine.state import Arena
+from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import subkey
 from omi_sim.native.kernels import Kernel
@@ -59,7 +59,8 @@ def _score_after(arena: Arena, card: int) -> int:
     """Of the seat on turn, at the end of the hand."""
     seat = arena.state.seat
     step.play_card(arena.state, card)
-    loop.play_hand(arena)
+    while arena.state.seat != NOBODY:
+        step.play_card(arena.state, loop.ask_for_card(arena))
     return arena.state.scores[seat]
 
 

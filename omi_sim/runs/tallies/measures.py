@@ -1,15 +1,10 @@
 """What is counted in each block. These names are the columns of the stored tallies."""
 
-from typing import TypeVar
-
-import numpy as np
-
+from omi_sim.compilable import inlined
 from omi_sim.game.rules import SOURCES
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.metrics.panel import PANEL_METRICS
 from omi_sim.metrics.standard import METRICS
-
-Entrants = TypeVar("Entrants", int, np.ndarray)
 
 _ALL_METRICS = (*METRICS, *PANEL_METRICS)
 
@@ -60,10 +55,10 @@ def in_base(measure: str) -> str:
     return f"base_{measure}"
 
 
-def pair_key(first: Entrants, second: Entrants) -> Entrants:
-    """The key of two entrants, or of two arrays of them; the lower first."""
-    key: Entrants = first | second << ENTRANT_BITS
-    return key
+@inlined
+def pair_key(first: int, second: int) -> int:
+    """The key of two entrants; the lower first."""
+    return first | second << ENTRANT_BITS
 
 
 def unpack_entrants(key: int, size: int) -> list[int]:

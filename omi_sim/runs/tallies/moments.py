@@ -1,9 +1,11 @@
 """Turns the totals of blocks into tallies: their sums, and the sums of their products."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
+from omi_sim.bits import slot
 from omi_sim.metrics.own import OWN_MEASURES, tally_of
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import Matrix, Vector
@@ -25,13 +27,21 @@ from omi_sim.runs.tallies.sums import SAFE_MAGNITUDE, KeyedSums, Tally, magnitud
 _DENSE_SPAN = 1 << 16  # keys this close together are counted in an array, which beats sorting
 
 
+@Kernel
+def count_values(values: Vector, low: int, counts: Vector) -> None:
+    """Of each value from `low` on."""
+    for index in range(len(values)):
+        counts[slot(values[slot(index)] - low)] += 1
+
+
 def histogram(values: np.ndarray) -> KeyedSums:
     """How often each value occurs."""
-    values = values.ravel()
-    low = min(0, int(values.min(initial=0)))
-    if int(values.max(initial=0)) - low < _DENSE_SPAN:
-        counts = np.bincount(values - low if low else values)
-        present = np.flatnonzero(counts)
+    values = np.ascontiguousarray(values, np.int64).ravel()
+    low, high = int(values.min(initial=0)), int(values.max(initial=0))
+    if high - low < _DENSE_SPAN:
+        counts = np.zeros(high - low + 1, np.int64)
+        count_values(values, low, counts)
+        present = np.flatnonzero(counts != 0)
         return KeyedSums((), present + low, counts[present, None])
     keys, counts = np.unique(values, return_counts=True)
     return KeyedSums((), keys, counts[:, None])
@@ -45,14 +55,14 @@ def add_products(row_of: Vector, values: Matrix, rows: Matrix) -> None:
         measures, row = values[line], rows[row_of[line]]
         row[0] += 1
         for first in range(width):
-            row[1 + first] += measures[first]
+            row[slot(1 + first)] += measures[slot(first)]
         start = 1 + width
         for first in range(width):
-            factor, others, products = measures[first], measures[first:], row[start:]
+            factor = measures[slot(first)]
             if factor:
-                for second in range(len(others)):
-                    products[second] += factor * others[second]
-            start += len(others)
+                for second in range(first, width):
+                    row[slot(start + second - first)] += factor * measures[slot(second)]
+            start += width - first
 
 
 def moments(measures: tuple[str, ...], keys: np.ndarray, values: np.ndarray) -> KeyedSums:
@@ -69,15 +79,28 @@ def moments(measures: tuple[str, ...], keys: np.ndarray, values: np.ndarray) -> 
     return KeyedSums(measures, distinct, rows)
 
 
+@Kernel
+def list_pairs(totals: BlockTotals, keys: Vector, values: Matrix) -> int:
+    """Writes PAIR_MEASURES for each two entrants that met in a block. Returns how many lines."""
+    players, lines = totals.groups.shape[1], 0
+    for block in range(len(totals.groups)):
+        group, own, ahead = totals.groups[block], totals.entrants[block], totals.ahead[block]
+        for a in range(players):
+            for b in range(a + 1, players):
+                line, meetings = values[slot(lines)], ahead[a, b] + ahead[b, a]
+                line[0], line[1] = own[a, SEATS], own[a, WINS]
+                line[2], line[3] = own[b, SEATS], own[b, WINS]
+                line[4], line[5] = ahead[a, b], meetings
+                keys[slot(lines)] = pair_key(group[a], group[b])
+                lines += meetings > 0
+    return lines
+
+
 def _pair_moments(totals: BlockTotals) -> KeyedSums:
-    players = totals.groups.shape[1]
-    a, b = np.triu_indices(players, 1)
-    seats, wins = totals.entrants[:, :, SEATS], totals.entrants[:, :, WINS]
-    half_meetings = totals.ahead[:, a, b] + totals.ahead[:, b, a]
-    columns = seats[:, a], wins[:, a], seats[:, b], wins[:, b], totals.ahead[:, a, b], half_meetings
-    keys = pair_key(totals.groups[:, a], totals.groups[:, b])
-    met = half_meetings > 0
-    return moments(PAIR_MEASURES, keys[met], np.stack([column[met] for column in columns], axis=1))
+    most = len(totals.groups) * math.comb(totals.groups.shape[1], 2)
+    keys, values = np.empty(most, np.int64), np.empty((most, len(PAIR_MEASURES)), np.int64)
+    lines = list_pairs(totals, keys, values)
+    return moments(PAIR_MEASURES, keys[:lines], values[:lines])
 
 
 def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
@@ -159,13 +182,16 @@ def tally_groups(totals: BlockTotals, blocks: int) -> Tally:
     """The wins of each slot in each different group of entrants, in the first `blocks` blocks."""
     groups, wins = totals.groups[:blocks], totals.entrants[:blocks, :, WINS]
     slots = np.arange(groups.shape[1])
-    measures = tuple(f"wins_{slot}" for slot in slots)
+    measures = tuple(f"wins_{place}" for place in slots)
     return {GROUPS: moments(measures, groups @ (1 << ENTRANT_BITS * slots), wins)}
 
 
 def _by_entrant(measures: tuple[str, ...], totals: BlockTotals, values: np.ndarray) -> KeyedSums:
-    seated = totals.entrants[:, :, SEATS] > 0
-    return moments(measures, totals.groups[seated], values[seated])
+    keys, lines = totals.groups.ravel(), values.reshape(-1, len(measures))
+    seated = totals.entrants[:, :, SEATS].ravel() > 0
+    if not seated.all():
+        keys, lines = keys[seated], lines.compress(seated, axis=0)
+    return moments(measures, keys, lines)
 
 
 def _over_all(measures: tuple[str, ...], values: np.ndarray) -> KeyedSums:

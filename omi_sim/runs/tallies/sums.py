@@ -79,7 +79,8 @@ class KeyedSums:
             return KeyedSums(
                 self.measures, self.keys, self.rows.astype(dtype) + other.rows.astype(dtype)
             )
-        keys = np.union1d(self.keys, other.keys)
+        both = np.sort(np.concatenate([self.keys, other.keys]))  # far quicker than `union1d`
+        keys = both[np.diff(both, prepend=both[:1] - 1) != 0]
         rows = np.zeros((len(keys), self.rows.shape[1]), dtype)
         for side in (self, other):
             rows[np.searchsorted(keys, side.keys)] += side.rows.astype(dtype, copy=False)

@@ -1,0 +1,124 @@
+"""Optimises compiled code again for one use: its callees inlined, and some of its data constant.
+
+It starts from the LLVM code that numba has already made, so it takes a fraction of the time of
+compiling, and the source is the same by construction. Whatever a pattern here fails to match stays
+a call or a load, which is slower and just as right.
+"""
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from llvmlite import binding
+from numba.core import registry
+
+from omi_sim.native.compiling import Compiled, our_settings
+
+_MOST_LINES = 4000  # of a callee. A larger one gains little, and takes long
+# Float operations whose results LLVM may change once it knows more about their inputs.
+_LOOSE_FLOATS = re.compile(
+    r" (fast|reassoc|contract|arcp|afn|nnan|ninf|nsz|fptosi|fptoui) |call .*(double|float)>? @"
+)
+_SHIFT = re.compile(r"^  (%\S+) = (shl|[al]shr)(?: nuw| nsw| exact)* i64 (\S+), (%[^\s,]+)", re.M)
+_CALL_BY_ADDRESS = re.compile(r"call i32 (%[^\s(]+)\(((?:ptr [^,()]+, ){3}ptr [^,()]+)\)")
+_ARGUMENTS = "ptr %result, ptr %error, ptr %first, ptr %second"
+_names = (f"omi_sim_fused_{number}" for number in itertools.count())
+
+
+class Constants(NamedTuple):
+    """Words that lie at `offset` in the entry's record, and that never change."""
+
+    offset: int
+    words: tuple[int, ...]
+
+
+def _text_of(code: Compiled) -> str:
+    return str(code.result.library._get_module_for_linking())
+
+
+def can_inline(callee: Compiled) -> bool:
+    """Whether it is small, and sure to give the same answers."""
+    text = _text_of(callee)
+    return text.count("\n") <= _MOST_LINES and not _LOOSE_FLOATS.search(text)
+
+
+def _with_machine_shifts(text: str) -> str:
+    """The processor takes a shift's count modulo 64. LLVM, given a constant one, does anything."""
+    counts = (f"%count.{number}" for number in itertools.count())
+
+    def masked(found: re.Match[str]) -> str:
+        (result, shift, word, places), count = found.groups(), next(counts)
+        return f"  {count} = and i64 {places}, 63\n  {result} = {shift} i64 {word}, {count}"
+
+    return _SHIFT.sub(masked, text)
+
+
+def _dispatcher(callees: Sequence[Compiled], are_all: bool) -> str:
+    """Stands in for a call by address. With `are_all`, no other address can come."""
+    targets = [f'@"{callee.symbol}"' for callee in callees] + ["%address"] * (not are_all)
+    cases = (f"i64 {each.address}, label %to{n}" for n, each in enumerate(callees))
+    calls = (
+        f"to{n}:\n  %status{n} = call i32 {target}({_ARGUMENTS}) alwaysinline\n  ret i32 %status{n}"
+        for n, target in enumerate(targets)
+    )
+    return "\n".join(
+        [
+            *(f"declare i32 {target}(ptr, ptr, ptr, ptr)" for target in targets[: len(callees)]),
+            f"define internal i32 @dispatch(ptr %address, {_ARGUMENTS}) alwaysinline {{",
+            # No store may be put off until after the callee: if it hangs, the record says where.
+            '  call void asm sideeffect "", "r"(ptr %first) nounwind memory(read)',
+            "  %number = ptrtoint ptr %address to i64",
+            f"  switch i64 %number, label %to{len(targets) - 1} [{' '.join(cases)}]",
+            *calls,
+            "}",
+        ]
+    )
+
+
+def _linked(entry: Compiled, callees: Sequence[Compiled], are_all: bool, name: str) -> Any:
+    text = _CALL_BY_ADDRESS.sub(r"call i32 @dispatch(ptr \1, \2)", _text_of(entry))
+    module = binding.parse_assembly(
+        text.replace(f"@{entry.symbol}(", f"@{name}(") + _dispatcher(callees, are_all)
+    )
+    for callee in callees:
+        module.link_in(binding.parse_assembly(_with_machine_shifts(_text_of(callee))))
+    for function in module.functions:
+        if not function.is_declaration:
+            function.linkage = "external" if function.name == name else "internal"
+    return module
+
+
+def _with_constants(text: str, name: str, constants: Constants) -> str:
+    """Points the entry's reads of those words at a constant copy."""
+    start = text.index(f"@{name}(")
+    stop = text.index("\n}\n", start)
+    record = re.findall(r"%[^\s,)]+", text[start : text.index("\n", start)])[-1]
+    field = re.compile(rf"getelementptr [a-z ]*i8, ptr {re.escape(record)}, i64 (\d+)")
+
+    def moved(found: re.Match[str]) -> str:
+        place = int(found[1]) - constants.offset
+        is_inside = 0 <= place < 8 * len(constants.words)
+        return f"getelementptr i8, ptr @constants, i64 {place}" if is_inside else found[0]
+
+    words = ", ".join(f"i64 {word}" for word in constants.words)
+    copy = f"\n@constants = internal constant [{len(constants.words)} x i64] [{words}]\n"
+    return text[:start] + field.sub(moved, text[start:stop]) + text[stop:] + copy
+
+
+def fuse(entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants: Constants) -> int:
+    """The address of a faster form of an entry that takes a record, and calls views by address."""
+    codegen = registry.cpu_target.target_context.codegen()
+    with our_settings():
+        name = next(_names)
+        module = _linked(entry, callees, are_all, name)
+        builder = codegen._pass_builder()
+        passes = binding.create_new_module_pass_manager()
+        passes.add_always_inliner_pass()
+        passes.add_instruction_combine_pass()
+        passes.run(module, builder)
+        library = codegen.create_library(name)
+        library.add_llvm_module(
+            binding.parse_assembly(_with_constants(str(module), name, constants))
+        )
+        return int(library.get_pointer_to_function(name))

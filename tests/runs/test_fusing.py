@@ -1,0 +1,106 @@
+"""The loop that is made for one long run plays the cards of the general one."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+
+import omi_sim
+from omi_sim.native.fusing import can_inline
+from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.players import Player
+from omi_sim.plugins.scoring import read_rules
+from omi_sim.runs import schedule
+from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
+from omi_sim.runs.playing.chunks import TaskRunner
+from omi_sim.runs.tasks import Chunk
+from tests.helpers import ROOT, any_rules, without_run, write_bot
+
+
+def assert_same_games(bots, rules, blocks=12):
+    bots, rules = tuple(find_bots(bots)), read_rules(rules)
+    options = Options(streams={"transcripts": StreamTarget("")})
+    runner = TaskRunner(
+        Plan("tournament", 1, rules, 999, bots, only_line_up(len(bots), rules), options)
+    )
+    general, fused = (runner.perform(Chunk(0, 0, blocks, flag)) for flag in (False, True))
+    assert general.streams["transcripts"].count(b"\n") == blocks * rules.players
+    assert fused.streams == general.streams
+    assert {name: sums.to_json() for name, sums in fused.tally.items()} == {
+        name: sums.to_json() for name, sums in general.tally.items()
+    }
+
+
+@settings(max_examples=12)
+@given(any_rules())
+def test_under_any_rules(rules):
+    assert_same_games(["random", "greedy", "counter"], rules)
+
+
+def test_small_bots_are_inlined():
+    assert all(can_inline(Player(bot).entry) for bot in find_bots(["random", "counter"]))
+
+
+def test_with_a_scoring_plugin_and_every_sort_of_bot():
+    plain = "@strategy(compiled=False)\ndef plain(view):\n    return highest(view.legal)"
+    drawing = """
+        import random
+        @strategy
+        def drawing(view, share=0.5):
+            return lowest(view.legal) if random.random() < share else highest(view.legal)
+    """
+    bots = [write_bot("plain.py", plain), write_bot("drawing.py", drawing), "expert", "random"]
+    assert_same_games(bots, f"{ROOT}/examples/catch_up.py,trumps=spades")
+
+
+def test_a_shift_that_the_rules_make_too_long_stays_the_processors():
+    source = """
+        @strategy
+        def shifty(view):
+            is_odd = (view.held >> view.rules.target ^ 3 << view.rules.sweep_bonus >> 36) & 1
+            return lowest(view.legal) if is_odd else highest(view.legal)
+    """
+    assert_same_games([write_bot("shifty.py", source), "random"], "target=130")
+
+
+@pytest.fixture
+def fusing_at_once(monkeypatch):
+    return lambda: monkeypatch.setattr(schedule, "_HANDS_THAT_REPAY_FUSING", 0)
+
+
+def test_a_comparison_with_slipping_players_is_the_same(fusing_at_once):
+    def compare():
+        return without_run(omi_sim.compare("penalty", games=400, seed=1, length_match=False))
+
+    general = compare()
+    fusing_at_once()
+    assert compare() == general
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "return lowest(view.unseen)",
+        "return view.scores[view.plays]",
+        "while view.legal: view.memory[0] += 1",
+    ],
+)
+def test_a_fault_is_named_just_the_same(line, fusing_at_once):
+    source = f"""
+        @strategy
+        def bad(view):
+            if view.plays == 30 and view.hand_number == 2 and view.held % 1009 == 0:
+                {line}
+            return lowest(view.legal)
+    """
+    write_bot("bad.py", source)
+
+    def fault():
+        with pytest.raises(omi_sim.BotError) as caught:
+            omi_sim.tournament([Path("bad.py"), "random"], 10**5, seed=3, jobs=1, move_timeout=1)
+        assert caught.value.game > 100  # past the first chunks, which are never fused
+        return str(caught.value)
+
+    general = fault()
+    fusing_at_once()
+    assert fault() == general
