@@ -23,6 +23,7 @@ from omi_sim import compilable
 from omi_sim.native import bits as bits
 from omi_sim.native import cache
 from omi_sim.native import vectors as vectors
+from omi_sim.native.linking import Links, linking
 from omi_sim.version import source_digest
 
 # Engine code allocates nothing and never divides by zero, so it skips the checks for both.
@@ -80,7 +81,8 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 
 _VERSIONS = source_digest(), sys.version, numba.__version__, llvmlite.__version__, np.__version__
-_loaded: dict[str, Compiled] = {}
+_NO_LINKS = Links("", ())
+_loaded: dict[tuple[str, str], tuple[Compiled, Links]] = {}  # which keeps the arrays alive
 
 
 @contextlib.contextmanager
@@ -110,27 +112,33 @@ def _key_for(identity: str) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:40]
 
 
-def compile_cached(identity: str, subject: str, build: Callable[[], Compiled]) -> Compiled:
+def compile_cached(
+    identity: str, subject: str, build: Callable[[], Compiled], links: Links = _NO_LINKS
+) -> Compiled:
     """The machine code for `identity`: from memory, from disk, or else from `build`."""
     with our_settings():
         key = _key_for(identity)
-        if key not in _loaded:
-            _loaded[key] = _load(key) or _build_and_save(key, subject, build)
-    return _loaded[key]
+        if (key, links.tag) not in _loaded:
+            with linking(links):
+                compiled = _load(key, links) or _build_and_save(key, subject, build, links)
+            _loaded[key, links.tag] = compiled, links
+    return _loaded[key, links.tag][0]
 
 
-def _load(key: str) -> Compiled | None:
+def _load(key: str, links: Links) -> Compiled | None:
     payload = cache.load(key)
     if payload is None:
         return None
     rtsys.initialize(_context)  # the allocator, which the code may link to
     try:
-        return Compiled(CompileResult._rebuild(_context, *pickle.loads(payload)))
+        return Compiled(CompileResult._rebuild(_context, *pickle.loads(links.with_tag(payload))))
     except (ImportError, AttributeError):  # it names a class or module that is not here now
         return None
 
 
-def _build_and_save(key: str, subject: str, build: Callable[[], Compiled]) -> Compiled:
+def _build_and_save(
+    key: str, subject: str, build: Callable[[], Compiled], links: Links
+) -> Compiled:
     for listener in compile_listeners:
         listener(subject)
     with _wrapping_integers(), warnings.catch_warnings():
@@ -138,7 +146,7 @@ def _build_and_save(key: str, subject: str, build: Callable[[], Compiled]) -> Co
         compiled = build()
     # Dynamic globals are addresses that hold in this process alone, and the key covers no lines.
     if not (compiled.result.library.has_dynamic_globals or compiled.cut_floats):
-        cache.save(key, numba.core.serialize.dumps(compiled.result._reduce()))
+        cache.save(key, links.without_tag(numba.core.serialize.dumps(compiled.result._reduce())))
     return compiled
 
 

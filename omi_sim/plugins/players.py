@@ -42,7 +42,7 @@ class Player:
         if bot.weights:
             entry, self._parameters = network_entry.load(), stored(unpack(bot.weights))
         elif self.compiled:
-            entry, self.fingerprint = compile_plugin(bot, self.definition, build_bot_entry)
+            entry, self.fingerprint, _ = compile_plugin(bot, self.definition, build_bot_entry)
         else:
             entry = python_entry.load()
         self.entry = slipping_entry.load() if bot.slips else entry  # what the engine calls

@@ -3,6 +3,7 @@
 Copies are needed because a helper does not inherit its caller's bounds checks, and because the
 originals must stay plain Python. The same walk hashes all that numba will freeze into the machine
 code: bytecode, defaults, closures and the globals referred to. That hash keys the cache.
+Of an array, only the type and shape are frozen: see `native/linking.py`.
 """
 
 import enum
@@ -17,6 +18,7 @@ import numpy as np
 
 from omi_sim.native import dispatchers
 from omi_sim.native.calls import present
+from omi_sim.native.linking import Links, can_link
 from omi_sim.plugins.compiling.idioms import everyday_code, frozen_list
 from omi_sim.plugins.compiling.loops import OWN
 from omi_sim.plugins.compiling.syntax import code_objects
@@ -54,7 +56,10 @@ def _constant_text(constant: object) -> str:
 
 
 class Clone:
-    """A bot's copy, ready to compile. `digest` changes whenever its machine code could."""
+    """A bot's copy, ready to compile.
+
+    `code_digest` changes whenever its machine code could, and `digest` with its arrays too.
+    """
 
     def __init__(self, function: FunctionType, rewrites: bool = True) -> None:
         self._rewrites = rewrites
@@ -64,12 +69,18 @@ class Clone:
         self._copies: dict[FunctionType, Helper] = {}
         self._plain_copies: list[FunctionType] = []
         self._declared: list[tuple[Helper, Sequence[object]]] = []
+        self._arrays: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # each with its copy, by id
         self.function = self._copy_function(function, {"forceinline": True})
+        self.code_digest = self._hash.hexdigest()
+        arrays = tuple(copy for _, copy in self._arrays.values())
+        for array in arrays:
+            self._hash.update(array.tobytes())
         self.digest = self._hash.hexdigest()
+        self.links = Links(self.digest[:24], arrays)
         for copy in self._plain_copies:
             # The name of a symbol in the machine code. If two bots shared one, the second to be
             # loaded would silently run the first one's code.
-            copy.__qualname__ += f"_{self.digest[:16]}"
+            copy.__qualname__ += f"_{self.links.tag}"
 
     @property
     def codes(self) -> list[CodeType]:
@@ -108,7 +119,9 @@ class Clone:
 
         self._note("function", sorted(options.items()))
         names = self._note_code(code)
-        self._copy(defaults, names)
+        for default in defaults:  # numba takes these as they are, so it freezes even an array
+            if not self._note_data(default):
+                self._copy(default, names)
         for name in names:
             if name in function.__globals__:
                 self._note("global", name)
@@ -139,6 +152,8 @@ class Clone:
             self._note("tuple", len(value), getattr(value, "_fields", None))
             items = [self._copy(item, names, within) for item in value]
             return tuple.__new__(type(value), items)
+        if isinstance(value, np.ndarray) and can_link(value):
+            return self._copy_array(value)
         if self._note_data(value):
             return value
         if _is_known_to_numba(value) and not dispatchers.is_vectorised(value):
@@ -150,6 +165,15 @@ class Clone:
         else:
             self._note_unknown()
         return value
+
+    def _copy_array(self, array: np.ndarray) -> np.ndarray:
+        """The copy is frozen: nothing that the bot's plain Python does can change it."""
+        if id(array) not in self._arrays:
+            self._arrays[id(array)] = array, np.array(array)
+        copy = self._arrays[id(array)][1]
+        self._note("linked", list(self._arrays).index(id(array)))
+        self._note(copy.dtype, copy.shape, copy.strides)
+        return copy
 
     def _note_unknown(self) -> None:
         """Such as a jitclass. We cannot tell when it changes, so it never hits the cache."""

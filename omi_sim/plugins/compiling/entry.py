@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from typing import NamedTuple
 
 from omi_sim.engine.generators import seed_as_in_format_1, take_generators
 from omi_sim.engine.view import seat_data_of
@@ -38,28 +39,32 @@ def build_bot_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) ->
     return compile_entry_point(entry)._replace(cut_floats=floats_stored_in_memory(clone.helpers))
 
 
-def compile_plugin(
-    plugin: Plugin, definition: Definition, builder: Builder
-) -> tuple[Compiled, str | None]:
-    """Its machine code, from the cache if neither it nor omi-sim has changed; and its fingerprint.
+class CompiledPlugin(NamedTuple):
+    """The fingerprint is `versions:digest`, or None if there is no telling when it changes."""
 
-    That is `versions:digest`, or None if there is no telling when its code or data change.
-    """
+    code: Compiled
+    fingerprint: str | None
+    uses_global_random: bool
+
+
+def compile_plugin(plugin: Plugin, definition: Definition, builder: Builder) -> CompiledPlugin:
+    """From the cache, if neither its code nor omi-sim has changed."""
     assert not isinstance(definition, type)
     clone = Clone(definition, plugin.has_idioms)
     if clone.uses_global_random and plugin.role != BOT:
         raise plugin.error(f"{plugin.title} uses random numbers, so no run could be repeated")
     examples = tuple(type(value)() for value in plugin.parameters.values())
     kinds = "".join(type(example).__name__[0] for example in examples)
-    name = f"{DECORATORS[plugin.role]}_{clone.digest}{kinds}"
+    name = f"{DECORATORS[plugin.role]}_{kinds}_"
 
     def build() -> Compiled:
         try:
             clone.compile_declared_signatures()
-            return builder(clone, examples, name)
+            return builder(clone, examples, name + clone.links.tag)
         except Exception as error:
             raise explain_compile_error(plugin, definition, clone.codes, error) from None
 
     fingerprint = f"{source_digest()[:12]} {sys.version_info[:2]}:{clone.digest}"
-    compiled = compile_cached(name, f"{plugin.role} {plugin.name}", build)
-    return compiled, fingerprint if clone.is_stable else None
+    subject = f"{plugin.role} {plugin.name}"
+    code = compile_cached(name + clone.code_digest, subject, build, clone.links)
+    return CompiledPlugin(code, fingerprint if clone.is_stable else None, clone.uses_global_random)

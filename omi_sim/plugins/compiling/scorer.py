@@ -56,7 +56,7 @@ class CompiledScorer:
         self.plugin = plugin
         self._parameters = parameters
         self._definition, _ = plugin.load()
-        entry, self.fingerprint = compile_plugin(plugin, self._definition, _build_entry)
+        entry, self.fingerprint, _ = compile_plugin(plugin, self._definition, _build_entry)
         self._data = pack_parameters([0, *parameters.values()]).copy()
         self.address, self.data = entry.address, address_of(self._data)
 

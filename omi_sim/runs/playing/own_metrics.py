@@ -98,7 +98,7 @@ class OwnMetric:
     def __init__(self, plugin: Plugin) -> None:
         self._plugin = plugin
         self._definition, _ = plugin.load()
-        self._loop, self.fingerprint = compile_plugin(plugin, self._definition, _build_loop)
+        self._loop, self.fingerprint, _ = compile_plugin(plugin, self._definition, _build_loop)
         self._parameters = pack_parameters(plugin.parameters.values())
 
     def measure(self, arenas: Records[Arena], log: Log, details: Details) -> Matrix:

@@ -1,0 +1,88 @@
+"""Keeps a plugin's arrays out of its machine code, so that new weights need no compiling.
+
+numba copies a global array into the code, or above 1 MB its address, which no cache can keep.
+Here the code names a symbol for each, and the loader points that at this process's copy.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.core.cpu import CPUContext
+
+
+class Links(NamedTuple):
+    """The arrays of some code, and a `tag` that is in the name of each of its functions.
+
+    A process has one function for each name, so the tag must differ with the arrays' contents.
+    """
+
+    tag: str
+    arrays: tuple[np.ndarray, ...]
+
+    def symbol(self, index: int) -> str:
+        """Of one of the arrays."""
+        return f"omi_sim_array_{self.tag}_{index}"
+
+    def without_tag(self, payload: bytes) -> bytes:
+        """Stored code, as it is for any contents. No offset in it moves."""
+        return payload.replace(self.tag.encode(), self._blank) if self.arrays else payload
+
+    def with_tag(self, payload: bytes) -> bytes:
+        """Undoes `without_tag`, for these contents."""
+        return payload.replace(self._blank, self.tag.encode()) if self.arrays else payload
+
+    @property
+    def _blank(self) -> bytes:
+        return b"omi_sim_tag".ljust(len(self.tag), b"Q")
+
+
+def can_link(value: object) -> bool:
+    """Whether it is a plain array of several numbers."""
+    if not (isinstance(value, np.ndarray) and type(value) in (np.ndarray, np.memmap)):
+        return False
+    return value.dtype.kind in "biufc" and value.size > 1
+
+
+def _array_at(context: Any, builder: Any, kind: Any, array: np.ndarray, symbol: str) -> Any:
+    data = builder.module.globals.get(symbol)
+    if data is None:
+        data = ir.GlobalVariable(builder.module, ir.ArrayType(ir.IntType(8), array.nbytes), symbol)
+        data.global_constant, data.align = True, array.dtype.alignment
+    shape, strides = (
+        [context.get_constant(types.intp, size) for size in sizes]
+        for sizes in (array.shape, array.strides)
+    )
+    made = context.make_array(kind)(context, builder)
+    pointer, size = builder.bitcast(data, made.data.type), cgutils.intp_t(array.itemsize)
+    context.populate_array(
+        made, data=pointer, shape=shape, strides=strides, itemsize=size, meminfo=None
+    )
+    return made._getvalue()
+
+
+@contextlib.contextmanager
+def linking(links: Links) -> Iterator[None]:
+    """For compiling or loading the code. The arrays must last as long as that does."""
+    for index, array in enumerate(links.arrays):
+        binding.add_symbol(links.symbol(index), array.ctypes.data)
+    symbols = {id(array): links.symbol(index) for index, array in enumerate(links.arrays)}
+    copied_in = CPUContext.make_constant_array
+
+    def make_constant_array(context: Any, builder: Any, kind: Any, array: np.ndarray) -> Any:
+        if id(array) in symbols:
+            return _array_at(context, builder, kind, array, symbols[id(array)])
+        if any(x.shape == array.shape and x.tobytes() == array.tobytes() for x in links.arrays):
+            # It may be numba's copy of one of ours. This keeps the code out of the cache.
+            context.add_dynamic_addr(builder, 1, "an array that was not linked")
+        return copied_in(context, builder, kind, array)
+
+    CPUContext.make_constant_array = make_constant_array
+    try:
+        yield
+    finally:
+        CPUContext.make_constant_array = copied_in
