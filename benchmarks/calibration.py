@@ -16,10 +16,11 @@ from omi_sim.metrics.panel import PANEL
 from omi_sim.metrics.standard import LENGTH, METRICS, POINTS_PER_HAND, WIN_RATE
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.scoring import ScoringFinder, read_rules
+from omi_sim.runs.cuts import next_look
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.playing.chunks import TaskRunner
 from omi_sim.runs.progress import LineUpProgress, Progress
-from omi_sim.runs.schedule import StopRule, next_look
+from omi_sim.runs.schedule import StopRule
 from omi_sim.runs.tallies.measures import in_base
 from omi_sim.runs.tallies.sums import Tally, add_tallies
 from omi_sim.runs.tasks import Chunk

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 AnyFunction = Callable[..., object]
 Function = TypeVar("Function", bound=AnyFunction)
+Style = Literal["inlined", "shared", "for_bots", "spliced"]  # the last can return a record
 
 
 class Mark(NamedTuple):
@@ -16,7 +17,7 @@ class Mark(NamedTuple):
 
     function: AnyFunction
     body: AnyFunction
-    style: Literal["inlined", "shared", "for_bots", "spliced"]
+    style: Style
 
 
 _waiting: list[Mark] = []
@@ -57,11 +58,11 @@ def for_bots(function: Function) -> Function:
     return function
 
 
-def compiled_as(twin: AnyFunction, returns_record: bool = False) -> Callable[[Function], Function]:
+def compiled_as(twin: AnyFunction, style: Style = "inlined") -> Callable[[Function], Function]:
     """Gives compiled callers of a plain function the body of `twin` instead."""
 
     def mark(function: Function) -> Function:
-        _receive(Mark(function, twin, "spliced" if returns_record else "inlined"))
+        _receive(Mark(function, twin, style))
         return function
 
     return mark

@@ -13,11 +13,11 @@ except ImportError as error:
     raise ImportError("omi_sim.pettingzoo needs omi-sim's `pettingzoo` extra") from error
 
 from omi_sim.cards import card_text, cards_text, contains
-from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.models import episodes
+from omi_sim.engine.models.observation import new_inputs
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
-from omi_sim.game.rng import subkey
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
@@ -25,8 +25,6 @@ from omi_sim.observation import LARGEST_VALUE, OBSERVATION_SIZE, action_mask, ob
 from omi_sim.plugins.scoring import read_rules
 
 __all__ = ["action_mask", "env", "observe"]
-
-_REWARDS = ("win", "points")
 
 
 def env(
@@ -41,8 +39,8 @@ def env(
     With `reward="win"` the winner gets 1 at the end and the others share -1. With "points", each
     gets its points as it scores them, over the target.
     """
-    if reward not in _REWARDS:
-        raise unknown_name("reward", reward, _REWARDS)
+    if reward not in episodes.REWARDS:
+        raise unknown_name("reward", reward, episodes.REWARDS)
     if render_mode not in (None, *OmiEnv.metadata["render_modes"]):
         raise unknown_name("render mode", str(render_mode), OmiEnv.metadata["render_modes"])
     return wrappers.OrderEnforcingWrapper(OmiEnv(read_rules(rules, players), reward, render_mode))
@@ -85,8 +83,7 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         self._key, self._episode = (
             (self._key, self._episode + 1) if seed is None else (int(seed), 0)
         )
-        key = subkey(self._key, self._episode)
-        self._game.open(GameKeys(subkey(key, 0), subkey(key, 1)))
+        self._game.open(episodes.keys_of_episode(self._key, self._episode))
         self._game.deal()
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -101,8 +98,9 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         return self._game.view(self.possible_agents.index(agent))
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        view = self.view(agent)
-        return {"observation": observe(view), "action_mask": action_mask(view)}
+        inputs = new_inputs(1)
+        episodes.observe_all(self._game.arenas, self.possible_agents.index(agent), inputs)
+        return {"observation": inputs.observations[0], "action_mask": inputs.masks[0]}
 
     def step(self, action: Any) -> None:
         agent, game = self.agent_selection, self._game
@@ -111,11 +109,12 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
             return
         if action is None or not (0 <= action < 52 and contains(game.legal, int(action))):
             raise InputError(f"{agent} may play {cards_text(game.legal)}, and not action {action}")
-        before = game.scores
-        game.play(int(action))
         self._cumulative_rewards[agent] = 0.0
-        self.rewards = dict(zip(self.agents, self._rewards_since(before), strict=True))
-        self._accumulate_rewards()
+        if game.state.plays + 1 < game.state.trick_end:  # most plays can pay nothing
+            game.play(int(action))
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+        else:
+            self._finish_trick(int(action))
         if game.over:
             self.terminations = dict.fromkeys(self.agents, game.winner is not None)
             self.truncations = dict.fromkeys(self.agents, game.winner is None)
@@ -126,16 +125,15 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode == "human":
             self.render()
 
-    def _rewards_since(self, before: list[int]) -> list[float]:
-        game, players = self._game, len(before)
-        if self._reward == "points":
-            return [
-                (new - old) / game.rules.target
-                for old, new in zip(before, game.scores, strict=True)
-            ]
-        if game.winner is None:
-            return [0.0] * players
-        return [1.0 if seat == game.winner else -1 / (players - 1) for seat in range(players)]
+    def _finish_trick(self, card: int) -> None:
+        game, by_points = self._game, self._reward == "points"
+        before = game.scores
+        game.play(card)
+        self.rewards = {
+            agent: episodes.reward_of(game.state, seat, before[seat], by_points)
+            for seat, agent in enumerate(self.agents)
+        }
+        self._accumulate_rewards()
 
     def render(self) -> str | None:
         view = self.view(self.agent_selection)

@@ -3,9 +3,13 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
+from omi_sim.cards import NO_CARD, contains
 from omi_sim.engine.referee import Listener, Recorder
 from omi_sim.engine.state import NOBODY
 from omi_sim.errors import InputError, unknown_name
@@ -21,7 +25,7 @@ from omi_sim.runs.playing.single_game import SingleGame, fault_at
 from omi_sim.runs.rechecking import differing_bots
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.storage.folder import SavedRun
-from omi_sim.runs.tasks import Job
+from omi_sim.runs.tasks import Job, PlayFaultError, Rerun
 from omi_sim.runs.workers.pool import LocalPool
 
 
@@ -82,21 +86,49 @@ class Replay:
 
     def play(self, listener: Listener | None) -> Transcript:
         """Plays the game to its end, or up to a bot's fault."""
-        recorder = Recorder(self.game, self.seats, listener)
+        recorder, batch_cards = Recorder(self.game, self.seats, listener), self._batch_cards()
         while not self.game.over:
             if self.game.seat == NOBODY:
                 recorder.deal()
-            try:
+            card = next(batch_cards, NO_CARD)
+            if not (
+                self._seated.players[self.game.seat].bot.batch and contains(self.game.legal, card)
+            ):
                 # With no listener, standard output is for the transcript alone.
-                with contextlib.redirect_stdout(sys.stdout if listener else sys.stderr):
-                    card = self._seated.ask()
-            except Exception as error:
-                recorder.finish()
-                player = self._seated.players[self.game.seat]
-                fault = fault_at(self._where[0], self.game.arena, player, error, self._new_game)
-                raise faults.describe(fault, self._plan, None) from None
+                card = self._ask(recorder, sys.stdout if listener else sys.stderr)
             recorder.play(card)
         return recorder.finish()
+
+    def _batch_cards(self) -> Iterator[int]:
+        """Every card of the game, as played in its span, if a batch bot sits in it.
+
+        Alone, such a bot may round or draw otherwise. A span with a fault in it gives none.
+        """
+        if self._as_python or not any(player.bot.batch for player in self._seated.players):
+            return
+        hands = []
+        with (
+            contextlib.closing(LocalPool(1, lambda _: None)) as pool,
+            contextlib.suppress(PlayFaultError),
+        ):
+            hands = pool.perform(Job(self._plan), Rerun(*self._where, self._number))
+        yield from itertools.chain(*hands)
+
+    def _ask(self, recorder: Recorder, for_prints: TextIO) -> int:
+        try:
+            with contextlib.redirect_stdout(for_prints):
+                return self._seated.ask()
+        except Exception as raised:
+            recorder.finish()
+            player, error = self._seated.players[self.game.seat], raised
+            fault = fault_at(
+                self._where[0],
+                self.game.arena,
+                player,
+                error,
+                lambda turn: self._new_game().line_at(turn, error),
+            )
+            raise faults.describe(fault, self._plan, None) from None
 
     def warnings(self, shown: Transcript) -> list[str]:
         """Reasons to doubt that `shown` is the run's game. A worker looks for them."""

@@ -1,6 +1,7 @@
 """Plays a run: takes its folder and workers, plays what is left, and makes the result."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic
@@ -59,6 +60,8 @@ def _new_folder(kind: "Kind[Result]", plan: Plan, out: Path | bool) -> Iterator[
 
 def play_new(kind: Kind[Result_co], plan: Plan, execution: Execution) -> Result_co:
     """Plays a plan from its start."""
+    if plan.has_batch_bot() and kind.stop_rule(plan):
+        plan = dataclasses.replace(plan, has_looks=True)
     with _new_folder(kind, plan, execution.out) as folder:
         return ActiveRun(kind, plan, Progress.at_start(plan), folder, execution).play()
 

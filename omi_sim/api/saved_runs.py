@@ -47,6 +47,7 @@ def resume(
         plan = dataclasses.replace(
             saved.plan,
             games=read.read_games(games, saved.plan.games),
+            earlier_games=_ends_so_far(saved),
             options=read.with_fault_options(saved.plan.options, execution),
         )
         _check_no_fewer_games(plan, saved)
@@ -58,6 +59,15 @@ def resume(
             saved.check_deal_version()
             plan = plan.with_plugins(_unchanged)
         return ActiveRun(kind_of(plan), plan, saved.progress, folder, where).play()
+
+
+def _ends_so_far(saved: SavedRun) -> tuple[int, ...]:
+    plan, both = saved.plan, zip(saved.plan.line_ups, saved.progress.line_ups, strict=True)
+    has_ended = any(
+        plan.has_batch_bot(line_up) and 0 < done.blocks == line_up.blocks_for(plan.games)
+        for line_up, done in both
+    )
+    return tuple(sorted({*plan.earlier_games, plan.games})) if has_ended else plan.earlier_games
 
 
 def _check_no_fewer_games(plan: Plan, saved: SavedRun) -> None:

@@ -5,11 +5,12 @@ turn passes to another bot that may use them, the last one's state is put away f
 that one bot draws or seeds can change another's cards.
 """
 
+import contextlib
 import ctypes
 import random
 import weakref
-from collections.abc import Callable
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from omi_sim.game.rng import subkey
 from omi_sim.game.view import View
 from omi_sim.native import generators as memory
 from omi_sim.native.calls import address_of, copy_bytes, record_finder
+from omi_sim.native.kernels import Kernel
 from omi_sim.records import Grid, new_records, overlay
 
 _MOST_COPIES = 5
@@ -39,6 +41,7 @@ class _Routines:
 _routines_at: Callable[[int], _Routines] = record_finder(_Routines)
 _in_use_at: Callable[[int], _InUse] = record_finder(_InUse)
 _in_use = new_records(_InUse)
+_python_generator = vars(random)["_inst"]
 
 
 @shared
@@ -60,22 +63,30 @@ def seed_as_in_format_1(view: View) -> None:
 
 
 @inlined
+def _hand_over(address: int) -> None:
+    own = _routines_at(address)
+    in_use = _in_use_at(own.in_use)
+    if in_use.owner != address:
+        if in_use.owner:
+            _copy_all(_routines_at(in_use.owner).put_away)
+        _copy_all(own.bring_out)
+        in_use.owner = address
+
+
+_hand_over_kernel = Kernel(_hand_over)
+
+
+@inlined
 def take_generators(view: View) -> None:
     """Call it before a bot plays, and before its seat's `fresh` is cleared."""
     seat_data = seat_data_of(view)
     if not seat_data.generators:
         return
-    own = _routines_at(seat_data.generators)
-    in_use = _in_use_at(own.in_use)
-    if in_use.owner != seat_data.generators:
-        if in_use.owner:
-            _copy_all(_routines_at(in_use.owner).put_away)
-        _copy_all(own.bring_out)
-        in_use.owner = seat_data.generators
+    _hand_over(seat_data.generators)
     if seat_data.fresh:
         np.random.seed(_seed_of(view, 0))
         random.seed(_seed_of(view, 1))  # with one seed, the two would draw the same numbers
-        _copy_all(own.after_seeding)
+        _copy_all(_routines_at(seat_data.generators).after_seeding)
 
 
 def _disown(address: int) -> None:
@@ -84,22 +95,66 @@ def _disown(address: int) -> None:
         in_use.owner = 0
 
 
+def forget_spare_deviate() -> None:
+    """The part of seeding that compiled code cannot do."""
+    _python_generator.gauss_next = None
+
+
 class OwnGenerators:
     """One bot's state of the generators. `address` goes in the data of its seats."""
 
+    _living: ClassVar["weakref.WeakValueDictionary[int, OwnGenerators]"] = (
+        weakref.WeakValueDictionary()
+    )
+    _last_in_python: ClassVar["OwnGenerators | None"] = None
+
     def __init__(self, compiled: bool) -> None:
-        regions = memory.compiled_regions() + ([] if compiled else memory.plain_regions())
-        self._kept = [ctypes.create_string_buffer(ctypes.string_at(*each)) for each in regions]
-        pairs = list(zip(regions, map(ctypes.addressof, self._kept), strict=True))
+        self._compiled = compiled
+        self._kept = [ctypes.create_string_buffer(ctypes.string_at(*x)) for x in self._regions()]
+        self._spare_deviate: float | None = None
         self._routines = new_records(_Routines)
         self._routines["in_use"][:] = address_of(_in_use)
+        self.move_to_this_thread()
+        self.address = address_of(self._routines)
+        self._living[self.address] = self
+        weakref.finalize(self, _disown, self.address)
+
+    def _regions(self) -> list[memory.Region]:
+        return memory.compiled_regions() + ([] if self._compiled else memory.plain_regions())
+
+    def move_to_this_thread(self) -> None:
+        """Each thread has numba's generators in a place of its own."""
+        pairs = list(zip(self._regions(), map(ctypes.addressof, self._kept), strict=True))
         routines = {
             "put_away": [memory.Copy(kept, live, size) for (live, size), kept in pairs],
             "bring_out": [memory.Copy(live, kept, size) for (live, size), kept in pairs],
-            "after_seeding": [] if compiled else memory.copies_that_seed_plain_python(),
+            "after_seeding": [] if self._compiled else memory.copies_that_seed_plain_python(),
         }
         for name, copies in routines.items():
             for row, copy in enumerate(copies):
                 self._routines[name][0, row] = copy
-        self.address = address_of(self._routines)
-        weakref.finalize(self, _disown, self.address)
+
+    def take_spare_deviate(self) -> None:
+        """The one part of `random`'s state that is an object, which the engine cannot copy."""
+        last = OwnGenerators._last_in_python
+        if last is not self:
+            if last:
+                last._spare_deviate = _python_generator.gauss_next
+            _python_generator.gauss_next, OwnGenerators._last_in_python = self._spare_deviate, self
+
+    def take(self) -> None:
+        """Puts the last owner's state away, and brings out this one."""
+        _hand_over_kernel(self.address)
+        self.take_spare_deviate()
+
+    @contextlib.contextmanager
+    def lent(self) -> Iterator[None]:
+        """Keeps the generators as they stand, while bots play in a user's own process."""
+        in_use = overlay(_InUse, _in_use)
+        owner, last = self._living.get(in_use.owner), OwnGenerators._last_in_python
+        in_use.owner, OwnGenerators._last_in_python = self.address, self
+        try:
+            yield
+        finally:
+            self.take()
+            in_use.owner, OwnGenerators._last_in_python = owner.address if owner else 0, last

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from omi_sim.bits import slot, unlikely
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import step
-from omi_sim.engine.state import NOBODY, Arena, Deck, State
+from omi_sim.engine.state import NOBODY, Arena, Deck
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import first_dealer_of, shuffle_deck, subkey
 from omi_sim.game.view import MEMORY_SLOTS
-from omi_sim.records import Records
+from omi_sim.records import Matrix, Records
 
 KEPT_SHUFFLES = 64
 
@@ -39,6 +39,7 @@ class Occupant(NamedTuple):
     parameters: int
     generators: int
     wrapped: int = 0
+    waits: int = 0
 
 
 @inlined
@@ -48,6 +49,23 @@ def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None
     arena.entrants[seat] = entrant
     seat_data.address, seat_data.parameters = occupant.address, occupant.parameters
     seat_data.generators, seat_data.wrapped = occupant.generators, occupant.wrapped
+    seat_data.waits = occupant.waits
+
+
+@inlined
+def occupant_in(occupants: Matrix, entrant: int) -> Occupant:
+    """From a matrix with a row for each."""
+    row = occupants[entrant]
+    return Occupant(row[0], row[1], row[2], row[3], row[4])
+
+
+@inlined
+def copy_game(to: Arena, source: Arena) -> None:
+    """With its players, and all that they remember."""
+    to.state, to.deal_key, to.game = source.state, source.deal_key, source.game
+    for seat in range(source.state.rules.players):
+        to.seats[seat] = source.seats[seat]  # type: ignore[index]
+        to.entrants[seat] = source.entrants[seat]
 
 
 @inlined
@@ -55,18 +73,20 @@ def open_game(arena: Arena, keys: GameKeys) -> None:
     """Starts a game, with nothing left in any seat from the one before."""
     players = arena.state.rules.players
     step.start_game(arena.state, first_dealer_of(keys.deals, players))
+    arena.deal_key = keys.deals
     for seat in range(players):
         seat_data = arena.seats[seat]
-        seat_data.fresh = 1
+        seat_data.fresh, seat_data.has_answer = 1, 0
         seat_data.stream[0] = subkey(keys.streams, seat)
         for index in range(MEMORY_SLOTS):
             seat_data.memory[index] = 0
 
 
 @inlined
-def fill_deck(state: State, keys: GameKeys, kept: Records[Shuffle]) -> None:
+def fill_deck(arena: Arena, kept: Records[Shuffle]) -> None:
     """With the next hand's shuffle of all 52 cards."""
-    key = subkey(keys.deals, state.hand_number + 1)
+    state = arena.state
+    key = subkey(arena.deal_key, state.hand_number + 1)
     shuffle = kept[(state.hand_number + 1) & KEPT_SHUFFLES - 1]
     if shuffle.key != key:
         shuffle.key = key
@@ -76,9 +96,9 @@ def fill_deck(state: State, keys: GameKeys, kept: Records[Shuffle]) -> None:
 
 
 @inlined
-def shuffle_and_deal(arena: Arena, keys: GameKeys, kept: Records[Shuffle]) -> None:
+def shuffle_and_deal(arena: Arena, kept: Records[Shuffle]) -> None:
     """Starts the next hand."""
-    fill_deck(arena.state, keys, kept)
+    fill_deck(arena, kept)
     step.shorten_deck(arena.state)
     step.deal(arena.state)
 

@@ -9,16 +9,15 @@ from typing import cast
 
 from omi_sim.cards import NO_CARD
 from omi_sim.engine.generators import take_generators
-from omi_sim.engine.scorers import scoring_of, set_scoring
+from omi_sim.engine.scorers import scoring_of
 from omi_sim.engine.state import Arena, SeatData, State
 from omi_sim.engine.view import seat_data_of, take_snapshot
 from omi_sim.errors import one_line
-from omi_sim.game.scoring import Scoring
 from omi_sim.game.slots import Memory, slots_over
 from omi_sim.game.view import ARRAY_SIZES, MEMORY_SLOTS, NUMBER_FIELDS, RulesView, View
 from omi_sim.native.calls import call_back
 from omi_sim.native.kernels import EntryPoint
-from omi_sim.records import Records, bytes_of, fields_of, new_records, offset_of, overlay, size_of
+from omi_sim.records import bytes_of, offset_of, size_of
 
 Policy = Callable[[View], object]
 
@@ -63,21 +62,6 @@ def view_maker(
     )
 
 
-def arenas_showing(view: View) -> Records[Arena]:
-    """An arena whose compiled view, with the data of seat 0, has all that sampling reads."""
-    arenas = new_records(Arena)
-    arenas["state"]["rules"] = tuple(view.rules)
-    arena = overlay(Arena, arenas)
-    state = arena.state
-    for name in fields_of(State).keys() & NUMBER_FIELDS:
-        setattr(state, name, getattr(view, name))
-    bytes_of(state)[_ARRAYS] = view.arrays
-    state.hands[view.seat] = view.held
-    set_scoring(state, cast(Scoring | None, view.scoring))
-    arena.seats[0].stream[0] = view.stream[0]
-    return arenas
-
-
 class NotACardError(Exception):
     """A plain-Python bot returned something other than an integer."""
 
@@ -95,8 +79,7 @@ class PythonCallback:
     ) -> None:
         self.error: BaseException | None = None
         self.cut_floats: set[tuple[str, int]] = set()
-        seats = range(arena.state.rules.players)
-        makers = [view_maker(arena.state, arena.seats[seat], self.cut_floats) for seat in seats]
+        makers: dict[int, Callable[[], View]] = {}
         players: dict[int, Policy] = {}
 
         def answer(seat: int) -> int:
@@ -104,6 +87,8 @@ class PythonCallback:
                 take_turn()
                 if seat >= _FRESH:
                     seat -= _FRESH
+                    if seat not in makers:
+                        makers[seat] = view_maker(arena.state, arena.seats[seat], self.cut_floats)
                     players[seat] = new_player(makers[seat]())
                 card = players[seat](makers[seat]())
                 return card if type(card) is int and 0 <= card < 52 else _as_card(card)

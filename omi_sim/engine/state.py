@@ -68,6 +68,9 @@ class SeatData:
     parameters: int  # the address of their values, or of a plain-Python bot's callback
     generators: int  # see `generators.py`; 0 if all bots share them
     wrapped: int  # the bot's own entry, if `address` is one that calls it: see `slips.py`
+    waits: int  # whether its cards come from outside, as `answer`: see `models/hall.py`
+    answer: int
+    has_answer: int
     fresh: int  # 1 at the start of a game, for entries that must notice it
     stream: Annotated[Ints, 1]
     memory: Annotated[Ints, MEMORY_SLOTS]
@@ -84,6 +87,7 @@ class Arena:
     state: State
     seats: Annotated[Records[SeatData], MAX_SEATS]
     entrants: BySeat
+    deal_key: int  # of the game's shuffles
     game: int
     line_up: int
     match: int  # which of its task's matches the worker is on

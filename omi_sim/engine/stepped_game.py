@@ -31,7 +31,7 @@ def _act(
     elif action == _DEAL:
         step.deal(state)
     elif action == _SHUFFLE_AND_DEAL:
-        loop.shuffle_and_deal(arena, loop.GameKeys(first, second), kept)
+        loop.shuffle_and_deal(arena, kept)
     elif action == _PLAY:
         step.play_card(state, first)
     elif action == _ASK:
@@ -56,30 +56,28 @@ class SteppedGame:
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        self._arenas = new_arenas(rules)
-        self.arena = overlay(Arena, self._arenas)
+        self.arenas = new_arenas(rules)
+        self.arena = overlay(Arena, self.arenas)
         self.state = self.arena.state
         self._kept = new_records(loop.Shuffle, loop.KEPT_SHUFFLES)
-        self._keys = loop.GameKeys(0, 0)
         seats = range(rules.players)
         self._view_makers = [view_maker(self.state, self.arena.seats[seat]) for seat in seats]
 
-    def __getstate__(self) -> tuple[Rules, loop.GameKeys, bytes]:
+    def __getstate__(self) -> tuple[Rules, bytes]:
         """A copy needs views of its own arena. Seated bots are addresses, valid here alone."""
-        return self.rules, self._keys, bytes(bytes_of(self.arena))
+        return self.rules, bytes(bytes_of(self.arena))
 
-    def __setstate__(self, saved: tuple[Rules, loop.GameKeys, bytes]) -> None:
-        rules, keys, arena = saved
+    def __setstate__(self, saved: tuple[Rules, bytes]) -> None:
+        rules, arena = saved
         SteppedGame.__init__(self, rules)
-        self._keys, bytes_of(self.arena)[:] = keys, arena
+        bytes_of(self.arena)[:] = arena
         set_scoring(self.state, rules.scoring)
 
     def _do(self, action: int, first: int = 0, second: int = 0) -> int:
-        return _act(self._arenas, self._kept, action, first, second)
+        return _act(self.arenas, self._kept, action, first, second)
 
     def open(self, keys: loop.GameKeys) -> None:
         """Starts the game that a tournament plays with these keys."""
-        self._keys = keys
         self._do(_OPEN, *keys)
 
     def start(self, first_dealer: int) -> None:
@@ -89,7 +87,7 @@ class SteppedGame:
     def deal(self, deck: Sequence[int] | None = None) -> None:
         """Deals the next hand, from `deck` or else from the game's keys."""
         if deck is None:
-            self._do(_SHUFFLE_AND_DEAL, *self._keys)
+            self._do(_SHUFFLE_AND_DEAL)
         else:
             self.state.deck[: self.rules.deck] = deck
             self._do(_DEAL)

@@ -1,5 +1,6 @@
 """Transcripts: JSON Lines, a game a line. docs/formats.md describes them."""
 
+import functools
 import itertools
 import json
 import re
@@ -27,6 +28,7 @@ JsonObject = Mapping[str, object]
 Expected = TypeVar("Expected")
 
 _CARD_NAMES = [card_text(card) for card in range(52)]
+_CARDS_BY_NAME = {name: card for card, name in enumerate(_CARD_NAMES)}
 
 
 @dataclass
@@ -122,7 +124,9 @@ def parse_transcript(line: str) -> Transcript:
     version = whole_number("format", game.get("format", 1), 1, 10**9)
     if version > TRANSCRIPT_FORMAT:
         raise InputError(f"format {version} needs a newer omi-sim")
-    rules = _parse_rules(_expect(_optional(game, "rules", {}), dict, "rules", "an object"))
+    rules = _parse_rules(
+        json.dumps(_expect(_optional(game, "rules", {}), dict, "rules", "an object"))
+    )
     hands = _expect(_required(game, "hands"), list, "hands", "a list")
     return Transcript(
         rules,
@@ -133,11 +137,12 @@ def parse_transcript(line: str) -> Transcript:
     )
 
 
-def _parse_rules(stated: JsonObject) -> Rules:
+@functools.lru_cache(64)  # most of a file's games have the same
+def _parse_rules(text: str) -> Rules:
     """A scoring plugin is taken as a name alone. Reading a transcript never runs code."""
     settings = {
         key: _parse_scoring(value) if plain_name(key) == "scoring" else value
-        for key, value in stated.items()
+        for key, value in json.loads(text).items()
     }
     return Rules().changed(settings)
 
@@ -166,25 +171,36 @@ def _parse_hand(number: int, stated: object, rules: Rules) -> Hand:
     try:
         hand = _expect(stated, dict, "a hand", "an object")
         deck = _parse_cards("deck", _required(hand, "deck"))
-        if repeated := [card for card, times in Counter(deck).items() if times > 1]:
-            raise InputError(f"the deck has {card_text(repeated[0])} twice")
-        if foreign := [card for card in deck if not contains(rules.cards, card)]:
-            raise InputError(f"{card_text(foreign[0])} is not in a deck of {rules.deck}")
-        if missing := sorted(set(each(rules.cards)) - set(deck)):
-            absent = card_text(missing[0])
-            raise InputError(
-                f"the deck has {len(deck)} cards, not {rules.deck}: {absent} is missing"
-            )
+        if len(deck) != rules.deck or set(deck) != _members(rules.cards):
+            raise InputError(_why_no_deck(deck, rules))
         plays = _parse_cards("plays", _optional(hand, "plays", ""))
         return Hand(deck, plays, _parse_results(hand, HAND_RESULTS))
     except InputError as error:
         raise InputError(f"hand {number}: {error}") from None
 
 
+@functools.cache
+def _members(cards: int) -> frozenset[int]:
+    return frozenset(each(cards))
+
+
+def _why_no_deck(deck: list[int], rules: Rules) -> str:
+    if repeated := [card for card, times in Counter(deck).items() if times > 1]:
+        return f"the deck has {card_text(repeated[0])} twice"
+    if foreign := [card for card in deck if not contains(rules.cards, card)]:
+        return f"{card_text(foreign[0])} is not in a deck of {rules.deck}"
+    absent = card_text(min(_members(rules.cards) - set(deck)))
+    return f"the deck has {len(deck)} cards, not {rules.deck}: {absent} is missing"
+
+
 def _parse_cards(key: str, cards: object) -> list[int]:
     if isinstance(cards, list) and all(isinstance(card, str) for card in cards):
         cards = " ".join(cards)
-    return parse_card_list(_expect(cards, str, key, 'text such as "AH KH 2D"'))
+    text = _expect(cards, str, key, 'text such as "AH KH 2D"')
+    try:
+        return list(map(_CARDS_BY_NAME.__getitem__, text.split()))
+    except KeyError:  # they are not written as we write them
+        return parse_card_list(text)
 
 
 def _parse_results(source: JsonObject, keys: tuple[str, ...]) -> Results:

@@ -140,7 +140,7 @@ def play_batch(
         own_seat = games % state.rules.players
         loop.open_game(arena, keys)
         while not state.over and (hands < batch.hands or batch.is_exam):
-            loop.shuffle_and_deal(arena, keys, scratch.shuffles)
+            loop.shuffle_and_deal(arena, scratch.shuffles)
             decisions = _play_hand(arena, learner, batch, scratch.notes, own_seat)
             if not batch.is_exam:
                 _learn_from_hand(state, learner, batch, scratch, decisions)

@@ -8,15 +8,16 @@ import io
 import sys
 from collections.abc import Callable, Mapping
 from types import FrameType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from omi_sim.cards import card_text, contains
 from omi_sim.engine.loop import IllegalPlayError
 from omi_sim.engine.python_seat import NotACardError
 from omi_sim.engine.state import Arena, State
 from omi_sim.engine.step import why_illegal
-from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.game.view import View
 from omi_sim.native.calls import ReturnTypeError
+from omi_sim.plugins.batching.asking import NotCardsError
 from omi_sim.plugins.decorator import Definition
 from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
 from omi_sim.plugins.players import Player
@@ -40,6 +41,8 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
     error = player.python_error or error
     if isinstance(error, IllegalPlayError):
         return _illegal_card(arena.offered, arena.state)
+    if isinstance(error, NotCardsError):
+        return f"returned {error}"
     if isinstance(error, NotACardError):
         return f"returned {error}, which is not a card"
     return "tried to exit" if isinstance(error, SystemExit) else _problem(error, "a card")
@@ -86,17 +89,24 @@ def raised_at(player: Player) -> Place | None:
     return None if error is None or isinstance(error, NotACardError) else error_place(error)
 
 
-def find_line(player: Player, game: SteppedGame, error: BaseException) -> Place | None:
-    """Asks the bot on turn again, at the play that went wrong, and watches where it ends."""
+def find_line(
+    player: Player, view: View, error: BaseException, ask_engine: Callable[[], int] | None = None
+) -> Place | None:
+    """Asks the bot again, at the play that went wrong, and watches where it ends.
+
+    Only the engine has a plain-Python bot's own instance and generators.
+    """
     fallback = definition_place(player.definition)
     if fallback is None:
         return None
-    view = game.view()
-    ask: Callable[[], object] = (lambda: player.as_python()(view)) if player.compiled else game.ask
+    is_direct = player.compiled or ask_engine is None
+    ask = (lambda: player.as_python()(view)) if is_direct else cast(Callable[[], int], ask_engine)
     with player.scope.entered():
         card, returned_at, raised = _watch(ask, fallback.file)
     if isinstance(raised, IllegalPlayError):
         return raised_at(player) or returned_at or fallback
+    if isinstance(raised, NotACardError):
+        return returned_at or fallback
     if raised:
         return _if_same(raised, error) or fallback
     wrong_again = type(card) is not int or not (0 <= card < 52 and contains(view.legal, card))

@@ -26,6 +26,7 @@ class PluginInfo(NamedTuple):
     defaults: dict[str, Parameter]
     role: str = BOT
     learned: tuple[str, ...] = ()
+    batch: bool = False
 
 
 StrategyInfo = PluginInfo  # pickles in run folders know it by this name
@@ -35,26 +36,33 @@ StrategyInfo = PluginInfo  # pickles in run folders know it by this name
 def strategy(definition: Marked, /) -> Marked: ...
 @overload
 def strategy(
-    *, compiled: bool = True, learned: Sequence[str] = ()
+    *, compiled: bool = True, batch: bool = False, learned: Sequence[str] = ()
 ) -> Callable[[Marked], Marked]: ...
 def strategy(
-    definition: object = None, /, *, compiled: bool = True, learned: Sequence[str] = ()
+    definition: object = None,
+    /,
+    *,
+    compiled: bool = True,
+    batch: bool = False,
+    learned: Sequence[str] = (),
 ) -> object:
     """Makes a bot of a function that takes a view and returns a card.
 
     Keyword defaults (int, float, bool) are its parameters. With `compiled=False` it may be any
     Python, and may be a class: `__init__` takes the parameters, and `__call__` (or `play`) the
-    view. Each seat gets a fresh instance for each game. `omi-sim train` fills in `learned`.
+    view. Each seat gets a fresh instance for each game. With `batch=True` it is a plain-Python
+    function from a `Batch` to an array of cards. `omi-sim train` fills in `learned`.
     """
+    compiled = compiled and not batch
 
     def mark(definition: object) -> Definition:
         if inspect.isclass(definition):
-            _check_class(definition, compiled)
+            _check_class(definition, compiled, batch)
         elif not inspect.isfunction(definition):
             raise TypeError(f"@strategy takes a function or a class, not {definition!r}")
         rules = (learned,) if isinstance(learned, str) else tuple(map(str, learned))
         defaults = _defaults(definition, BOT, compiled)
-        setattr(definition, _MARK, PluginInfo(compiled, defaults, BOT, rules))
+        setattr(definition, _MARK, PluginInfo(compiled, defaults, BOT, rules, bool(batch)))
         return definition
 
     return mark if definition is None else mark(definition)
@@ -96,7 +104,12 @@ def playing_method(definition: type) -> str | None:
     return next((name for name in ("__call__", "play") if name in defined), None)
 
 
-def _check_class(definition: type, compiled: bool) -> None:
+def _check_class(definition: type, compiled: bool, batch: bool) -> None:
+    if batch:
+        raise TypeError(
+            f"{definition.__name__} must be a function for batch=True, since a batch mixes many "
+            "games. Keep the model in a global"
+        )
     if compiled:
         raise TypeError(f"the class {definition.__name__} needs @strategy(compiled=False)")
     if playing_method(definition) is None:

@@ -45,6 +45,7 @@ def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
         from_file=found.from_file,
         role=info.role,
         learned=info.learned,
+        batch=info.batch,
         has_idioms=True,
         description=found.described.description,
     )

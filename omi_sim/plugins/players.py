@@ -2,25 +2,27 @@
 
 import dataclasses
 import functools
-import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from omi_sim.engine.generators import OwnGenerators, seed_as_in_format_1
+from omi_sim.engine.generators import OwnGenerators, forget_spare_deviate, seed_as_in_format_1
 from omi_sim.engine.loop import Occupant
+from omi_sim.engine.models.hall import waiting_occupant
 from omi_sim.engine.python_seat import Policy, PythonCallback, python_entry
 from omi_sim.engine.slips import slipping, slipping_entry
 from omi_sim.engine.state import Arena
+from omi_sim.game.batch import Batch
 from omi_sim.game.parameters import Parameter
 from omi_sim.game.view import View
 from omi_sim.learning.entry import network_entry, stored
 from omi_sim.learning.packing import unpack
 from omi_sim.native.calls import address_of, pack_parameters
+from omi_sim.plugins.batching import asking
 from omi_sim.plugins.compiling.entry import build_bot_entry, compile_plugin
 from omi_sim.plugins.decorator import playing_method
 from omi_sim.plugins.plugin import Plugin
-
-_python_generator = vars(random)["_inst"]
+from omi_sim.records import Vector
 
 
 class Player:
@@ -28,8 +30,6 @@ class Player:
 
     A plain-Python bot's scope stays active after it has played, until `leave_scopes` is called.
     """
-
-    _last_to_play: "Player | None" = None
 
     def __init__(
         self, bot: Plugin, as_python: bool = False, shared_generators: bool = False
@@ -39,17 +39,23 @@ class Player:
         self.compiled = bot.compiled and not as_python
         self.fingerprint: str | None = None
         self._parameters: object = pack_parameters(bot.parameters.values())
+        may_draw = not self.compiled
         if bot.weights:
             entry, self._parameters = network_entry.load(), stored(unpack(bot.weights))
         elif self.compiled:
-            entry, self.fingerprint, _ = compile_plugin(bot, self.definition, build_bot_entry)
+            entry, self.fingerprint, may_draw = compile_plugin(
+                bot, self.definition, build_bot_entry
+            )
         else:
             entry = python_entry.load()
         self.entry = slipping_entry.load() if bot.slips else entry  # what the engine calls
         self._address, self._cut_floats = entry.address, set(entry.cut_floats)
-        self._generators = None if shared_generators else OwnGenerators(self.compiled)
-        self._spare_deviate: float | None = None
-        self._callback: PythonCallback | None = None
+        # Of these two it has one for each game that it plays side by side, if it needs them.
+        self.generators = (
+            [OwnGenerators(self.compiled)] if may_draw and not shared_generators else []
+        )
+        self._callbacks: list[PythonCallback] = []
+        self._batch_error: BaseException | None = None
 
     def set_parameters(self, values: Mapping[str, Parameter]) -> None:
         """For the next arena that it joins."""
@@ -58,45 +64,79 @@ class Player:
 
     def join(self, arena: Arena) -> Occupant:
         """What its seats in this arena need, until it joins another."""
+        self._leave()
+        return self._slipping(self._occupant(arena, 0))
+
+    def join_hall(self, arenas: Sequence[Arena]) -> list[Occupant]:
+        """As `join`, for games that go on side by side. Here a batch bot's seats wait."""
+        self._leave()
+        if self.bot.batch:
+            return [self._slipping(waiting_occupant())] * len(arenas)
+        if self.compiled and not self.generators:
+            return [self._slipping(self._occupant(arena, 0)) for arena in arenas[:1]] * len(arenas)
+        return [self._slipping(self._occupant(arena, n)) for n, arena in enumerate(arenas)]
+
+    def _leave(self) -> None:
+        self._cut_floats = self._all_cut_floats()
+        self._callbacks, self._batch_error = [], None
+
+    def _occupant(self, arena: Arena, number: int) -> Occupant:
+        if self.generators and number == len(self.generators):
+            self.generators.append(OwnGenerators(self.compiled))
+        generators = self.generators[number] if self.generators else None
+        parameters = address_of(self._parameters)
         if not self.compiled:
-            self._cut_floats |= self._callback.cut_floats if self._callback else set()
-            self._callback = PythonCallback(arena, self._start_game, self._take_turn)
-        parameters = self._callback.address if self._callback else address_of(self._parameters)
-        generators = self._generators.address if self._generators else 0
-        occupant = Occupant(self._address, parameters, generators)
+            take_turn = functools.partial(self._take_turn, generators)
+            self._callbacks.append(PythonCallback(arena, self._start_game, take_turn))
+            parameters = self._callbacks[-1].address
+        return Occupant(self._address, parameters, generators.address if generators else 0)
+
+    def _slipping(self, occupant: Occupant) -> Occupant:
         return slipping(occupant) if self.bot.slips else occupant
 
     @property
     def python_error(self) -> BaseException | None:
         """What a plain-Python bot has raised since it joined."""
-        return self._callback.error if self._callback else None
+        errors = (self._batch_error, *(callback.error for callback in self._callbacks))
+        return next((error for error in errors if error is not None), None)
+
+    @python_error.setter
+    def python_error(self, error: BaseException) -> None:
+        self._batch_error = error
 
     @property
     def cut_floats(self) -> list[str]:
         """Each line that is known to store a float in `view.memory`, which cuts it."""
-        lines = self._cut_floats | (self._callback.cut_floats if self._callback else set())
-        return [f"{Path(file).name}, line {line}" for file, line in sorted(lines)]
+        return [f"{Path(file).name}, line {line}" for file, line in sorted(self._all_cut_floats())]
+
+    def _all_cut_floats(self) -> set[tuple[str, int]]:
+        return self._cut_floats.union(*(callback.cut_floats for callback in self._callbacks))
 
     def as_python(self) -> Policy:
         """The function with its parameters, or a fresh instance of the class."""
-        parameters = self.bot.parameters
         if isinstance(self.definition, type):
-            instance = self.definition(**parameters)
+            instance = self.definition(**self.bot.parameters)
             method: Policy = getattr(instance, playing_method(self.definition) or "")
             return method
+        return asking.one_at_a_time(self._function()) if self.bot.batch else self._function()
+
+    def cards_for(self, batch: Batch, key: int) -> Vector:
+        """A batch bot's answer."""
+        self.scope.enter()
+        self.generators[0].take()
+        return asking.cards_for(self._function(), batch, key)
+
+    def _function(self) -> Callable[[Any], object]:
+        parameters = self.bot.parameters
         return functools.partial(self.definition, **parameters) if parameters else self.definition
 
-    def _take_turn(self) -> None:
+    def _take_turn(self, generators: OwnGenerators | None) -> None:
         self.scope.enter()
-        last = Player._last_to_play
-        if last is not self and self._generators:
-            # The one part of `random`'s state that is an object, which the engine cannot copy.
-            if last:
-                last._spare_deviate = _python_generator.gauss_next
-            _python_generator.gauss_next, Player._last_to_play = self._spare_deviate, self
+        if generators:
+            generators.take_spare_deviate()
 
     def _start_game(self, view: View) -> Policy:
-        _python_generator.gauss_next = None
-        if not self._generators:
+        forget_spare_deviate()
+        if not self.generators:
             seed_as_in_format_1(view)
         return self.as_python()

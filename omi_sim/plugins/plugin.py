@@ -39,6 +39,7 @@ class Plugin:
     learned: tuple[str, ...] = ()  # the rules that a learned player knows: see `learners.py`
     description: str = ""  # the first line of its docstring
     has_idioms: bool = False  # whether `idioms.py` rewrites it. Older runs go on without that
+    batch: bool = False  # whether it decides for many games in one call
     slips: bool = False  # whether the engine plays some of its cards at random
     weights: str = field(default="", repr=False)  # packed, of a player that has these and no code
 

@@ -27,7 +27,14 @@ _BOOT = (
 # There is a worker on each core, so none of them should start threads for the others.
 _ONE_THREAD = {
     f"{library}_THREADS": "1"
-    for library in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM")
+    for library in (
+        "OMP_NUM",
+        "OPENBLAS_NUM",
+        "MKL_NUM",
+        "BLIS_NUM",
+        "VECLIB_MAXIMUM",
+        "ORT_INTRA_OP_NUM",
+    )
 }
 # glibc would hand each batch's arrays back to the system, and page faults would cost 7% of a run.
 _KEEP_FREED_MEMORY = {

@@ -215,6 +215,9 @@ class Plan:
     trainings: tuple[Training, ...] = ()
     tuning: Tuning | None = None
     base_target: int | None = None  # at which the base's games last `options.match_length`
+    # Only a run with a batch bot notes these two, for `cuts.py`.
+    has_looks: bool = False
+    earlier_games: tuple[int, ...] = ()  # at which it ended, before it was extended
 
     @property
     def scorings(self) -> dict[str, Plugin]:
@@ -282,6 +285,11 @@ class Plan:
     def blocks_per_deal(self, line_up: LineUp) -> int:
         """How many blocks in a row have the same shuffles. Together they are one sample."""
         return len(line_up.bots) - 1 if line_up.against and self.deal_version > 1 else 1
+
+    def has_batch_bot(self, line_up: LineUp | None = None) -> bool:
+        """In the line-up, or else anywhere."""
+        batch_bots = {index for index, bot in enumerate(self.bots) if bot.batch}
+        return bool(batch_bots.intersection(line_up.bots) if line_up else batch_bots)
 
     def line_up_for(self, purpose: str) -> LineUp | None:
         """The first one with this purpose."""

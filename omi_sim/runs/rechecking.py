@@ -5,6 +5,7 @@ That catches what watching files cannot: weights from a database, state kept in 
 
 from collections.abc import Mapping, Sequence
 
+from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.samples import Sample
 from omi_sim.runs.tasks import Job, PlayFaultError, Recheck
@@ -14,13 +15,18 @@ _LEAST_SECONDS = 3.0
 _SHARE_OF_RUN = 0.1
 
 
+def _least_seconds(plan: Plan, line_up: int) -> float:
+    """With a batch bot, the first span alone has twenty sampled blocks."""
+    return 0.0 if plan.has_batch_bot(plan.line_ups[line_up]) else _LEAST_SECONDS
+
+
 def differing_bots(
     pool: Pool, job: Job, samples: Mapping[int, Sequence[Sample]], seconds: float = 0.0
 ) -> list[str]:
     """The labels of the bots that now play these games otherwise. They are given by line-up."""
     plan = job.plan
     tasks = [
-        Recheck(line_up, tuple(own), max(_LEAST_SECONDS, seconds))
+        Recheck(line_up, tuple(own), max(_least_seconds(plan, line_up), seconds))
         for line_up, own in samples.items()
         if own and not all(plan.bots[bot].is_bundled for bot in plan.line_ups[line_up].bots)
     ]

@@ -41,7 +41,7 @@ def sampled_blocks(line_up: LineUp, match: int, start: int, stop: int) -> list[i
     return [block for block in blocks[match :: len(line_up.matches)] if start <= block < stop]
 
 
-def _by_hand(log: Log, place: int, field: str) -> list[list[int]]:
+def by_hand(log: Log, place: int, field: str) -> list[list[int]]:
     """A field of each play in one game of the log."""
     lengths = log.games["hands"]
     cards = log.cards[int(lengths[:place].sum()) :][: int(lengths[place])]
@@ -52,7 +52,7 @@ def _by_hand(log: Log, place: int, field: str) -> list[list[int]]:
 def samples_in(log: Log, match: int, first_game: int, blocks: list[int], size: int) -> list[Sample]:
     """Of the games of these blocks, of `size` games each, that are in the log."""
     return [
-        Sample.of(match, game, _by_hand(log, game - first_game, "history"))
+        Sample.of(match, game, by_hand(log, game - first_game, "history"))
         for block in blocks
         for game in range(block * size, (block + 1) * size)
         if 0 <= game - first_game < len(log.games)
@@ -64,10 +64,10 @@ def who_differs(kept: Sample, log: Log, place: int) -> list[int]:
 
     If that comes after the opening, it could be any of the game's entrants.
     """
-    now = Sample.of(kept.match, kept.game, _by_hand(log, place, "history"))
+    now = Sample.of(kept.match, kept.game, by_hand(log, place, "history"))
     if now == kept:
         return []
-    seats = [seat for hand in _by_hand(log, place, "seats") for seat in hand]
+    seats = [seat for hand in by_hand(log, place, "seats") for seat in hand]
     plays = zip(seats, now.opening, kept.opening, strict=False)
     first = next(([seat] for seat, card, before in plays if card != before), seats)
     return [int(log.games["entrants"][place, seat]) for seat in set(first)]

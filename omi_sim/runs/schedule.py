@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple, Protocol
 
+from omi_sim.runs.cuts import next_look, span_of
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies.sums import Tally
@@ -18,7 +19,6 @@ _MOST_BYTES = 1 << 23  # of streams, so that memory stays flat
 _GROWTH = 16
 # A worker needs up to a second to make a match's own loop, which saves about 0.1 µs a hand.
 _HANDS_THAT_REPAY_FUSING = 8_000_000
-_FIRST_LOOK = 500  # deals: the sequential methods hold only for large samples
 
 
 class StopRule(Protocol):
@@ -26,17 +26,6 @@ class StopRule(Protocol):
 
     def look(self, tally: Tally) -> tuple[float, Tally]:
         """The estimated share of the work that is done, 1 or more to stop; and sums to keep."""
-
-
-def next_look(blocks: int, per_deal: int = 1) -> int:
-    """The number of blocks at which a stop rule is next asked.
-
-    These looks lie 5% apart, and do not depend on the workers.
-    """
-    look = _FIRST_LOOK
-    while look * per_deal <= blocks:
-        look += look // 20
-    return look * per_deal
 
 
 class _Timing(NamedTuple):
@@ -62,12 +51,11 @@ class Schedule:
     """Says which chunk comes next. Line-ups advance together, so early results cover them all."""
 
     def __init__(self, plan: Plan, progress: Progress, looks: bool) -> None:
-        self._looks = looks
+        self._plan, self._looks = plan, looks
         self._next = [line_up.blocks for line_up in progress.line_ups]
         self._end = [line_up.blocks_for(plan.games) for line_up in plan.line_ups]
         self._per_deal = [plan.blocks_per_deal(line_up) for line_up in plan.line_ups]
         self._timings = [_Timing()] * len(plan.line_ups)
-        self._matches = [len(line_up.matches) for line_up in plan.line_ups]
         self._fused = [False] * len(plan.line_ups)
         self._latest_seconds = 0.0  # expected of the chunk last handed out; 0 while they grow
 
@@ -78,8 +66,9 @@ class Schedule:
             return None
         line_up = min(unfinished, key=lambda index: self._next[index] / self._end[index])
         start, per_deal = self._next[line_up], self._per_deal[line_up]
-        size = max(1, self._size(line_up, workers) // per_deal) * per_deal  # no sample is split
-        self._next[line_up] = min(start + size, self._end[line_up])
+        last = start + max(1, self._size(line_up, workers) // per_deal) * per_deal - 1
+        stop = span_of(self._plan, self._plan.line_ups[line_up], last).stop
+        self._next[line_up] = min(stop + -stop % per_deal, self._end[line_up])  # no sample is split
         if self._looks:
             self._next[line_up] = min(self._next[line_up], next_look(start, per_deal))
         self._fused[line_up] |= self._repays_fusing(line_up, workers)
@@ -89,6 +78,8 @@ class Schedule:
         """A run that may stop at any look is expected to go on for as long as it has lasted."""
         timing, left = self._timings[line_up], self._end[line_up] - self._next[line_up]
         left = min(left, timing.blocks) if self._looks else left
+        if self._plan.has_batch_bot(self._plan.line_ups[line_up]):
+            return False
         return timing.hands * left > _HANDS_THAT_REPAY_FUSING * workers * timing.blocks
 
     def _size(self, line_up: int, workers: int) -> int:
@@ -119,7 +110,7 @@ class Schedule:
             before.game_seconds + result.seconds - overhead,
             overhead,
             before.stream_bytes + sum(map(len, result.streams.values())),
-            before.hands + result.hands // self._matches[chunk.line_up],
+            before.hands + result.hands // len(self._plan.line_ups[chunk.line_up].matches),
         )
 
     def work_left(self, progress: Progress) -> float:

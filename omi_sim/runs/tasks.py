@@ -52,6 +52,14 @@ class Recheck(NamedTuple):
     seconds: float
 
 
+class Rerun(NamedTuple):
+    """Play one game again, with the rest of its span, and give its cards."""
+
+    line_up: int
+    match: int
+    game: int
+
+
 class Survey(NamedTuple):
     """Play some hands of a match, and say what a point should count for in training."""
 
@@ -81,7 +89,7 @@ class Trial(NamedTuple):
     candidates: tuple[dict[str, Parameter], ...]
 
 
-Task = Prepare | Chunk | Recheck | Survey | Learn | Trial
+Task = Prepare | Chunk | Recheck | Rerun | Survey | Learn | Trial
 
 
 class Marks(NamedTuple):

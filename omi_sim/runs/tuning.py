@@ -18,6 +18,7 @@ import numpy as np
 from omi_sim.errors import InputError, OmiWarning
 from omi_sim.game.parameters import Parameter
 from omi_sim.game.rules import settings_text
+from omi_sim.runs.cuts import span_size
 from omi_sim.runs.plan import Range, Tuning
 from omi_sim.runs.progress import Generation
 from omi_sim.runs.runner import Observer, Runner
@@ -133,7 +134,9 @@ class _Search:
 
     def _outcomes(self, start: int, candidates: list[Candidate]) -> list[Marks | PlayFaultError]:
         """The workers share out the blocks, and if those are too few the candidates too."""
-        parts = min(self.effort.blocks, self._pool.size)
+        plan, parts = self._runner.plan, min(self.effort.blocks, self._pool.size)
+        if plan.has_batch_bot(self.line_up):  # whose batches must not depend on the workers
+            parts = -(-self.effort.blocks // span_size(plan, self.line_up))
         edges = [start + self.effort.blocks * part // parts for part in range(parts + 1)]
         size = -(-len(candidates) * parts // self._pool.size)
         groups = [tuple(candidates[at : at + size]) for at in range(0, len(candidates), size)]

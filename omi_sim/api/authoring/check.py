@@ -15,6 +15,7 @@ from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.report.terminal.progress_display import ProgressDisplay
+from omi_sim.runs.cuts import span_size
 from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Observer, Runner
@@ -97,7 +98,8 @@ class Check:
 
     def speed(self) -> dict[str, float]:
         """On one core, in every seat."""
-        job, blocks = Job(self._plan(None, self.rules, _MOST_GAMES)), 1
+        job = Job(self._plan(None, self.rules, _MOST_GAMES))
+        blocks = span_size(job.plan, job.plan.line_ups[0])
         while (result := self._chunk(job, 0, blocks)).seconds < 0.1 and blocks < 4096:
             blocks *= 8
         self._hands_per_second = result.hands / result.seconds

@@ -46,7 +46,7 @@ def _run_steps(trial: "Check", report: dict[str, Any], show: Callable[[str], Non
     # The games of each step follow from the speed, so they vary between runs too.
     run: dict[str, Any] = trial.speed()
     report["run"] = run
-    kind = "compiled" if trial.bot.compiled else "plain Python"
+    kind = "compiled" if trial.bot.compiled else "in batches" if trial.bot.batch else "plain Python"
     show(
         f"Speed: {run['hands_per_second']:,.0f} hands per second in every seat, on one core "
         f"({kind})"

@@ -137,6 +137,17 @@ class Scope(_Surroundings, importlib.abc.MetaPathFinder):
 
 _active: Scope | None = None
 _outside = _Surroundings([])
+_last_look: tuple[object, list[str]] = (None, [])
+
+
+def _users_modules_outside() -> list[str]:
+    """Looking at every module takes a millisecond, so it is done only after a change."""
+    global _last_look
+    if _last_look[0] != (sys.modules, sys.path):
+        modules = dict(sys.modules)
+        users = (name for name, module in modules.items() if is_users_module(module))
+        _last_look = (modules, list(sys.path)), [x for x in users if x not in _NEVER_THE_USERS]
+    return _last_look[1]
 
 
 def _switch_to(scope: Scope | None) -> None:
@@ -144,8 +155,7 @@ def _switch_to(scope: Scope | None) -> None:
     if scope is _active:
         return
     if _active is None:
-        users = (name for name, module in list(sys.modules.items()) if is_users_module(module))
-        _outside.modules = {name: None for name in users if name not in _NEVER_THE_USERS}
+        _outside.modules = dict.fromkeys(_users_modules_outside())
     else:
         sys.meta_path.remove(_active)
     leaving, _active = _active or _outside, scope

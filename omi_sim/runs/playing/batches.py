@@ -9,14 +9,17 @@ import numpy as np
 from omi_sim.engine.hand_entry import any_hand, fused_hand
 from omi_sim.engine.state import Arena
 from omi_sim.engine.stepped_game import new_arenas
+from omi_sim.plugins.origins import Place
 from omi_sim.plugins.players import Player
 from omi_sim.records import Matrix, Vector, overlay
-from omi_sim.runs.game_log import Details, Log, new_log
+from omi_sim.runs.cuts import spans_over
+from omi_sim.runs.game_log import HANDS_IN_A_BATCH, Details, Log, games_in_a_batch, new_log, part_of
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.playing.blocks import Blocks, new_scratch, play_blocks
 from omi_sim.runs.playing.own_metrics import OwnMetric
 from omi_sim.runs.playing.seating import seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
+from omi_sim.runs.playing.spans import play_span
 from omi_sim.runs.tasks import PlayFaultError, Turn
 
 
@@ -47,6 +50,7 @@ class MatchInPlay:
         self._loaded, self._where = loaded, (line_up, match)
         self._line_up = loaded.plan.line_ups[line_up]
         self.arenas = new_arenas(self._line_up.matches[match].rules, loaded.buffer)
+        self._seating = seating_plan_of(loaded.plan, self._line_up)
         self._arena = overlay(Arena, self.arenas)
         self._arena.line_up, self._arena.match = line_up, match
 
@@ -59,20 +63,34 @@ class MatchInPlay:
         self, start: int, with_cards: Vector, small: bool = False, fused: bool = False
     ) -> Iterator[tuple[int, Log]]:
         """Plays a block for each of `with_cards`. Yields each batch's first game and its log."""
-        line_up, arena, loaded = self._line_up, self._arena, self._loaded
-        occupants = self.occupants()
-        seating = seating_plan_of(loaded.plan, line_up)
-        hand_entry = loaded.fused_hand(*self._where) if fused else any_hand.load().address
-        log, done = new_log(line_up.matches[arena.match].rules, small), 0
-        while done < len(with_cards):
-            blocks = Blocks(start + done, with_cards[done:], hand_entry)
+        if self._loaded.plan.has_batch_bot(self._line_up):
+            return self._side_by_side(range(start, start + len(with_cards)), small)
+        entry = self._loaded.fused_hand(*self._where) if fused else any_hand.load().address
+        return self._one_by_one(Blocks(start, with_cards, entry), small)
+
+    def _one_by_one(self, blocks: Blocks, small: bool) -> Iterator[tuple[int, Log]]:
+        rules, occupants = self._line_up.matches[self._where[1]].rules, self.occupants()
+        # A full batch may be followed by one more block of the longest games.
+        log = new_log(games_in_a_batch(small), HANDS_IN_A_BATCH + rules.players * rules.max_hands)
+        while len(blocks.with_cards):
             with self.blamed():
                 games, hands = play_blocks(
-                    self.arenas, occupants, seating, blocks, log, loaded.scratch
+                    self.arenas, occupants, self._seating, blocks, log, self._loaded.scratch
                 )
             played = Log(log.games[:games], log.scores[:hands], log.cards[:hands])
-            yield blocks.start * line_up.players, played
-            done += games // line_up.players
+            yield blocks.start * rules.players, played
+            done = games // rules.players
+            blocks = Blocks(blocks.start + done, blocks.with_cards[done:], blocks.hand_entry)
+
+    def _side_by_side(self, blocks: range, small: bool) -> Iterator[tuple[int, Log]]:
+        players, size = list(map(self._loaded.player, self._line_up.bots)), self._line_up.players
+        for span in spans_over(self._loaded.plan, self._line_up, blocks):
+            with self.blamed():
+                log = play_span(self.arenas, players, self._seating, span)
+            stop, step = min(span.stop, blocks.stop), games_in_a_batch(small) // size
+            for start in range(max(span.start, blocks.start), stop, step):
+                ends = (size * (block - span.start) for block in (start, min(start + step, stop)))
+                yield start * size, part_of(log, *ends)
 
     def measure(self, metric: int, first_game: int, log: Log, details: Details) -> Matrix:
         """A user's metric for each game of a batch."""
@@ -105,9 +123,13 @@ class MatchInPlay:
             raise self._fault(error, can_replay) from None
 
     def _fault(self, error: BaseException, can_replay: bool) -> PlayFaultError:
-        loaded, turn = self._loaded, Turn.of(self._arena)
-        player = loaded.player(self._line_up.bots[turn.entrant])
-        again = functools.partial(
-            SingleGame.of_run, loaded.plan, self._where, turn.game, loaded.player
+        loaded = self._loaded
+
+        def find_line(turn: Turn) -> Place | None:
+            again = SingleGame.of_run(loaded.plan, self._where, turn.game, loaded.player)
+            return again.line_at(turn, error)
+
+        player = loaded.player(self._line_up.bots[Turn.of(self._arena).entrant])
+        return fault_at(
+            self._where[0], self._arena, player, error, find_line if can_replay else None
         )
-        return fault_at(self._where[0], self._arena, player, error, again if can_replay else None)

@@ -6,12 +6,18 @@ import numpy as np
 
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import loop
-from omi_sim.engine.state import MAX_TRICKS, Arena, State
-from omi_sim.game.rules import SOURCES
+from omi_sim.engine.state import Arena
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import Ints, Matrix, Records, Vector, new_records
-from omi_sim.runs.game_log import HANDS_IN_A_BATCH, Log, LoggedCards, LoggedGame
+from omi_sim.runs.game_log import (
+    HANDS_IN_A_BATCH,
+    Log,
+    log_cards,
+    log_ending,
+    log_hand,
+    log_opening,
+)
 from omi_sim.runs.playing.seating import SeatingPlan, draw_seating, entrant_at, keys_of
 
 
@@ -40,29 +46,7 @@ def _take_seats(arena: Arena, occupants: Matrix, seating: Ints, rotation: int) -
     players = arena.state.rules.players
     for seat in range(players):
         entrant = entrant_at(seating, players, rotation, seat)
-        row = occupants[entrant]
-        loop.take_seat(arena, seat, entrant, loop.Occupant(row[0], row[1], row[2], row[3]))
-
-
-@inlined
-def _log_cards(state: State, cards: LoggedCards) -> None:
-    cards.plays, cards.tricks = state.plays, state.tricks_done
-    for place in range(52):
-        cards.deck[place] = state.deck[place]
-        cards.history[place] = state.history_card[place]
-        cards.seats[place] = state.history_seat[place]
-    for trick in range(MAX_TRICKS):
-        cards.trick_winners[trick] = state.trick_winners[trick]
-
-
-@inlined
-def _log_game(arena: Arena, game: LoggedGame) -> None:
-    game.hands = arena.state.hand_number + 1
-    game.winner, game.paid_out = arena.state.winner, arena.state.paid_out
-    for seat in range(MAX_SEATS):
-        game.entrants[seat] = arena.entrants[seat]
-        for source in range(len(SOURCES)):
-            game.earned[source, seat] = arena.state.earned[source, seat]
+        loop.take_seat(arena, seat, entrant, loop.occupant_in(occupants, entrant))
 
 
 @Kernel
@@ -87,20 +71,16 @@ def play_blocks(
         for rotation in range(plan.players):
             arena.game = block * plan.players + rotation
             _take_seats(arena, occupants, scratch.seating, rotation)
-            keys = keys_of(plan, block, rotation)
-            loop.open_game(arena, keys)
+            loop.open_game(arena, keys_of(plan, block, rotation))
             game = log.games[games]
-            game.first_dealer, game.sweeps, game.tricks = arena.state.dealer, 0, 0
+            log_opening(arena.state, game)
             while not arena.state.over:
-                loop.fill_deck(arena.state, keys, scratch.shuffles)
+                loop.fill_deck(arena, scratch.shuffles)
                 call_by_address(blocks.hand_entry, arena)
-                game.sweeps += arena.state.swept
-                game.tricks += arena.state.tricks_done
-                for seat in range(MAX_SEATS):
-                    log.scores[hands, seat] = arena.state.scores[seat]
+                log_hand(arena.state, game, log.scores[hands])
                 if blocks.with_cards[block - blocks.start]:
-                    _log_cards(arena.state, log.cards[hands])
+                    log_cards(arena.state, log.cards[hands])
                 hands += 1
-            _log_game(arena, game)
+            log_ending(arena, game)
             games += 1
     return games, hands

@@ -2,13 +2,9 @@
 
 import contextlib
 import copy
-import itertools
 import math
-import os
-import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -20,19 +16,28 @@ from omi_sim.plugins.loading.scope import leave_scopes
 from omi_sim.runs.game_log import Log
 from omi_sim.runs.mistakes import Mistake
 from omi_sim.runs.plan import BASE, Plan
-from omi_sim.runs.playing import review, training, trials
+from omi_sim.runs.playing import review, second_playing, spans, training, trials
 from omi_sim.runs.playing.batches import Loaded, MatchInPlay
 from omi_sim.runs.playing.blocks import play_blocks
 from omi_sim.runs.playing.details import details_of, fill_details
-from omi_sim.runs.playing.seating import seat_game, seating_plan_of
-from omi_sim.runs.samples import Sample, sampled_blocks, samples_in, who_differs
+from omi_sim.runs.samples import Sample, sampled_blocks, samples_in
 from omi_sim.runs.streams.definitions import Batch
 from omi_sim.runs.streams.records import StreamRecords
 from omi_sim.runs.tallies import moments
 from omi_sim.runs.tallies.block_totals import BlockTotals, add_games, summarise
 from omi_sim.runs.tallies.measures import MOST_RATED_GROUPS
 from omi_sim.runs.tallies.sums import Tally, add_tallies
-from omi_sim.runs.tasks import Chunk, ChunkResult, Learn, Prepare, Recheck, Survey, Task, Trial
+from omi_sim.runs.tasks import (
+    Chunk,
+    ChunkResult,
+    Learn,
+    Prepare,
+    Recheck,
+    Rerun,
+    Survey,
+    Task,
+    Trial,
+)
 
 _KERNELS = (
     play_blocks,
@@ -62,10 +67,14 @@ class TaskRunner:
                 return training.learn(self._loaded, task)
             for kernel in _KERNELS:
                 kernel.load()
+            if self._plan.has_batch_bot():
+                spans.prepare()
             if isinstance(task, Trial):
                 return trials.try_candidates(self._loaded, task)
             if isinstance(task, Recheck):
-                return self._recheck(task)
+                return second_playing.differing_entrants(self._loaded, task)
+            if isinstance(task, Rerun):
+                return second_playing.plays_of(self._loaded, task)
             return self.play_chunk(task) if isinstance(task, Chunk) else None
         finally:
             leave_scopes()
@@ -81,36 +90,6 @@ class TaskRunner:
     def play_chunk(self, chunk: Chunk) -> ChunkResult:
         """Plays the blocks in every match of their line-up."""
         return _ChunkInPlay(self._loaded, chunk).play()
-
-    def _recheck(self, task: Recheck) -> list[int]:
-        line_up = self._plan.line_ups[task.line_up]
-        for bot in line_up.bots:
-            self._loaded.player(bot)
-        seating = seating_plan_of(self._plan, line_up)
-        deadline, differing, seen = time.monotonic() + task.seconds, set[int](), set[int]()
-        by_block = itertools.groupby(task.samples, lambda s: (s.match, s.game // line_up.players))
-        for (index, block), samples in by_block:
-            entrants = set(seat_game(seating, block * line_up.players)[0])
-            if time.monotonic() > deadline and entrants <= seen:
-                continue
-            seen |= entrants
-            match = MatchInPlay(self._loaded, task.line_up, index)
-            with _unobserved():
-                ((_, log),) = match.batches(block, np.ones(1, np.int64))
-            for sample in samples:
-                differing.update(who_differs(sample, log, sample.game % line_up.players))
-        return sorted(differing)
-
-
-@contextlib.contextmanager
-def _unobserved() -> Iterator[None]:
-    """In games that the user did not ask for, bots neither print nor stop to be debugged."""
-    hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
-    try:
-        with Path(os.devnull).open("w", encoding="utf-8") as sink, contextlib.redirect_stdout(sink):
-            yield
-    finally:
-        sys.breakpointhook = hook
 
 
 class _ChunkInPlay:

@@ -46,14 +46,6 @@ class Sampling(NamedTuple):
     places: Records[Places]
 
 
-@inlined
-def _copy_game(to: Arena, source: Arena) -> None:
-    to.state = source.state
-    for seat in range(source.state.rules.players):
-        to.seats[seat] = source.seats[seat]  # type: ignore[index]
-        to.entrants[seat] = source.entrants[seat]
-
-
 @shared
 def _score_after(arena: Arena, card: int) -> int:
     """Of the seat on turn, at the end of the hand."""
@@ -70,7 +62,7 @@ def _cost(arena: Arena, start: Arena, card: int, better: int) -> int:
     cost = 0
     for is_better in range(2):
         cost += (2 * is_better - 1) * _score_after(arena, better if is_better else card)
-        _copy_game(arena, start)
+        loop.copy_game(arena, start)
     return cost
 
 
@@ -100,7 +92,7 @@ def _go_over_hand(
             if better != card:
                 position = positions[found]
                 position.kind, position.card, position.better = kind, card, better
-                _copy_game(position.arena, arena)
+                loop.copy_game(position.arena, arena)
                 totals[kind, _LOST] += _cost(arena, position.arena, card, better)
                 totals[kind, _DIFFERENCES] += 1
                 found = min(found + 1, len(positions) - 1)
@@ -117,9 +109,8 @@ def go_over_games(
     for number in range(len(log.games)):
         game, arena.game = log.games[number], first + number
         for seat in range(plan.players):
-            row = occupants[game.entrants[seat]]
-            occupant = loop.Occupant(row[0], row[1], row[2], row[3])
-            loop.take_seat(arena, seat, game.entrants[seat], occupant)
+            entrant = game.entrants[seat]
+            loop.take_seat(arena, seat, entrant, loop.occupant_in(occupants, entrant))
         loop.open_game(arena, keys_of(plan, arena.game // plan.players, arena.game % plan.players))
         for _ in range(game.hands):
             found = _go_over_hand(
@@ -140,7 +131,7 @@ def cost_in_fresh_deals(
     arena, position, start = arenas[0], positions[0], positions[1].arena
     total = squares = 0
     for deal in range(deals):
-        _copy_game(arena, position.arena)
+        loop.copy_game(arena, position.arena)
         for seat in range(arena.state.rules.players):
             arena.seats[seat].stream[0] = subkey(subkey(key, deal), seat)
             arena.seats[seat].fresh = 1  # which seeds the global generators from that
@@ -148,7 +139,7 @@ def cost_in_fresh_deals(
         view = view_on(arena.state, arena.seats[arena.state.seat])
         sample_into(sampling.worlds[0], sampling.places[0], view)
         arena.state = sampling.worlds[0].state
-        _copy_game(start, arena)
+        loop.copy_game(start, arena)
         cost = _cost(arena, start, position.card, position.better)
         total, squares = total + cost, squares + cost * cost
     return total, squares

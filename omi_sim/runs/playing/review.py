@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from omi_sim.engine.search.worlds import Places, WorldData
-from omi_sim.engine.state import Arena
 from omi_sim.errors import InputError
 from omi_sim.game.rng import subkey
 from omi_sim.records import Records, new_records, overlay
@@ -87,7 +86,6 @@ class Reviewer:
         One that remembers its true cards may well do so, and that is no fault of its own.
         """
         self._pair[:1] = position  # type: ignore[index]
-        overlay(Arena, self._match.arenas).game = game
         key = subkey(subkey(self._key, game), stage)
         try:
             return cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)

@@ -65,7 +65,7 @@ class SingleGame:
             if game.seat == NOBODY:
                 game.deal()
             if (game.state.hand_number, game.state.plays) == (turn.hand, turn.play):
-                return blame.find_line(self.players[game.seat], game, error)
+                return blame.find_line(self.players[game.seat], game.view(), error, game.ask)
             game.play(game.ask())
         return None
 
@@ -75,9 +75,9 @@ def fault_at(
     arena: Arena,
     player: Player,
     error: BaseException,
-    again: Callable[[], SingleGame] | None,
+    find_line: Callable[[Turn], Place | None] | None,
 ) -> PlayFaultError:
-    """The fault that caused an exception from the engine. `again` sets the same game up afresh."""
+    """The fault that caused an exception from the engine. `find_line` asks the bot again."""
     turn = Turn.of(arena)
     if scoring := scoring_of(arena.state):
         scorer = cast(CompiledScorer, scorer_for(scoring))
@@ -88,10 +88,10 @@ def fault_at(
             return PlayFaultError(line_up, turn._replace(is_scoring=True), problem, where)
     problem = blame.problem_of(player, error, arena)
     place = blame.raised_at(player)
-    if place is None and again:
+    if place is None and find_line:
         # A bot that does not play the same way twice can fail anywhere in here.
         with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
-            place = again().line_at(turn, error)
+            place = find_line(turn)
     leave_scopes()  # the place is named from the run's folder, not the bot's
     place = place or definition_place(player.definition)
     return PlayFaultError(line_up, turn, problem, place.describe() if place else None)

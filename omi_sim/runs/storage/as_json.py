@@ -76,6 +76,8 @@ def plan_to_json(plan: Plan, folder: Path) -> Json:
         "trainings": [training._asdict() for training in plan.trainings],
         "tuning": plan.tuning and plan.tuning._asdict(),
         "base_target": plan.base_target,
+        "has_looks": plan.has_looks,
+        "earlier_games": plan.earlier_games,
         "scoring": {digest: _plugin_to_json(plugin) for digest, plugin in plan.scorings.items()},
     }
 
@@ -136,6 +138,8 @@ def plan_from_json(stored: Json, folder: Path) -> Plan:
         trainings=tuple(Training(**training) for training in stored.get("trainings", ())),
         tuning=_tuning_from_json(stored["tuning"]) if stored.get("tuning") else None,
         base_target=stored.get("base_target"),
+        has_looks=stored.get("has_looks", False),
+        earlier_games=tuple(stored.get("earlier_games", ())),
     )
 
 

@@ -1,0 +1,83 @@
+"""`omi_sim.load_bot`."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+
+from omi_sim.api.models.guests import Guests, error_of
+from omi_sim.engine import loop
+from omi_sim.engine.shown import Shown, arenas_under, restore_state, shown
+from omi_sim.engine.state import Arena
+from omi_sim.errors import InputError
+from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, View
+from omi_sim.native.kernels import Kernel
+from omi_sim.plugins.entrants import BotLike, find_bots
+from omi_sim.plugins.players import Player
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.records import Records, Vector, overlay
+
+
+@Kernel
+def _ask(arenas: Records[Arena], views: Records[Shown], memory: Vector, stream: Vector) -> int:
+    arena, view = arenas[0], views[0]
+    seat_data = arena.seats[view.seat]
+    restore_state(arena.state, view)
+    seat_data.fresh |= view.hand_number == 0 and view.plays == view.position
+    seat_data.stream[0] = stream[0]
+    for index in range(MEMORY_SLOTS):
+        seat_data.memory[index] = memory[index]
+    card = loop.ask_for_card(arena)
+    stream[0] = seat_data.stream[0]
+    for index in range(MEMORY_SLOTS):
+        memory[index] = seat_data.memory[index]
+    return card
+
+
+class _LoadedBot:
+    def __init__(self, bot: Plugin) -> None:
+        self._player = Player(bot)
+        self._guests = Guests([self._player])
+        self._lock = threading.Lock()
+        self._rules: object = None
+
+    def __reduce__(self) -> tuple[type["_LoadedBot"], tuple[Plugin]]:
+        return _LoadedBot, (self._player.bot,)
+
+    def __repr__(self) -> str:
+        return f"<loaded {self._player.bot.title}>"
+
+    def __call__(self, view: View) -> int:
+        views, memory = shown(view), view.memory
+        if not view.legal:
+            raise InputError("this view has no legal card: its seat is not on turn")
+        if not (
+            isinstance(memory, np.ndarray)
+            and memory.strides == (8,)
+            and len(memory) == MEMORY_SLOTS
+        ):
+            raise InputError(f"a view's memory must be an array of {MEMORY_SLOTS} 64-bit integers")
+        with self._lock, self._guests.playing():
+            if self._rules != (view.rules, view.scoring):
+                self._take_seats(view)
+            try:
+                return _ask(self._arenas, views, memory, np.asarray(view.stream))
+            except Exception as error:
+                self._rules = None  # so that it starts afresh
+                raise error_of(self._player, overlay(Arena, self._arenas), view, error) from None
+
+    def _take_seats(self, view: View) -> None:
+        self._arenas, self._rules = arenas_under(view), (view.rules, view.scoring)
+        arena = overlay(Arena, self._arenas)
+        occupant = self._player.join(arena)
+        for seat in range(MAX_SEATS):
+            loop.take_seat(arena, seat, 0, occupant)
+            arena.seats[seat].fresh = 1
+
+
+def load_bot(bot: BotLike) -> Callable[[View], int]:
+    """A function from a view to the bot's card, which runs its compiled code.
+
+    It uses the view's memory and stream, so it plays as it would in that seat of a tournament.
+    """
+    return _LoadedBot(find_bots([], [bot])[0])

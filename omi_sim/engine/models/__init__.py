@@ -1,0 +1,1 @@
+"""What the engine does for users' own models: observations, and many games at once."""

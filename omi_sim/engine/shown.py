@@ -1,0 +1,80 @@
+"""Takes a plain-Python view back into compiled code."""
+
+import struct
+from typing import TYPE_CHECKING, Annotated, cast
+
+import numpy as np
+
+from omi_sim.compilable import inlined
+from omi_sim.engine import step
+from omi_sim.engine.scorers import set_scoring
+from omi_sim.engine.state import Arena, State
+from omi_sim.errors import InputError
+from omi_sim.game.scoring import Scoring
+from omi_sim.game.view import ARRAY_SIZES, MAX_SEATS, NUMBER_FIELDS, View
+from omi_sim.native.kernels import Kernel
+from omi_sim.records import Ints, Records, dtype_of, new_records, overlay
+
+if TYPE_CHECKING:
+    Shown = View
+else:
+
+    class Shown:
+        """A record of a view's numbers and arrays, under their own names."""
+
+    Shown.__annotations__ = dict.fromkeys(NUMBER_FIELDS, int) | {
+        name: Annotated[Ints, size] for name, size in ARRAY_SIZES.items()
+    }
+
+_NUMBERS = len(NUMBER_FIELDS)
+_pack_numbers = struct.Struct(f"{_NUMBERS}q").pack
+
+
+def shown(view: View) -> Records[Shown]:
+    """As one record. Compiled code checks no index, so this checks what it indexes by."""
+    if not isinstance(view, View):
+        raise InputError(f"it takes a view, not {type(view).__name__}")
+    is_seated = 0 <= view.seat < view.players <= MAX_SEATS
+    if not (is_seated and 0 <= view.position <= min(view.players, view.plays) and view.plays <= 52):
+        raise InputError("no game has a view with this seat, position and number of plays")
+    packed = _pack_numbers(*view[:_NUMBERS]) + view.arrays
+    return cast(Records[Shown], np.frombuffer(packed, dtype_of(Shown)))
+
+
+@inlined
+def restore_state(state: State, view: Shown) -> None:
+    """Sets up all that the view tells, in a state that has its rules."""
+    step.clear_hand(state)
+    for seat in range(MAX_SEATS):
+        state.scores[seat], state.tricks[seat] = view.scores[seat], view.tricks[seat]
+    for play in range(view.plays):
+        state.history_card[play] = view.history_card[play]
+        state.history_seat[play] = view.history_seat[play]
+    state.plays, state.played = view.plays - view.position, view.played & ~view.table
+    step.clear_trick(state)
+    for play in range(state.plays, view.plays):
+        is_lead = play == state.trick_start
+        step.add_to_trick(state, view.history_seat[play], view.history_card[play], is_lead)
+    state.seat, state.hands[view.seat], state.legal = view.seat, view.held, view.legal
+    state.dealer, state.hand_number, state.stock = view.dealer, view.hand_number, view.stock
+
+
+@Kernel
+def _restore(arenas: Records[Arena], views: Records[Shown]) -> None:
+    restore_state(arenas[0].state, views[0])
+
+
+def arenas_under(view: View) -> Records[Arena]:
+    """An arena with the view's rules."""
+    arenas = new_records(Arena)
+    arenas["state"]["rules"] = tuple(view.rules)
+    set_scoring(overlay(Arena, arenas).state, cast(Scoring | None, view.scoring))
+    return arenas
+
+
+def arenas_showing(view: View) -> Records[Arena]:
+    """An arena whose compiled view, with the data of seat 0, is this one but for its memory."""
+    arenas = arenas_under(view)
+    _restore(arenas, shown(view))
+    overlay(Arena, arenas).seats[0].stream[0] = view.stream[0]
+    return arenas

@@ -1,0 +1,175 @@
+"""A batch bot plays the games of the same policy asked one play at a time."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import omi_sim
+from omi_sim.game.rules import Rules
+from omi_sim.plugins.entrants import find_bots
+from omi_sim.runs.cuts import next_look, span_of
+from omi_sim.runs.plan import Plan, only_line_up
+from tests.helpers import ROOT, cli, cli_json, played, read_lines, without_run, write_bot
+from tests.models.bots import COUNTING, DRAWING, linear_bot
+
+# What it plays depends on each row's place in its batch.
+SAMPLER = """
+    import random
+    import numpy as np
+    @strategy(batch=True)
+    def sampler(batch, lean=0.0):
+        worth = np.random.random(batch.masks.shape) + random.random() * lean * np.arange(52)
+        return np.where(batch.masks, worth, -np.inf).argmax(axis=1)
+"""
+
+
+@pytest.mark.parametrize(
+    ("others", "arguments"),
+    [
+        ([], {"rules": "players=2,finish=trick,target=200"}),
+        (["random", "greedy", "lowest", "counter"], {"rules": "players=3,target=200", "games": 60}),
+        (
+            ["random"],
+            {"rules": f"players=6,{ROOT}/examples/catch_up.py,hands=2", "against": "expert"},
+        ),
+    ],
+)
+def test_at_any_table(others, arguments):
+    batch, plain = (played([linear_bot(flag), *others], **arguments) for flag in (True, False))
+    assert batch == plain
+
+
+def test_among_bots_that_remember_or_draw_and_other_batch_bots():
+    others = [write_bot("a.py", COUNTING), write_bot("b.py", DRAWING.format(False))]
+    others.append(write_bot("c.py", DRAWING.format(True)))
+    batch, plain = (
+        played([bot, f"{bot},lean=9", *others], games=20, rules="players=5,hands=2")
+        for bot in map(linear_bot, (True, False))
+    )
+    assert batch == plain
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "tournament BOT greedy --games 600 --metric CHOICES --per-hand hands.csv",
+        "duel BOT BOT,lean=1 --against greedy --games 2400",
+        "compare penalty --bot BOT --bot greedy --games 40 --no-length-match",
+        "review BOT --judge counter --games 8",
+        "review greedy --judge BOT --against BOT --games 4 --rules hand_size=2,deck=20,players=2",
+        "tune BOT --param lean=-9:9 --games 400",
+    ],
+    ids=lambda words: " ".join(words.split()[:2]),
+)
+def test_in_every_command(words):
+    def report(batch):
+        typed = words.replace("BOT", linear_bot(batch)).replace(
+            "CHOICES", f"{ROOT}/examples/choices.py"
+        )
+        Path("hands.csv").unlink(missing_ok=True)
+        found = without_run(cli_json(*typed.split(), "--seed", 1, "--rules", "hands=1"))
+        return re.sub(r'(batch|plain)/|"[0-9a-f]{64}"', "", json.dumps(found))
+
+    assert report(batch=True) == report(batch=False)
+
+
+def test_batches_hold_hundreds_of_games_and_ignore_the_workers():
+    source = """
+        import os
+        @strategy(batch=True)
+        def sized(batch):
+            assert batch.observations.shape == (len(batch), 595)
+            assert os.environ["OPENBLAS_NUM_THREADS"] == "1"
+            with open("sizes.txt", "a") as file:
+                print(len(batch), file=file)
+            return batch.masks.argmax(axis=1).tolist()
+    """
+    omi_sim.tournament(write_bot("sized.py", source), 1100, rules="max_hands=1", against="random")
+    assert set(Path("sizes.txt").read_text().split()) == {"512", "76"}
+
+    bot, run = write_bot("sampler.py", SAMPLER), {"rules": "hands=1", "seed": 1}
+    for play in (
+        lambda jobs: omi_sim.tournament([bot, "greedy"], 3000, jobs=jobs, **run),
+        lambda jobs: omi_sim.duel(bot, "random", 3000, jobs=jobs, **run),
+        lambda jobs: omi_sim.tune(bot, "lean=-1:1", 800, jobs=jobs, **run),
+    ):
+        one, three = play(1), play(3)
+        assert without_run(one) == without_run(three)
+        assert not [warning for warning in one.warnings if "two ways" in warning]
+
+
+def test_a_run_is_replayed_and_extended_though_its_bot_draws_by_the_batch():
+    bots = [write_bot("sampler.py", SAMPLER), "greedy"]
+    omi_sim.tournament(bots, 40, rules="hands=1", seed=1, out="run", transcripts="games.jsonl")
+    omi_sim.resume("run", 100)
+    omi_sim.resume("run", 700)
+    games = read_lines("games.jsonl")
+    for number in (3, 41, 600):
+        done = cli("replay", "run", number, "--json")
+        assert (json.loads(done.stdout), "warning" in done.stderr) == (games[number], False)
+
+
+def test_spans_cover_the_blocks_and_stop_at_every_cut():
+    bots = tuple(find_bots([linear_bot(True), "greedy"]))
+    (line_up,) = only_line_up(2, Rules())
+    plan = Plan("duel", 1, Rules(), 4000, bots, (line_up,), has_looks=True, earlier_games=(41,))
+    spans = {span_of(plan, line_up, block) for block in range(1000)}
+    assert sorted(block for span in spans for block in span) == list(range(1000))
+    assert {11, 128, 500, 512, next_look(500), 1000} <= {span.stop for span in spans}
+
+
+def broken(line):
+    """Goes wrong on line 10, for a few rows."""
+    source = f"""
+        import os, sys, time
+        import numpy as np
+        @strategy(batch=True)
+        def bad(batch):
+            cards = batch.masks.argmax(axis=1)
+            rows = batch.observations[:, [12, 25, 38]].all(axis=1)
+            if rows.any():
+                {line}
+            return cards
+    """
+    bot = write_bot("bad.py", source)
+    words = ["tournament", "greedy", bot, "--seed", 3, "--games", 200, "--quiet"]
+    return cli(*words, "--move-timeout", 1 if "sleep" in line else 60)
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"),
+    [
+        ("return np.where(rows, batch.masks.argmin(axis=1), cards)", "played the illegal card"),
+        ("return cards + 64 * rows", "which is not a card"),
+        ("raise ValueError('three aces')", "raised ValueError: three aces"),
+        ("sys.exit(0)", "tried to exit"),
+        ("return cards + 0.0", "returned float64 values of shape"),
+        (
+            "return batch.masks",
+            r"values of shape \(\d+, 52\), and not an integer card for each row",
+        ),
+        ("return None", "returned None"),
+    ],
+)
+def test_a_fault_names_the_bot_its_line_and_the_game_that_caused_it(line, problem):
+    done = broken(line)
+    assert done.exit_code == 1
+    assert re.match(f"error: bot 'bad' .*{problem}", done.stderr)
+    assert f"bad.py, line 10\n    {line}\n" in done.stderr
+    assert re.search(r"held: .*AC.*AD.*AH", done.stderr)
+    again = cli(*re.findall(r"omi-sim (replay .*)", done.stderr)[0].split())
+    assert re.search(r"in game .*", again.stderr)[0] in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "problem"), [("time.sleep(600)", "took more than 1 s"), ("os._exit(0)", "crashed")]
+)
+def test_a_hang_or_a_crash_is_named(line, problem):
+    assert re.match(f"error: bot 'bad' {problem}", broken(line).stderr)
+
+
+def test_a_class_is_refused():
+    write_bot("bad.py", "@strategy(batch=True)\nclass Bad:\n    def __call__(self, batch): ...")
+    assert "must be a function for batch=True" in cli("check", "bad.py").stderr
