@@ -1,10 +1,12 @@
 """What omi-sim is measured against. A peer that cannot run here gives None."""
 
 import functools
+import io
 import random
 import subprocess
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,26 +14,52 @@ from typing import Any
 from tests import reference
 
 PLAYS = 52  # in a hand of Omi, spades and hearts alike
+FIRST_RELEASE = "8cfcba2"
 _BUILD = tempfile.TemporaryDirectory()
 
 
-@functools.cache
-def _ceiling_program() -> Path | None:
-    program = Path(_BUILD.name, "ceiling")
-    command = ["cc", "-O3", "-march=native", Path(__file__).with_name("ceiling.c"), "-o", program]
+def _built_ceiling(*flags: str) -> Path | None:
+    program, source = (
+        Path(_BUILD.name, f"ceiling{len(flags)}"),
+        Path(__file__).with_name("ceiling.c"),
+    )
     try:
+        command = ["cc", "-O3", "-march=native", *flags, source, "-o", program]
         subprocess.run(command, check=True, capture_output=True)
-    except (OSError, subprocess.CalledProcessError):  # it needs a C compiler and BMI2
+    except (OSError, subprocess.CalledProcessError):  # no C compiler, or no BMI2
         return None
     return program
 
 
-def ceiling(copies: int = 1) -> float | None:
-    """Hands per second of ceiling.c, over some copies that run at once."""
-    if not (program := _ceiling_program()):
-        return None
+def _hands_per_second(program: Path, copies: int = 1) -> float:
     runs = [subprocess.Popen([program, "1500000"], stdout=subprocess.PIPE) for _ in range(copies)]
     return sum(float(run.communicate()[0].split()[-1]) for run in runs)
+
+
+@functools.cache
+def _ceiling_program() -> Path | None:
+    """Whichever of its two forms is the faster here."""
+    programs = filter(None, (_built_ceiling(), _built_ceiling("-DPDEP")))
+    return max(programs, key=lambda x: max(_hands_per_second(x) for _ in range(3)), default=None)
+
+
+def ceiling(copies: int = 1) -> float | None:
+    """Hands per second of ceiling.c, over some copies that run at once."""
+    program = _ceiling_program()
+    return _hands_per_second(program, copies) if program else None
+
+
+@functools.cache
+def first_release() -> Path | None:
+    """A folder with the code of the first release, from this clone's history."""
+    folder = Path(_BUILD.name, "first")
+    try:
+        command = ["git", "-C", Path(__file__).parents[1], "archive", "--format=zip", FIRST_RELEASE]
+        archive = subprocess.run(command, check=True, capture_output=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(folder)
+    return folder
 
 
 def _per_second(batch: Callable[[], int], seconds: float = 1.0) -> float:
@@ -92,6 +120,29 @@ def openspiel_rollouts() -> float | None:
         return hands
 
     return _per_second(batch)
+
+
+def openspiel_steps() -> float | None:
+    """Plays per second of its raw Python loop on spades, with the observation tensor of each.
+
+    An observer that writes in place is its fastest way: `observation_tensor()` makes a list.
+    """
+    if not (pyspiel := _pyspiel()):
+        return None
+    from open_spiel.python.observation import make_observation
+
+    game = pyspiel.load_game("spades")
+    observer = make_observation(game)
+    starts = [_at_opening_lead(game) for _ in range(100)]
+
+    def hand() -> int:
+        state = random.choice(starts).clone()
+        for _ in range(PLAYS):
+            observer.set_from(state, state.current_player())
+            state.apply_action(state.legal_actions()[0])
+        return PLAYS
+
+    return _per_second(hand)
 
 
 def openspiel_ismcts(simulations: int) -> float | None:

@@ -29,6 +29,7 @@ from omi_sim.report.terminal.layout import TextTable
 from omi_sim.runs.playing.single_game import SingleGame
 
 ROUNDS = 5
+LONG_ROUNDS = 3
 SIMULATIONS = 1000
 SMALL_RUN = [sys.executable, "-m", "omi_sim", "tournament", "--games", "100", "--quiet"]
 CATCH_UP = Path(__file__).parents[1] / "examples" / "catch_up.py"
@@ -53,7 +54,19 @@ RATIOS = (
     ("second core's gain against the ceiling's", "core gain", "ceiling's gain", "at least 0.9"),
     ("ismcts against OpenSpiel's", "ismcts", "OpenSpiel's ISMCTS", "at least 10"),
     ("a warm 100-game run against the imports", "warm run, s", "imports, s", "at most 3"),
+    ("vector_env against OpenSpiel's loop", "vector_env", "OpenSpiel's loop", "at least 4"),
+    ("a batch bot against the first release's", "batch bot", "plain bot, first", "at least 30"),
+    ("the same in float64", "batch bot, float64", "plain bot, first, float64", "at least 30"),
+    ("PettingZoo against the first release", "PettingZoo", "PettingZoo, first", "at least 5"),
 )
+LONG_RATIOS = (
+    ("random bots against the first release", "random", "random, first", "at least 1.2"),
+    ("its counter against the first release", "its counter", "its counter, first", "at least 1.1"),
+    ("random bots against the C ceiling", "random", "ceiling", "0.7"),
+    ("random bots against OpenSpiel's rollouts", "random", "OpenSpiel", "at least 10"),
+)
+
+Round = dict[str, float | None]
 
 
 def hands_per_second(
@@ -78,6 +91,16 @@ def seconds_of(command: list[str], **environment: str) -> float:
     return seconds(lambda: subprocess.run(command, env=settings, check=True, capture_output=True))
 
 
+def workload(*words: str, first: bool = False) -> float | None:
+    """One of `workloads.py`, on one core. With `first`, by the code of the first release."""
+    if first and not peers.first_release():
+        return None
+    settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    settings |= {"PYTHONPATH": str(peers.first_release())} if first else {}
+    command = [sys.executable, Path(__file__).with_name("workloads.py"), *words]
+    return float(subprocess.run(command, env=settings, check=True, capture_output=True).stdout)
+
+
 def ismcts_per_second() -> float:
     """Simulations per second, over the open choices in some hands."""
     player = Player(find_bots(f"ismcts,iterations={SIMULATIONS}")[0])
@@ -94,7 +117,7 @@ def ismcts_per_second() -> float:
     return done / spent
 
 
-def one_round() -> dict[str, float | None]:
+def one_round() -> Round:
     found = {
         "ceiling": peers.ceiling(),
         "random": hands_per_second("random"),
@@ -117,7 +140,59 @@ def one_round() -> dict[str, float | None]:
     found["core gain"] = both / hands_per_second("random")
     two, one = peers.ceiling(2), peers.ceiling()
     found["ceiling's gain"] = two / one if two and one else None
+    return found | for_models()
+
+
+def for_models() -> Round:
+    return {
+        "vector_env": workload("vector_env", "1024", "2000"),
+        "OpenSpiel's loop": peers.openspiel_steps(),
+        "batch bot": workload("network", "batch", "float32", "2048"),
+        "plain bot, first": workload("network", "plain", "float32", "20", first=True),
+        "plain bot": workload("network", "plain", "float32", "100"),
+        "batch bot, float64": workload("network", "batch", "float64", "1024"),
+        "plain bot, first, float64": workload("network", "plain", "float64", "20", first=True),
+        "PettingZoo": workload("pettingzoo", "200"),
+        "PettingZoo, first": workload("pettingzoo", "30", first=True),
+        "samples": workload("samples"),
+        "load_bot, counter": workload("sparring", "counter", "50000"),
+        "load_bot, pimc": workload("sparring", "pimc", "1500"),
+    }
+
+
+def around(action: Callable[[], float | None], **yardsticks: Callable[[], float | None]) -> Round:
+    """A long measurement under "own", with the mean of each yardstick before and after it."""
+    before = {name: measure() for name, measure in yardsticks.items()}
+    found = {"own": action()}
+    for name, measure in yardsticks.items():
+        ends = before[name], measure()
+        found[name] = statistics.mean(ends) if all(ends) else None
     return found
+
+
+def long_round() -> Round:
+    """Tournaments of 10M games. The first release's speed is the same for 1M."""
+    first = peers.first_release()
+    bot = Path("its_counter.py")
+    bot.write_text(((first / "strategies" if first else BUNDLED_FOLDER) / "counter.py").read_text())
+    random = around(
+        lambda: workload("tournament", "random", "10M"),
+        first=lambda: workload("tournament", "random", "1M", first=True),
+        ceiling=lambda: peers.ceiling() and statistics.mean(peers.ceiling() for _ in range(6)),
+        openspiel=peers.openspiel_rollouts,
+    )
+    counter = around(
+        lambda: workload("tournament", str(bot), "10M"),
+        first=lambda: workload("tournament", str(bot), "1M", first=True),
+    )
+    return {
+        "ceiling": random["ceiling"],
+        "random": random["own"],
+        "random, first": random["first"],
+        "its counter": counter["own"],
+        "its counter, first": counter["first"],
+        "OpenSpiel": random["openspiel"],
+    }
 
 
 def median_text(values: list[float | None]) -> list[str]:
@@ -128,22 +203,28 @@ def median_text(values: list[float | None]) -> list[str]:
     return [f"{statistics.median(known):{form}}", f"{min(known):{form}} to {max(known):{form}}"]
 
 
+def show(title: str, rounds: list[Round], compared: tuple[tuple[str, ...], ...]) -> None:
+    figures = [[name, *median_text([each[name] for each in rounds])] for name in rounds[0]]
+    print(TextTable(title, ["", "median", "range"], figures, "<>"), end="\n\n")
+    ratios = []
+    for name, top, bottom, goal in compared:
+        pairs = [(each[top], each[bottom]) for each in rounds]
+        ratios.append([name, *median_text([a / b if a and b else None for a, b in pairs]), goal])
+    print(
+        TextTable("Ratios", ["", "median", "range", "goal"], ratios, "<>"), end="\n\n", flush=True
+    )
+
+
 def main() -> None:
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
     Path("mine.py").write_text((BUNDLED_FOLDER / "counter.py").read_text() + "\nMINE = True\n")
     Path("plain.py").write_text(PLAIN_BOT)
     first_run = seconds_of(SMALL_RUN, OMI_SIM_CACHE=str(Path("empty-cache").absolute()))
+    print(f"The very first run takes {first_run:.1f} s\n")
     seconds_of(SMALL_RUN)
-    rounds = [one_round() for _ in range(ROUNDS)]
-    figures = [[name, *median_text([each[name] for each in rounds])] for name in rounds[0]]
-    figures.append(["very first run, s", f"{first_run:.1f}", ""])
-    title = "Hands or simulations per second, unless marked"
-    print(TextTable(title, ["", "median", "range"], figures, "<>"), end="\n\n")
-    ratios = []
-    for name, top, bottom, goal in RATIOS:
-        pairs = [(each[top], each[bottom]) for each in rounds]
-        ratios.append([name, *median_text([a / b if a and b else None for a, b in pairs]), goal])
-    print(TextTable("Ratios", ["", "median", "range", "goal"], ratios, "<>"))
+    title = "Hands, simulations, plays or steps per second, unless marked"
+    show(title, [one_round() for _ in range(ROUNDS)], RATIOS)
+    show("Hands per second, in 10M games", [long_round() for _ in range(LONG_ROUNDS)], LONG_RATIOS)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ def _decimal(text: str) -> Decimal | None:
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
     """Reads 1000, "1_000", "1e3" or "1k", and checks the range."""
+    if type(value) is int and low <= value <= high:
+        return value
     text = str(value).strip()
     if isinstance(value, str) and _GROUPED.fullmatch(text):
         plain = re.sub(r"[.,]", "", text)

@@ -28,7 +28,16 @@ JsonObject = Mapping[str, object]
 Expected = TypeVar("Expected")
 
 _CARD_NAMES = [card_text(card) for card in range(52)]
-_CARDS_BY_NAME = {name: card for card, name in enumerate(_CARD_NAMES)}
+_NOT_OURS = 100
+# By a character's code: what it adds to a card's number, as its rank and as its suit.
+_RANK_PARTS, _SUIT_PARTS = (
+    bytes(parts.get(chr(code), _NOT_OURS) for code in range(256))
+    for parts in (
+        {_CARD_NAMES[card][0]: card for card in range(13)},
+        {_CARD_NAMES[card][1]: card for card in range(0, 52, 13)},
+    )
+)
+_ALL_NUMBERS = bytes(range(52))
 
 
 @dataclass
@@ -197,10 +206,17 @@ def _parse_cards(key: str, cards: object) -> list[int]:
     if isinstance(cards, list) and all(isinstance(card, str) for card in cards):
         cards = " ".join(cards)
     text = _expect(cards, str, key, 'text such as "AH KH 2D"')
-    try:
-        return list(map(_CARDS_BY_NAME.__getitem__, text.split()))
-    except KeyError:  # they are not written as we write them
-        return parse_card_list(text)
+    return _cards_as_we_write_them(text) or parse_card_list(text)
+
+
+def _cards_as_we_write_them(text: str) -> list[int] | None:
+    """All at once, by adding two long numbers with a byte for each card. None for other text."""
+    if not text.isascii() or len(text) % 3 != 2 or text[2::3].strip(" "):
+        return None
+    data = text.encode()
+    ranks, suits = data[::3].translate(_RANK_PARTS), data[1::3].translate(_SUIT_PARTS)
+    cards = (int.from_bytes(ranks) + int.from_bytes(suits)).to_bytes(len(ranks))
+    return None if cards.translate(None, _ALL_NUMBERS) else list(cards)
 
 
 def _parse_results(source: JsonObject, keys: tuple[str, ...]) -> Results:
@@ -209,9 +225,9 @@ def _parse_results(source: JsonObject, keys: tuple[str, ...]) -> Results:
         if key == "winner":
             results[key] = None if source[key] is None else _integer(key, source[key])
         elif source[key] is not None:
-            results[key] = [
-                _integer(key, item) for item in _expect(source[key], list, key, "a list")
-            ]
+            items = _expect(source[key], list, key, "a list")
+            are_plain = set(map(type, items)) <= {int}
+            results[key] = items if are_plain else [_integer(key, item) for item in items]
     return results
 
 

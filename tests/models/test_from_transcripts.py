@@ -1,15 +1,18 @@
 """`decisions`, `samples`, and the observation of a plain view."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import omi_sim
-from omi_sim.cards import card_text, cards_text
+from omi_sim.cards import card_text, cards_text, parse_card_list
 from omi_sim.errors import InputError, OmiError, RefereeError
+from omi_sim.game.transcript import _cards_as_we_write_them
 from omi_sim.observation import action_mask, observe
 from tests import reference
 from tests.helpers import ROOT, VECTORS, any_rules, cli, played
@@ -56,6 +59,24 @@ def test_one_bots_plays_in_batches_of_one_size():
     assert {len(batch.cards) for batch in batches[:-1]} == {100}
     assert joined(batches)[2].tolist() == [*cards, *cards]
     assert [str(array.dtype) for array in batches[0]] == ["float32", "int8", "int64", "bool"]
+
+
+def test_no_part_of_a_batch_that_is_kept_is_written_again():
+    played(["random"])
+    kept = [batch.observations[3:][::2].T for batch in omi_sim.samples("played.jsonl", size=50)]
+    copied = [x.observations[3:][::2].T.copy() for x in omi_sim.samples("played.jsonl", size=50)]
+    np.testing.assert_equal(kept, copied)
+
+
+@given(
+    st.text("2AT1CHSh0, \t\u2665", max_size=8)
+    | st.from_regex(r"[2TA?][CS?]( [9K][DH]){0,3}", fullmatch=True)
+)
+def test_the_quick_reading_of_cards_is_the_careful_one(text):
+    if quick := _cards_as_we_write_them(text):
+        assert quick == parse_card_list(text)
+    else:
+        assert not re.fullmatch(r"[2-9TJQKA][CDHS]( [2-9TJQKA][CDHS])*", text)
 
 
 @pytest.mark.parametrize("name", ["games", "house", "example"])

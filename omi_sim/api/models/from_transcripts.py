@@ -1,6 +1,7 @@
 """`omi_sim.decisions` and `omi_sim.samples`."""
 
 import os
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -101,12 +102,18 @@ def samples(
     )
 
 
-def _new_samples(size: int) -> Samples:
-    return Samples(*new_inputs(size), np.empty(size, np.int64), np.empty(size, bool))
+def _new_samples(size: int, spare: list[np.ndarray]) -> Samples:
+    """Fresh pages cost as much as all else, so memory that the caller has let go is used again."""
+    memory, masks = new_inputs(size)
+    memory = spare.pop() if spare else memory
+    observations = np.asarray(memory.data)  # which every view of it keeps alive
+    weakref.finalize(observations, spare.append, memory)
+    return Samples(observations, masks, np.empty(size, np.int64), np.empty(size, bool))
 
 
 def _samples_in(games: _Games, size: int) -> Iterator[Samples]:
-    follower, batch, filled = games.follower, _new_samples(size), 0
+    spare: list[np.ndarray] = []
+    follower, batch, filled = games.follower, _new_samples(size, spare), 0
     for _, is_wanted in games:
         wanted = np.flatnonzero(np.array(is_wanted)[follower.seats])
         while len(wanted):
@@ -119,6 +126,6 @@ def _samples_in(games: _Games, size: int) -> Iterator[Samples]:
             batch.won[start:filled] = follower.seats[plays] == follower.winner
             if filled == size:
                 yield batch
-                batch, filled = _new_samples(size), 0
+                batch, filled = _new_samples(size, spare), 0
     if filled:
         yield Samples(*(array[:filled] for array in batch))

@@ -9,6 +9,7 @@ from omi_sim.compilable import inlined
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import view_on
 from omi_sim.game.view import MAX_SEATS, View
+from omi_sim.native.calls import copy_bytes
 from omi_sim.records import ByteMatrix, ByteVector, FloatMatrix, FloatVector
 
 # Seats count clockwise from the observer.
@@ -20,6 +21,9 @@ _LED_SUIT = _POSITION + MAX_SEATS
 _STOCK = _LED_SUIT + 4
 OBSERVATION_SIZE = _STOCK + 1
 LARGEST_VALUE = 2.0
+
+_BITS_OF_BYTES = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.int8)
+_BITS_AS_FLOATS = _BITS_OF_BYTES.astype(np.float32)
 
 
 class Inputs(NamedTuple):
@@ -35,13 +39,12 @@ def new_inputs(rows: int) -> Inputs:
 
 
 @inlined
-def _write_set(cards: int, values: FloatVector, start: int) -> None:
-    """With no branch, in halves of 32 bits, which the processor takes eight or more at a time."""
-    low, high = np.int32(cards), np.int32(cards >> 20)
-    for card in range(32):
-        values[slot(start + card)] = np.int32(low >> np.int32(card)) & np.int32(1)
-    for card in range(32):
-        values[slot(start + 20 + card)] = np.int32(high >> np.int32(card)) & np.int32(1)
+def _write_set(cards: int, to: int, table: np.ndarray) -> None:
+    """Writes 52 items at an address, copying eight at a time from the table's row for a byte."""
+    row_bytes = 8 * table.itemsize
+    for part in range(7):
+        row = table.ctypes.data + row_bytes * (cards >> 8 * part & 255)
+        copy_bytes(to + row_bytes * part, row, row_bytes if part < 6 else row_bytes // 2)
 
 
 @inlined
@@ -53,7 +56,7 @@ def _from_observer(view: View, seat: int) -> int:
 def write_observation(view: View, target: int, values: FloatVector) -> None:
     """Fills in all of `values`."""
     for plane, cards in enumerate((view.held, view.legal, view.beating, view.table, view.unseen)):
-        _write_set(cards, values, 52 * plane)
+        _write_set(cards, values[52 * plane :].ctypes.data, _BITS_AS_FLOATS)
     for index in range(_PLAYED_BY, OBSERVATION_SIZE):
         values[slot(index)] = 0
     for play in range(view.plays):
@@ -71,8 +74,7 @@ def write_observation(view: View, target: int, values: FloatVector) -> None:
 @inlined
 def write_mask(legal: int, mask: ByteVector) -> None:
     """Fills in all 52."""
-    for card in range(52):
-        mask[slot(card)] = legal >> card & 1
+    _write_set(legal, mask.ctypes.data, _BITS_OF_BYTES)
 
 
 @inlined
