@@ -23,6 +23,9 @@ SHORT_SUITE = tests/test_cards.py tests/engine/test_vectors.py tests/runs/test_f
 	tests/plugins/test_isolation.py::test_one_bots_random_numbers_never_change_anothers \
 	tests/plugins/test_isolation.py::test_helpers_that_share_a_name_never_mix \
 	tests/plugins/test_isolation.py::test_a_bots_child_processes_end_with_its_run \
+	tests/plugins/test_arrays.py::test_each_set_of_weights_plays_its_own_cards \
+	tests/runs/test_fusing.py::test_with_a_scoring_plugin_and_every_sort_of_bot \
+	tests/models/test_batch_bots.py::test_among_bots_that_remember_or_draw_and_other_batch_bots \
 	tests/learning/test_vectors.py \
 	tests/learning/test_training.py::test_one_seed_gives_one_player_on_any_machine \
 	tests/runs/test_released_formats.py::test_it_replays
