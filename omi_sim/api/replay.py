@@ -3,9 +3,8 @@
 import contextlib
 import dataclasses
 import functools
-import itertools
 import sys
-from collections.abc import Iterator
+from collections import deque
 from pathlib import Path
 from typing import TextIO
 
@@ -65,6 +64,7 @@ class Replay:
         saved.check_deal_version()
         self._plan, self._progress = saved.plan, saved.progress
         self._as_python, self._number = as_python, game
+        self._has_asked_alone = False
         self._where = _find_match(self._plan, variant)
         line_up = self._plan.line_ups[self._where[0]]
         self.keys = {"game": game, **self._plan.match_keys(line_up.matches[self._where[1]])}
@@ -86,33 +86,32 @@ class Replay:
 
     def play(self, listener: Listener | None) -> Transcript:
         """Plays the game to its end, or up to a bot's fault."""
-        recorder, batch_cards = Recorder(self.game, self.seats, listener), self._batch_cards()
+        recorder, (cards, fault) = Recorder(self.game, self.seats, listener), self._in_its_span()
         while not self.game.over:
             if self.game.seat == NOBODY:
                 recorder.deal()
-            card = next(batch_cards, NO_CARD)
-            if not (
-                self._seated.players[self.game.seat].bot.batch and contains(self.game.legal, card)
-            ):
+            if fault and fault.turn.game == self._number and not cards:
+                recorder.finish()
+                raise faults.describe(fault, self._plan, None)
+            card = cards.popleft() if cards else NO_CARD
+            is_batch_bot = self._seated.players[self.game.seat].bot.batch
+            if not (is_batch_bot and contains(self.game.legal, card)):
+                self._has_asked_alone |= is_batch_bot
                 # With no listener, standard output is for the transcript alone.
                 card = self._ask(recorder, sys.stdout if listener else sys.stderr)
             recorder.play(card)
         return recorder.finish()
 
-    def _batch_cards(self) -> Iterator[int]:
-        """Every card of the game, as played in its span, if a batch bot sits in it.
-
-        Alone, such a bot may round or draw otherwise. A span with a fault in it gives none.
-        """
+    def _in_its_span(self) -> tuple[deque[int], PlayFaultError | None]:
+        """See `cards_in_span`. A batch bot that is asked alone may round or draw otherwise."""
         if self._as_python or not any(player.bot.batch for player in self._seated.players):
-            return
-        hands = []
-        with (
-            contextlib.closing(LocalPool(1, lambda _: None)) as pool,
-            contextlib.suppress(PlayFaultError),
-        ):
-            hands = pool.perform(Job(self._plan), Rerun(*self._where, self._number))
-        yield from itertools.chain(*hands)
+            return deque(), None
+        with contextlib.closing(LocalPool(1, lambda _: None)) as pool:
+            try:
+                cards, fault = pool.perform(Job(self._plan), Rerun(*self._where, self._number))
+            except PlayFaultError:  # a hang or a crash, which took the cards with it
+                return deque(), None
+        return deque(cards), fault
 
     def _ask(self, recorder: Recorder, for_prints: TextIO) -> int:
         try:
@@ -138,7 +137,7 @@ class Replay:
         with contextlib.closing(LocalPool(1, lambda _: None)) as pool:
             changed = {*differing_bots(pool, job, kept), *self._progress.unrepeatable}
             unlike = differing_bots(pool, job, this) if self._as_python else []
-        return [
+        warnings = [
             f"bot {label!r} does not play the run's games as it did, so this game may differ from "
             "the run's: its data have changed, or it keeps state between games"
             for label in sorted(changed.intersection(self.seats))
@@ -147,3 +146,5 @@ class Replay:
             for label in unlike
             if label not in changed
         ]
+        alone = "a batch bot was asked about this game alone, so it may differ from the run's"
+        return warnings or [alone] * (self._has_asked_alone and not self._as_python)

@@ -16,3 +16,17 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.masks)
+
+    if not TYPE_CHECKING:  # which would take any name for a field
+
+        def __getattr__(self, name):
+            raise AttributeError(
+                f"a batch has `observations` and `masks`, and no `{name}`. A bot that takes a view "
+                "must not say batch=True"
+            )
+
+
+def on_batch_field(name: str | None) -> str:
+    """What to add to the error of a bot that asked its view for this."""
+    is_a_batchs = name in Batch.__annotations__
+    return f". Only a bot marked @strategy(batch=True) gets `{name}`" * is_a_batchs

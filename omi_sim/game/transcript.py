@@ -206,11 +206,14 @@ def _parse_cards(key: str, cards: object) -> list[int]:
     if isinstance(cards, list) and all(isinstance(card, str) for card in cards):
         cards = " ".join(cards)
     text = _expect(cards, str, key, 'text such as "AH KH 2D"')
-    return _cards_as_we_write_them(text) or parse_card_list(text)
+    return _quickly_parsed(text) or parse_card_list(text)
 
 
-def _cards_as_we_write_them(text: str) -> list[int] | None:
-    """All at once, by adding two long numbers with a byte for each card. None for other text."""
+def _quickly_parsed(text: str) -> list[int] | None:
+    """Cards just as `to_line` writes them, or else None.
+
+    Adding two long numbers, with a byte for each card's rank and suit, reads them all at once.
+    """
     if not text.isascii() or len(text) % 3 != 2 or text[2::3].strip(" "):
         return None
     data = text.encode()

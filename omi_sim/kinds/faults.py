@@ -71,7 +71,9 @@ def _advice(fault: PlayFaultError, plan: Plan, folder: Path | None) -> str:
     game, line_up = fault.turn.game, plan.line_ups[fault.line_up]
     advice = f"To reproduce it, make the same call with seed={plan.seed}."
     if all(plugin.argument for plugin in plan.plugins):
-        advice = f"To reproduce it:\n  {kind_of(plan).command(plan, (game + 1) * line_up.one_of)}"
+        # Fewer games would give a batch bot other batches.
+        games = plan.games if plan.has_batch_bot(line_up) else (game + 1) * line_up.one_of
+        advice = f"To reproduce it:\n  {kind_of(plan).command(plan, games)}"
     if folder and fault.place and line_up.purpose == "main":
         match = line_up.matches[fault.turn.match]
         which = ["--variant", match.title] * (match.title != BASE)

@@ -1,8 +1,8 @@
 """Optimises compiled code again for one use: its callees inlined, and some of its data constant.
 
 It starts from the LLVM code that numba has already made, so it takes a fraction of the time of
-compiling, and the source is the same by construction. Whatever a pattern here fails to match stays
-a call or a load, which is slower and just as right.
+compiling, and the source is the same by construction. A call or a load that a pattern here fails to
+match stays as it is. A callee stays a call if knowing more could let LLVM change its answers.
 """
 
 import itertools
@@ -21,6 +21,8 @@ _LOOSE_FLOATS = re.compile(
     r" (fast|reassoc|contract|arcp|afn|nnan|ninf|nsz|fptosi|fptoui) |call .*(double|float)>? @"
 )
 _SHIFT = re.compile(r"^  (%\S+) = (shl|[al]shr)(?: nuw| nsw| exact)* i64 (\S+), (%[^\s,]+)", re.M)
+# Of vectors or other widths, whose counts `_with_machine_shifts` does not mask.
+_OTHER_SHIFT = re.compile(r"= (shl|[al]shr)( nuw| nsw| exact)* (<|i(?!64 ))[^,\n]+, %")
 _CALL_BY_ADDRESS = re.compile(r"call i32 (%[^\s(]+)\(((?:ptr [^,()]+, ){3}ptr [^,()]+)\)")
 _ARGUMENTS = "ptr %result, ptr %error, ptr %first, ptr %second"
 _names = (f"omi_sim_fused_{number}" for number in itertools.count())
@@ -40,7 +42,8 @@ def _text_of(code: Compiled) -> str:
 def can_inline(callee: Compiled) -> bool:
     """Whether it is small, and sure to give the same answers."""
     text = _text_of(callee)
-    return text.count("\n") <= _MOST_LINES and not _LOOSE_FLOATS.search(text)
+    is_sure = not (_LOOSE_FLOATS.search(text) or _OTHER_SHIFT.search(text))
+    return is_sure and text.count("\n") <= _MOST_LINES
 
 
 def _with_machine_shifts(text: str) -> str:
@@ -83,9 +86,12 @@ def _linked(entry: Compiled, callees: Sequence[Compiled], are_all: bool, name: s
     )
     for callee in callees:
         module.link_in(binding.parse_assembly(_with_machine_shifts(_text_of(callee))))
+    module.get_function(name).linkage = "external"
     for function in module.functions:
-        if not function.is_declaration:
-            function.linkage = "external" if function.name == name else "internal"
+        if not (function.is_declaration or function.name == name):
+            # LLVM may change an internal function's arguments, and code that is loaded later would
+            # still link to it by its name.
+            function.name, function.linkage = f"{name}.{function.name}", "internal"
     return module
 
 
@@ -99,10 +105,10 @@ def _with_constants(text: str, name: str, constants: Constants) -> str:
     def moved(found: re.Match[str]) -> str:
         place = int(found[1]) - constants.offset
         is_inside = 0 <= place < 8 * len(constants.words)
-        return f"getelementptr i8, ptr @constants, i64 {place}" if is_inside else found[0]
+        return f"getelementptr i8, ptr @{name}.constants, i64 {place}" if is_inside else found[0]
 
     words = ", ".join(f"i64 {word}" for word in constants.words)
-    copy = f"\n@constants = internal constant [{len(constants.words)} x i64] [{words}]\n"
+    copy = f"\n@{name}.constants = internal constant [{len(constants.words)} x i64] [{words}]\n"
     return text[:start] + field.sub(moved, text[start:stop]) + text[stop:] + copy
 
 

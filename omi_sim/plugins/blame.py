@@ -15,6 +15,7 @@ from omi_sim.engine.loop import IllegalPlayError
 from omi_sim.engine.python_seat import NotACardError
 from omi_sim.engine.state import Arena, State
 from omi_sim.engine.step import why_illegal
+from omi_sim.game.batch import on_batch_field
 from omi_sim.game.view import View
 from omi_sim.native.calls import ReturnTypeError
 from omi_sim.plugins.batching.asking import NotCardsError
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from _typeshed import TraceFunction
 
 _MOST_CALLS = 2_000_000  # a search that compiled code does at once can take Python minutes
+_ON_MASKS = ". Choose where batch.masks is 1 (they are integers: write `== 0`, and not `~`)"
 
 
 class OutOfRangeError(Exception):
@@ -40,11 +42,13 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
     """What went wrong, given what came out of the engine."""
     error = player.python_error or error
     if isinstance(error, IllegalPlayError):
-        return _illegal_card(arena.offered, arena.state)
+        return _illegal_card(arena.offered, arena.state) + _ON_MASKS * player.bot.batch
     if isinstance(error, NotCardsError):
         return f"returned {error}"
     if isinstance(error, NotACardError):
         return f"returned {error}, which is not a card"
+    if isinstance(error, AttributeError) and isinstance(error.obj, View):
+        return _problem(error, "a card") + on_batch_field(error.name)
     return "tried to exit" if isinstance(error, SystemExit) else _problem(error, "a card")
 
 

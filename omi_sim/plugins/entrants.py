@@ -20,7 +20,7 @@ from omi_sim.plugins.finding import (
     from_object,
     not_one,
 )
-from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.plugin import LivePlugin, Plugin
 
 BotLike = str | os.PathLike[str] | Callable[..., object] | tuple[str, "BotLike"]
 BotsLike = Iterable[BotLike] | Mapping[str, BotLike] | BotLike
@@ -51,10 +51,11 @@ def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
     )
 
 
-def _entries(wanted: object, finder: Finder) -> list[tuple[Plugin, bool]]:
+def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[tuple[Plugin, bool]]:
     """The bots that one argument names, and for each whether the user chose its label."""
     label: str | None = None
     given: Mapping[str, object] = {}
+    live: Definition | None = None
     if isinstance(wanted, tuple) and len(wanted) == 2:
         label = naming.checked_label(str(wanted[0]))
         wanted = wanted[1]
@@ -67,7 +68,8 @@ def _entries(wanted: object, finder: Finder) -> list[tuple[Plugin, bool]]:
     elif isinstance(wanted, os.PathLike):
         found = finder.find(str(Path(wanted).absolute()))
     elif (info := info_of(wanted)) and info.role == finder.role:
-        found = [from_object(cast(Definition, wanted))]
+        live = cast(Definition, wanted) if in_process and not info.compiled else None
+        found = [from_object(cast(Definition, wanted), ships=live is None)]
     else:
         named = "a BOT string" if finder.role == BOT else "a .py file"
         decorator = DECORATORS[finder.role]
@@ -75,6 +77,8 @@ def _entries(wanted: object, finder: Finder) -> list[tuple[Plugin, bool]]:
             f"{wanted!r} is not a {finder.role}: give {named} or a @{decorator} function"
         )
     bots = [_as_plugin(each, given) for each in found]
+    if live:
+        bots = [LivePlugin(**vars(bot), definition=live) for bot in bots]
     if label is None:
         return [(bot, False) for bot in bots]
     if len(bots) > 1:
@@ -105,16 +109,20 @@ def find_bots(
     wanted: BotsLike,
     singles: Iterable[BotLike] = (),
     on_failure: FailureHandler | None = None,
+    in_process: bool = False,
 ) -> list[Plugin]:
-    """The bots of `wanted`, then one for each of `singles`, all with labels of their own."""
+    """The bots of `wanted`, then one for each of `singles`, all with labels of their own.
+
+    Bots that are to play `in_process` need not be sent anywhere.
+    """
     several = _listed(wanted)
     check_count(len(several))
     finder = Finder(on_failure)
-    entries = [entry for each in several for entry in _entries(each, finder)]
+    entries = [entry for each in several for entry in _entries(each, finder, in_process)]
     check_count(len(entries))
     finder.on_failure = None  # there is no run without these
     for each in singles:
-        single = _entries(each, finder)
+        single = _entries(each, finder, in_process)
         if len(single) > 1:
             raise not_one(each, [bot.name for bot, _ in single])
         entries += single

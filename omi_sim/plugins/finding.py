@@ -230,15 +230,17 @@ def _load_installed(point: "EntryPoint") -> Definition:
     return definition
 
 
-def from_object(definition: Definition, installed_as: str | None = None) -> Found:
-    """A plugin that this process already has."""
+def from_object(
+    definition: Definition, installed_as: str | None = None, ships: bool = True
+) -> Found:
+    """A plugin that this process already has. One that never `ships` is not pickled."""
     name, place = installed_as or definition.__name__, definition_place(definition)
     file = place.file if place else ""
     sources = {Path(file).name: "".join(linecache.getlines(file))}
     if isinstance(definition, FunctionType):  # helpers in other cells are compiled from their text
         others = {each.__code__.co_filename for each in reached_from(definition)} - {file}
         sources |= {each: "".join(linecache.getlines(each)) for each in sorted(others)}
-    described = describe(definition, _pickled(name, definition))
+    described = describe(definition, _pickled(name, definition) if ships else None)
     return Found(name, described, installed_as, file, sources, {}, False)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from omi_sim.engine.generators import OwnGenerators, forget_spare_deviate, seed_as_in_format_1
 from omi_sim.engine.loop import Occupant
-from omi_sim.engine.models.hall import waiting_occupant
+from omi_sim.engine.models.waiting import waiting_occupant
 from omi_sim.engine.python_seat import Policy, PythonCallback, python_entry
 from omi_sim.engine.slips import slipping, slipping_entry
 from omi_sim.engine.state import Arena
@@ -55,7 +55,7 @@ class Player:
             [OwnGenerators(self.compiled)] if may_draw and not shared_generators else []
         )
         self._callbacks: list[PythonCallback] = []
-        self._batch_error: BaseException | None = None
+        self.batch_error: BaseException | None = None
 
     def set_parameters(self, values: Mapping[str, Parameter]) -> None:
         """For the next arena that it joins."""
@@ -78,7 +78,7 @@ class Player:
 
     def _leave(self) -> None:
         self._cut_floats = self._all_cut_floats()
-        self._callbacks, self._batch_error = [], None
+        self._callbacks, self.batch_error = [], None
 
     def _occupant(self, arena: Arena, number: int) -> Occupant:
         if self.generators and number == len(self.generators):
@@ -97,12 +97,8 @@ class Player:
     @property
     def python_error(self) -> BaseException | None:
         """What a plain-Python bot has raised since it joined."""
-        errors = (self._batch_error, *(callback.error for callback in self._callbacks))
+        errors = (self.batch_error, *(callback.error for callback in self._callbacks))
         return next((error for error in errors if error is not None), None)
-
-    @python_error.setter
-    def python_error(self, error: BaseException) -> None:
-        self._batch_error = error
 
     @property
     def cut_floats(self) -> list[str]:

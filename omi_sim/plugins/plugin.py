@@ -128,3 +128,14 @@ class Plugin:
         scope = scope_for(self.path, self.sources) if self.from_file else Scope([], {})
         with scope.entered():
             return unpickle(pickled), scope
+
+
+@dataclass(frozen=True, kw_only=True)
+class LivePlugin(Plugin):
+    """A plain-Python object that plays in the process that has it, as itself and not as a copy."""
+
+    definition: Definition
+
+    def load(self) -> tuple[Definition, Scope]:
+        """As it is."""
+        return self.definition, Scope([], {})

@@ -153,10 +153,14 @@ class Result(abc.ABC):
         ]
 
     def _on_unrepeatable_bots(self) -> list[str]:
+        side_by_side = (
+            " With a batch bot many games go on at once, so what a bot remembers of a game must be "
+            "in view.memory or a class, and not in a global."
+        )
         return [
             f"bot {label!r} played the same game in two ways, so these results depend on the "
             "workers and cannot be repeated. It must keep nothing between games, read no clock, "
-            "and use no generator of its own."
+            "and use no generator of its own." + side_by_side * self._plan.has_batch_bot()
             for label in self._progress.unrepeatable
         ]
 

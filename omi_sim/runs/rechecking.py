@@ -16,7 +16,7 @@ _SHARE_OF_RUN = 0.1
 
 
 def _least_seconds(plan: Plan, line_up: int) -> float:
-    """With a batch bot, the first span alone has twenty sampled blocks."""
+    """A batch bot's first span is always played again, and it holds many sampled blocks."""
     return 0.0 if plan.has_batch_bot(plan.line_ups[line_up]) else _LEAST_SECONDS
 
 

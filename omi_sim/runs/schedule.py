@@ -78,9 +78,9 @@ class Schedule:
         """A run that may stop at any look is expected to go on for as long as it has lasted."""
         timing, left = self._timings[line_up], self._end[line_up] - self._next[line_up]
         left = min(left, timing.blocks) if self._looks else left
-        if self._plan.has_batch_bot(self._plan.line_ups[line_up]):
+        if timing.hands * left <= _HANDS_THAT_REPAY_FUSING * workers * timing.blocks:
             return False
-        return timing.hands * left > _HANDS_THAT_REPAY_FUSING * workers * timing.blocks
+        return all(self._plan.bots[bot].compiled for bot in self._plan.line_ups[line_up].bots)
 
     def _size(self, line_up: int, workers: int) -> int:
         timing = self._timings[line_up]

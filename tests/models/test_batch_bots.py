@@ -173,3 +173,52 @@ def test_a_hang_or_a_crash_is_named(line, problem):
 def test_a_class_is_refused():
     write_bot("bad.py", "@strategy(batch=True)\nclass Bad:\n    def __call__(self, batch): ...")
     assert "must be a function for batch=True" in cli("check", "bad.py").stderr
+
+
+def test_the_fault_of_a_bot_that_draws_by_the_batch_is_shown_again():
+    source = """
+        import numpy as np
+        @strategy(batch=True)
+        def flaky(batch):
+            cards = (np.random.random(batch.masks.shape) * batch.masks).argmax(axis=1)
+            return np.where(np.random.random(len(batch)) < 2e-5, 99, cards)
+    """
+    first = cli("tournament", write_bot("flaky.py", source), "random", "--games", "4k", "--seed", 1)
+    message = first.stderr[first.stderr.index("error:") : first.stderr.index("To reproduce")]
+    assert "at flaky.py" in message
+    commands = re.findall(r"^  omi-sim (.*)", first.stderr, re.MULTILINE)
+    for command in commands:
+        assert message in cli(*command.split()).stderr
+    *replay, game = commands[1].split()
+    assert "about this game alone" in cli(*replay, int(game) ^ 1).stderr
+
+
+def test_a_bot_that_keeps_its_game_in_a_global_is_found_out():
+    source = """
+        PLAYS = {}
+        @strategy(compiled=False)
+        def mixer(view):
+            is_first = view.hand_number == 0 and view.plays == view.position
+            PLAYS[view.seat] = 0 if is_first else PLAYS[view.seat] + 1
+            return highest(view.legal) if PLAYS[view.seat] < 3 else lowest(view.legal)
+    """
+    others = [write_bot("mixer.py", source), write_bot("a.py", COUNTING)]
+    others.append(write_bot("b.py", DRAWING.format(False)))
+    result = omi_sim.tournament([write_bot("sampler.py", SAMPLER), *others], 40, seed=1)
+    (warning,) = [each for each in result.warnings if "two ways" in each]
+    assert re.match("bot 'mixer' .* not in a global", warning)
+
+
+@pytest.mark.parametrize(
+    ("how", "line", "advice"),
+    [
+        ("batch=True", "lowest(given.legal)", "must not say batch=True"),
+        ("batch=True", "[0] * len(given)", "Choose where batch.masks is 1"),
+        ("batch=True", "given.masks, None", "a tuple of 2 items"),
+        ("compiled=True", "given.masks", "Only a bot marked @strategy(batch=True)"),
+        ("compiled=False", "given.masks", "Only a bot marked @strategy(batch=True)"),
+    ],
+)
+def test_a_likely_slip_gets_advice(how, line, advice):
+    write_bot("bad.py", f"@strategy({how})\ndef bad(given):\n    return {line}")
+    assert advice in cli("tournament", "bad.py", "--games", 8).stderr

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import omi_sim
 from omi_sim.cards import card_text, cards_text, parse_card_list
 from omi_sim.errors import InputError, OmiError, RefereeError
-from omi_sim.game.transcript import _cards_as_we_write_them
+from omi_sim.game.transcript import _quickly_parsed
 from omi_sim.observation import action_mask, observe
 from tests import reference
 from tests.helpers import ROOT, VECTORS, any_rules, cli, played
@@ -73,7 +73,7 @@ def test_no_part_of_a_batch_that_is_kept_is_written_again():
     | st.from_regex(r"[2TA?][CS?]( [9K][DH]){0,3}", fullmatch=True)
 )
 def test_the_quick_reading_of_cards_is_the_careful_one(text):
-    if quick := _cards_as_we_write_them(text):
+    if quick := _quickly_parsed(text):
         assert quick == parse_card_list(text)
     else:
         assert not re.fullmatch(r"[2-9TJQKA][CDHS]( [2-9TJQKA][CDHS])*", text)

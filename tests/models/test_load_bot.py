@@ -117,6 +117,7 @@ def test_it_takes_only_the_view_of_a_seat_on_turn():
     for wrong, cause in [
         (view._replace(legal=0), "not on turn"),
         (view._replace(memory=[0]), "memory"),
+        (view._replace(memory=np.zeros(64)), "memory"),
         ("AH", "takes a view"),
     ]:
         with pytest.raises(omi_sim.InputError, match=cause):

@@ -1,6 +1,7 @@
 """`vector_env` against Gymnasium's own vector of single games, which PettingZoo's plays."""
 
 import random
+import threading
 
 import gymnasium
 import numpy as np
@@ -161,3 +162,17 @@ def test_an_opponents_fault_is_named(how):
         games.reset(seed=1)
     with pytest.raises(omi_sim.InputError, match="after a bot's fault"):
         games.step([0] * 8)
+
+
+def test_a_function_of_ones_own_plays_as_itself():
+    model = {"sign": 1, "cannot be pickled": threading.Lock()}
+
+    @omi_sim.strategy(batch=True)
+    def live(batch):
+        return np.where(batch.masks, model["sign"] * np.arange(52), -99).argmax(axis=1)
+
+    games, loaded = omi_sim.vector_env(8, live), omi_sim.load_bot(live)
+    before = games.reset(seed=1)[0], loaded(omi_sim.make_view("2C 3C"))
+    model["sign"] = -1
+    assert (games.reset(seed=1)[0] != before[0]).any()
+    assert (before[1], loaded(omi_sim.make_view("2C 3C"))) == (1, 0)

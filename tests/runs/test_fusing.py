@@ -6,12 +6,15 @@ import pytest
 from hypothesis import given, settings
 
 import omi_sim
+from omi_sim.engine.hand_entry import any_hand, fused_hand
+from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.native.fusing import can_inline
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs import schedule
 from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
+from omi_sim.runs.playing import batches
 from omi_sim.runs.playing.chunks import TaskRunner
 from omi_sim.runs.tasks import Chunk
 from tests.helpers import ROOT, any_rules, without_run, write_bot
@@ -24,6 +27,7 @@ def assert_same_games(bots, rules, blocks=12):
         Plan("tournament", 1, rules, 999, bots, only_line_up(len(bots), rules), options)
     )
     general, fused = (runner.perform(Chunk(0, 0, blocks, flag)) for flag in (False, True))
+    assert runner._loaded.hand_entries[0, 0] != any_hand.load().address
     assert general.streams["transcripts"].count(b"\n") == blocks * rules.players
     assert fused.streams == general.streams
     assert {name: sums.to_json() for name, sums in fused.tally.items()} == {
@@ -61,6 +65,43 @@ def test_a_shift_that_the_rules_make_too_long_stays_the_processors():
             return lowest(view.legal) if is_odd else highest(view.legal)
     """
     assert_same_games([write_bot("shifty.py", source), "random"], "target=130")
+
+
+def test_so_does_one_in_a_loop_that_llvm_makes_of_vectors():
+    source = """
+        @strategy
+        def shifty(view):
+            bits = 0
+            for step in range(view.rules.deck):
+                bits += view.held >> step * view.rules.players & 1
+            return lowest(view.legal) if bits & 1 else highest(view.legal)
+    """
+    assert_same_games([write_bot("shifty.py", source)], "target=100")
+
+
+def test_bots_that_are_loaded_later_link_to_nothing_that_it_has_changed():
+    source = """
+        import numpy as np
+        WORTH = np.arange(52) * {}
+        @strategy
+        def sorter(view):
+            return sorted([card for card in each(view.legal)], key=lambda card: WORTH[card])[0]
+    """
+    for sign in (1, -1):
+        assert_same_games([write_bot(f"{sign}/sorter.py", source.format(sign))], "target=100")
+
+
+def test_a_loop_that_plays_otherwise_is_not_used(monkeypatch):
+    def under_other_rules(_, bots):
+        return fused_hand(SteppedGame(read_rules("double-aces")).arena, bots)
+
+    monkeypatch.setattr(batches, "fused_hand", under_other_rules)
+    rules = read_rules("standard")
+    runner = TaskRunner(
+        Plan("tournament", 1, rules, 99, (*find_bots("random"),), only_line_up(1, rules))
+    )
+    general, fused = (runner.perform(Chunk(0, 0, 9, flag)).tally for flag in (False, True))
+    assert fused["0/entrants"].to_json() == general["0/entrants"].to_json()
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import pytest
 
 from omi_sim.game.rules import Rules
+from omi_sim.plugins.entrants import find_bots
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.schedule import Schedule
@@ -30,7 +31,7 @@ def test_overhead_stays_a_small_share_and_chunks_stay_short(matches):
     [(10**6, 1, False, 0), (10**7, 2, False, 1), (10**7, 64, False, 0), (10**12, 1, True, 0)],
 )
 def test_only_a_long_run_gets_a_loop_of_its_own(games, workers, looks, fused):
-    plan = Plan("tournament", 1, Rules(), games, (), only_line_up(4, Rules()))
+    plan = Plan("tournament", 1, Rules(), games, (*find_bots("random"),), only_line_up(1, Rules()))
     schedule = Schedule(plan, Progress.at_start(plan), looks)
     for _ in range(10):
         chunk = schedule.next_chunk(workers)

@@ -45,6 +45,13 @@ _MOST_GAMES = 20_000
 _HANDS_PER_GAME = 7
 _PLAIN_BLOCKS = 2
 _SLOWEST_TRIED_PLAIN = 20_000  # hands a second, compiled
+# The advice for a bot that takes a view, and for a batch bot.
+_REPEATING = (
+    "Keep nothing between games (use view.memory or a class), read no clock, and draw from "
+    "random_card or random_below",
+    "Keep nothing between calls, read no clock, and draw from the global generator of np.random "
+    "or PyTorch, which is seeded for each call",
+)
 
 
 class Strength(TypedDict):
@@ -130,8 +137,7 @@ class Check:
                 if before != after:
                     raise BotError(
                         f"bot {self.bot.label!r} played game {json.loads(before)['game']} in two "
-                        "different ways from one seed. Keep nothing between games (use view.memory "
-                        "or a class), read no clock, and draw from random_card or random_below",
+                        f"different ways from one seed. {_REPEATING[self.bot.batch]}",
                         self.bot.label,
                     )
         return {"games": len(first)}

@@ -38,7 +38,7 @@ def vector_env(
     size = whole_number("num_envs", num_envs, 1, _MOST_ENVIRONMENTS)
     if reward not in REWARDS:
         raise unknown_name("reward", str(reward), REWARDS)
-    in_force, bots = read_rules(rules, players), find_bots(opponents)
+    in_force, bots = read_rules(rules, players), find_bots(opponents, in_process=True)
     if not 0 < len(bots) < in_force.players:
         raise InputError(
             f"{in_force.players} players leave room for 1 to {in_force.players - 1} opponents, "

@@ -19,7 +19,7 @@ from omi_sim.api.models.guests import Guests, error_of
 from omi_sim.bits import wrap
 from omi_sim.cards import cards_text
 from omi_sim.engine.models import episodes
-from omi_sim.engine.models.episodes import LEARNER, Episode, Flags, Outcomes
+from omi_sim.engine.models.episodes import LEARNER, Episode, Flags, StepResult
 from omi_sim.engine.models.observation import LARGEST_VALUE, OBSERVATION_SIZE, Inputs, new_inputs
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
@@ -63,7 +63,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         self._hall.arenas["game"][:] = range(size)
         self._episodes = new_records(Episode, size)
         self._episodes["seed"][:] = secrets.randbits(62) + np.arange(size)
-        self._is_started, self._has_ended = False, np.zeros(size, bool)
+        self._can_step, self._has_ended = False, np.zeros(size, bool)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a vector_env cannot be copied or pickled. Make one in each process")
@@ -73,12 +73,12 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
     ) -> tuple[np.ndarray, Info]:
         """One seed stands for `seed`, `seed + 1` and so on. `options["reset_mask"]` picks some."""
         chosen, seeds = self._chosen((options or {}).get("reset_mask")), self._seeds(seed)
-        if isinstance(seed, int):
-            super().reset(seed=seed)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
         for place in np.flatnonzero(chosen).tolist():
             if (own := seeds[place]) is not None:
                 self._episodes["seed"][place], self._episodes["number"][place] = wrap(own), 0
-        if not self._is_started:
+        if not self._can_step:
             self._hall.seat([None, *self._opponents], play_on_stage=False)
         episodes.begin(self._hall.arenas, self._episodes, chosen)
         self._play_on()
@@ -92,13 +92,13 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         self._take(actions)
         episodes.begin(arenas, self._episodes, self._has_ended)
         self._play_on()
-        outcomes = Outcomes(np.empty(size), np.empty(size, bool), np.empty(size, bool))
-        episodes.settle(arenas, self._episodes, self._by_points, outcomes)
-        self._has_ended, info = outcomes.terminated | outcomes.truncated, {}
+        result = StepResult(np.empty(size), np.empty(size, bool), np.empty(size, bool))
+        episodes.settle(arenas, self._episodes, self._by_points, result)
+        self._has_ended, info = result.terminated | result.truncated, {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._has_ended.any():
             info = self._reset_at_once()
         observations, masks = self._observe()
-        return observations, *outcomes, info | _mask_info(masks, np.ones(size, bool))
+        return observations, *result, info | _mask_info(masks, np.ones(size, bool))
 
     def _chosen(self, mask: object) -> Flags:
         if mask is None:
@@ -107,7 +107,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
             isinstance(mask, np.ndarray) and (mask.dtype, mask.shape) == (bool, (self.num_envs,))
         ):
             raise InputError(f"reset_mask must be an array of {self.num_envs} booleans")
-        if not (self._is_started or mask.all()):
+        if not (self._can_step or mask.all()):
             raise InputError("the first reset must be of every environment")
         return mask.copy()
 
@@ -123,7 +123,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         raise InputError(f"seed must be a whole number, or a list of {self.num_envs}")
 
     def _take(self, actions: Any) -> None:
-        if not self._is_started:
+        if not self._can_step:
             raise InputError("call reset() before step(), and again after a bot's fault")
         if self.autoreset_mode is AutoresetMode.DISABLED and self._has_ended.any():
             raise InputError(
@@ -146,18 +146,23 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
 
     def _play_on(self) -> None:
         """Until the learner is on turn in every game that is not over."""
-        hall, cursor, self._is_started = self._hall, np.zeros(1, np.int64), False
+        self._can_step = False  # a fault leaves the games at different points
         with self._guests.playing():
-            while not self._is_started:
-                try:
-                    episodes.play_on(hall.arenas, hall.shuffles, cursor)
-                except Exception as error:
-                    hall.put_on_stage(cursor[0])
-                    raise self._error_on_stage(error) from None
-                try:
-                    self._is_started = not hall.answer_batches()
-                except (Exception, SystemExit) as error:
-                    raise self._error_on_stage(error) from None
+            try:
+                self._play_until_waiting()
+                while self._hall.answer_batches():
+                    self._play_until_waiting()
+            except (Exception, SystemExit) as error:
+                raise self._error_on_stage(error) from None
+        self._can_step = True
+
+    def _play_until_waiting(self) -> None:
+        cursor = np.zeros(1, np.int64)
+        try:
+            episodes.play_on(self._hall.arenas, self._hall.shuffles, cursor)
+        except Exception:
+            self._hall.put_on_stage(cursor[0])
+            raise
 
     def _error_on_stage(self, error: BaseException) -> BaseException:
         stage = self._stage

@@ -34,6 +34,11 @@ def _ask(arenas: Records[Arena], views: Records[Shown], memory: Vector, stream: 
     return card
 
 
+def _is_a_memory(memory: object) -> bool:
+    layout = (np.int64, (MEMORY_SLOTS,), (8,))
+    return isinstance(memory, np.ndarray) and (memory.dtype, memory.shape, memory.strides) == layout
+
+
 class _LoadedBot:
     def __init__(self, bot: Plugin) -> None:
         self._player = Player(bot)
@@ -51,11 +56,7 @@ class _LoadedBot:
         views, memory = shown(view), view.memory
         if not view.legal:
             raise InputError("this view has no legal card: its seat is not on turn")
-        if not (
-            isinstance(memory, np.ndarray)
-            and memory.strides == (8,)
-            and len(memory) == MEMORY_SLOTS
-        ):
+        if not _is_a_memory(memory):
             raise InputError(f"a view's memory must be an array of {MEMORY_SLOTS} 64-bit integers")
         with self._lock, self._guests.playing():
             if self._rules != (view.rules, view.scoring):
@@ -80,4 +81,4 @@ def load_bot(bot: BotLike) -> Callable[[View], int]:
 
     It uses the view's memory and stream, so it plays as it would in that seat of a tournament.
     """
-    return _LoadedBot(find_bots([], [bot])[0])
+    return _LoadedBot(find_bots([], [bot], in_process=True)[0])

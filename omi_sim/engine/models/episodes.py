@@ -6,7 +6,7 @@ import numpy as np
 
 from omi_sim.compilable import inlined
 from omi_sim.engine import loop, step
-from omi_sim.engine.models import hall
+from omi_sim.engine.models import waiting
 from omi_sim.engine.models.observation import Inputs, observe_seat
 from omi_sim.engine.state import NOBODY, Arena, State
 from omi_sim.game.rng import subkey
@@ -27,7 +27,7 @@ class Episode:
     rewarded: int  # the learner's score at its last reward
 
 
-class Outcomes(NamedTuple):
+class StepResult(NamedTuple):
     """Of a step, for each environment."""
 
     rewards: Annotated[np.ndarray, 1, "float64"]
@@ -71,7 +71,7 @@ def take_actions(arenas: Records[Arena], actions: Vector) -> int:
             return place
     for place in range(len(arenas)):
         if not arenas[place].state.over:
-            hall.answer(arenas[place], actions[place])
+            waiting.answer(arenas[place], actions[place])
     return -1
 
 
@@ -80,20 +80,20 @@ def play_on(arenas: Records[Arena], shuffles: Records[loop.Shuffle], cursor: Vec
     """Until each game waits or is over. After an exception, `cursor` holds the game's place."""
     for place in range(len(arenas)):
         arena, cursor[0] = arenas[place], place
-        while not arena.state.over and hall.play_until_waiting(arena, shuffles):
+        while not arena.state.over and waiting.play_until_waiting(arena, shuffles):
             pass
 
 
 @Kernel
 def settle(
-    arenas: Records[Arena], episodes: Records[Episode], by_points: int, outcomes: Outcomes
+    arenas: Records[Arena], episodes: Records[Episode], by_points: int, result: StepResult
 ) -> None:
     """Pays the learner in each game, and says which have ended."""
     for place in range(len(arenas)):
         state, episode = arenas[place].state, episodes[place]
-        outcomes.rewards[place] = reward_of(state, LEARNER, episode.rewarded, by_points != 0)
-        outcomes.terminated[place] = state.winner != NOBODY
-        outcomes.truncated[place] = state.over != 0 and state.winner == NOBODY
+        result.rewards[place] = reward_of(state, LEARNER, episode.rewarded, by_points != 0)
+        result.terminated[place] = state.winner != NOBODY
+        result.truncated[place] = state.over != 0 and state.winner == NOBODY
         episode.rewarded = state.scores[LEARNER]
 
 

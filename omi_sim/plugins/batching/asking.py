@@ -54,10 +54,19 @@ def cards_for(policy: BatchPolicy, batch: Batch, key: int) -> Vector:
         cards = np.asarray(returned)
     if cards.dtype.kind in "iu" and np.atleast_1d(cards).shape == (rows,):
         return np.array(cards, np.int64, ndmin=1)
-    what = (
-        f"{cards.dtype} values of shape {cards.shape}" if cards.ndim else one_line(repr, returned)
+    raise NotCardsError(
+        f"{_described(returned, cards)}, and not an integer card for each row of a batch of {rows}"
     )
-    raise NotCardsError(f"{what[:80]}, and not an integer card for each row of a batch of {rows}")
+
+
+def _described(returned: object, as_array: np.ndarray) -> str:
+    """A tensor that needs a gradient cannot be made an array, but has the same two attributes."""
+    values = as_array if as_array.ndim else returned
+    if hasattr(values, "dtype") and hasattr(values, "shape"):
+        return f"{values.dtype} values of shape {tuple(values.shape)}"
+    if isinstance(values, tuple | list | dict):
+        return f"a {type(values).__name__} of {len(values)} items"
+    return one_line(repr, values)[:80]
 
 
 def one_at_a_time(policy: BatchPolicy) -> Policy:

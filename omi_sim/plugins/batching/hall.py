@@ -1,4 +1,4 @@
-"""Seats players in a hall, and asks the batch bots among them. See `engine/models/hall.py`."""
+"""Seats players in a hall, and asks the batch bots among them. See `engine/models/waiting.py`."""
 
 import contextlib
 import io
@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from omi_sim.engine.loop import KEPT_SHUFFLES, Occupant, Shuffle
-from omi_sim.engine.models import hall
+from omi_sim.engine.models import waiting
 from omi_sim.engine.models.observation import Inputs, new_inputs
 from omi_sim.engine.state import Arena
 from omi_sim.game.batch import Batch
@@ -38,7 +38,9 @@ class Hall:
             arenas = [
                 self._staged if play_on_stage else self.arena(place) for place in own.tolist()
             ]
-            occupants = player.join_hall(arenas) if player else [hall.waiting_occupant()] * len(own)
+            occupants = (
+                player.join_hall(arenas) if player else [waiting.waiting_occupant()] * len(own)
+            )
             for field, column in zip(Occupant._fields, np.array(occupants).T, strict=False):
                 self.arenas["seats"][field][places, seats] = column[which]
             if player and player.bot.batch:
@@ -50,7 +52,7 @@ class Hall:
 
     def put_on_stage(self, place: int) -> None:
         """So that it is the game that a fault or a hang is named by."""
-        hall.put_on_stage(self._stage, self.arenas, place)
+        waiting.put_on_stage(self._stage, self.arenas, place)
 
     def answer_batches(self) -> bool:
         """Asks each batch bot about all the games that wait for it. False if there were none."""
@@ -59,17 +61,17 @@ class Hall:
             places, inputs = self._waiting_for(entrant)
             if len(places):
                 try:
-                    hall.answer_all(self.arenas, places, self._ask(player, places, inputs))
+                    waiting.answer_all(self.arenas, places, self._ask(player, places, inputs))
                 except (Exception, SystemExit) as error:
                     self.put_on_stage(self._place_of_fault(entrant, error))
-                    player.python_error = error
+                    player.batch_error = error
                     raise
                 has_asked = True
         return has_asked
 
     def _waiting_for(self, entrant: int) -> tuple[Vector, Inputs]:
         places, inputs = np.empty(len(self.arenas), np.int64), new_inputs(len(self.arenas))
-        rows = hall.gather(self.arenas, entrant, places, inputs)
+        rows = waiting.gather(self.arenas, entrant, places, inputs)
         return places[:rows], Inputs(inputs.observations[:rows], inputs.masks[:rows])
 
     def _ask(self, player: Player, places: Vector, inputs: Inputs) -> Vector:

@@ -6,6 +6,7 @@ from pathlib import Path
 from types import CodeType, FunctionType
 
 from omi_sim.errors import BotError, unknown_name
+from omi_sim.game.batch import on_batch_field
 from omi_sim.game.played import Game
 from omi_sim.game.scoring import Trick
 from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS, RulesView
@@ -159,7 +160,9 @@ def _known_cause(text: str, role: str) -> str | None:
     if match := re.search(rf"Unknown attribute '(\w+)' of type ({'|'.join(_FIELDS)})\b", text):
         holder, fields = _FIELDS[match[2]]
         holder = holder.replace("view.", f"{ARGUMENTS[role]}.")
-        return str(unknown_name(f"field of {holder}", match[1], fields))
+        return str(unknown_name(f"field of {holder}", match[1], fields)) + on_batch_field(
+            match[1]
+        ) * (role == BOT)
     for pattern, ours in _CAUSES:
         if match := re.search(pattern, text, re.MULTILINE):
             cause = match.expand(ours)[:300]

@@ -19,8 +19,10 @@ from omi_sim.runs.playing.blocks import Blocks, new_scratch, play_blocks
 from omi_sim.runs.playing.own_metrics import OwnMetric
 from omi_sim.runs.playing.seating import seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
-from omi_sim.runs.playing.spans import play_span
+from omi_sim.runs.playing.spans import SpanInPlay
 from omi_sim.runs.tasks import PlayFaultError, Turn
+
+_TRIAL_BLOCKS = 64
 
 
 class Loaded:
@@ -32,12 +34,7 @@ class Loaded:
         self.scratch = new_scratch()
         self.player = functools.cache(self._player)
         self.metric = functools.cache(lambda index: OwnMetric(plan.metrics[index]))
-        self.fused_hand = functools.cache(self._fused_hand)
-
-    def _fused_hand(self, line_up: int, match: int) -> int:
-        rules = self.plan.line_ups[line_up].matches[match].rules
-        players = map(self.player, self.plan.line_ups[line_up].bots)
-        return fused_hand(rules.as_view(), [player.entry for player in players])
+        self.hand_entries: dict[tuple[int, int], int] = {}  # of fused matches, by line-up and match
 
     def _player(self, bot: int) -> Player:
         return Player(self.plan.bots[bot], shared_generators=self.plan.options.shared_generators)
@@ -65,8 +62,25 @@ class MatchInPlay:
         """Plays a block for each of `with_cards`. Yields each batch's first game and its log."""
         if self._loaded.plan.has_batch_bot(self._line_up):
             return self._side_by_side(range(start, start + len(with_cards)), small)
-        entry = self._loaded.fused_hand(*self._where) if fused else any_hand.load().address
+        entry = self._loaded.hand_entries[self._where] if fused else any_hand.load().address
         return self._one_by_one(Blocks(start, with_cards, entry), small)
+
+    def fuse(self, blocks: range) -> None:
+        """Makes its own hand loop, once. That is kept if it plays some blocks as the other does."""
+        if self._where in self._loaded.hand_entries:
+            return
+
+        def plays_by(entry: int) -> list[bytes]:
+            trial = Blocks(blocks.start, np.ones(min(len(blocks), _TRIAL_BLOCKS), np.int64), entry)
+            logs = (log for _, log in self._one_by_one(trial, small=True))
+            return [log.cards["history"].tobytes() + log.scores.tobytes() for log in logs]
+
+        bots = [self._loaded.player(bot).entry for bot in self._line_up.bots]
+        entry, fused = any_hand.load().address, fused_hand(self._arena, bots)
+        expected = plays_by(entry)
+        with contextlib.suppress(PlayFaultError):
+            entry = fused if plays_by(fused) == expected else entry
+        self._loaded.hand_entries[self._where] = entry
 
     def _one_by_one(self, blocks: Blocks, small: bool) -> Iterator[tuple[int, Log]]:
         rules, occupants = self._line_up.matches[self._where[1]].rules, self.occupants()
@@ -82,11 +96,17 @@ class MatchInPlay:
             done = games // rules.players
             blocks = Blocks(blocks.start + done, blocks.with_cards[done:], blocks.hand_entry)
 
+    def span(self, blocks: range) -> SpanInPlay:
+        """Its games, opened and seated."""
+        players = list(map(self._loaded.player, self._line_up.bots))
+        return SpanInPlay(self.arenas, players, self._seating, blocks)
+
     def _side_by_side(self, blocks: range, small: bool) -> Iterator[tuple[int, Log]]:
-        players, size = list(map(self._loaded.player, self._line_up.bots)), self._line_up.players
+        size = self._line_up.players
         for span in spans_over(self._loaded.plan, self._line_up, blocks):
+            in_play = self.span(span)
             with self.blamed():
-                log = play_span(self.arenas, players, self._seating, span)
+                log = in_play.play()
             stop, step = min(span.stop, blocks.stop), games_in_a_batch(small) // size
             for start in range(max(span.start, blocks.start), stop, step):
                 ends = (size * (block - span.start) for block in (start, min(start + step, stop)))

@@ -74,7 +74,7 @@ class TaskRunner:
             if isinstance(task, Recheck):
                 return second_playing.differing_entrants(self._loaded, task)
             if isinstance(task, Rerun):
-                return second_playing.plays_of(self._loaded, task)
+                return second_playing.cards_in_span(self._loaded, task)
             return self.play_chunk(task) if isinstance(task, Chunk) else None
         finally:
             leave_scopes()
@@ -112,7 +112,7 @@ class _ChunkInPlay:
             if match.rules.scoring:
                 scorer_for(match.rules.scoring)
             if chunk.fused:
-                loaded.fused_hand(chunk.line_up, index)
+                MatchInPlay(loaded, chunk.line_up, index).fuse(range(chunk.start, chunk.stop))
         if self._metrics or self._records.needs_details:
             fill_details.load()
         if self._is_reviewed:
@@ -168,33 +168,14 @@ class _ChunkInPlay:
 
     def _play_match(self, index: int) -> tuple[Tally, BlockTotals, dict[str, np.ndarray]]:
         """One match's tally, and the totals of its blocks: ours, and each own metric's."""
-        line_up, start, stop = self._line_up, self._chunk.start, self._chunk.stop
+        line_up, tally, all_totals = self._line_up, Tally(), []
         match = MatchInPlay(self._loaded, self._chunk.line_up, index)
-        needs_details = bool(self._metrics) or self._records.needs_details
-        sampled = sampled_blocks(line_up, index, start, stop)
-        needs_cards = needs_details or self._records.needs_cards or self._is_reviewed
-        with_cards = np.full(stop - start, needs_cards, np.int64)
-        with_cards[[block - start for block in sampled]] = 1
-        tally, all_totals = Tally(), []
         by_game: dict[str, list[np.ndarray]] = {metric.label: [] for metric in self._metrics}
-        batches = match.batches(start, with_cards, needs_details, self._chunk.fused)
-        while True:
-            with self._timed():
-                if (batch := next(batches, None)) is None:
-                    break
-                first_game, log = batch
-                details = details_of(match.arenas, log) if needs_details else None
-                self._records.add(Batch(self._plan, index, first_game, log, details))
-                for metric, values in enumerate(by_game.values() if details else ()):
-                    assert details is not None
-                    values.append(match.measure(metric, first_game, log, details))
+        for log in self._logs_of(match, index, by_game):
             totals, outcomes = summarise(match.arenas, log, len(line_up.bots))
             all_totals.append(totals)
             if line_up.purpose == "main":  # nothing shows the others' histograms
                 tally = add_tallies(tally, moments.tally_outcomes(outcomes, log.games["hands"]))
-            if self._is_reviewed:
-                self._to_review.append((first_game, copy.deepcopy(log)))
-            self._samples += samples_in(log, index, first_game, sampled, line_up.players)
         blocks = BlockTotals(*map(np.concatenate, zip(*all_totals, strict=True)))
         sharing = self._plan.blocks_per_deal(line_up)
         measured = {
@@ -205,3 +186,29 @@ class _ChunkInPlay:
             moments.tally_blocks(blocks) if sharing == 1 else moments.tally_deals(blocks, sharing)
         )
         return tally | moments.tally_own(measured), blocks, measured
+
+    def _logs_of(
+        self, match: MatchInPlay, index: int, by_game: dict[str, list[np.ndarray]]
+    ) -> Iterator[Log]:
+        """Plays it, and notes all that is kept of single games. Own metrics go in `by_game`."""
+        line_up, start, stop = self._line_up, self._chunk.start, self._chunk.stop
+        needs_details = bool(self._metrics) or self._records.needs_details
+        sampled = sampled_blocks(line_up, index, start, stop)
+        needs_cards = needs_details or self._records.needs_cards or self._is_reviewed
+        with_cards = np.full(stop - start, needs_cards, np.int64)
+        with_cards[[block - start for block in sampled]] = 1
+        batches = match.batches(start, with_cards, needs_details, self._chunk.fused)
+        while True:
+            with self._timed():
+                if (batch := next(batches, None)) is None:
+                    return
+                first_game, log = batch
+                details = details_of(match.arenas, log) if needs_details else None
+                self._records.add(Batch(self._plan, index, first_game, log, details))
+                for metric, values in enumerate(by_game.values()):
+                    assert details is not None
+                    values.append(match.measure(metric, first_game, log, details))
+            if self._is_reviewed:
+                self._to_review.append((first_game, copy.deepcopy(log)))
+            self._samples += samples_in(log, index, first_game, sampled, line_up.players)
+            yield log

@@ -1,6 +1,7 @@
 """What a worker does to play some of a run's games again."""
 
 import contextlib
+import itertools
 import os
 import sys
 import time
@@ -14,8 +15,11 @@ from omi_sim.runs.cuts import span_of
 from omi_sim.runs.game_log import Log
 from omi_sim.runs.playing.batches import Loaded, MatchInPlay
 from omi_sim.runs.playing.seating import seat_game, seating_plan_of
+from omi_sim.runs.playing.single_game import SingleGame
 from omi_sim.runs.samples import Sample, by_hand, who_differs
-from omi_sim.runs.tasks import Recheck, Rerun
+from omi_sim.runs.tasks import PlayFaultError, Recheck, Rerun
+
+_GAMES_ALONE = 16  # of a span
 
 
 @contextlib.contextmanager
@@ -54,11 +58,34 @@ def differing_entrants(loaded: Loaded, task: Recheck) -> list[int]:
         log = _played_again(loaded, task.line_up, match, span)
         for sample in samples:
             differing.update(who_differs(sample, log, sample.game - span.start * size))
+        if loaded.plan.has_batch_bot(line_up):
+            differing.update(_mixing_games(loaded, task.line_up, samples, log, span))
     return sorted(differing)
 
 
-def plays_of(loaded: Loaded, task: Rerun) -> list[list[int]]:
-    """The cards of each of the game's hands."""
-    block, place = divmod(task.game, loaded.plan.line_ups[task.line_up].players)
-    log = _played_again(loaded, task.line_up, task.match, range(block, block + 1))
-    return by_hand(log, place, "history")
+def _mixing_games(
+    loaded: Loaded, number: int, samples: list[Sample], log: Log, span: range
+) -> Iterator[int]:
+    """Entrants that play otherwise alone than side by side, as by keeping a count in a global."""
+    line_up = loaded.plan.line_ups[number]
+    if all(bot.compiled or bot.batch for bot in map(loaded.plan.bots.__getitem__, line_up.bots)):
+        return
+    for sample in samples[:: -(-len(samples) // max(_GAMES_ALONE, 2 * len(line_up.bots)))]:
+        hands = by_hand(log, sample.game - span.start * line_up.players, "history")
+        alone = SingleGame.of_run(loaded.plan, (number, sample.match), sample.game, loaded.player)
+        with _unobserved():
+            differing = alone.first_to_differ(itertools.chain(*hands))
+        yield from differing
+
+
+def cards_in_span(loaded: Loaded, task: Rerun) -> tuple[list[int], PlayFaultError | None]:
+    """The game's cards, as far as they go before any fault in its span; and that fault."""
+    line_up = loaded.plan.line_ups[task.line_up]
+    match, fault = MatchInPlay(loaded, task.line_up, task.match), None
+    in_play = match.span(span_of(loaded.plan, line_up, task.game // line_up.players))
+    try:
+        with _unobserved(), match.blamed():
+            in_play.play()
+    except PlayFaultError as raised:
+        fault = raised
+    return in_play.cards_of(task.game), fault

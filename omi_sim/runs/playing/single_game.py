@@ -2,7 +2,7 @@
 
 import contextlib
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 from omi_sim.engine.loop import GameKeys, take_seat
@@ -58,6 +58,25 @@ class SingleGame:
         finally:
             leave_scopes()
 
+    def first_to_differ(self, cards: Iterable[int]) -> list[int]:
+        """Follows a game's cards, and gives the first entrant that would play another, if any.
+
+        Batch bots are not asked, since their cards can depend on their batch.
+        """
+        game = self.game
+        for card in cards:
+            if game.seat == NOBODY:
+                game.deal()
+            if not self.players[game.seat].bot.batch and self._card_or_none() != card:
+                return [game.arena.entrants[game.seat]]
+            game.play(card)
+        return []
+
+    def _card_or_none(self) -> int | None:
+        with contextlib.suppress(Exception):
+            return self.game.ask()
+        return None
+
     def line_at(self, turn: Turn, error: BaseException) -> Place | None:
         """Plays up to the turn at which a bot went wrong, and finds the line where it does."""
         game = self.game
@@ -65,6 +84,8 @@ class SingleGame:
             if game.seat == NOBODY:
                 game.deal()
             if (game.state.hand_number, game.state.plays) == (turn.hand, turn.play):
+                if (game.seat, game.held(game.seat)) != (turn.seat, turn.held):
+                    return None  # a bot has played otherwise this time
                 return blame.find_line(self.players[game.seat], game.view(), error, game.ask)
             game.play(game.ask())
         return None

@@ -6,8 +6,8 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from omi_sim.engine import loop
-from omi_sim.engine.models import hall
-from omi_sim.engine.state import Arena
+from omi_sim.engine.models import waiting
+from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.native.kernels import Kernel
 from omi_sim.plugins.batching.hall import Hall
@@ -61,7 +61,7 @@ def _play_on(
         if arenas[place].state.over:
             continue
         loop.copy_game(arena, arenas[place])  # where the parent can see it
-        while not arena.state.over and hall.play_until_waiting(arena, shuffles):
+        while not arena.state.over and waiting.play_until_waiting(arena, shuffles):
             log_hand(arena.state, log.games[place], log.scores[hands])
             log_cards(arena.state, log.cards[hands])
             arrivals.games[hands] = place
@@ -74,23 +74,38 @@ def _play_on(
 
 def prepare() -> None:
     """Loads the kernels, so that no chunk's time includes that."""
-    for kernel in (_open_games, _play_on, hall.gather, hall.answer_all, hall.put_on_stage):
+    for kernel in (_open_games, _play_on, waiting.gather, waiting.answer_all, waiting.put_on_stage):
         kernel.load()
 
 
-def play_span(
-    stage: Records[Arena], players: Sequence[Player], seating: SeatingPlan, span: range
-) -> Log:
-    """Its log, with all cards. After an exception, `stage` holds the game that it came from."""
-    games = len(span) * seating.players
-    room = games * overlay(Arena, stage).state.rules.max_hands
-    own, log = Hall(stage, games), new_log(games, room)
-    arrivals = _Arrivals(log, np.empty(room, np.int64))
-    _open_games(own.arenas, seating, span.start, log, np.empty(MAX_SEATS, np.int64))
-    own.seat(players, play_on_stage=True)
-    hands = _play_on(stage, own.arenas, own.shuffles, arrivals, 0)
-    while own.answer_batches():
-        hands = _play_on(stage, own.arenas, own.shuffles, arrivals, hands)
-    order = np.argsort(arrivals.games[:hands], kind="stable")
-    cards = cast(Records[LoggedCards], np.asarray(log.cards)[order])
-    return Log(log.games, log.scores[order], cards)
+class SpanInPlay:
+    """After an exception, `stage` holds the game that it came from."""
+
+    def __init__(
+        self, stage: Records[Arena], players: Sequence[Player], seating: SeatingPlan, span: range
+    ) -> None:
+        self._stage, self._first_game = stage, span.start * seating.players
+        games = len(span) * seating.players
+        room = games * overlay(Arena, stage).state.rules.max_hands
+        self._hall, log = Hall(stage, games), new_log(games, room)
+        self._arrivals = _Arrivals(log, np.full(room, NOBODY, np.int64))
+        _open_games(self._hall.arenas, seating, span.start, log, np.empty(MAX_SEATS, np.int64))
+        self._hall.seat(players, play_on_stage=True)
+
+    def play(self) -> Log:
+        """To the end of every game. The log has all cards."""
+        hall, (log, games) = self._hall, self._arrivals
+        hands = _play_on(self._stage, hall.arenas, hall.shuffles, self._arrivals, 0)
+        while hall.answer_batches():
+            hands = _play_on(self._stage, hall.arenas, hall.shuffles, self._arrivals, hands)
+        order = np.argsort(games[:hands], kind="stable")
+        cards = cast(Records[LoggedCards], np.asarray(log.cards)[order])
+        return Log(log.games, log.scores[order], cards)
+
+    def cards_of(self, game: int) -> list[int]:
+        """In the order of play, as far as that game has come."""
+        place, staged = game - self._first_game, overlay(Arena, self._stage)
+        hands = np.asarray(self._arrivals.log.cards)[self._arrivals.games == place]
+        cards = [card for hand in hands for card in hand["history"][: hand["plays"]].tolist()]
+        state = (staged if staged.game == game else self._hall.arena(place)).state
+        return cards + (list(state.history_card[: state.plays]) if state.seat != NOBODY else [])

@@ -1,6 +1,7 @@
 """A worker process."""
 
 import contextlib
+import gc
 import mmap
 import os
 import sys
@@ -38,6 +39,7 @@ def main(parent: Parent, arena_name: str) -> None:
     shared = _open_shared_arena(arena_name)
     compile_listeners.append(parent.send)
     _pause_move_timeout_while_compiling(overlay(Arena, shared))
+    gc.freeze()  # or a full collection would go through all of numba, within some bot's move
     ran_users_python = False
     while True:
         try:

@@ -1,4 +1,4 @@
-"""A hall: arenas whose games go on side by side, so that a model can decide for many at once.
+"""Games that go on side by side, so that a model can decide for many at once.
 
 A model's seat `waits`. Its game stands still until the seat has been given an answer, which its
 entry then returns like any bot's card. So the same checks apply, and so can slips.
