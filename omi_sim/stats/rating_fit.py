@@ -4,7 +4,6 @@ If it does, the gap between two bots is the same whoever else sits. So this meas
 gap again in each kind of *company*: the tables at which some entrant holds so many seats.
 """
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,29 +30,28 @@ class Misfit(NamedTuple):
     rated_gap: float
 
 
-def _by_pair_and_company(groups: Groups) -> tuple[np.ndarray, np.ndarray]:
+def _by_pair_and_company(groups: Groups, first: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows of (first, second, company, seats), and for each the sums of 1, a, b, a², ab and b².
 
-    a and b are the pair's wins in a block, for each seat that they hold.
+    a and b are the pair's wins in a block, for each seat that they hold. Rows with too few games
+    are left out.
     """
-    entrants, players = groups.entrants, groups.entrants.shape[1]
+    present = np.flatnonzero((groups.entrants == first).any(axis=1))
+    entrants = groups.entrants[present]
     seats = (entrants[:, :, None] == entrants[:, None, :]).sum(axis=2)
     is_first_place = np.diff(entrants, axis=1, prepend=-1) != 0
-    wins, products = groups.wins / seats, groups.products / (seats[:, :, None] * seats[:, None, :])
-    shape = (groups.size,) * 3 + (players + 1,)
-    keys, values = [], []
-    for a, b in itertools.combinations(range(players), 2):
-        columns = wins[:, a], wins[:, b], products[:, a, a], products[:, a, b], products[:, b, b]
-        sums = np.column_stack([groups.blocks, *columns])
-        for c in range(players):
-            rows = is_first_place[:, [a, b, c]].all(axis=1)
-            keys.append(
-                np.ravel_multi_index((*entrants[rows][:, [a, b, c]].T, seats[rows, c]), shape)
-            )
-            values.append(sums[rows])
-    distinct, row_of = np.unique(np.concatenate(keys), return_inverse=True)
-    totals = [np.bincount(row_of, column, len(distinct)) for column in np.concatenate(values).T]
-    return np.column_stack(np.unravel_index(distinct, shape)), np.array(totals)
+    is_second = is_first_place & (entrants > first)
+    row, b, c = np.nonzero(is_second[:, :, None] & is_first_place[:, None, :])
+    group, a = present[row], (entrants == first).argmax(axis=1)[row]
+    columns = [groups.blocks[group], *(groups.wins[group, x] / seats[row, x] for x in (a, b))]
+    for x, y in ((a, a), (a, b), (b, b)):
+        columns.append(groups.products[group, x, y] / (seats[row, x] * seats[row, y]))
+    shape = (groups.size,) * 3 + (entrants.shape[1] + 1,)
+    keys = entrants[row, a], entrants[row, b], entrants[row, c], seats[row, c]
+    distinct, key_of = np.unique(np.ravel_multi_index(keys, shape), return_inverse=True)
+    sums = np.array([np.bincount(key_of, column, len(distinct)) for column in columns])
+    enough = (sums[0] >= _FEWEST_BLOCKS) & (sums[1:3] >= _FEWEST_WINS).all(axis=0)
+    return np.column_stack(np.unravel_index(distinct[enough], shape)), sums[:, enough].T
 
 
 def worst_misfit(
@@ -62,13 +60,14 @@ def worst_misfit(
     """The gap that is furthest from the ratings', if that is significant and beyond tolerance."""
     if len(tally.keys) < 2:  # ratings always fit a single kind of table
         return None
-    keys, sums = _by_pair_and_company(read_groups(tally, len(ratings)))
-    elo = np.array(ratings, float)
-    enough = (sums[0] >= _FEWEST_BLOCKS) & (sums[1:3] >= _FEWEST_WINS).all(axis=0)
-    enough &= np.isfinite(elo[keys[:, :2]]).all(axis=1)
-    if not enough.any():
+    groups, elo = read_groups(tally, len(ratings)), np.array(ratings, float)
+    # One entrant at a time: the rows of a large field, all at once, take hundreds of megabytes.
+    parts = [_by_pair_and_company(groups, first) for first in range(groups.size)]
+    keys, sums = map(np.concatenate, zip(*parts, strict=True))
+    is_rated = np.isfinite(elo[keys[:, :2]]).all(axis=1)
+    if not is_rated.any():
         return None
-    keys, (_, a, b, aa, ab, bb) = keys[enough], sums[:, enough]
+    keys, (_, a, b, aa, ab, bb) = keys[is_rated], sums[is_rated].T
     gaps = ELO_PER_UNIT * np.log(a / b)
     # The ratings rest on these games too, so the gap's own error overstates that of its miss.
     errors = ELO_PER_UNIT * np.sqrt(np.maximum(aa / a**2 - 2 * ab / (a * b) + bb / b**2, 0))
