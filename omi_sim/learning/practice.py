@@ -22,7 +22,7 @@ GAE_LAMBDA = 0.6  # how much of a later advantage is put down to the decision be
 _SURE = 1e9  # a sharpness at which the best rated card is always played
 
 
-class Batch(NamedTuple):
+class HandBatch(NamedTuple):
     """Some hands to play, and how to learn from them."""
 
     key: int
@@ -50,7 +50,7 @@ class Scratch(NamedTuple):
 
 
 @inlined
-def _gained(state: State, seat: int, batch: Batch) -> float:
+def _gained(state: State, seat: int, batch: HandBatch) -> float:
     """How many more points a seat has scored in this hand than each other seat, summed."""
     players, total = state.rules.players, 0
     for each in range(players):
@@ -61,7 +61,7 @@ def _gained(state: State, seat: int, batch: Batch) -> float:
 
 @inlined
 def _decide(
-    arena: Arena, learner: Learner, batch: Batch, notes: Notes, number: int, cards: int
+    arena: Arena, learner: Learner, batch: HandBatch, notes: Notes, number: int, cards: int
 ) -> int:
     state, decision = arena.state, notes.decisions[slot(number)]
     view = view_on(state, arena.seats[slot(state.seat)])
@@ -82,7 +82,9 @@ def _decide(
 
 
 @inlined
-def _play_hand(arena: Arena, learner: Learner, batch: Batch, notes: Notes, own_seat: int) -> int:
+def _play_hand(
+    arena: Arena, learner: Learner, batch: HandBatch, notes: Notes, own_seat: int
+) -> int:
     """Returns how many decisions were noted."""
     state, decisions = arena.state, 0
     while state.seat != NOBODY:
@@ -100,7 +102,7 @@ def _play_hand(arena: Arena, learner: Learner, batch: Batch, notes: Notes, own_s
 
 @inlined
 def _learn_from_hand(
-    state: State, learner: Learner, batch: Batch, scratch: Scratch, decisions: int
+    state: State, learner: Learner, batch: HandBatch, scratch: Scratch, decisions: int
 ) -> None:
     """A decision's advantage is how much better the hand went than the critic expected.
 
@@ -129,7 +131,7 @@ class BatchResult(NamedTuple):
 
 @Kernel
 def play_batch(
-    arenas: Records[Arena], learner: Learner, batch: Batch, scratch: Scratch
+    arenas: Records[Arena], learner: Learner, batch: HandBatch, scratch: Scratch
 ) -> BatchResult:
     """Plays games until the batch's hands are up. What they teach is added to the gradient."""
     arena, state = arenas[0], arenas[0].state

@@ -30,7 +30,7 @@ _WEIGHTS, _SURVEY, _LESSONS, _EXAM = range(4)
 
 
 class Setup(NamedTuple):
-    """What stays the same throughout a training. See `Batch`."""
+    """What stays the same throughout a training. See `HandBatch`."""
 
     stakes: Stakes
     alone: bool

@@ -11,7 +11,7 @@ from omi_sim.game.view import MAX_SEATS
 from omi_sim.learning.checkpoint import SHAPE, Checkpoint
 from omi_sim.learning.decisions import MOST_CHOICES, MOST_DECISIONS, Choice, Decision, Notes
 from omi_sim.learning.gradient import Learner, take_step
-from omi_sim.learning.practice import Batch, BatchResult, Later, Scratch, play_batch
+from omi_sim.learning.practice import BatchResult, HandBatch, Later, Scratch, play_batch
 from omi_sim.learning.schedule import Lesson, Setup
 from omi_sim.records import Records, new_records
 from omi_sim.vectors import WIDTH
@@ -51,14 +51,14 @@ class Trainer:
     def practise(self, key: int, hands: int, entropy_bonus: float = 0.0) -> BatchResult:
         """Adds to the gradient, and takes no step."""
         stakes, alone, per_point = self._setup
-        batch = Batch(
+        batch = HandBatch(
             key, hands, stakes, int(alone), per_point=per_point, entropy_bonus=entropy_bonus
         )
         return play_batch(self._arenas, self.learner, batch, self.scratch)
 
     def examine(self, key: int, hands: int) -> BatchResult:
         """Whole games at its best, until so many hands have been played."""
-        batch = Batch(key, hands, self._setup.stakes, alone=1, is_exam=1)
+        batch = HandBatch(key, hands, self._setup.stakes, alone=1, is_exam=1)
         return play_batch(self._arenas, self.learner, batch, self.scratch)
 
     def learn(self, lesson: Lesson) -> None:

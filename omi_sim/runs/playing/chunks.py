@@ -21,7 +21,7 @@ from omi_sim.runs.playing.batches import Loaded, MatchInPlay
 from omi_sim.runs.playing.blocks import play_blocks
 from omi_sim.runs.playing.details import details_of, fill_details
 from omi_sim.runs.samples import Sample, sampled_blocks, samples_in
-from omi_sim.runs.streams.definitions import Batch
+from omi_sim.runs.streams.definitions import GameBatch
 from omi_sim.runs.streams.records import StreamRecords
 from omi_sim.runs.tallies import moments
 from omi_sim.runs.tallies.block_totals import BlockTotals, add_games, summarise
@@ -204,7 +204,7 @@ class _ChunkInPlay:
                     return
                 first_game, log = batch
                 details = details_of(match.arenas, log) if needs_details else None
-                self._records.add(Batch(self._plan, index, first_game, log, details))
+                self._records.add(GameBatch(self._plan, index, first_game, log, details))
                 for metric, values in enumerate(by_game.values()):
                     assert details is not None
                     values.append(match.measure(metric, first_game, log, details))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.streams.definitions import STREAMS, Batch
+from omi_sim.runs.streams.definitions import STREAMS, GameBatch
 from omi_sim.runs.streams.row_files import RowFormat
 
 
@@ -21,7 +21,7 @@ class StreamRecords:
         self._lines: dict[str, list[tuple[int, str]]] = {name: [] for name in self._targets}
         self._rows: dict[str, list[np.ndarray]] = {name: [] for name in self._targets}
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: GameBatch) -> None:
         """Takes a batch of games."""
         for name, target in self._targets.items():
             stream = STREAMS[name]
