@@ -1,7 +1,8 @@
 """Folders written by the release of each format open, resume and replay as they did there.
 
 Beside each folder NAME lie what that release gave for it: its report (NAME.json), one game played
-again (NAME.replayed.jsonl), and its results and files after more games (NAME.extended).
+again (NAME.replayed.jsonl), and its results and files after it went on (NAME.extended). A run that was
+interrupted before its first game has its replayed game in NAME.extended.
 """
 
 import json
@@ -16,13 +17,16 @@ from omi_sim.stats import differences
 from tests.helpers import ROOT, cli, cli_json
 
 FIXTURES = {path.parent.name: path.parents[1] for path in ROOT.glob("tests/format_*/*/run.json")}
-# The games that each was extended to.
+# The games that each was extended to, or None if it was only resumed.
 EXTENDED_TO = {
     **dict.fromkeys(("tournament", "compare", "duel", "search", "interrupted_pilot"), 16),
     **dict.fromkeys(("against", "plain_python", "notebook"), 20),
     "interrupted": 15,  # a comparison, killed after it had written past its last checkpoint
     "house": 12,
     "training": 24,
+    **dict.fromkeys(("review", "trained_compare", "public_names"), 16),
+    "batch": 20,
+    **dict.fromkeys(("tuning", "interrupted_tuning", "interrupted_training"), None),
 }
 
 
@@ -57,7 +61,7 @@ def name(request, monkeypatch):
 
 @pytest.fixture
 def playable(name):
-    if name == "notebook" and sys.version_info[:2] != (3, 11):
+    if name in ("notebook", "public_names") and sys.version_info[:2] != (3, 11):
         pytest.skip("a notebook's bot is saved as the bytecode of its Python")
     return name
 
@@ -68,7 +72,8 @@ def test_it_opens(name):
 
 def test_it_resumes_and_opens_again(playable):
     expected = frozen(playable, "extended/results.json")
-    assert_holds(cli_json("resume", "run", "--games", EXTENDED_TO[playable]), expected)
+    more = ["--games", games] if (games := EXTENDED_TO[playable]) else []
+    assert_holds(cli_json("resume", "run", *more), expected)
     assert_holds(cli_json("report", "run"), expected)
     streamed = sorted((FIXTURES[playable] / f"{playable}.extended").glob("games.*"))
     assert [file.name for file in streamed] == sorted(f.name for f in Path("run").glob("games.*"))
@@ -81,7 +86,11 @@ def test_it_resumes_and_opens_again(playable):
 
 
 def test_it_replays(playable):
-    game = frozen(playable, "replayed.jsonl")
+    if (FIXTURES[playable] / f"{playable}.replayed.jsonl").exists():
+        game = frozen(playable, "replayed.jsonl")
+    else:
+        cli_json("resume", "run")
+        game = frozen(playable, "extended/replayed.jsonl")
     done = cli("replay", "run", game["game"], "--json")
     assert (json.loads(done.stdout), done.exit_code) == (game, 0)
 
