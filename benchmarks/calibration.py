@@ -10,8 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from omi_sim.api.variants import read_variants
-from omi_sim.kinds.panel import with_bots
+from omi_sim.commands.compare.arguments import read_variants
+from omi_sim.commands.compare.effects import Effect, all_effects
+from omi_sim.commands.compare.panel import with_bots
+from omi_sim.commands.compare.panel_effects import panel_effects
 from omi_sim.metrics.panel import PANEL
 from omi_sim.metrics.standard import LENGTH, METRICS, POINTS_PER_HAND, WIN_RATE
 from omi_sim.plugins.entrants import find_bots
@@ -25,13 +27,10 @@ from omi_sim.runs.tallies.measures import in_base
 from omi_sim.runs.tallies.sums import Tally, add_tallies
 from omi_sim.runs.tasks import Chunk
 from omi_sim.stats import differences, intervals, sequential
-from omi_sim.stats.effects import all_effects
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums
-from omi_sim.stats.panel import panel_effects
 from omi_sim.stats.rankings import gap_between
 from omi_sim.stats.ratings import elo_ratings
-from omi_sim.stats.readings import Effect
 
 CONFIDENCE = 0.95
 NEAR_BOTS = ("expert", "expert,slips=0.02", "expert,slips=0.05", "counter")

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 import omi_sim
-from omi_sim.runs.storage.folder import RunFolder, read_run
+from omi_sim.runs.folder import RunFolder, read_run
 
 CASES = {
     "tournament": (["tournament"], 200_000),

@@ -25,7 +25,7 @@ from omi_sim.game.rules import Rules
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.origins import BUNDLED_FOLDER
 from omi_sim.plugins.players import Player
-from omi_sim.report.terminal.layout import TextTable
+from omi_sim.render.layout import TextTable
 from omi_sim.runs.playing.single_game import SingleGame
 
 ROUNDS = 5

@@ -12,12 +12,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 import omi_sim
-from omi_sim.api.compare import BUDGET, TRAININGS
+from omi_sim.commands.compare.arguments import BUDGET, TRAININGS
+from omi_sim.commands.compare.panel_effects import panel_effects
+from omi_sim.runs.folder import read_run
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.storage.folder import read_run
 from omi_sim.stats import differences
-from omi_sim.stats.panel import panel_effects
 
 
 class FalseClaims(NamedTuple):

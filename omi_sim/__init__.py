@@ -6,44 +6,43 @@ Importing this is cheap: numba and pandas load only when something needs them.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from omi_sim.engine.worth import trick_worth
+from omi_sim.engine.step import trick_worth
 from omi_sim.errors import BotError, InputError, OmiError
-from omi_sim.game.batch import Batch
-from omi_sim.game.played import Game
+from omi_sim.game.plugin_inputs import Batch, Game
 from omi_sim.game.scoring import Trick
 from omi_sim.game.view import View, random_below, random_card
 from omi_sim.plugins.decorator import metric, scoring, strategy
 from omi_sim.version import __version__
 
 if TYPE_CHECKING:
-    from omi_sim.api.authoring.made_view import make_view
-    from omi_sim.api.authoring.review import review
-    from omi_sim.api.authoring.tune import tune
-    from omi_sim.api.compare import compare
-    from omi_sim.api.duel import duel
-    from omi_sim.api.models.environments import vector_env
-    from omi_sim.api.models.from_transcripts import decisions, samples
-    from omi_sim.api.models.loaded_bot import load_bot
-    from omi_sim.api.saved_runs import load, resume
-    from omi_sim.api.tournament import tournament
-    from omi_sim.api.train import train
+    from omi_sim.commands.compare.arguments import compare
+    from omi_sim.commands.duel.plan import duel
+    from omi_sim.commands.resume.saved_runs import load, resume
+    from omi_sim.commands.review.plan import review
+    from omi_sim.commands.tournament.plan import tournament
+    from omi_sim.commands.train.plan import train
+    from omi_sim.commands.tune.plan import tune
     from omi_sim.plugins.finding import find_strategy
+    from omi_sim.plugins.make_view import make_view
+    from omi_sim.rl.datasets import decisions, samples
+    from omi_sim.rl.environments import vector_env
+    from omi_sim.rl.loaded_bots import load_bot
 
 _LAZY = {
-    "compare": "omi_sim.api.compare",
-    "decisions": "omi_sim.api.models.from_transcripts",
-    "duel": "omi_sim.api.duel",
+    "compare": "omi_sim.commands.compare.arguments",
+    "decisions": "omi_sim.rl.datasets",
+    "duel": "omi_sim.commands.duel.plan",
     "find_strategy": "omi_sim.plugins.finding",
-    "load": "omi_sim.api.saved_runs",
-    "load_bot": "omi_sim.api.models.loaded_bot",
-    "make_view": "omi_sim.api.authoring.made_view",
-    "resume": "omi_sim.api.saved_runs",
-    "review": "omi_sim.api.authoring.review",
-    "samples": "omi_sim.api.models.from_transcripts",
-    "tournament": "omi_sim.api.tournament",
-    "train": "omi_sim.api.train",
-    "tune": "omi_sim.api.authoring.tune",
-    "vector_env": "omi_sim.api.models.environments",
+    "load": "omi_sim.commands.resume.saved_runs",
+    "load_bot": "omi_sim.rl.loaded_bots",
+    "make_view": "omi_sim.plugins.make_view",
+    "resume": "omi_sim.commands.resume.saved_runs",
+    "review": "omi_sim.commands.review.plan",
+    "samples": "omi_sim.rl.datasets",
+    "tournament": "omi_sim.commands.tournament.plan",
+    "train": "omi_sim.commands.train.plan",
+    "tune": "omi_sim.commands.tune.plan",
+    "vector_env": "omi_sim.rl.environments",
 }
 
 __all__ = [

@@ -5,7 +5,7 @@ from omi_sim.compilable import inlined
 from omi_sim.errors import InputError
 from omi_sim.game.view import View, draw_below, random_card
 from omi_sim.learning.network import Network, best_card
-from omi_sim.learning.packing import unpack
+from omi_sim.learning.player_file import unpack
 
 __all__ = ["load", "play"]
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from omi_sim.compilable import compiled_as
-from omi_sim.engine.models.observation import LARGEST_VALUE as LARGEST_VALUE
-from omi_sim.engine.models.observation import OBSERVATION_SIZE, write_mask, write_observation
+from omi_sim.engine.observation import LARGEST_VALUE as LARGEST_VALUE
+from omi_sim.engine.observation import OBSERVATION_SIZE, write_mask, write_observation
 from omi_sim.engine.shown import Shown, shown
 from omi_sim.game.view import View
 from omi_sim.native.kernels import Kernel

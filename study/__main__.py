@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from omi_sim.report.page import canvas
+from omi_sim.render import canvas
 from study import figures, runs
 from study.page import page
 from study.results import Results

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from omi_sim.report.page import canvas
-from omi_sim.report.page.canvas import GREY, Chart
+from omi_sim.render import canvas
+from omi_sim.render.canvas import GREY, Chart
 from study.results import Results
 from study.runs import DOUBLINGS
 

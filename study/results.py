@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from omi_sim.report.terminal.layout import number, span
+from omi_sim.render.layout import number, span
 
 EQUALS = ("trained_equals", "equals")
 SKILL = ("trained_slips", "weaker", "random", "slips")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 import omi_sim
-from omi_sim.report.result import Result
+from omi_sim.render.result import Result
 
 SAVED = Path("results/runs/study")
 DOUBLINGS = ("double-aces", "double-tricks", "double-points")

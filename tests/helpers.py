@@ -19,8 +19,8 @@ from omi_sim.cli import commands
 from omi_sim.engine.referee import Recorder
 from omi_sim.engine.state import NOBODY
 from omi_sim.plugins.players import Player
+from omi_sim.runs.folder import read_run
 from omi_sim.runs.playing.single_game import SingleGame
-from omi_sim.runs.storage.folder import read_run
 
 ROOT = Path(__file__).resolve().parents[1]
 VECTORS = ROOT / "tests" / "vectors"

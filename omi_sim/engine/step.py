@@ -6,7 +6,7 @@ A game is `start_game`, then until `state.over`: fill `state.deck`, `deal`, and 
 
 import math
 
-from omi_sim.bits import choose, count_bits, lowest_bit, slot, unlikely
+from omi_sim.bits import as_word, choose, count_bits, lowest_bit, slot, unlikely
 from omi_sim.cards import ACES, ALL_CARDS, contains, each, in_suit, suit_of
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine.state import (
@@ -19,7 +19,7 @@ from omi_sim.engine.state import (
     State,
 )
 from omi_sim.game.rules import SOURCES
-from omi_sim.game.view import MAX_SEATS, RulesView
+from omi_sim.game.view import MAX_SEATS, RulesView, View
 from omi_sim.records import Ints
 
 _TRUMP = 64  # what being a trump adds to a card's strength
@@ -440,3 +440,10 @@ def _finish_hand(state: State) -> None:
         is_due = state.scores[leader] >= rules.target if has_target(rules) else hands >= rules.hands
         state.winner = choose(is_due, leader, NOBODY)
     state.over = state.winner != NOBODY or hands == rules.max_hands
+
+
+@inlined
+def trick_worth(view: View, cards: int) -> int:
+    """What this trick would pay its winner if it held these cards, a sweep and a plugin aside."""
+    is_last = view.plays - view.position + view.trick_size == plays_in_a_hand(view.rules)
+    return points_for(view.rules, as_word(cards), is_last)

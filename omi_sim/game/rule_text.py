@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from omi_sim.errors import InputError, unknown_name
-from omi_sim.game.parameters import plain_name
 from omi_sim.game.rules import (
     PRESETS,
     SWITCHES,
@@ -20,6 +19,7 @@ from omi_sim.game.rules import (
     settings_text,
 )
 from omi_sim.game.text_files import decode, read_bytes, read_path
+from omi_sim.game.values import plain_name
 
 RulesLike = (
     Rules

@@ -9,10 +9,8 @@ from typing import Any
 
 from omi_sim.cards import ACES, ALL_CARDS, contains, in_suit, of_rank
 from omi_sim.errors import InputError, unknown_name
-from omi_sim.game.card_points import CARD_GROUPS, SUITS, read_card_group
-from omi_sim.game.numbers import flag, whole_number
-from omi_sim.game.parameters import plain_name
 from omi_sim.game.scoring import Scoring
+from omi_sim.game.values import CARD_GROUPS, SUITS, flag, plain_name, read_card_group, whole_number
 from omi_sim.game.view import MAX_SEATS, RulesView
 
 Setting = int | bool | str

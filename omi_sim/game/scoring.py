@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from omi_sim.errors import InputError, OmiError
-from omi_sim.game.parameters import Parameter, read_parameters
+from omi_sim.game.values import Parameter, read_parameters
 from omi_sim.game.view import RulesView
 
 if TYPE_CHECKING:

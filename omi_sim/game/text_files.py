@@ -81,3 +81,6 @@ def numbered_lines(path: Path, longest: int) -> Iterator[tuple[int, str]]:
                     yield number, text
     except OSError as error:
         raise cannot_read(path, error) from None
+
+
+PathLike = str | os.PathLike[str]

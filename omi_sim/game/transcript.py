@@ -12,11 +12,10 @@ from typing import TypeVar
 
 from omi_sim.cards import card_text, contains, each, parse_card_list
 from omi_sim.errors import InputError
-from omi_sim.game.numbers import whole_number
-from omi_sim.game.parameters import Parameter, plain_name
 from omi_sim.game.rules import Rules
 from omi_sim.game.scoring import Scoring
 from omi_sim.game.text_files import decode, numbered_lines, read_bytes
+from omi_sim.game.values import Parameter, plain_name, whole_number
 
 TRANSCRIPT_FORMAT = 1
 MAX_LINE_CHARACTERS = 1 << 27  # a game of 100,000 hands takes about a third of this

@@ -1,4 +1,4 @@
-"""What a learner knows between lessons. All the arithmetic here is exact or in a fixed order."""
+"""What a learner knows between rounds. All the arithmetic here is exact or in a fixed order."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from omi_sim.game.view import RulesView
 from omi_sim.learning.critic import CRITIC
 from omi_sim.learning.facts import OUTPUT, ROWS, stakes_under
 from omi_sim.learning.network import SITUATIONS, Network
-from omi_sim.learning.packing import as_text, from_text
+from omi_sim.learning.player_file import as_text, from_text
 from omi_sim.vectors import WIDTH
 
 SHAPE = CRITIC + 1, ROWS, WIDTH

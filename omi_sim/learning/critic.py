@@ -10,9 +10,8 @@ from omi_sim.compilable import inlined
 from omi_sim.engine.state import State
 from omi_sim.engine.step import left_of
 from omi_sim.game.view import View
-from omi_sim.learning.facts import POSITION_ROWS, ROWS, Scene, higher, without_top
+from omi_sim.learning.facts import POSITION_ROWS, ROWS, Layout, Scene, higher, row, without_top
 from omi_sim.learning.network import SITUATIONS, situation_of
-from omi_sim.learning.rows import Layout, row
 
 CRITIC = SITUATIONS  # its weights lie after the player's
 

@@ -1,7 +1,7 @@
 """What a learned player sees: facts about its position, about a suit, and about a card.
 
-All come from the view. None says what is good, so they serve under any rules. Saved players depend
-on them: any change needs a new VERSION, with this one kept beside it.
+A fact is up to three small counts, taken together. Each combination has a row of its own, so a
+network reads a fact by adding one row, and multiplies nothing.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,35 @@ from omi_sim.bits import choose, count_bits, highest_bit, slot
 from omi_sim.cards import in_suit, suit_of
 from omi_sim.compilable import inlined
 from omi_sim.game.view import RulesView, View
-from omi_sim.learning.rows import Layout, row
+
+
+class Fact(NamedTuple):
+    """Its first row, and how many values each count can take."""
+
+    start: int
+    first: int
+    second: int
+    third: int
+
+
+class Layout:
+    """Gives each new fact the next rows."""
+
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
+
+    def fact(self, first: int, second: int = 1, third: int = 1) -> Fact:
+        """One whose counts run from 0 to one less than these."""
+        start, self.rows = self.rows, self.rows + first * second * third
+        return Fact(start, first, second, third)
+
+
+@inlined
+def row(fact: Fact, first: int, second: int, third: int) -> int:
+    """The row for these counts. None may be negative; a large one counts as the largest."""
+    place = min(first, fact.first - 1) * fact.second + min(second, fact.second - 1)
+    return fact.start + place * fact.third + min(third, fact.third - 1)
+
 
 VERSION = 1
 OUTPUT = 0  # the one row that is no fact: see `network.py`

@@ -1,4 +1,4 @@
-"""The schedule of a training: its rounds, their lessons and the settings of each.
+"""The schedule of a training: its rounds, their replica_rounds and the settings of each.
 
 In a round, several lanes take the same weights through a lesson each, and their results are
 averaged. The budget alone decides how many, so a seed gives one player on any number of workers.
@@ -15,11 +15,11 @@ METHOD = 1
 DEFAULT_BUDGET = 4_000_000
 MAX_BUDGET = 10**11
 
-SURVEY_HANDS = 1000
+CALIBRATION_HANDS = 1000
 _LESSON_HANDS = 4096
 # Lanes keep more cores busy, and learn a little less from each hand. By the least budget for each:
 _LANES = {0: 1, 1_000_000: 2, 4_000_000: 4, 16_000_000: 8, 64_000_000: 16, 256_000_000: 32}
-# These two fall in a straight line, to 0 at the end. See `Lesson`.
+# These two fall in a straight line, to 0 at the end. See `ReplicaRound`.
 _RATE = 0.012  # for one lane. Averaging evens out larger steps
 _ENTROPY_BONUS = 0.1
 _GENTLE = 0.3  # of both, for a player that knows the rules already and has much to forget
@@ -37,15 +37,15 @@ class Setup(NamedTuple):
     per_point: float
 
 
-class Lesson(NamedTuple):
+class ReplicaRound(NamedTuple):
     """One lane's part in one round: perhaps an exam, and then hands to learn from."""
 
     key: int
     hands: int
     rate: float  # the size of its steps
     entropy_bonus: float  # the reward for staying undecided, which keeps it trying other cards
-    exam_key: int
-    exam_hands: int
+    evaluation_key: int
+    evaluation_hands: int
 
 
 class TrainingSchedule:
@@ -58,7 +58,7 @@ class TrainingSchedule:
         self.rounds = max(-(-budget // (self.lanes * _LESSON_HANDS)), min(_EXAMS, budget))
         # Exams add 5% to a long training. A short one gives them more, or they would be all noise.
         self._exam_hands = max(budget // 200, min(budget // 20, 5000), 1)
-        self.weights_key, self.survey_key = subkey(key, _WEIGHTS), subkey(key, _SURVEY)
+        self.weights_key, self.calibration_key = subkey(key, _WEIGHTS), subkey(key, _SURVEY)
 
     def hands_before(self, number: int) -> int:
         """Those learned from before a round."""
@@ -68,19 +68,19 @@ class TrainingSchedule:
         """They come closer together at the start, where the curve is steep."""
         return number in {self.rounds * exam**2 // _EXAMS**2 for exam in range(_EXAMS + 1)}
 
-    def lessons(self, number: int) -> list[Lesson]:
+    def replica_rounds(self, number: int) -> list[ReplicaRound]:
         """Of a round. After the last comes one more, with an exam and nothing else."""
         start, stop = self.hands_before(number), self.hands_before(number + 1)
-        exam_hands = -(-self._exam_hands // self.lanes) * self._has_exam(number)
+        evaluation_hands = -(-self._exam_hands // self.lanes) * self._has_exam(number)
         left = self._pace * (1 - (start + stop) / (2 * self._budget))
         return [
-            Lesson(
+            ReplicaRound(
                 subkey(subkey(subkey(self._key, _LESSONS), number), lane),
                 (stop - start + lane) // self.lanes,
                 _RATE * math.sqrt(min(self.lanes, 4)) * left,
                 _ENTROPY_BONUS * left,
                 subkey(subkey(self._key, _EXAM), lane),  # the same shuffles for every exam
-                exam_hands,
+                evaluation_hands,
             )
             for lane in range(self.lanes)
         ]

@@ -12,7 +12,7 @@ from omi_sim.learning.checkpoint import SHAPE, Checkpoint
 from omi_sim.learning.decisions import MOST_CHOICES, MOST_DECISIONS, Choice, Decision, Notes
 from omi_sim.learning.gradient import Learner, take_step
 from omi_sim.learning.practice import BatchResult, HandBatch, Later, Scratch, play_batch
-from omi_sim.learning.schedule import Lesson, Setup
+from omi_sim.learning.schedule import ReplicaRound, Setup
 from omi_sim.records import Records, new_records
 from omi_sim.vectors import WIDTH
 
@@ -56,12 +56,12 @@ class Trainer:
         )
         return play_batch(self._arenas, self.learner, batch, self.scratch)
 
-    def examine(self, key: int, hands: int) -> BatchResult:
+    def evaluate(self, key: int, hands: int) -> BatchResult:
         """Whole games at its best, until so many hands have been played."""
         batch = HandBatch(key, hands, self._setup.stakes, alone=1, is_exam=1)
         return play_batch(self._arenas, self.learner, batch, self.scratch)
 
-    def learn(self, lesson: Lesson) -> None:
+    def learn(self, lesson: ReplicaRound) -> None:
         """Learns from the lesson's hands."""
         batches = -(-lesson.hands // _BATCH_HANDS)
         for batch in range(batches):

@@ -80,7 +80,13 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], numba.extending.intrinsic(definition))
 
 
-_VERSIONS = source_digest(), sys.version, numba.__version__, llvmlite.__version__, np.__version__
+_VERSIONS = (
+    source_digest(__name__),
+    sys.version,
+    numba.__version__,
+    llvmlite.__version__,
+    np.__version__,
+)
 _NO_LINKS = Links("", ())
 _loaded: dict[tuple[str, str], tuple[Compiled, Links]] = {}  # which keeps the arrays alive
 

@@ -11,6 +11,7 @@ from numba import types
 
 from omi_sim.native.compiling import ENGINE_OPTIONS, Compiled, compile_cached, compile_function
 from omi_sim.records import Records, dtype_of
+from omi_sim.version import source_digest
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -68,8 +69,9 @@ class Kernel(Generic[Arguments, Returned]):
     def load(self) -> Compiled:
         """The machine code."""
         if self._compiled is None:
-            name = f"{self.function.__module__}.{self.function.__qualname__}"
-            self._compiled = compile_cached(name, "the engine", self._build)
+            module = self.function.__module__
+            identity = f"{module}.{self.function.__qualname__} {source_digest(module, __name__)}"
+            self._compiled = compile_cached(identity, "the engine", self._build)
         return self._compiled
 
     def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Returned:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from types import FunctionType, ModuleType
 from typing import NamedTuple, TypeVar, overload
 
-from omi_sim.game.parameters import Parameter
+from omi_sim.game.values import Parameter
 
 Definition = FunctionType | type  # a plugin as its author wrote it
 Marked = TypeVar("Marked", bound=Callable[..., object])

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import cast
 
 from omi_sim.errors import InputError
-from omi_sim.game.parameters import read_parameters
 from omi_sim.game.rules import setting_text
+from omi_sim.game.values import read_parameters
 from omi_sim.plugins import naming
 from omi_sim.plugins.decorator import BOT, DECORATORS, METRIC, Definition, info_of
 from omi_sim.plugins.finding import (

@@ -14,7 +14,7 @@ from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from omi_sim.errors import BotError, InputError, OmiWarning, unknown_name
-from omi_sim.game.parameters import plain_name
+from omi_sim.game.values import plain_name
 from omi_sim.plugins import naming
 from omi_sim.plugins.compiling.syntax import reached_from
 from omi_sim.plugins.decorator import BOT, DECORATORS, Definition, PluginInfo, info_of, plugins_in
@@ -29,7 +29,7 @@ from omi_sim.plugins.origins import (
 )
 from omi_sim.plugins.scouting import Described, FileReport, describe, scout
 from omi_sim.plugins.shipping import pickle_plugin
-from omi_sim.processes.cores import usable_cores
+from omi_sim.processes.child import usable_cores
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint

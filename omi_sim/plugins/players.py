@@ -8,17 +8,17 @@ from typing import Any
 
 from omi_sim.engine.generators import OwnGenerators, forget_spare_deviate, seed_as_in_format_1
 from omi_sim.engine.loop import Occupant
-from omi_sim.engine.models.waiting import waiting_occupant
 from omi_sim.engine.python_seat import Policy, PythonCallback, python_entry
 from omi_sim.engine.slips import slipping, slipping_entry
 from omi_sim.engine.state import Arena
-from omi_sim.game.batch import Batch
-from omi_sim.game.parameters import Parameter
+from omi_sim.engine.waiting import waiting_occupant
+from omi_sim.game.plugin_inputs import Batch
+from omi_sim.game.values import Parameter
 from omi_sim.game.view import View
 from omi_sim.learning.entry import network_entry, stored
-from omi_sim.learning.packing import unpack
+from omi_sim.learning.player_file import unpack
 from omi_sim.native.calls import address_of, pack_parameters
-from omi_sim.plugins.batching import asking
+from omi_sim.plugins import batch_bots
 from omi_sim.plugins.compiling.entry import build_bot_entry, compile_plugin
 from omi_sim.plugins.decorator import playing_method
 from omi_sim.plugins.plugin import Plugin
@@ -114,13 +114,13 @@ class Player:
             instance = self.definition(**self.bot.parameters)
             method: Policy = getattr(instance, playing_method(self.definition) or "")
             return method
-        return asking.one_at_a_time(self._function()) if self.bot.batch else self._function()
+        return batch_bots.one_at_a_time(self._function()) if self.bot.batch else self._function()
 
     def cards_for(self, batch: Batch, key: int) -> Vector:
         """A batch bot's answer."""
         self.scope.enter()
         self.generators[0].take()
-        return asking.cards_for(self._function(), batch, key)
+        return batch_bots.cards_for(self._function(), batch, key)
 
     def _function(self) -> Callable[[Any], object]:
         parameters = self.bot.parameters

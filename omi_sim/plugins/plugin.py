@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from omi_sim.errors import BotError
-from omi_sim.game.parameters import Parameter
+from omi_sim.game.values import Parameter
 from omi_sim.plugins.decorator import BOT, Definition, plugins_in
 from omi_sim.plugins.loading.data_files import file_hash
 from omi_sim.plugins.loading.files import load_file, scope_for

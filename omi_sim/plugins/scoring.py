@@ -1,16 +1,18 @@
 """Finds the scoring plugin that RULES name, and so reads RULES in full."""
 
+import dataclasses
 import functools
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from omi_sim.errors import InputError
-from omi_sim.game.parameters import Parameter
-from omi_sim.game.rule_text import RulesLike, rules_from
+from omi_sim.game.rule_text import RulesLike, read_settings, rules_from
 from omi_sim.game.rules import Rules
 from omi_sim.game.scoring import Scorer, Scoring
+from omi_sim.game.transcript import Transcript, read_transcripts
+from omi_sim.game.values import Parameter
 from omi_sim.plugins.decorator import SCORING
 from omi_sim.plugins.entrants import plugins_named
 from omi_sim.plugins.finding import Finder, not_one
@@ -76,3 +78,34 @@ class ScoringFinder:
 def read_rules(rules: RulesLike = None, players: object = None) -> Rules:
     """The standard game with `rules` applied. `players` is short for `players=N`."""
     return rules_from(rules, players, ScoringFinder())
+
+
+def _supplied(rules: RulesLike) -> Scoring:
+    if read_settings(rules).keys() - {"scoring"}:
+        raise InputError(
+            "a transcript has its own rules and parameters: give only the plugin's file"
+        )
+    scoring = read_rules(rules).scoring
+    if scoring is None:
+        raise InputError("--rules must name the .py file of the transcript's scoring plugin")
+    return scoring
+
+
+def _with_plugin(game: Transcript, supplied: Sequence[Scoring]) -> Transcript:
+    named = game.rules.scoring
+    if named is None:
+        return game
+    fitting = [scoring for scoring in supplied if scoring.name == named.name] or [named]
+    scoring = max(fitting, key=lambda scoring: scoring.file_name == named.file_name)
+    rules = dataclasses.replace(game.rules, scoring=scoring.with_parameters(dict(named.parameters)))
+    return dataclasses.replace(game, rules=rules)
+
+
+def transcripts_with(path: Path, plugins: Sequence[RulesLike]) -> Iterator[tuple[int, Transcript]]:
+    """As `read_transcripts`. A game that names one of the plugins gets it, as the game set it."""
+    supplied = list(map(_supplied, plugins))
+    for line, game in read_transcripts(path):
+        try:
+            yield line, _with_plugin(game, supplied)
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None

@@ -17,6 +17,7 @@ from omi_sim.plugins.decorator import Definition, info_of
 from omi_sim.plugins.loading.scope import modules_lock
 from omi_sim.plugins.origins import is_users_module, users_modules
 
+_MOVED_MODULES = {"omi_sim.api.models.loaded_bot": "omi_sim.rl.loaded_bots"}
 _GLOBAL_GENERATORS = (("random", "_inst"), ("numpy.random.mtrand", "_rand"))
 _MEMOISED = type(functools.cache(len))
 _DISPATCHING = vars(functools)["singledispatch"](len).__code__
@@ -130,8 +131,20 @@ def pickle_plugin(definition: Definition, with_modules: bool) -> bytes:
         return _dumps(definition)
 
 
+class _Unpickler(pickle.Unpickler):
+    """Finds what earlier releases pickled from modules that have moved since."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        try:
+            return super().find_class(_MOVED_MODULES.get(module, module), name)
+        except (ImportError, AttributeError):
+            if not module.startswith("omi_sim."):
+                raise
+            return super().find_class("omi_sim", name)  # a public name is always there
+
+
 def unpickle(pickled: bytes) -> Definition:
     """Reads back `pickle_plugin`."""
     if not pickled.startswith(MAGIC_NUMBER):
         raise pickle.UnpicklingError("it was saved as bytecode, by another version of Python")
-    return cast(Definition, pickle.loads(pickled.removeprefix(MAGIC_NUMBER)))
+    return cast(Definition, _Unpickler(io.BytesIO(pickled.removeprefix(MAGIC_NUMBER))).load())

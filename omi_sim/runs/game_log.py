@@ -18,7 +18,7 @@ from omi_sim.game.rules import SOURCES
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.records import Bytes, Matrix, Records, Vector, new_records
 
-HANDS_IN_A_BATCH = 1 << 15
+HANDS_IN_A_LOG = 1 << 15
 
 
 class LoggedGame:
@@ -65,9 +65,9 @@ class Details(NamedTuple):
     legal: Matrix
 
 
-def games_in_a_batch(small: bool) -> int:
+def games_in_a_log(small: bool) -> int:
     """A batch is kept `small` if it is to have details, which take 2 kB a hand."""
-    return HANDS_IN_A_BATCH // (64 if small else 4)
+    return HANDS_IN_A_LOG // (64 if small else 4)
 
 
 def new_log(games: int, hands: int) -> Log:

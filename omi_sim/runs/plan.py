@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeVar
 
-from omi_sim.game.parameters import Parameter
 from omi_sim.game.rng import DEAL_VERSION, subkey
 from omi_sim.game.rules import Rules, Setting
+from omi_sim.game.values import Parameter
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import PluginCode, plugin_of
 

@@ -4,10 +4,10 @@ import dataclasses
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from omi_sim.commands.review.mistakes import Mistake, most_suspect
 from omi_sim.learning.checkpoint import Checkpoint
-from omi_sim.runs.mistakes import Mistake, most_suspect
+from omi_sim.runs.kept_games import KeptGame
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.samples import Sample
 from omi_sim.runs.streams.stream_file import Extent
 from omi_sim.runs.tallies.sums import Tally, add_tallies, extend_tally
 from omi_sim.runs.tasks import Chunk, ChunkResult, Marks
@@ -19,7 +19,7 @@ class LineUpProgress:
 
     blocks: int = 0
     tally: Tally = field(default_factory=dict)
-    samples: tuple[Sample, ...] = ()
+    samples: tuple[KeptGame, ...] = ()
 
 
 class Round(NamedTuple):
@@ -29,7 +29,7 @@ class Round(NamedTuple):
     unfinished: "Progress | None" = None
 
 
-class Exam(NamedTuple):
+class Evaluation(NamedTuple):
     """A point of a learning curve: how a learner did after learning from so many hands."""
 
     hands: int
@@ -46,7 +46,7 @@ class TrainingProgress:
     rounds: int = 0
     hands: int = 0
     seconds: float = 0.0
-    curve: tuple[Exam, ...] = ()
+    curve: tuple[Evaluation, ...] = ()
     checkpoint: Checkpoint | None = None
     player: str | None = None
 

@@ -5,9 +5,9 @@ That catches what watching files cannot: weights from a database, state kept in 
 
 from collections.abc import Mapping, Sequence
 
+from omi_sim.runs.kept_games import KeptGame
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.samples import Sample
 from omi_sim.runs.tasks import Job, PlayFaultError, Recheck
 from omi_sim.runs.workers.pool import Pool, result_of
 
@@ -21,7 +21,7 @@ def _least_seconds(plan: Plan, line_up: int) -> float:
 
 
 def differing_bots(
-    pool: Pool, job: Job, samples: Mapping[int, Sequence[Sample]], seconds: float = 0.0
+    pool: Pool, job: Job, samples: Mapping[int, Sequence[KeptGame]], seconds: float = 0.0
 ) -> list[str]:
     """The labels of the bots that now play these games otherwise. They are given by line-up."""
     plan = job.plan

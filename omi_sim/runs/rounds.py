@@ -8,7 +8,7 @@ at once from their saved outcomes, and an unfinished one goes on from its last c
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-from omi_sim.game.parameters import Parameter
+from omi_sim.game.values import Parameter
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress, Round, TrainingProgress
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from omi_sim.errors import InputError
 from omi_sim.runs import rechecking
 from omi_sim.runs.cuts import next_look
+from omi_sim.runs.files import FileInUseError
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Generation, Progress, Round, TrainingProgress
 from omi_sim.runs.rounds import SaveProgress
 from omi_sim.runs.schedule import Schedule, StopRule
-from omi_sim.runs.storage.atomic import FileInUseError
-from omi_sim.runs.streams.open_streams import has_spooled_rows, open_streams
+from omi_sim.runs.streams.run_streams import has_spooled_rows, open_streams
 from omi_sim.runs.streams.stream_file import StreamFile
 from omi_sim.runs.tasks import Chunk, ChunkResult, Job, PlayFaultError, Prepare
 from omi_sim.runs.workers.pool import Pool, result_of

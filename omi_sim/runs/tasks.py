@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from omi_sim.commands.review.mistakes import Mistake
 from omi_sim.engine.state import Arena
 from omi_sim.engine.step import is_being_scored
-from omi_sim.game.parameters import Parameter
+from omi_sim.game.values import Parameter
 from omi_sim.learning.checkpoint import Checkpoint
-from omi_sim.learning.schedule import Lesson, Setup
-from omi_sim.runs.mistakes import Mistake
+from omi_sim.learning.schedule import ReplicaRound, Setup
+from omi_sim.runs.kept_games import KeptGame
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.samples import Sample
 from omi_sim.runs.tallies.sums import Tally
 
 IN_TRAINING = -1  # in place of a game's number: a training's games have none
@@ -48,7 +48,7 @@ class Recheck(NamedTuple):
     """
 
     line_up: int
-    samples: tuple[Sample, ...]
+    samples: tuple[KeptGame, ...]
     seconds: float
 
 
@@ -60,7 +60,7 @@ class Rerun(NamedTuple):
     game: int
 
 
-class Survey(NamedTuple):
+class Calibrate(NamedTuple):
     """Play some hands of a match, and say what a point should count for in training."""
 
     line_up: int
@@ -77,7 +77,7 @@ class Learn(NamedTuple):
     match: int
     checkpoint: Checkpoint
     setup: Setup
-    lesson: Lesson
+    lesson: ReplicaRound
 
 
 class Trial(NamedTuple):
@@ -89,7 +89,7 @@ class Trial(NamedTuple):
     candidates: tuple[dict[str, Parameter], ...]
 
 
-Task = Prepare | Chunk | Recheck | Rerun | Survey | Learn | Trial
+Task = Prepare | Chunk | Recheck | Rerun | Calibrate | Learn | Trial
 
 
 class Marks(NamedTuple):
@@ -105,7 +105,7 @@ class Marks(NamedTuple):
         return cls(*map(sum, zip(*parts, strict=True)))
 
 
-class LessonResult(NamedTuple):
+class ReplicaResult(NamedTuple):
     """What a learner knows after a lesson, and how the exam before it went."""
 
     checkpoint: Checkpoint
@@ -120,7 +120,7 @@ class ChunkResult(NamedTuple):
     hands: int
     seconds: float
     overhead: float  # the part of that spent on anything but games and their records
-    samples: tuple[Sample, ...]
+    samples: tuple[KeptGame, ...]
     streams: dict[str, bytes]  # by the name of the stream
     cut_floats: dict[str, list[str]]  # by a bot's label: see `Player.cut_floats`
     mistakes: tuple[Mistake, ...]

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from omi_sim.metrics.own import OWN_MEASURES, tally_of
+from omi_sim.metrics.definition import OWN_MEASURES, tally_of
+from omi_sim.runs.plan import Match, Plan
+from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies.measures import (
     DEALS,
     ENTRANT_MEASURES,
@@ -88,3 +90,17 @@ class MatchSums:
     def histograms(self, name: str) -> list[Histogram]:
         """`hand_points` or `final_scores` for each entrant, or the one of `lengths`."""
         return split_histogram(self.sums(name), 1 if name == "lengths" else self.entrants)
+
+
+def all_match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -> list[MatchSums]:
+    """The sums of a match, in each line-up that played it for this purpose."""
+    return [
+        MatchSums(progress.line_ups[line_up].tally, index, len(plan.line_ups[line_up].bots))
+        for line_up, index in plan.places.get((purpose, match.title), ())
+    ]
+
+
+def match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -> MatchSums:
+    """For a purpose that has only one such line-up."""
+    (sums,) = all_match_sums(plan, progress, purpose, match)
+    return sums

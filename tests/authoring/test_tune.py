@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import omi_sim
-from omi_sim.runs import tuning
+from omi_sim.commands.tune import search
 from tests.helpers import cli, cli_json, without_run, write_bot
 
 # It plays as `greedy` does, and slips more often the further it is from its best parameters.
@@ -61,14 +61,14 @@ def test_it_shows_the_ranges_that_it_picks(bot):
 
 
 def test_workers_and_breaks_change_nothing(bot, monkeypatch):
-    outcomes, calls = tuning._Search._outcomes, itertools.count()
+    outcomes, calls = search._Search._outcomes, itertools.count()
 
     def interrupted(self, *arguments):
         if next(calls) == 3:
             raise KeyboardInterrupt
         return outcomes(self, *arguments)
 
-    monkeypatch.setattr(tuning._Search, "_outcomes", interrupted)
+    monkeypatch.setattr(search._Search, "_outcomes", interrupted)
     with pytest.raises(KeyboardInterrupt) as stop:
         omi_sim.tune(bot, games=6000, out="run", jobs=1, **QUICK)
     assert (len(stop.value.result.generations), stop.value.result.bot) == (3, None)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omi_sim import InputError
-from omi_sim.game import numbers
+from omi_sim.game import values
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.scoring import read_rules
 from tests import reference
@@ -134,16 +134,16 @@ def test_any_text_gives_rules_or_an_input_error(text, junk):
     [("250k", 250_000), ("2M", 2_000_000), ("1e6", 10**6), ("1_000", 1000), ("1.5M", 1_500_000)],
 )
 def test_counts(text, number):
-    assert numbers.whole_number("games", text, 1, 10**12) == number
+    assert values.whole_number("games", text, 1, 10**12) == number
 
 
 @pytest.mark.parametrize("text", ["0", "1.5", "1,000", "nan", "inf", "", "k", "1e999", "1,5k"])
 def test_bad_counts(text):
     with pytest.raises(InputError, match="games"):
-        numbers.whole_number("games", text, 1, 10**12)
+        values.whole_number("games", text, 1, 10**12)
 
 
 def test_fractions():
-    assert numbers.fraction("x", "0.5%") == numbers.fraction("x", "0.005") == 0.005
+    assert values.fraction("x", "0.5%") == values.fraction("x", "0.005") == 0.005
     with pytest.raises(InputError, match="ambiguous"):
-        numbers.fraction("x", "95")
+        values.fraction("x", "95")

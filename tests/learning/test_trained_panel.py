@@ -8,13 +8,13 @@ from statistics import fmean
 import pytest
 
 import omi_sim
+from omi_sim.commands.train import training
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.learners import player_with
-from omi_sim.runs import training
+from omi_sim.runs.folder import read_run
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.playing.chunks import TaskRunner
-from omi_sim.runs.storage.folder import read_run
 from omi_sim.runs.tasks import Chunk
 from tests import reference
 from tests.helpers import ROOT, cli_json, games_of, without_run

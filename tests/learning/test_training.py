@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import omi_sim
+from omi_sim.commands.train import training
 from omi_sim.learning.schedule import TrainingSchedule
-from omi_sim.runs import training
 from tests.helpers import cli, cli_json, in_background, plays_of, wait_until, without_run, write_bot
 
 QUICK = "hand_size=2,draw=false,hands=9"  # hands of eight cards
@@ -57,10 +57,14 @@ def test_one_seed_gives_one_player_on_any_machine():
 @pytest.mark.parametrize("budget", [1, 7, 4097, 999_999, 1_000_003, 70_000_001])
 def test_the_lessons_add_up_to_the_budget_and_share_no_shuffles(budget):
     schedule = TrainingSchedule(1, budget)
-    lessons = [each for number in range(schedule.rounds + 1) for each in schedule.lessons(number)]
-    assert sum(lesson.hands for lesson in lessons) == budget
-    assert len({lesson.key for lesson in lessons}) == len(lessons)
-    assert not {lesson.key for lesson in lessons} & {lesson.exam_key for lesson in lessons}
+    rounds = [
+        each for number in range(schedule.rounds + 1) for each in schedule.replica_rounds(number)
+    ]
+    assert sum(lesson.hands for lesson in rounds) == budget
+    assert len({lesson.key for lesson in rounds}) == len(rounds)
+    assert not {lesson.key for lesson in rounds} & {
+        lesson.evaluation_key for lesson in replica_rounds
+    }
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")

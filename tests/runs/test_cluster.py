@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 import omi_sim
-from omi_sim.runs import training
+from omi_sim.commands.train import training
 from tests.helpers import COMMAND, ROOT, cli, cli_json, wait_until, without_run, write_bot
 
 pytestmark = pytest.mark.slow

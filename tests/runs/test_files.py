@@ -11,8 +11,7 @@ import pytest
 
 import omi_sim
 from omi_sim import InputError
-from omi_sim.runs import runner
-from omi_sim.runs.storage import atomic, folder
+from omi_sim.runs import files, folder, runner
 from omi_sim.runs.streams import parquet
 from tests.helpers import cli, write_bot
 
@@ -167,10 +166,10 @@ def test_a_crash_between_writing_a_parquet_file_and_removing_its_spool(monkeypat
 @pytest.mark.parametrize("full_at", ["tallies.json", "run.json"])
 def test_a_full_disk_at_the_very_start_does_not_block_a_retry(full_at, monkeypatch):
     def write(path, data):
-        with atomic.writing(path):
+        with files.writing(path):
             if path.name == full_at:
                 raise OSError(28, "No space left on device")
-        atomic.write_atomically(path, data)
+        files.write_atomically(path, data)
 
     words = "tournament", "--games", 4, "--out", "run", "--transcripts", "t.jsonl"
     for tidies_up in (True, False):

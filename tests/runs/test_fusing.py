@@ -14,7 +14,7 @@ from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs import schedule
 from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
-from omi_sim.runs.playing import batches
+from omi_sim.runs.playing import matches
 from omi_sim.runs.playing.chunks import TaskRunner
 from omi_sim.runs.tasks import Chunk
 from tests.helpers import ROOT, any_rules, without_run, write_bot
@@ -95,7 +95,7 @@ def test_a_loop_that_plays_otherwise_is_not_used(monkeypatch):
     def under_other_rules(_, bots):
         return fused_hand(SteppedGame(read_rules("double-aces")).arena, bots)
 
-    monkeypatch.setattr(batches, "fused_hand", under_other_rules)
+    monkeypatch.setattr(matches, "fused_hand", under_other_rules)
     rules = read_rules("standard")
     runner = TaskRunner(
         Plan("tournament", 1, rules, 99, (*find_bots("random"),), only_line_up(1, rules))

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 import omi_sim
-from omi_sim.api.arguments import RunArguments
+from omi_sim.commands.arguments import RunArguments
+from omi_sim.commands.registry import KINDS
 from omi_sim.engine.search.endgame import Level
 from omi_sim.engine.search.worlds import WorldData
 from omi_sim.engine.state import Arena
-from omi_sim.kinds.registry import KINDS
 from omi_sim.records import dtype_of, fields_of, offset_of, size_of
 from omi_sim.runs import runner
-from omi_sim.runs.storage.folder import read_run
-from omi_sim.runs.storage.migrations import checksum
+from omi_sim.runs.file_format import checksum
+from omi_sim.runs.folder import read_run
 from omi_sim.runs.streams.definitions import STREAMS
 from omi_sim.runs.tallies.moments import moments
 from omi_sim.runs.tallies.sums import KeyedSums, extend_tally

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from omi_sim.native import compiling
-from omi_sim.processes.cores import usable_cores
+from omi_sim.processes.child import usable_cores
 from tests.cli.test_commands import SIGNATURE
 from tests.helpers import COMMAND, ROOT, cli_json, run_script, shell, without_run, write_bot
 

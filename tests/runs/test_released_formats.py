@@ -1,8 +1,8 @@
 """Folders written by the release of each format open, resume and replay as they did there.
 
 Beside each folder NAME lie what that release gave for it: its report (NAME.json), one game played
-again (NAME.replayed.jsonl), and its results and files after it went on (NAME.extended). A run that was
-interrupted before its first game has its replayed game in NAME.extended.
+again (NAME.replayed.jsonl), and its results and files after it went on (NAME.extended). A run
+that was interrupted before its first game has its replayed game in NAME.extended.
 """
 
 import json

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 import omi_sim
-from omi_sim.runs import runner
-from omi_sim.runs.storage import folder
+from omi_sim.runs import folder, runner
+from omi_sim.runs.files import writing
 from omi_sim.runs.streams import stream_file
 from tests.helpers import (
     COMMAND,
@@ -60,7 +60,7 @@ def test_a_full_disk(kind, monkeypatch):
     def fill_up(self, data):
         append(self, data[: len(data) // 2] if Path("run.jsonl").stat().st_size > 200_000 else data)
         if Path("run.jsonl").stat().st_size > 200_000:
-            with stream_file.writing(Path("run.jsonl")):
+            with writing(Path("run.jsonl")):
                 raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:

@@ -65,6 +65,7 @@ class Clone:
         self._rewrites = rewrites
         self.uses_global_random = False
         self.is_stable = True  # whether the same bot gets the same digest again
+        self.library_modules: set[str] = set()  # those whose functions it calls without a copy
         self._hash = hashlib.sha256()
         self._copies: dict[FunctionType, Helper] = {}
         self._plain_copies: list[FunctionType] = []
@@ -188,6 +189,7 @@ class Clone:
         is_instance = type(value).__module__.startswith(("numba", "ctypes", "functools"))
         is_instance &= not isinstance(value, type) and not str(home).startswith("omi_sim.")
         self._note(home, name)
+        self.library_modules.add(str(home))
         if is_instance or name is None:
             self._note_unknown()
         self.uses_global_random |= "random" in f"{home}.{name}".split(".")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from omi_sim.engine.generators import seed_as_in_format_1, take_generators
 from omi_sim.engine.view import seat_data_of
-from omi_sim.game.parameters import Parameter
+from omi_sim.game.values import Parameter
 from omi_sim.game.view import View
 from omi_sim.native.calls import as_integer, unpack_parameters
 from omi_sim.native.compiling import Compiled, compile_cached
@@ -16,7 +16,7 @@ from omi_sim.plugins.compiling.cloning import Clone
 from omi_sim.plugins.compiling.errors import explain_compile_error
 from omi_sim.plugins.decorator import BOT, DECORATORS, Definition
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.version import source_digest
+from omi_sim.version import package_digest, source_digest
 
 # From the plugin's copy, a value of each parameter's type, and a name for the code's symbol.
 Builder = Callable[[Clone, tuple[Parameter, ...], str], Compiled]
@@ -64,7 +64,8 @@ def compile_plugin(plugin: Plugin, definition: Definition, builder: Builder) -> 
         except Exception as error:
             raise explain_compile_error(plugin, definition, clone.codes, error) from None
 
-    fingerprint = f"{source_digest()[:12]} {sys.version_info[:2]}:{clone.digest}"
+    fingerprint = f"{package_digest()[:12]} {sys.version_info[:2]}:{clone.digest}"
     subject = f"{plugin.role} {plugin.name}"
-    code = compile_cached(name + clone.code_digest, subject, build, clone.links)
+    our_source = source_digest(__name__, builder.__module__, *sorted(clone.library_modules))
+    code = compile_cached(name + clone.code_digest + our_source, subject, build, clone.links)
     return CompiledPlugin(code, fingerprint if clone.is_stable else None, clone.uses_global_random)

@@ -6,8 +6,7 @@ from pathlib import Path
 from types import CodeType, FunctionType
 
 from omi_sim.errors import BotError, unknown_name
-from omi_sim.game.batch import on_batch_field
-from omi_sim.game.played import Game
+from omi_sim.game.plugin_inputs import Game, on_batch_field
 from omi_sim.game.scoring import Trick
 from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS, RulesView
 from omi_sim.native.dispatchers import lines_being_compiled

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from omi_sim.engine.state import State
 from omi_sim.engine.trick import trick_on
 from omi_sim.errors import BotError
-from omi_sim.game.parameters import Parameter
 from omi_sim.game.scoring import MOST_POINTS, Trick
+from omi_sim.game.values import Parameter
 from omi_sim.native.calls import (
     address_of,
     as_integer,

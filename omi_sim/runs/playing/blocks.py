@@ -11,7 +11,7 @@ from omi_sim.game.view import MAX_SEATS
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import Ints, Matrix, Records, Vector, new_records
 from omi_sim.runs.game_log import (
-    HANDS_IN_A_BATCH,
+    HANDS_IN_A_LOG,
     Log,
     log_cards,
     log_ending,
@@ -65,7 +65,7 @@ def play_blocks(
     arena = arenas[0]
     games = hands = 0
     for block in range(blocks.start, blocks.start + len(blocks.with_cards)):
-        if hands > HANDS_IN_A_BATCH or games + plan.players > len(log.games):
+        if hands > HANDS_IN_A_LOG or games + plan.players > len(log.games):
             break
         draw_seating(plan, block, scratch.seating)
         for rotation in range(plan.players):

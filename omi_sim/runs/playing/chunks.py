@@ -8,33 +8,34 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from omi_sim.commands.review import judging
+from omi_sim.commands.review.mistakes import Mistake
 from omi_sim.engine.hand_entry import any_hand
 from omi_sim.engine.scorers import scorer_for
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.plugins.loading.scope import leave_scopes
 from omi_sim.runs.game_log import Log
-from omi_sim.runs.mistakes import Mistake
+from omi_sim.runs.kept_games import KeptGame, kept_blocks, kept_games_in
 from omi_sim.runs.plan import BASE, Plan
-from omi_sim.runs.playing import review, second_playing, spans, training, trials
-from omi_sim.runs.playing.batches import Loaded, MatchInPlay
+from omi_sim.runs.playing import rerunning, spans, training, trials
 from omi_sim.runs.playing.blocks import play_blocks
 from omi_sim.runs.playing.details import details_of, fill_details
-from omi_sim.runs.samples import Sample, sampled_blocks, samples_in
-from omi_sim.runs.streams.definitions import GameBatch
-from omi_sim.runs.streams.records import StreamRecords
+from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
+from omi_sim.runs.streams.definitions import LoggedGames
+from omi_sim.runs.streams.run_streams import StreamRecords
 from omi_sim.runs.tallies import moments
 from omi_sim.runs.tallies.block_totals import BlockTotals, add_games, summarise
 from omi_sim.runs.tallies.measures import MOST_RATED_GROUPS
 from omi_sim.runs.tallies.sums import Tally, add_tallies
 from omi_sim.runs.tasks import (
+    Calibrate,
     Chunk,
     ChunkResult,
     Learn,
     Prepare,
     Recheck,
     Rerun,
-    Survey,
     Task,
     Trial,
 )
@@ -54,14 +55,14 @@ class TaskRunner:
 
     def __init__(self, plan: Plan, buffer: object = None) -> None:
         self._plan = plan
-        self._loaded = Loaded(plan, buffer)
+        self._loaded = LoadedPlan(plan, buffer)
 
     def perform(self, task: Task) -> object:
         """Does one task. A prepared plugin gives its fingerprint."""
         if isinstance(task, Prepare) and task.plugin is not None:
             return self._prepare(task.plugin)
         try:
-            if isinstance(task, Survey):
+            if isinstance(task, Calibrate):
                 return training.survey(self._loaded, task)
             if isinstance(task, Learn):
                 return training.learn(self._loaded, task)
@@ -72,9 +73,9 @@ class TaskRunner:
             if isinstance(task, Trial):
                 return trials.try_candidates(self._loaded, task)
             if isinstance(task, Recheck):
-                return second_playing.differing_entrants(self._loaded, task)
+                return rerunning.differing_entrants(self._loaded, task)
             if isinstance(task, Rerun):
-                return second_playing.cards_in_span(self._loaded, task)
+                return rerunning.cards_in_span(self._loaded, task)
             return self.play_chunk(task) if isinstance(task, Chunk) else None
         finally:
             leave_scopes()
@@ -95,12 +96,12 @@ class TaskRunner:
 class _ChunkInPlay:
     """Gathers a chunk's result, match by match."""
 
-    def __init__(self, loaded: Loaded, chunk: Chunk) -> None:
+    def __init__(self, loaded: LoadedPlan, chunk: Chunk) -> None:
         self._loaded, self._plan, self._chunk = loaded, loaded.plan, chunk
         self._line_up = loaded.plan.line_ups[chunk.line_up]
         self._metrics = loaded.plan.metrics if self._line_up.purpose == "main" else ()
         self._records = StreamRecords(loaded.plan, chunk.line_up)
-        self._samples: list[Sample] = []
+        self._samples: list[KeptGame] = []
         self._is_reviewed = loaded.plan.line_up_for("judge") is not None
         self._to_review: list[tuple[int, Log]] = []
         self._game_seconds = 0.0  # of work that grows with the games; the rest is overhead
@@ -116,7 +117,7 @@ class _ChunkInPlay:
         if self._metrics or self._records.needs_details:
             fill_details.load()
         if self._is_reviewed:
-            review.prepare(loaded)
+            judging.prepare(loaded)
 
     def play(self) -> ChunkResult:
         started, tally, hands = time.perf_counter(), Tally(), 0
@@ -146,7 +147,7 @@ class _ChunkInPlay:
         )
 
     def _review(self) -> tuple[Tally, tuple[Mistake, ...]]:
-        reviewer = review.Reviewer(self._loaded)
+        reviewer = judging.Reviewer(self._loaded)
         for batch in self._to_review:
             reviewer.add(*batch)
         return {f"0/{name}": sums for name, sums in reviewer.tally().items()}, reviewer.mistakes()
@@ -193,22 +194,22 @@ class _ChunkInPlay:
         """Plays it, and notes all that is kept of single games. Own metrics go in `by_game`."""
         line_up, start, stop = self._line_up, self._chunk.start, self._chunk.stop
         needs_details = bool(self._metrics) or self._records.needs_details
-        sampled = sampled_blocks(line_up, index, start, stop)
+        sampled = kept_blocks(line_up, index, start, stop)
         needs_cards = needs_details or self._records.needs_cards or self._is_reviewed
         with_cards = np.full(stop - start, needs_cards, np.int64)
         with_cards[[block - start for block in sampled]] = 1
-        batches = match.batches(start, with_cards, needs_details, self._chunk.fused)
+        batches = match.logs(start, with_cards, needs_details, self._chunk.fused)
         while True:
             with self._timed():
                 if (batch := next(batches, None)) is None:
                     return
                 first_game, log = batch
                 details = details_of(match.arenas, log) if needs_details else None
-                self._records.add(GameBatch(self._plan, index, first_game, log, details))
+                self._records.add(LoggedGames(self._plan, index, first_game, log, details))
                 for metric, values in enumerate(by_game.values()):
                     assert details is not None
                     values.append(match.measure(metric, first_game, log, details))
             if self._is_reviewed:
                 self._to_review.append((first_game, copy.deepcopy(log)))
-            self._samples += samples_in(log, index, first_game, sampled, line_up.players)
+            self._samples += kept_games_in(log, index, first_game, sampled, line_up.players)
             yield log

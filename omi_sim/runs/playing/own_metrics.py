@@ -8,9 +8,9 @@ from omi_sim.compilable import for_bots
 from omi_sim.engine.python_seat import rules_view_of
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import rules_on
-from omi_sim.game.parameters import Parameter
-from omi_sim.game.played import Game
+from omi_sim.game.plugin_inputs import Game
 from omi_sim.game.slots import Slots
+from omi_sim.game.values import Parameter
 from omi_sim.game.view import RulesView
 from omi_sim.native.calls import (
     address_of,

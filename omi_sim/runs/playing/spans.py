@@ -5,12 +5,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from omi_sim.engine import loop
-from omi_sim.engine.models import waiting
+from omi_sim.engine import loop, waiting
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.native.kernels import Kernel
-from omi_sim.plugins.batching.hall import Hall
+from omi_sim.plugins.parallel_games import ParallelGames
 from omi_sim.plugins.players import Player
 from omi_sim.records import Records, Vector, overlay
 from omi_sim.runs.game_log import (
@@ -87,7 +86,7 @@ class SpanInPlay:
         self._stage, self._first_game = stage, span.start * seating.players
         games = len(span) * seating.players
         room = games * overlay(Arena, stage).state.rules.max_hands
-        self._hall, log = Hall(stage, games), new_log(games, room)
+        self._hall, log = ParallelGames(stage, games), new_log(games, room)
         self._arrivals = _Arrivals(log, np.full(room, NOBODY, np.int64))
         _open_games(self._hall.arenas, seating, span.start, log, np.empty(MAX_SEATS, np.int64))
         self._hall.seat(players, play_on_stage=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from omi_sim.runs.game_log import Log
-from omi_sim.runs.playing.batches import Loaded, MatchInPlay
+from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.tasks import Marks, PlayFaultError, Trial
 
 
@@ -15,14 +15,14 @@ def _marks(log: Log, players: int) -> Marks:
     return Marks(int(wins.sum()), int(np.sign(leads).sum()), int(leads.sum()))
 
 
-def try_candidates(loaded: Loaded, task: Trial) -> list[Marks | PlayFaultError]:
+def try_candidates(loaded: LoadedPlan, task: Trial) -> list[Marks | PlayFaultError]:
     """How each does in the same games, or the fault that it makes."""
     line_up = loaded.plan.line_ups[task.line_up]
     without_cards = np.zeros(task.stop - task.start, np.int64)
     outcomes: list[Marks | PlayFaultError] = []
     for parameters in task.candidates:
         loaded.player(line_up.bots[0]).set_parameters(parameters)
-        batches = MatchInPlay(loaded, task.line_up, 0).batches(task.start, without_cards)
+        batches = MatchInPlay(loaded, task.line_up, 0).logs(task.start, without_cards)
         try:
             outcomes.append(Marks.sum_of(_marks(log, line_up.players) for _, log in batches))
         except PlayFaultError as fault:

@@ -23,7 +23,7 @@ Cell = Literal["number", "match", "entrant", "card", "cards"]
 _WHICH_RULES: dict[str, Cell] = {"variant": "match", "length_matched": "number"}
 
 
-class GameBatch(NamedTuple):
+class LoggedGames(NamedTuple):
     """Some consecutive games of one match of the plan's first line-up."""
 
     plan: "Plan"
@@ -58,8 +58,8 @@ class Stream:
     noun: str
     needs_cards: bool = False
     needs_details: bool = False
-    lines: Callable[[GameBatch], Iterator[str]] | None = None
-    rows: Callable[[GameBatch], Mapping[str, "ArrayLike"]] | None = None
+    lines: Callable[[LoggedGames], Iterator[str]] | None = None
+    rows: Callable[[LoggedGames], Mapping[str, "ArrayLike"]] | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
 
     def columns_for(self, has_variants: bool) -> tuple[str, ...]:
@@ -72,7 +72,7 @@ class Stream:
         return {**_WHICH_RULES, **self.columns}[column]
 
 
-def _transcript_lines(batch: GameBatch) -> Iterator[str]:
+def _transcript_lines(batch: LoggedGames) -> Iterator[str]:
     import numpy as np
 
     plan, log, rules = batch.plan, batch.log, batch.match.rules
@@ -102,7 +102,7 @@ def _transcript_lines(batch: GameBatch) -> Iterator[str]:
         yield transcript.to_line(game=int(number), **plan.match_keys(batch.match)) + "\n"
 
 
-def _game_rows(batch: GameBatch) -> dict[str, "ArrayLike"]:
+def _game_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
     """[game, seat]."""
     import numpy as np
 
@@ -123,7 +123,7 @@ def _game_rows(batch: GameBatch) -> dict[str, "ArrayLike"]:
     }
 
 
-def _hands_of(batch: GameBatch) -> tuple["np.ndarray", "np.ndarray"]:
+def _hands_of(batch: LoggedGames) -> tuple["np.ndarray", "np.ndarray"]:
     """For each hand of the log: its game's place in the log, and its number in that game."""
     import numpy as np
 
@@ -132,7 +132,7 @@ def _hands_of(batch: GameBatch) -> tuple["np.ndarray", "np.ndarray"]:
     return places, np.arange(len(places)) - (lengths.cumsum() - lengths)[places]
 
 
-def _hand_rows(batch: GameBatch) -> dict[str, "ArrayLike"]:
+def _hand_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
     """[hand, seat]."""
     import numpy as np
 
@@ -151,7 +151,7 @@ def _hand_rows(batch: GameBatch) -> dict[str, "ArrayLike"]:
     }
 
 
-def _play_rows(batch: GameBatch) -> dict[str, "ArrayLike"]:
+def _play_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
     """[play]."""
     import numpy as np
 

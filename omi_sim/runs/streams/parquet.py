@@ -12,14 +12,9 @@ from typing import Any
 import numpy as np
 
 from omi_sim.errors import InputError
+from omi_sim.runs.files import already_exists, writing
 from omi_sim.runs.streams.row_files import RowFormat
-from omi_sim.runs.streams.stream_file import (
-    Extent,
-    StreamFile,
-    already_exists,
-    not_as_left,
-    writing,
-)
+from omi_sim.runs.streams.stream_file import Extent, StreamFile, not_as_left
 
 _ROWS_IN_A_GROUP = 1 << 17
 

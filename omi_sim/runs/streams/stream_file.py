@@ -13,7 +13,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from omi_sim.errors import InputError, OmiError
+from omi_sim.errors import InputError
+from omi_sim.runs.files import already_exists, writing
 
 _PIECE_BYTES = 1 << 20
 
@@ -34,41 +35,6 @@ class Extent(NamedTuple):
         for piece in pieces:
             extent = extent.after(piece)
         return extent
-
-
-@contextlib.contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """Turns a full disk and the like into a clear error."""
-    try:
-        yield
-    except OSError as error:
-        raise OmiError(f"cannot write {path}: {error.strerror or error}") from None
-
-
-def already_exists(path: object) -> InputError:
-    """The error for a file that holds something of someone else's."""
-    return InputError(f"{path} already exists. Choose another name, or remove it first")
-
-
-def check_new_file(file: Path) -> str:
-    """The absolute path of a file that is about to be written, unless that would lose something."""
-    try:
-        if file.is_dir():
-            raise InputError(f"{file} is a folder: give the name of a file")
-        if file.is_file() and file.stat().st_size:
-            raise already_exists(file)
-        if not next(folder for folder in file.absolute().parents if folder.exists()).is_dir():
-            raise InputError(f"cannot write {file}: a file stands where its folder would be")
-    except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror or error}") from None
-    return str(file.absolute())
-
-
-def check_writable(file: Path) -> None:
-    """For a file that is written only after long work."""
-    folder = next(folder for folder in file.absolute().parents if folder.exists())
-    if not os.access(folder, os.W_OK):
-        raise InputError(f"cannot write {file}: {folder} is read-only")
 
 
 def not_as_left(path: Path) -> InputError:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from omi_sim.bits import slot
-from omi_sim.metrics.own import OWN_MEASURES, tally_of
+from omi_sim.metrics.definition import OWN_MEASURES, tally_of
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import Matrix, Vector
 from omi_sim.runs.tallies.block_totals import SEATS, WINS, BlockTotals, Outcomes

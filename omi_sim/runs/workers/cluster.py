@@ -12,10 +12,9 @@ from concurrent.futures import Future
 from typing import Any
 
 from omi_sim.errors import InputError, OmiError
-from omi_sim.runs.storage.as_json import versions
 from omi_sim.runs.tasks import Job, Task
 from omi_sim.runs.workers.pool import LocalPool
-from omi_sim.version import source_digest
+from omi_sim.version import package_digest, versions
 
 _GREETINGS = 5
 _CONNECT_SECONDS = 10
@@ -27,7 +26,7 @@ def _identity() -> dict[str, str]:
     """All that must match for the same bytecode to load and the same cards to be played."""
     found = versions()
     python = found["python"].rpartition(".")[0]
-    return found | {"python": python, "omi-sim's source": source_digest()[:12]}
+    return found | {"python": python, "omi-sim's source": package_digest()[:12]}
 
 
 def _mismatch(ours: dict[str, str], theirs: dict[str, str], worker: str) -> InputError | None:

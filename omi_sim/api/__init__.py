@@ -1,1 +1,0 @@
-"""The functions that `omi_sim` offers: they check arguments, make a plan and play it."""

@@ -1,1 +1,0 @@
-"""The functions that help an author with one bot."""

@@ -1,1 +1,0 @@
-"""For people who train models of their own: environments, sparring partners and data."""

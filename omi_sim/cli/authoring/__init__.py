@@ -1,1 +1,0 @@
-"""The commands that help an author with one bot."""

@@ -1,0 +1,157 @@
+"""Checks the arguments that all kinds of run share. Each may be a value, or text as typed."""
+
+import dataclasses
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypedDict
+
+from omi_sim.errors import InputError, unknown_name
+from omi_sim.game.text_files import PathLike, read_path
+from omi_sim.game.values import Number, fraction, plain_name, real_number, whole_number
+from omi_sim.metrics.standard import METRICS
+from omi_sim.plugins.entrants import BotsLike, find_metrics
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.processes.child import usable_cores
+from omi_sim.runs.files import check_new_file
+from omi_sim.runs.plan import MAX_GAMES, MAX_SEED, Options, StreamTarget
+from omi_sim.runs.streams.definitions import STREAMS
+from omi_sim.runs.streams.parquet import import_pyarrow
+from omi_sim.runs.streams.row_files import is_parquet
+from omi_sim.runs.workers.pool import MAX_JOBS
+
+DEFAULT_GAMES = 100_000
+_ON_FAULT = ("stop", "disqualify")
+
+
+class ExecutionArguments(TypedDict, total=False):
+    """Keyword arguments that may change when a run is resumed. None means the default."""
+
+    jobs: Number | None
+    scheduler: object  # a Dask scheduler's address, or a client
+    move_timeout: Number | None
+    on_fault: str | None
+    html: bool
+    quiet: bool
+
+
+class RunArguments(ExecutionArguments, total=False):
+    """Keyword arguments of every function that starts a run."""
+
+    seed: Number | None
+    out: PathLike | bool | None  # True: a new folder under results/runs
+    transcripts: PathLike | None
+    per_game: PathLike | None
+    per_hand: PathLike | None
+    per_play: PathLike | None
+    metric: BotsLike | None  # files or functions
+    metrics: BotsLike | None  # the same
+    confidence: Number | None
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where a run is played and saved. None of this changes its results."""
+
+    jobs: int
+    scheduler: object
+    out: Path | bool
+    html: bool
+    quiet: bool
+
+
+def read_games(games: Number | None, default: int = DEFAULT_GAMES) -> int:
+    """How many games to play."""
+    return default if games is None else whole_number("games", games, 1, MAX_GAMES)
+
+
+def read_seed(seed: Number | None) -> int:
+    """The given seed, or a random one that is short enough to type."""
+    return secrets.randbelow(10**9) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+
+
+def read_execution(arguments: Mapping[str, Any], kind: type = RunArguments) -> Execution:
+    """Also refuses keywords that `kind` does not have."""
+    for key in arguments.keys() - kind.__annotations__.keys():
+        raise unknown_name("argument", key, ["games", "players", "rules", *kind.__annotations__])
+    jobs, out = arguments.get("jobs"), arguments.get("out")
+    if kind is RunArguments and arguments.get("html") and not out:
+        raise InputError("html needs a run folder: give out too, or call the result's to_html")
+    return Execution(
+        jobs=usable_cores() if jobs is None else whole_number("jobs", jobs, 1, MAX_JOBS),
+        scheduler=arguments.get("scheduler"),
+        out=bool(out) if out is None or isinstance(out, bool) else read_path(out),
+        html=arguments.get("html", False),
+        quiet=arguments.get("quiet", False),
+    )
+
+
+def with_fault_options(options: Options, arguments: ExecutionArguments) -> Options:
+    """With the move timeout and what to do on a fault, where they are given."""
+    if (seconds := arguments.get("move_timeout")) is not None:
+        timeout = real_number("move timeout", str(seconds).strip().removesuffix("s"))
+        if timeout < 0:
+            raise InputError(f"the move timeout must be seconds, or 0 for no limit, not {seconds}")
+        options = dataclasses.replace(options, move_timeout=timeout)
+    if (choice := arguments.get("on_fault")) is not None:
+        if plain_name(choice) not in _ON_FAULT:
+            raise unknown_name("value of on-fault", choice, _ON_FAULT)
+        options = dataclasses.replace(options, on_fault=plain_name(choice))
+    return options
+
+
+def _read_streams(arguments: Mapping[str, Any], has_variants: bool) -> dict[str, StreamTarget]:
+    targets: dict[str, StreamTarget] = {}
+    for name, stream in STREAMS.items():
+        if arguments.get(name) is None:
+            continue
+        path = check_new_file(read_path(arguments[name]))
+        for other, target in targets.items():
+            if target.path == path:
+                raise InputError(
+                    f"the {STREAMS[other].noun} and the {stream.noun} need a file each"
+                )
+        if stream.rows and is_parquet(path):
+            import_pyarrow()
+        targets[name] = StreamTarget(path, stream.columns_for(has_variants))
+    return targets
+
+
+def read_options(
+    arguments: RunArguments,
+    tolerance: Number | None = None,
+    precision: Number | None = None,
+    has_variants: bool = False,
+) -> Options:
+    """The options that are stored with a plan."""
+    confidence = arguments.get("confidence")
+    level = Options.confidence if confidence is None else fraction("confidence", confidence)
+    if not 0.5 <= level <= 0.999999:
+        raise InputError(f"confidence must be from 50% to 99.9999%, such as 95%, not {confidence}")
+    share = None if tolerance is None else fraction("tolerance", tolerance)
+    options = Options(
+        confidence=level,
+        streams=_read_streams(arguments, has_variants),
+        rate_tolerance=share or Options.rate_tolerance,
+        relative_tolerance=share or Options.relative_tolerance,
+        precision=None if precision is None else fraction("precision", precision),
+    )
+    return with_fault_options(options, arguments)
+
+
+def read_metrics(arguments: RunArguments) -> tuple[Plugin, ...]:
+    """The user's own."""
+    metrics = [
+        *find_metrics(arguments.get("metric") or ()),
+        *find_metrics(arguments.get("metrics") or ()),
+    ]
+    taken = {name for ours in METRICS for name in (ours.name, ours.wording.label)}
+    for metric in metrics:
+        if metric.label in taken:
+            raise InputError(
+                f"there is already a metric called {metric.label!r}. Rename the function, or give "
+                "it a label: --metric LABEL=FILE"
+            )
+        taken.add(metric.label)
+    return tuple(metrics)

@@ -1,0 +1,34 @@
+"""`omi-sim bench`."""
+
+import json
+from typing import Any
+
+import click
+
+from omi_sim.commands.options import complete_bot, json_option, rules_options
+from omi_sim.render.console import say
+
+
+@click.command()
+@click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=complete_bot)
+@rules_options
+@click.option("--games", metavar="N", default="500k", show_default=True, help="Games to time.")
+@click.option("--jobs", metavar="N", default="1", show_default=True, help="Worker processes.")
+@click.option("--quiet", is_flag=True, help="Do not say what is being compiled.")
+@json_option
+def bench(bots: tuple[str, ...], jobs: str, quiet: bool, as_json: bool, **arguments: Any) -> None:
+    """Measure hands per second, and print the signature of fixed-seed play.
+
+    With no BOT, four random bots play. The signature is the same on every machine.
+    """
+    from omi_sim.commands.bench.measuring import measure_speed, signature
+
+    digest = signature(jobs, quiet)
+    speed = measure_speed(list(bots) or ["random"] * 4, jobs=jobs, **arguments)
+    if as_json:
+        say(json.dumps({"format": 1, "signature": digest, **speed}))
+        return
+    run = speed["run"]
+    say(f"{run['hands_per_second']:,.0f} hands per second with --jobs {run['jobs']}")
+    say(f"{speed['games']:,} games, {speed['hands']:,} hands in {run['seconds']:.2f} s")
+    say(f"Signature {digest}")

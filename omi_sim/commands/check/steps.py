@@ -1,0 +1,180 @@
+"""Tries one bot for speed, legality and repeatability, and against the bundled bots."""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator
+from typing import TypedDict
+
+from omi_sim.commands.faults import naming_faults
+from omi_sim.commands.tournament.plan import Tournament
+from omi_sim.errors import BotError
+from omi_sim.game.rules import Rules
+from omi_sim.game.view import MAX_SEATS
+from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import FAST_BOTS
+from omi_sim.plugins.scoring import read_rules
+from omi_sim.render.progress import ProgressDisplay
+from omi_sim.runs.cuts import span_size
+from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
+from omi_sim.runs.progress import Progress
+from omi_sim.runs.runner import Observer, Runner
+from omi_sim.runs.tasks import Chunk, ChunkResult, Job
+from omi_sim.runs.workers.pool import LocalPool
+from omi_sim.stats import intervals
+from omi_sim.stats.matches import MatchSums
+
+# Every switch moves in at least one of these, and some go to their extremes.
+_SWITCHES = (
+    "standard",
+    "ace-high,double-aces,sweep=first",
+    "led_ace=free,double-tricks,sweep=any",
+    "leftover=aside,finish=trick,penalty",
+    "seven-tricks,target=100",
+    "hand_size=1,target=1",
+    "hand_size={largest},trick_points=0,ace_points=0,sweep_bonus=0,max_hands=2",
+    "lost_trick_penalty=50,max_hands=3",
+    "trumps=spades,must_beat=true,led_ace=free,hands=2",
+    "deck=20,hand_size=3,trumps=hearts,last_trick_bonus=30,points.Q=5,target=200",
+    "trick_points=-1,ace_points=-25,points.hearts=-1,points.QS=-13,must_beat=true,hands=2",
+)
+# How long each step may take decides its games, so that slow bots are checked quickly too.
+_SECONDS_PER_SETTING = 0.1
+_SECONDS_PER_OPPONENT = 3.0
+_MOST_GAMES = 20_000
+_HANDS_PER_GAME = 7
+_PLAIN_BLOCKS = 2
+_SLOWEST_TRIED_PLAIN = 20_000  # hands a second, compiled
+# The advice for a bot that takes a view, and for a batch bot.
+_REPEATING = (
+    "Keep nothing between games (use view.memory or a class), read no clock, and draw from "
+    "random_card or random_below",
+    "Keep nothing between calls, read no clock, and draw from the global generator of np.random "
+    "or PyTorch, which is seeded for each call",
+)
+
+
+class Strength(TypedDict):
+    """How the bot fared among copies of another."""
+
+    against: str
+    games: int
+    win_rate: float | None
+    win_rate_low: float | None
+    win_rate_high: float | None
+
+
+def _with_transcripts(plan: Plan) -> Job:
+    options = dataclasses.replace(plan.options, streams={"transcripts": StreamTarget("")})
+    return Job(dataclasses.replace(plan, options=options))
+
+
+class Check:
+    """Each step returns its findings, or raises BotError."""
+
+    def __init__(
+        self, bot: str, rules: Rules, seed: int, move_timeout: float, pool: LocalPool
+    ) -> None:
+        self.bot, *self._opponents = find_bots([], [bot, *FAST_BOTS])
+        self.rules = rules
+        self._seed = seed
+        self._options = Options(move_timeout=move_timeout)
+        self._pool = pool
+        self._hands_per_second = 0.0
+
+    def _plan(self, opponent: int | None, rules: Rules, games: int, against: bool = False) -> Plan:
+        bots = (self.bot,) if opponent is None else (self.bot, self._opponents[opponent])
+        line_ups = only_line_up(len(bots), rules, against)
+        return Plan(Tournament.name, self._seed, rules, games, bots, line_ups, self._options)
+
+    def _play(self, plan: Plan) -> Progress:
+        runner = Runner(plan, Progress.at_start(plan))
+        with naming_faults(plan, None):
+            runner.run(self._pool, Observer())
+        for problem in runner.progress.on_cut_floats():
+            raise BotError(problem, self.bot.label)
+        return runner.progress
+
+    def _games_in(self, seconds: float) -> int:
+        return min(_MOST_GAMES, 1 + int(seconds * self._hands_per_second / _HANDS_PER_GAME))
+
+    def _chunk(self, job: Job, start: int, stop: int) -> ChunkResult:
+        with naming_faults(job.plan, None):
+            result: ChunkResult = self._pool.perform(job, Chunk(0, start, stop))
+        return result
+
+    def speed(self) -> dict[str, float]:
+        """On one core, in every seat."""
+        job = Job(self._plan(None, self.rules, _MOST_GAMES))
+        blocks = span_size(job.plan, job.plan.line_ups[0])
+        while (result := self._chunk(job, 0, blocks)).seconds < 0.1 and blocks < 4096:
+            blocks *= 8
+        self._hands_per_second = result.hands / result.seconds
+        return {"hands_per_second": self._hands_per_second}
+
+    def legality(self) -> dict[str, float]:
+        """Among random players, who lead it into every corner of the game."""
+        settings = [self.rules] * bool(self.rules.differences()) + [
+            read_rules(switches.format(largest=52 // players), players)
+            for players in range(2, MAX_SEATS + 1)
+            for switches in _SWITCHES
+        ]
+        games = 0
+        for rules in settings:
+            plan = self._plan(0, rules, self._games_in(_SECONDS_PER_SETTING))
+            games += self._play(plan).games(plan)[0]
+        return {"settings": len(settings), "games": games}
+
+    def repeatability(self) -> dict[str, float]:
+        """Plays the same games again after others, in the same process, and compares the cards."""
+        blocks = min(50, self._games_in(_SECONDS_PER_SETTING))
+        job = _with_transcripts(self._plan(0, self.rules, 8 * blocks))
+        first = self._chunk(job, 0, blocks).streams["transcripts"].splitlines()
+        for start in (1, 2):
+            self._chunk(job, blocks, blocks + start)
+            again = self._chunk(job, 0, blocks).streams["transcripts"].splitlines()
+            for before, after in zip(first, again, strict=True):
+                if before != after:
+                    raise BotError(
+                        f"bot {self.bot.label!r} played game {json.loads(before)['game']} in two "
+                        f"different ways from one seed. {_REPEATING[self.bot.batch]}",
+                        self.bot.label,
+                    )
+        return {"games": len(first)}
+
+    def is_as_plain(self) -> bool | None:
+        """Whether it plays the same cards as plain Python. None if that cannot be told quickly."""
+        if not self.bot.compiled or self._hands_per_second < _SLOWEST_TRIED_PLAIN:
+            return None
+        plan = self._plan(0, self.rules, _PLAIN_BLOCKS)
+        plain = dataclasses.replace(self.bot, compiled=False)
+        plans = plan, dataclasses.replace(plan, bots=(plain, *plan.bots[1:]))
+        try:
+            one, other = (self._chunk(_with_transcripts(x), 0, _PLAIN_BLOCKS) for x in plans)
+        except BotError:  # it may use what only numba has
+            return None
+        return one.streams == other.streams
+
+    def strength(self) -> Iterator[Strength]:
+        """Alone among copies of each fast bot."""
+        for index, opponent in enumerate(self._opponents):
+            games = self._games_in(_SECONDS_PER_OPPONENT * 4 * self._pool.size)
+            tally = self._play(self._plan(index, self.rules, games, against=True)).line_ups[0].tally
+            match = MatchSums(tally, 0, 2)
+            estimate = intervals.rate(match.win_rate(0), Options.confidence)
+            yield {
+                "against": opponent.name,
+                "games": match.games.total("games"),
+                "win_rate": estimate.value,
+                "win_rate_low": estimate.low,
+                "win_rate_high": estimate.high,
+            }
+
+
+@contextlib.contextmanager
+def checking(
+    bot: str, rules: Rules, seed: int, move_timeout: float, jobs: int, quiet: bool
+) -> Iterator[Check]:
+    """A check with workers of its own."""
+    with contextlib.closing(LocalPool(jobs, ProgressDisplay(quiet).compiling)) as pool:
+        yield Check(bot, rules, seed, move_timeout, pool)

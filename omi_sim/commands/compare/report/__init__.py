@@ -1,0 +1,1 @@
+"""The result of a comparison: its tables, sentences and charts."""

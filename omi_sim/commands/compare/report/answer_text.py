@@ -1,0 +1,126 @@
+"""The table that a comparison opens with: variants against a designer's questions."""
+
+from collections.abc import Iterator, Sequence
+
+from omi_sim.commands.compare.report import phrases
+from omi_sim.commands.compare.report.answers import Answer, Answers
+from omi_sim.commands.compare.report.effect_rows import PanelRow
+from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.panel import FAIRNESS, NEW_STRATEGY, QUESTIONS, RELEARNING, Question
+from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL
+from omi_sim.render import layout
+from omi_sim.render.layout import TextTable
+from omi_sim.runs.plan import BASE, Plan, Variant
+
+_LONGEST_NAME = 20  # that stays on one line
+_WITHOUT_DIRECTION = {"equivalent": "same", "inconclusive": "unclear", "depends": "depends"}
+
+
+def _changes_sides(row: PanelRow) -> bool:
+    """Whether one of its levels is surely above 0, and the other surely below."""
+    lows, highs = (row.base_low or 0, row.value_low or 0), (row.base_high or 0, row.value_high or 0)
+    return min(highs) < 0 < max(lows)
+
+
+def _word(question: Question, answer: Answer) -> str:
+    verdict = answer.verdict
+    if question is NEW_STRATEGY and verdict == "equivalent":
+        return "no"
+    if verdict in _WITHOUT_DIRECTION:
+        return _WITHOUT_DIRECTION[verdict]
+    if question is FAIRNESS:  # the lead can be a burden too
+        row = answer.leading[0]
+        if _changes_sides(row):
+            return "reversed"
+        return question.words[abs(row.value or 0) < abs(row.base or 0)]
+    return question.words[verdict == "lower"]
+
+
+def _cell(answers: Answers, question: Question, variant: Variant, matched: bool) -> str:
+    """Its verdict above its size."""
+    metric = answers.asked.get(question)
+    if metric is None:
+        return "untested"
+    answer = answers.on(metric, variant, matched)
+    if answer.quoted:
+        return f"{_word(question, answer)}\n{phrases.size(metric, answer.quoted)}"
+    if any(x.is_distorted for x in answers.panel.of(variant, matched) if x.metric == metric.name):
+        return "no end"
+    return "untested" if metric is RELEARNING else layout.UNDEFINED
+
+
+def _base_level(answers: Answers, metric: Metric, variants: list[Variant], matched: bool) -> str:
+    leading = (answers.on(metric, variant, matched).leading for variant in variants)
+    rows = max(leading, key=len)
+    levels = sorted(row.base for row in rows if row.base is not None)
+    if metric is RELEARNING or not levels:
+        return ""
+    if len(levels) > 1:
+        return f"{100 * levels[0]:z.0f} to {layout.percent(levels[-1], 0)}"
+    return phrases.from_to(metric, levels[0])
+
+
+def _forms(plan: Plan) -> dict[bool, list[Variant]]:
+    """The variants to show as given and at equal length. --match-length asks for the second."""
+    matched = [variant for variant in plan.variants if variant.matching == "matched"]
+    if plan.options.match_length:
+        given = [variant for variant in plan.variants if variant not in matched]
+        return {form: variants for form, variants in ((True, matched), (False, given)) if variants}
+    # A curve keeps the points that need no new target.
+    shown = [v for v in plan.variants if v in matched or (v.varied and v.matching == "same")]
+    return {False: list(plan.variants)} | ({True: shown} if matched else {})
+
+
+def _name(variant: Variant, plan: Plan, matched: bool) -> str:
+    settings = (
+        variant.name.replace(",", ",\n") if len(variant.name) > _LONGEST_NAME else variant.name
+    )
+    target = f"\ntarget {variant.matched_target or variant.rules.target:,}" * matched
+    return settings + " (base)" * (variant.rules == plan.rules) + target
+
+
+def _rows(compared: Compared) -> Iterator[Sequence[str] | str]:
+    plan, answers, forms = compared.plan, compared.answers, _forms(compared.plan)
+    hands = plan.options.match_length
+    for matched, variants in forms.items():
+        if matched:
+            yield "At equal length" + (f": {hands:g} hands at {phrases.MIXED}" if hands else "")
+        elif len(forms) > 1:
+            yield "As given"
+        if hands or not matched:
+            target = plan.base_target if matched else None
+            yield [
+                BASE + (f"\ntarget {target:,}" if target else ""),
+                *(
+                    _base_level(answers, metric, variants, matched) if metric else ""
+                    for metric in map(answers.asked.get, QUESTIONS)
+                ),
+            ]
+        for variant in variants:
+            cells = (_cell(answers, question, variant, matched) for question in QUESTIONS)
+            yield [_name(variant, plan, matched), *cells]
+
+
+def _legend(compared: Compared) -> Iterator[str]:
+    plan, answers = compared.plan, compared.answers
+
+    def measured_by(metric: Metric) -> str:
+        rows = [row for row in answers.panel.rows if row.metric == metric.name]
+        return phrases.whom(plan, dict.fromkeys(x.line_up for x in Answer(metric, rows).leading))
+
+    yield "The base's row has levels, and the others changes: in percentage points unless marked %."
+    yield f"Skill is for {measured_by(SKILL)}, and the rest for {measured_by(LENGTH)}."
+    if answers.has_trained_players:
+        stronger, _ = phrases.skill_bots(plan)
+        yield f"They play each hand for its own points, and {stronger} checks them."
+    if MARGIN in answers.asked.values():
+        yield "This run has closeness only as a share of the target."
+    if True in _forms(plan):
+        yield f"Lengths are matched at {phrases.MIXED}, so they can differ a little here."
+
+
+def answer_table(compared: Compared) -> TextTable:
+    """Verdicts and sizes, side by side."""
+    header = ["", *(question.name for question in QUESTIONS)]
+    return TextTable("", header, list(_rows(compared)), "<", [" ".join(_legend(compared))])

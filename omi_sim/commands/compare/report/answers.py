@@ -1,0 +1,134 @@
+"""The panel's answer to each of a designer's questions: one where its line-ups agree."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from omi_sim.commands.compare.report.effect_rows import EffectRow, Effects, OfMatch, PanelRow
+from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.panel import PANEL_METRICS, PANELLISTS, QUESTIONS, Question
+from omi_sim.runs.plan import Variant
+
+
+@dataclass(frozen=True)
+class AnswerRow(OfMatch):
+    """One question about one variant."""
+
+    target: int
+    question: str
+    metric: str
+    verdict: str
+    least: float | None
+    most: float | None
+    line_ups: str
+
+
+def are_apart(one: EffectRow, other: EffectRow) -> bool:
+    """Whether their intervals do not meet. Those hold together, so the effects then differ."""
+    if one.low is None or one.high is None or other.low is None or other.high is None:
+        return False
+    return one.high < other.low or other.high < one.low
+
+
+def _contradicts(other: PanelRow, moved: PanelRow) -> bool:
+    """Whether it surely differs, and rules out any change beyond tolerance in that direction."""
+    if other.verdict == moved.verdict or not are_apart(other, moved):
+        return False
+    furthest = (other.high or 0) if moved.verdict == "higher" else -(other.low or 0)
+    return furthest <= (other.tolerance or 0)
+
+
+class Answer(NamedTuple):
+    """`rows` are the panel's on one metric in one match, without any that measure nothing."""
+
+    metric: Metric
+    rows: list[PanelRow]
+    is_whole: bool = True  # whether no line-up was left out
+
+    @classmethod
+    def on(cls, metric: Metric, rows: Iterable[PanelRow]) -> "Answer":
+        """From all the rows of a match."""
+        own = cls(metric, [row for row in rows if row.metric == metric.name])
+        if any(row.is_distorted for row in own.leading):  # the others alone would mislead
+            return cls(metric, [], False)
+        kept = [row for row in own.rows if not row.measures_nothing]
+        return cls(metric, kept, kept == own.rows)
+
+    @property
+    def leading(self) -> list[PanelRow]:
+        """The trained players' rows, if there are any."""
+        return [row for row in self.rows if PANELLISTS[row.line_up].is_trained] or self.rows
+
+    @property
+    def verdict(self) -> str:
+        """A row's, or "depends" if two line-ups are shown to differ in more than size."""
+        moved = [row for row in self.rows if row.has_moved]
+        if any(_contradicts(other, row) for row in moved for other in self.rows):
+            return "depends"
+        verdicts = {row.verdict for row in self.leading}
+        if direction := verdicts & {"higher", "lower"}:
+            return direction.pop()
+        return "equivalent" if verdicts == {"equivalent"} else "inconclusive"
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether its verdict has a direction."""
+        return self.verdict in ("higher", "lower")
+
+    @property
+    def quoted(self) -> list[PanelRow]:
+        """The rows whose sizes stand beside the verdict."""
+        rows = self.rows if self.verdict == "depends" else self.leading
+        rows = [row for row in rows if row.has_moved or not self.has_moved]
+        return [row for row in rows if row.difference is not None]
+
+    @property
+    def supporting(self) -> list[PanelRow]:
+        """The rows that show the verdict."""
+        verdict = self.verdict
+        return [row for row in self.rows if verdict in (row.verdict, "depends")]
+
+
+class Answers:
+    """To every question, in every match."""
+
+    def __init__(self, rows: Iterable[PanelRow]) -> None:
+        self.panel = Effects(rows, PANEL_METRICS)
+        self._measured = {row.metric for row in self.panel.rows}
+
+    @property
+    def has_trained_players(self) -> bool:
+        """Whether any line-up has adapted to the rules."""
+        return any(PANELLISTS[row.line_up].is_trained for row in self.panel.rows)
+
+    def _metric_for(self, question: Question) -> Metric | None:
+        """None if this run cannot answer it."""
+        return next((each for each in question.metrics if each.name in self._measured), None)
+
+    @property
+    def asked(self) -> dict[Question, Metric]:
+        """The metric that answers each question that this run can answer."""
+        return {each: metric for each in QUESTIONS if (metric := self._metric_for(each))}
+
+    def on(self, metric: Metric, variant: Variant, matched: bool) -> Answer:
+        """The panel's answer on any of its metrics."""
+        return Answer.on(metric, self.panel.of(variant, matched))
+
+    def rows(self) -> Iterator[AnswerRow]:
+        """Of the table `answers`."""
+        by_match: dict[tuple[str, bool, int], list[PanelRow]] = {}
+        for row in self.panel.rows:
+            by_match.setdefault((row.variant, row.length_matched, row.target), []).append(row)
+        for match, rows in by_match.items():
+            for question, metric in self.asked.items():
+                answer = Answer.on(metric, rows)
+                sizes = [row.difference or 0.0 for row in answer.quoted]
+                yield AnswerRow(
+                    *match,
+                    question.name,
+                    metric.name,
+                    answer.verdict,
+                    min(sizes, default=None),
+                    max(sizes, default=None),
+                    " ".join(row.line_up for row in answer.supporting),
+                )

@@ -1,0 +1,165 @@
+"""The figures of --vary: a chart for each metric, with a plot in it for each line-up."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from omi_sim.commands.compare.report import phrases
+from omi_sim.commands.compare.report.effect_rows import EffectRow, row_for
+from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.game.rules import Setting, setting_text, settings_text
+from omi_sim.metrics.definition import Metric
+from omi_sim.render import canvas
+from omi_sim.render.canvas import BLUE, DASHES, ORANGE, OTHER_COLOURS, Chart
+from omi_sim.runs.plan import Variant
+
+_LETTERS_ACROSS = 48  # that fit under a plot of the chart's whole width
+
+
+class _Line(NamedTuple):
+    """The variants that differ only in the first varied switch, in one form."""
+
+    name: str
+    variants: list[Variant]
+    matched: bool
+    colour: str
+    dashes: object
+
+    @property
+    def label(self) -> str:
+        if not self.matched:
+            return self.name
+        targets = (
+            str(each.matched_target or (each.rules.target if each.matching == "same" else "none"))
+            for each in self.variants
+        )
+        return f"{self.name} (targets {', '.join(targets)})"
+
+
+class _Axis(NamedTuple):
+    """The first varied switch, and where each of its values lies."""
+
+    switch: str
+    places: dict[Setting, float]
+
+    @classmethod
+    def of(cls, variants: list[Variant]) -> "_Axis":
+        switch = next(iter(variants[0].varied))
+        values = list(dict.fromkeys(variant.varied[switch] for variant in variants))
+        if all(type(value) is int for value in values):
+            return cls(switch, {value: float(value) for value in sorted(values)})
+        return cls(switch, {value: place for place, value in enumerate(values)})
+
+    def place_of(self, variant: Variant) -> float:
+        return self.places[variant.varied[self.switch]]
+
+    def mark(self, axes: Axes, columns: int) -> None:
+        """A tick at every value tested, with a label wherever there is room for one."""
+        places = list(self.places.values())
+        labels = [canvas.shortened(setting_text(value), 12) for value in self.places]
+        room = (places[-1] - places[0]) * (max(map(len, labels)) + 1) * columns / _LETTERS_ACROSS
+        last = -np.inf
+        is_slanted = room > 1 and not all(type(value) is int for value in self.places)
+        for index, place in enumerate(places):
+            if is_slanted or place - last >= room:
+                last = place
+            else:
+                labels[index] = ""
+        axes.set_xticks(places, labels, rotation=90 * is_slanted)
+
+
+def _rows_by_players(
+    compared: Compared, metric: Metric, variant: Variant, matched: bool
+) -> dict[str, EffectRow]:
+    panel, mixed = (
+        compared.answers.panel.of(variant, matched),
+        compared.effects.of(variant, matched),
+    )
+    rows: dict[str, EffectRow] = {
+        phrases.whom(compared.plan, [x.line_up]): x for x in panel if x.metric == metric.name
+    }
+    if metric.purpose == "main" and (row := row_for(metric, mixed)):  # else the panel has its games
+        rows[phrases.MIXED] = row
+    return rows
+
+
+def _draw(axes: Axes, line: _Line, points: dict[float, EffectRow | None]) -> Artist:
+    ends = [(x.value, x.value_low, x.value_high) if x else (None,) * 3 for x in points.values()]
+    value, low, high = np.array(ends, float).T
+    axes.fill_between(list(points), low, high, color=line.colour, alpha=0.25, linewidth=0)
+    style = {"color": line.colour, "linestyle": line.dashes, "marker": "o", "markersize": 3}
+    return axes.plot(list(points), value, **style)[0]  # type: ignore[arg-type]
+
+
+def _chart(
+    compared: Compared, title: str, metric: Metric, axis: _Axis, lines: list[_Line]
+) -> Chart:
+    found = [
+        {
+            axis.place_of(x): _rows_by_players(compared, metric, x, line.matched)
+            for x in line.variants
+        }
+        for line in lines
+    ]
+    drawn = [each for points in found for rows in points.values() for each in rows.items()]
+    plots = list(dict.fromkeys(players for players, _ in drawn))
+    columns = 2 if len(plots) > 1 else 1
+    rows = -(-len(plots) // columns)
+    height = 0.7 + 1.7 * rows + 0.17 * sum(len(line.label) // 60 + 1 for line in lines)
+    data = ({"players": players, **vars(row)} for players, row in drawn)
+    chart = canvas.blank_chart(title, data, (canvas.WIDTH_INCHES, height))
+    handles: list[Artist] = []
+    for number, players in enumerate(plots, 1):
+        axes = chart.add_subplot(rows, columns, number)
+        handles = [
+            _draw(axes, line, {place: own.get(players) for place, own in points.items()})
+            for line, points in zip(lines, found, strict=True)
+        ]
+        axes.set_title(textwrap.fill(players, 56 // columns), fontsize=8.5)
+        axis.mark(axes, columns)
+        if metric.wording.percent:
+            canvas.as_percent(axes.yaxis)
+    chart.supxlabel(axis.switch, fontsize=9)
+    canvas.legend_above(chart, handles, [line.label for line in lines], columns=1)
+    return chart
+
+
+def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, list[_Line]]]:
+    """The lines of each chart of a metric, after the ends of its name and its title."""
+    groups: dict[str, list[Variant]] = {}
+    for variant in sorted(variants, key=axis.place_of):
+        others = dict(itertools.islice(variant.varied.items(), 1, None))
+        groups.setdefault(settings_text(others), []).append(variant)
+    has_matched = any(variant.matching == "matched" for variant in variants)
+    if "" in groups:
+        matched = [_Line("at equal length", groups[""], True, ORANGE, "dashed")] * has_matched
+        yield "", "", [_Line("as given", groups[""], False, BLUE, "solid"), *matched]
+        return
+    styled = list(zip(groups.items(), OTHER_COLOURS, DASHES, strict=False))
+    cut = f" (the first {len(styled)} of {len(groups)} lines)" * (len(styled) < len(groups))
+    for form in (False, True)[: 1 + has_matched]:
+        lines = [_Line(*group, form, colour, dashes) for group, colour, dashes in styled]
+        yield ":matched" * form, ", at equal length" * form + cut, lines
+
+
+def curve_charts(compared: Compared, variants: list[Variant]) -> Iterator[tuple[str, Chart]]:
+    """By name. A metric that is 0 at every setting has none."""
+    axis, tables = _Axis.of(variants), (compared.answers.panel, compared.effects)
+    names = {variant.name for variant in variants}
+    seen = {x.metric for table in tables for x in table.rows if x.value and x.variant in names}
+    metrics = dict.fromkeys(metric for table in tables for metric in table.metrics)
+    charted = [x for x in metrics if x.wording.chart is not None and x.name in seen]
+    for metric in sorted(charted, key=lambda metric: metric.wording.chart or 0):
+        label = metric.wording.label
+        label = label if metric in compared.own_metrics else phrases.capitalised(label)
+        title = f"{label} against {axis.switch}"
+        for name, ending, lines in _families(variants, axis):
+            yield (
+                f"curve:{metric.name}{name}",
+                _chart(compared, title + ending, metric, axis, lines),
+            )

@@ -1,0 +1,237 @@
+"""The tables of a comparison's detail."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+
+from omi_sim.commands.compare.report import phrases
+from omi_sim.commands.compare.report.effect_rows import (
+    EffectRow,
+    Effects,
+    OfMatch,
+    Row,
+    detailed_variants,
+    row_for,
+)
+from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.game.rules import Rules, meaning_of, setting_text
+from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.panel import QUESTIONS
+from omi_sim.metrics.standard import LENGTH
+from omi_sim.plugins.scoring import plugin_of
+from omi_sim.render import layout, match_text
+from omi_sim.render.layout import Section, TextTable, amount, glossary_table, listed
+from omi_sim.render.match_tables import Measured
+from omi_sim.runs.plan import BASE, Match, Plan, Variant
+
+_MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
+_KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; * has a note."
+_HEADING_WIDTH = 10
+
+
+def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row]]) -> TextTable:
+    """`groups` has the rows under each heading."""
+    notes = list(dict.fromkeys(row.note for rows in groups.values() for row in rows if row.note))
+
+    def cells(row: Row) -> list[str]:
+        wording = effects.metric(row).wording
+        scale = 100 if wording.percent else 1
+        return [
+            effects.subject(row),
+            row.verdict + (f" [{notes.index(row.note) + 1}]" if row.note else ""),
+            layout.number(row.difference and scale * row.difference, 2, "+"),
+            layout.span(row.low, row.high, scale, sign="+"),
+            amount(wording, row.base),
+            amount(wording, row.value),
+            layout.number(row.tolerance and scale * row.tolerance, 2),
+        ]
+
+    lines = [line for heading, rows in groups.items() for line in (heading, *map(cells, rows))]
+    header = ["metric", "verdict", "change", "interval", "base", "variant", "tolerance"]
+    footnotes = [f"[{number}] {note}" for number, note in enumerate(notes, 1)]
+    return TextTable(title, header, lines, "<<>", footnotes)
+
+
+def _grouped(rows: Sequence[Row], heading: Callable[[Row], str]) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(heading(row), []).append(row)
+    return groups
+
+
+def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[TextTable]:
+    plan, effects, panel = compared.plan, compared.effects, compared.answers.panel
+    name = phrases.match_words(match)
+    rows = panel.of(variant, match.length_matched)
+    groups = _grouped(rows, lambda row: "For " + phrases.whom(plan, [row.line_up]))
+    yield _effects_table(f"{name}: the panel", panel, groups)
+    # The others are in the panel too, from the same games.
+    mixed = [
+        r for r in effects.of(variant, match.length_matched) if effects.metric(r).purpose == "main"
+    ]
+    players = "For " + layout.listed(plan.labels(plan.line_ups[0]), most=6)
+    yield _effects_table(f"{name}: the {phrases.MIXED}", effects, {players: mixed})
+
+
+def _cell(rows: list[EffectRow], metric: Metric) -> str:
+    row = row_for(metric, rows)
+    if row is None:
+        return layout.UNDEFINED
+    value = amount(metric.wording, row.value, 1)
+    if row.is_of_the_base:
+        return f"{value}  "
+    return f"{'*' * (row.note not in (None, 'not paired'))}{value} {_MARKS[row.verdict]}"
+
+
+def _target(variant: Variant, rows: list[EffectRow]) -> str:
+    return f"{rows[0].target:,}" if rows and not variant.rules.hands else layout.UNDEFINED
+
+
+def _curve(compared: Compared, variants: list[Variant], matched: bool, form: str) -> TextTable:
+    shown = [metric for metric in compared.effects.ranked if metric.wording.in_curves]
+    lines = [
+        [
+            variant.name + " (base)" * (variant.rules == compared.plan.rules),
+            *(_cell(rows, metric) for metric in shown),
+            _target(variant, rows),
+        ]
+        for variant in variants
+        if (rows := compared.effects.of(variant, matched))
+    ]
+    headings = (
+        textwrap.fill(metric.wording.label, _HEADING_WIDTH, break_long_words=False)
+        for metric in shown
+    )
+    return TextTable(f"Curve, {form}", ["", *headings, "target"], lines, "<>")
+
+
+def _grid(title: str, variants: list[Variant], cells: Sequence[str]) -> TextTable:
+    down, across = variants[0].varied
+    lines: dict[str, list[str]] = {}
+    for variant, cell in zip(variants, cells, strict=True):
+        lines.setdefault(f"{down}={setting_text(variant.varied[down])}", []).append(cell)
+    columns = dict.fromkeys(setting_text(variant.varied[across]) for variant in variants)
+    return TextTable(title, [f"{across}:", *columns], [[x, *y] for x, y in lines.items()], "<>")
+
+
+def _grids(
+    compared: Compared, variants: list[Variant], matched: bool, form: str
+) -> Iterator[TextTable]:
+    rows = [compared.effects.of(variant, matched) for variant in variants]
+    if matched:
+        yield _grid(f"Grid of targets, {form}", variants, list(map(_target, variants, rows)))
+    for metric in compared.effects.ranked:
+        if metric.wording.in_grids and not (matched and metric is LENGTH):
+            cells = [_cell(own, metric) for own in rows]
+            yield _grid(f"Grid of {metric.wording.label}, {form}", variants, cells)
+
+
+def _curves(compared: Compared, variants: list[Variant]) -> Iterator[Section]:
+    forms = {False: "as given"}
+    if any(variant.matching == "matched" for variant in variants):
+        forms[True] = "at equal length"
+    for matched, form in forms.items():
+        if len(variants[0].varied) == 2:
+            yield from _grids(compared, variants, matched, form)
+        else:
+            yield _curve(compared, variants, matched, form)
+    skill, lead = (phrases.whom(compared.plan, [name]) for name in ("weaker", "equals"))
+    yield (
+        f"These are from the {phrases.MIXED}, with skill for {skill} and the first lead among "
+        f"{lead}. {_KEY} effects.csv and panel.csv have every metric, with its interval and note."
+    )
+
+
+def _side_by_side(compared: Compared) -> Iterator[TextTable]:
+    plan, tables = compared.plan, compared.tables
+    names = {match.title: phrases.match_words(match) for match in plan.matches}
+
+    def name_of(row: Measured) -> str:
+        assert isinstance(row, OfMatch)
+        return names[row.title]
+
+    shown = {BASE, *(variant.name for variant in detailed_variants(plan))}
+    bots = list(dict.fromkeys(row.bot for row in tables.distributions))
+    summaries = [row for row in tables.distributions if row.variant in shown]
+    summaries.sort(key=lambda row: bots.index(row.bot))
+    # The target has no bearing on a single hand, so the matched forms would only repeat.
+    yield match_text.distribution(
+        "points_per_hand",
+        [row for row in summaries if not row.length_matched],
+        tables.histograms,
+        lambda row: [row.bot or "", name_of(row)],
+        ["", ""],
+    )
+    yield match_text.distribution(
+        "hands_per_game", summaries, tables.histograms, lambda row: [name_of(row)], [""]
+    )
+
+
+def sections(compared: Compared) -> Iterator[Section]:
+    """The tables that follow the answer."""
+    if varied := [variant for variant in compared.plan.variants if variant.varied]:
+        yield from _curves(compared, varied)
+    for variant in detailed_variants(compared.plan):
+        for match in variant.matches:
+            yield from _of_match(compared, variant, match)
+        own = [row for row in compared.tables.standings if row.title == variant.name]
+        if "house" in match_text.source_labels(own):
+            yield match_text.point_sources(own, f" with {variant.name}")
+    yield from _side_by_side(compared)
+
+
+_VERDICTS = {
+    "same, equivalent": "The whole interval of the change lies within the tolerance",
+    "unclear, inconclusive": "The interval is too wide to say. That is no evidence of no change",
+    "depends": "Two line-ups have different verdicts, and their intervals do not meet",
+    "no end": "Over 1% of the games had no winner by max_hands, which distorts the figure",
+}
+
+
+def _changes(rules: Rules, base: Rules) -> Iterator[str]:
+    before = base.differences(rules)
+    for key, value in rules.differences(base).items():
+        if key == "scoring":
+            plugin = plugin_of(rules)
+            words = f"tricks are scored by {plugin.name}. {plugin.description}" if plugin else ""
+            yield words.strip() or "there is no scoring plugin"
+        else:
+            was = f" in place of {setting_text(before[key])}" if key in before else ""
+            yield f"{key} ({meaning_of(key)}) is {setting_text(value)}{was}"
+
+
+def variant_meanings(plan: Plan) -> TextTable:
+    """From the base rules."""
+    changes = {
+        variant.name: "\n".join(_changes(variant.rules, plan.rules)) or "nothing"
+        for variant in plan.variants
+    }
+    return glossary_table("What each variant changes", "variant", changes)
+
+
+def comparison_words(compared: Compared) -> list[TextTable]:
+    """Its questions, metrics, players and verdicts."""
+    plan, answers = compared.plan, compared.answers
+    answering = {
+        question.metrics[0]: question for question in QUESTIONS if question not in answers.asked
+    }
+    answering |= {metric: question for question, metric in answers.asked.items()}
+    in_panel = {row.metric for row in answers.panel.rows}
+    shown = [metric for metric in answers.panel.metrics if metric.name in in_panel]
+    meanings = {}
+    for metric in dict.fromkeys([*answering, *shown, *compared.effects.metrics]):
+        label, question = metric.wording.label, answering.get(metric)
+        name = f"{question.name}: {label}" if question and question.name != label else label
+        meanings[name] = metric.wording.meaning
+    stronger, _ = phrases.skill_bots(plan)
+    terms = {
+        phrases.MIXED: f"Tables of {listed(plan.labels(plan.line_ups[0]))}",
+        "slipping copies": f"They play like {stronger}, or like the trained player among them, but "
+        "one card in five at random",
+        "trained players": "They learned each set of rules by self-play, the base's too (--train)",
+        "at equal length": "Played to the target at which games at the mixed tables last "
+        + (f"{hands:g} hands" if (hands := plan.options.match_length) else "as long as the base's"),
+    }
+    return [
+        glossary_table("What each metric means", "metric", meanings),
+        glossary_table("Other words", "word", terms | _VERDICTS),
+    ]

@@ -1,0 +1,201 @@
+"""The rows of a comparison's `effects` and `panel`, and how to find them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from omi_sim.commands.compare.effects import Effect, all_effects, both_have_targets
+from omi_sim.commands.compare.length_matching import LENGTH_PROMISED
+from omi_sim.commands.compare.panel_effects import panel_effects
+from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.panel import RELEARNING
+from omi_sim.metrics.standard import SKILL
+from omi_sim.runs.plan import Match, Plan, Variant, match_title
+from omi_sim.runs.progress import Progress
+from omi_sim.stats import differences
+from omi_sim.stats.intervals import Estimate
+
+_NO_SKILL_GAP = "the stronger bot is no better than the weaker under one of the two rules"
+_SAME_RULES = "these are the base rules"
+_NOTHING_TO_LEARN = "trained players do not see how a game ends, so this tests nothing"
+_HOW_GAMES_END = {"target", "finish", "hands", "max_hands"}
+MOST_DETAILED = 2  # beyond this, the variants of a curve are summed up together
+_LITTLE_SKILL = 0.1
+_MANY_UNFINISHED = 0.01
+
+
+@dataclass(frozen=True)
+class OfMatch:
+    """The columns that say which rules a row is about."""
+
+    variant: str
+    length_matched: bool
+
+    @property
+    def title(self) -> str:
+        """Of those rules."""
+        return match_title(self.variant, self.length_matched)
+
+
+@dataclass(frozen=True)
+class EffectRow(OfMatch):
+    """One metric under the base rules and under a variant."""
+
+    target: int
+    metric: str
+    bot: str | None
+    base: float | None
+    base_low: float | None
+    base_high: float | None
+    value: float | None
+    value_low: float | None
+    value_high: float | None
+    difference: float | None
+    low: float | None
+    high: float | None
+    tolerance: float | None
+    verdict: str
+    paired: bool
+    unfinished: float
+    length_gap: float
+    note: str | None
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether its verdict has a direction."""
+        return self.verdict in ("higher", "lower")
+
+    @property
+    def shows_no_skill(self) -> bool:
+        """Whether its two bots are too alike to measure skill."""
+        return _NO_SKILL_GAP in (self.note or "") and not self.is_distorted
+
+    @property
+    def measures_nothing(self) -> bool:
+        """Whether an answer should leave it out."""
+        return self.is_distorted or self.shows_no_skill or _NOTHING_TO_LEARN in (self.note or "")
+
+    @property
+    def is_of_the_base(self) -> bool:
+        """Whether its variant is the base rules again."""
+        return _SAME_RULES in (self.note or "")
+
+    @property
+    def is_distorted(self) -> bool:
+        """Whether so many games did not end that no sentence should quote it."""
+        return self.unfinished > _MANY_UNFINISHED
+
+
+@dataclass(frozen=True)
+class PanelRow(EffectRow):
+    """The same for one line-up of the panel."""
+
+    line_up: str
+
+
+def _shows_no_skill(skill: Estimate) -> bool:
+    """With enough games to tell."""
+    return None not in skill and (skill.low or 0) <= 0 and (skill.high or 0) < _LITTLE_SKILL
+
+
+def _notes(effect: Effect, plan: Plan, match: Match, purpose: str) -> Iterator[str]:
+    metric = effect.metric
+    if match.rules == plan.base_of(match).rules:
+        yield _SAME_RULES
+    if match.rules.players != plan.rules.players:
+        yield "not compared: par differs" if metric.depends_on_players else "not paired"
+    if effect.unfinished and metric.feels_unfinished_games:
+        share = f"up to {100 * effect.unfinished:.3g}% of games"
+        if metric.measures[1].startswith("finished"):
+            yield f"leaves out the unfinished, {share}"
+        else:
+            yield f"{share} were cut off with no winner"
+    if metric.without_target and not both_have_targets(plan, match):
+        yield metric.without_target
+    if metric is RELEARNING and {*match.rules.differences(plan.rules)} <= _HOW_GAMES_END:
+        yield _NOTHING_TO_LEARN
+    if (
+        metric is SKILL
+        and purpose == SKILL.purpose
+        and any(map(_shows_no_skill, (effect.base, effect.value)))
+    ):
+        yield _NO_SKILL_GAP
+    if match.length_matched and purpose != "main" and abs(effect.length_gap) > LENGTH_PROMISED:
+        yield (
+            f"its own games differ in length by {effect.length_gap:+.0%}: the target suits the "
+            "main line-up"
+        )
+
+
+def _row(effect: Effect, plan: Plan, match: Match, purpose: str) -> EffectRow:
+    notes = list(_notes(effect, plan, match, purpose))
+    verdict = differences.verdict(effect.difference, effect.tolerance)
+    return EffectRow(
+        match.name,
+        match.length_matched,
+        match.rules.target,
+        effect.metric.name,
+        None if effect.entrant is None else plan.bots[plan.line_ups[0].bots[effect.entrant]].label,
+        *effect.base,
+        *effect.value,
+        *effect.difference,
+        effect.tolerance,
+        "equivalent" if _SAME_RULES in notes else verdict,  # that takes no games to know
+        effect.paired,
+        effect.unfinished,
+        effect.length_gap,
+        "; ".join(notes) or None,
+    )
+
+
+def effect_rows(plan: Plan, progress: Progress) -> Iterator[EffectRow]:
+    """Of `effects`."""
+    for match, effect in all_effects(plan, progress):
+        yield _row(effect, plan, match, effect.metric.purpose)
+
+
+def panel_rows(plan: Plan, progress: Progress) -> Iterator[PanelRow]:
+    """Of `panel`."""
+    for match, panellists, effect in panel_effects(plan, progress):
+        row = _row(effect, plan, match, panellists.purpose)
+        yield PanelRow(**vars(row), line_up=panellists.name)
+
+
+def detailed_variants(plan: Plan) -> list[Variant]:
+    """Those that get sentences, a table and a chart of their own."""
+    few = sum(bool(variant.varied) for variant in plan.variants) <= MOST_DETAILED
+    return [variant for variant in plan.variants if few or not variant.varied]
+
+
+Row = TypeVar("Row", bound=EffectRow)
+
+
+class Effects(Generic[Row]):
+    """The rows of one table, by the rules that they are about, and all its `metrics`."""
+
+    def __init__(self, rows: Iterable[Row], metrics: Iterable[Metric]) -> None:
+        self.rows = list(rows)
+        self.metrics = list(metrics)
+        self.ranked = sorted(self.metrics, key=lambda metric: metric.wording.rank)
+        self._by_name = {metric.name: metric for metric in self.metrics}
+        self._by_match: dict[tuple[str, bool], list[Row]] = {}
+        for row in self.rows:
+            self._by_match.setdefault((row.variant, row.length_matched), []).append(row)
+
+    def of(self, variant: Variant, matched: bool) -> list[Row]:
+        """A variant that is already as long as the base stands for its own matched form."""
+        return self._by_match.get((variant.name, matched and variant.matching != "same"), [])
+
+    def metric(self, row: Row) -> Metric:
+        """The definition of the row's metric."""
+        return self._by_name[row.metric]
+
+    def subject(self, row: Row) -> str:
+        """What the row is about, in words."""
+        label = self.metric(row).wording.label
+        return label if row.bot is None else f"{label} of {row.bot}"
+
+
+def row_for(metric: Metric, rows: Iterable[Row]) -> Row | None:
+    """The first row about the metric, unless it does not apply to these rules."""
+    return next((row for row in rows if row.metric == metric.name), None)

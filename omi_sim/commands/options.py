@@ -1,0 +1,156 @@
+"""What the commands that run games share. Values stay text: the API reads and checks them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from click.shell_completion import CompletionItem
+
+from omi_sim.render.console import note, say
+from omi_sim.runs.streams.definitions import STREAMS
+
+if TYPE_CHECKING:
+    from omi_sim.render.result import Result
+
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+BOT_HELP = (
+    "BOT is [LABEL=]SOURCE[,param=value...], where SOURCE is a bundled or installed name, "
+    "path/file.py, path/file.py:name or a folder."
+)
+RULES_HELP = (
+    "Presets, .toml files, a scoring plugin's .py file and key=value, apart by commas: "
+    "double-tricks,trumps=spades,target=1_000."
+)
+
+
+def complete_file(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
+    """Leaves it to the shell."""
+    return [CompletionItem(typed, type="file")]
+
+
+def complete_run(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
+    """Folders."""
+    return [CompletionItem(typed, type="dir")]
+
+
+def complete_bot(ctx: click.Context, option: click.Parameter, typed: str) -> list[CompletionItem]:
+    """Bundled names and files. Shells take only one kind at once, so the files are listed here."""
+    from omi_sim.plugins.finding import bundled_names
+
+    names = [name for name in bundled_names() if typed and name.startswith(typed)]
+    if not names:
+        return complete_file(ctx, option, typed)
+    files = sorted(path.name for path in Path().iterdir() if path.name.startswith(typed))
+    return list(map(CompletionItem, names + files))
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """One decorator for several options, which keep their order in the help."""
+
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead.")
+detail_option = click.option(
+    "--detail", is_flag=True, help="After a comparison's answer, print all its tables."
+)
+rules_options = together(
+    click.option("--players", metavar="N", help="Seats at the table, 2 to 6.  [default: 4]"),
+    click.option("--rules", metavar="RULES", multiple=True, help=RULES_HELP),
+)
+seed_option = click.option("--seed", metavar="N", help="Random, and printed, if left out.")
+worker_options = together(
+    click.option("--jobs", metavar="N", help="Worker processes.  [default: all usable cores]"),
+    click.option(
+        "--move-timeout",
+        metavar="SECONDS",
+        help="The longest that a bot may take over one card; 0 for no limit.  [default: 10]",
+    ),
+    click.option("--quiet", is_flag=True, help="Show no progress."),
+    json_option,
+)
+execution_options = together(
+    click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
+    click.option("--html", is_flag=True, help="Write RUN/report.html."),
+    worker_options,
+)
+on_fault_option = click.option(
+    "--on-fault",
+    metavar="stop|disqualify",
+    help="What to do with a tournament's entrant that breaks.  [default: stop]",
+)
+
+
+def against_option(text: str) -> Decorator:
+    """For the commands that can seat a bot alone among copies of another."""
+    return click.option("--against", metavar="BOT", shell_complete=complete_bot, help=text)
+
+
+def tolerance_option(default: str) -> Decorator:
+    """For the commands that give verdicts."""
+    text = f"What counts as no practical difference: 0.5% or 0.005.  [default: {default}]"
+    return click.option("--tolerance", metavar="SHARE", help=text)
+
+
+def run_options(games_help: str) -> Decorator:
+    """The options of a command that starts a run."""
+    return together(
+        rules_options,
+        click.option("--games", metavar="N", help=games_help),
+        seed_option,
+        click.option("--confidence", metavar="LEVEL", help="Of all intervals.  [default: 95%]"),
+        click.option(
+            "--out",
+            metavar="RUN",
+            shell_complete=complete_run,
+            callback=lambda _, __, out: out or True,
+            help="The run folder.  [default: a new one under results/runs]",
+        ),
+        click.option(
+            "--metric",
+            metavar="FILE",
+            multiple=True,
+            shell_complete=complete_file,
+            help="Also measure the @metric functions of this file.",
+        ),
+        *(
+            click.option(
+                "--" + name.replace("_", "-"),
+                metavar="FILE",
+                help=stream.help,
+                shell_complete=complete_file,
+            )
+            for name, stream in STREAMS.items()
+        ),
+        execution_options,
+    )
+
+
+def show(result: "Result", as_json: bool, detail: bool = False) -> None:
+    """Prints a result."""
+    say(result.to_json() if as_json else result.to_text(detail))
+
+
+def run_and_show(run: Callable[[], "Result"], as_json: bool, detail: bool = False) -> None:
+    """Prints a run's result, or after Ctrl-C the results so far."""
+    from omi_sim.commands.running import Interrupted
+    from omi_sim.render.console import command_line
+
+    try:
+        result = run()
+    except Interrupted as interrupt:
+        show(interrupt.result, as_json, detail)
+        note(f"Interrupted. To go on:\n  {command_line('resume', interrupt.result.folder)}")
+        raise
+    show(result, as_json, detail)
+    if result.passed is False:
+        raise click.exceptions.Exit(1)

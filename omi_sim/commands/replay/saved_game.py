@@ -1,0 +1,150 @@
+"""Plays one game of a saved run again."""
+
+import contextlib
+import dataclasses
+import functools
+import sys
+from collections import deque
+from pathlib import Path
+from typing import TextIO
+
+from omi_sim.cards import NO_CARD, contains
+from omi_sim.commands import faults
+from omi_sim.engine.referee import Listener, Recorder
+from omi_sim.engine.state import NOBODY
+from omi_sim.errors import InputError, unknown_name
+from omi_sim.game.transcript import Transcript
+from omi_sim.plugins.decorator import METRIC
+from omi_sim.plugins.entrants import plugins_named
+from omi_sim.plugins.finding import Finder
+from omi_sim.plugins.players import Player
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.runs.folder import SavedRun
+from omi_sim.runs.kept_games import KeptGame
+from omi_sim.runs.plan import BASE, Plan
+from omi_sim.runs.playing.single_game import SingleGame, fault_at
+from omi_sim.runs.rechecking import differing_bots
+from omi_sim.runs.tasks import Job, PlayFaultError, Rerun
+from omi_sim.runs.workers.pool import LocalPool
+
+
+def _as_it_is_now(plugin: Plugin) -> Plugin:
+    if plugin.role == METRIC or not (plugin.from_file and plugin.changed_files()):
+        return plugin
+    (edited,) = plugins_named(Path(f"{plugin.path}:{plugin.name}"), Finder(role=plugin.role))
+    kept = {key: plugin.parameters.get(key, value) for key, value in edited.parameters.items()}
+    return dataclasses.replace(
+        edited, label=plugin.label, parameters=kept, argument=plugin.argument
+    )
+
+
+def with_edited_plugins(saved: SavedRun) -> SavedRun:
+    """The run, with each bot or scoring plugin whose files have changed as it is now."""
+    return saved._replace(plan=saved.plan.with_plugins(_as_it_is_now))
+
+
+def _find_match(plan: Plan, title: str) -> tuple[int, int]:
+    places = {
+        match.title: (line_up_index, match_index)
+        for line_up_index, line_up in enumerate(plan.line_ups)
+        for match_index, match in enumerate(line_up.matches)
+        if line_up.purpose == "main"
+    }
+    if title not in places:
+        raise unknown_name("variant", title, places)
+    return places[title]
+
+
+class Replay:
+    """A game of a run, seated and ready, with the copies of the bots that the run saved."""
+
+    def __init__(
+        self, saved: SavedRun, game: int, variant: str = BASE, as_python: bool = False
+    ) -> None:
+        saved.check_deal_version()
+        self._plan, self._progress = saved.plan, saved.progress
+        self._as_python, self._number = as_python, game
+        self._has_asked_alone = False
+        self._where = _find_match(self._plan, variant)
+        line_up = self._plan.line_ups[self._where[0]]
+        self.keys = {"game": game, **self._plan.match_keys(line_up.matches[self._where[1]])}
+        games = line_up.blocks_for(self._plan.games) * line_up.players
+        if game >= games:
+            raise InputError(f"the run has games 0 to {games - 1:,}, and no game {game:,}")
+
+        @functools.cache
+        def player_of(bot: int) -> Player:
+            return Player(self._plan.bots[bot], as_python, self._plan.options.shared_generators)
+
+        self._new_game = functools.partial(
+            SingleGame.of_run, self._plan, self._where, game, player_of
+        )
+        self._seated = self._new_game()
+        self.game = self._seated.game
+        self.rules = self.game.rules
+        self.seats = [player.bot.label for player in self._seated.players]
+
+    def play(self, listener: Listener | None) -> Transcript:
+        """Plays the game to its end, or up to a bot's fault."""
+        recorder, (cards, fault) = Recorder(self.game, self.seats, listener), self._in_its_span()
+        while not self.game.over:
+            if self.game.seat == NOBODY:
+                recorder.deal()
+            if fault and fault.turn.game == self._number and not cards:
+                recorder.finish()
+                raise faults.describe(fault, self._plan, None)
+            card = cards.popleft() if cards else NO_CARD
+            is_batch_bot = self._seated.players[self.game.seat].bot.batch
+            if not (is_batch_bot and contains(self.game.legal, card)):
+                self._has_asked_alone |= is_batch_bot
+                # With no listener, standard output is for the transcript alone.
+                card = self._ask(recorder, sys.stdout if listener else sys.stderr)
+            recorder.play(card)
+        return recorder.finish()
+
+    def _in_its_span(self) -> tuple[deque[int], PlayFaultError | None]:
+        """See `cards_in_span`. A batch bot that is asked alone may round or draw otherwise."""
+        if self._as_python or not any(player.bot.batch for player in self._seated.players):
+            return deque(), None
+        with contextlib.closing(LocalPool(1, lambda _: None)) as pool:
+            try:
+                cards, fault = pool.perform(Job(self._plan), Rerun(*self._where, self._number))
+            except PlayFaultError:  # a hang or a crash, which took the cards with it
+                return deque(), None
+        return deque(cards), fault
+
+    def _ask(self, recorder: Recorder, for_prints: TextIO) -> int:
+        try:
+            with contextlib.redirect_stdout(for_prints):
+                return self._seated.ask()
+        except Exception as raised:
+            recorder.finish()
+            player, error = self._seated.players[self.game.seat], raised
+            fault = fault_at(
+                self._where[0],
+                self.game.arena,
+                player,
+                error,
+                lambda turn: self._new_game().line_at(turn, error),
+            )
+            raise faults.describe(fault, self._plan, None) from None
+
+    def warnings(self, shown: Transcript) -> list[str]:
+        """Reasons to doubt that `shown` is the run's game. A worker looks for them."""
+        (line_up, match), job = self._where, Job(self._plan)
+        kept = {line_up: self._progress.line_ups[line_up].samples}
+        this = {line_up: [KeptGame.of(match, self._number, (hand.plays for hand in shown.hands))]}
+        with contextlib.closing(LocalPool(1, lambda _: None)) as pool:
+            changed = {*differing_bots(pool, job, kept), *self._progress.unrepeatable}
+            unlike = differing_bots(pool, job, this) if self._as_python else []
+        warnings = [
+            f"bot {label!r} does not play the run's games as it did, so this game may differ from "
+            "the run's: its data have changed, or it keeps state between games"
+            for label in sorted(changed.intersection(self.seats))
+        ] + [
+            f"bot {label!r} plays other cards with --python, so this is not the run's game"
+            for label in unlike
+            if label not in changed
+        ]
+        alone = "a batch bot was asked about this game alone, so it may differ from the run's"
+        return warnings or [alone] * (self._has_asked_alone and not self._as_python)

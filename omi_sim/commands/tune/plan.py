@@ -1,0 +1,192 @@
+"""A tuning: a search for a bot's best parameters, and then fresh games to measure them."""
+
+import math
+import statistics
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from omi_sim.commands import arguments as read
+from omi_sim.commands.arguments import RunArguments
+from omi_sim.commands.kind import Kind, bot_argument
+from omi_sim.commands.running import play_new
+from omi_sim.commands.tournament.plan import Tournament
+from omi_sim.commands.tune.search import Effort
+from omi_sim.errors import InputError
+from omi_sim.game.rule_text import RulesLike
+from omi_sim.game.rules import setting_text, settings_text
+from omi_sim.game.values import Number, Parameter, parameter_named, read_parameters
+from omi_sim.plugins.entrants import BotLike, find_bots
+from omi_sim.plugins.finding import YARDSTICK
+from omi_sim.plugins.naming import parse_request, with_unique_labels
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.scoring import read_rules
+from omi_sim.render.console import note
+from omi_sim.runs.plan import Disqualified, Plan, Range, Tuning, only_line_up
+from omi_sim.runs.progress import Progress
+from omi_sim.runs.rounds import Rounds
+
+if TYPE_CHECKING:
+    from omi_sim.commands.tune.report import TuningResult
+
+
+def _with_values(bot: Plugin, label: str, values: Mapping[str, Parameter]) -> Plugin:
+    argument = None
+    if bot.argument:
+        _, source, given = parse_request(bot.argument)
+        named = {*read_parameters(bot.name, bot.parameters, given), *values}
+        settings = {key: x for key, x in (bot.parameters | dict(values)).items() if key in named}
+        argument = f"{source},{settings_text(settings)}"
+    return replace(bot, label=label, parameters=bot.parameters | dict(values), argument=argument)
+
+
+class Tune(Kind["TuningResult"]):
+    """At first its bots are the given one and the opponent. The search adds the tuned one, and for
+    each changed parameter a copy of that with the default put back.
+    """
+
+    name = "tune"
+    tables = (*Tournament.tables, "importance", "generations")
+
+    def result(self, plan: Plan, progress: Progress, folder: Path | None) -> "TuningResult":
+        from omi_sim.commands.tune.report import TuningResult
+
+        return TuningResult(plan, progress, folder, self.command(plan))
+
+    def settle(self, plan: Plan, rounds: Rounds) -> Plan:
+        if plan.tuned:
+            return plan
+        (given, opponent), (main, search), best = plan.bots, plan.line_ups, rounds.tune()
+        tuned = _with_values(given, "tuned", best)
+        reverted = [
+            _with_values(tuned, f"tuned but for {name}", {name: given.parameters[name]})
+            for name in best
+            if best[name] != given.parameters[name]
+        ]
+        bots = with_unique_labels(
+            [(x, x in plan.bots) for x in (given, opponent, tuned, *reverted)]
+        )
+        entrants = (*range(2, len(bots)), 1)
+        # Together these play twice the games of one entrant, however many parameters there are.
+        share = max(1, len(reverted) // 2)
+        importance = replace(search, purpose="importance", bots=entrants, one_of=share)
+        line_ups = (replace(main, bots=(2, 0, 1)), search, *[importance] * (len(reverted) > 1))
+        return replace(plan, bots=tuple(bots), line_ups=line_ups)
+
+    def without(self, plan: Plan, offender: Disqualified) -> Plan | None:
+        """A mixture of tuned and default values may break where neither does."""
+        if offender.bot not in [bot.label for bot in plan.bots[3:]]:
+            return None
+        return replace(plan, line_ups=plan.line_ups[:2], disqualified=(offender,))
+
+    def command(self, plan: Plan, games: int | None = None) -> str:
+        assert plan.tuning is not None
+        return super().command(plan, plan.tuning.budget)
+
+    def subject_words(self, plan: Plan) -> list[str]:
+        assert plan.tuning is not None
+        words = [bot_argument(plan.bots[0]), "--against", bot_argument(plan.bots[1])]
+        for name, low, high in plan.tuning.ranges:
+            words += ["--param", f"{name}={setting_text(low)}:{setting_text(high)}"]
+        return words
+
+
+RangesLike = str | Iterable[str] | Mapping[str, object] | None
+
+BUDGET = 1_000_000
+_MOST_PARAMETERS = 200
+# Of the budget, for each game that measures the tuned bot; and the fewest such games.
+_GAMES_FOR_A_CHECK, _FEWEST_CHECKS = 25, 200
+_LARGEST_WHOLE = 2**63 - 1
+
+
+def _around_default(bot: Plugin, name: str) -> Range:
+    """Twice the default's size either way, so that a weight can change its sign."""
+    value = bot.parameters[name]
+    if isinstance(value, bool):
+        return Range(name, False, True)
+    alike = [abs(x) for x in bot.parameters.values() if x and type(x) is type(value)]
+    reach = 2 * (abs(value) or statistics.median_low(alike or [1]))
+    if isinstance(value, float):
+        return Range(name, *(float(f"{value + side * reach:.6g}") for side in (-1, 1)))
+    reach = max(3, reach)
+    return Range(name, max(value - reach, -_LARGEST_WHOLE), min(value + reach, _LARGEST_WHOLE))
+
+
+def _read_range(bot: Plugin, typed: str, ends: object) -> Range:
+    name = parameter_named(bot.name, bot.parameters, typed)
+    if ends in (None, ""):
+        span = _around_default(bot, name)
+    else:
+        pair = ends.split(":") if isinstance(ends, str) else ends
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise InputError(f"the range of {name} must be LOW:HIGH, such as 0:3, not {ends!r}")
+        span = Range(
+            name, *(read_parameters(bot.name, bot.parameters, {name: x})[name] for x in pair)
+        )
+    if not 0 < span.high - span.low < math.inf:
+        raise InputError(
+            f"the range of {name} must go from a lower value to a higher one, not from "
+            f"{setting_text(span.low)} to {setting_text(span.high)}"
+        )
+    return span
+
+
+def _read_ranges(bot: Plugin, wanted: RangesLike) -> tuple[Range, ...]:
+    if not bot.parameters:
+        raise InputError(
+            f"{bot.title} has no parameters to tune. Make its numbers keyword defaults: "
+            f"def {bot.name}(view, keep=1.0)"
+        )
+    pairs: list[tuple[str, object]]
+    if isinstance(wanted, Mapping) and wanted:
+        pairs = list(wanted.items())
+    else:
+        texts = [wanted] if isinstance(wanted, str) else wanted or bot.parameters
+        pairs = [text.partition("=")[::2] for text in texts]
+    ranges = tuple(_read_range(bot, *pair) for pair in pairs)
+    names = [each.name for each in ranges]
+    for name in (name for name in names if names.count(name) > 1):
+        raise InputError(f"--param {name} is given twice")
+    if len(ranges) > _MOST_PARAMETERS:
+        raise InputError(f"{len(ranges)} parameters are more than the limit of {_MOST_PARAMETERS}")
+    return ranges
+
+
+def tune(
+    bot: BotLike,
+    param: RangesLike = None,
+    games: Number | None = None,
+    players: Number | None = None,
+    rules: RulesLike = None,
+    *,
+    against: BotLike | None = None,
+    **run: Unpack[RunArguments],
+) -> "TuningResult":
+    """Searches a bot's parameters for the most wins alone among copies of `against`.
+
+    `param` maps names to (low, high), or is "NAME=LOW:HIGH" texts. Without it, all are searched
+    around their defaults. `games` is the search's budget. Other keywords are as for `tournament`.
+    """
+    execution, in_force = read.read_execution(run), read_rules(rules, players)
+    seed, options = read.read_seed(run.get("seed")), read.read_options(run)
+    bots = tuple(find_bots([], [bot, YARDSTICK if against is None else against]))
+    tuning = Tuning(_read_ranges(bots[0], param), read.read_games(games, BUDGET))
+    Effort.of(tuning, in_force.players)  # refuses too small a budget
+    if not (param or execution.quiet):
+        spans = (f"{x.name}={setting_text(x.low)}:{setting_text(x.high)}" for x in tuning.ranges)
+        note(f"Searching around the defaults (--param sets others): {' '.join(spans)}")
+    (main,) = only_line_up(2, in_force, against=True)
+    plan = Plan(
+        Tune.name,
+        seed,
+        in_force,
+        max(tuning.budget // _GAMES_FOR_A_CHECK, _FEWEST_CHECKS),
+        bots,
+        (main, replace(main, purpose="search", rated=False)),
+        options,
+        metrics=read.read_metrics(run),
+        tuning=tuning,
+    )
+    return play_new(Tune(), plan, execution)

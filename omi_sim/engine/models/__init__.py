@@ -1,1 +1,0 @@
-"""What the engine does for users' own models: observations, and many games at once."""

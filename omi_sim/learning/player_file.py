@@ -1,0 +1,91 @@
+"""The file of a learned player, and its weights as text."""
+
+import base64
+import json
+import textwrap
+import zlib
+from collections.abc import Mapping
+
+import numpy as np
+
+from omi_sim.errors import InputError
+from omi_sim.learning import facts
+from omi_sim.learning.facts import Stakes
+from omi_sim.learning.network import SITUATIONS, Network
+from omi_sim.vectors import WIDTH
+
+_HEADER = np.dtype([("version", "<i8"), ("players", "<i8"), ("stakes", "<i8", 3)])
+
+
+def as_text(data: bytes, level: int = 9) -> str:
+    """Letters, digits, + and /, so that it can stand in any quotes."""
+    return base64.b64encode(zlib.compress(data, level)).decode()
+
+
+def from_text(text: str) -> bytes:
+    """Reads back `as_text`, whatever spaces and lines have been put in. zlib has a checksum."""
+    try:
+        return zlib.decompress(base64.b64decode("".join(text.split()), validate=True))
+    except (ValueError, zlib.error):
+        raise InputError("the learned weights are damaged") from None
+
+
+def pack(network: Network) -> str:
+    """A finished player."""
+    header = np.array((facts.VERSION, network.players, network.stakes), _HEADER)
+    return as_text(header.tobytes() + network.weights.tobytes())
+
+
+def unpack(text: str) -> Network:
+    """Reads back `pack`."""
+    data, shape = from_text(text), (SITUATIONS, facts.ROWS, WIDTH)
+    if int.from_bytes(data[:8], "little") > facts.VERSION:
+        raise InputError("this player was trained by a newer omi-sim, and needs it")
+    if len(data) != _HEADER.itemsize + np.prod(shape):
+        raise InputError("the learned weights are damaged")
+    (header,) = np.frombuffer(data, _HEADER, 1)
+    weights = np.frombuffer(data, np.int8, offset=_HEADER.itemsize).reshape(shape)
+    return Network(weights, Stakes(*header["stakes"].tolist()), int(header["players"]))
+
+
+_TEMPLATE = '''"""A learned player for omi-sim, from {origin}."""
+
+import omi_sim.learned
+
+
+# `learned` holds the rules that it learned. Entering it under others gets a warning.
+@omi_sim.strategy(
+    learned=[
+{rules}
+    ]
+)
+def {name}(view: omi_sim.View, slips: float = 0.0) -> int:
+    """{description}"""
+    return omi_sim.learned.play(view, NETWORKS, slips)
+
+
+NETWORKS = omi_sim.learned.load(
+{weights}
+)
+'''
+TAKEN_NAMES = ("omi_sim", "NETWORKS")
+
+
+def _quoted(text: str) -> str:
+    """Safe inside any double quotes."""
+    return json.dumps(text, ensure_ascii=False)[1:-1]
+
+
+def plugin_text(name: str, description: str, origin: str, networks: Mapping[str, str]) -> str:
+    """`networks` holds packed weights by the rules that they learned, smallest table first."""
+    weights = (
+        "\n".join(['    """', *(f"    {line}" for line in textwrap.wrap(text, 96)), '    """,'])
+        for text in networks.values()
+    )
+    return _TEMPLATE.format(
+        name=name,
+        description=_quoted(description),
+        origin=_quoted(origin),
+        rules="\n".join(f'        "{_quoted(rules)}",' for rules in networks),
+        weights="\n".join(weights),
+    )

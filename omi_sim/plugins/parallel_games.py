@@ -1,0 +1,101 @@
+"""Seats players in a hall, and asks the batch bots among them. See `engine/models/waiting.py`."""
+
+import contextlib
+import io
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from omi_sim.engine import waiting
+from omi_sim.engine.loop import KEPT_SHUFFLES, Occupant, Shuffle
+from omi_sim.engine.observation import Inputs, new_inputs
+from omi_sim.engine.state import Arena
+from omi_sim.game.plugin_inputs import Batch
+from omi_sim.plugins.batch_bots import key_of_call
+from omi_sim.plugins.players import Player
+from omi_sim.records import Records, Vector, new_records, overlay
+
+
+class ParallelGames:
+    """`size` arenas with the rules of `stage`. After a batch bot's fault, that holds the game."""
+
+    def __init__(self, stage: Records[Arena], size: int) -> None:
+        self.arenas = cast(Records[Arena], np.repeat(np.asarray(stage), size))
+        self.shuffles = new_records(Shuffle, KEPT_SHUFFLES)
+        self._stage, self._staged = stage, overlay(Arena, stage)
+        self._batch_players: dict[int, Player] = {}
+
+    def seat(self, players: Sequence[Player | None], play_on_stage: bool) -> None:
+        """Puts each where the arenas' `entrants` say. The caller answers for None.
+
+        With `play_on_stage`, each game will be copied there for as long as it moves.
+        """
+        entrants = self.arenas["entrants"][:, : self._staged.state.rules.players]
+        for entrant, player in enumerate(players):
+            places, seats = np.nonzero(entrants == entrant)
+            own, which = np.unique(places, return_inverse=True)
+            arenas = [
+                self._staged if play_on_stage else self.arena(place) for place in own.tolist()
+            ]
+            occupants = (
+                player.join_hall(arenas) if player else [waiting.waiting_occupant()] * len(own)
+            )
+            for field, column in zip(Occupant._fields, np.array(occupants).T, strict=False):
+                self.arenas["seats"][field][places, seats] = column[which]
+            if player and player.bot.batch:
+                self._batch_players[entrant] = player
+
+    def arena(self, place: int) -> Arena:
+        """For plain Python."""
+        return overlay(Arena, self.arenas[place : place + 1])
+
+    def put_on_stage(self, place: int) -> None:
+        """So that it is the game that a fault or a hang is named by."""
+        waiting.put_on_stage(self._stage, self.arenas, place)
+
+    def answer_batches(self) -> bool:
+        """Asks each batch bot about all the games that wait for it. False if there were none."""
+        has_asked = False
+        for entrant, player in self._batch_players.items():
+            places, inputs = self._waiting_for(entrant)
+            if len(places):
+                try:
+                    waiting.answer_all(self.arenas, places, self._ask(player, places, inputs))
+                except (Exception, SystemExit) as error:
+                    self.put_on_stage(self._place_of_fault(entrant, error))
+                    player.batch_error = error
+                    raise
+                has_asked = True
+        return has_asked
+
+    def _waiting_for(self, entrant: int) -> tuple[Vector, Inputs]:
+        places, inputs = np.empty(len(self.arenas), np.int64), new_inputs(len(self.arenas))
+        rows = waiting.gather(self.arenas, entrant, places, inputs)
+        return places[:rows], Inputs(inputs.observations[:rows], inputs.masks[:rows])
+
+    def _ask(self, player: Player, places: Vector, inputs: Inputs) -> Vector:
+        self.put_on_stage(places[0])
+        state = self._staged.state
+        stream = self._staged.seats[state.seat].stream[0]
+        return player.cards_for(Batch(*inputs), key_of_call(stream, state.hand_number, state.plays))
+
+    def _place_of_fault(self, entrant: int, error: BaseException) -> int:
+        """Halves the batch for as long as a half fails in the same way."""
+        places, inputs = self._waiting_for(entrant)  # the bot may have changed the first ones
+
+        def fails(rows: np.ndarray) -> bool:
+            try:
+                with contextlib.redirect_stdout(io.StringIO()):
+                    part = Inputs(inputs.observations[rows], inputs.masks[rows])
+                    self._ask(self._batch_players[entrant], places[rows], part)
+            except (Exception, SystemExit) as again:
+                return type(again) is type(error)
+            return False
+
+        rows = np.arange(len(places))
+        while len(rows) > 1:
+            if (half := next(filter(fails, np.array_split(rows, 2)), None)) is None:
+                break
+            rows = half
+        return int(places[rows[0]])

@@ -1,0 +1,180 @@
+"""The look that all figures share: narrow enough for a phone, and never by colour alone."""
+
+import contextlib
+import io
+import textwrap
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
+
+from omi_sim.render import layout
+
+WIDTH_INCHES = 4.6
+# Okabe and Ito's palette, which colour-blind readers can tell apart. On a page, a colour has one
+# meaning: so the first three are for nothing else.
+BLUE = "#0072B2"  # what was measured, under the rules as given
+ORANGE = "#D55E00"  # the same at equal length
+GREY = "#555555"  # what it is compared with: the base, par or no change
+OTHER_COLOURS = ("#009E73", "#CC79A7", "#999933", "#000000", "#882255", "#E69F00", "#332288")
+TOLERANCE_BAND = "#dddddd"
+DASHES = ("solid", "dashed", "dotted", "dashdot", (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (7, 2)))
+_LONGEST_LABEL = 30
+_STYLE: Any = {
+    "font.size": 9,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.use_mathtext": False,
+    "legend.frameon": False,
+    "text.parse_math": False,  # labels are users' text: `$a_{` is no formula
+    "text.usetex": False,
+    "svg.fonttype": "none",  # the browser draws the text, so every script shows
+    "svg.hashsalt": "omi-sim",
+}
+
+
+class Chart(Figure):
+    """A matplotlib figure that knows its title and its `data`, and shows in a notebook."""
+
+    title: str
+    data: pd.DataFrame
+
+    def to_svg(self) -> str:
+        """An <svg> element. The same data give the same text."""
+        drawing = io.StringIO()
+        with styled():
+            self.savefig(
+                drawing, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+            )
+        return "<svg" + drawing.getvalue().partition("<svg")[2]
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
+
+
+@contextlib.contextmanager
+def styled() -> Iterator[None]:
+    """Wraps all drawing. The user's own matplotlib settings stay as they are."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def blank_chart(title: str, rows: Iterable[object], size: tuple[float, float]) -> Chart:
+    """`rows` are its data, as dataclasses or dicts. Sizes are in inches."""
+    chart = Chart(size, layout="constrained")
+    chart.title = title
+    chart.data = pd.DataFrame([row if isinstance(row, dict) else vars(row) for row in rows])
+    return chart
+
+
+def new_chart(
+    title: str, rows: Iterable[object], height: float, width: float = WIDTH_INCHES
+) -> tuple[Chart, Axes]:
+    """A chart and its axes."""
+    chart = blank_chart(title, rows, (width, height))
+    return chart, chart.add_subplot()
+
+
+def shortened(label: str, most: int = _LONGEST_LABEL) -> str:
+    """Cut in the middle, since labels tend to differ at their ends."""
+    return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-most // 2 :]}"
+
+
+def row_chart(
+    title: str, rows: Iterable[object], labels: Sequence[str], row_height: float = 0.26
+) -> tuple[Chart, Axes]:
+    """A chart with a row for each label, the first at the top, at y = 0, 1, …"""
+    chart, axes = new_chart(title, rows, 0.9 + row_height * len(labels))
+    axes.set_yticks(range(len(labels)), ["\n".join(map(shortened, x.split("\n"))) for x in labels])
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x", color="#e6e6e6")
+    axes.set_axisbelow(True)
+    return chart, axes
+
+
+def as_percent(axis: Axis) -> None:
+    """Labels an axis of fractions in percent."""
+    axis.set_major_formatter(PercentFormatter(1.0))
+
+
+def draw_intervals(
+    axes: Axes,
+    places: ArrayLike,
+    estimates: Iterable[Sequence[float | None]],
+    matched: bool = False,
+) -> Artist:
+    """A marker with a level line for each (value, low, high). None is left out."""
+    value, low, high = np.array(list(estimates), float).reshape(-1, 3).T
+    colour, marker, fill = (ORANGE, "s", "white") if matched else (BLUE, "o", BLUE)
+    axes.hlines(places, low, high, color=colour, linewidth=1.6)
+    return axes.plot(value, places, marker, color=colour, markerfacecolor=fill, markersize=4.5)[0]
+
+
+def legend_above(
+    chart: Chart, handles: Sequence[Artist], labels: Sequence[str], columns: int = 2
+) -> None:
+    """Takes the labels as given, since matplotlib would drop one that starts with `_`."""
+    legend = chart.legend(handles, ["x"] * len(labels), loc="outside upper center", ncols=columns)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(textwrap.fill(label, 60 // columns))
+
+
+def against_zero_chart(
+    title: str, unit: str, rows: Sequence[object], ends: Mapping[str, Sequence[float | None]]
+) -> Chart:
+    with styled():
+        chart, axes = row_chart(title, rows, list(ends))
+        axes.axvline(0, color=GREY, linewidth=1)
+        draw_intervals(axes, range(len(rows)), ends.values())
+        axes.set_xlabel(unit)
+        return chart
+
+
+_HEIGHT = 0.85  # of the tallest bar, as a share of its row
+
+
+class Ridge(NamedTuple):
+    """One histogram, with how often each value occurred."""
+
+    label: str
+    counts: dict[int, int]
+    colour: str = BLUE
+
+    @property
+    def mean(self) -> float:
+        """NaN if it is empty."""
+        total = sum(self.counts.values())
+        return sum(value * count for value, count in self.counts.items()) / (total or np.nan)
+
+
+def ridge_chart(title: str, unit: str, ridges: Sequence[Ridge]) -> Chart:
+    """With each mean marked."""
+    edges, bars = layout.binned([ridge.counts for ridge in ridges], most_bars=24)
+    shares = np.array(bars) / np.maximum(np.sum(bars, axis=1, keepdims=True), 1)
+    drawn = (
+        {"of": ridge.label.replace("\n", " "), "from": low, "to": high, "share": share}
+        for ridge, own in zip(ridges, shares, strict=True)
+        for low, high, share in zip(edges, edges[1:], own, strict=False)
+    )
+    chart, axes = row_chart(title, drawn, [ridge.label for ridge in ridges], 0.42)
+    for place, ridge in enumerate(ridges):
+        floor = place + _HEIGHT / 2
+        tops = floor - _HEIGHT * shares[place] / (shares.max() or 1)
+        axes.stairs(tops, edges, baseline=floor, fill=True, color=ridge.colour, alpha=0.6)
+        axes.vlines(ridge.mean, floor - _HEIGHT, floor, color="black", linewidth=1.2)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.set_xlabel(f"{unit} (line: the mean)")
+    return chart

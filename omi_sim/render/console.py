@@ -1,0 +1,47 @@
+"""Writes to the console, and quotes the commands that users are meant to paste."""
+
+import contextlib
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import TextIO
+
+from omi_sim.plugins.origins import short_path
+from omi_sim.render.layout import BAR_HEIGHTS
+
+_STAND_INS = str.maketrans(BAR_HEIGHTS + "♣♦♥♠", " _.:-=+*#" + "CDHS")
+
+
+def printable(text: str, stream: TextIO) -> str:
+    """The text in the stream's encoding: ASCII for our symbols, escapes for other characters."""
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    try:
+        text.encode(encoding)
+    except UnicodeEncodeError:
+        plain = text.translate(_STAND_INS)
+        return plain.encode(encoding, "backslashreplace").decode(encoding)
+    return text
+
+
+def say(text: str) -> None:
+    """Prints results."""
+    print(printable(text, sys.stdout), flush=True)
+
+
+def note(text: str) -> None:
+    """Prints progress, a warning or an error. A run goes on even if nobody is reading these."""
+    with contextlib.suppress(OSError):
+        print(printable(text, sys.stderr), file=sys.stderr, flush=True)
+
+
+def quoted(*words: object) -> str:
+    """For this system's shell."""
+    texts = [short_path(word) if isinstance(word, Path) else str(word) for word in words]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+
+
+def command_line(*words: object) -> str:
+    """An omi-sim command."""
+    return quoted("omi-sim", *words)

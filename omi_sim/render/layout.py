@@ -1,0 +1,180 @@
+"""Plain-text building blocks. Labels pass through as they are: there is no markup here."""
+
+import itertools
+import math
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from rich.cells import cell_len
+
+from omi_sim.cards import card_text, each, rank_of, suit_of
+from omi_sim.game.rules import SWITCHES, Rules, settings_text
+from omi_sim.metrics.definition import Wording
+
+WIDTH = 96
+UNDEFINED = "n/a"
+BAR_HEIGHTS = " ▁▂▃▄▅▆▇█"
+_MOST_BARS = 24
+_PROSE_WIDTH = 54
+
+
+@dataclass
+class TextTable:
+    """Cells of text, for the terminal or the page. A cell may have several lines.
+
+    `align` has < or > for each column, PROSE for one whose text wraps, or PICTURE for one that only
+    the terminal needs. Its last character repeats. A row that is one string heads those below it.
+    """
+
+    PICTURE: ClassVar[str] = "#"
+    PROSE: ClassVar[str] = "~"
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str] | str]
+    align: str
+    notes: Sequence[str] = ()
+    name_columns: int = 1  # the first ones, which stay in sight when a page scrolls sideways
+    on_page: "TextTable | None" = None  # a fuller form, which is too wide for a terminal
+
+    @property
+    def sides(self) -> str:
+        """`align`, for every column."""
+        return self.align.ljust(len(self.header), self.align[-1])
+
+    def _lines_of(self, row: Sequence[str] | str) -> Iterable[Sequence[str] | str]:
+        if isinstance(row, str):
+            return [row]
+        cells = (
+            [part for line in cell.split("\n") for part in textwrap.wrap(line, _PROSE_WIDTH)]
+            if side == self.PROSE
+            else cell.split("\n")
+            for cell, side in zip(row, self.sides, strict=True)
+        )
+        return itertools.zip_longest(*cells, fillvalue="")
+
+    def __str__(self) -> str:
+        lines = [line for row in (self.header, *self.rows) for line in self._lines_of(row)]
+        columns = zip(*(line for line in lines if not isinstance(line, str)), strict=True)
+        widths = [max(map(cell_len, column)) for column in columns]
+
+        def pad(cell: str, width: int, side: str) -> str:
+            room = " " * (width - cell_len(cell))
+            return room + cell if side == ">" else cell + room
+
+        body = [
+            line if isinstance(line, str) else "  " + "  ".join(map(pad, line, widths, self.sides))
+            for line in lines
+        ]
+        return "\n".join(
+            [*filter(None, [self.title]), *map(str.rstrip, body), *map(paragraph, self.notes)]
+        )
+
+
+class Code(str):
+    """Lines that are shown as they are, and not wrapped."""
+
+    __slots__ = ()
+
+
+Section = TextTable | str
+
+
+def listed(items: Iterable[str], most: int | None = None) -> str:
+    """Such as "a, b and c", or with more than `most`, "a, b and 7 more"."""
+    names = list(items)
+    if most and len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def paragraph(text: str) -> str:
+    """Text wrapped between words."""
+    return textwrap.fill(
+        text,
+        min(WIDTH, shutil.get_terminal_size((WIDTH + 1, 0)).columns - 1),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def number(value: float | None, places: int = 1, sign: str = "") -> str:
+    """A figure, or UNDEFINED. `sign` is "+" to show it always."""
+    return UNDEFINED if value is None else f"{value:{sign}z,.{places}f}"
+
+
+def percent(share: float | None, places: int = 2) -> str:
+    """A fraction as a percentage."""
+    return UNDEFINED if share is None else f"{100 * share:z.{places}f}%"
+
+
+def amount(wording: Wording, value: float | None, places: int = 2) -> str:
+    """A metric's value, as a percentage if it is one."""
+    return percent(value, places) if wording.percent else number(value, 2)
+
+
+def span(
+    low: float | None, high: float | None, scale: float = 1, places: int = 2, sign: str = ""
+) -> str:
+    """An interval, rounded outwards so that it never looks narrower than it is."""
+    if low is None or high is None:
+        return UNDEFINED
+    unit = 10**places
+    ends = math.floor(round(low * scale * unit, 6)), math.ceil(round(high * scale * unit, 6))
+    return " to ".join(number(end / unit, places, sign) for end in ends)
+
+
+def level(confidence: float) -> str:
+    """Such as 95%."""
+    return f"{100 * confidence:.10g}%"
+
+
+def rules_line(rules: Rules) -> str:
+    """Every switch of the rulebook, and the house rules in force."""
+    rulebook = {key: getattr(rules, key) for key, switch in SWITCHES.items() if not switch["house"]}
+    return "Rules: " + settings_text(rulebook | rules.differences(), between=" ")
+
+
+def binned(
+    histograms: Sequence[dict[int, int]], most_bars: int
+) -> tuple[list[float], list[list[int]]]:
+    """Common edges, and each histogram's counts between them."""
+    values = sorted({value for histogram in histograms for value in histogram}) or [0]
+    low, high = values[0], values[-1]
+    # Bars hold whole steps of the values' lattice, or some would stand taller by accident.
+    step = math.gcd(*(value - low for value in values)) or 1
+    width = step * math.ceil(((high - low) // step + 1) / most_bars)
+    bars = [[0] * ((high - low) // width + 1) for _ in histograms]
+    for own, histogram in zip(bars, histograms, strict=True):
+        for value, count in histogram.items():
+            own[(value - low) // width] += count
+    return [low - step / 2 + width * bar for bar in range((high - low) // width + 2)], bars
+
+
+def small_histograms(histograms: Sequence[dict[int, int]]) -> tuple[str, list[str]]:
+    """A line of bars for each histogram, on one scale, and the range that they cover."""
+    values = [value for histogram in histograms for value in histogram]
+    if not values:
+        return "", [""] * len(histograms)
+    lines = []
+    for bars in binned(histograms, _MOST_BARS)[1]:
+        heights = (round(bar / max(*bars, 1) * (len(BAR_HEIGHTS) - 1)) for bar in bars)
+        lines.append("|" + "".join(BAR_HEIGHTS[height] for height in heights) + "|")
+    return f"{min(values):,} to {max(values):,}", lines
+
+
+def sorted_cards(cards: int) -> list[int]:
+    """By suit, each from high to low, as a player holds them."""
+    return sorted(each(cards), key=lambda card: (suit_of(card), -rank_of(card)))
+
+
+def hand_text(cards: int) -> str:
+    """In that order."""
+    return " ".join(map(card_text, sorted_cards(cards)))
+
+
+def glossary_table(title: str, heading: str, meanings: dict[str, str]) -> TextTable:
+    return TextTable(title, [heading, ""], list(meanings.items()), "<" + TextTable.PROSE)

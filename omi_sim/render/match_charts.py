@@ -1,0 +1,131 @@
+"""The charts of one match."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from omi_sim.render import canvas, layout
+from omi_sim.render.canvas import (
+    BLUE,
+    GREY,
+    OTHER_COLOURS,
+    Chart,
+    Ridge,
+    ridge_chart,
+)
+from omi_sim.render.match_tables import Bar, HeadToHead, SeatWins, Standing, TournamentTables
+from omi_sim.render.match_text import MEASURE_TITLES, source_labels
+
+MOST_BOTS_DRAWN = 40
+_MOST_CELLS_NUMBERED = 8
+_HATCHES = ("", "////", "xxxx", "....", "||||")
+
+
+def _against_par(
+    title: str, labels: Sequence[str], rows: Sequence[Standing | SeatWins], par: float
+) -> Chart:
+    chart, axes = canvas.row_chart(title, rows, labels)
+    estimates = [(row.win_rate, row.win_rate_low, row.win_rate_high) for row in rows]
+    axes.axvline(par, color=GREY, linestyle="dashed", linewidth=1)
+    canvas.draw_intervals(axes, range(len(rows)), estimates)
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    canvas.as_percent(axes.xaxis)
+    axes.set_xlabel(f"win rate (dashed: par, {par:.1%})")
+    return chart
+
+
+def _ridges(title: str, measure: str, bots: Sequence[str], histograms: Sequence[Bar]) -> Chart:
+    counts: dict[str | None, dict[int, int]] = {bot: {} for bot in bots}
+    for bar in histograms:
+        if bar.measure == measure and bar.bot in counts:
+            counts[bar.bot][bar.value] = bar.count
+    return ridge_chart(title, "points", [Ridge(bot, counts[bot]) for bot in bots])
+
+
+def _point_sources(title: str, standings: Sequence[Standing]) -> Chart:
+    chart, axes = canvas.row_chart(title, standings, [row.bot for row in standings])
+    labels, bars = source_labels(standings), []
+    gained, lost = np.zeros((2, len(standings)))
+    for source, colour, hatch in zip(labels, OTHER_COLOURS, _HATCHES, strict=False):
+        points = np.array([row.points_from(source) or 0.0 for row in standings])
+        left = np.where(points < 0, lost, gained)
+        drawn = axes.barh(
+            range(len(points)), points, 0.7, left, color=colour, hatch=hatch, ec="white", lw=0
+        )
+        bars.append(drawn[0])
+        gained, lost = gained + np.maximum(points, 0), lost + np.minimum(points, 0)
+    canvas.legend_above(chart, bars, list(labels.values()), columns=len(labels))
+    axes.use_sticky_edges = False
+    axes.set_xlabel("points per hand")
+    return chart
+
+
+def _head_to_head(of_whom: str, bots: Sequence[str], meetings: Sequence[HeadToHead]) -> Chart:
+    size, place = len(bots), {bot: index for index, bot in enumerate(bots)}
+    rates = np.full((size, size), np.nan)
+    drawn = [row for row in meetings if row.bot in place and row.opponent in place]
+    for row in drawn:
+        rates[place[row.bot], place[row.opponent]] = row.ahead_rate
+    title = (
+        f"Head to head{of_whom}: how often the row's bot ends with more points than the column's"
+    )
+    side = max(2.2, 0.2 * size)
+    chart, axes = canvas.new_chart(title, drawn, side + 0.9, max(canvas.WIDTH_INCHES, side + 2))
+    ticks = np.arange(size)
+    cells = axes.pcolormesh(ticks, ticks, rates, cmap="PuOr", vmin=0, vmax=1, shading="nearest")
+    axes.set_xticks(ticks, ticks + 1, fontsize=9 if size < 20 else 7.5)
+    axes.set_yticks(ticks, [f"{canvas.shortened(bot, 18)} ({n})" for n, bot in enumerate(bots, 1)])
+    axes.invert_yaxis()
+    for row_index, column in np.argwhere(np.isfinite(rates) & (size <= _MOST_CELLS_NUMBERED)):
+        rate = rates[row_index, column]
+        colour = "white" if abs(rate - 0.5) > 0.3 else "black"
+        axes.text(column, row_index, f"{rate:.0%}", ha="center", va="center", color=colour)
+    scale = chart.colorbar(cells, location="bottom", shrink=0.7, aspect=30)
+    scale.solids.set(rasterized=False, edgecolor="face")  # type: ignore[union-attr]
+    canvas.as_percent(scale.ax.xaxis)
+    return chart
+
+
+def _game_length(histograms: Sequence[Bar]) -> Chart:
+    lengths = [bar for bar in histograms if bar.measure == "hands_per_game"]
+    counts = {bar.value: bar.count for bar in lengths}
+    edges, (bars,) = layout.binned([counts], most_bars=40)
+    chart, axes = canvas.new_chart("Game length", lengths, 2.0)
+    axes.bar(edges[:-1], np.array(bars) / sum(bars), 0.9 * np.diff(edges), align="edge", color=BLUE)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    canvas.as_percent(axes.yaxis)
+    axes.set(xlabel="hands", ylabel="games")
+    return chart
+
+
+def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Chart]:
+    """By name. Of very many entrants, the best are shown."""
+    standings = rows.standings[:MOST_BOTS_DRAWN]
+    bots, par = [row.bot for row in standings], standings[0].par
+    with_intervals = f"with {layout.level(confidence)} intervals"
+    of_whom = f" of the top {len(bots)}" * (len(bots) < len(rows.standings))
+    roles = {0: ", dealer", 1: ", leader"}
+    seats = [f"seat {seat}{roles.get(seat, '')}" for seat in range(len(rows.seats))]
+
+    def ridges(measure: str) -> Chart:
+        return _ridges(MEASURE_TITLES[measure] + of_whom, measure, bots, rows.histograms)
+
+    with canvas.styled():
+        return {
+            "win_rates": _against_par(
+                f"Win rates{of_whom}, {with_intervals}", bots, standings, par
+            ),
+            "point_sources": _point_sources(f"Sources of the points{of_whom}", standings),
+            "hand_points": ridges("points_per_hand"),
+            "final_scores": ridges("final_score"),
+            **(
+                {"head_to_head": _head_to_head(of_whom, bots, rows.head_to_head)}
+                if len(bots) > 1
+                else {}
+            ),
+            "seats": _against_par(
+                f"Wins by seat from the first dealer, {with_intervals}", seats, rows.seats, par
+            ),
+            "game_length": _game_length(rows.histograms),
+        }

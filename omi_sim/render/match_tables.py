@@ -1,0 +1,244 @@
+"""The rows that describe one match."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from omi_sim.game.rules import SOURCES
+from omi_sim.metrics.definition import Metric, own_metric, tally_of
+from omi_sim.render.tables import Table
+from omi_sim.runs.plan import Match, Plan
+from omi_sim.runs.progress import Progress
+from omi_sim.runs.tallies.measures import SEAT_WINS
+from omi_sim.runs.tallies.sums import Sums
+from omi_sim.stats import intervals, rankings
+from omi_sim.stats.distributions import Histogram, Summary, summarise
+from omi_sim.stats.intervals import Estimate, Ratio, estimate
+from omi_sim.stats.matches import MatchSums, match_sums
+from omi_sim.stats.ratings import elo_ratings
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An entrant's own figures."""
+
+    bot: str
+    seats: int
+    wins: int
+    win_rate: float | None
+    win_rate_low: float | None
+    win_rate_high: float | None
+    par: float
+    hands: int
+    points_per_hand: float | None
+    points_per_hand_low: float | None
+    points_per_hand_high: float | None
+    trick_points_per_hand: float | None
+    ace_points_per_hand: float | None
+    bonus_points_per_hand: float | None
+    penalty_points_per_hand: float | None
+    # Keyword-only fields are columns that came later, which go after any of a subclass.
+    games: int = field(kw_only=True)
+    house_points_per_hand: float | None = field(kw_only=True)
+
+    def points_from(self, source: str) -> float | None:
+        """Its points per hand from one of SOURCES."""
+        points: float | None = getattr(self, f"{source}_points_per_hand")
+        return points
+
+
+@dataclass(frozen=True)
+class RatedStanding(Standing):
+    """With its place among the others."""
+
+    elo: float | None
+    elo_low: float | None
+    elo_high: float | None
+    ahead_of_next: bool | None
+
+
+@dataclass(frozen=True)
+class HeadToHead:
+    """One entrant's side of its meetings with another."""
+
+    bot: str
+    opponent: str
+    meetings: int
+    ahead_rate: float | None
+    ahead_rate_low: float | None
+    ahead_rate_high: float | None
+    seats: int
+    wins: int
+    opponent_seats: int
+    opponent_wins: int
+
+
+@dataclass(frozen=True)
+class SeatWins:
+    """Of a seat, counted clockwise from the first dealer."""
+
+    seat: int
+    games: int
+    wins: int
+    win_rate: float | None
+    win_rate_low: float | None
+    win_rate_high: float | None
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Which distribution a row is about."""
+
+    measure: str
+    bot: str | None
+
+
+@dataclass(frozen=True)
+class Distribution(Summary, Measured):
+    """A distribution's mean and quantiles."""
+
+
+@dataclass(frozen=True)
+class Bar(Measured):
+    """One value of a distribution, and how often it occurred."""
+
+    value: int
+    count: int
+
+
+def standing(
+    match: MatchSums, entrant: int, label: str, players: int, confidence: float
+) -> Standing:
+    """An entrant's own figures."""
+    sums = match.entrant(entrant)
+    by_source = {source: Ratio(sums, f"{source}_points", "hands") for source in SOURCES}
+    return Standing(
+        label,
+        sums.total("seats"),
+        sums.total("wins"),
+        *intervals.rate(match.win_rate(entrant), confidence),
+        1 / players,
+        sums.total("hands"),
+        *intervals.mean(Ratio(sums, "points", "hands"), confidence),
+        **{
+            f"{source}_points_per_hand": float(points.exact) if points.defined else None
+            for source, points in by_source.items()
+        },
+        games=match.games_of(entrant, players),
+    )
+
+
+def head_to_head(
+    match: MatchSums, labels: Sequence[str], order: list[int], confidence: float
+) -> list[HeadToHead]:
+    """Two rows for each pair that met, one from either side."""
+    rows = {}
+    for a, b, sums in match.pairs():
+        ahead = intervals.rate(Ratio(sums, "ahead", "half_meetings"), confidence)
+        mirrored = Estimate(*(1 - (x or 0.0) for x in (ahead.value, ahead.high, ahead.low)))
+        rows[a, b] = _meetings(labels[a], labels[b], sums, "ab", ahead)
+        rows[b, a] = _meetings(labels[b], labels[a], sums, "ba", mirrored)
+    return [rows[a, b] for a in order for b in order if (a, b) in rows]
+
+
+def _meetings(bot: str, opponent: str, sums: Sums, sides: str, ahead: Estimate) -> HeadToHead:
+    counts = (sums.total(f"{name}_{side}") for side in sides for name in ("seats", "wins"))
+    return HeadToHead(bot, opponent, sums.total("half_meetings") // 2, *ahead, *counts)
+
+
+def wins_by_seat(match: MatchSums, players: int, confidence: float) -> Iterator[SeatWins]:
+    """A row for each seat."""
+    games = match.games
+    for seat, wins in enumerate(SEAT_WINS[:players]):
+        rate = intervals.rate(Ratio(games, wins, "games"), confidence)
+        yield SeatWins(seat, games.total("games"), games.total(wins), *rate)
+
+
+def _named_histograms(
+    match: MatchSums, labels: Sequence[str], order: list[int]
+) -> Iterator[tuple[str, str | None, Histogram]]:
+    for measure, name in (("points_per_hand", "hand_points"), ("final_score", "final_scores")):
+        by_entrant = match.histograms(name)
+        for entrant in order:
+            yield measure, labels[entrant], by_entrant[entrant]
+    yield "hands_per_game", None, match.histograms("lengths")[0]
+
+
+def distributions(
+    match: MatchSums, labels: Sequence[str], order: list[int]
+) -> tuple[list[Distribution], list[Bar]]:
+    """The summaries, and the full histograms."""
+    summaries, bars = [], []
+    for measure, bot, histogram in _named_histograms(match, labels, order):
+        summaries.append(Distribution(measure, bot, **vars(summarise(histogram))))
+        bars += [Bar(measure, bot, value, count) for value, count in zip(*histogram, strict=True)]
+    return summaries, bars
+
+
+def own_metrics(plan: Plan, progress: Progress, among: Sequence[Match] = ()) -> list[Metric]:
+    """The user's. Whether each is a rate goes by these matches, or else by all."""
+    matches = (among or plan.matches) if plan.metrics else ()
+    played = [match_sums(plan, progress, "main", match) for match in matches]
+    return [
+        own_metric(
+            label, not any(each.sums(tally_of(label))[0].total("no_share") for each in played)
+        )
+        for label in (metric.label for metric in plan.metrics)
+    ]
+
+
+@dataclass(frozen=True)
+class OwnFigure:
+    """A user's metric."""
+
+    metric: str
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+def own_figures(plan: Plan, progress: Progress, match: MatchSums) -> Table[OwnFigure]:
+    """A row for each of the user's metrics."""
+    rows = []
+    for metric in own_metrics(plan, progress):
+        ratio = Ratio.of(match.sums(metric.tally)[0], metric.measures)
+        rows.append(
+            OwnFigure(metric.name, *estimate(ratio, metric.is_rate, plan.options.confidence))
+        )
+    return Table(OwnFigure, rows)
+
+
+class TournamentTables(NamedTuple):
+    """By name."""
+
+    standings: Table[RatedStanding]
+    distributions: Table[Distribution]
+    histograms: Table[Bar]
+    head_to_head: Table[HeadToHead]
+    seats: Table[SeatWins]
+
+
+def tournament_tables(plan: Plan, match: MatchSums) -> TournamentTables:
+    """Of the plan's only match."""
+    line_up, confidence = plan.line_ups[0], plan.options.confidence
+    labels, order = plan.labels(line_up), rankings.ranking(match, line_up.against)
+    rivals = order[:-1] if line_up.against else order
+    ahead = {a: rankings.is_ahead(match, a, b, confidence) for a, b in itertools.pairwise(rivals)}
+    ratings = elo_ratings(match, confidence)
+
+    def rated(entrant: int) -> RatedStanding:
+        own = standing(match, entrant, labels[entrant], line_up.players, confidence)
+        elo, low, high = ratings[entrant]
+        return RatedStanding(
+            **vars(own), elo=elo, elo_low=low, elo_high=high, ahead_of_next=ahead.get(entrant)
+        )
+
+    summaries, bars = distributions(match, labels, order)
+    return TournamentTables(
+        Table(RatedStanding, map(rated, order)),
+        Table(Distribution, summaries),
+        Table(Bar, bars),
+        Table(HeadToHead, head_to_head(match, labels, order, confidence)),
+        Table(SeatWins, wins_by_seat(match, line_up.players, confidence)),
+    )

@@ -1,0 +1,196 @@
+"""The tables of one match, for the terminal."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from omi_sim.game.rules import SOURCES
+from omi_sim.metrics.standard import POINTS_PER_HAND, WIN_RATE
+from omi_sim.render import layout
+from omi_sim.render.layout import TextTable, glossary_table, number, percent, span
+from omi_sim.render.match_tables import (
+    Bar,
+    Distribution,
+    HeadToHead,
+    Measured,
+    OwnFigure,
+    RatedStanding,
+    SeatWins,
+    Standing,
+)
+
+_PLURALS = {"trick": "tricks", "ace": "aces"}
+_MOST_IN_A_GRID = 12
+_MOST_IN_A_PAGES_GRID = 64
+_SHOWN_QUANTILES = {"q05": "5%", "q25": "25%", "median": "50%", "q75": "75%", "q95": "95%"}
+MEASURE_TITLES = {
+    "points_per_hand": "Points in a hand",
+    "final_score": "Final scores",
+    "hands_per_game": "Hands in a game",
+}
+
+
+def _versus_par(row: Standing) -> str:
+    if row.win_rate_low is None or row.win_rate_high is None:
+        return layout.UNDEFINED
+    if row.win_rate_low > row.par:
+        return "above"
+    return "below" if row.win_rate_high < row.par else "unclear"
+
+
+def seats_held(row: Standing) -> str:
+    """Such as "2 seats". It is a mean where the seats do not divide evenly."""
+    each = row.seats / row.games
+    return f"{each:g} seats" if each.is_integer() else f"{each:.2f} seats on average"
+
+
+def on_several_seats(rows: Sequence[Standing], where: str = "") -> list[str]:
+    """A remark on bots that held several seats, whose win rate is not their share of the games."""
+    several = [
+        f"{row.bot} held {seats_held(row)} and won {percent(row.wins / row.games)} of its games"
+        for row in rows
+        if row.seats > row.games
+    ]
+    return [f"A win rate is for each seat: {'; '.join(several)}{where}."] * bool(several)
+
+
+def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
+    """Win rates against par, ratings, and which neighbours are really apart."""
+    header = [
+        "#",
+        "bot",
+        "win rate",
+        f"{layout.level(confidence)} interval",
+        "vs par",
+        "Elo",
+        "+/-",
+        "vs next",
+        "seats",
+    ]
+    lines = [
+        [
+            str(place),
+            row.bot,
+            percent(row.win_rate),
+            span(row.win_rate_low, row.win_rate_high, 100),
+            _versus_par(row),
+            number(row.elo, 0, "+"),
+            number(None if row.elo is None or row.elo_low is None else row.elo - row.elo_low),
+            {True: "ahead", False: "unclear", None: ""}[row.ahead_of_next],
+            f"{row.seats:,}",
+        ]
+        for place, row in enumerate(rows, 1)
+    ]
+    title = f"Standings (par is {percent(rows[0].par, 1)})"
+    return TextTable(title, header, lines, "><>", name_columns=2)
+
+
+def source_labels(rows: Sequence[Standing]) -> dict[str, str]:
+    """By source. `house` is shown only where it has paid something."""
+    has_house = any(row.house_points_per_hand for row in rows)
+    return {name: _PLURALS.get(name, name) for name in SOURCES if has_house or name != "house"}
+
+
+def point_sources(rows: Sequence[Standing], where: str = "") -> TextTable:
+    """Points per hand, and where they come from."""
+    labels = source_labels(rows)
+    lines = [
+        [row.bot, *(number(x, 2) for x in (row.points_per_hand, *map(row.points_from, labels)))]
+        for row in rows
+    ]
+    header = ["bot", "total", *labels.values()]
+    return TextTable(f"Points per hand{where}, by source", header, lines, "<>")
+
+
+def own_metrics(rows: Sequence[OwnFigure], confidence: float) -> list[TextTable]:
+    """The user's metrics, if there are any."""
+    lines = [[row.metric, number(row.value, 4), span(row.low, row.high, places=4)] for row in rows]
+    header = ["metric", "value", f"{layout.level(confidence)} interval"]
+    return [TextTable("Your metrics", header, lines, "<>")] * bool(rows)
+
+
+def distribution(
+    measure: str,
+    summaries: Sequence[Distribution],
+    histograms: Sequence[Bar],
+    name_of: Callable[[Measured], list[str]],
+    header: list[str],
+) -> TextTable:
+    """One measure's summaries, each with a small histogram. `name_of` gives a row's first cells."""
+    counts: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
+    for bar in histograms:
+        if bar.measure == measure:
+            counts[tuple(name_of(bar))][bar.value] = bar.count
+    rows = [row for row in summaries if row.measure == measure]
+    covered, bars = layout.small_histograms([counts[tuple(name_of(row))] for row in rows])
+    lines = [
+        [
+            *name_of(row),
+            number(row.mean, 2 if measure == "hands_per_game" else 1),
+            number(row.deviation),
+            *(number(getattr(row, name), 0) for name in _SHOWN_QUANTILES),
+            picture,
+        ]
+        for row, picture in zip(rows, bars, strict=True)
+    ]
+    align = "<" * len(header) + ">" * (2 + len(_SHOWN_QUANTILES)) + TextTable.PICTURE
+    full_header = [*header, "mean", "dev", *_SHOWN_QUANTILES.values(), covered]
+    return TextTable(MEASURE_TITLES[measure], full_header, lines, align, name_columns=len(header))
+
+
+def distributions(summaries: Sequence[Distribution], histograms: Sequence[Bar]) -> list[TextTable]:
+    """All three measures."""
+    return [
+        distribution(measure, summaries, histograms, lambda row: [row.bot or "all games"], [""])
+        for measure in MEASURE_TITLES
+    ]
+
+
+def head_to_head(rows: Sequence[HeadToHead], labels: list[str]) -> TextTable:
+    """A grid of who ends ahead of whom, among the best of `labels`."""
+    rates = {(row.bot, row.opponent): percent(row.ahead_rate, 1) for row in rows}
+
+    def grid(most: int, heading: Callable[[int, str], str]) -> TextTable:
+        shown = list(enumerate(labels[:most], 1))
+        lines = [
+            [str(place), bot, *(rates.get((bot, opponent), "-") for _, opponent in shown)]
+            for place, bot in shown
+        ]
+        header = ["#", "bot", *(heading(*each) for each in shown)]
+        title = "Head to head: how often each ends a game with more points than the other"
+        if len(shown) < len(labels):
+            title += f" (the top {len(shown)}; head_to_head.csv has all)"
+        return TextTable(title, header, lines, "><>", name_columns=2)
+
+    on_page = grid(_MOST_IN_A_PAGES_GRID, lambda place, bot: f"vs {place}\n{bot}")
+    return dataclasses.replace(
+        grid(_MOST_IN_A_GRID, lambda place, _: f"vs {place}"), on_page=on_page
+    )
+
+
+def wins_by_seat(rows: Sequence[SeatWins], confidence: float) -> TextTable:
+    """Win rates by seat."""
+    roles = {0: "deals first", 1: "leads first"}
+    lines = [
+        [
+            str(row.seat),
+            percent(row.win_rate),
+            span(row.win_rate_low, row.win_rate_high, 100),
+            roles.get(row.seat, ""),
+        ]
+        for row in rows
+    ]
+    header = ["seat", "win rate", f"{layout.level(confidence)} interval", ""]
+    return TextTable("Wins by seat, counted from the first dealer", header, lines, ">>><")
+
+
+_OF_TOURNAMENTS = {
+    WIN_RATE.wording.label: WIN_RATE.wording.meaning,
+    POINTS_PER_HAND.wording.label: POINTS_PER_HAND.wording.meaning,
+    "Elo": "400 more means ten times the chance to win at one table. It holds for this field only",
+}
+
+
+def tournament_words() -> list[TextTable]:
+    """Its metrics."""
+    return [glossary_table("What each metric means", "metric", _OF_TOURNAMENTS)]

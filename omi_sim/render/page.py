@@ -1,0 +1,184 @@
+"""The page's style sheet. Every rule is under .omi, so that the same HTML can sit in a notebook."""
+
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote
+
+from omi_sim.render.layout import Code, Section, TextTable
+from omi_sim.render.tables import csv_bytes
+
+if TYPE_CHECKING:
+    from omi_sim.render.canvas import Chart
+
+
+STYLE = """
+.omi { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 66rem;
+  margin: 0 auto; padding: 0.5rem 0.8rem 2rem; overflow-wrap: anywhere; }
+.omi h1 { font-size: 1.5rem; line-height: 1.2; }
+.omi h2 { font-size: 1.2rem; margin-top: 2rem; border-bottom: 1px solid #ddd; }
+.omi p { max-width: 46rem; }
+.omi .note, .omi .data, .omi nav ul ul { font-size: 0.85rem; }
+.omi .note { color: #444; }
+.omi .warning { border-left: 4px solid #1a1a1a; padding-left: 0.8rem; }
+.omi nav ul { margin: 0; padding-left: 1.2rem; list-style: none; }
+.omi nav summary { margin-left: -1rem; }
+.omi .charts { display: grid; gap: 1.5rem 2rem; align-items: start;
+  grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); }
+.omi figure { margin: 0; min-width: 0; }
+.omi figure.wide { grid-column: 1 / -1; }
+.omi figcaption, .omi h3 { font-size: 1rem; font-weight: 600; margin: 0.3rem 0; }
+.omi h3 { margin-top: 1.5rem; }
+.omi .data { font-weight: 400; white-space: nowrap; }
+.omi svg { width: 100%; max-width: 32rem; height: auto; }
+.omi .wide svg { max-width: 56rem; }
+.omi .scroll { overflow-x: auto; }
+.omi .scroll.long { max-height: 85vh; }
+.omi table { border-collapse: separate; border-spacing: 0; font-size: 0.9rem;
+  font-variant-numeric: tabular-nums; }
+.omi th, .omi td { padding: 0.15rem 0.5rem; white-space: pre; text-align: left;
+  vertical-align: top; background: #fff; }
+.omi .right { text-align: right; }
+.omi .prose { white-space: pre-wrap; }
+.omi tbody tr:nth-child(even) > * { background: #f4f4f4; }
+.omi thead th { position: sticky; top: 0; z-index: 1; vertical-align: bottom;
+  border-bottom: 1px solid #888; }
+.omi .name { position: sticky; left: 0; border-right: 1px solid #ddd; }
+.omi thead .name { z-index: 2; }
+.omi tbody .name { font-weight: 400; }
+.omi .name div, .omi thead div { width: max-content; max-width: min(24rem, 34vw);
+  white-space: pre-wrap; }
+.omi thead div { max-width: min(9rem, 30vw); }
+.omi thead .right div { margin-left: auto; }
+.omi .heading div { position: sticky; left: 0.5rem; width: max-content; max-width: 90vw;
+  white-space: pre-wrap; padding-top: 0.4rem; }
+.omi pre { background: #f4f4f4; padding: 0.6rem; white-space: pre-wrap; }
+"""
+
+_WIDE_INCHES = 5.5
+_MOST_ROWS_IN_SIGHT = 20  # a longer table scrolls under its header
+_CLASSES = {"<": "", ">": ' class="right"', TextTable.PROSE: ' class="prose"'}
+
+
+class Page(NamedTuple):
+    """What a page holds, in order."""
+
+    title: str
+    answer: Sequence[Section]
+    warnings: Sequence[str]
+    charts: "dict[str, Chart]"
+    sections: Sequence[Section]
+    meanings: Sequence[Section]
+    closing: Sequence[str]
+    command: str
+
+
+class _Block(NamedTuple):
+    """Some HTML. With a title, it has a place in the contents."""
+
+    html: str
+    title: str = ""
+
+
+def _paragraphs(texts: Iterable[str], attributes: str = "") -> str:
+    return "".join(f"<p{attributes}>{escape(text)}</p>\n" for text in texts)
+
+
+def _row(table: TextTable, cells: Sequence[str] | str, is_header: bool = False) -> str:
+    names = table.name_columns
+    shown = [n for n, side in enumerate(table.sides) if n >= names and side != TextTable.PICTURE]
+    if isinstance(cells, str):
+        heading = f'<th class="heading" colspan="{len(shown) + 1}"><div>{escape(cells)}</div></th>'
+        return f"<tr>{heading}</tr>\n"
+    scope, cell = ("col", "<th{}><div>{}</div></th>") if is_header else ("row", "<td{}>{}</td>")
+    name = escape(" ".join(cells[:names]))
+    rest = "".join(cell.format(_CLASSES[table.sides[n]], escape(cells[n])) for n in shown)
+    return f'<tr><th class="name" scope="{scope}"><div>{name}</div></th>{rest}</tr>\n'
+
+
+def _section(section: Section) -> _Block:
+    if isinstance(section, Code):
+        return _Block(f"<pre>{escape(section)}</pre>\n")
+    if isinstance(section, str):
+        return _Block(_paragraphs([section]))
+    table = section.on_page or section
+    body = "".join(_row(table, cells) for cells in table.rows)
+    classes = "scroll" + " long" * (len(table.rows) > _MOST_ROWS_IN_SIGHT and bool(section.on_page))
+    return _Block(
+        f"<h3>{escape(table.title)}</h3>\n" * bool(table.title)
+        + f'<div class="{classes}"><table>\n<thead>{_row(table, table.header, True)}</thead>\n'
+        + f"<tbody>{body}</tbody></table></div>\n"
+        + _paragraphs(table.notes, ' class="note"'),
+        table.title,
+    )
+
+
+def _figure(name: str, chart: "Chart") -> _Block:
+    title, file = escape(chart.title), re.sub(r"\W+", "_", name)
+    drawing = chart.to_svg().replace("<svg", f'<svg role="img" aria-label="{title}"', 1)
+    address = "data:text/csv;charset=utf-8," + quote(csv_bytes(chart.data), safe=",")
+    link = f'<a class="data" download="{escape(file)}.csv" href="{address}">Data (CSV)</a>'
+    wide = ' class="wide"' if chart.get_figwidth() > _WIDE_INCHES else ""
+    caption = f"<figcaption>{title} {link}</figcaption>"
+    return _Block(f"<figure{wide}>{caption}{drawing}</figure>\n", chart.title)
+
+
+def _contents(parts: dict[str, list[_Block]]) -> str:
+    items = ""
+    for heading, blocks in parts.items():
+        links = "".join(
+            f'<li><a href="#{_anchor(heading)}-{number}">{escape(block.title)}</a></li>'
+            for number, block in enumerate(blocks)
+            if block.title
+        )
+        link = f'<a href="#{_anchor(heading)}">{heading}</a>'
+        inner = f"<details><summary>{link}</summary><ul>{links}</ul></details>" if links else link
+        items += f"<li>{inner}</li>\n"
+    return f"<nav><h2>Contents</h2>\n<ul>\n{items}</ul></nav>\n"
+
+
+def _anchor(heading: str) -> str:
+    return heading.lower().replace(" ", "-")
+
+
+def _part(heading: str, blocks: list[_Block]) -> str:
+    anchor = _anchor(heading)
+    body = "".join(
+        # The anchor goes on a titled block's own first tag, which a grid of charts must see.
+        re.sub(r"^<\w+", rf'\g<0> id="{anchor}-{number}"', block.html)
+        if block.title
+        else block.html
+        for number, block in enumerate(blocks)
+    )
+    layout = ' class="charts"' if body.startswith("<figure") else ""
+    return f'<h2 id="{anchor}">{heading}</h2>\n<div{layout}>\n{body}</div>\n'
+
+
+def fragment(page: Page) -> str:
+    """The answer first; then the detail; and last, how to get the same again."""
+    again = f"{_paragraphs(page.closing)}<pre>{escape(page.command)}</pre>\n"
+    parts = {
+        "Figures": [_figure(*each) for each in page.charts.items()],
+        "Tables": list(map(_section, page.sections)),
+        "What the words mean": list(map(_section, page.meanings)),
+        "To make this page again": [_Block(again)],
+    }
+    parts = {heading: blocks for heading, blocks in parts.items() if blocks}
+    return (
+        f'<div class="omi"><style>{STYLE}</style>\n<h1>{escape(page.title)}</h1>\n'
+        + "".join(_section(section).html for section in page.answer)
+        + _paragraphs((f"Warning: {warning}" for warning in page.warnings), ' class="warning"')
+        + _contents(parts)
+        + "".join(_part(*each) for each in parts.items())
+        + "</div>\n"
+    )
+
+
+def document(title: str, body: str) -> str:
+    """A whole page around a fragment."""
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(title)}</title>\n</head>\n<body>\n{body}</body>\n</html>\n"
+    )

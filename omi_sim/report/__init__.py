@@ -1,1 +1,0 @@
-"""Results: each kind's class and sentences, made from `tables`, `terminal` and `page`."""

@@ -1,1 +1,0 @@
-"""A comparison's numbers in plain sentences, each of which says whom it rests on."""

@@ -1,1 +1,0 @@
-"""The HTML page and its charts. Nothing imports matplotlib until a chart is wanted."""

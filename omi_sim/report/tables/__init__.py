@@ -1,1 +1,0 @@
-"""A result's tables, as typed rows that become DataFrames, JSON and CSV."""

@@ -1,0 +1,130 @@
+"""`omi_sim.decisions` and `omi_sim.samples`."""
+
+import os
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.observation import Inputs, new_inputs
+from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.errors import InputError, RefereeError, unknown_name
+from omi_sim.game.rule_text import RulesLike
+from omi_sim.game.text_files import PathLike, read_path
+from omi_sim.game.transcript import Transcript
+from omi_sim.game.values import Number, whole_number
+from omi_sim.game.view import View
+from omi_sim.plugins.scoring import transcripts_with
+from omi_sim.rl.following import NO_ROW, Follower
+
+Files = PathLike | Iterable[PathLike]
+
+_LARGEST_BATCH = 1 << 24  # 40 GB
+
+
+class Samples(NamedTuple):
+    """A row for each play."""
+
+    observations: np.ndarray  # float32, as from `observe`
+    masks: np.ndarray  # int8, as from `action_mask`
+    cards: np.ndarray  # int64: the one that was played
+    won: np.ndarray  # bool: whether the seat went on to win the game
+
+
+class _Games:
+    """The refereed games of some files, each with the seats whose plays are wanted."""
+
+    def __init__(self, files: Files, bot: str | None, rules: RulesLike) -> None:
+        several = isinstance(files, Iterable) and not isinstance(files, str | bytes | os.PathLike)
+        self._paths = list(map(read_path, files if several else [files]))  # type: ignore[arg-type]
+        if not self._paths:
+            raise InputError("no file of transcripts was given")
+        if not isinstance(bot, str | None):
+            raise InputError(f"bot must be a label that the transcripts have, not {bot!r}")
+        self._bot = bot
+        self._plugins = [] if rules is None else rules if isinstance(rules, list) else [rules]
+        self.follower = Follower()
+
+    def __iter__(self) -> Iterator[tuple[Transcript, Sequence[bool]]]:
+        labels: set[str] = set()
+        for path in self._paths:
+            for number, (line, game) in enumerate(transcripts_with(path, self._plugins)):
+                self._referee(game, path, line, number)
+                labels.update(game.seats or ())
+                if self._bot is None:
+                    yield game, [True] * game.rules.players
+                elif game.seats and self._bot in game.seats:
+                    yield game, [label == self._bot for label in game.seats]
+        if self._bot is not None and self._bot not in labels:
+            raise unknown_name("bot", self._bot, sorted(labels))
+
+    def _referee(self, game: Transcript, path: Path, line: int, number: int) -> None:
+        try:
+            self.follower.take(game)
+        except (InputError, RefereeError) as error:
+            message = f"{path}, line {line}: game {number}, {error}".replace("--rules ", "rules=")
+            raise type(error)(message) from None
+
+
+def decisions(
+    transcripts: Files, bot: str | None = None, *, rules: RulesLike = None
+) -> Iterator[tuple[View, int]]:
+    """Each play of some transcripts as `(view, card)`, or those of the bot with that label.
+
+    `rules` supplies the scoring plugin, if the games name one.
+    """
+    return _decisions_in(_Games(transcripts, bot, rules))
+
+
+def _decisions_in(games: _Games) -> Iterator[tuple[View, int]]:
+    for number, (transcript, is_wanted) in enumerate(games):
+        game = SteppedGame(transcript.rules)
+        game.open(GameKeys(0, number))  # for the seats' streams
+        game.start(transcript.first_dealer)
+        for hand in transcript.hands:
+            game.deal(hand.deck)
+            for card in hand.plays:
+                if is_wanted[game.seat]:
+                    yield game.view(), card
+                game.play(card)
+
+
+def samples(
+    transcripts: Files, bot: str | None = None, size: Number = 65536, *, rules: RulesLike = None
+) -> Iterator[Samples]:
+    """The same plays as arrays for a model, `size` at a time. Only the last batch is shorter."""
+    return _samples_in(
+        _Games(transcripts, bot, rules), whole_number("size", size, 1, _LARGEST_BATCH)
+    )
+
+
+def _new_samples(size: int, spare: list[np.ndarray]) -> Samples:
+    """Fresh pages cost as much as all else, so memory that the caller has let go is used again."""
+    memory, masks = new_inputs(size)
+    memory = spare.pop() if spare else memory
+    observations = np.asarray(memory.data)  # which every view of it keeps alive
+    weakref.finalize(observations, spare.append, memory)
+    return Samples(observations, masks, np.empty(size, np.int64), np.empty(size, bool))
+
+
+def _samples_in(games: _Games, size: int) -> Iterator[Samples]:
+    spare: list[np.ndarray] = []
+    follower, batch, filled = games.follower, _new_samples(size, spare), 0
+    for _, is_wanted in games:
+        wanted = np.flatnonzero(np.array(is_wanted)[follower.seats])
+        while len(wanted):
+            plays, wanted = wanted[: size - filled], wanted[size - filled :]
+            start, filled = filled, filled + len(plays)
+            rows = np.full(len(follower.cards), NO_ROW, np.int64)
+            rows[plays] = np.arange(start, filled)
+            follower.observe(rows, Inputs(batch.observations, batch.masks))
+            batch.cards[start:filled] = follower.cards[plays]
+            batch.won[start:filled] = follower.seats[plays] == follower.winner
+            if filled == size:
+                yield batch
+                batch, filled = _new_samples(size, spare), 0
+    if filled:
+        yield Samples(*(array[:filled] for array in batch))

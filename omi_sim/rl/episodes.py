@@ -1,0 +1,103 @@
+"""Games as the episodes of an environment: their chance, their rewards, and many at once."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from omi_sim.compilable import inlined
+from omi_sim.engine import loop, step, waiting
+from omi_sim.engine.observation import Inputs, observe_seat
+from omi_sim.engine.state import NOBODY, Arena, State
+from omi_sim.game.rng import subkey
+from omi_sim.native.kernels import Kernel
+from omi_sim.records import Records, Vector
+
+REWARDS = ("win", "points")
+LEARNER = 0  # its seat. The first dealer is drawn by lot, so it plays from every position
+
+Flags = Annotated[np.ndarray, 1, "boolean"]
+
+
+class Episode:
+    """What one of a vector's environments keeps besides its arena."""
+
+    seed: int
+    number: int  # since it was seeded
+    rewarded: int  # the learner's score at its last reward
+
+
+class StepResult(NamedTuple):
+    """Of a step, for each environment."""
+
+    rewards: Annotated[np.ndarray, 1, "float64"]
+    terminated: Flags
+    truncated: Flags
+
+
+@inlined
+def keys_of_episode(seed: int, number: int) -> loop.GameKeys:
+    """All its chance."""
+    key = subkey(seed, number)
+    return loop.GameKeys(subkey(key, 0), subkey(key, 1))
+
+
+@inlined
+def reward_of(state: State, seat: int, score_before: int, by_points: bool) -> float:
+    """What a seat has earned since it had that score."""
+    if by_points:
+        return (state.scores[seat] - score_before) / state.rules.target
+    if state.winner == NOBODY:
+        return 0.0
+    return 1.0 if seat == state.winner else -1 / (state.rules.players - 1)
+
+
+@Kernel
+def begin(arenas: Records[Arena], episodes: Records[Episode], chosen: Flags) -> None:
+    """The next episode of each chosen environment."""
+    for place in range(len(arenas)):
+        if chosen[place]:
+            episode = episodes[place]
+            loop.open_game(arenas[place], keys_of_episode(episode.seed, episode.number))
+            episode.number, episode.rewarded = episode.number + 1, 0
+
+
+@Kernel
+def take_actions(arenas: Records[Arena], actions: Vector) -> int:
+    """In each game that is not over. Returns -1; or takes none, and names one that is illegal."""
+    for place in range(len(arenas)):
+        state = arenas[place].state
+        if not (state.over or step.is_legal(state, actions[place])):
+            return place
+    for place in range(len(arenas)):
+        if not arenas[place].state.over:
+            waiting.answer(arenas[place], actions[place])
+    return -1
+
+
+@Kernel
+def play_on(arenas: Records[Arena], shuffles: Records[loop.Shuffle], cursor: Vector) -> None:
+    """Until each game waits or is over. After an exception, `cursor` holds the game's place."""
+    for place in range(len(arenas)):
+        arena, cursor[0] = arenas[place], place
+        while not arena.state.over and waiting.play_until_waiting(arena, shuffles):
+            pass
+
+
+@Kernel
+def settle(
+    arenas: Records[Arena], episodes: Records[Episode], by_points: int, result: StepResult
+) -> None:
+    """Pays the learner in each game, and says which have ended."""
+    for place in range(len(arenas)):
+        state, episode = arenas[place].state, episodes[place]
+        result.rewards[place] = reward_of(state, LEARNER, episode.rewarded, by_points != 0)
+        result.terminated[place] = state.winner != NOBODY
+        result.truncated[place] = state.over != 0 and state.winner == NOBODY
+        episode.rewarded = state.scores[LEARNER]
+
+
+@Kernel
+def observe_all(arenas: Records[Arena], seat: int, inputs: Inputs) -> None:
+    """What the seat sees in each game."""
+    for place in range(len(arenas)):
+        observe_seat(arenas[place], seat, inputs.observations[place], inputs.masks[place])

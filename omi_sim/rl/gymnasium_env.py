@@ -1,0 +1,200 @@
+"""Many games behind Gymnasium's vector API. It needs the `pettingzoo` extra."""
+
+import itertools
+import operator
+import secrets
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from omi_sim.bits import wrap
+from omi_sim.cards import cards_text
+from omi_sim.engine.observation import LARGEST_VALUE, OBSERVATION_SIZE, Inputs, new_inputs
+from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.errors import InputError, unknown_name
+from omi_sim.game.rules import Rules
+from omi_sim.plugins.parallel_games import ParallelGames
+from omi_sim.plugins.players import Player
+from omi_sim.records import new_records
+from omi_sim.rl import episodes
+from omi_sim.rl.episodes import LEARNER, Episode, Flags, StepResult
+from omi_sim.rl.loaded_bots import InProcessBots, error_of
+
+try:
+    from gymnasium import spaces
+    from gymnasium.vector import AutoresetMode, VectorEnv
+    from gymnasium.vector.utils import batch_space
+except ImportError as error:
+    raise ImportError("omi_sim.vector_env needs omi-sim's `pettingzoo` extra") from error
+
+Info = dict[str, Any]
+
+
+def _mask_info(masks: np.ndarray, has_one: Flags) -> Info:
+    return {"action_mask": masks, "_action_mask": has_one}
+
+
+class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
+    """Every array that it returns is new, and the caller's to keep."""
+
+    def __init__(
+        self, size: int, opponents: list[Player], rules: Rules, reward: str, mode: object
+    ) -> None:
+        modes = [each.value for each in AutoresetMode]
+        if mode not in (*AutoresetMode, *modes):
+            raise unknown_name("autoreset mode", str(mode), modes)
+        mode = AutoresetMode(mode)
+        self.num_envs, self.autoreset_mode = size, mode
+        self.metadata = {"autoreset_mode": mode, "render_modes": []}
+        self.single_action_space = spaces.Discrete(52)
+        self.single_observation_space = spaces.Box(
+            -LARGEST_VALUE, LARGEST_VALUE, (OBSERVATION_SIZE,), np.float32
+        )
+        self.action_space = batch_space(self.single_action_space, size)
+        self.observation_space = batch_space(self.single_observation_space, size)
+        self._opponents, self._by_points = opponents, reward == "points"
+        self._stage = SteppedGame(rules)
+        self._hall, self._guests = ParallelGames(self._stage.arenas, size), InProcessBots(opponents)
+        in_turn = itertools.cycle(range(1, len(opponents) + 1))
+        self._hall.arenas["entrants"][:, 1 : rules.players] = list(
+            itertools.islice(in_turn, rules.players - 1)
+        )
+        self._hall.arenas["game"][:] = range(size)
+        self._episodes = new_records(Episode, size)
+        self._episodes["seed"][:] = secrets.randbits(62) + np.arange(size)
+        self._can_step, self._has_ended = False, np.zeros(size, bool)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a vector_env cannot be copied or pickled. Make one in each process")
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[np.ndarray, Info]:
+        """One seed stands for `seed`, `seed + 1` and so on. `options["reset_mask"]` picks some."""
+        chosen, seeds = self._chosen((options or {}).get("reset_mask")), self._seeds(seed)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+        for place in np.flatnonzero(chosen).tolist():
+            if (own := seeds[place]) is not None:
+                self._episodes["seed"][place], self._episodes["number"][place] = wrap(own), 0
+        if not self._can_step:
+            self._hall.seat([None, *self._opponents], play_on_stage=False)
+        episodes.begin(self._hall.arenas, self._episodes, chosen)
+        self._play_on()
+        self._has_ended &= ~chosen
+        observations, masks = self._observe()
+        return observations, _mask_info(masks, chosen)
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, Flags, Flags, Info]:
+        """An illegal action raises an error, and then no game has moved."""
+        arenas, size = self._hall.arenas, self.num_envs
+        self._take(actions)
+        episodes.begin(arenas, self._episodes, self._has_ended)
+        self._play_on()
+        result = StepResult(np.empty(size), np.empty(size, bool), np.empty(size, bool))
+        episodes.settle(arenas, self._episodes, self._by_points, result)
+        self._has_ended, info = result.terminated | result.truncated, {}
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._has_ended.any():
+            info = self._reset_at_once()
+        observations, masks = self._observe()
+        return observations, *result, info | _mask_info(masks, np.ones(size, bool))
+
+    def _chosen(self, mask: object) -> Flags:
+        if mask is None:
+            return np.ones(self.num_envs, bool)
+        if not (
+            isinstance(mask, np.ndarray) and (mask.dtype, mask.shape) == (bool, (self.num_envs,))
+        ):
+            raise InputError(f"reset_mask must be an array of {self.num_envs} booleans")
+        if not (self._can_step or mask.all()):
+            raise InputError("the first reset must be of every environment")
+        return mask.copy()
+
+    def _seeds(self, seed: Any) -> list[int | None]:
+        try:
+            if not np.iterable(seed):
+                return [None if seed is None else _seed(seed) + n for n in range(self.num_envs)]
+            seeds = [None if each is None else _seed(each) for each in seed]
+            if len(seeds) == self.num_envs:
+                return seeds
+        except TypeError:
+            pass
+        raise InputError(f"seed must be a whole number, or a list of {self.num_envs}")
+
+    def _take(self, actions: Any) -> None:
+        if not self._can_step:
+            raise InputError("call reset() before step(), and again after a bot's fault")
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._has_ended.any():
+            raise InputError(
+                f"environment {self._has_ended.argmax()} has ended, and autoreset is disabled: "
+                'call reset(options={"reset_mask": ended})'
+            )
+        cards = np.asarray(actions)
+        if cards.dtype.kind not in "iu" or cards.shape != (self.num_envs,):
+            raise InputError(
+                f"actions must be {self.num_envs} integers, not {cards.dtype} values of shape "
+                f"{cards.shape}"
+            )
+        place = episodes.take_actions(self._hall.arenas, np.ascontiguousarray(cards, np.int64))
+        if place >= 0:
+            legal = cards_text(self._hall.arena(place).state.legal)
+            raise InputError(
+                f"environment {place} may play {legal}, and not action {cards[place]}. "
+                'info["action_mask"] has the legal ones'
+            )
+
+    def _play_on(self) -> None:
+        """Until the learner is on turn in every game that is not over."""
+        self._can_step = False  # a fault leaves the games at different points
+        with self._guests.playing():
+            try:
+                self._play_until_waiting()
+                while self._hall.answer_batches():
+                    self._play_until_waiting()
+            except (Exception, SystemExit) as error:
+                raise self._error_on_stage(error) from None
+        self._can_step = True
+
+    def _play_until_waiting(self) -> None:
+        cursor = np.zeros(1, np.int64)
+        try:
+            episodes.play_on(self._hall.arenas, self._hall.shuffles, cursor)
+        except Exception:
+            self._hall.put_on_stage(cursor[0])
+            raise
+
+    def _error_on_stage(self, error: BaseException) -> BaseException:
+        stage = self._stage
+        player = self._opponents[stage.arena.entrants[stage.seat] - 1]  # any, if a plugin failed
+        where = f"in environment {stage.arena.game}, "
+        return error_of(player, stage.arena, stage.view(), error, where)
+
+    def _observe(self) -> Inputs:
+        inputs = new_inputs(self.num_envs)
+        episodes.observe_all(self._hall.arenas, LEARNER, inputs)
+        return inputs
+
+    def _reset_at_once(self) -> Info:
+        """Returns what the step tells of the episodes that have ended."""
+        ended, self._has_ended = self._has_ended, np.zeros(self.num_envs, bool)
+        final, last = np.full(self.num_envs, None, object), new_inputs(int(ended.sum()))
+        for row, place in enumerate(np.flatnonzero(ended).tolist()):
+            inputs = Inputs(last.observations[row:], last.masks[row:])
+            episodes.observe_all(self._hall.arenas[place : place + 1], LEARNER, inputs)
+            final[place] = last.observations[row]
+        episodes.begin(self._hall.arenas, self._episodes, ended)
+        self._play_on()
+        final_info = _mask_info(np.zeros((self.num_envs, 52), np.int8), ended.copy())
+        return {
+            "final_obs": final,
+            "_final_obs": ended,
+            "final_info": final_info,
+            "_final_info": ended.copy(),
+        }
+
+
+def _seed(given: Any) -> int:
+    if (seed := operator.index(given)) < 0:
+        raise InputError(f"a seed cannot be negative, as {seed} is")
+    return seed

@@ -1,0 +1,131 @@
+"""`omi_sim.load_bot`, and bots that play in the user's own process."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import cast
+
+import numpy as np
+
+from omi_sim.engine import loop
+from omi_sim.engine.generators import OwnGenerators
+from omi_sim.engine.scorers import scorer_for, scoring_of
+from omi_sim.engine.shown import Shown, arenas_under, restore_state, shown
+from omi_sim.engine.state import Arena
+from omi_sim.errors import InputError
+from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, View
+from omi_sim.native.generators import compiled_regions
+from omi_sim.native.kernels import Kernel
+from omi_sim.plugins import blame
+from omi_sim.plugins.compiling.scorer import CompiledScorer
+from omi_sim.plugins.entrants import BotLike, find_bots
+from omi_sim.plugins.players import Player
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.records import Records, Vector, overlay
+from omi_sim.runs.playing.single_game import fault_at
+
+_NOTHING_TO_KEEP = contextlib.nullcontext()
+
+
+class InProcessBots:
+    """Keeps the user's global generators, modules and working folder apart from these players'."""
+
+    def __init__(self, players: Sequence[Player]) -> None:
+        self._drawing = [player for player in players if player.generators]
+        self._users_own = OwnGenerators(compiled=False) if self._drawing else None
+        self._regions = compiled_regions()
+
+    def playing(self) -> contextlib.AbstractContextManager[None]:
+        """Wraps their play. It costs nothing for a compiled bot that draws from its seat alone."""
+        return self._kept_apart(self._users_own) if self._users_own else _NOTHING_TO_KEEP
+
+    @contextlib.contextmanager
+    def _kept_apart(self, users_own: OwnGenerators) -> Iterator[None]:
+        # The scope's lock also keeps other threads' guests from the generators.
+        with self._drawing[0].scope.entered():
+            if self._regions != (regions := compiled_regions()):
+                self._regions = regions
+                for each in (users_own, *(x for bot in self._drawing for x in bot.generators)):
+                    each.move_to_this_thread()
+            with users_own.lent():
+                yield
+
+
+def error_of(
+    player: Player, arena: Arena, view: View, error: BaseException, where: str = ""
+) -> BaseException:
+    """What to raise for an exception that came out of the engine while the player had this view."""
+    if isinstance(player.python_error, KeyboardInterrupt):
+        return player.python_error
+    fault = fault_at(0, arena, player, error, lambda _: blame.find_line(player, view, error))
+    plugin = player.bot
+    if fault.turn.is_scoring and (scoring := scoring_of(arena.state)):
+        plugin = cast(CompiledScorer, scorer_for(scoring)).plugin
+    lines = [f"{plugin.title} {fault.problem}", f"  at {fault.place}", f"  {where}for {view!r}"]
+    return plugin.error("\n".join(lines))
+
+
+@Kernel
+def _ask(arenas: Records[Arena], views: Records[Shown], memory: Vector, stream: Vector) -> int:
+    arena, view = arenas[0], views[0]
+    seat_data = arena.seats[view.seat]
+    restore_state(arena.state, view)
+    seat_data.fresh |= view.hand_number == 0 and view.plays == view.position
+    seat_data.stream[0] = stream[0]
+    for index in range(MEMORY_SLOTS):
+        seat_data.memory[index] = memory[index]
+    card = loop.ask_for_card(arena)
+    stream[0] = seat_data.stream[0]
+    for index in range(MEMORY_SLOTS):
+        memory[index] = seat_data.memory[index]
+    return card
+
+
+def _is_a_memory(memory: object) -> bool:
+    layout = (np.int64, (MEMORY_SLOTS,), (8,))
+    return isinstance(memory, np.ndarray) and (memory.dtype, memory.shape, memory.strides) == layout
+
+
+class _LoadedBot:
+    def __init__(self, bot: Plugin) -> None:
+        self._player = Player(bot)
+        self._guests = InProcessBots([self._player])
+        self._lock = threading.Lock()
+        self._rules: object = None
+
+    def __reduce__(self) -> tuple[type["_LoadedBot"], tuple[Plugin]]:
+        return _LoadedBot, (self._player.bot,)
+
+    def __repr__(self) -> str:
+        return f"<loaded {self._player.bot.title}>"
+
+    def __call__(self, view: View) -> int:
+        views, memory = shown(view), view.memory
+        if not view.legal:
+            raise InputError("this view has no legal card: its seat is not on turn")
+        if not _is_a_memory(memory):
+            raise InputError(f"a view's memory must be an array of {MEMORY_SLOTS} 64-bit integers")
+        with self._lock, self._guests.playing():
+            if self._rules != (view.rules, view.scoring):
+                self._take_seats(view)
+            try:
+                return _ask(self._arenas, views, memory, np.asarray(view.stream))
+            except Exception as error:
+                self._rules = None  # so that it starts afresh
+                raise error_of(self._player, overlay(Arena, self._arenas), view, error) from None
+
+    def _take_seats(self, view: View) -> None:
+        self._arenas, self._rules = arenas_under(view), (view.rules, view.scoring)
+        arena = overlay(Arena, self._arenas)
+        occupant = self._player.join(arena)
+        for seat in range(MAX_SEATS):
+            loop.take_seat(arena, seat, 0, occupant)
+            arena.seats[seat].fresh = 1
+
+
+def load_bot(bot: BotLike) -> Callable[[View], int]:
+    """A function from a view to the bot's card, which runs its compiled code.
+
+    It uses the view's memory and stream, so it plays as it would in that seat of a tournament.
+    """
+    return _LoadedBot(find_bots([], [bot], in_process=True)[0])

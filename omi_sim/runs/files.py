@@ -1,0 +1,82 @@
+"""Writes files so that nothing is lost, and says clearly why one cannot be written."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from omi_sim.errors import InputError, OmiError
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns a full disk and the like into a clear error."""
+    try:
+        yield
+    except OSError as error:
+        raise OmiError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def already_exists(path: object) -> InputError:
+    """The error for a file that holds something of someone else's."""
+    return InputError(f"{path} already exists. Choose another name, or remove it first")
+
+
+def check_new_file(file: Path) -> str:
+    """The absolute path of a file that is about to be written, unless that would lose something."""
+    try:
+        if file.is_dir():
+            raise InputError(f"{file} is a folder: give the name of a file")
+        if file.is_file() and file.stat().st_size:
+            raise already_exists(file)
+        if not next(folder for folder in file.absolute().parents if folder.exists()).is_dir():
+            raise InputError(f"cannot write {file}: a file stands where its folder would be")
+    except OSError as error:
+        raise InputError(f"cannot write {file}: {error.strerror or error}") from None
+    return str(file.absolute())
+
+
+def check_writable(file: Path) -> None:
+    """For a file that is written only after long work."""
+    folder = next(folder for folder in file.absolute().parents if folder.exists())
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write {file}: {folder} is read-only")
+
+
+Outcome = TypeVar("Outcome")
+
+# Windows neither replaces a file that is open, nor opens one that is being replaced.
+_PATIENCE_SECONDS = 2.0 if os.name == "nt" else 0.0
+
+
+class FileInUseError(OmiError):
+    """Another program keeps a file open, so it cannot be replaced."""
+
+
+def patiently(action: Callable[[], Outcome]) -> Outcome:
+    """Tries again for a while if a file is in use."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with contextlib.suppress(PermissionError):
+            return action()
+        time.sleep(0.01)
+    return action()
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Replaces the file in one step, so that a crash or a full disk leaves the old one whole."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    with writing(path):
+        try:
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            try:
+                patiently(lambda: draft.replace(path))
+            except PermissionError:
+                raise FileInUseError(f"cannot write {path}: another program has it open") from None
+        finally:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,155 @@
+"""Plays the blocks of one match a batch at a time, and finds who is at fault if that fails."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+from omi_sim.engine.hand_entry import any_hand, fused_hand
+from omi_sim.engine.state import Arena
+from omi_sim.engine.stepped_game import new_arenas
+from omi_sim.plugins.origins import Place
+from omi_sim.plugins.players import Player
+from omi_sim.records import Matrix, Vector, overlay
+from omi_sim.runs.cuts import spans_over
+from omi_sim.runs.game_log import HANDS_IN_A_LOG, Details, Log, games_in_a_log, new_log, part_of
+from omi_sim.runs.plan import Plan
+from omi_sim.runs.playing.blocks import Blocks, new_scratch, play_blocks
+from omi_sim.runs.playing.own_metrics import OwnMetric
+from omi_sim.runs.playing.seating import seating_plan_of
+from omi_sim.runs.playing.single_game import SingleGame, fault_at
+from omi_sim.runs.playing.spans import SpanInPlay
+from omi_sim.runs.tasks import PlayFaultError, Turn
+
+_TRIAL_BLOCKS = 64
+
+
+class LoadedPlan:
+    """A plan's bots and metrics in this process, each loaded when it is first needed."""
+
+    def __init__(self, plan: Plan, buffer: object) -> None:
+        self.plan = plan
+        self.buffer = buffer  # for the arena, if the parent is to watch it
+        self.scratch = new_scratch()
+        self.player = functools.cache(self._player)
+        self.metric = functools.cache(lambda index: OwnMetric(plan.metrics[index]))
+        self.hand_entries: dict[tuple[int, int], int] = {}  # of fused matches, by line-up and match
+
+    def _player(self, bot: int) -> Player:
+        return Player(self.plan.bots[bot], shared_generators=self.plan.options.shared_generators)
+
+
+class MatchInPlay:
+    """One match of a line-up, with its arena set up. Only one may be in play at a time."""
+
+    def __init__(self, loaded: LoadedPlan, line_up: int, match: int) -> None:
+        self._loaded, self._where = loaded, (line_up, match)
+        self._line_up = loaded.plan.line_ups[line_up]
+        self.arenas = new_arenas(self._line_up.matches[match].rules, loaded.buffer)
+        self._seating = seating_plan_of(loaded.plan, self._line_up)
+        self._arena = overlay(Arena, self.arenas)
+        self._arena.line_up, self._arena.match = line_up, match
+
+    def occupants(self) -> Matrix:
+        """Has each entrant join the arena, and gives a row with its `Occupant`."""
+        players = map(self._loaded.player, self._line_up.bots)
+        return np.array([player.join(self._arena) for player in players], np.int64)
+
+    def logs(
+        self, start: int, with_cards: Vector, small: bool = False, fused: bool = False
+    ) -> Iterator[tuple[int, Log]]:
+        """Plays a block for each of `with_cards`. Yields each batch's first game and its log."""
+        if self._loaded.plan.has_batch_bot(self._line_up):
+            return self._side_by_side(range(start, start + len(with_cards)), small)
+        entry = self._loaded.hand_entries[self._where] if fused else any_hand.load().address
+        return self._one_by_one(Blocks(start, with_cards, entry), small)
+
+    def fuse(self, blocks: range) -> None:
+        """Makes its own hand loop, once. That is kept if it plays some blocks as the other does."""
+        if self._where in self._loaded.hand_entries:
+            return
+
+        def plays_by(entry: int) -> list[bytes]:
+            trial = Blocks(blocks.start, np.ones(min(len(blocks), _TRIAL_BLOCKS), np.int64), entry)
+            logs = (log for _, log in self._one_by_one(trial, small=True))
+            return [log.cards["history"].tobytes() + log.scores.tobytes() for log in logs]
+
+        bots = [self._loaded.player(bot).entry for bot in self._line_up.bots]
+        entry, fused = any_hand.load().address, fused_hand(self._arena, bots)
+        expected = plays_by(entry)
+        with contextlib.suppress(PlayFaultError):
+            entry = fused if plays_by(fused) == expected else entry
+        self._loaded.hand_entries[self._where] = entry
+
+    def _one_by_one(self, blocks: Blocks, small: bool) -> Iterator[tuple[int, Log]]:
+        rules, occupants = self._line_up.matches[self._where[1]].rules, self.occupants()
+        # A full batch may be followed by one more block of the longest games.
+        log = new_log(games_in_a_log(small), HANDS_IN_A_LOG + rules.players * rules.max_hands)
+        while len(blocks.with_cards):
+            with self.blamed():
+                games, hands = play_blocks(
+                    self.arenas, occupants, self._seating, blocks, log, self._loaded.scratch
+                )
+            played = Log(log.games[:games], log.scores[:hands], log.cards[:hands])
+            yield blocks.start * rules.players, played
+            done = games // rules.players
+            blocks = Blocks(blocks.start + done, blocks.with_cards[done:], blocks.hand_entry)
+
+    def span(self, blocks: range) -> SpanInPlay:
+        """Its games, opened and seated."""
+        players = list(map(self._loaded.player, self._line_up.bots))
+        return SpanInPlay(self.arenas, players, self._seating, blocks)
+
+    def _side_by_side(self, blocks: range, small: bool) -> Iterator[tuple[int, Log]]:
+        size = self._line_up.players
+        for span in spans_over(self._loaded.plan, self._line_up, blocks):
+            in_play = self.span(span)
+            with self.blamed():
+                log = in_play.play()
+            stop, step = min(span.stop, blocks.stop), games_in_a_log(small) // size
+            for start in range(max(span.start, blocks.start), stop, step):
+                ends = (size * (block - span.start) for block in (start, min(start + step, stop)))
+                yield start * size, part_of(log, *ends)
+
+    def measure(self, metric: int, first_game: int, log: Log, details: Details) -> Matrix:
+        """A user's metric for each game of a batch."""
+        own, arena = self._loaded.metric(metric), self._arena
+        arena.game, arena.metric = first_game, metric + 1
+        try:
+            with self._watched():
+                return own.measure(self.arenas, log, details)
+        except Exception as error:
+            problem, place = own.fault(self.arenas, log, details, arena.game - first_game, error)
+            raise PlayFaultError(self._where[0], Turn.of(arena), problem, place) from None
+        finally:
+            arena.metric = 0
+
+    @contextlib.contextmanager
+    def _watched(self) -> Iterator[None]:
+        self._arena.playing = 1
+        try:
+            yield
+        finally:
+            self._arena.playing = 0
+
+    @contextlib.contextmanager
+    def blamed(self, can_replay: bool = True) -> Iterator[None]:
+        """Wraps play: the move timeout applies, and an exception is some plugin's fault."""
+        try:
+            with self._watched():
+                yield
+        except BaseException as error:
+            raise self._fault(error, can_replay) from None
+
+    def _fault(self, error: BaseException, can_replay: bool) -> PlayFaultError:
+        loaded = self._loaded
+
+        def find_line(turn: Turn) -> Place | None:
+            again = SingleGame.of_run(loaded.plan, self._where, turn.game, loaded.player)
+            return again.line_at(turn, error)
+
+        player = loaded.player(self._line_up.bots[Turn.of(self._arena).entrant])
+        return fault_at(
+            self._where[0], self._arena, player, error, find_line if can_replay else None
+        )

@@ -1,0 +1,91 @@
+"""What a worker does to play some of a run's games again."""
+
+import contextlib
+import itertools
+import os
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from omi_sim.runs.cuts import span_of
+from omi_sim.runs.game_log import Log
+from omi_sim.runs.kept_games import KeptGame, by_hand, who_differs
+from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
+from omi_sim.runs.playing.seating import seat_game, seating_plan_of
+from omi_sim.runs.playing.single_game import SingleGame
+from omi_sim.runs.tasks import PlayFaultError, Recheck, Rerun
+
+_GAMES_ALONE = 16  # of a span
+
+
+@contextlib.contextmanager
+def _unobserved() -> Iterator[None]:
+    """In games that the user did not ask for, bots neither print nor stop to be debugged."""
+    hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
+    try:
+        with Path(os.devnull).open("w", encoding="utf-8") as sink, contextlib.redirect_stdout(sink):
+            yield
+    finally:
+        sys.breakpointhook = hook
+
+
+def _played_again(loaded: LoadedPlan, line_up: int, match: int, span: range) -> Log:
+    batches = MatchInPlay(loaded, line_up, match).logs(span.start, np.ones(len(span), np.int64))
+    with _unobserved():
+        ((_, log),) = batches
+    return log
+
+
+def differing_entrants(loaded: LoadedPlan, task: Recheck) -> list[int]:
+    """Those that do not play the samples as they did."""
+    line_up = loaded.plan.line_ups[task.line_up]
+    seating, size = seating_plan_of(loaded.plan, line_up), line_up.players
+    by_span: dict[tuple[int, range], list[KeptGame]] = defaultdict(list)
+    for sample in task.samples:
+        by_span[sample.match, span_of(loaded.plan, line_up, sample.game // size)].append(sample)
+    for bot in line_up.bots:  # before the clock starts
+        loaded.player(bot)
+    deadline, differing, seen = time.monotonic() + task.seconds, set[int](), set[int]()
+    for (match, span), samples in by_span.items():
+        entrants = {entrant for each in samples for entrant in seat_game(seating, each.game)[0]}
+        if time.monotonic() > deadline and entrants <= seen:
+            continue
+        seen |= entrants
+        log = _played_again(loaded, task.line_up, match, span)
+        for sample in samples:
+            differing.update(who_differs(sample, log, sample.game - span.start * size))
+        if loaded.plan.has_batch_bot(line_up):
+            differing.update(_mixing_games(loaded, task.line_up, samples, log, span))
+    return sorted(differing)
+
+
+def _mixing_games(
+    loaded: LoadedPlan, number: int, samples: list[KeptGame], log: Log, span: range
+) -> Iterator[int]:
+    """Entrants that play otherwise alone than side by side, as by keeping a count in a global."""
+    line_up = loaded.plan.line_ups[number]
+    if all(bot.compiled or bot.batch for bot in map(loaded.plan.bots.__getitem__, line_up.bots)):
+        return
+    for sample in samples[:: -(-len(samples) // max(_GAMES_ALONE, 2 * len(line_up.bots)))]:
+        hands = by_hand(log, sample.game - span.start * line_up.players, "history")
+        alone = SingleGame.of_run(loaded.plan, (number, sample.match), sample.game, loaded.player)
+        with _unobserved():
+            differing = alone.first_to_differ(itertools.chain(*hands))
+        yield from differing
+
+
+def cards_in_span(loaded: LoadedPlan, task: Rerun) -> tuple[list[int], PlayFaultError | None]:
+    """The game's cards, as far as they go before any fault in its span; and that fault."""
+    line_up = loaded.plan.line_ups[task.line_up]
+    match, fault = MatchInPlay(loaded, task.line_up, task.match), None
+    in_play = match.span(span_of(loaded.plan, line_up, task.game // line_up.players))
+    try:
+        with _unobserved(), match.blamed():
+            in_play.play()
+    except PlayFaultError as raised:
+        fault = raised
+    return in_play.cards_of(task.game), fault
