@@ -1,1 +1,1 @@
-"""Measurements that take too long, or are too noisy, to be tests."""
+"""Holds the measurements that take too long, or are too noisy, to be tests."""

@@ -1,4 +1,4 @@
-"""What an author's loop costs and gives: `python -m benchmarks.authoring`.
+"""Measures the commands that a bot's author uses: `python -m benchmarks.authoring`.
 
 Times are of whole commands, after a first run has compiled them.
 """

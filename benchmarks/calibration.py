@@ -55,7 +55,7 @@ class Simulation:
         self._task_runner = TaskRunner(self.plan)
 
     def tally(self, start: int, blocks: int, line_up: int = 0) -> Tally:
-        """Here a block is a whole deal, which with `against` is one for each entrant."""
+        """Plays and tallies some deals. With `against`, a deal has a block for each entrant."""
         total: Tally = {}
         for first in range(start, start + blocks, _PIECE):
             stop = min(first + _PIECE, start + blocks)
@@ -102,7 +102,7 @@ class Simulation:
 
 
 class Coverage(NamedTuple):
-    """How many runs gave an interval that holds the truth, one that misses it, or none."""
+    """Counts the runs whose interval held the truth, missed it, or was absent."""
 
     covered: int
     missed: int
@@ -119,7 +119,7 @@ class Coverage(NamedTuple):
 
     @property
     def rate(self) -> float | None:
-        """Among the runs that gave an interval."""
+        """Returns the share that held the truth, among the runs that gave an interval."""
         return self.covered / self.given if self.given else None
 
     def __str__(self) -> str:
@@ -128,7 +128,7 @@ class Coverage(NamedTuple):
 
 
 def covers(estimate: Estimate, truth: Estimate) -> bool | None:
-    """None if there is no interval."""
+    """Tells whether the interval holds the truth, or returns None if there is no interval."""
     assert truth.value is not None
     if estimate.low is None or estimate.high is None:
         return None
@@ -136,7 +136,7 @@ def covers(estimate: Estimate, truth: Estimate) -> bool | None:
 
 
 def all_cover(estimates: Iterable[Estimate], truths: Iterable[Estimate]) -> bool | None:
-    """False if any interval misses; else None if any is absent."""
+    """Returns False if any interval misses, otherwise None if any is absent, and otherwise True."""
     outcomes = set(map(covers, estimates, truths))
     return False if False in outcomes else None if None in outcomes else True
 
@@ -144,7 +144,7 @@ def all_cover(estimates: Iterable[Estimate], truths: Iterable[Estimate]) -> bool
 def standings_coverage(
     simulation: Simulation, sizes: Sequence[int], repeats: int, truth_blocks: int
 ) -> Iterator[tuple[int, dict[str, list[Coverage]]]]:
-    """For each number of blocks: how often each entrant's intervals cover the truth."""
+    """Measures how often each entrant's intervals cover the truth, for each number of blocks."""
     truth = simulation.standings(TRUTH_START, truth_blocks)
     for blocks in sizes:
         runs = [simulation.standings(repeat * blocks, blocks) for repeat in range(repeats)]
@@ -167,7 +167,7 @@ def joint_coverage(
     truth_blocks: int,
     of_panel: bool = False,
 ) -> Iterator[tuple[int, Coverage]]:
-    """For each number of blocks: how often all intervals of `effects` or `panel` cover at once."""
+    """Measures how often all intervals of `effects` or `panel` cover at once, for each size."""
     truth = [each.difference for each in simulation.effects(TRUTH_START, truth_blocks, of_panel)]
     for blocks in sizes:
         runs = (simulation.effects(repeat * blocks, blocks, of_panel) for repeat in range(repeats))
@@ -175,7 +175,7 @@ def joint_coverage(
 
 
 def false_win_rate_claims(simulation: Simulation, blocks: int, repeats: int) -> float:
-    """How often a comparison between equal bots finds any win rate changed, at no tolerance."""
+    """Measures how often a comparison of equal bots finds a changed win rate, at no tolerance."""
     return fmean(
         any(
             differences.verdict(effect.difference, 0) != "inconclusive"
@@ -187,7 +187,7 @@ def false_win_rate_claims(simulation: Simulation, blocks: int, repeats: int) -> 
 
 
 def false_duel_claims(simulation: Simulation, tolerance: float, budget: int, repeats: int) -> float:
-    """How often a duel between equal bots calls one of them better."""
+    """Measures how often a duel between equal bots calls one of them better."""
     rule = sequential.DuelRule(CONFIDENCE, tolerance)
     claims = 0
     for repeat in range(repeats):
@@ -199,7 +199,7 @@ def false_duel_claims(simulation: Simulation, tolerance: float, budget: int, rep
 
 
 def precision_coverage(simulation: Simulation, precision: float, repeats: int) -> Coverage:
-    """How often the first of some equal bots' intervals covers par, when --precision stops."""
+    """Measures how often the first of some equal bots' intervals covers par under --precision."""
     rule = sequential.PrecisionRule(CONFIDENCE, precision, len(simulation.plan.bots))
     tallies = (simulation.play_until(rule, repeat * 10**6, 10**6) for repeat in range(repeats))
     rates = (intervals.rate(simulation.match(tally).win_rate(0), CONFIDENCE) for tally in tallies)
@@ -207,7 +207,7 @@ def precision_coverage(simulation: Simulation, precision: float, repeats: int) -
 
 
 def pairing_gain(variant: str, bots: Sequence[str], blocks: int) -> dict[str, float]:
-    """The variance of some differences without pairing, over their variance with it."""
+    """Returns the variance of some differences without pairing, divided by that with pairing."""
     simulation = Simulation(bots, variant=variant)
     tally = simulation.tally(0, blocks)
     gains = {}

@@ -1,4 +1,4 @@
-"""What learned players achieve: `python -m benchmarks.learning [PART...]`.
+"""Measures how well learned players do: `python -m benchmarks.learning [PART...]`.
 
 Every figure is of games that no training has seen: their seed is none of the trainings'.
 """
@@ -23,7 +23,7 @@ HOUSE_RULES = (
 
 
 def wins(bot: str, against: str, games: int, players: int = 4, rules: str = "standard") -> str:
-    """The win rate of one bot alone among copies of another, in percent, with its interval."""
+    """Returns one bot's win rate alone among copies of another, in percent, with its interval."""
     entrant = {"entrant": bot}
     result = omi_sim.tournament(
         entrant, games, players, rules, against=against, seed=SEED, quiet=True
@@ -44,7 +44,7 @@ def heading(*cells: object) -> None:
 
 
 def first_counter() -> str:
-    """A file with `counter` as first released, which a run folder of that time holds."""
+    """Returns a file with the first released `counter`, from a run folder of that time."""
     bots = json.loads(FIRST_RELEASE.read_text(encoding="utf-8"))["bots"]
     (source,) = next(bot for bot in bots if bot["name"] == "counter")["sources"].values()
     Path("first_counter.py").write_text(source, encoding="utf-8")

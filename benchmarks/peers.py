@@ -1,4 +1,4 @@
-"""What omi-sim is measured against. A peer that cannot run here gives None."""
+"""Measures the programs that omi-sim is compared with. One that cannot run here gives None."""
 
 import functools
 import io
@@ -38,20 +38,20 @@ def _hands_per_second(program: Path, copies: int = 1) -> float:
 
 @functools.cache
 def _ceiling_program() -> Path | None:
-    """Whichever of its two forms is the faster here."""
+    """Builds both forms of ceiling.c, and returns the one that is faster on this machine."""
     programs = filter(None, (_built_ceiling(), _built_ceiling("-DPDEP")))
     return max(programs, key=lambda x: max(_hands_per_second(x) for _ in range(3)), default=None)
 
 
 def ceiling(copies: int = 1) -> float | None:
-    """Hands per second of ceiling.c, over some copies that run at once."""
+    """Measures the hands per second of ceiling.c, over some copies that run at once."""
     program = _ceiling_program()
     return _hands_per_second(program, copies) if program else None
 
 
 @functools.cache
 def first_release() -> Path | None:
-    """A folder with the code of the first release, from this clone's history."""
+    """Returns a folder with the code of the first release, from this clone's history."""
     folder = Path(_BUILD.name, "first")
     try:
         command = ["git", "-C", Path(__file__).parents[1], "archive", "--format=zip", FIRST_RELEASE]
@@ -70,7 +70,7 @@ def _per_second(batch: Callable[[], int], seconds: float = 1.0) -> float:
 
 
 def plain_python() -> float:
-    """Hands per second of the tests' list-based reference, with random players."""
+    """Measures the hands per second of the tests' uncompiled reference, with random players."""
 
     def hand() -> int:
         game = reference.Game({}, 0)
@@ -91,7 +91,7 @@ def _pyspiel() -> Any:
 
 
 def _at_opening_lead(game: Any) -> Any:
-    """A state that is dealt and bid, with all 52 cards still to be played."""
+    """Returns a state that is dealt and bid, with all 52 cards still to be played."""
     while True:
         state = game.new_initial_state()
         while not state.is_terminal():
@@ -106,7 +106,10 @@ def _at_opening_lead(game: Any) -> Any:
 
 
 def openspiel_rollouts() -> float | None:
-    """Hands per second on OpenSpiel's fastest path: C++ rollouts of spades, with no deal timed."""
+    """Measures hands per second on OpenSpiel's fastest path: C++ rollouts of spades.
+
+    Dealing is not timed.
+    """
     if not (pyspiel := _pyspiel()):
         return None
     game, hands = pyspiel.load_game("spades"), 200
@@ -123,7 +126,7 @@ def openspiel_rollouts() -> float | None:
 
 
 def openspiel_steps() -> float | None:
-    """Plays per second of its raw Python loop on spades, with the observation tensor of each.
+    """Measures plays per second of OpenSpiel's Python loop on spades, with observation tensors.
 
     An observer that writes in place is its fastest way: `observation_tensor()` makes a list.
     """
@@ -146,7 +149,7 @@ def openspiel_steps() -> float | None:
 
 
 def openspiel_ismcts(simulations: int) -> float | None:
-    """Simulations per second of OpenSpiel's C++ ISMCTS, over the open choices in hearts."""
+    """Measures OpenSpiel's C++ ISMCTS in simulations per second, over open choices in hearts."""
     if not (pyspiel := _pyspiel()):
         return None
     game = pyspiel.load_game("hearts(pass_cards=false)")

@@ -1,4 +1,4 @@
-"""A bot with eleven weights that all start at zero, for `benchmarks.authoring` to tune."""
+"""Defines a bot with eleven weights that all start at zero, for `benchmarks.authoring` to tune."""
 
 from omi_sim import strategy
 from omi_sim.cards import ACE, above, contains, count, each, in_suit, rank_of, suit_of

@@ -1,4 +1,4 @@
-"""Memory and time as runs grow, and what checkpoints and comparisons cost.
+"""Measures memory and time as runs grow, and what checkpoints and comparisons cost.
 
 Run it with `python -m benchmarks.scaling`.
 """
@@ -24,7 +24,7 @@ CASES = {
 
 
 def watched(words: list[str]) -> tuple[float, float, float]:
-    """A command's seconds, and the peak megabytes of its parent and of its largest worker."""
+    """Returns a command's seconds, and the peak megabytes of its parent and its largest worker."""
     started, peaks = time.perf_counter(), [0.0, 0.0]
     command = [sys.executable, "-m", "omi_sim", *words, "--quiet"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
@@ -48,7 +48,7 @@ def checkpoint_seconds(path: Path) -> float:
 
 
 def comparison_cost(games: int) -> float:
-    """A comparison's time, pilots included, over that of its games as plain tournaments."""
+    """Returns a comparison's time, with its pilots, divided by that of its games as tournaments."""
     started = time.perf_counter()
     result = omi_sim.compare(["double-aces", "penalty"], games=games, seed=1, quiet=True)
     middle = time.perf_counter()

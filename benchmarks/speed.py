@@ -1,4 +1,4 @@
-"""Speed, side by side: `make bench`.
+"""Measures the speed of omi-sim and its peers side by side: `make bench`.
 
 Machines are noisy, so everything is measured in turn, in several rounds. A figure is the median
 over the rounds, and a ratio is the median of each round's own ratio.
@@ -72,7 +72,7 @@ Round = dict[str, float | None]
 def hands_per_second(
     bot: str, players: int = 4, jobs: int = 1, hands: int = 1_500_000, rules: str = "standard"
 ) -> float:
-    """A tournament as users run it. At any table size, a hand is 52 plays."""
+    """Times a tournament as users run it. At any table size, 52 plays count as a hand."""
     games = hands * jobs // (2 * players - 1)
     result = omi_sim.tournament(
         [bot] * players, games, players, rules, seed=1, jobs=jobs, quiet=True
@@ -92,7 +92,7 @@ def seconds_of(command: list[str], **environment: str) -> float:
 
 
 def workload(*words: str, first: bool = False) -> float | None:
-    """One of `workloads.py`, on one core. With `first`, by the code of the first release."""
+    """Times a function of workloads.py on one core. With `first`, it uses the first release."""
     if first and not peers.first_release():
         return None
     settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
@@ -102,7 +102,7 @@ def workload(*words: str, first: bool = False) -> float | None:
 
 
 def ismcts_per_second() -> float:
-    """Simulations per second, over the open choices in some hands."""
+    """Measures simulations per second, over the open choices in some hands."""
     player = Player(find_bots(f"ismcts,iterations={SIMULATIONS}")[0])
     done, spent = 0, 0.0
     for key in range(12):
@@ -161,7 +161,7 @@ def for_models() -> Round:
 
 
 def around(action: Callable[[], float | None], **yardsticks: Callable[[], float | None]) -> Round:
-    """A long measurement under "own", with the mean of each yardstick before and after it."""
+    """Returns a long measurement under "own", with each yardstick's mean from before and after."""
     before = {name: measure() for name, measure in yardsticks.items()}
     found = {"own": action()}
     for name, measure in yardsticks.items():
@@ -171,7 +171,7 @@ def around(action: Callable[[], float | None], **yardsticks: Callable[[], float 
 
 
 def long_round() -> Round:
-    """Tournaments of 10M games. The first release's speed is the same for 1M."""
+    """Times tournaments of 10M games. The first release is as fast over 1M as over 10M."""
     first = peers.first_release()
     bot = Path("its_counter.py")
     bot.write_text(((first / "strategies" if first else BUNDLED_FOLDER) / "counter.py").read_text())

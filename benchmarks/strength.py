@@ -1,4 +1,4 @@
-"""How strong the bundled bots are, each alone among others: `python -m benchmarks.strength`."""
+"""Measures each bundled bot's strength, alone among others: `python -m benchmarks.strength`."""
 
 import omi_sim
 

@@ -21,7 +21,7 @@ from omi_sim.stats import differences
 
 
 class FalseClaims(NamedTuple):
-    """Shares of comparisons that claim any change, and of single 95% intervals that miss 0."""
+    """Holds the shares of comparisons that claim a change, and of 95% intervals that miss 0."""
 
     any_change: float
     any_change_at_no_tolerance: float
@@ -52,7 +52,7 @@ def many_trainings(
 def _drawn(
     plan: Plan, progress: Progress, count: int, chance: random.Random
 ) -> tuple[Plan, Progress]:
-    """The comparison with only so many trainings for each set of rules."""
+    """Returns the comparison with only `count` random trainings for each set of rules."""
     kept = {0}  # the salt of line-ups that have no trained player
     for match in plan.matches:
         kept.update(
@@ -66,7 +66,7 @@ def _drawn(
 
 
 def false_claims(plan: Plan, progress: Progress, count: int, repeats: int) -> FalseClaims:
-    """Over comparisons with `count` trainings for each set of rules."""
+    """Measures false claims over comparisons with `count` trainings for each set of rules."""
     chance, outcomes = random.Random(1), []
 
     def claims(plan: Plan, progress: Progress) -> list[tuple[bool, bool]]:

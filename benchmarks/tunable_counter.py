@@ -1,7 +1,7 @@
-"""`counter` with its weights as parameters, all from zero. `make counter` tunes them.
+"""Defines `counter` with its weights as parameters that start at 0, for `make counter` to tune.
 
-A weight of `strategies/counter.py` is 32 times the parameter.
-Only differences in `base` matter, so the low leads and the discards have none.
+A weight of `strategies/counter.py` is 32 times the parameter. Only differences in `base` matter, so
+the low leads and the discards have none.
 """
 
 from omi_sim import View, strategy
@@ -10,7 +10,7 @@ from strategies.counter import Weights, discard, follow, lead
 
 
 def weights(*values: float) -> Weights:
-    """As whole numbers."""
+    """Returns the weights as whole numbers."""
     base, sure, higher, ace_unseen, ace_held, length, unseen = values
     return Weights(
         round(32 * base),

@@ -1,4 +1,4 @@
-"""Work that is timed in a process of its own, with today's omi-sim or the first release's.
+"""Defines work that is timed in its own process, with this omi-sim or the first release.
 
 `python workloads.py NAME ARGUMENT…` prints a rate. The loops take the first legal card, so that
 they time omi-sim and no policy.
@@ -31,19 +31,19 @@ FORMS = {
 
 
 def tournament(bot: str, games: str) -> float:
-    """Hands a second, with the bot in all four seats."""
+    """Measures hands per second, with the bot in all four seats."""
     return omi_sim.tournament([bot] * 4, games, seed=1, jobs=1, quiet=True).hands_per_second
 
 
 def network(form: str, dtype: str, games: str) -> float:
-    """Plays a second of a 595-64-52 network in every seat."""
+    """Measures plays per second of a 595-64-52 network in every seat."""
     Path("network.py").write_text(NETWORK.format(dtype=dtype, **FORMS[form]))
     omi_sim.tournament("network.py", 4, jobs=1, quiet=True)  # loads what the first play needs
     return 52 * omi_sim.tournament("network.py", games, seed=1, jobs=1, quiet=True).hands_per_second
 
 
 def pettingzoo(games: str) -> float:
-    """Steps a second, each with an observation."""
+    """Measures steps per second, each with an observation."""
     from omi_sim.pettingzoo import env
 
     game, steps = env(), 0
@@ -59,7 +59,7 @@ def pettingzoo(games: str) -> float:
 
 
 def vector_env(size: str, steps: str) -> float:
-    """The learner's steps a second, among `counter`s."""
+    """Measures the learner's steps per second, among copies of `counter`."""
     games = omi_sim.vector_env(size)
     _, info = games.reset(seed=1)
     for step in range(-10, int(steps)):
@@ -76,7 +76,7 @@ def _transcripts() -> Path:
 
 
 def samples() -> float:
-    """Rows a second, reading and refereeing included."""
+    """Measures rows per second, including the time to read and referee the games."""
     next(omi_sim.samples(_transcripts(), size=1))
     started = time.perf_counter()
     rows = sum(len(batch.cards) for batch in omi_sim.samples(_transcripts()))
@@ -84,7 +84,7 @@ def samples() -> float:
 
 
 def sparring(bot: str, plays: str) -> float:
-    """Cards a second from `load_bot`, over the views of some games."""
+    """Measures cards per second from `load_bot`, over the views of some games."""
     loaded, decisions = omi_sim.load_bot(bot), omi_sim.decisions(_transcripts())
     views = [next(decisions)[0] for _ in range(int(plays))]
     loaded(views[0])

@@ -1,1 +1,1 @@
-"""The study of Omi in results/README.md: `make study` plays it and writes it again."""
+"""Holds the study of Omi in results/README.md. `make study` plays it and writes it again."""

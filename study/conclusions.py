@@ -1,4 +1,6 @@
-"""All that the study concludes. Each function asserts what its sentences say, and then gives them.
+"""States the study's conclusions.
+
+Each function asserts its claims, then returns their text.
 
 `text.md` has only the questions and the method, so no conclusion can outlive its numbers.
 """

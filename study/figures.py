@@ -1,4 +1,4 @@
-"""The study's figure."""
+"""Draws the study's figure."""
 
 import numpy as np
 

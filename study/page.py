@@ -8,6 +8,6 @@ from study.results import Results
 
 
 def page(results: Results) -> str:
-    """Raises AssertionError if the results do not bear a conclusion out."""
+    """Returns the page, or raises AssertionError if the results do not support a conclusion."""
     text = Path(__file__).with_name("text.md").read_text(encoding="utf-8")
     return re.sub(r"\$(\w+)", lambda match: getattr(conclusions, match[1])(results), text)

@@ -24,24 +24,27 @@ _NO_RATES = ("hands_per_game", "margin_in_tricks", "lead_changes")
 
 @dataclass(frozen=True)
 class Rule:
-    """One variant of one comparison, as given or at equal length."""
+    """Names one variant of one comparison, as given or at equal length."""
 
     changes: pd.DataFrame
     answers: pd.DataFrame
 
     def row(self, metric: str, line_up: str = "") -> Any:
-        """The trained players', unless another line-up is named."""
+        """Returns a metric's row for the trained players, unless another line-up is named."""
         line_up = line_up or _LEADING.get(metric, EQUALS[0])
         (row,) = self.changes.query("metric == @metric and line_up == @line_up").itertuples()
         return row
 
     def goes(self, verdict: str, metric: str, *line_ups: str) -> bool:
-        """Whether all these line-ups have the verdict: by default, all that measure the metric."""
+        """Tells whether all these line-ups have the verdict.
+
+        By default, it checks all that measure the metric.
+        """
         usual = {"skill": SKILL, "relearning": [""]}.get(metric, EQUALS)
         return all(self.row(metric, each).verdict == verdict for each in line_ups or usual)
 
     def stays_within(self, points: float, metric: str) -> bool:
-        """Whether the trained players' whole interval does, in percentage points."""
+        """Tells whether the trained players' whole interval is within this many points of 0."""
         row = self.row(metric)
         return -points <= 100 * row.low and 100 * row.high <= points
 
@@ -59,7 +62,7 @@ class Rule:
         return f"from {style.format(row.base)} to {style.format(row.value)}"
 
     def points(self, metric: str, line_up: str = "") -> str:
-        """The size of a change in a rate."""
+        """Returns the size of a change in a rate, in percentage points."""
         return number(100 * abs(self.row(metric, line_up).difference))
 
     def cell(self, metric: str) -> str:
@@ -71,7 +74,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Results:
-    """The contents of changes.csv and answers.csv."""
+    """Holds the contents of changes.csv and answers.csv."""
 
     changes: pd.DataFrame
     answers: pd.DataFrame
@@ -82,7 +85,7 @@ class Results:
         return Rule(*(x.query(which, local_dict=names) for x in (self.changes, self.answers)))
 
     def table(self, rules: Iterable[tuple[str, Rule]]) -> str:
-        """In Markdown. The first rule's base heads it."""
+        """Returns a Markdown table of these rules, headed by the first rule's base."""
         named = list(rules)
         levels = ((metric, named[0][1].row(metric).base) for metric in list(_COLUMNS)[:-1])
         base = (number(x, 2) if metric in _NO_RATES else number(100 * x) for metric, x in levels)

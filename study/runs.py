@@ -1,4 +1,4 @@
-"""Every comparison that the study rests on, and its figures as two tables of numbers."""
+"""Plays every comparison that the study rests on, and gathers its figures in two tables."""
 
 import sys
 from pathlib import Path
@@ -69,7 +69,7 @@ def _answers(result: Result) -> pd.DataFrame:
 
 
 def played() -> dict[str, pd.DataFrame]:
-    """By the name of its CSV file. A saved run is read, and not played again."""
+    """Returns each table by the name of its CSV file. A saved run is read, not played again."""
     results = {name: _result(name) for name in COMPARISONS}
     return {
         file: pd.concat(

@@ -1,4 +1,4 @@
-"""`omi-sim bots`."""
+"""Defines `omi-sim bots`, which lists bots and their parameters."""
 
 import json
 from typing import TYPE_CHECKING, Any

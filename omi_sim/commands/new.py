@@ -1,4 +1,4 @@
-"""`omi-sim new`."""
+"""Defines `omi-sim new`, which writes a first bot from a template."""
 
 import click
 

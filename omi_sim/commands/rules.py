@@ -1,4 +1,4 @@
-"""`omi-sim rules`."""
+"""Defines `omi-sim rules`, which shows the switches and the presets."""
 
 import json
 
@@ -19,7 +19,7 @@ from omi_sim.render.console import say
 
 
 def _about(key: str) -> tuple[str, str]:
-    """A setting's values and its meaning."""
+    """Returns the text of a setting's allowed values, and its meaning."""
     if key.startswith("scoring"):
         return "a .py file" * (key == "scoring"), meaning_of(key)
     return allowed_text(SWITCHES[key]["values"] if key in SWITCHES else POINTS), meaning_of(key)

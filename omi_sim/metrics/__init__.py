@@ -1,1 +1,1 @@
-"""What comparisons measure. `standard.py` and `panel.py` have one definition for each metric."""
+"""Defines what comparisons measure. Each metric has one definition, in standard.py or panel.py."""

@@ -1,4 +1,4 @@
-"""What a metric's definition holds."""
+"""Defines the parts of a metric: what it counts in a game, and how reports speak of it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from omi_sim.records import Grid
 
 
 class GameOutline(NamedTuple):
-    """What a measure is counted from: a game's scores, without its cards."""
+    """Holds what measures are counted from: a game's scores, without its cards."""
 
     rules: RulesView
     hands: int
@@ -28,13 +28,13 @@ Measure = Callable[[GameOutline], int] | str
 
 
 def name_of(measure: Measure) -> str:
-    """As it stands in the tallies."""
+    """Returns the name under which the tallies store a measure."""
     return measure if isinstance(measure, str) else measure.__name__
 
 
 @dataclass(frozen=True)
 class Wording:
-    """How reports speak of a metric, and which summaries show it."""
+    """Says how reports speak of a metric, and which summaries show it."""
 
     label: str
     meaning: str
@@ -50,7 +50,10 @@ class Wording:
 
 @dataclass(frozen=True)
 class Metric:
-    """(Σtop / Σbottom - par) * scale. `effects` takes it from the line-up with this `purpose`."""
+    """Defines a figure as (Σtop / Σbottom - par) * scale.
+
+    The `effects` table measures it in the games of the line-up that has this `purpose`.
+    """
 
     name: str
     top: Measure
@@ -70,12 +73,12 @@ class Metric:
 
     @property
     def measures(self) -> tuple[str, ...]:
-        """The names of its top and its bottom, and then of any unit's."""
+        """Returns the names of the top and the bottom, followed by those of any unit."""
         return tuple(map(name_of, (self.top, self.bottom, *self.in_units_of)))
 
     @property
     def is_each_bots(self) -> bool:
-        """Whether every bot of the main line-up has a figure of its own."""
+        """Tells whether every bot of the main line-up has a figure of its own."""
         return (self.tally, self.purpose) == ("entrants", "main")
 
 
@@ -84,12 +87,12 @@ OWN_MEASURES = ("top", "bottom", "no_share")
 
 
 def tally_of(label: str) -> str:
-    """The name of the tally that holds a user's metric."""
+    """Returns the name of the tally that holds a user's metric."""
     return f"metric:{label}"
 
 
 def own_metric(label: str, is_rate: bool) -> Metric:
-    """It is a rate if it was a share from 0 to 1 in every game."""
+    """Defines a user's metric. It is a rate if it was a share from 0 to 1 in every game."""
     wording = Wording(
         label,
         "A metric of your own, from --metric",

@@ -1,4 +1,4 @@
-"""A comparison's panel: who plays, what each line-up measures, and the questions that answers."""
+"""Defines a comparison's panel: who plays, what they measure, and which questions that answers."""
 
 import operator
 from collections.abc import Callable
@@ -21,25 +21,25 @@ from omi_sim.metrics.standard import (
 
 @inlined
 def tricks(game: GameOutline) -> int:
-    """Those played in all its hands."""
+    """Counts the tricks in all hands of the game."""
     return game.tricks
 
 
 @inlined
 def paid_out(game: GameOutline) -> int:
-    """What those tricks paid their winners, with a loss counting like a gain."""
+    """Sums what the tricks paid their winners. A loss counts as a gain of the same size."""
     return game.paid_out
 
 
 @inlined
 def finished_after_several_hands(game: GameOutline) -> int:
-    """Whether it could have been turned around."""
+    """Returns 1 if the game has a winner and had several hands, so a turnaround was possible."""
     return finished(game) * (game.hands > 1)
 
 
 @inlined
 def turnarounds(game: GameOutline) -> int:
-    """Whether the winner was not the sole leader before the last hand."""
+    """Returns 1 if the winner was not the sole leader before the last hand."""
     if not finished_after_several_hands(game):
         return 0
     return sole_leader(game.scores[game.hands - 2], game.rules.players) != game.winner
@@ -93,7 +93,10 @@ PANEL_METRICS = (*_AMONG_EQUALS, SKILL, RELEARNING)
 
 
 class Panellists(NamedTuple):
-    """One `line_up` of the panel. It reads the games of the plan's line-ups with this `purpose`."""
+    """Describes one line-up of the panel.
+
+    Its games are those of the plan's line-ups that have this `purpose`.
+    """
 
     name: str
     purpose: str
@@ -126,7 +129,10 @@ PANELLISTS = {panellists.name: panellists for panellists in PANEL}
 
 
 class Question(NamedTuple):
-    """One of a designer's. The first of its `metrics` that a run has answers it."""
+    """Describes a question that a designer of rules asks.
+
+    It is answered by the first of its `metrics` that the run has measured.
+    """
 
     name: str
     metrics: tuple[Metric, ...]

@@ -1,4 +1,6 @@
-"""The metrics of a comparison's `effects`. Tallies, tables, words and charts follow from this file.
+"""Defines the metrics of the `effects` table.
+
+Tallies, text and charts all follow from these.
 
 The measures are compiled into the tally loop. Saved runs hold them by name, so a measure whose
 meaning changes needs a new name.
@@ -16,31 +18,30 @@ from omi_sim.metrics.definition import GameOutline, Metric, Wording
 
 @inlined
 def games(game: GameOutline) -> int:
-    """One for each game."""
+    """Counts 1 for each game."""
     return 1
 
 
 @inlined
 def hands(game: GameOutline) -> int:
-    """The game's length."""
     return game.hands
 
 
 @inlined
 def finished(game: GameOutline) -> int:
-    """Whether somebody won."""
+    """Returns 1 if the game has a winner."""
     return game.winner != NOBODY
 
 
 @inlined
 def unfinished(game: GameOutline) -> int:
-    """Whether nobody did."""
+    """Returns 1 if the game has no winner."""
     return game.winner == NOBODY
 
 
 @inlined
 def sweeps(game: GameOutline) -> int:
-    """Hands in which a sweep was made."""
+    """Counts the hands in which a sweep was made."""
     return game.sweeps
 
 
@@ -54,7 +55,7 @@ def _best_except(game: GameOutline, hand: int, left_out: int) -> int:
 
 @inlined
 def margin(game: GameOutline) -> int:
-    """The winner's points over the runner-up's."""
+    """Returns the winner's points minus the runner-up's, or 0 if the game has no winner."""
     if game.winner == NOBODY:
         return 0
     last = game.hands - 1
@@ -63,7 +64,7 @@ def margin(game: GameOutline) -> int:
 
 @inlined
 def lead_changes(game: GameOutline) -> int:
-    """Times that a new sole leader replaces the last one."""
+    """Counts the times that a new sole leader replaces the last one."""
     changes, last_leader = 0, NOBODY
     for hand in range(game.hands):
         leader = sole_leader(game.scores[hand], game.rules.players)
@@ -74,7 +75,10 @@ def lead_changes(game: GameOutline) -> int:
 
 @inlined
 def comebacks(game: GameOutline) -> int:
-    """Whether the winner trailed when someone first reached half the target, or half the hands."""
+    """Returns 1 if the winner was behind at the halfway point.
+
+    That is when someone first reached half the target or, with fixed hands, after half the hands.
+    """
     for hand in range(game.hands * finished(game)):
         best = _best_except(game, hand, NOBODY)
         done, whole = (
@@ -86,7 +90,7 @@ def comebacks(game: GameOutline) -> int:
 
 
 def even_share(rules: Rules) -> Fraction:
-    """Each seat's share of the wins, if all are equal."""
+    """Returns each seat's share of the wins if all players are equal."""
     return Fraction(1, rules.players)
 
 

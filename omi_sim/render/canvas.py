@@ -1,4 +1,7 @@
-"""The look that all figures share: narrow enough for a phone, and never by colour alone."""
+"""Draws the parts that all charts share.
+
+Charts are narrow enough for a phone, and never tell things apart by colour alone.
+"""
 
 import contextlib
 import io
@@ -45,13 +48,13 @@ _STYLE: Any = {
 
 
 class Chart(Figure):
-    """A matplotlib figure that knows its title and its `data`, and shows in a notebook."""
+    """Adds a title and `data` to a matplotlib figure, and shows itself in a notebook."""
 
     title: str
     data: pd.DataFrame
 
     def to_svg(self) -> str:
-        """An <svg> element. The same data give the same text."""
+        """Returns the chart as an <svg> element. The same data always give the same text."""
         drawing = io.StringIO()
         with styled():
             self.savefig(
@@ -65,14 +68,17 @@ class Chart(Figure):
 
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
-    """Wraps all drawing. The user's own matplotlib settings stay as they are."""
+    """Applies our style while drawing, and leaves the user's matplotlib settings alone."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
 
 def blank_chart(title: str, rows: Iterable[object], size: tuple[float, float]) -> Chart:
-    """`rows` are its data, as dataclasses or dicts. Sizes are in inches."""
+    """Returns a chart with no axes.
+
+    `rows` are its data, as dataclasses or dicts, and `size` is in inches.
+    """
     chart = Chart(size, layout="constrained")
     chart.title = title
     chart.data = pd.DataFrame([row if isinstance(row, dict) else vars(row) for row in rows])
@@ -82,20 +88,20 @@ def blank_chart(title: str, rows: Iterable[object], size: tuple[float, float]) -
 def new_chart(
     title: str, rows: Iterable[object], height: float, width: float = WIDTH_INCHES
 ) -> tuple[Chart, Axes]:
-    """A chart and its axes."""
+    """Returns a chart with one set of axes, and those axes."""
     chart = blank_chart(title, rows, (width, height))
     return chart, chart.add_subplot()
 
 
 def shortened(label: str, most: int = _LONGEST_LABEL) -> str:
-    """Cut in the middle, since labels tend to differ at their ends."""
+    """Cuts the middle out of a long label, since labels tend to differ at their ends."""
     return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-most // 2 :]}"
 
 
 def row_chart(
     title: str, rows: Iterable[object], labels: Sequence[str], row_height: float = 0.26
 ) -> tuple[Chart, Axes]:
-    """A chart with a row for each label, the first at the top, at y = 0, 1, …"""
+    """Returns a chart with a row for each label. The rows are at y = 0, 1, … from the top."""
     chart, axes = new_chart(title, rows, 0.9 + row_height * len(labels))
     axes.set_yticks(range(len(labels)), ["\n".join(map(shortened, x.split("\n"))) for x in labels])
     axes.set_ylim(len(labels) - 0.5, -0.5)
@@ -116,7 +122,10 @@ def draw_intervals(
     estimates: Iterable[Sequence[float | None]],
     matched: bool = False,
 ) -> Artist:
-    """A marker with a level line for each (value, low, high). None is left out."""
+    """Draws a marker and a horizontal line for each (value, low, high), leaving out any None.
+
+    `matched` selects the style for figures at equal length.
+    """
     value, low, high = np.array(list(estimates), float).reshape(-1, 3).T
     colour, marker, fill = (ORANGE, "s", "white") if matched else (BLUE, "o", BLUE)
     axes.hlines(places, low, high, color=colour, linewidth=1.6)
@@ -126,7 +135,10 @@ def draw_intervals(
 def legend_above(
     chart: Chart, handles: Sequence[Artist], labels: Sequence[str], columns: int = 2
 ) -> None:
-    """Takes the labels as given, since matplotlib would drop one that starts with `_`."""
+    """Puts a legend above the chart.
+
+    The labels are set afterwards, because matplotlib would drop one that starts with `_`.
+    """
     legend = chart.legend(handles, ["x"] * len(labels), loc="outside upper center", ncols=columns)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(textwrap.fill(label, 60 // columns))
@@ -135,6 +147,7 @@ def legend_above(
 def against_zero_chart(
     title: str, unit: str, rows: Sequence[object], ends: Mapping[str, Sequence[float | None]]
 ) -> Chart:
+    """Returns a chart of the labelled estimates in `ends`, with a vertical line at 0."""
     with styled():
         chart, axes = row_chart(title, rows, list(ends))
         axes.axvline(0, color=GREY, linewidth=1)
@@ -147,7 +160,7 @@ _HEIGHT = 0.85  # of the tallest bar, as a share of its row
 
 
 class Ridge(NamedTuple):
-    """One histogram, with how often each value occurred."""
+    """Holds one histogram of a ridge chart. `counts` says how often each value occurred."""
 
     label: str
     counts: dict[int, int]
@@ -155,13 +168,13 @@ class Ridge(NamedTuple):
 
     @property
     def mean(self) -> float:
-        """NaN if it is empty."""
+        """Returns the mean value, or NaN if the histogram is empty."""
         total = sum(self.counts.values())
         return sum(value * count for value, count in self.counts.items()) / (total or np.nan)
 
 
 def ridge_chart(title: str, unit: str, ridges: Sequence[Ridge]) -> Chart:
-    """With each mean marked."""
+    """Returns a chart of histograms, one above another, with the mean of each marked."""
     edges, bars = layout.binned([ridge.counts for ridge in ridges], most_bars=24)
     shares = np.array(bars) / np.maximum(np.sum(bars, axis=1, keepdims=True), 1)
     drawn = (

@@ -15,7 +15,10 @@ _STAND_INS = str.maketrans(BAR_HEIGHTS + "♣♦♥♠", " _.:-=+*#" + "CDHS")
 
 
 def printable(text: str, stream: TextIO) -> str:
-    """The text in the stream's encoding: ASCII for our symbols, escapes for other characters."""
+    """Returns the text in a form that the stream can encode.
+
+    If it cannot take the text as it is, our symbols become ASCII and other characters are escaped.
+    """
     encoding = getattr(stream, "encoding", None) or "utf-8"
     try:
         text.encode(encoding)
@@ -26,7 +29,7 @@ def printable(text: str, stream: TextIO) -> str:
 
 
 def say(text: str) -> None:
-    """Prints results."""
+    """Prints results to standard output."""
     print(printable(text, sys.stdout), flush=True)
 
 
@@ -37,11 +40,11 @@ def note(text: str) -> None:
 
 
 def quoted(*words: object) -> str:
-    """For this system's shell."""
+    """Joins the words into a command line, quoted for this system's shell."""
     texts = [short_path(word) if isinstance(word, Path) else str(word) for word in words]
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
 def command_line(*words: object) -> str:
-    """An omi-sim command."""
+    """Returns a quoted omi-sim command with these arguments."""
     return quoted("omi-sim", *words)

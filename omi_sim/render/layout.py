@@ -1,4 +1,4 @@
-"""Plain-text building blocks. Labels pass through as they are: there is no markup here."""
+"""Lays out tables, numbers and lists as plain text. Labels are never treated as markup."""
 
 import itertools
 import math
@@ -23,10 +23,11 @@ _PROSE_WIDTH = 54
 
 @dataclass
 class TextTable:
-    """Cells of text, for the terminal or the page. A cell may have several lines.
+    """Holds a table of text for the terminal or the page.
 
-    `align` has < or > for each column, PROSE for one whose text wraps, or PICTURE for one that only
-    the terminal needs. Its last character repeats. A row that is one string heads those below it.
+    A cell may have several lines. `align` has a character for each column: < or > to align it,
+    PROSE if its text wraps, or PICTURE if only the terminal shows it. The last character repeats
+    for any further columns. A row that is a single string is a heading for the rows below it.
     """
 
     PICTURE: ClassVar[str] = "#"
@@ -42,7 +43,7 @@ class TextTable:
 
     @property
     def sides(self) -> str:
-        """`align`, for every column."""
+        """Returns `align`, extended to one character for every column."""
         return self.align.ljust(len(self.header), self.align[-1])
 
     def _lines_of(self, row: Sequence[str] | str) -> Iterable[Sequence[str] | str]:
@@ -75,7 +76,7 @@ class TextTable:
 
 
 class Code(str):
-    """Lines that are shown as they are, and not wrapped."""
+    """Marks lines that are shown as they are, without wrapping."""
 
     __slots__ = ()
 
@@ -84,7 +85,7 @@ Section = TextTable | str
 
 
 def listed(items: Iterable[str], most: int | None = None) -> str:
-    """Such as "a, b and c", or with more than `most`, "a, b and 7 more"."""
+    """Joins items as "a, b and c", or as "a, b and 7 more" if there are more than `most`."""
     names = list(items)
     if most and len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} more"]
@@ -92,7 +93,7 @@ def listed(items: Iterable[str], most: int | None = None) -> str:
 
 
 def paragraph(text: str) -> str:
-    """Text wrapped between words."""
+    """Wraps text between words, to fit the terminal."""
     return textwrap.fill(
         text,
         min(WIDTH, shutil.get_terminal_size((WIDTH + 1, 0)).columns - 1),
@@ -102,24 +103,24 @@ def paragraph(text: str) -> str:
 
 
 def number(value: float | None, places: int = 1, sign: str = "") -> str:
-    """A figure, or UNDEFINED. `sign` is "+" to show it always."""
+    """Formats a number, or gives UNDEFINED for None. Pass `sign="+"` to always show the sign."""
     return UNDEFINED if value is None else f"{value:{sign}z,.{places}f}"
 
 
 def percent(share: float | None, places: int = 2) -> str:
-    """A fraction as a percentage."""
+    """Formats a share as a percentage."""
     return UNDEFINED if share is None else f"{100 * share:z.{places}f}%"
 
 
 def amount(wording: Wording, value: float | None, places: int = 2) -> str:
-    """A metric's value, as a percentage if it is one."""
+    """Formats a metric's value, as a percentage if its wording asks for one."""
     return percent(value, places) if wording.percent else number(value, 2)
 
 
 def span(
     low: float | None, high: float | None, scale: float = 1, places: int = 2, sign: str = ""
 ) -> str:
-    """An interval, rounded outwards so that it never looks narrower than it is."""
+    """Formats an interval, rounded outwards so that it never looks narrower than it is."""
     if low is None or high is None:
         return UNDEFINED
     unit = 10**places
@@ -128,12 +129,12 @@ def span(
 
 
 def level(confidence: float) -> str:
-    """Such as 95%."""
+    """Formats a confidence level, such as "95%"."""
     return f"{100 * confidence:.10g}%"
 
 
 def rules_line(rules: Rules) -> str:
-    """Every switch of the rulebook, and the house rules in force."""
+    """Returns a line with every switch of the rulebook, and any house rules in force."""
     rulebook = {key: getattr(rules, key) for key, switch in SWITCHES.items() if not switch["house"]}
     return "Rules: " + settings_text(rulebook | rules.differences(), between=" ")
 
@@ -141,7 +142,7 @@ def rules_line(rules: Rules) -> str:
 def binned(
     histograms: Sequence[dict[int, int]], most_bars: int
 ) -> tuple[list[float], list[list[int]]]:
-    """Common edges, and each histogram's counts between them."""
+    """Puts histograms into common bars. Returns the edges, and each histogram's bar counts."""
     values = sorted({value for histogram in histograms for value in histogram}) or [0]
     low, high = values[0], values[-1]
     # Bars hold whole steps of the values' lattice, or some would stand taller by accident.
@@ -155,7 +156,7 @@ def binned(
 
 
 def small_histograms(histograms: Sequence[dict[int, int]]) -> tuple[str, list[str]]:
-    """A line of bars for each histogram, on one scale, and the range that they cover."""
+    """Returns the range that the histograms cover, and a line of bars for each over that range."""
     values = [value for histogram in histograms for value in histogram]
     if not values:
         return "", [""] * len(histograms)
@@ -167,12 +168,12 @@ def small_histograms(histograms: Sequence[dict[int, int]]) -> tuple[str, list[st
 
 
 def sorted_cards(cards: int) -> list[int]:
-    """By suit, each from high to low, as a player holds them."""
+    """Lists a set of cards as a player holds them: by suit, and each suit from high to low."""
     return sorted(each(cards), key=lambda card: (suit_of(card), -rank_of(card)))
 
 
 def hand_text(cards: int) -> str:
-    """In that order."""
+    """Formats a set of cards in the order of `sorted_cards`."""
     return " ".join(map(card_text, sorted_cards(cards)))
 
 

@@ -1,4 +1,4 @@
-"""The charts of one match."""
+"""Draws the charts of one match."""
 
 from collections.abc import Sequence
 
@@ -100,7 +100,7 @@ def _game_length(histograms: Sequence[Bar]) -> Chart:
 
 
 def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Chart]:
-    """By name. Of very many entrants, the best are shown."""
+    """Returns a tournament's charts by name. They show only the best MOST_BOTS_DRAWN entrants."""
     standings = rows.standings[:MOST_BOTS_DRAWN]
     bots, par = [row.bot for row in standings], standings[0].par
     with_intervals = f"with {layout.level(confidence)} intervals"

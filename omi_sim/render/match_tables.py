@@ -1,4 +1,4 @@
-"""The rows that describe one match."""
+"""Builds the rows of the tables that describe one match."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ from omi_sim.stats.ratings import elo_ratings
 
 @dataclass(frozen=True)
 class Standing:
-    """An entrant's own figures."""
+    """Holds an entrant's own figures."""
 
     bot: str
     seats: int
@@ -43,14 +43,14 @@ class Standing:
     house_points_per_hand: float | None = field(kw_only=True)
 
     def points_from(self, source: str) -> float | None:
-        """Its points per hand from one of SOURCES."""
+        """Returns the entrant's points per hand from one of SOURCES."""
         points: float | None = getattr(self, f"{source}_points_per_hand")
         return points
 
 
 @dataclass(frozen=True)
 class RatedStanding(Standing):
-    """With its place among the others."""
+    """Adds an entrant's rating, and whether it is significantly ahead of the next entrant."""
 
     elo: float | None
     elo_low: float | None
@@ -60,7 +60,7 @@ class RatedStanding(Standing):
 
 @dataclass(frozen=True)
 class HeadToHead:
-    """One entrant's side of its meetings with another."""
+    """Holds one entrant's results in its meetings with another."""
 
     bot: str
     opponent: str
@@ -76,7 +76,7 @@ class HeadToHead:
 
 @dataclass(frozen=True)
 class SeatWins:
-    """Of a seat, counted clockwise from the first dealer."""
+    """Holds the wins of one seat. Seats are counted clockwise from the first dealer."""
 
     seat: int
     games: int
@@ -88,7 +88,7 @@ class SeatWins:
 
 @dataclass(frozen=True)
 class Measured:
-    """Which distribution a row is about."""
+    """Holds the columns that say which distribution a row is about."""
 
     measure: str
     bot: str | None
@@ -96,12 +96,12 @@ class Measured:
 
 @dataclass(frozen=True)
 class Distribution(Summary, Measured):
-    """A distribution's mean and quantiles."""
+    """Holds a distribution's mean and quantiles."""
 
 
 @dataclass(frozen=True)
 class Bar(Measured):
-    """One value of a distribution, and how often it occurred."""
+    """Holds one value of a distribution, and how often it occurred."""
 
     value: int
     count: int
@@ -110,7 +110,6 @@ class Bar(Measured):
 def standing(
     match: MatchSums, entrant: int, label: str, players: int, confidence: float
 ) -> Standing:
-    """An entrant's own figures."""
     sums = match.entrant(entrant)
     by_source = {source: Ratio(sums, f"{source}_points", "hands") for source in SOURCES}
     return Standing(
@@ -132,7 +131,7 @@ def standing(
 def head_to_head(
     match: MatchSums, labels: Sequence[str], order: list[int], confidence: float
 ) -> list[HeadToHead]:
-    """Two rows for each pair that met, one from either side."""
+    """Returns two rows for each pair that met, one from each entrant's side."""
     rows = {}
     for a, b, sums in match.pairs():
         ahead = intervals.rate(Ratio(sums, "ahead", "half_meetings"), confidence)
@@ -148,7 +147,6 @@ def _meetings(bot: str, opponent: str, sums: Sums, sides: str, ahead: Estimate) 
 
 
 def wins_by_seat(match: MatchSums, players: int, confidence: float) -> Iterator[SeatWins]:
-    """A row for each seat."""
     games = match.games
     for seat, wins in enumerate(SEAT_WINS[:players]):
         rate = intervals.rate(Ratio(games, wins, "games"), confidence)
@@ -168,7 +166,7 @@ def _named_histograms(
 def distributions(
     match: MatchSums, labels: Sequence[str], order: list[int]
 ) -> tuple[list[Distribution], list[Bar]]:
-    """The summaries, and the full histograms."""
+    """Returns the summary of each distribution, and the bars of all their histograms."""
     summaries, bars = [], []
     for measure, bot, histogram in _named_histograms(match, labels, order):
         summaries.append(Distribution(measure, bot, **vars(summarise(histogram))))
@@ -177,7 +175,10 @@ def distributions(
 
 
 def own_metrics(plan: Plan, progress: Progress, among: Sequence[Match] = ()) -> list[Metric]:
-    """The user's. Whether each is a rate goes by these matches, or else by all."""
+    """Returns the user's metrics.
+
+    Whether each is a rate is decided from the matches in `among`, or from all if it is empty.
+    """
     matches = (among or plan.matches) if plan.metrics else ()
     played = [match_sums(plan, progress, "main", match) for match in matches]
     return [
@@ -190,7 +191,7 @@ def own_metrics(plan: Plan, progress: Progress, among: Sequence[Match] = ()) -> 
 
 @dataclass(frozen=True)
 class OwnFigure:
-    """A user's metric."""
+    """Holds the estimate of one of the user's metrics."""
 
     metric: str
     value: float | None
@@ -199,7 +200,7 @@ class OwnFigure:
 
 
 def own_figures(plan: Plan, progress: Progress, match: MatchSums) -> Table[OwnFigure]:
-    """A row for each of the user's metrics."""
+    """Returns a row for each of the user's metrics."""
     rows = []
     for metric in own_metrics(plan, progress):
         ratio = Ratio.of(match.sums(metric.tally)[0], metric.measures)
@@ -210,7 +211,7 @@ def own_figures(plan: Plan, progress: Progress, match: MatchSums) -> Table[OwnFi
 
 
 class TournamentTables(NamedTuple):
-    """By name."""
+    """Holds a tournament's tables, under their public names."""
 
     standings: Table[RatedStanding]
     distributions: Table[Distribution]
@@ -220,7 +221,7 @@ class TournamentTables(NamedTuple):
 
 
 def tournament_tables(plan: Plan, match: MatchSums) -> TournamentTables:
-    """Of the plan's only match."""
+    """Builds the tables of a plan that has only one match."""
     line_up, confidence = plan.line_ups[0], plan.options.confidence
     labels, order = plan.labels(line_up), rankings.ranking(match, line_up.against)
     rivals = order[:-1] if line_up.against else order

@@ -1,4 +1,4 @@
-"""The tables of one match, for the terminal."""
+"""Formats the tables of one match as text."""
 
 import dataclasses
 from collections import defaultdict
@@ -39,13 +39,16 @@ def _versus_par(row: Standing) -> str:
 
 
 def seats_held(row: Standing) -> str:
-    """Such as "2 seats". It is a mean where the seats do not divide evenly."""
+    """Returns a bot's seats in a game, such as "2 seats", or their mean if that is not whole."""
     each = row.seats / row.games
     return f"{each:g} seats" if each.is_integer() else f"{each:.2f} seats on average"
 
 
 def on_several_seats(rows: Sequence[Standing], where: str = "") -> list[str]:
-    """A remark on bots that held several seats, whose win rate is not their share of the games."""
+    """Returns a remark on the bots that held several seats, if there are any.
+
+    Such a bot's win rate is for each seat, so it differs from the share of games that it won.
+    """
     several = [
         f"{row.bot} held {seats_held(row)} and won {percent(row.wins / row.games)} of its games"
         for row in rows
@@ -55,7 +58,7 @@ def on_several_seats(rows: Sequence[Standing], where: str = "") -> list[str]:
 
 
 def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
-    """Win rates against par, ratings, and which neighbours are really apart."""
+    """Returns the table of win rates and ratings, which also says who is clearly ahead."""
     header = [
         "#",
         "bot",
@@ -86,13 +89,13 @@ def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
 
 
 def source_labels(rows: Sequence[Standing]) -> dict[str, str]:
-    """By source. `house` is shown only where it has paid something."""
+    """Returns a label for each source of points. "house" is left out if it paid nothing."""
     has_house = any(row.house_points_per_hand for row in rows)
     return {name: _PLURALS.get(name, name) for name in SOURCES if has_house or name != "house"}
 
 
 def point_sources(rows: Sequence[Standing], where: str = "") -> TextTable:
-    """Points per hand, and where they come from."""
+    """Returns the table of points per hand, split by their source."""
     labels = source_labels(rows)
     lines = [
         [row.bot, *(number(x, 2) for x in (row.points_per_hand, *map(row.points_from, labels)))]
@@ -103,7 +106,7 @@ def point_sources(rows: Sequence[Standing], where: str = "") -> TextTable:
 
 
 def own_metrics(rows: Sequence[OwnFigure], confidence: float) -> list[TextTable]:
-    """The user's metrics, if there are any."""
+    """Returns a list with the table of the user's metrics, or an empty list if there are none."""
     lines = [[row.metric, number(row.value, 4), span(row.low, row.high, places=4)] for row in rows]
     header = ["metric", "value", f"{layout.level(confidence)} interval"]
     return [TextTable("Your metrics", header, lines, "<>")] * bool(rows)
@@ -116,7 +119,10 @@ def distribution(
     name_of: Callable[[Measured], list[str]],
     header: list[str],
 ) -> TextTable:
-    """One measure's summaries, each with a small histogram. `name_of` gives a row's first cells."""
+    """Returns the table of one measure's summaries, each with a small histogram.
+
+    `name_of` gives the first cells of a row, and `header` their headings.
+    """
     counts: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
     for bar in histograms:
         if bar.measure == measure:
@@ -139,7 +145,7 @@ def distribution(
 
 
 def distributions(summaries: Sequence[Distribution], histograms: Sequence[Bar]) -> list[TextTable]:
-    """All three measures."""
+    """Returns a table for each measure in MEASURE_TITLES."""
     return [
         distribution(measure, summaries, histograms, lambda row: [row.bot or "all games"], [""])
         for measure in MEASURE_TITLES
@@ -147,7 +153,10 @@ def distributions(summaries: Sequence[Distribution], histograms: Sequence[Bar]) 
 
 
 def head_to_head(rows: Sequence[HeadToHead], labels: list[str]) -> TextTable:
-    """A grid of who ends ahead of whom, among the best of `labels`."""
+    """Returns a grid of how often each bot ends ahead of each other.
+
+    `labels` has the best first, and only the best are shown if there are many.
+    """
     rates = {(row.bot, row.opponent): percent(row.ahead_rate, 1) for row in rows}
 
     def grid(most: int, heading: Callable[[int, str], str]) -> TextTable:
@@ -169,7 +178,6 @@ def head_to_head(rows: Sequence[HeadToHead], labels: list[str]) -> TextTable:
 
 
 def wins_by_seat(rows: Sequence[SeatWins], confidence: float) -> TextTable:
-    """Win rates by seat."""
     roles = {0: "deals first", 1: "leads first"}
     lines = [
         [
@@ -192,5 +200,5 @@ _OF_TOURNAMENTS = {
 
 
 def tournament_words() -> list[TextTable]:
-    """Its metrics."""
+    """Returns the glossary of a tournament's metrics."""
     return [glossary_table("What each metric means", "metric", _OF_TOURNAMENTS)]

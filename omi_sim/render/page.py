@@ -1,4 +1,4 @@
-"""The page's style sheet. Every rule is under .omi, so that the same HTML can sit in a notebook."""
+"""Builds a report's HTML page from its tables, charts and text."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -62,7 +62,7 @@ _CLASSES = {"<": "", ">": ' class="right"', TextTable.PROSE: ' class="prose"'}
 
 
 class Page(NamedTuple):
-    """What a page holds, in order."""
+    """Holds the contents of a page, in the order that they appear."""
 
     title: str
     answer: Sequence[Section]
@@ -75,7 +75,7 @@ class Page(NamedTuple):
 
 
 class _Block(NamedTuple):
-    """Some HTML. With a title, it has a place in the contents."""
+    """Holds a piece of HTML. If it has a title, the table of contents links to it."""
 
     html: str
     title: str = ""
@@ -156,7 +156,7 @@ def _part(heading: str, blocks: list[_Block]) -> str:
 
 
 def fragment(page: Page) -> str:
-    """The answer first; then the detail; and last, how to get the same again."""
+    """Returns a report's HTML: the answer, then the detail, then the command that repeats it."""
     again = f"{_paragraphs(page.closing)}<pre>{escape(page.command)}</pre>\n"
     parts = {
         "Figures": [_figure(*each) for each in page.charts.items()],
@@ -176,7 +176,7 @@ def fragment(page: Page) -> str:
 
 
 def document(title: str, body: str) -> str:
-    """A whole page around a fragment."""
+    """Wraps a fragment in a whole HTML document."""
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'

@@ -1,4 +1,4 @@
-"""A table is a list of rows of one dataclass. Its DataFrame, JSON and CSV all follow from that."""
+"""Holds a table as rows of one dataclass, and turns it into a DataFrame, JSON or CSV."""
 
 import functools
 import inspect
@@ -32,7 +32,8 @@ def _columns_of(kind: type) -> dict[str, str | None]:
 
 
 class Table(tuple[Row_co, ...], Generic[Row_co]):
-    """Rows that know their columns even when there are none. docs/formats.md describes those."""
+    """Holds rows of one dataclass, and knows their columns even if there are no rows. docs/formats.md describes the columns of every table.
+    """
 
     _kind: type
 
@@ -45,11 +46,11 @@ class Table(tuple[Row_co, ...], Generic[Row_co]):
         return self._kind, tuple(self)
 
     def dicts(self) -> list[dict[str, object]]:
-        """For JSON."""
+        """Returns each row as a dict that can be written as JSON."""
         return [{name: getattr(row, name) for name in _columns_of(self._kind)} for row in self]
 
     def frame(self) -> pd.DataFrame:
-        """With the same column types however many figures are undefined."""
+        """Returns a DataFrame. Its column types do not depend on which figures are undefined."""
         return pd.DataFrame(
             {
                 name: pd.Series([getattr(row, name) for row in self], dtype=dtype)
@@ -59,7 +60,10 @@ class Table(tuple[Row_co, ...], Generic[Row_co]):
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """UTF-8, with the byte-order mark that Excel needs only if there is more than ASCII."""
+    """Returns the frame as CSV in UTF-8.
+
+    Text that is not all ASCII starts with the byte-order mark that Excel needs.
+    """
     texts = {
         name: frame[name].map(spreadsheet_text)
         for name in frame.columns

@@ -20,12 +20,12 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def already_exists(path: object) -> InputError:
-    """The error for a file that holds something of someone else's."""
+    """Returns the error for a file that is in the way and does not belong to this run."""
     return InputError(f"{path} already exists. Choose another name, or remove it first")
 
 
 def check_new_file(file: Path) -> str:
-    """The absolute path of a file that is about to be written, unless that would lose something."""
+    """Returns a file's absolute path, after checking that writing there would lose nothing."""
     try:
         if file.is_dir():
             raise InputError(f"{file} is a folder: give the name of a file")
@@ -39,7 +39,7 @@ def check_new_file(file: Path) -> str:
 
 
 def check_writable(file: Path) -> None:
-    """For a file that is written only after long work."""
+    """Checks the permission to write a file, so that a refusal does not come after long work."""
     folder = next(folder for folder in file.absolute().parents if folder.exists())
     if not os.access(folder, os.W_OK):
         raise InputError(f"cannot write {file}: {folder} is read-only")
@@ -56,7 +56,7 @@ class FileInUseError(OmiError):
 
 
 def patiently(action: Callable[[], Outcome]) -> Outcome:
-    """Tries again for a while if a file is in use."""
+    """Runs an action on a file. On Windows, it tries again for a while if the file is in use."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:
         with contextlib.suppress(PermissionError):

@@ -1,1 +1,1 @@
-"""Statistics: tallies in, numbers out."""
+"""Turns tallies into estimates, intervals and verdicts."""

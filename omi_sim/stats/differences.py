@@ -1,4 +1,4 @@
-"""Differences between two figures, and the verdict on them."""
+"""Estimates the difference between two figures, and gives a verdict on it."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ _CONTINUITY = 0.5  # of a trial
 
 @dataclass(frozen=True)
 class Difference:
-    """`first` minus `second`, each times its scale. With no shared blocks, covariance is 0."""
+    """Stands for `first` minus `second`, each multiplied by its scale.
+
+    The covariance is 0 if the two figures share no blocks.
+    """
 
     first: Ratio
     second: Ratio
@@ -23,35 +26,33 @@ class Difference:
 
     @property
     def defined(self) -> bool:
-        """Whether both figures are."""
+        """Tells whether both figures are defined."""
         return self.first.defined and self.second.defined
 
     @property
     def value(self) -> float:
-        """The difference itself."""
         first, second = self.sides
         return first - second
 
     @property
     def sides(self) -> tuple[float, float]:
-        """The two figures, scaled."""
+        """Returns the two figures, each multiplied by its scale."""
         return float(self.first.exact) * self.scales[0], float(self.second.exact) * self.scales[1]
 
     @property
     def blocks(self) -> float:
-        """The smaller sample size."""
+        """Returns the smaller of the two sample sizes."""
         return min(self.first.blocks, self.second.blocks)
 
     @property
     def variance(self) -> float:
-        """Of the difference."""
         one, other = self.scales
         apart = one**2 * self.first.variance + other**2 * self.second.variance
         return max(0.0, apart - 2 * one * other * self.covariance)
 
 
 def adjusted(confidence: float, comparisons: int) -> float:
-    """Bonferroni's level for each interval, so that all hold together at `confidence`."""
+    """Returns Bonferroni's level for each interval, so that all hold together at `confidence`."""
     return 1 - (1 - confidence) / max(comparisons, 1)
 
 
@@ -71,7 +72,10 @@ def rate_difference(difference: Difference, confidence: float) -> Estimate:
 
 
 def _corrected_correlation(difference: Difference) -> float:
-    """With Newcombe's continuity correction, which takes a positive one towards zero.
+    """Returns the correlation of two rates, with Newcombe's continuity correction.
+
+    The correction moves a positive correlation towards zero. Without it, two rates that differ in
+    only a few trials would get too narrow an interval.
 
     Without it, two rates that differ in only a few trials look better known than they are.
     """
@@ -87,12 +91,17 @@ def _corrected_correlation(difference: Difference) -> float:
 
 
 def _arms(ratio: Ratio, scale: float, confidence: float) -> tuple[float, float]:
+    """Returns how far a rate's interval reaches below its value, and how far above."""
     value, low, high = (end or 0.0 for end in intervals.rate(ratio, confidence).scaled(scale))
     return value - low, high - value
 
 
 def bounded(difference: Difference, down: float, up: float, confidence: float) -> Estimate:
-    """A possible interval for two rates, wide enough for unseen blocks at either extreme."""
+    """Returns an interval for a difference of rates, from its reach `down` and `up`.
+
+    The interval is widened to allow for unseen blocks at either extreme, and is then cut off at the
+    values that are possible.
+    """
     value, least, most = difference.value, -difference.scales[1], difference.scales[0]
     unseen = intervals.unseen_share(confidence, difference.blocks)
     low = value - max(down, unseen * (value - least))
@@ -101,7 +110,7 @@ def bounded(difference: Difference, down: float, up: float, confidence: float) -
 
 
 def mean_difference(difference: Difference, confidence: float) -> Estimate:
-    """A t interval, for figures with no fixed bounds."""
+    """Returns a t interval for the difference of two figures that have no fixed bounds."""
     if not difference.defined:
         return Estimate(None)
     scale = max(map(abs, difference.sides))
@@ -111,7 +120,11 @@ def mean_difference(difference: Difference, confidence: float) -> Estimate:
 
 
 def verdict(difference: Estimate, tolerance: float | None) -> Verdict:
-    """Equivalent if the interval is inside the tolerance; else a direction if it excludes zero."""
+    """Judges a difference by its interval.
+
+    It is "equivalent" if the interval lies within the tolerance. Otherwise it is "higher" or
+    "lower" if the interval excludes zero, and "inconclusive" if it does not.
+    """
     if difference.low is None or difference.high is None or tolerance is None:
         return "inconclusive"
     if -tolerance <= difference.low and difference.high <= tolerance:

@@ -1,4 +1,4 @@
-"""Exact summaries of histograms."""
+"""Computes exact summaries of histograms."""
 
 import bisect
 import itertools
@@ -14,7 +14,10 @@ _PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 
 @dataclass(frozen=True)
 class Summary:
-    """A quantile is the smallest value with at least that share of the counts at or below it."""
+    """Holds the size, mean, standard deviation and quantiles of a distribution.
+
+    A quantile is the smallest value that has at least that share of the counts at or below it.
+    """
 
     count: int
     mean: float | None = None
@@ -29,14 +32,14 @@ class Summary:
 
 
 class Histogram(NamedTuple):
-    """Each value that occurred, ascending, and how often."""
+    """Holds each value that occurred, in ascending order, and how often it occurred."""
 
     values: list[int]
     counts: list[int]
 
 
 def split_histogram(packed: KeyedSums, entrants: int) -> list[Histogram]:
-    """One for each entrant, from keys of the form `value * entrants + entrant`."""
+    """Returns each entrant's histogram, from keys of the form `value * entrants + entrant`."""
     histograms = [Histogram([], []) for _ in range(entrants)]
     for key, count in zip(packed.keys.tolist(), packed.rows[:, 0].tolist(), strict=True):
         value, entrant = divmod(key, entrants)
@@ -46,7 +49,6 @@ def split_histogram(packed: KeyedSums, entrants: int) -> list[Histogram]:
 
 
 def summarise(histogram: Histogram) -> Summary:
-    """Its size, mean, deviation and quantiles."""
     size = sum(histogram.counts)
     if size == 0:
         return Summary(0)

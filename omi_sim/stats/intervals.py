@@ -1,4 +1,4 @@
-"""Estimates with intervals, from sums over blocks. docs/statistics.md gives the methods.
+"""Computes estimates and intervals from sums over blocks, as docs/statistics.md describes.
 
 Every figure is a ratio of sums, such as wins over seats. The games of a block share their shuffles,
 so variances are taken between blocks, by the delta method.
@@ -16,24 +16,27 @@ from omi_sim.runs.tallies.sums import Sums
 
 
 class Estimate(NamedTuple):
-    """None stands for what the data cannot say."""
+    """Holds a value and its interval. Any of the three is None if the data cannot give it."""
 
     value: float | None
     low: float | None = None
     high: float | None = None
 
     def scaled(self, factor: float, shift: float = 0.0) -> "Estimate":
-        """Times a positive factor, plus a shift."""
+        """Returns this estimate multiplied by a positive factor, plus a shift."""
         return Estimate(*(None if end is None else end * factor + shift for end in self))
 
     def within(self, least: float, most: float) -> "Estimate":
-        """Cut off at what is possible."""
+        """Returns this estimate, cut off at the least and the most that are possible."""
         return Estimate(*(None if end is None else min(max(end, least), most) for end in self))
 
 
 @dataclass(frozen=True)
 class Ratio:
-    """Σtop / Σbottom over some blocks. With a `unit`, it is divided by that top and bottom too."""
+    """Stands for Σtop / Σbottom over some blocks.
+
+    `unit` may name another top and bottom, and the ratio is then divided by their ratio.
+    """
 
     sums: Sums
     top: str
@@ -42,28 +45,30 @@ class Ratio:
 
     @classmethod
     def of(cls, sums: Sums, measures: tuple[str, ...]) -> "Ratio":
-        """From a metric's measures."""
+        """Builds a ratio from a metric's measures: the top, the bottom and any unit."""
         return cls(sums, measures[0], measures[1], measures[2:])
 
     @property
     def measures(self) -> tuple[str, ...]:
-        """All that it rests on."""
         return self.top, self.bottom, *self.unit
 
     @property
     def blocks(self) -> float:
-        """The effective sample size (Kish): a block with nothing to divide by does not count."""
+        """Returns Kish's effective sample size. A block whose bottom is 0 does not count."""
         squares = self.sums.product(self.bottom, self.bottom)
         return self.sums.total(self.bottom) ** 2 / squares if squares else 0.0
 
     @property
     def defined(self) -> bool:
-        """False if there is nothing to divide by, or if the run never counted these."""
+        """Tells whether the run counted these measures, and no divisor is 0."""
         return self.sums.has(*self.measures) and all(map(self.sums.total, self.measures[1:]))
 
     @functools.cached_property
     def exact(self) -> Fraction:
-        """Its value. Fractions keep the variance free of cancellation, and a true zero zero."""
+        """Returns the value as a fraction.
+
+        Fractions keep rounding errors out of the variance, so a true variance of 0 is exactly 0.
+        """
         return self.sums.total(self.top) * self._per_top
 
     @property
@@ -73,24 +78,30 @@ class Ratio:
 
     @functools.cached_property
     def slopes(self) -> list[Fraction]:
-        """How it moves with the sum of each of its measures."""
+        """Returns the ratio's derivative with respect to the sum of each of its measures."""
         others = zip(self.measures[1:], (-1, -1, 1), strict=False)
         return [self._per_top, *(sign * self.exact / self.sums.total(x) for x, sign in others)]
 
     @functools.cached_property
     def variance(self) -> float:
-        """Of the estimate; 0 for a single block."""
+        """Returns the variance of the estimate, which is 0 for a single block."""
         return covariance(self, self, self.sums, self.measures * 2)
 
     @property
     def trials(self) -> float:
-        """For a share: the number of independent trials that would have this variance, if any."""
+        """Returns how many independent trials would give a share this variance.
+
+        The ratio must be a share, and its variance must be above 0.
+        """
         share = float(self.exact)
         return share * (1 - share) / self.variance
 
 
 def covariance(first: Ratio, second: Ratio, shared: Sums, names: tuple[str, ...]) -> float:
-    """From the blocks that both rest on. `names` are the measures of each in `shared`."""
+    """Returns the covariance of two ratios, from the sums over the blocks that they share.
+
+    `names` are the first ratio's measures and then the second's, as `shared` names them.
+    """
     if min(first.blocks, second.blocks) < 2 or not (first.defined and second.defined):
         return 0.0
     # A ratio's slopes times its sums add up to 0, so the products need no centring.
@@ -105,17 +116,17 @@ def covariance(first: Ratio, second: Ratio, shared: Sums, names: tuple[str, ...]
 
 
 def normal_quantile(confidence: float) -> float:
-    """For a two-sided interval."""
+    """Returns the normal quantile for a two-sided interval."""
     return -float(special.ndtri((1 - confidence) / 2))
 
 
 def t_quantile(confidence: float, blocks: float) -> float:
-    """For a two-sided interval from at least two blocks."""
+    """Returns Student's t quantile for a two-sided interval from at least two blocks."""
     return -float(special.stdtrit(blocks - 1, (1 - confidence) / 2))
 
 
 def unseen_share(confidence: float, blocks: float) -> float:
-    """The largest share that a kind of block could have, and still plausibly never have come up.
+    """Returns how common a kind of block could be, and still plausibly never have come up.
 
     A sample variance knows nothing of such blocks, so no interval may be narrower than they allow.
     That is what keeps all wins, no wins and zero variance from looking certain.
@@ -124,14 +135,14 @@ def unseen_share(confidence: float, blocks: float) -> float:
 
 
 def clopper_pearson(hits: float, misses: float, confidence: float) -> tuple[float, float]:
-    """The exact interval for a share of independent trials."""
+    """Returns the exact interval for a share of independent trials."""
     tail = (1 - confidence) / 2
     low = float(special.betaincinv(hits, misses + 1, tail)) if hits else 0.0
     return low, 1 - float(special.betaincinv(misses, hits + 1, tail)) if misses else 1.0
 
 
 def rate(ratio: Ratio, confidence: float) -> Estimate:
-    """A share from 0 to 1, with Korn and Graubard's interval."""
+    """Estimates a share from 0 to 1, with Korn and Graubard's interval."""
     if not ratio.defined:
         return Estimate(None)
     share, variance = float(ratio.exact), ratio.variance
@@ -147,7 +158,7 @@ def rate(ratio: Ratio, confidence: float) -> Estimate:
 
 
 def mean(ratio: Ratio, confidence: float) -> Estimate:
-    """A figure with no fixed bounds, with a t interval. One block gives no interval."""
+    """Estimates a figure with no fixed bounds, with a t interval. One block gives no interval."""
     if not ratio.defined:
         return Estimate(None)
     value = float(ratio.exact)
@@ -155,14 +166,17 @@ def mean(ratio: Ratio, confidence: float) -> Estimate:
 
 
 def estimate(ratio: Ratio, is_rate: bool, confidence: float) -> Estimate:
-    """By the method that suits it."""
+    """Estimates a ratio as a rate or as a mean."""
     return (rate if is_rate else mean)(ratio, confidence)
 
 
 def around(
     value: float, variance: float, blocks: float, scale: float, confidence: float
 ) -> Estimate:
-    """A t interval, allowing for unseen blocks that differ by `scale`, or by one if that is 0."""
+    """Returns a t interval around a value.
+
+    It allows for unseen blocks that differ from the value by `scale`, or by 1 if `scale` is 0.
+    """
     if blocks < 2:
         return Estimate(value)
     half_width = max(

@@ -1,4 +1,7 @@
-"""Who is really ahead of whom. Pairs are picked after seeing the data, so all pairs count."""
+"""Ranks entrants, and tests which of them are significantly ahead of which.
+
+The pairs to report are picked after seeing the data, so each test is adjusted for all pairs.
+"""
 
 import math
 from graphlib import CycleError, TopologicalSorter
@@ -13,7 +16,10 @@ def _for_all_pairs(match: MatchSums, confidence: float) -> float:
 
 
 def ranking(match: MatchSums, against: bool = False) -> list[int]:
-    """Entrants by win rate, best first. A common opponent is no rival of theirs, and comes last."""
+    """Returns the entrants by win rate, best first.
+
+    With `against`, the last entrant is the common opponent. It is not a rival, and comes last.
+    """
 
     def place(entrant: int) -> tuple[object, ...]:
         wins, points = match.win_rate(entrant), Ratio(match.entrant(entrant), "points", "hands")
@@ -24,19 +30,22 @@ def ranking(match: MatchSums, against: bool = False) -> list[int]:
 
 
 def gap_between(match: MatchSums, first: int, second: int, confidence: float) -> Estimate:
-    """The first's win rate less the second's."""
+    """Estimates the first entrant's win rate minus the second's."""
     rates = match.win_rate(first), match.win_rate(second)
     difference = differences.Difference(*rates, match.win_rate_covariance(first, second))
     return differences.rate_difference(difference, confidence)
 
 
 def is_ahead(match: MatchSums, first: int, second: int, confidence: float) -> bool:
-    """Whether the first's win rate is significantly higher."""
+    """Tells whether the first entrant's win rate is significantly higher than the second's."""
     return (gap_between(match, first, second, _for_all_pairs(match, confidence)).low or 0) > 0
 
 
 def find_cycle(match: MatchSums, confidence: float) -> list[int]:
-    """Entrants that each significantly beat the next head to head, and the last the first."""
+    """Returns a cycle of entrants that each significantly beat the next head to head.
+
+    The last beats the first. The list is empty if there is no such cycle.
+    """
     level = _for_all_pairs(match, confidence)
     beaten_by: dict[int, list[int]] = {entrant: [] for entrant in range(match.entrants)}
     for first, second, sums in match.pairs():
@@ -53,7 +62,7 @@ def find_cycle(match: MatchSums, confidence: float) -> list[int]:
 
 
 def reversals(base: MatchSums, variant: MatchSums, confidence: float) -> list[tuple[int, int]]:
-    """Pairs whose first is significantly lower in the base and higher in the variant."""
+    """Returns pairs whose first is significantly behind in the base but ahead in the variant."""
     before, after = ranking(base), ranking(variant)
     place_before = {entrant: place for place, entrant in enumerate(before)}
     return [

@@ -20,7 +20,11 @@ _FEWEST_WINS = 20  # for each of the two, since the test is for large samples
 
 
 class Misfit(NamedTuple):
-    """How far `first` is above `second` at tables where `company` holds `seats`, and by Elo."""
+    """Describes a gap between two entrants that their ratings do not explain.
+
+    `first` is `gap` Elo above `second` at tables where the entrant `company` holds `seats` seats.
+    The ratings put it `rated_gap` above.
+    """
 
     first: int
     second: int
@@ -31,7 +35,7 @@ class Misfit(NamedTuple):
 
 
 def _by_pair_and_company(groups: Groups, first: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of (first, second, company, seats), and for each the sums of 1, a, b, a², ab and b².
+    """Returns rows of (first, second, company, seats), and their sums of 1, a, b, a², ab and b².
 
     a and b are the pair's wins in a block, for each seat that they hold. Rows with too few games
     are left out.
@@ -57,7 +61,10 @@ def _by_pair_and_company(groups: Groups, first: int) -> tuple[np.ndarray, np.nda
 def worst_misfit(
     tally: KeyedSums, ratings: Sequence[float | None], confidence: float
 ) -> Misfit | None:
-    """The gap that is furthest from the ratings', if that is significant and beyond tolerance."""
+    """Returns the gap that is furthest from what the ratings predict.
+
+    The result is None unless that gap is significantly beyond the tolerance.
+    """
     if len(tally.keys) < 2:  # ratings always fit a single kind of table
         return None
     groups, elo = read_groups(tally, len(ratings)), np.array(ratings, float)

@@ -1,4 +1,4 @@
-"""Elo ratings fitted to whole games: a seat wins with a chance in proportion to exp(strength)."""
+"""Fits Elo ratings to whole games. A seat's chance to win is in proportion to exp(strength)."""
 
 import math
 from typing import NamedTuple
@@ -17,7 +17,10 @@ _RIDGE = 0.01  # a prior deviation of about 1,700 Elo: it only keeps a winless b
 
 
 class Groups(NamedTuple):
-    """Each different group of entrants that shared a game, with a place for each seat."""
+    """Holds the sums of each distinct group of entrants that shared a game.
+
+    A group has one place for each seat, and lists its entrants in ascending order.
+    """
 
     entrants: np.ndarray  # [group, place]
     blocks: np.ndarray  # [group]
@@ -39,7 +42,7 @@ class Groups(NamedTuple):
 
 
 def read_groups(tally: KeyedSums, size: int) -> Groups:
-    """From the tally of groups, of so many entrants."""
+    """Unpacks the tally of groups. `size` is the number of entrants."""
     players = len(tally.measures)
     entrants = tally.keys[:, None] >> ENTRANT_BITS * np.arange(players) & (1 << ENTRANT_BITS) - 1
     sums = tally.squares()
@@ -47,6 +50,7 @@ def read_groups(tally: KeyedSums, size: int) -> Groups:
 
 
 def _information(groups: Groups, strengths: np.ndarray) -> np.ndarray:
+    """Returns the Fisher information of the strengths, with the prior's added."""
     chances = groups.chances(strengths)
     expected = groups.wins.sum(axis=1, keepdims=True) * chances
     shared = groups.by_pair(expected[:, :, None] * chances[:, None, :])
@@ -54,7 +58,7 @@ def _information(groups: Groups, strengths: np.ndarray) -> np.ndarray:
 
 
 def _fit(groups: Groups) -> np.ndarray:
-    """The strengths of greatest likelihood."""
+    """Returns the strengths of greatest likelihood."""
     games = groups.wins.sum(axis=1, keepdims=True)
     scale = games.sum()
 
@@ -76,13 +80,20 @@ def _fit(groups: Groups) -> np.ndarray:
 
 
 def _scatter_of_blocks(groups: Groups, strengths: np.ndarray) -> np.ndarray:
-    """A block's residual is its wins, less its finished games times the chances."""
+    """Sums the products of the residuals over blocks.
+
+    A block's residual is its wins minus the wins that the strengths predict for its finished games.
+    """
     to_residuals = np.eye(groups.entrants.shape[1]) - groups.chances(strengths)[:, :, None]
     return groups.by_pair(to_residuals @ groups.products @ to_residuals.transpose(0, 2, 1))
 
 
 def _scatter_of_deals(groups: Groups, strengths: np.ndarray, deals: KeyedSums) -> np.ndarray:
-    """Each group is one entrant among the opponent, whose residual is minus the sum of theirs."""
+    """Sums the products of the residuals over deals, for a run with a common opponent.
+
+    Each group is one entrant among copies of the opponent. The opponent's residual is minus the sum
+    of the entrants' residuals.
+    """
     chances = groups.chances(strengths)[:, 0]
     of_entrants = np.hstack([np.eye(len(chances)), -np.diag(chances)])
     to_residuals = np.vstack([of_entrants, -of_entrants.sum(axis=0)])
@@ -92,7 +103,7 @@ def _scatter_of_deals(groups: Groups, strengths: np.ndarray, deals: KeyedSums) -
 def _covariance(
     match: MatchSums, groups: Groups, strengths: np.ndarray, centring: np.ndarray
 ) -> np.ndarray:
-    """The sandwich estimate, with the deal as the sample."""
+    """Returns the sandwich estimate of the strengths' covariance, with the deal as the sample."""
     if match.blocks_per_deal == 1:
         scatter = _scatter_of_blocks(groups, strengths)
     else:
@@ -104,7 +115,9 @@ def _covariance(
 
 
 def _is_connected(groups: Groups) -> bool:
-    """Whether everyone has beaten everyone else, through others if need be.
+    """Tells whether every entrant has beaten every other, directly or through others.
+
+    If not, the data give some gap a direction but no size, and that gap moves the average too.
 
     If not, the data give some gap a direction but no size, and that moves the average too.
     """
@@ -114,7 +127,7 @@ def _is_connected(groups: Groups) -> bool:
 
 
 def elo_ratings(match: MatchSums, confidence: float) -> list[Estimate]:
-    """One for each entrant. They average 0, and have intervals only if all gaps are finite."""
+    """Rates each entrant. The ratings average 0, and have intervals only if all gaps are finite."""
     size = match.entrants
     groups = read_groups(match.sums(GROUPS), size)
     if size < 2 or not groups.wins.any():

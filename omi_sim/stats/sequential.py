@@ -1,4 +1,4 @@
-"""When to stop a run that plays until something is known."""
+"""Decides when to stop a run that plays until it has a verdict or a precision."""
 
 import math
 from dataclasses import dataclass
@@ -15,13 +15,16 @@ _BARELY, _ALMOST = 1e-9, 0.99  # shares of the work
 
 
 def duel_difference(pair: Sums) -> Difference:
-    """The first bot's win rate minus the second's. Both play every deal."""
+    """Returns the first bot's win rate minus the second's. Both bots play every deal."""
     first, second = Ratio(pair, "wins_a", "seats_a"), Ratio(pair, "wins_b", "seats_b")
     return Difference(first, second, pair_covariance(first, second, pair))
 
 
 def confidence_sequence(difference: Difference, confidence: float, tolerance: float) -> Estimate:
-    """An interval that holds at all looks at once (Waudby-Smith et al., arXiv:2103.06476)."""
+    """Returns an interval that holds at all looks at once.
+
+    The method is from Waudby-Smith et al., arXiv:2103.06476.
+    """
     if not difference.defined:
         return Estimate(None)
     blocks, alpha = difference.blocks, 1 - confidence
@@ -40,14 +43,14 @@ def confidence_sequence(difference: Difference, confidence: float, tolerance: fl
 
 
 def meets(requirement: str, estimate: Estimate, tolerance: float) -> bool:
-    """Whether it is shown that the first bot is "better", or "not-worse"."""
+    """Tells whether the estimate shows the first bot to be "better" or "not-worse", as required."""
     if requirement == "better":
         return differences.verdict(estimate, tolerance) == "higher"
     return estimate.low is not None and estimate.low > -tolerance
 
 
 def _reach(estimate: Estimate) -> float:
-    """The longer arm of an interval."""
+    """Returns the distance from the value to the further end of its interval."""
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return 1.0
     return max(estimate.value - estimate.low, estimate.high - estimate.value)
@@ -55,14 +58,20 @@ def _reach(estimate: Estimate) -> float:
 
 @dataclass(frozen=True)
 class DuelRule:
-    """Stops at a verdict. To show "not-worse", it goes on while a loss may still be a small one."""
+    """Stops a duel when it has a verdict.
+
+    To show "not-worse", it plays on for as long as a loss may still be within the tolerance.
+    """
 
     confidence: float
     tolerance: float
     requirement: str | None = None
 
     def look(self, tally: Tally) -> tuple[float, Tally]:
-        """See `StopRule`. Each look's sums are kept, to show how the interval narrowed."""
+        """Returns the estimated share of the work that is done, and this look's sums.
+
+        The sums are saved, so that the report can show how the interval narrowed.
+        """
         pair = MatchSums(tally, 0, 2).together(0, 1)
         estimate = confidence_sequence(duel_difference(pair), self.confidence, self.tolerance)
         record = {"0/looks": KeyedSums(pair.measures, np.array([pair.count]), np.array([pair.row]))}
@@ -77,18 +86,18 @@ class DuelRule:
 
 @dataclass(frozen=True)
 class PrecisionRule:
-    """Stops when every win rate's interval reaches no further than `precision` from it."""
+    """Stops a run when both ends of every win rate's interval are within `precision` of it."""
 
     confidence: float
     precision: float
     entrants: int
 
     def widest(self, tally: Tally) -> float:
-        """The precision reached."""
+        """Returns the precision reached so far, which is the longest reach of any interval."""
         match = MatchSums(tally, 0, self.entrants)
         rates = (match.win_rate(entrant) for entrant in range(self.entrants))
         return max(_reach(intervals.rate(rate, self.confidence)) for rate in rates)
 
     def look(self, tally: Tally) -> tuple[float, Tally]:
-        """See `StopRule`."""
+        """Returns the estimated share of the work that is done, and no sums to save."""
         return (self.precision / self.widest(tally)) ** 2, {}

@@ -14,14 +14,17 @@ from omi_sim.stats.intervals import Estimate, Ratio, normal_quantile, t_quantile
 
 
 class Spread(NamedTuple):
-    """An estimate of the inflation, and its degrees of freedom."""
+    """Holds an estimate of the inflation, and its degrees of freedom."""
 
     inflation: float
     degrees: float
 
 
 def spread_between(trainings: Sequence[Ratio], whole: Ratio) -> Spread:
-    """`whole` is the figure over all their games. Games that all agree say nothing of a spread."""
+    """Estimates the inflation from each training's figure and from the figure over all games.
+
+    If all games have the same outcome, they say nothing about it, so it has no degrees of freedom.
+    """
     played = [ratio for ratio in trainings if ratio.defined]
     if len(played) < 2 or not whole.variance:
         return Spread(1.0, 0)
@@ -32,7 +35,10 @@ def spread_between(trainings: Sequence[Ratio], whole: Ratio) -> Spread:
 
 
 def of_one_set(spreads: Iterable[Spread]) -> Spread:
-    """Of matches that the same players played, which so add no degrees of freedom."""
+    """Averages the spreads of matches that the same trained players played.
+
+    Since the players are the same, more matches add no degrees of freedom.
+    """
     known = [spread for spread in spreads if spread.degrees]
     if not known:
         return Spread(1.0, 0)
@@ -40,10 +46,10 @@ def of_one_set(spreads: Iterable[Spread]) -> Spread:
 
 
 def pooled(sets: Iterable[Spread], correlation: float = 0.0) -> Spread:
-    """Over sets of rules, with Satterthwaite's degrees of freedom.
+    """Pools the spreads of several sets of rules, with Satterthwaite's degrees of freedom.
 
-    Those fall to one set's own if its trainings scatter far more than the others'. A correlation
-    between the sets' figures costs some too.
+    If one set's trainings scatter far more than the others', the degrees of freedom fall to that
+    set's own. A correlation between the sets' figures lowers them too.
     """
     known = [spread for spread in sets if spread.degrees]
     if not known:
@@ -57,7 +63,7 @@ def pooled(sets: Iterable[Spread], correlation: float = 0.0) -> Spread:
 
 
 def widened(estimate: Estimate, own_inflation: float, pool: Spread, confidence: float) -> Estimate:
-    """An interval for the luck of the games, stretched to hold the trainings' too.
+    """Stretches an interval for the luck of the games, to cover the luck of the trainings too.
 
     Rules whose trainings differ more than the pool's keep their own inflation.
     """

@@ -1,4 +1,4 @@
-"""`omi-sim bench`."""
+"""Defines `omi-sim bench`, which prints the speed and the signature of fixed-seed play."""
 
 import json
 from typing import Any

@@ -36,7 +36,7 @@ _SIGNATURE_RULES = (
 
 
 def signature(jobs: Number | None = None, quiet: bool = True) -> str:
-    """A digest of every seating, deck, play and score in a fixed set of games."""
+    """Returns a digest of every seating, deck, play and score in a fixed set of games."""
     digest = hashlib.sha256()
     with tempfile.TemporaryDirectory() as folder:
         for number, rules in enumerate(_SIGNATURE_RULES):

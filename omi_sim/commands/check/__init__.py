@@ -1,4 +1,4 @@
-"""`omi-sim check`."""
+"""Defines `omi-sim check`, which tests one bot and prints the result of each step."""
 
 import json
 from collections.abc import Callable

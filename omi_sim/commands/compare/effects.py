@@ -1,4 +1,4 @@
-"""What a variant changes: each metric under the base rules and under the variant."""
+"""Estimates what a variant changes, from each metric under the base rules and the variant."""
 
 import functools
 from collections.abc import Iterator
@@ -21,7 +21,10 @@ from omi_sim.stats.matches import MatchSums, match_sums
 
 
 class Effect(NamedTuple):
-    """One metric, for one bot if it is each bot's. `unfinished` is the larger share of the two."""
+    """Holds the change in one metric, for one entrant if each bot has its own figure.
+
+    `unfinished` is the share of unfinished games in the base or the variant, whichever is larger.
+    """
 
     metric: Metric
     entrant: int | None
@@ -35,18 +38,21 @@ class Effect(NamedTuple):
 
 
 def both_have_targets(plan: Plan, match: Match) -> bool:
-    """Whether the base's games and the match's are played to a target."""
+    """Tells whether the base's games and the match's are both played to a target."""
     return has_target(plan.rules.as_view()) and has_target(match.rules.as_view())
 
 
 def was_counted(metric: Metric, sums: MatchSums) -> bool:
-    """False if the run began in a version that did not count its measures."""
+    """Tells whether the run counted the metric's measures. An older run may not have."""
     return sums.sums(metric.tally)[0].has(*metric.measures)
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A metric in one match: `ratio * scale + shift`. `key` is the entrant, if it is one's."""
+    """Stands for a metric in one match, whose value is `ratio * scale + shift`.
+
+    `key` is the entrant, if the metric is measured for an entrant.
+    """
 
     metric: Metric
     match: MatchSums
@@ -55,32 +61,30 @@ class Reading:
 
     @property
     def scale(self) -> float:
-        """The metric's, under these rules."""
         return self.metric.scale(self.rules)
 
     @property
     def shift(self) -> float:
-        """What takes par to 0."""
+        """Returns the amount to add so that par becomes 0."""
         return float(-self.metric.par(self.rules) * Fraction(self.scale))
 
     @functools.cached_property
     def ratio(self) -> Ratio:
-        """Of its measures."""
         return Ratio.of(self.match.sums(self.metric.tally)[self.key], self.metric.measures)
 
     def estimate(self, confidence: float) -> Estimate:
-        """With an interval for the luck of the games."""
+        """Returns the value, with an interval that covers only the luck of the games."""
         own = intervals.estimate(self.ratio, self.metric.is_rate, confidence)
         return own.scaled(self.scale, self.shift)
 
     @property
     def length(self) -> float:
-        """The mean hands of its games."""
+        """Returns the mean number of hands in a game."""
         return self.match.games.total("hands") / max(self.match.games.total("games"), 1)
 
     @property
     def unfinished(self) -> float:
-        """The share of its games that had no winner."""
+        """Returns the share of games that had no winner."""
         return self.match.games.total("unfinished") / max(self.match.games.total("games"), 1)
 
 
@@ -111,7 +115,11 @@ def _tolerance(metric: Metric, base: Estimate, options: Options) -> float | None
 def effect_of(
     base: Reading, variant: Reading, paired: bool, options: Options, together: float
 ) -> Effect:
-    """`together` is the level of the difference's interval, which allows for its family."""
+    """Compares two readings of a metric.
+
+    `together` is the confidence level for the difference, already adjusted for the number of
+    comparisons.
+    """
     metric, before = base.metric, base.estimate(options.confidence)
     return Effect(
         metric,
@@ -136,12 +144,15 @@ def _our_metrics(plan: Plan, progress: Progress) -> list[Metric]:
 
 
 def metrics_of(plan: Plan, progress: Progress) -> list[Metric]:
-    """Ours and the user's."""
+    """Returns the built-in metrics that the run measured, followed by the user's."""
     return _our_metrics(plan, progress) + own_metrics(plan, progress)
 
 
 def _subjects(plan: Plan, match: Match, metrics: list[Metric]) -> list[tuple[Metric, int]]:
-    """Each metric that applies, and those that are each bot's once for each bot."""
+    """Returns (metric, entrant) for each metric that applies.
+
+    A metric that each bot has is listed once for each entrant.
+    """
     entrants = range(len(plan.line_ups[0].bots))
     return [
         (metric, entrant)
@@ -152,7 +163,7 @@ def _subjects(plan: Plan, match: Match, metrics: list[Metric]) -> list[tuple[Met
 
 
 def all_effects(plan: Plan, progress: Progress) -> Iterator[tuple[Match, Effect]]:
-    """Every effect of each variant. Their intervals hold together."""
+    """Yields every effect of each variant. The intervals of all the differences hold together."""
     ours = _our_metrics(plan, progress)
     subjects = [
         (match, *subject)

@@ -1,4 +1,4 @@
-"""What a variant changes for each line-up of the panel. All these intervals hold together."""
+"""Estimates what a variant changes for each line-up of the panel."""
 
 import functools
 import operator
@@ -27,7 +27,7 @@ _SHARED_OPPONENTS = 0.5
 
 
 class _Trained(NamedTuple):
-    """A figure over the games of all trainings, and how it differs between them."""
+    """Holds a figure over the games of all trainings, and how much it differs between them."""
 
     reading: Reading
     spread: Spread
@@ -39,7 +39,7 @@ class _Trained(NamedTuple):
 
 
 class _TrainedFigures:
-    """One metric of one line-up of trained players, in every match."""
+    """Estimates one metric in every match, for one line-up of trained players."""
 
     def __init__(self, plan: Plan, progress: Progress, purpose: str, metric: Metric) -> None:
         self._plan, self._metric = plan, metric
@@ -102,7 +102,10 @@ class _TrainedFigures:
 
 
 def _seated(plan: Plan, progress: Progress) -> list[tuple[Panellists, Metric]]:
-    """A run may have no trained players, and one from an older version has fewer of the rest."""
+    """Returns each line-up of the panel that this run has, with each metric that it measured.
+
+    A run may have no trained players, and a run from an older version also lacks some others.
+    """
     last = plan.matches[-1]
     return [
         (panellists, metric)
@@ -114,7 +117,7 @@ def _seated(plan: Plan, progress: Progress) -> list[tuple[Panellists, Metric]]:
 
 
 def panel_effects(plan: Plan, progress: Progress) -> Iterator[tuple[Match, Panellists, Effect]]:
-    """Of each variant."""
+    """Yields every effect of each variant on the panel. All their intervals hold together."""
     seated = _seated(plan, progress)
     subjects = [
         (match, panellists, metric)

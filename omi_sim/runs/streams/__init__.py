@@ -1,1 +1,1 @@
-"""Files that grow with a run, such as its transcripts."""
+"""Writes the files that grow with a run, such as its transcripts."""

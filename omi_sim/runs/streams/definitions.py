@@ -1,4 +1,6 @@
-"""One definition for each streamed file. Options, checks, writing and resuming follow from these.
+"""Defines each streamed file.
+
+Its option, checks, writing and resuming follow from that.
 
 The command line reads this file, so it imports NumPy only inside functions.
 """
@@ -24,7 +26,7 @@ _WHICH_RULES: dict[str, Cell] = {"variant": "match", "length_matched": "number"}
 
 
 class LoggedGames(NamedTuple):
-    """Some consecutive games of one match of the plan's first line-up."""
+    """Holds some consecutive games of one match of the plan's first line-up."""
 
     plan: "Plan"
     match_index: int
@@ -34,12 +36,12 @@ class LoggedGames(NamedTuple):
 
     @property
     def match(self) -> "Match":
-        """The rules that they were played under."""
+        """Returns the match that these games belong to."""
         return self.plan.line_ups[0].matches[self.match_index]
 
     @property
     def numbers(self) -> "np.ndarray":
-        """Of each game."""
+        """Returns the number of each game within the run."""
         import numpy as np
 
         return self.first_game + np.arange(len(self.log.games))
@@ -47,10 +49,10 @@ class LoggedGames(NamedTuple):
 
 @dataclass(frozen=True)
 class Stream:
-    """A file of lines of text, one for each game, or of rows, as CSV or Parquet.
+    """Defines a file that has either a line of text for each game, or rows in CSV or Parquet.
 
-    `rows` gives its columns, `game` among them, as arrays that broadcast together. A run keeps
-    the columns that it began with, so a new one can go at the end at any time.
+    `rows` returns the columns, `game` among them, as arrays that broadcast together. A run keeps
+    the columns that it began with, so a new column can be added at the end at any time.
     """
 
     name: str  # of its keyword and option
@@ -63,12 +65,12 @@ class Stream:
     columns: Mapping[str, Cell] = field(default_factory=dict)
 
     def columns_for(self, has_variants: bool) -> tuple[str, ...]:
-        """Those of a new run. A comparison's rows always say which rules they are of."""
+        """Returns the columns for a new run. A comparison's rows also name their rules."""
         which = _WHICH_RULES if has_variants and self.rows else {}
         return tuple({**which, **self.columns})
 
     def cell_of(self, column: str) -> Cell:
-        """What the column's integers stand for."""
+        """Returns what the column's integers stand for."""
         return {**_WHICH_RULES, **self.columns}[column]
 
 
@@ -103,7 +105,7 @@ def _transcript_lines(batch: LoggedGames) -> Iterator[str]:
 
 
 def _game_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
-    """[game, seat]."""
+    """Returns the per-game columns, as arrays indexed by [game, seat]."""
     import numpy as np
 
     players, games = batch.match.rules.players, batch.log.games
@@ -124,7 +126,7 @@ def _game_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
 
 
 def _hands_of(batch: LoggedGames) -> tuple["np.ndarray", "np.ndarray"]:
-    """For each hand of the log: its game's place in the log, and its number in that game."""
+    """Returns each logged hand's game, as an index into the log, and its number in that game."""
     import numpy as np
 
     lengths = batch.log.games["hands"]
@@ -133,7 +135,7 @@ def _hands_of(batch: LoggedGames) -> tuple["np.ndarray", "np.ndarray"]:
 
 
 def _hand_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
-    """[hand, seat]."""
+    """Returns the per-hand columns, as arrays indexed by [hand, seat]."""
     import numpy as np
 
     log, seat = batch.log, np.arange(batch.match.rules.players)
@@ -152,7 +154,7 @@ def _hand_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
 
 
 def _play_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
-    """[play]."""
+    """Returns the per-play columns, as arrays with one item for each card played."""
     import numpy as np
 
     details, (places, hand) = batch.details, _hands_of(batch)

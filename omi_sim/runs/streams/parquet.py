@@ -1,7 +1,8 @@
-"""Parquet cannot be appended to, and is unreadable until it is closed.
+"""Writes a stream as a Parquet file.
 
-So rows go to a spool of plain integers, which survives a crash, and join the file whenever the run
-stops. The file is known again by turning its rows back into those integers.
+Parquet cannot be appended to, and is unreadable until it is closed. So rows first go to a spool: a
+file of plain integers, which survives a crash. They are moved into the Parquet file whenever the
+run stops. To check that file on resuming, its rows are turned back into the same integers.
 """
 
 import contextlib
@@ -20,12 +21,12 @@ _ROWS_IN_A_GROUP = 1 << 17
 
 
 def spool_of(path: Path) -> Path:
-    """Where rows wait to join a Parquet file."""
+    """Returns the path of the spool, where rows wait to be moved into a Parquet file."""
     return path.with_name(f"{path.name}.spool")
 
 
 def import_pyarrow() -> Any:
-    """pyarrow with its Parquet module, or a clear error."""
+    """Returns pyarrow with its Parquet module loaded, or says which extra to install."""
     try:
         import pyarrow.parquet
     except ImportError:
@@ -36,7 +37,7 @@ def import_pyarrow() -> Any:
 
 
 class ParquetFile(StreamFile):
-    """As a `StreamFile`, it is the spool."""
+    """Appends to the spool as a `StreamFile`, and moves its rows to the target in `finish`."""
 
     def __init__(self, target: Path, form: RowFormat) -> None:
         self._target, self._form, self._arrow = target, form, import_pyarrow()
@@ -61,7 +62,10 @@ class ParquetFile(StreamFile):
         return self._target.is_file() and self._target.stat().st_size > 0
 
     def _repeats_the_last_rows(self) -> bool:
-        """As it does after a crash between writing the file and removing the spool."""
+        """Tells whether the spool holds the rows that the Parquet file ends with.
+
+        That happens after a crash between writing the file and removing the spool.
+        """
         earlier = self._converted.length - self.size
         if not self.size or earlier < 0:
             return False

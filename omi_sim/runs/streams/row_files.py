@@ -1,4 +1,4 @@
-"""How rows of integers become the cells of a CSV or Parquet file, and back."""
+"""Turns rows of integers into the cells of a CSV or Parquet file, and back."""
 
 import csv
 import functools
@@ -18,12 +18,12 @@ _CARD_BITS = {name: only(card) for card, name in enumerate(_CARD_NAMES)}
 
 
 def spreadsheet_text(cell: object) -> object:
-    """An apostrophe stops a spreadsheet from running a label as a formula."""
+    """Puts an apostrophe before text that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
 def is_parquet(path: str) -> bool:
-    """Any other name means CSV."""
+    """Tells whether the file's name asks for Parquet. Any other name means CSV."""
     return path.lower().endswith((".parquet", ".pq"))
 
 
@@ -47,7 +47,10 @@ def _listed(texts: Sequence[str]) -> TextColumn:
 
 @functools.cache
 def _texts_by_suit() -> np.ndarray:
-    """[suit, its cards as 13 bits], each with a space after it."""
+    """Returns the text of every set of cards of one suit, with a space after each card.
+
+    The array is indexed by [suit, the set as 13 bits]. Any set's text is then four look-ups.
+    """
     sets = ([ranks << 13 * suit for ranks in range(1 << 13)] for suit in range(4))
     return np.array([[f"{cards_text(x)} " * bool(x) for x in suit] for suit in sets], object)
 
@@ -63,7 +66,7 @@ _SETS = TextColumn(_set_texts, lambda text: sum(map(_CARD_BITS.__getitem__, text
 
 
 class RowFormat:
-    """How the integer rows of one of a plan's streams are written."""
+    """Says how the integer rows of one of a plan's streams are written."""
 
     def __init__(self, plan: Plan, stream: str) -> None:
         target, line_up = plan.options.streams[stream], plan.line_ups[0]
@@ -80,11 +83,14 @@ class RowFormat:
 
     @property
     def header(self) -> bytes:
-        """Of a CSV file, with the byte-order mark that Excel needs for more than ASCII."""
+        """Returns a CSV file's first line.
+
+        If any label is not ASCII, it starts with the byte-order mark that Excel needs.
+        """
         return (",".join(self.columns) + "\n").encode("ascii" if self._is_ascii else "utf-8-sig")
 
     def encode(self, rows: np.ndarray) -> bytes:
-        """What is appended to the file, or for Parquet to its spool."""
+        """Returns the bytes to append to a CSV file, or to a Parquet file's spool."""
         if self.is_parquet:
             return rows.astype("<i8").tobytes()
         cells = rows.astype(object)

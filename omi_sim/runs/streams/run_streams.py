@@ -14,9 +14,9 @@ from omi_sim.runs.streams.stream_file import Extent, StreamFile
 
 
 class StreamRecords:
-    """Collects a chunk's records match by match, and gives them out game by game.
+    """Collects a chunk's records match by match, and returns them sorted by game.
 
-    So their order does not depend on where chunks begin. Only the first line-up has records.
+    Sorting makes their order independent of where chunks begin. Only the first line-up has records.
     """
 
     def __init__(self, plan: Plan, line_up: int) -> None:
@@ -28,7 +28,7 @@ class StreamRecords:
         self._rows: dict[str, list[np.ndarray]] = {name: [] for name in self._targets}
 
     def add(self, batch: LoggedGames) -> None:
-        """Takes a batch of games."""
+        """Adds the records of these games to every stream."""
         for name, target in self._targets.items():
             stream = STREAMS[name]
             if stream.lines:
@@ -40,7 +40,7 @@ class StreamRecords:
                 self._rows[name].append(np.stack(columns, axis=-1).reshape(-1, len(columns)))
 
     def encoded(self) -> dict[str, bytes]:
-        """What to append to each file."""
+        """Returns the bytes to append to each stream's file."""
         return {name: self._encode(name) for name in self._targets}
 
     def _encode(self, name: str) -> bytes:
@@ -64,7 +64,7 @@ def _open(plan: Plan, stream: str) -> StreamFile:
 def open_streams(
     plan: Plan, written: Mapping[str, Extent], may_have_tails: bool
 ) -> Iterator[dict[str, StreamFile]]:
-    """By name, checked and ready for more. They are closed whatever happens."""
+    """Opens and checks the plan's streams, yields them by name, and always closes them."""
     with contextlib.ExitStack() as stack:
         files = {}
         for name in plan.options.streams:
@@ -74,5 +74,5 @@ def open_streams(
 
 
 def has_spooled_rows(plan: Plan) -> bool:
-    """Whether some have yet to join their Parquet file."""
+    """Tells whether any rows still wait to be moved into a Parquet file."""
     return any(spool_of(Path(target.path)).exists() for target in plan.options.streams.values())

@@ -1,7 +1,8 @@
-"""Files that grow with a run. Nothing is ever cut from one but what this very process wrote.
+"""Appends to a file that grows with a run.
 
-After a crash a file may go on past the last checkpoint. That tail is left where it is, and compared
-with the same games as they are played again. So it is taken over only once it is shown to be ours.
+A process only ever cuts off what it wrote itself. After a crash, a file may have a tail that goes
+past the last checkpoint. The tail is left in place, and compared with the same games as they are
+played again. So the run takes it over only once it is shown to be the run's own.
 """
 
 import contextlib
@@ -20,17 +21,17 @@ _PIECE_BYTES = 1 << 20
 
 
 class Extent(NamedTuple):
-    """How much of a stream has been written, with a checksum to know it again by."""
+    """Holds how many bytes of a stream have been written, and their checksum."""
 
     length: int = 0
     crc: int = 0
 
     def after(self, data: bytes) -> "Extent":
-        """With more written."""
+        """Returns the extent after this data has been appended."""
         return Extent(self.length + len(data), zlib.crc32(data, self.crc))
 
     def after_all(self, pieces: Iterable[bytes]) -> "Extent":
-        """With all these written."""
+        """Returns the extent after all these pieces have been appended."""
         extent = self
         for piece in pieces:
             extent = extent.after(piece)
@@ -38,12 +39,15 @@ class Extent(NamedTuple):
 
 
 def not_as_left(path: Path) -> InputError:
-    """The error for a file that a run cannot go on with."""
+    """Returns the error for a file that has changed, so that the run cannot resume."""
     return InputError(f"{path} is missing, or is not as the run left it. Put it back to resume")
 
 
 def _is_ours_alone(descriptor: int) -> bool:
-    """Locks an open file until it is closed. Readers are not held up."""
+    """Locks an open file until it is closed, without blocking readers.
+
+    Returns False if another process holds the lock.
+    """
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -60,7 +64,7 @@ def _is_ours_alone(descriptor: int) -> bool:
 
 
 class StreamFile:
-    """A file that this process alone may add to, until `close`. It starts with `header`."""
+    """Appends to a file that starts with `header`, and keeps other runs out until `close`."""
 
     def __init__(self, path: Path, header: bytes = b"") -> None:
         self.path = path
@@ -78,7 +82,7 @@ class StreamFile:
         self._position = 0  # up to here, the file is known to be this run's
 
     def pieces(self, start: int, length: int) -> Iterator[bytes]:
-        """Some of its contents."""
+        """Yields `length` bytes of the file from `start`, a piece at a time."""
         self._file.seek(start)
         while length > 0 and (piece := self._file.read(min(_PIECE_BYTES, length))):
             length -= len(piece)
@@ -122,7 +126,7 @@ class StreamFile:
             return False
 
     def append(self, data: bytes) -> None:
-        """Adds to the stream."""
+        """Appends data. Where the file has a tail from before a crash, the data must match it."""
         rest = memoryview(data if self._position else self._header + data)
         with writing(self.path):
             if self._is_regular and not self._is_untouched():
@@ -138,7 +142,7 @@ class StreamFile:
                 rest = rest[done:]
 
     def sync(self) -> None:
-        """Makes sure that all is on disk, before a checkpoint says that it is."""
+        """Flushes the file to disk. Call it before saving a checkpoint that counts on the data."""
         if self._is_regular:
             with writing(self.path):
                 os.fsync(self._file.fileno())
@@ -153,13 +157,13 @@ class StreamFile:
         return self.size > self._size_for(written)
 
     def empty(self) -> None:
-        """Drops everything. The caller must have shown that it is the run's own."""
+        """Removes the file's contents. The caller must have shown that they are the run's own."""
         if self._is_regular:
             with writing(self.path):
                 self._found_size = self._position = self.size = self._file.truncate(0)
 
     def close(self) -> None:
-        """Lets go of the file, and removes one that this process made in vain."""
+        """Closes the file, and removes it if this process created it and it is still empty."""
         is_unused = self._is_new and not self.size and self._is_untouched()
         with contextlib.suppress(OSError):
             self._file.close()

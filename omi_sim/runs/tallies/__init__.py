@@ -1,1 +1,1 @@
-"""What is counted in each block, and the exact sums that are kept of it."""
+"""Counts what happens in each block of games, and keeps exact sums of those counts."""

@@ -22,7 +22,10 @@ _FIRST_SEAT_WINS = GAME_MEASURES.index(SEAT_WINS[0])
 
 
 class BlockTotals(NamedTuple):
-    """A row for each block. An entrant's slot is its first place in the row of `groups`."""
+    """Holds a row of totals for each block.
+
+    An entrant's slot is its first place in the block's row of `groups`.
+    """
 
     groups: Matrix  # [block, place]: the entrants of all seats, in ascending order
     entrants: Cube  # [block, slot, ENTRANT_MEASURES]; zero for a slot that is nobody's
@@ -31,7 +34,7 @@ class BlockTotals(NamedTuple):
 
 
 class Outcomes(NamedTuple):
-    """Values for histograms, each as `value * entrants + entrant`."""
+    """Holds the values for histograms, each packed as `value * entrants + entrant`."""
 
     entrants: int
     hand_points: Matrix
@@ -39,9 +42,10 @@ class Outcomes(NamedTuple):
 
 
 def _adder_of(names: Sequence[str]) -> Callable[[GameOutline, Ints], None]:
-    """A function that adds each of these measures to its column.
+    """Returns a function that adds each of these measures to its column.
 
-    numba cannot loop over functions, so this halves the list and has the halves inlined.
+    Compiled code cannot loop over a list of functions. So this splits the list in two, builds a
+    function for each half, and has both inlined.
     """
     if len(names) == 1:
         count, column = GAME_COUNTERS[names[0]], GAME_MEASURES.index(names[0])
@@ -125,7 +129,7 @@ def add_games(
 
 
 def summarise(arenas: Records[Arena], log: Log, entrants: int) -> tuple[BlockTotals, Outcomes]:
-    """The totals and outcomes of a log of whole blocks, played under the arena's rules."""
+    """Returns the totals and outcomes of a log of whole blocks, played under the arena's rules."""
     players = overlay(Arena, arenas).state.rules.players
     games, hands = len(log.games), len(log.scores)
     blocks = games // players

@@ -1,4 +1,4 @@
-"""What is counted in each block. These names are the columns of the stored tallies."""
+"""Names what is counted in each block. These names are the columns of the stored tallies."""
 
 from omi_sim.compilable import inlined
 from omi_sim.game.rules import SOURCES
@@ -40,27 +40,34 @@ DEALS = "deals"
 
 
 def deal_measures(entrants: int) -> tuple[str, ...]:
-    """The seats that an entrant takes in a deal; each one's wins; and its finished games."""
+    """Returns the measures of the DEALS tally.
+
+    They are the seats that any one entrant takes in a deal, then each entrant's wins, and then each
+    entrant's finished games.
+    """
     return "seats", *(f"{name}_{n}" for name in ("wins", "finished") for n in range(entrants))
 
 
 def compared_measures(tally: str) -> tuple[str, ...]:
-    """Those of "entrants" or "games" that some metric needs."""
+    """Returns the measures of the "entrants" or "games" tally that some metric needs."""
     names = (name for metric in _ALL_METRICS if metric.tally == tally for name in metric.measures)
     return tuple(dict.fromkeys(names))
 
 
 def in_base(measure: str) -> str:
-    """A paired tally has the compared measures of a variant, and of the base under these names."""
+    """Returns the name of the base's measure in a paired tally.
+
+    The variant's has the plain name.
+    """
     return f"base_{measure}"
 
 
 @inlined
 def pair_key(first: int, second: int) -> int:
-    """The key of two entrants; the lower first."""
+    """Packs two entrants into one key. `first` must be the lower-numbered one."""
     return first | second << ENTRANT_BITS
 
 
 def unpack_entrants(key: int, size: int) -> list[int]:
-    """The entrants of a pair's or a group's key, in ascending order."""
+    """Returns the entrants in the key of a pair or a group, in ascending order."""
     return [key >> ENTRANT_BITS * slot & (1 << ENTRANT_BITS) - 1 for slot in range(size)]

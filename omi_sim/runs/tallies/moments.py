@@ -29,13 +29,13 @@ _DENSE_SPAN = 1 << 16  # keys this close together are counted in an array, which
 
 @Kernel
 def count_values(values: Vector, low: int, counts: Vector) -> None:
-    """Of each value from `low` on."""
+    """Adds 1 to `counts[value - low]` for each value."""
     for index in range(len(values)):
         counts[slot(values[slot(index)] - low)] += 1
 
 
 def histogram(values: np.ndarray) -> KeyedSums:
-    """How often each value occurs."""
+    """Counts how often each value occurs."""
     values = np.ascontiguousarray(values, np.int64).ravel()
     low, high = int(values.min(initial=0)), int(values.max(initial=0))
     if high - low < _DENSE_SPAN:
@@ -66,7 +66,7 @@ def add_products(row_of: Vector, values: Matrix, rows: Matrix) -> None:
 
 
 def moments(measures: tuple[str, ...], keys: np.ndarray, values: np.ndarray) -> KeyedSums:
-    """The sums and products of `values`, a line for each block, by key."""
+    """Sums the measures and their products by key. `values` has a line for each block."""
     distinct = histogram(keys).keys
     row_of = np.searchsorted(distinct, keys).astype(np.int64, copy=False)
     shape = len(distinct), row_width(len(measures))
@@ -104,7 +104,7 @@ def _pair_moments(totals: BlockTotals) -> KeyedSums:
 
 
 def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
-    """The histograms of some games."""
+    """Returns the histograms of hand points, final scores and game lengths."""
     return {
         "hand_points": histogram(outcomes.hand_points),
         "final_scores": histogram(outcomes.final_scores),
@@ -113,7 +113,7 @@ def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
 
 
 def tally_blocks(totals: BlockTotals) -> Tally:
-    """The sums for a match's own intervals."""
+    """Returns the sums from which a match's own intervals are computed."""
     return {
         "entrants": _by_entrant(ENTRANT_MEASURES, totals, totals.entrants),
         "games": _over_all(GAME_MEASURES, totals.games),
@@ -122,12 +122,12 @@ def tally_blocks(totals: BlockTotals) -> Tally:
 
 
 def in_runs_of(size: int, values: np.ndarray) -> np.ndarray:
-    """Adds up each `size` lines in a row."""
+    """Sums every `size` consecutive lines into one line."""
     return np.asarray(values.reshape(-1, size, values.shape[1]).sum(axis=1))
 
 
 def tally_deals(totals: BlockTotals, entrants: int) -> Tally:
-    """As `tally_blocks`, where each of the entrants sits alone in one block of every deal."""
+    """Does the work of `tally_blocks` where each entrant sits alone in one block of every deal."""
     own, opponent = totals.entrants[:, 0], totals.entrants[:, 1]
     by_deal = in_runs_of(entrants, opponent)
     keys = np.concatenate([totals.groups[:, 0], np.full(len(by_deal), entrants)])
@@ -154,7 +154,7 @@ def _side_by_side(
 
 
 def tally_paired(variant: BlockTotals, base: BlockTotals) -> Tally:
-    """The sums for the differences between two matches on the same blocks."""
+    """Returns the sums for the differences between two matches on the same blocks."""
     names, entrants = _side_by_side("entrants", ENTRANT_MEASURES, variant.entrants, base.entrants)
     return {
         "paired_entrants": _by_entrant(names, base, entrants),
@@ -165,12 +165,12 @@ def tally_paired(variant: BlockTotals, base: BlockTotals) -> Tally:
 
 
 def tally_own(measured: Mapping[str, np.ndarray]) -> Tally:
-    """For users' metrics, each given as [block, OWN_MEASURES] under its label."""
+    """Returns the sums of the user's metrics. Each is given as an array [block, OWN_MEASURES]."""
     return {tally_of(label): _over_all(OWN_MEASURES, values) for label, values in measured.items()}
 
 
 def tally_own_paired(variant: Mapping[str, np.ndarray], base: Mapping[str, np.ndarray]) -> Tally:
-    """As `tally_paired`, for users' metrics."""
+    """Does the work of `tally_paired` for the user's metrics."""
     measures = (*OWN_MEASURES, *map(in_base, OWN_MEASURES))
     return {
         f"paired_{tally_of(label)}": _over_all(measures, np.hstack([variant[label], base[label]]))
@@ -179,7 +179,7 @@ def tally_own_paired(variant: Mapping[str, np.ndarray], base: Mapping[str, np.nd
 
 
 def tally_groups(totals: BlockTotals, blocks: int) -> Tally:
-    """The wins of each slot in each different group of entrants, in the first `blocks` blocks."""
+    """Sums the wins of each slot in each distinct group of entrants, over the first `blocks`."""
     groups, wins = totals.groups[:blocks], totals.entrants[:blocks, :, WINS]
     slots = np.arange(groups.shape[1])
     measures = tuple(f"wins_{place}" for place in slots)

@@ -1,7 +1,7 @@
-"""Tallies: exact integer sums that add in any order.
+"""Defines tallies, which are exact integer sums that can be added in any order.
 
-That is why one seed gives the same results whatever the workers and chunks, and why a run can be
-resumed. A sum that might not fit 64 bits is kept as a Python integer, so none overflows.
+That is why a seed gives the same results with any workers and chunks, and why a run can be resumed.
+A sum that might not fit in 64 bits is kept as a Python integer, so none overflows.
 """
 
 import base64
@@ -19,57 +19,60 @@ _LARGEST_PLAIN = 20_000  # numbers in a stored tally; more would make checkpoint
 
 
 def magnitude(values: np.ndarray) -> int:
-    """The largest absolute value."""
+    """Returns the largest absolute value."""
     return max(int(values.max(initial=0)), -int(values.min(initial=0)))
 
 
 @dataclass(frozen=True)
 class Sums:
-    """Sums over the blocks that share a key: how many, of each measure, and of each product."""
+    """Holds a number of blocks, and the sums over them of each measure and each product of two."""
 
     measures: tuple[str, ...]
     row: list[int]
 
     @property
     def count(self) -> int:
-        """How many blocks there are."""
+        """Returns the number of blocks."""
         return self.row[0]
 
     def has(self, *measures: str) -> bool:
-        """False if the run began in a version that did not count one of these."""
+        """Tells whether all these measures were counted. An older run may lack some."""
         return set(measures) <= set(self.measures)
 
     def total(self, measure: str) -> int:
-        """Σx."""
+        """Returns the sum of a measure over the blocks."""
         return self.row[1 + self.measures.index(measure)]
 
     def product(self, first: str, second: str) -> int:
-        """Σxy."""
+        """Returns the sum over the blocks of one measure times another."""
         factors = (1 + self.measures.index(name) for name in (first, second))
         return self.row[_column(len(self.measures), *factors)]
 
 
 def row_width(measures: int) -> int:
-    """A row is the upper triangle of Σvvᵀ, row by row, where v is 1 followed by the measures."""
+    """Returns the length of a row of sums for this many measures.
+
+    A row is the upper triangle of Σvvᵀ, line by line, where v is 1 followed by the measures.
+    """
     return (measures + 1) * (measures + 2) // 2
 
 
 def _column(measures: int, first: int, second: int) -> int:
-    """Where in a row the product of two items of v lies."""
+    """Returns the index in a row of the product of two items of v (see `row_width`)."""
     low, high = sorted((first, second))
     return low * (measures + 1) - low * (low - 1) // 2 + high - low
 
 
 @dataclass(frozen=True)
 class KeyedSums:
-    """A row of `Sums` for each key that occurred. With no measures, that is a histogram."""
+    """Holds a row of `Sums` for each key that occurred. With no measures, it is a histogram."""
 
     measures: tuple[str, ...]
     keys: np.ndarray  # ascending
     rows: np.ndarray
 
     def __add__(self, other: "KeyedSums") -> "KeyedSums":
-        """By the names of the measures. One that either side never counted is left out."""
+        """Adds sums by the names of their measures, leaving out any that only one side has."""
         if self.measures != other.measures:
             common = tuple(name for name in other.measures if name in self.measures)
             return self.with_only(common) + other.with_only(common)
@@ -87,14 +90,14 @@ class KeyedSums:
         return KeyedSums(self.measures, keys, rows)
 
     def with_only(self, measures: tuple[str, ...], names: tuple[str, ...] = ()) -> "KeyedSums":
-        """The sums of these measures, under other `names` if there are any."""
+        """Returns the sums of only these measures, renamed to `names` if those are given."""
         factors = [0, *(1 + self.measures.index(name) for name in measures)]
         pairs = itertools.combinations_with_replacement(factors, 2)
         columns = [_column(len(self.measures), *pair) for pair in pairs]
         return KeyedSums(names or measures, self.keys, self.rows[:, columns])
 
     def squares(self) -> np.ndarray:
-        """[key, i, j]: Σvvᵀ in full, as floats."""
+        """Returns each key's whole matrix Σvvᵀ (see `row_width`), as floats indexed [key, i, j]."""
         size = len(self.measures) + 1
         sums, (rows, columns) = np.zeros((len(self.keys), size, size)), np.triu_indices(size)
         sums[:, rows, columns] = sums[:, columns, rows] = self.rows.astype(float)
@@ -107,25 +110,28 @@ class KeyedSums:
         return Sums(self.measures, [0] * self.rows.shape[1])
 
     def items(self) -> Iterator[tuple[int, Sums]]:
-        """Each key with its sums."""
+        """Yields each key with its sums."""
         for key, row in zip(self.keys.tolist(), self.rows, strict=True):
             yield key, Sums(self.measures, row.tolist())
 
     def to_json(self) -> dict[str, object]:
-        """As it is stored."""
+        """Returns the form that checkpoints store. Large tallies are compressed."""
         if self.rows.size > _LARGEST_PLAIN and self.rows.dtype == np.int64:
             return {"measures": self.measures, "packed": self._packed}
         return {"measures": self.measures, "keys": self.keys.tolist(), "rows": self.rows.tolist()}
 
     @functools.cached_property
     def _packed(self) -> str:
-        """Kept, because the largest tally, that of the groups, soon stops changing."""
+        """Returns the keys and rows as compressed text.
+
+        It is cached because the largest tally, that of the groups, soon stops changing.
+        """
         cells = np.column_stack([self.keys, self.rows]).astype("<i8")
         return base64.b64encode(zlib.compress(cells.tobytes(), 1)).decode()
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "KeyedSums":
-        """Reads back `to_json`."""
+        """Reads the form that `to_json` returns."""
         measures = tuple(stored["measures"])
         width = row_width(len(measures))
         if "packed" in stored:
@@ -139,7 +145,7 @@ class KeyedSums:
 
     @classmethod
     def empty(cls, measures: tuple[str, ...] = ()) -> "KeyedSums":
-        """The sums of no blocks."""
+        """Returns the sums of no blocks."""
         return cls(
             measures, np.zeros(0, np.int64), np.zeros((0, row_width(len(measures))), np.int64)
         )
@@ -150,16 +156,19 @@ Tally = dict[str, KeyedSums]
 
 
 def add_tallies(first: Tally, second: Tally) -> Tally:
-    """The tally of both. Neither is changed, so an interrupt cannot leave one half added."""
+    """Returns the sum of two tallies.
+
+    Neither changes, so an interrupt cannot leave one half added.
+    """
     return first | {
         name: first[name] + sums if name in first else sums for name, sums in second.items()
     }
 
 
 def extend_tally(so_far: Tally, more: Tally) -> Tally:
-    """Like `add_tallies`, but leaves out any sums that the earlier blocks never had.
+    """Adds two tallies, but leaves out any sums that the earlier blocks never had.
 
-    They would cover only a part of the run, while its other figures cover all of it.
+    Such sums would cover only a part of the run, while its other figures cover all of it.
     """
     return add_tallies(
         so_far, {name: more[name] for name in more if name in so_far} if so_far else more

@@ -1,1 +1,1 @@
-"""The result of a comparison: its tables, sentences and charts."""
+"""Builds the result of a comparison: its tables, sentences and charts."""

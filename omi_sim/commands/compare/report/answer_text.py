@@ -1,4 +1,4 @@
-"""The table that a comparison opens with: variants against a designer's questions."""
+"""Builds the table that opens a comparison, with variants as rows and questions as columns."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,7 +18,7 @@ _WITHOUT_DIRECTION = {"equivalent": "same", "inconclusive": "unclear", "depends"
 
 
 def _changes_sides(row: PanelRow) -> bool:
-    """Whether one of its levels is surely above 0, and the other surely below."""
+    """Tells whether one of the base and the variant is surely above 0, and the other below."""
     lows, highs = (row.base_low or 0, row.value_low or 0), (row.base_high or 0, row.value_high or 0)
     return min(highs) < 0 < max(lows)
 
@@ -38,7 +38,7 @@ def _word(question: Question, answer: Answer) -> str:
 
 
 def _cell(answers: Answers, question: Question, variant: Variant, matched: bool) -> str:
-    """Its verdict above its size."""
+    """Returns a cell with the verdict on one line and the size of the change below it."""
     metric = answers.asked.get(question)
     if metric is None:
         return "untested"
@@ -62,7 +62,10 @@ def _base_level(answers: Answers, metric: Metric, variants: list[Variant], match
 
 
 def _forms(plan: Plan) -> dict[bool, list[Variant]]:
-    """The variants to show as given and at equal length. --match-length asks for the second."""
+    """Returns the variants to show as given (under False) and at equal length (under True).
+
+    With --match-length, a variant is shown as given only if its length was not matched.
+    """
     matched = [variant for variant in plan.variants if variant.matching == "matched"]
     if plan.options.match_length:
         given = [variant for variant in plan.variants if variant not in matched]
@@ -121,6 +124,6 @@ def _legend(compared: Compared) -> Iterator[str]:
 
 
 def answer_table(compared: Compared) -> TextTable:
-    """Verdicts and sizes, side by side."""
+    """Returns the table of each variant's verdict and size of change on each question."""
     header = ["", *(question.name for question in QUESTIONS)]
     return TextTable("", header, list(_rows(compared)), "<", [" ".join(_legend(compared))])

@@ -1,4 +1,4 @@
-"""The panel's answer to each of a designer's questions: one where its line-ups agree."""
+"""Combines the panel's line-ups into one answer to each question, where they agree."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from omi_sim.runs.plan import Variant
 
 @dataclass(frozen=True)
 class AnswerRow(OfMatch):
-    """One question about one variant."""
+    """Holds the answer to one question about one variant."""
 
     target: int
     question: str
@@ -24,14 +24,20 @@ class AnswerRow(OfMatch):
 
 
 def are_apart(one: EffectRow, other: EffectRow) -> bool:
-    """Whether their intervals do not meet. Those hold together, so the effects then differ."""
+    """Tells whether two rows' intervals do not overlap.
+
+    All intervals hold together, so the two effects then differ.
+    """
     if one.low is None or one.high is None or other.low is None or other.high is None:
         return False
     return one.high < other.low or other.high < one.low
 
 
 def _contradicts(other: PanelRow, moved: PanelRow) -> bool:
-    """Whether it surely differs, and rules out any change beyond tolerance in that direction."""
+    """Tells whether `other` surely differs from `moved`, and rules out a change like its own.
+
+    Such a change is one beyond the tolerance, in the direction that `moved` went.
+    """
     if other.verdict == moved.verdict or not are_apart(other, moved):
         return False
     furthest = (other.high or 0) if moved.verdict == "higher" else -(other.low or 0)
@@ -39,7 +45,7 @@ def _contradicts(other: PanelRow, moved: PanelRow) -> bool:
 
 
 class Answer(NamedTuple):
-    """`rows` are the panel's on one metric in one match, without any that measure nothing."""
+    """Holds the panel's rows on one metric in one match, except those that measure nothing."""
 
     metric: Metric
     rows: list[PanelRow]
@@ -47,7 +53,7 @@ class Answer(NamedTuple):
 
     @classmethod
     def on(cls, metric: Metric, rows: Iterable[PanelRow]) -> "Answer":
-        """From all the rows of a match."""
+        """Builds the answer on a metric from all the panel's rows for one match."""
         own = cls(metric, [row for row in rows if row.metric == metric.name])
         if any(row.is_distorted for row in own.leading):  # the others alone would mislead
             return cls(metric, [], False)
@@ -56,12 +62,12 @@ class Answer(NamedTuple):
 
     @property
     def leading(self) -> list[PanelRow]:
-        """The trained players' rows, if there are any."""
+        """Returns the trained players' rows, or all rows if there are no trained players."""
         return [row for row in self.rows if PANELLISTS[row.line_up].is_trained] or self.rows
 
     @property
     def verdict(self) -> str:
-        """A row's, or "depends" if two line-ups are shown to differ in more than size."""
+        """Returns the leading rows' verdict, or "depends" if line-ups differ in more than size."""
         moved = [row for row in self.rows if row.has_moved]
         if any(_contradicts(other, row) for row in moved for other in self.rows):
             return "depends"
@@ -72,25 +78,25 @@ class Answer(NamedTuple):
 
     @property
     def has_moved(self) -> bool:
-        """Whether its verdict has a direction."""
+        """Tells whether the verdict is "higher" or "lower"."""
         return self.verdict in ("higher", "lower")
 
     @property
     def quoted(self) -> list[PanelRow]:
-        """The rows whose sizes stand beside the verdict."""
+        """Returns the rows whose sizes are shown beside the verdict."""
         rows = self.rows if self.verdict == "depends" else self.leading
         rows = [row for row in rows if row.has_moved or not self.has_moved]
         return [row for row in rows if row.difference is not None]
 
     @property
     def supporting(self) -> list[PanelRow]:
-        """The rows that show the verdict."""
+        """Returns the rows that support the verdict."""
         verdict = self.verdict
         return [row for row in self.rows if verdict in (row.verdict, "depends")]
 
 
 class Answers:
-    """To every question, in every match."""
+    """Looks up the answer to any question in any match."""
 
     def __init__(self, rows: Iterable[PanelRow]) -> None:
         self.panel = Effects(rows, PANEL_METRICS)
@@ -98,24 +104,23 @@ class Answers:
 
     @property
     def has_trained_players(self) -> bool:
-        """Whether any line-up has adapted to the rules."""
         return any(PANELLISTS[row.line_up].is_trained for row in self.panel.rows)
 
     def _metric_for(self, question: Question) -> Metric | None:
-        """None if this run cannot answer it."""
+        """Returns the metric that answers a question, or None if this run measured none."""
         return next((each for each in question.metrics if each.name in self._measured), None)
 
     @property
     def asked(self) -> dict[Question, Metric]:
-        """The metric that answers each question that this run can answer."""
+        """Maps each question that this run can answer to the metric that answers it."""
         return {each: metric for each in QUESTIONS if (metric := self._metric_for(each))}
 
     def on(self, metric: Metric, variant: Variant, matched: bool) -> Answer:
-        """The panel's answer on any of its metrics."""
+        """Returns the answer on one metric for a variant, as given or at equal length."""
         return Answer.on(metric, self.panel.of(variant, matched))
 
     def rows(self) -> Iterator[AnswerRow]:
-        """Of the table `answers`."""
+        """Yields the rows of the `answers` table."""
         by_match: dict[tuple[str, bool, int], list[PanelRow]] = {}
         for row in self.panel.rows:
             by_match.setdefault((row.variant, row.length_matched, row.target), []).append(row)

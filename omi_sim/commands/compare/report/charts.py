@@ -1,4 +1,4 @@
-"""The figures of a comparison."""
+"""Draws the charts of a comparison."""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,7 +24,7 @@ _APART = 0.36  # of the two forms in one row
 def _draw_changes(
     axes: Axes, top: int, forms: Sequence[Sequence[EffectRow]], in_tolerances: bool = False
 ) -> list[Artist]:
-    """The same rows as given and at equal length, from the row `top` down."""
+    """Draws the changes as given and at equal length, from the chart's row `top` downwards."""
     points = []
     for form, rows in enumerate(forms):
         ends = np.array([[row.difference, row.low, row.high] for row in rows], float).reshape(-1, 3)
@@ -36,7 +36,7 @@ def _draw_changes(
 
 
 def _skill(compared: Compared, variants: list[Variant]) -> Chart:
-    """The one question on which there are always several line-ups."""
+    """Draws each line-up's change in skill. Only skill always has several line-ups."""
     plan, labels, blocks = compared.plan, list[str](), {}
     for variant in variants:
         forms = [
@@ -71,7 +71,10 @@ def _skill(compared: Compared, variants: list[Variant]) -> Chart:
 
 
 def _forest(compared: Compared, variant: Variant) -> Chart:
-    """Metrics have different units, so each change is drawn in its own tolerances."""
+    """Draws a variant's changes as a forest plot.
+
+    Metrics have different units, so each change is drawn as a multiple of its tolerance.
+    """
     effects = compared.effects
     forms = [
         [
@@ -142,7 +145,7 @@ def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
 
 
 def comparison_charts(compared: Compared) -> dict[str, Chart]:
-    """By name."""
+    """Returns a comparison's charts by name."""
     varied = [variant for variant in compared.plan.variants if variant.varied]
     detailed = detailed_variants(compared.plan)
     with canvas.styled():

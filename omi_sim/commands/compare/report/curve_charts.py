@@ -1,4 +1,4 @@
-"""The figures of --vary: a chart for each metric, with a plot in it for each line-up."""
+"""Draws the charts of --vary: one for each metric, with a plot in it for each line-up."""
 
 import itertools
 import textwrap
@@ -22,7 +22,7 @@ _LETTERS_ACROSS = 48  # that fit under a plot of the chart's whole width
 
 
 class _Line(NamedTuple):
-    """The variants that differ only in the first varied switch, in one form."""
+    """Holds variants that differ only in the first varied switch, as given or at equal length."""
 
     name: str
     variants: list[Variant]
@@ -42,7 +42,7 @@ class _Line(NamedTuple):
 
 
 class _Axis(NamedTuple):
-    """The first varied switch, and where each of its values lies."""
+    """Holds the first varied switch, and where each of its values lies on the x axis."""
 
     switch: str
     places: dict[Setting, float]
@@ -59,7 +59,7 @@ class _Axis(NamedTuple):
         return self.places[variant.varied[self.switch]]
 
     def mark(self, axes: Axes, columns: int) -> None:
-        """A tick at every value tested, with a label wherever there is room for one."""
+        """Puts a tick at every value tested, with a label wherever there is room for one."""
         places = list(self.places.values())
         labels = [canvas.shortened(setting_text(value), 12) for value in self.places]
         room = (places[-1] - places[0]) * (max(map(len, labels)) + 1) * columns / _LETTERS_ACROSS
@@ -130,7 +130,7 @@ def _chart(
 
 
 def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, list[_Line]]]:
-    """The lines of each chart of a metric, after the ends of its name and its title."""
+    """Yields (suffix of the name, suffix of the title, lines) for each chart of a metric."""
     groups: dict[str, list[Variant]] = {}
     for variant in sorted(variants, key=axis.place_of):
         others = dict(itertools.islice(variant.varied.items(), 1, None))
@@ -148,7 +148,7 @@ def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, 
 
 
 def curve_charts(compared: Compared, variants: list[Variant]) -> Iterator[tuple[str, Chart]]:
-    """By name. A metric that is 0 at every setting has none."""
+    """Yields each chart with its name. A metric that is 0 at every setting gets no chart."""
     axis, tables = _Axis.of(variants), (compared.answers.panel, compared.effects)
     names = {variant.name for variant in variants}
     seen = {x.metric for table in tables for x in table.rows if x.value and x.variant in names}

@@ -1,4 +1,4 @@
-"""The paragraphs on many settings at once: which way a curve goes, and which setting is best."""
+"""Writes the findings on many settings: which way a curve goes, and which setting is best."""
 
 import itertools
 import operator
@@ -53,6 +53,7 @@ def _series(
 
 
 def _leading(series: Series) -> list[str]:
+    """Returns the line-ups of trained players, or all line-ups if there are none."""
     return [x for x in series if x in PANELLISTS and PANELLISTS[x].is_trained] or list(series)
 
 
@@ -63,19 +64,19 @@ def _where(compared: Compared, line_ups: Sequence[str]) -> str:
 
 
 def _differ(one: EffectRow, other: EffectRow) -> bool:
-    """Surely, and by more than the tolerance."""
+    """Tells whether two changes surely differ, and by more than the tolerance."""
     gap = abs((one.difference or 0) - (other.difference or 0))
     return are_apart(one, other) and gap > (one.tolerance or 0)
 
 
 def _ways(rows: list[EffectRow]) -> set[bool]:
-    """Whether it falls, for each sure step from one setting to any later one."""
+    """Returns the directions of all sure steps from a setting to a later one. True is a fall."""
     steps = [(a, b) for a, b in itertools.combinations(rows, 2) if _differ(a, b)]
     return {(b.difference or 0) < (a.difference or 0) for a, b in steps}
 
 
 class _Trend(NamedTuple):
-    """Which way a curve goes, up to any `turn`. `falls` is None if it turns more than once."""
+    """Says which way a curve goes, up to any `turn`. `falls` is None if it turns more than once."""
 
     falls: bool | None
     turn: str = ""
@@ -106,7 +107,7 @@ def _direction(metric: Metric, falls: bool) -> str:
 def _aside(
     compared: Compared, metric: Metric, trend: _Trend, variants: list[Variant], matched: bool
 ) -> str:
-    """Where another view of the same thing goes only the other way."""
+    """Returns a remark if another measure of the same thing goes steadily the other way."""
     if metric is MARGIN_IN_TRICKS:
         series, words = _series(compared, MARGIN, variants, matched), AS_A_SHARE
         rows = [row for name in _leading(series) for row in series[name]]
@@ -153,7 +154,7 @@ def _is_surely_better(one: EffectRow, other: EffectRow, merit: Callable[[float],
 
 
 def _with_base(rows: list[EffectRow], plan: Plan, matched: bool) -> list[EffectRow]:
-    """The base may be the best of all."""
+    """Adds a row for the base rules if there is none, since the base may be the best of all."""
     if any(row.is_of_the_base for row in rows):
         return rows
     target = plan.base_target if matched else None
@@ -162,7 +163,7 @@ def _with_base(rows: list[EffectRow], plan: Plan, matched: bool) -> list[EffectR
 
 
 def _best(rows: list[EffectRow], merit: Callable[[float], float]) -> str | None:
-    """None unless it is surely better than some other."""
+    """Names the best setting, or returns None if it is not surely better than any other."""
     best = max(rows, key=lambda row: merit(row.value or 0))
     beaten = [row for row in rows if _is_surely_better(best, row, merit)]
     if not any(_differ(row, best) for row in beaten):
@@ -174,7 +175,7 @@ def _best(rows: list[EffectRow], merit: Callable[[float], float]) -> str | None:
 
 
 def on_best(compared: Compared, variants: Sequence[Variant], matched: bool) -> list[str]:
-    """The setting that does best on each question, for each line-up that leads the answer."""
+    """Returns clauses that name the best setting on each question, for each leading line-up."""
     aims = [(x.best, metric, x.merit) for x, metric in compared.answers.asked.items() if x.best]
     for metric in compared.own_metrics + [LENGTH] * (not matched):
         label = metric.wording.label
@@ -195,7 +196,7 @@ def on_best(compared: Compared, variants: Sequence[Variant], matched: bool) -> l
 
 
 def _on_all_alike(compared: Compared, variants: list[Variant], matched: bool) -> list[str]:
-    """What every setting changes in one way, where the base is not among them."""
+    """Returns clauses on the metrics that every setting moves the same way from the base."""
     clauses: dict[str, list[str]] = {}
     for metric in [*compared.own_metrics, *told_metrics(compared)]:
         series = _series(compared, metric, variants, matched)
@@ -235,7 +236,11 @@ def _on_limits(compared: Compared, variants: list[Variant]) -> Iterator[str]:
 
 
 def on_settings(compared: Compared, variants: list[Variant]) -> list[str]:
-    """One switch with numbers for values makes a curve. Of other settings, the best are named."""
+    """Returns the paragraphs on the variants of --vary.
+
+    A single switch with numeric values is described as a curve. Otherwise the best settings are
+    named.
+    """
     switch, *others = variants[0].varied
     opening = f"Over {len(variants)} settings of {listed([switch, *others])}"
     is_curve = not others and all(type(x.varied[switch]) in (int, float) for x in variants)

@@ -1,4 +1,4 @@
-"""The tables of a comparison's detail."""
+"""Builds the tables and glossaries that --detail adds to a comparison."""
 
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
@@ -29,7 +29,7 @@ _HEADING_WIDTH = 10
 
 
 def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row]]) -> TextTable:
-    """`groups` has the rows under each heading."""
+    """Returns a table of effects. `groups` maps each heading to the rows under it."""
     notes = list(dict.fromkeys(row.note for rows in groups.values() for row in rows if row.note))
 
     def cells(row: Row) -> list[str]:
@@ -167,7 +167,7 @@ def _side_by_side(compared: Compared) -> Iterator[TextTable]:
 
 
 def sections(compared: Compared) -> Iterator[Section]:
-    """The tables that follow the answer."""
+    """Yields the tables that follow the answer."""
     if varied := [variant for variant in compared.plan.variants if variant.varied]:
         yield from _curves(compared, varied)
     for variant in detailed_variants(compared.plan):
@@ -200,7 +200,7 @@ def _changes(rules: Rules, base: Rules) -> Iterator[str]:
 
 
 def variant_meanings(plan: Plan) -> TextTable:
-    """From the base rules."""
+    """Returns a table of how each variant differs from the base rules."""
     changes = {
         variant.name: "\n".join(_changes(variant.rules, plan.rules)) or "nothing"
         for variant in plan.variants
@@ -209,7 +209,7 @@ def variant_meanings(plan: Plan) -> TextTable:
 
 
 def comparison_words(compared: Compared) -> list[TextTable]:
-    """Its questions, metrics, players and verdicts."""
+    """Returns the glossaries of a comparison's questions, metrics, players and verdicts."""
     plan, answers = compared.plan, compared.answers
     answering = {
         question.metrics[0]: question for question in QUESTIONS if question not in answers.asked

@@ -1,4 +1,4 @@
-"""The rows of a comparison's `effects` and `panel`, and how to find them."""
+"""Builds and looks up the rows of a comparison's `effects` and `panel` tables."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -26,20 +26,20 @@ _MANY_UNFINISHED = 0.01
 
 @dataclass(frozen=True)
 class OfMatch:
-    """The columns that say which rules a row is about."""
+    """Holds the columns that say which rules a row is about."""
 
     variant: str
     length_matched: bool
 
     @property
     def title(self) -> str:
-        """Of those rules."""
+        """Returns the title of the row's match."""
         return match_title(self.variant, self.length_matched)
 
 
 @dataclass(frozen=True)
 class EffectRow(OfMatch):
-    """One metric under the base rules and under a variant."""
+    """Holds one metric under the base rules and under a variant."""
 
     target: int
     metric: str
@@ -62,39 +62,39 @@ class EffectRow(OfMatch):
 
     @property
     def has_moved(self) -> bool:
-        """Whether its verdict has a direction."""
+        """Tells whether the verdict is "higher" or "lower"."""
         return self.verdict in ("higher", "lower")
 
     @property
     def shows_no_skill(self) -> bool:
-        """Whether its two bots are too alike to measure skill."""
+        """Tells whether the stronger and the weaker bot are too alike to measure skill."""
         return _NO_SKILL_GAP in (self.note or "") and not self.is_distorted
 
     @property
     def measures_nothing(self) -> bool:
-        """Whether an answer should leave it out."""
+        """Tells whether an answer should leave this row out."""
         return self.is_distorted or self.shows_no_skill or _NOTHING_TO_LEARN in (self.note or "")
 
     @property
     def is_of_the_base(self) -> bool:
-        """Whether its variant is the base rules again."""
+        """Tells whether the variant has the same rules as the base."""
         return _SAME_RULES in (self.note or "")
 
     @property
     def is_distorted(self) -> bool:
-        """Whether so many games did not end that no sentence should quote it."""
+        """Tells whether so many games were unfinished that no sentence should quote this row."""
         return self.unfinished > _MANY_UNFINISHED
 
 
 @dataclass(frozen=True)
 class PanelRow(EffectRow):
-    """The same for one line-up of the panel."""
+    """Holds one metric's change for one line-up of the panel."""
 
     line_up: str
 
 
 def _shows_no_skill(skill: Estimate) -> bool:
-    """With enough games to tell."""
+    """Tells whether skill may be 0, and enough games were played to show that it is small."""
     return None not in skill and (skill.low or 0) <= 0 and (skill.high or 0) < _LITTLE_SKILL
 
 
@@ -149,20 +149,20 @@ def _row(effect: Effect, plan: Plan, match: Match, purpose: str) -> EffectRow:
 
 
 def effect_rows(plan: Plan, progress: Progress) -> Iterator[EffectRow]:
-    """Of `effects`."""
+    """Yields the rows of the `effects` table."""
     for match, effect in all_effects(plan, progress):
         yield _row(effect, plan, match, effect.metric.purpose)
 
 
 def panel_rows(plan: Plan, progress: Progress) -> Iterator[PanelRow]:
-    """Of `panel`."""
+    """Yields the rows of the `panel` table."""
     for match, panellists, effect in panel_effects(plan, progress):
         row = _row(effect, plan, match, panellists.purpose)
         yield PanelRow(**vars(row), line_up=panellists.name)
 
 
 def detailed_variants(plan: Plan) -> list[Variant]:
-    """Those that get sentences, a table and a chart of their own."""
+    """Returns the variants that get sentences, a table and a chart of their own."""
     few = sum(bool(variant.varied) for variant in plan.variants) <= MOST_DETAILED
     return [variant for variant in plan.variants if few or not variant.varied]
 
@@ -171,7 +171,7 @@ Row = TypeVar("Row", bound=EffectRow)
 
 
 class Effects(Generic[Row]):
-    """The rows of one table, by the rules that they are about, and all its `metrics`."""
+    """Looks up one table's rows by their rules, and holds the table's `metrics`."""
 
     def __init__(self, rows: Iterable[Row], metrics: Iterable[Metric]) -> None:
         self.rows = list(rows)
@@ -183,19 +183,22 @@ class Effects(Generic[Row]):
             self._by_match.setdefault((row.variant, row.length_matched), []).append(row)
 
     def of(self, variant: Variant, matched: bool) -> list[Row]:
-        """A variant that is already as long as the base stands for its own matched form."""
+        """Returns a variant's rows, as given or at equal length.
+
+        A variant that is already as long as the base has the same rows for both.
+        """
         return self._by_match.get((variant.name, matched and variant.matching != "same"), [])
 
     def metric(self, row: Row) -> Metric:
-        """The definition of the row's metric."""
+        """Returns the definition of the row's metric."""
         return self._by_name[row.metric]
 
     def subject(self, row: Row) -> str:
-        """What the row is about, in words."""
+        """Says in words what the row is about."""
         label = self.metric(row).wording.label
         return label if row.bot is None else f"{label} of {row.bot}"
 
 
 def row_for(metric: Metric, rows: Iterable[Row]) -> Row | None:
-    """The first row about the metric, unless it does not apply to these rules."""
+    """Returns the first row about the metric, or None if it does not apply to these rules."""
     return next((row for row in rows if row.metric == metric.name), None)

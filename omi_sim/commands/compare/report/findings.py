@@ -34,7 +34,7 @@ def _on_best_game(compared: Compared, hands: float) -> str:
 
 
 def findings_on(compared: Compared) -> list[str]:
-    """A paragraph for each variant or for each form of a curve, and then any on the players."""
+    """Returns a paragraph for each variant or form of a curve, then any remarks on the players."""
     plan = compared.plan
     if not compared.tables.variants[0].games:
         return ["No game has been played yet."]

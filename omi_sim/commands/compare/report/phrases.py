@@ -1,4 +1,4 @@
-"""The words that a comparison's tables, sentences and charts share."""
+"""Words the phrases that a comparison's tables, sentences and charts share."""
 
 from collections.abc import Iterable
 
@@ -13,12 +13,12 @@ _ROUND_FROM = 10  # from here, a range or a percentage needs no decimal
 
 
 def skill_bots(plan: Plan) -> list[str]:
-    """The labels of the stronger and the weaker."""
+    """Returns the labels of the stronger and the weaker bot that measure skill."""
     return plan.labels(next(each for each in plan.line_ups if each.purpose == "skill"))
 
 
 def whom(plan: Plan, line_ups: Iterable[str]) -> str:
-    """Who plays in these of the panel's line-ups, such as "counter among greedy and random"."""
+    """Names the players of some panel line-ups, such as "counter among greedy and random"."""
     labels = dict(zip(("stronger", "weaker"), skill_bots(plan), strict=True))
     companies: dict[str, list[str]] = {}
     for panellists in (PANELLISTS[name] for name in line_ups):
@@ -31,12 +31,12 @@ def whom(plan: Plan, line_ups: Iterable[str]) -> str:
 
 
 def at_equal_length(target: int) -> str:
-    """Every such figure names the target that it was played to."""
+    """Returns the words that mark a figure at equal length, which always name its target."""
     return f"at equal length (target {target:,})"
 
 
 def match_words(match: Match) -> str:
-    """A set of rules, as reports name it."""
+    """Returns the name that reports give to a match's rules."""
     return match.name + f" {at_equal_length(match.rules.target)}" * match.length_matched
 
 
@@ -47,7 +47,7 @@ def _size(metric: Metric, row: EffectRow) -> float | None:
 
 
 def size(metric: Metric, rows: Iterable[EffectRow]) -> str:
-    """A change, or the least and most of several: in points for a rate, else as a percentage."""
+    """Formats a change, or the range of several: in points for a rate, and otherwise in percent."""
     sizes = sorted(each for row in rows if (each := _size(metric, row)) is not None)
     is_long = len(sizes) > 1 or not metric.is_rate
     places = 0 if is_long and max(map(abs, sizes), default=0) >= _ROUND_FROM else 1
@@ -58,10 +58,10 @@ def size(metric: Metric, rows: Iterable[EffectRow]) -> str:
 
 
 def from_to(metric: Metric, *values: float | None) -> str:
-    """Such as "6.58 to 4.90 hands"."""
+    """Formats a metric's values, such as "6.58 to 4.90 hands"."""
     return " to ".join(amount(metric.wording, value, 1) for value in values) + metric.wording.unit
 
 
 def capitalised(text: str) -> str:
-    """Unlike `str.capitalize`, it leaves the rest alone."""
+    """Capitalises the first letter. Unlike `str.capitalize`, it leaves the rest alone."""
     return text[:1].upper() + text[1:]

@@ -1,4 +1,4 @@
-"""The tables of a comparison."""
+"""Builds the data tables of a comparison."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ from omi_sim.stats.matches import match_sums
 
 @dataclass(frozen=True)
 class VariantRow(OfMatch):
-    """How the main line-up's games went under one set of rules."""
+    """Says how the main line-up's games went under one set of rules."""
 
     rules: str
     target: int
@@ -41,7 +41,7 @@ class VariantRow(OfMatch):
 
 @dataclass(frozen=True)
 class CurvePoint:
-    """The value of one varied switch in one variant."""
+    """Holds the value of one varied switch in one variant."""
 
     variant: str
     switch: str
@@ -50,21 +50,21 @@ class CurvePoint:
 
 @dataclass(frozen=True)
 class VariantStanding(Standing, OfMatch):
-    """A standing under one set of rules."""
+    """Holds an entrant's standing under one set of rules."""
 
 
 @dataclass(frozen=True)
 class VariantDistribution(Distribution, OfMatch):
-    """A distribution under one set of rules."""
+    """Holds a distribution's summary under one set of rules."""
 
 
 @dataclass(frozen=True)
 class VariantBar(Bar, OfMatch):
-    """A histogram's bar under one set of rules."""
+    """Holds one bar of a histogram under one set of rules."""
 
 
 class ComparisonTables(NamedTuple):
-    """By name."""
+    """Holds a comparison's tables, under their public names."""
 
     effects: Table[EffectRow]
     variants: Table[VariantRow]
@@ -77,7 +77,7 @@ class ComparisonTables(NamedTuple):
 
 
 class Compared(NamedTuple):
-    """What a comparison's sentences, text and charts are made from."""
+    """Holds everything that a comparison's sentences, text and charts are made from."""
 
     plan: Plan
     tables: ComparisonTables
@@ -85,13 +85,13 @@ class Compared(NamedTuple):
     answers: Answers
 
     def summary(self, name: str, length_matched: bool) -> VariantRow:
-        """The row of `variants` for these rules."""
+        """Returns the row of the `variants` table for these rules."""
         key = name, length_matched
         return next(row for row in self.tables.variants if (row.variant, row.length_matched) == key)
 
     @property
     def own_metrics(self) -> list[Metric]:
-        """The user's."""
+        """Returns the metrics that the user gave with --metric."""
         return [metric for metric in self.effects.metrics if metric not in METRICS]
 
 
@@ -118,7 +118,7 @@ def _variant_rows(plan: Plan, progress: Progress) -> Iterator[VariantRow]:
 
 
 def comparison_tables(plan: Plan, progress: Progress) -> ComparisonTables:
-    """Of all the plan's matches."""
+    """Builds the tables from all the plan's matches."""
     labels, confidence = plan.labels(plan.line_ups[0]), plan.options.confidence
     order = rankings.ranking(match_sums(plan, progress, "main", plan.matches[0]))
     standings, summaries, bars = [], [], []

@@ -36,7 +36,7 @@ def told_metrics(compared: Compared) -> list[Metric]:
 
 
 def direction(metric: Metric, has_fallen: bool) -> str:
-    """Such as "games are shorter"."""
+    """Words a rise or a fall of a metric, such as "games are shorter"."""
     assert metric.wording.directions
     return metric.wording.directions[has_fallen]
 
@@ -46,7 +46,10 @@ def _whom(plan: Plan, rows: list[PanelRow]) -> str:
 
 
 def _on_dependence(plan: Plan, answer: Answer) -> str:
-    """It names the two line-ups that differ most, after the trained players if those lead."""
+    """Returns a clause that names the two line-ups that differ most.
+
+    If a single line-up leads the answer, as trained players do, it is named first.
+    """
     ordered = sorted(answer.quoted, key=lambda row: row.difference or 0)
     named = [*answer.leading * (len(answer.leading) == 1), *ordered[:1], *ordered[-1:]]
     sizes = (
@@ -78,7 +81,7 @@ def _on_relearning(plan: Plan, answer: Answer) -> Iterator[str]:
 
 
 class _MatchFindings:
-    """Of one variant, as given or at equal length."""
+    """Writes the clauses on one variant, either as given or at equal length."""
 
     def __init__(self, compared: Compared, variant: Variant, matched: bool) -> None:
         self._compared, self._plan = compared, compared.plan
@@ -94,7 +97,7 @@ class _MatchFindings:
         }
 
     def _aside(self, answer: Answer) -> str:
-        """What the table cannot show: another view that points the other way, or a size."""
+        """Returns a remark that the table lacks: a size, or a measure that goes the other way."""
         opposite = {"higher": "lower", "lower": "higher"}[answer.verdict]
         if answer.metric is TURNAROUNDS:
             row = answer.leading[0]
@@ -107,7 +110,7 @@ class _MatchFindings:
         return f" ({AT_MIXED_TABLES})" * is_reversed
 
     def _on_panel(self, metrics: list[Metric], told_if_still: list[Metric]) -> Iterator[str]:
-        """A clause for all that the same players show, and one for each other finding."""
+        """Yields one clause for all that the same players show, and one for each other finding."""
         answers = [self._answers[metric] for metric in metrics if metric is not RELEARNING]
         shown: dict[str, list[str]] = {}
         for answer in answers:
@@ -136,7 +139,7 @@ class _MatchFindings:
         return f"{direction(metric, row.verdict == 'lower')} ({levels})"
 
     def _on_mixed_tables(self) -> Iterator[str]:
-        """What the user asked about by --metric or --bot, and any new ranking."""
+        """Yields a clause on the user's own metrics and bots, and on any new ranking."""
         moved = [row for row in self._mixed if row.has_moved and not row.is_distorted]
         own = {metric.name for metric in self._compared.own_metrics}
         told = [row for row in moved if row.metric in own]
@@ -150,7 +153,7 @@ class _MatchFindings:
             yield f"at {phrases.MIXED}, {listed(changes)}"
 
     def _on_limits(self) -> Iterator[str]:
-        """What keeps its figures from being taken at face value."""
+        """Yields a clause on anything that makes the figures misleading."""
         worst = max([*self._mixed, *self._panel], key=lambda row: row.unfinished)
         if worst.is_distorted:
             yield self._on_endless_games()
@@ -176,13 +179,13 @@ class _MatchFindings:
         return self._answers[metric].verdict not in _WITHOUT_CHANGE
 
     def in_full(self) -> list[str]:
-        """All its changes. Only if there are none does it tell what stays."""
+        """Returns clauses on all changes. If there are none, they say what stays the same."""
         metrics = list(self._answers)
         still = [] if any(map(self._shows_change, metrics)) else metrics
         return [*self._on_panel(metrics, still), *self._on_mixed_tables(), *self._on_limits()]
 
     def after(self, given: "_MatchFindings") -> list[str]:
-        """Only what is otherwise than as given."""
+        """Returns clauses on only what differs from the findings on the variant as given."""
         metrics = [m for m, x in self._answers.items() if x.verdict != given._answers[m].verdict]
         metrics = [
             each for each in metrics if given._shows_change(each) or self._shows_change(each)
@@ -201,13 +204,16 @@ class _MatchFindings:
 
 
 def sentences(opening: str, clauses: list[str]) -> str:
-    """The first clause follows the opening, and each other is a sentence of its own."""
+    """Joins the first clause to the opening, and makes each other clause a sentence."""
     first, *rest = clauses or ["nothing can be told yet"]
     return " ".join([f"{opening}: {first}.", *(f"{phrases.capitalised(x)}." for x in rest)])
 
 
 def on_variant(compared: Compared, variant: Variant) -> str:
-    """As given, and what is otherwise at equal length. Under --match-length, only the second."""
+    """Returns the paragraph on a variant: its changes as given, then what differs at equal length.
+
+    With --match-length, it gives only the changes at equal length.
+    """
     plan, name = compared.plan, variant.name
     if variant.rules == plan.rules:
         return f"{name} is the same as the base rules, so nothing changes."
