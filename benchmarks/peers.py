@@ -62,14 +62,14 @@ def first_release() -> Path | None:
     return folder
 
 
-def _per_second(batch: Callable[[], int], seconds: float = 1.0) -> float:
+def _per_second(work: Callable[[], int], seconds: float = 1.0) -> float:
     done, started = 0, time.perf_counter()
     while (spent := time.perf_counter() - started) < seconds:
-        done += batch()
+        done += work()
     return done / spent
 
 
-def plain_python() -> float:
+def uncompiled_reference() -> float:
     """Measures the hands per second of the tests' uncompiled reference, with random players."""
 
     def hand() -> int:
@@ -118,11 +118,11 @@ def openspiel_rollouts() -> float | None:
     evaluator = pyspiel.RandomRolloutEvaluator(hands, 1)
     search = pyspiel.MCTSBot(game, evaluator, 1.0, 1, 100, False, 1, False)
 
-    def batch() -> int:
+    def work() -> int:
         search.mcts_search(random.choice(starts))
         return hands
 
-    return _per_second(batch)
+    return _per_second(work)
 
 
 def openspiel_steps() -> float | None:

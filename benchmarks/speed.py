@@ -34,18 +34,18 @@ SIMULATIONS = 1000
 SMALL_RUN = [sys.executable, "-m", "omi_sim", "tournament", "--games", "100", "--quiet"]
 CATCH_UP = Path(__file__).parents[1] / "examples" / "catch_up.py"
 HOUSE_RULES = f"trumps=spades,points.Q=5,points.hearts=-1,{CATCH_UP}"
-PLAIN_BOT = """
+UNCOMPILED_BOT = """
 from omi_sim import strategy
 @strategy(compiled=False)
-def plain(view):
+def uncompiled(view):
     legal = view.legal
     return (legal & -legal).bit_length() - 1
 """
-# What is compared, the two measurements, and the goal.
+# Each row has a description, the names of the two measurements to divide, and the goal.
 RATIOS = (
     ("random bots against the C ceiling", "random", "ceiling", "at least 0.5"),
     ("random bots against OpenSpiel's rollouts", "random", "OpenSpiel", "at least 10"),
-    ("random bots against plain Python", "random", "plain Python", ""),
+    ("random bots against the reference", "random", "uncompiled reference", ""),
     ("a user's copy of counter against counter", "copy of counter", "counter", "at least 0.9"),
     ("house rules against the standard game", "house rules", "random", "at least 0.7"),
     ("counter against random", "counter", "random", "at least 0.5"),
@@ -55,8 +55,13 @@ RATIOS = (
     ("ismcts against OpenSpiel's", "ismcts", "OpenSpiel's ISMCTS", "at least 10"),
     ("a warm 100-game run against the imports", "warm run, s", "imports, s", "at most 3"),
     ("vector_env against OpenSpiel's loop", "vector_env", "OpenSpiel's loop", "at least 4"),
-    ("a batch bot against the first release's", "batch bot", "plain bot, first", "at least 30"),
-    ("the same in float64", "batch bot, float64", "plain bot, first, float64", "at least 30"),
+    (
+        "a batch bot against the first release's",
+        "batch bot",
+        "uncompiled bot, first",
+        "at least 30",
+    ),
+    ("the same in float64", "batch bot, float64", "uncompiled bot, first, float64", "at least 30"),
     ("PettingZoo against the first release", "PettingZoo", "PettingZoo, first", "at least 5"),
 )
 LONG_RATIOS = (
@@ -127,8 +132,8 @@ def one_round() -> Round:
         "expert": hands_per_second("expert", hands=300_000),
         "copy of counter": hands_per_second("mine.py", hands=800_000),
         "OpenSpiel": peers.openspiel_rollouts(),
-        "plain Python": peers.plain_python(),
-        "compiled=False": hands_per_second("plain.py", hands=10_000),
+        "uncompiled reference": peers.uncompiled_reference(),
+        "compiled=False": hands_per_second("uncompiled.py", hands=10_000),
         "ismcts": ismcts_per_second(),
         "OpenSpiel's ISMCTS": peers.openspiel_ismcts(SIMULATIONS),
         "imports, s": seconds_of([sys.executable, "-c", "import numba, pandas"]),
@@ -148,10 +153,12 @@ def for_models() -> Round:
         "vector_env": workload("vector_env", "1024", "2000"),
         "OpenSpiel's loop": peers.openspiel_steps(),
         "batch bot": workload("network", "batch", "float32", "2048"),
-        "plain bot, first": workload("network", "plain", "float32", "20", first=True),
-        "plain bot": workload("network", "plain", "float32", "100"),
+        "uncompiled bot, first": workload("network", "uncompiled", "float32", "20", first=True),
+        "uncompiled bot": workload("network", "uncompiled", "float32", "100"),
         "batch bot, float64": workload("network", "batch", "float64", "1024"),
-        "plain bot, first, float64": workload("network", "plain", "float64", "20", first=True),
+        "uncompiled bot, first, float64": workload(
+            "network", "uncompiled", "float64", "20", first=True
+        ),
         "PettingZoo": workload("pettingzoo", "200"),
         "PettingZoo, first": workload("pettingzoo", "30", first=True),
         "samples": workload("samples"),
@@ -218,7 +225,7 @@ def show(title: str, rounds: list[Round], compared: tuple[tuple[str, ...], ...])
 def main() -> None:
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
     Path("mine.py").write_text((BUNDLED_FOLDER / "counter.py").read_text() + "\nMINE = True\n")
-    Path("plain.py").write_text(PLAIN_BOT)
+    Path("uncompiled.py").write_text(UNCOMPILED_BOT)
     first_run = seconds_of(SMALL_RUN, OMI_SIM_CACHE=str(Path("empty-cache").absolute()))
     print(f"The very first run takes {first_run:.1f} s\n")
     seconds_of(SMALL_RUN)

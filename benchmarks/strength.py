@@ -2,7 +2,7 @@
 
 import omi_sim
 
-# The bot, its opponents, the players and the games.
+# Each row has the bot, its opponents, the number of players and the number of games.
 ROWS = (
     ("counter", "random", 4, 200_000),
     ("counter", "greedy", 4, 200_000),

@@ -26,7 +26,7 @@ def network(given):
 """
 FORMS = {
     "batch": {"how": "batch=True", "inputs": "given.observations, given.masks"},
-    "plain": {"how": "compiled=False", "inputs": "observe(given), action_mask(given)"},
+    "uncompiled": {"how": "compiled=False", "inputs": "observe(given), action_mask(given)"},
 }
 
 

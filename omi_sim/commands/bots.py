@@ -50,7 +50,7 @@ def bots(sources: tuple[str, ...], as_json: bool) -> None:
         [
             bot["source"],
             ",".join(f"{key}={setting_text(value)}" for key, value in bot["parameters"].items()),
-            bot["description"] + ("" if bot["compiled"] else " (plain Python)"),
+            bot["description"] + ("" if bot["compiled"] else " (uncompiled)"),
         ]
         for bot in listed
     ]

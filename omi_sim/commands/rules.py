@@ -21,7 +21,7 @@ from omi_sim.render.console import say
 def _about(key: str) -> tuple[str, str]:
     """Returns the text of a setting's allowed values, and its meaning."""
     if key.startswith("scoring"):
-        return "a .py file" * (key == "scoring"), meaning_of(key)
+        return "a .py file" if key == "scoring" else "", meaning_of(key)
     return allowed_text(SWITCHES[key]["values"] if key in SWITCHES else POINTS), meaning_of(key)
 
 
@@ -44,14 +44,16 @@ def rules(
     switches = [
         [
             key,
-            settings_text({key: value}).removeprefix(f"{key}=") + " *" * (key in changed),
+            settings_text({key: value}).removeprefix(f"{key}=") + (" *" if key in changed else ""),
             *_about(key),
         ]
         for key, value in settings.items()
     ]
-    switches += [["points.X", "none", *_about("points.X")]] * (not in_force.points)
-    switches += [["scoring", "none", *_about("scoring")]] * (not in_force.scoring)
-    title = "Rules in force" + " (* differs from the standard game)" * bool(changed)
+    if not in_force.points:
+        switches.append(["points.X", "none", *_about("points.X")])
+    if not in_force.scoring:
+        switches.append(["scoring", "none", *_about("scoring")])
+    title = "Rules in force (* differs from the standard game)" if changed else "Rules in force"
     say(str(layout.TextTable(title, ["switch", "value", "allowed", "meaning"], switches, "<")))
     presets = [
         [name, Rules().changed(changes).as_text() if changes else "none"]

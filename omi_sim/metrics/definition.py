@@ -22,8 +22,8 @@ class GameOutline(NamedTuple):
     scores: Grid  # [hand, seat]: the totals after that hand
 
 
-# A measure is a function that counts something in a game, and is stored under that function's
-# name; or the name of one that `runs/tallies/measures.py` counts for each entrant or seat.
+# A measure is either a function that counts something in a game, or the name of something that
+# `runs/tallies/measures.py` counts for each entrant or seat. A function is stored under its name.
 Measure = Callable[[GameOutline], int] | str
 
 
@@ -38,7 +38,7 @@ class Wording:
 
     label: str
     meaning: str
-    # Sentences for a rise and for a fall. Without them, no sentence tells of a change.
+    # These word a rise and a fall. Without them, the findings never mention a change.
     directions: tuple[str, str] | None = None
     unit: str = ""
     percent: bool = True
@@ -64,12 +64,13 @@ class Metric:
     par: Callable[[Rules], Fraction] = lambda _: Fraction(0)
     scale: Callable[[Rules], float] = lambda _: 1.0
     purpose: str = "main"
-    # "entrants" if the measures are an entrant's: each one's in the main line-up, else the first's.
+    # The tally is "entrants" if the measures are an entrant's. The main line-up then gives a figure
+    # for every entrant, and any other line-up gives one for its first entrant.
     tally: str = "games"
-    depends_on_players: bool = False  # so that it cannot be compared between numbers of players
+    depends_on_players: bool = False  # If so, different table sizes cannot be compared.
     feels_unfinished_games: bool = True
-    needs_target: bool = False  # so that it is absent under `hands=N`
-    without_target: str = ""  # how it is then defined, if that is another way
+    needs_target: bool = False  # If so, the metric is absent under `hands=N`.
+    without_target: str = ""  # This note says how it is defined under `hands=N`, if that differs.
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -82,7 +83,8 @@ class Metric:
         return (self.tally, self.purpose) == ("entrants", "main")
 
 
-# For each game: its two integers, and whether the first lay outside 0 to the second.
+# A user's metric gives a top and a bottom for each game. "no_share" counts the games in which the
+# top was not between 0 and the bottom.
 OWN_MEASURES = ("top", "bottom", "no_share")
 
 
@@ -98,7 +100,7 @@ def own_metric(label: str, is_rate: bool) -> Metric:
         "A metric of your own, from --metric",
         directions=(f"{label} is higher", f"{label} is lower"),
         percent=is_rate,
-        rank=-1,  # it is what the user asked about
+        rank=-1,  # It comes first, since the user asked about it.
         in_curves=True,
         chart=-1,
         in_grids=True,

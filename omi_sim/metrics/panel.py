@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
+from omi_sim.bits import choose
 from omi_sim.compilable import inlined
 from omi_sim.engine.step import sole_leader
 from omi_sim.metrics.definition import GameOutline, Metric, Wording
@@ -34,7 +35,7 @@ def paid_out(game: GameOutline) -> int:
 @inlined
 def finished_after_several_hands(game: GameOutline) -> int:
     """Returns 1 if the game has a winner and had several hands, so a turnaround was possible."""
-    return finished(game) * (game.hands > 1)
+    return choose(game.hands > 1, finished(game), 0)
 
 
 @inlined
@@ -81,7 +82,7 @@ RELEARNING = Metric(
         "relearning",
         "The win rate above par of a player trained under the variant, among players who were "
         "trained under the base rules",
-        directions=("it pays to play otherwise", "the base rules' players do better"),
+        directions=("relearning is worth more", "relearning is worth less"),
         rank=7,
         chart=5,
     ),
@@ -107,8 +108,8 @@ class Panellists(NamedTuple):
 
 
 _SLIPPING = "its slipping copies"
-# Trained players come first, since they lead the answer. `equals` and `weaker` read the games from
-# which `effects` takes the first lead and skill, and saved runs name those purposes.
+# Trained players come first, since they lead the answer. `equals` and `weaker` use the same games
+# as the first lead and skill in `effects`, so they have the purposes that saved runs give those.
 PANEL = (
     Panellists("trained_equals", "trained_equals", _AMONG_EQUALS, "trained players", "", True),
     Panellists("trained_slips", "trained_slips", (SKILL,), "a trained player", _SLIPPING, True),
@@ -138,7 +139,7 @@ class Question(NamedTuple):
     metrics: tuple[Metric, ...]
     words: tuple[str, str]  # for a rise and for a fall
     best: str = ""  # what a designer looks for among many settings
-    merit: Callable[[float], float] = operator.pos  # of a value, as that
+    merit: Callable[[float], float] = operator.pos  # scores a value; the highest is `best`
 
 
 FAIRNESS = Question(

@@ -68,6 +68,7 @@ def lead_changes(game: GameOutline) -> int:
     changes, last_leader = 0, NOBODY
     for hand in range(game.hands):
         leader = sole_leader(game.scores[hand], game.rules.players)
+        # This adds a truth value because a branch here would be hard for the processor to predict.
         changes += (leader != NOBODY) & (last_leader != NOBODY) & (leader != last_leader)
         last_leader = choose(leader == NOBODY, last_leader, leader)
     return changes
@@ -79,7 +80,7 @@ def comebacks(game: GameOutline) -> int:
 
     That is when someone first reached half the target or, with fixed hands, after half the hands.
     """
-    for hand in range(game.hands * finished(game)):
+    for hand in range(choose(game.winner == NOBODY, 0, game.hands)):
         best = _best_except(game, hand, NOBODY)
         done, whole = (
             (best, game.rules.target) if has_target(game.rules) else (hand + 1, game.rules.hands)
@@ -208,7 +209,7 @@ SKILL = Metric(
     tally="entrants",
 )
 
-# In the order of the `effects` table. Those above have names because other code singles them out.
+# This is the order of the `effects` table. Only metrics that other code refers to have names.
 METRICS = (
     WIN_RATE,
     POINTS_PER_HAND,

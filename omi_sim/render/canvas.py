@@ -23,8 +23,8 @@ from numpy.typing import ArrayLike
 from omi_sim.render import layout
 
 WIDTH_INCHES = 4.6
-# Okabe and Ito's palette, which colour-blind readers can tell apart. On a page, a colour has one
-# meaning: so the first three are for nothing else.
+# These colours are based on Okabe and Ito's palette, which colour-blind readers can tell apart. A
+# colour has only one meaning on a page, so do not use the first three for anything else.
 BLUE = "#0072B2"  # what was measured, under the rules as given
 ORANGE = "#D55E00"  # the same at equal length
 GREY = "#555555"  # what it is compared with: the base, par or no change
@@ -32,6 +32,7 @@ OTHER_COLOURS = ("#009E73", "#CC79A7", "#999933", "#000000", "#882255", "#E69F00
 TOLERANCE_BAND = "#dddddd"
 DASHES = ("solid", "dashed", "dotted", "dashdot", (0, (5, 1, 1, 1, 1, 1)), (0, (1, 3)), (0, (7, 2)))
 _LONGEST_LABEL = 30
+_RIDGE_HEIGHT = 0.85  # The tallest bar fills this share of its row.
 _STYLE: Any = {
     "font.size": 9,
     "font.family": "sans-serif",
@@ -156,9 +157,6 @@ def against_zero_chart(
         return chart
 
 
-_HEIGHT = 0.85  # of the tallest bar, as a share of its row
-
-
 class Ridge(NamedTuple):
     """Holds one histogram of a ridge chart. `counts` says how often each value occurred."""
 
@@ -184,10 +182,10 @@ def ridge_chart(title: str, unit: str, ridges: Sequence[Ridge]) -> Chart:
     )
     chart, axes = row_chart(title, drawn, [ridge.label for ridge in ridges], 0.42)
     for place, ridge in enumerate(ridges):
-        floor = place + _HEIGHT / 2
-        tops = floor - _HEIGHT * shares[place] / (shares.max() or 1)
+        floor = place + _RIDGE_HEIGHT / 2
+        tops = floor - _RIDGE_HEIGHT * shares[place] / (shares.max() or 1)
         axes.stairs(tops, edges, baseline=floor, fill=True, color=ridge.colour, alpha=0.6)
-        axes.vlines(ridge.mean, floor - _HEIGHT, floor, color="black", linewidth=1.2)
+        axes.vlines(ridge.mean, floor - _RIDGE_HEIGHT, floor, color="black", linewidth=1.2)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     axes.set_xlabel(f"{unit} (line: the mean)")
     return chart

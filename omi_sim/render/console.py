@@ -11,7 +11,7 @@ from typing import TextIO
 from omi_sim.plugins.origins import short_path
 from omi_sim.render.layout import BAR_HEIGHTS
 
-_STAND_INS = str.maketrans(BAR_HEIGHTS + "♣♦♥♠", " _.:-=+*#" + "CDHS")
+_TO_ASCII = str.maketrans(BAR_HEIGHTS + "♣♦♥♠", " _.:-=+*#" + "CDHS")
 
 
 def printable(text: str, stream: TextIO) -> str:
@@ -23,7 +23,7 @@ def printable(text: str, stream: TextIO) -> str:
     try:
         text.encode(encoding)
     except UnicodeEncodeError:
-        plain = text.translate(_STAND_INS)
+        plain = text.translate(_TO_ASCII)
         return plain.encode(encoding, "backslashreplace").decode(encoding)
     return text
 

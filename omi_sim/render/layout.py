@@ -38,7 +38,7 @@ class TextTable:
     rows: Sequence[Sequence[str] | str]
     align: str
     notes: Sequence[str] = ()
-    name_columns: int = 1  # the first ones, which stay in sight when a page scrolls sideways
+    name_columns: int = 1  # This many columns stay in sight when a page scrolls sideways.
     on_page: "TextTable | None" = None  # a fuller form, which is too wide for a terminal
 
     @property
@@ -81,7 +81,7 @@ class Code(str):
     __slots__ = ()
 
 
-Section = TextTable | str
+Block = TextTable | str
 
 
 def listed(items: Iterable[str], most: int | None = None) -> str:
@@ -145,7 +145,7 @@ def binned(
     """Puts histograms into common bars. Returns the edges, and each histogram's bar counts."""
     values = sorted({value for histogram in histograms for value in histogram}) or [0]
     low, high = values[0], values[-1]
-    # Bars hold whole steps of the values' lattice, or some would stand taller by accident.
+    # Each bar must cover equally many possible values, or some would be taller by accident.
     step = math.gcd(*(value - low for value in values)) or 1
     width = step * math.ceil(((high - low) // step + 1) / most_bars)
     bars = [[0] * ((high - low) // width + 1) for _ in histograms]

@@ -6,14 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from omi_sim.render import canvas, layout
-from omi_sim.render.canvas import (
-    BLUE,
-    GREY,
-    OTHER_COLOURS,
-    Chart,
-    Ridge,
-    ridge_chart,
-)
+from omi_sim.render.canvas import BLUE, GREY, OTHER_COLOURS, Chart, Ridge, ridge_chart
 from omi_sim.render.match_tables import Bar, HeadToHead, SeatWins, Standing, TournamentTables
 from omi_sim.render.match_text import MEASURE_TITLES, source_labels
 
@@ -77,10 +70,11 @@ def _head_to_head(of_whom: str, bots: Sequence[str], meetings: Sequence[HeadToHe
     axes.set_xticks(ticks, ticks + 1, fontsize=9 if size < 20 else 7.5)
     axes.set_yticks(ticks, [f"{canvas.shortened(bot, 18)} ({n})" for n, bot in enumerate(bots, 1)])
     axes.invert_yaxis()
-    for row_index, column in np.argwhere(np.isfinite(rates) & (size <= _MOST_CELLS_NUMBERED)):
-        rate = rates[row_index, column]
-        colour = "white" if abs(rate - 0.5) > 0.3 else "black"
-        axes.text(column, row_index, f"{rate:.0%}", ha="center", va="center", color=colour)
+    if size <= _MOST_CELLS_NUMBERED:
+        for row_index, column in np.argwhere(np.isfinite(rates)):
+            rate = rates[row_index, column]
+            colour = "white" if abs(rate - 0.5) > 0.3 else "black"
+            axes.text(column, row_index, f"{rate:.0%}", ha="center", va="center", color=colour)
     scale = chart.colorbar(cells, location="bottom", shrink=0.7, aspect=30)
     scale.solids.set(rasterized=False, edgecolor="face")  # type: ignore[union-attr]
     canvas.as_percent(scale.ax.xaxis)
@@ -104,7 +98,7 @@ def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Ch
     standings = rows.standings[:MOST_BOTS_DRAWN]
     bots, par = [row.bot for row in standings], standings[0].par
     with_intervals = f"with {layout.level(confidence)} intervals"
-    of_whom = f" of the top {len(bots)}" * (len(bots) < len(rows.standings))
+    of_whom = f" of the top {len(bots)}" if len(bots) < len(rows.standings) else ""
     roles = {0: ", dealer", 1: ", leader"}
     seats = [f"seat {seat}{roles.get(seat, '')}" for seat in range(len(rows.seats))]
 

@@ -38,7 +38,7 @@ class Standing:
     ace_points_per_hand: float | None
     bonus_points_per_hand: float | None
     penalty_points_per_hand: float | None
-    # Keyword-only fields are columns that came later, which go after any of a subclass.
+    # These columns were added later. They are keyword-only so that they follow a subclass's.
     games: int = field(kw_only=True)
     house_points_per_hand: float | None = field(kw_only=True)
 

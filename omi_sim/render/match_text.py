@@ -28,6 +28,11 @@ MEASURE_TITLES = {
     "final_score": "Final scores",
     "hands_per_game": "Hands in a game",
 }
+_TOURNAMENT_GLOSSARY = {
+    WIN_RATE.wording.label: WIN_RATE.wording.meaning,
+    POINTS_PER_HAND.wording.label: POINTS_PER_HAND.wording.meaning,
+    "Elo": "400 more means ten times the chance to win at one table. It holds for this field only",
+}
 
 
 def _versus_par(row: Standing) -> str:
@@ -54,7 +59,7 @@ def on_several_seats(rows: Sequence[Standing], where: str = "") -> list[str]:
         for row in rows
         if row.seats > row.games
     ]
-    return [f"A win rate is for each seat: {'; '.join(several)}{where}."] * bool(several)
+    return [f"A win rate is for each seat: {'; '.join(several)}{where}."] if several else []
 
 
 def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
@@ -109,7 +114,7 @@ def own_metrics(rows: Sequence[OwnFigure], confidence: float) -> list[TextTable]
     """Returns a list with the table of the user's metrics, or an empty list if there are none."""
     lines = [[row.metric, number(row.value, 4), span(row.low, row.high, places=4)] for row in rows]
     header = ["metric", "value", f"{layout.level(confidence)} interval"]
-    return [TextTable("Your metrics", header, lines, "<>")] * bool(rows)
+    return [TextTable("Your metrics", header, lines, "<>")] if rows else []
 
 
 def distribution(
@@ -192,13 +197,6 @@ def wins_by_seat(rows: Sequence[SeatWins], confidence: float) -> TextTable:
     return TextTable("Wins by seat, counted from the first dealer", header, lines, ">>><")
 
 
-_OF_TOURNAMENTS = {
-    WIN_RATE.wording.label: WIN_RATE.wording.meaning,
-    POINTS_PER_HAND.wording.label: POINTS_PER_HAND.wording.meaning,
-    "Elo": "400 more means ten times the chance to win at one table. It holds for this field only",
-}
-
-
 def tournament_words() -> list[TextTable]:
     """Returns the glossary of a tournament's metrics."""
-    return [glossary_table("What each metric means", "metric", _OF_TOURNAMENTS)]
+    return [glossary_table("What each metric means", "metric", _TOURNAMENT_GLOSSARY)]

@@ -6,13 +6,14 @@ from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
-from omi_sim.render.layout import Code, Section, TextTable
+from omi_sim.render.layout import Block, Code, TextTable
 from omi_sim.render.tables import csv_bytes
 
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
 
+# Every rule is under .omi, so that the same HTML can be shown inside a notebook.
 STYLE = """
 .omi { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 66rem;
   margin: 0 auto; padding: 0.5rem 0.8rem 2rem; overflow-wrap: anywhere; }
@@ -65,16 +66,16 @@ class Page(NamedTuple):
     """Holds the contents of a page, in the order that they appear."""
 
     title: str
-    answer: Sequence[Section]
+    answer: Sequence[Block]
     warnings: Sequence[str]
     charts: "dict[str, Chart]"
-    sections: Sequence[Section]
-    meanings: Sequence[Section]
+    sections: Sequence[Block]
+    meanings: Sequence[Block]
     closing: Sequence[str]
     command: str
 
 
-class _Block(NamedTuple):
+class _Html(NamedTuple):
     """Holds a piece of HTML. If it has a title, the table of contents links to it."""
 
     html: str
@@ -97,16 +98,17 @@ def _row(table: TextTable, cells: Sequence[str] | str, is_header: bool = False) 
     return f'<tr><th class="name" scope="{scope}"><div>{name}</div></th>{rest}</tr>\n'
 
 
-def _section(section: Section) -> _Block:
-    if isinstance(section, Code):
-        return _Block(f"<pre>{escape(section)}</pre>\n")
-    if isinstance(section, str):
-        return _Block(_paragraphs([section]))
-    table = section.on_page or section
+def _block(block: Block) -> _Html:
+    if isinstance(block, Code):
+        return _Html(f"<pre>{escape(block)}</pre>\n")
+    if isinstance(block, str):
+        return _Html(_paragraphs([block]))
+    table = block.on_page or block
     body = "".join(_row(table, cells) for cells in table.rows)
-    classes = "scroll" + " long" * (len(table.rows) > _MOST_ROWS_IN_SIGHT and bool(section.on_page))
-    return _Block(
-        f"<h3>{escape(table.title)}</h3>\n" * bool(table.title)
+    classes = "scroll long" if block.on_page and len(table.rows) > _MOST_ROWS_IN_SIGHT else "scroll"
+    heading = f"<h3>{escape(table.title)}</h3>\n" if table.title else ""
+    return _Html(
+        heading
         + f'<div class="{classes}"><table>\n<thead>{_row(table, table.header, True)}</thead>\n'
         + f"<tbody>{body}</tbody></table></div>\n"
         + _paragraphs(table.notes, ' class="note"'),
@@ -114,17 +116,17 @@ def _section(section: Section) -> _Block:
     )
 
 
-def _figure(name: str, chart: "Chart") -> _Block:
+def _figure(name: str, chart: "Chart") -> _Html:
     title, file = escape(chart.title), re.sub(r"\W+", "_", name)
     drawing = chart.to_svg().replace("<svg", f'<svg role="img" aria-label="{title}"', 1)
     address = "data:text/csv;charset=utf-8," + quote(csv_bytes(chart.data), safe=",")
     link = f'<a class="data" download="{escape(file)}.csv" href="{address}">Data (CSV)</a>'
     wide = ' class="wide"' if chart.get_figwidth() > _WIDE_INCHES else ""
     caption = f"<figcaption>{title} {link}</figcaption>"
-    return _Block(f"<figure{wide}>{caption}{drawing}</figure>\n", chart.title)
+    return _Html(f"<figure{wide}>{caption}{drawing}</figure>\n", chart.title)
 
 
-def _contents(parts: dict[str, list[_Block]]) -> str:
+def _contents(parts: dict[str, list[_Html]]) -> str:
     items = ""
     for heading, blocks in parts.items():
         links = "".join(
@@ -142,10 +144,10 @@ def _anchor(heading: str) -> str:
     return heading.lower().replace(" ", "-")
 
 
-def _part(heading: str, blocks: list[_Block]) -> str:
+def _part(heading: str, blocks: list[_Html]) -> str:
     anchor = _anchor(heading)
     body = "".join(
-        # The anchor goes on a titled block's own first tag, which a grid of charts must see.
+        # The id goes on the block's own first tag, since a wrapper would break the grid of charts.
         re.sub(r"^<\w+", rf'\g<0> id="{anchor}-{number}"', block.html)
         if block.title
         else block.html
@@ -160,14 +162,14 @@ def fragment(page: Page) -> str:
     again = f"{_paragraphs(page.closing)}<pre>{escape(page.command)}</pre>\n"
     parts = {
         "Figures": [_figure(*each) for each in page.charts.items()],
-        "Tables": list(map(_section, page.sections)),
-        "What the words mean": list(map(_section, page.meanings)),
-        "To make this page again": [_Block(again)],
+        "Tables": list(map(_block, page.sections)),
+        "What the words mean": list(map(_block, page.meanings)),
+        "To make this page again": [_Html(again)],
     }
     parts = {heading: blocks for heading, blocks in parts.items() if blocks}
     return (
         f'<div class="omi"><style>{STYLE}</style>\n<h1>{escape(page.title)}</h1>\n'
-        + "".join(_section(section).html for section in page.answer)
+        + "".join(_block(block).html for block in page.answer)
         + _paragraphs((f"Warning: {warning}" for warning in page.warnings), ' class="warning"')
         + _contents(parts)
         + "".join(_part(*each) for each in parts.items())

@@ -32,8 +32,9 @@ def _columns_of(kind: type) -> dict[str, str | None]:
 
 
 class Table(tuple[Row_co, ...], Generic[Row_co]):
-    """Holds rows of one dataclass, and knows their columns even if there are no rows. docs/formats.md describes the columns of every table.
-    """
+    """Holds rows of one dataclass, and knows their columns even if there are no rows.
+
+    docs/formats.md describes the columns of every table."""
 
     _kind: type
 

@@ -9,6 +9,15 @@ from typing import TypeVar
 
 from omi_sim.errors import InputError, OmiError
 
+Outcome = TypeVar("Outcome")
+
+# Windows neither replaces a file that is open, nor opens one that is being replaced.
+_PATIENCE_SECONDS = 2.0 if os.name == "nt" else 0.0
+
+
+class FileInUseError(OmiError):
+    """Another program keeps a file open, so it cannot be replaced."""
+
 
 @contextlib.contextmanager
 def writing(path: Path) -> Iterator[None]:
@@ -24,6 +33,10 @@ def already_exists(path: object) -> InputError:
     return InputError(f"{path} already exists. Choose another name, or remove it first")
 
 
+def _nearest_existing_parent(file: Path) -> Path:
+    return next(parent for parent in file.absolute().parents if parent.exists())
+
+
 def check_new_file(file: Path) -> str:
     """Returns a file's absolute path, after checking that writing there would lose nothing."""
     try:
@@ -31,7 +44,7 @@ def check_new_file(file: Path) -> str:
             raise InputError(f"{file} is a folder: give the name of a file")
         if file.is_file() and file.stat().st_size:
             raise already_exists(file)
-        if not next(folder for folder in file.absolute().parents if folder.exists()).is_dir():
+        if not _nearest_existing_parent(file).is_dir():
             raise InputError(f"cannot write {file}: a file stands where its folder would be")
     except OSError as error:
         raise InputError(f"cannot write {file}: {error.strerror or error}") from None
@@ -40,19 +53,9 @@ def check_new_file(file: Path) -> str:
 
 def check_writable(file: Path) -> None:
     """Checks the permission to write a file, so that a refusal does not come after long work."""
-    folder = next(folder for folder in file.absolute().parents if folder.exists())
+    folder = _nearest_existing_parent(file)
     if not os.access(folder, os.W_OK):
         raise InputError(f"cannot write {file}: {folder} is read-only")
-
-
-Outcome = TypeVar("Outcome")
-
-# Windows neither replaces a file that is open, nor opens one that is being replaced.
-_PATIENCE_SECONDS = 2.0 if os.name == "nt" else 0.0
-
-
-class FileInUseError(OmiError):
-    """Another program keeps a file open, so it cannot be replaced."""
 
 
 def patiently(action: Callable[[], Outcome]) -> Outcome:

@@ -9,7 +9,7 @@ from omi_sim.stats.intervals import Estimate, Ratio
 
 Verdict = Literal["higher", "lower", "equivalent", "inconclusive"]
 
-_CONTINUITY = 0.5  # of a trial
+_CONTINUITY = 0.5  # Newcombe's continuity correction is half a trial.
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class Difference:
     @property
     def variance(self) -> float:
         one, other = self.scales
-        apart = one**2 * self.first.variance + other**2 * self.second.variance
-        return max(0.0, apart - 2 * one * other * self.covariance)
+        unpaired = one**2 * self.first.variance + other**2 * self.second.variance
+        return max(0.0, unpaired - 2 * one * other * self.covariance)
 
 
 def adjusted(confidence: float, comparisons: int) -> float:

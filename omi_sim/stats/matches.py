@@ -36,14 +36,10 @@ class MatchSums:
 
     def sums(self, name: str) -> KeyedSums:
         """Returns the match's sums with this name, which are empty if none are stored."""
-        stored = self.tally.get(f"{self.match}/{name}")
-        return (
-            KeyedSums.empty(
-                OWN_MEASURES if name.startswith(tally_of("")) else _MEASURES.get(name, ())
-            )
-            if stored is None
-            else stored
-        )
+        if (stored := self.tally.get(f"{self.match}/{name}")) is not None:
+            return stored
+        is_own_metric = name.startswith(tally_of(""))
+        return KeyedSums.empty(OWN_MEASURES if is_own_metric else _MEASURES.get(name, ()))
 
     @property
     def games(self) -> Sums:

@@ -14,9 +14,10 @@ from omi_sim.stats import differences
 from omi_sim.stats.intervals import normal_quantile
 from omi_sim.stats.ratings import ELO_PER_UNIT, Groups, read_groups
 
-_TOLERANCE = 10  # Elo. No model is exact, and enough games would show any departure
+# A misfit within this many Elo is ignored. No model is exact, so enough games would show one.
+_TOLERANCE = 10
 _FEWEST_BLOCKS = 100
-_FEWEST_WINS = 20  # for each of the two, since the test is for large samples
+_FEWEST_WINS = 20  # Each of the pair needs this many, since the test is for large samples.
 
 
 class Misfit(NamedTuple):
@@ -68,7 +69,7 @@ def worst_misfit(
     if len(tally.keys) < 2:  # ratings always fit a single kind of table
         return None
     groups, elo = read_groups(tally, len(ratings)), np.array(ratings, float)
-    # One entrant at a time: the rows of a large field, all at once, take hundreds of megabytes.
+    # Take one entrant at a time, since all rows of a large field would need hundreds of megabytes.
     parts = [_by_pair_and_company(groups, first) for first in range(groups.size)]
     keys, sums = map(np.concatenate, zip(*parts, strict=True))
     is_rated = np.isfinite(elo[keys[:, :2]]).all(axis=1)
@@ -76,7 +77,7 @@ def worst_misfit(
         return None
     keys, (_, a, b, aa, ab, bb) = keys[is_rated], sums[is_rated].T
     gaps = ELO_PER_UNIT * np.log(a / b)
-    # The ratings rest on these games too, so the gap's own error overstates that of its miss.
+    # The ratings were fitted to these games too, so the error of `gaps - rated` is below `errors`.
     errors = ELO_PER_UNIT * np.sqrt(np.maximum(aa / a**2 - 2 * ab / (a * b) + bb / b**2, 0))
     rated = elo[keys[:, 0]] - elo[keys[:, 1]]
     reach = normal_quantile(differences.adjusted(confidence, len(gaps))) * errors

@@ -13,7 +13,8 @@ from omi_sim.stats.intervals import Estimate, t_quantile
 from omi_sim.stats.matches import MatchSums
 
 ELO_PER_UNIT = 400 / math.log(10)
-_RIDGE = 0.01  # a prior deviation of about 1,700 Elo: it only keeps a winless bot's rating finite
+# This prior has a deviation of about 1,700 Elo. It only keeps a winless bot's rating finite.
+_RIDGE = 0.01
 
 
 class Groups(NamedTuple):
@@ -24,9 +25,14 @@ class Groups(NamedTuple):
 
     entrants: np.ndarray  # [group, place]
     blocks: np.ndarray  # [group]
-    wins: np.ndarray  # [group, place]; an entrant's are all in its first place
-    products: np.ndarray  # [group, place, place]: of those wins, summed over blocks
+    wins: np.ndarray  # [group, place]; all of an entrant's wins are in its first place
+    products: np.ndarray  # [group, place, place]; products of those wins, summed over blocks
     size: int  # the number of entrants
+
+    @property
+    def is_first_place(self) -> np.ndarray:
+        """Marks the first place of each entrant in each group."""
+        return np.asarray(np.diff(self.entrants, axis=1, prepend=-1) != 0)
 
     def chances(self, strengths: np.ndarray) -> np.ndarray:
         seated = strengths[self.entrants]
@@ -73,7 +79,7 @@ def _fit(groups: Groups) -> np.ndarray:
         return np.asarray(_information(groups, strengths) / scale)
 
     start = np.zeros(groups.size)
-    with np.errstate(invalid="ignore"):  # once it has arrived, SciPy's next step can be 0 / 0
+    with np.errstate(invalid="ignore"):  # At the optimum, SciPy's next step can be 0 / 0.
         return optimize.minimize(
             loss, start, jac=True, hess=curvature, method="trust-exact", tol=1e-10
         ).x
@@ -108,7 +114,7 @@ def _covariance(
         scatter = _scatter_of_blocks(groups, strengths)
     else:
         scatter = _scatter_of_deals(groups, strengths, match.sums(DEALS))
-    # One more upset for each entrant, so that blocks which all agree do not look certain.
+    # Add one upset for each entrant, so that blocks which all agree do not look certain.
     scatter += np.eye(groups.size) - 1 / groups.size
     inverse = centring @ np.linalg.inv(_information(groups, strengths))
     return np.asarray(inverse @ scatter @ inverse.T)
@@ -132,10 +138,9 @@ def elo_ratings(match: MatchSums, confidence: float) -> list[Estimate]:
     groups = read_groups(match.sums(GROUPS), size)
     if size < 2 or not groups.wins.any():
         return [Estimate(None)] * size
-    is_first_place = np.diff(groups.entrants, axis=1, prepend=-1) != 0
-    decided = groups.blocks * groups.wins.any(axis=1)
-    blocks = groups.by_entrant(decided[:, None] * is_first_place)
-    blocks = np.minimum(blocks, match.games.count)  # a common opponent has several in each deal
+    decided = np.where(groups.wins.any(axis=1), groups.blocks, 0)
+    blocks = groups.by_entrant(np.where(groups.is_first_place, decided[:, None], 0))
+    blocks = np.minimum(blocks, match.games.count)  # A common opponent has several in a deal.
     connected = _is_connected(groups)
     centring = np.eye(size) - (blocks > 0) / (blocks > 0).sum()
     strengths = _fit(groups)

@@ -11,7 +11,8 @@ from omi_sim.stats.differences import Difference
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums, pair_covariance
 
-_BARELY, _ALMOST = 1e-9, 0.99  # shares of the work
+# Until a duel has its verdict, the estimated share of its work stays between these.
+_LEAST_SHARE, _MOST_SHARE = 1e-9, 0.99
 
 
 def duel_difference(pair: Sums) -> Difference:
@@ -28,8 +29,8 @@ def confidence_sequence(difference: Difference, confidence: float, tolerance: fl
     if not difference.defined:
         return Estimate(None)
     blocks, alpha = difference.blocks, 1 - confidence
-    # It is tightest near the blocks that the tolerance usually takes. The budget plays no part,
-    # so that more games never change an earlier look.
+    # The interval is tightest near the number of blocks that this tolerance usually needs. It does
+    # not depend on the budget, so allowing more games never changes an earlier look.
     planned = (0.5 / tolerance) ** 2
     mixture = blocks * (-2 * math.log(alpha) + math.log(1 - 2 * math.log(alpha))) / planned
     deviations = math.sqrt(2 * (1 + 1 / mixture) * math.log(math.sqrt(mixture + 1) / alpha))
@@ -79,8 +80,9 @@ class DuelRule:
         is_known = differences.verdict(estimate, self.tolerance) != "inconclusive"
         if self.requirement == "not-worse":
             needed = min(needed, abs((estimate.value or 0) + self.tolerance))
-            is_known &= not (estimate.low or 0) <= -self.tolerance < (estimate.high or 0)
-        share = min(_ALMOST, max(_BARELY, (needed / _reach(estimate)) ** 2))
+            if (estimate.low or 0) <= -self.tolerance < (estimate.high or 0):
+                is_known = False
+        share = min(_MOST_SHARE, max(_LEAST_SHARE, (needed / _reach(estimate)) ** 2))
         return 1.0 if is_known else share, record
 
 

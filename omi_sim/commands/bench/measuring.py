@@ -15,8 +15,10 @@ from omi_sim.plugins.entrants import BotLike
 
 
 def _first_greedy() -> BotLike:
+    """Returns a fixed copy of `greedy`. It is local, so workers get its code like a user's bot."""
+
     @strategy
-    def greedy(view: View) -> int:  # local, so that it is shipped whole like a user's function
+    def greedy(view: View) -> int:
         if view.position == 0:
             return highest(view.legal & ~ACES or view.legal)
         return highest(view.beating) if view.beating else lowest(view.legal)
@@ -24,7 +26,7 @@ def _first_greedy() -> BotLike:
     return greedy
 
 
-# Bots that never change, so that only the engine, the seating or the dealing can move it.
+# These bots never change, so only the engine, the seating or the dealing can change the signature.
 _SIGNATURE_BOTS: tuple[BotLike, ...] = ("random", "lowest", _first_greedy())
 _SIGNATURE_RULES = (
     "standard",

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.command(epilog=BOT_HELP)
 @click.argument("bot", shell_complete=complete_bot)
 @rules_options
-@click.option("--seed", metavar="N", default="1", show_default=True, help="Of all its games.")
+@click.option("--seed", metavar="N", default="1", show_default=True, help="Seed for every game.")
 @worker_options
 def check(bot: str, players: str | None, rules: tuple[str, ...], as_json: bool, **run: Any) -> None:
     """Test a bot for speed, legality and repeatability, and see how it fares."""
@@ -43,25 +43,25 @@ def check(bot: str, players: str | None, rules: tuple[str, ...], as_json: bool, 
 
 
 def _run_steps(trial: "Check", report: dict[str, Any], show: Callable[[str], None]) -> None:
-    # The games of each step follow from the speed, so they vary between runs too.
+    # Each step's number of games depends on the speed, so its results go under "run" too.
     run: dict[str, Any] = trial.speed()
     report["run"] = run
-    kind = "compiled" if trial.bot.compiled else "in batches" if trial.bot.batch else "plain Python"
+    kind = "compiled" if trial.bot.compiled else "in batches" if trial.bot.batch else "uncompiled"
     show(
         f"Speed: {run['hands_per_second']:,.0f} hands per second in every seat, on one core "
         f"({kind})"
     )
     legal = run["legality"] = trial.legality()
-    own = ", your rules included" * bool(trial.rules.differences())
+    own = ", your rules included" if trial.rules.differences() else ""
     show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch{own}")
     run["repeatability"] = trial.repeatability()
     show("Repeatable: yes, the same seed plays the same cards")
     run["is_as_plain"] = trial.is_as_plain()
     if run["is_as_plain"] is False:
         note(
-            "warning: compiled, it plays other cards than as plain Python. Look for a float put "
-            "into a list of integers (write [0.0] * 4), an integer to a negative power (write "
-            "2.0 ** -n), or integers beyond 64 bits"
+            "warning: the bot plays different cards when compiled than when uncompiled. Look for "
+            "a float put into a list of integers (write [0.0] * 4), an integer to a negative "
+            "power (write 2.0 ** -n), or integers beyond 64 bits"
         )
     run["standings"], report["passed"] = list(trial.strength()), True
     lines = [

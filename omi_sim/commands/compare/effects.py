@@ -34,7 +34,7 @@ class Effect(NamedTuple):
     tolerance: float | None
     paired: bool
     unfinished: float
-    length_gap: float  # of the games that this metric rests on, as a share of the base length
+    length_gap: float  # how much longer this metric's games are, as a share of the base's length
 
 
 def both_have_targets(plan: Plan, match: Match) -> bool:

@@ -21,8 +21,8 @@ from omi_sim.stats.intervals import Estimate
 from omi_sim.stats.matches import MatchSums, all_match_sums, match_sums
 from omi_sim.stats.spread import Spread
 
-# Variants are measured among the same players of the base, who are one of the two trainings behind
-# each figure of relearning.
+# Each figure of relearning depends on two trainings: the variant's and the base's. All variants
+# play against the same base players, so their figures are taken to have this correlation.
 _SHARED_OPPONENTS = 0.5
 
 
@@ -31,7 +31,7 @@ class _Trained(NamedTuple):
 
     reading: Reading
     spread: Spread
-    trainings: int  # that have a figure so far
+    trainings: int  # how many trainings have a figure so far
 
     @property
     def variance(self) -> float:
@@ -101,7 +101,7 @@ class _TrainedFigures:
         )
 
 
-def _seated(plan: Plan, progress: Progress) -> list[tuple[Panellists, Metric]]:
+def _panel_metrics(plan: Plan, progress: Progress) -> list[tuple[Panellists, Metric]]:
     """Returns each line-up of the panel that this run has, with each metric that it measured.
 
     A run may have no trained players, and a run from an older version also lacks some others.
@@ -118,17 +118,17 @@ def _seated(plan: Plan, progress: Progress) -> list[tuple[Panellists, Metric]]:
 
 def panel_effects(plan: Plan, progress: Progress) -> Iterator[tuple[Match, Panellists, Effect]]:
     """Yields every effect of each variant on the panel. All their intervals hold together."""
-    seated = _seated(plan, progress)
+    measured = _panel_metrics(plan, progress)
     subjects = [
         (match, panellists, metric)
         for match in plan.variant_matches
-        for panellists, metric in seated
+        for panellists, metric in measured
         if not metric.needs_target or both_have_targets(plan, match)
     ]
     together = differences.adjusted(plan.options.confidence, len(subjects))
     trained = {
         (panellists.name, metric.name): _TrainedFigures(plan, progress, panellists.purpose, metric)
-        for panellists, metric in seated
+        for panellists, metric in measured
         if panellists.is_trained
     }
     for match, panellists, metric in subjects:

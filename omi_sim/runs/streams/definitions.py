@@ -32,7 +32,7 @@ class LoggedGames(NamedTuple):
     match_index: int
     first_game: int
     log: "Log"
-    details: "Details | None"  # if some stream needs them
+    details: "Details | None"  # None unless some stream needs them
 
     @property
     def match(self) -> "Match":
@@ -55,7 +55,7 @@ class Stream:
     the columns that it began with, so a new column can be added at the end at any time.
     """
 
-    name: str  # of its keyword and option
+    name: str  # the name of its keyword argument and its command-line option
     help: str
     noun: str
     needs_cards: bool = False
@@ -74,13 +74,13 @@ class Stream:
         return {**_WHICH_RULES, **self.columns}[column]
 
 
-def _transcript_lines(batch: LoggedGames) -> Iterator[str]:
+def _transcript_lines(logged: LoggedGames) -> Iterator[str]:
     import numpy as np
 
-    plan, log, rules = batch.plan, batch.log, batch.match.rules
+    plan, log, rules = logged.plan, logged.log, logged.match.rules
     labels, start = plan.labels(plan.line_ups[0]), 0
     fields = (log.games[name].tolist() for name in ("hands", "winner", "first_dealer", "entrants"))
-    for number, length, winner, dealer, entrants in zip(batch.numbers, *fields, strict=True):
+    for number, length, winner, dealer, entrants in zip(logged.numbers, *fields, strict=True):
         rows = slice(start, start + length)
         start = rows.stop
         scores = log.scores[rows, : rules.players]
@@ -101,15 +101,15 @@ def _transcript_lines(batch: LoggedGames) -> Iterator[str]:
             "winner": None if winner == NOBODY else winner,
         }
         transcript = Transcript(rules, dealer, hands, seats, results)
-        yield transcript.to_line(game=int(number), **plan.match_keys(batch.match)) + "\n"
+        yield transcript.to_line(game=int(number), **plan.match_keys(logged.match)) + "\n"
 
 
-def _game_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
+def _game_rows(logged: LoggedGames) -> dict[str, "ArrayLike"]:
     """Returns the per-game columns, as arrays indexed by [game, seat]."""
     import numpy as np
 
-    players, games = batch.match.rules.players, batch.log.games
-    number, seat = batch.numbers[:, None], np.arange(players)
+    players, games = logged.match.rules.players, logged.log.games
+    number, seat = logged.numbers[:, None], np.arange(players)
     earned = games["earned"][:, :, :players]
     return {
         "block": number // players,
@@ -125,49 +125,49 @@ def _game_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
     }
 
 
-def _hands_of(batch: LoggedGames) -> tuple["np.ndarray", "np.ndarray"]:
+def _hands_of(logged: LoggedGames) -> tuple["np.ndarray", "np.ndarray"]:
     """Returns each logged hand's game, as an index into the log, and its number in that game."""
     import numpy as np
 
-    lengths = batch.log.games["hands"]
+    lengths = logged.log.games["hands"]
     places = np.repeat(np.arange(len(lengths)), lengths)
     return places, np.arange(len(places)) - (lengths.cumsum() - lengths)[places]
 
 
-def _hand_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
+def _hand_rows(logged: LoggedGames) -> dict[str, "ArrayLike"]:
     """Returns the per-hand columns, as arrays indexed by [hand, seat]."""
     import numpy as np
 
-    log, seat = batch.log, np.arange(batch.match.rules.players)
-    places, hand = _hands_of(batch)
+    log, seat = logged.log, np.arange(logged.match.rules.players)
+    places, hand = _hands_of(logged)
     scores, winners = log.scores[:, seat], log.cards["trick_winners"]
     was_played = np.arange(winners.shape[1]) < log.cards["tricks"][:, None]
     return {
-        "game": batch.numbers[places, None],
+        "game": logged.numbers[places, None],
         "hand": hand[:, None],
         "seat": seat,
         "bot": log.games["entrants"][places][:, seat],
         "tricks": ((winners[..., None] == seat) & was_played[..., None]).sum(axis=1),
-        "points": scores - np.roll(scores, 1, axis=0) * (hand[:, None] > 0),
+        "points": scores - np.where(hand[:, None] > 0, np.roll(scores, 1, axis=0), 0),
         "score": scores,
     }
 
 
-def _play_rows(batch: LoggedGames) -> dict[str, "ArrayLike"]:
+def _play_rows(logged: LoggedGames) -> dict[str, "ArrayLike"]:
     """Returns the per-play columns, as arrays with one item for each card played."""
     import numpy as np
 
-    details, (places, hand) = batch.details, _hands_of(batch)
+    details, (places, hand) = logged.details, _hands_of(logged)
     assert details is not None
     row, play = np.nonzero(details.cards >= 0)
-    seat, (trick, position) = details.seats[row, play], np.divmod(play, batch.match.rules.players)
+    seat, (trick, position) = details.seats[row, play], np.divmod(play, logged.match.rules.players)
     return {
-        "game": batch.numbers[places[row]],
+        "game": logged.numbers[places[row]],
         "hand": hand[row],
         "trick": trick,
         "position": position,
         "seat": seat,
-        "bot": batch.log.games["entrants"][places[row], seat],
+        "bot": logged.log.games["entrants"][places[row], seat],
         "card": details.cards[row, play],
         "held": details.held[row, play],
         "legal": details.legal[row, play],
@@ -202,7 +202,7 @@ _DEFINITIONS = (
     ),
     Stream(
         "per_hand",
-        "Write a row for each hand and seat, likewise.",
+        "Write a row for each hand and seat: CSV or .parquet.",
         "per-hand rows",
         needs_cards=True,
         rows=_hand_rows,
@@ -214,7 +214,7 @@ _DEFINITIONS = (
     ),
     Stream(
         "per_play",
-        "Write a row for each card played, likewise.",
+        "Write a row for each card played: CSV or .parquet.",
         "per-play rows",
         needs_details=True,
         rows=_play_rows,

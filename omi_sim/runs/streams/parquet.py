@@ -95,7 +95,7 @@ class ParquetFile(StreamFile):
                 columns[name] = integers[coded.indices.to_numpy()]
             else:
                 columns[name] = rows[name].cast("int64").to_numpy()
-        if "variant" in columns:  # a length-matched form has the name of the match before it
+        if "variant" in columns:  # A length-matched form shares the previous match's name.
             columns["variant"] = columns["variant"] + columns["length_matched"]
         return np.column_stack(list(columns.values()))
 
@@ -108,7 +108,7 @@ class ParquetFile(StreamFile):
 
     def finish(self, written: Extent) -> bool:
         if super().finish(written):
-            return True  # the spool must stay whole, so the file waits too
+            return True  # The spool has a tail to keep, so its rows cannot be moved yet.
         if self.size:
             draft = self._target.with_name(f".{self._target.name}.part")
             with writing(self._target):
@@ -132,11 +132,11 @@ class ParquetFile(StreamFile):
                 for piece in pieces:
                     writer.write_table(self._as_table(piece))
                     found = found.after(piece)
-        if found != written:  # it was changed or made while the run was playing
+        if found != written:  # Something changed or created the file while the run was playing.
             raise not_as_left(self._target)
 
     def empty(self) -> None:
         super().empty()
-        if self._before:  # so `go_on_from` has shown the file to be the run's own
+        if self._before:  # Then `go_on_from` has shown the Parquet file to be the run's own.
             with writing(self._target):
                 self._target.unlink()

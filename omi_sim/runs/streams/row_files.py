@@ -52,7 +52,7 @@ def _texts_by_suit() -> np.ndarray:
     The array is indexed by [suit, the set as 13 bits]. Any set's text is then four look-ups.
     """
     sets = ([ranks << 13 * suit for ranks in range(1 << 13)] for suit in range(4))
-    return np.array([[f"{cards_text(x)} " * bool(x) for x in suit] for suit in sets], object)
+    return np.array([[f"{cards_text(x)} " if x else "" for x in suit] for suit in sets], object)
 
 
 def _set_texts(sets: np.ndarray) -> np.ndarray:

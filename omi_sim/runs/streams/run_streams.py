@@ -27,15 +27,18 @@ class StreamRecords:
         self._lines: dict[str, list[tuple[int, str]]] = {name: [] for name in self._targets}
         self._rows: dict[str, list[np.ndarray]] = {name: [] for name in self._targets}
 
-    def add(self, batch: LoggedGames) -> None:
+    def add(self, logged: LoggedGames) -> None:
         """Adds the records of these games to every stream."""
         for name, target in self._targets.items():
             stream = STREAMS[name]
             if stream.lines:
-                self._lines[name] += enumerate(stream.lines(batch), batch.first_game)
+                self._lines[name] += enumerate(stream.lines(logged), logged.first_game)
             if stream.rows:
-                which = {"variant": batch.match_index, "length_matched": batch.match.length_matched}
-                made = {**which, **stream.rows(batch)}
+                which = {
+                    "variant": logged.match_index,
+                    "length_matched": logged.match.length_matched,
+                }
+                made = {**which, **stream.rows(logged)}
                 columns = np.broadcast_arrays(*(made[column] for column in target.columns))
                 self._rows[name].append(np.stack(columns, axis=-1).reshape(-1, len(columns)))
 

@@ -43,7 +43,7 @@ def not_as_left(path: Path) -> InputError:
     return InputError(f"{path} is missing, or is not as the run left it. Put it back to resume")
 
 
-def _is_ours_alone(descriptor: int) -> bool:
+def _try_to_lock(descriptor: int) -> bool:
     """Locks an open file until it is closed, without blocking readers.
 
     Returns False if another process holds the lock.
@@ -52,13 +52,14 @@ def _is_ours_alone(descriptor: int) -> bool:
         if sys.platform == "win32":
             import msvcrt
 
-            os.lseek(descriptor, 1 << 42, os.SEEK_SET)  # a locked byte cannot be read there
+            # On Windows a locked byte cannot be read, so lock one far past the end of the file.
+            os.lseek(descriptor, 1 << 42, os.SEEK_SET)
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
         else:
             import fcntl
 
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:  # any other error is a file system that has no locks
+    except OSError as error:  # Any other error means that the file system has no locks.
         return error.errno not in (errno.EACCES, errno.EAGAIN, errno.EDEADLK)
     return True
 
@@ -74,11 +75,12 @@ class StreamFile:
             self._is_new = not path.exists()
             self._is_regular = self._is_new or path.is_file()  # not a pipe or a device
             self._file = path.open("a+b" if self._is_regular else "ab", buffering=0)
-            if self._is_regular and not _is_ours_alone(self._file.fileno()):
+            if self._is_regular and not _try_to_lock(self._file.fileno()):
                 self._file.close()
                 raise InputError(f"another omi-sim is writing to {path}")
-            self._found_size = self.size = os.fstat(self._file.fileno()).st_size * self._is_regular
-        self._before = 0  # bytes of the stream that lie elsewhere, ahead of this file's
+            self.size = os.fstat(self._file.fileno()).st_size if self._is_regular else 0
+        self._found_size = self.size
+        self._before = 0  # This many earlier bytes of the stream are in another file.
         self._position = 0  # up to here, the file is known to be this run's
 
     def pieces(self, start: int, length: int) -> Iterator[bytes]:

@@ -66,6 +66,8 @@ def _adder_of(names: Sequence[str]) -> Callable[[GameOutline, Ints], None]:
 _add_game_measures = _adder_of(list(GAME_COUNTERS))
 
 
+# These functions run for every game. They add truth values in place of branching, because the
+# processor cannot predict who wins or where an entrant sits.
 @inlined
 def _find_slots(game: LoggedGame, slots: Ints) -> None:
     for seat in range(len(slots)):

@@ -8,11 +8,11 @@ from omi_sim.metrics.standard import METRICS
 
 _ALL_METRICS = (*METRICS, *PANEL_METRICS)
 
-# For each entrant, summed over its seats. A hand counts once for each seat that played it.
+# These are summed over an entrant's seats, so a hand counts once for each seat that played it.
 ENTRANT_MEASURES = ("seats", "wins", "hands", "points", *(f"{name}_points" for name in SOURCES))
 
-# For the game as a whole: the wins of each seat, clockwise from the first dealer's, and then every
-# function that a metric counts with.
+# The measures of a whole game are the wins of each seat, clockwise from the first dealer's, and
+# then every function that a metric counts with.
 SEAT_WINS = tuple(f"seat_wins_{offset}" for offset in range(MAX_SEATS))
 GAME_COUNTERS = {
     measure.__name__: measure
@@ -22,15 +22,15 @@ GAME_COUNTERS = {
 }
 GAME_MEASURES = (*SEAT_WINS, *GAME_COUNTERS)
 
-# For two entrants a < b in one game. Each pair of their seats is two halves of a meeting; `ahead`
-# gets both if a's seat ends with more points, and one for a tie.
+# These are counted for two entrants a < b in one game. Each pair of their seats adds 2 to
+# `half_meetings`. It adds 2 to `ahead` if a's seat ends with more points, and 1 for a tie.
 PAIR_MEASURES = ("seats_a", "wins_a", "seats_b", "wins_b", "ahead", "half_meetings")
 
 # Entrants are packed into the keys of tallies with this many bits each.
 ENTRANT_BITS = 9
 
-# Ratings need sums for each different group of entrants that shared a game. Where more groups than
-# this are possible, they rest on this many blocks, so that memory stays flat.
+# Ratings need sums for each distinct group of entrants that shared a game. If more groups than this
+# are possible, ratings use only this many blocks, so that memory does not grow with the run.
 MOST_RATED_GROUPS = 50_000
 GROUPS = "tables"  # the stored name of that tally
 

@@ -92,7 +92,7 @@ def list_pairs(totals: BlockTotals, keys: Vector, values: Matrix) -> int:
                 line[2], line[3] = own[b, SEATS], own[b, WINS]
                 line[4], line[5] = ahead[a, b], meetings
                 keys[slot(lines)] = pair_key(group[a], group[b])
-                lines += meetings > 0
+                lines += meetings > 0  # This avoids a branch: an unused line is overwritten.
     return lines
 
 

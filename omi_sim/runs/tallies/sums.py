@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 SAFE_MAGNITUDE = 2**62
-_LARGEST_PLAIN = 20_000  # numbers in a stored tally; more would make checkpoints slow
+# A tally with more numbers than this is stored compressed, or checkpoints would be slow.
+_LARGEST_PLAIN = 20_000
 
 
 def magnitude(values: np.ndarray) -> int:
@@ -151,7 +152,7 @@ class KeyedSums:
         )
 
 
-# By name, such as "0/entrants" for the entrants' sums in a line-up's first match.
+# A tally holds sums by name, such as "0/entrants" for the entrants in a line-up's first match.
 Tally = dict[str, KeyedSums]
 
 

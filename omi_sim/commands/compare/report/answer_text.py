@@ -13,7 +13,7 @@ from omi_sim.render import layout
 from omi_sim.render.layout import TextTable
 from omi_sim.runs.plan import BASE, Plan, Variant
 
-_LONGEST_NAME = 20  # that stays on one line
+_LONGEST_NAME = 20  # A longer name is split into lines at its commas.
 _WITHOUT_DIRECTION = {"equivalent": "same", "inconclusive": "unclear", "depends": "depends"}
 
 
@@ -29,7 +29,7 @@ def _word(question: Question, answer: Answer) -> str:
         return "no"
     if verdict in _WITHOUT_DIRECTION:
         return _WITHOUT_DIRECTION[verdict]
-    if question is FAIRNESS:  # the lead can be a burden too
+    if question is FAIRNESS:  # Leading can be a disadvantage, so compare distances from 0.
         row = answer.leading[0]
         if _changes_sides(row):
             return "reversed"
@@ -76,11 +76,9 @@ def _forms(plan: Plan) -> dict[bool, list[Variant]]:
 
 
 def _name(variant: Variant, plan: Plan, matched: bool) -> str:
-    settings = (
-        variant.name.replace(",", ",\n") if len(variant.name) > _LONGEST_NAME else variant.name
-    )
-    target = f"\ntarget {variant.matched_target or variant.rules.target:,}" * matched
-    return settings + " (base)" * (variant.rules == plan.rules) + target
+    name = variant.name.replace(",", ",\n") if len(variant.name) > _LONGEST_NAME else variant.name
+    target = f"\ntarget {variant.matched_target or variant.rules.target:,}" if matched else ""
+    return name + phrases.base_mark(variant, plan) + target
 
 
 def _rows(compared: Compared) -> Iterator[Sequence[str] | str]:

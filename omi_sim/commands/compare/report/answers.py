@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from omi_sim.commands.compare.report.effect_rows import EffectRow, Effects, OfMatch, PanelRow
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import PANEL_METRICS, PANELLISTS, QUESTIONS, Question
+from omi_sim.metrics.panel import PANEL_METRICS, PANELLISTS, QUESTIONS, TURNAROUNDS, Question
 from omi_sim.runs.plan import Variant
 
 
@@ -114,6 +114,11 @@ class Answers:
     def asked(self) -> dict[Question, Metric]:
         """Maps each question that this run can answer to the metric that answers it."""
         return {each: metric for each in QUESTIONS if (metric := self._metric_for(each))}
+
+    @property
+    def told_metrics(self) -> list[Metric]:
+        """Returns the metrics that the findings describe: each question's, and the turnarounds."""
+        return sorted([*self.asked.values(), TURNAROUNDS], key=lambda metric: metric.wording.rank)
 
     def on(self, metric: Metric, variant: Variant, matched: bool) -> Answer:
         """Returns the answer on one metric for a variant, as given or at equal length."""

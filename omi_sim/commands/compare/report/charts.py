@@ -18,7 +18,7 @@ from omi_sim.runs.plan import BASE, Match, Variant
 
 _MOST_BOTS_DRAWN = 6
 _MOST_RIDGES = 40
-_APART = 0.36  # of the two forms in one row
+_FORM_GAP = 0.36  # Within a row, the marks as given and at equal length are this far apart.
 
 
 def _draw_changes(
@@ -30,7 +30,7 @@ def _draw_changes(
         ends = np.array([[row.difference, row.low, row.high] for row in rows], float).reshape(-1, 3)
         if in_tolerances:
             ends /= np.array([[row.tolerance or None] for row in rows], float)
-        places = top + np.arange(len(rows)) + _APART * (form - (len(forms) - 1) / 2)
+        places = top + np.arange(len(rows)) + _FORM_GAP * (form - (len(forms) - 1) / 2)
         points.append(canvas.draw_intervals(axes, places, ends, matched=bool(form)))
     return points
 
@@ -75,17 +75,9 @@ def _forest(compared: Compared, variant: Variant) -> Chart:
 
     Metrics have different units, so each change is drawn as a multiple of its tolerance.
     """
-    effects = compared.effects
-    forms = [
-        [
-            x
-            for x in effects.of(variant, match.length_matched)
-            if effects.metric(x).purpose == "main"
-        ]
-        for match in variant.matches
-    ]
+    forms = [compared.mixed_rows(variant, match.length_matched) for match in variant.matches]
     drawn, title = [row for rows in forms for row in rows], f"What {variant.name} changes"
-    labels = list(map(effects.subject, forms[0]))
+    labels = list(map(compared.effects.subject, forms[0]))
     chart, axes = canvas.row_chart(f"{title} at the {phrases.MIXED}", drawn, labels, 0.27)
     band = axes.axvspan(-1, 1, color=TOLERANCE_BAND)
     axes.axvline(0, color=GREY, linewidth=1)
@@ -110,13 +102,10 @@ def _forest(compared: Compared, variant: Variant) -> Chart:
 
 
 def _ridge(match: Match, counts: dict[int, int]) -> Ridge:
-    label = (
-        phrases.match_words(match).replace(" at equal", "\nat equal")
-        if match.length_matched
-        else match.name
-    )
-    colour = GREY if match.name == BASE else ORANGE if match.length_matched else BLUE
-    return Ridge(label, counts, colour)
+    label, colour = match.name, BLUE
+    if match.length_matched:
+        label, colour = f"{label}\n{phrases.at_equal_length(match.rules.target)}", ORANGE
+    return Ridge(label, counts, GREY if match.name == BASE else colour)
 
 
 def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
@@ -126,7 +115,8 @@ def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
 
     def chart(title: str, unit: str, measure: str, bot: str | None, matches: list[Match]) -> Chart:
         shown = matches[:_MOST_RIDGES]
-        title += f" (the first {len(shown)} of {len(matches)} rules)" * (shown != matches)
+        if shown != matches:
+            title += f" (the first {len(shown)} of {len(matches)} rules)"
         ridges = [_ridge(match, counts.get((measure, bot, match.title), {})) for match in shown]
         return ridge_chart(title, unit, ridges)
 
@@ -138,9 +128,10 @@ def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
     # The target has no bearing on a single hand, so the matched forms would only repeat.
     given = [match for match in matches if not match.length_matched]
     bots = list(dict.fromkeys(row.bot for row in compared.tables.standings))
-    of_whom = f", one of the top {_MOST_BOTS_DRAWN} of {len(bots)}" * (len(bots) > _MOST_BOTS_DRAWN)
     for bot in bots[:_MOST_BOTS_DRAWN]:
-        title = f"Points in a hand: {bot}{of_whom}"
+        title = f"Points in a hand: {bot}"
+        if len(bots) > _MOST_BOTS_DRAWN:
+            title += f", one of the top {_MOST_BOTS_DRAWN} of {len(bots)}"
         yield f"hand_points:{bot}", chart(title, "points", "points_per_hand", bot, given)
 
 
@@ -150,6 +141,7 @@ def comparison_charts(compared: Compared) -> dict[str, Chart]:
     detailed = detailed_variants(compared.plan)
     with canvas.styled():
         charts = dict(curve_charts(compared, varied)) if varied else {}
-        charts |= {"skill": _skill(compared, detailed)} if detailed else {}
+        if detailed:
+            charts["skill"] = _skill(compared, detailed)
         charts |= {f"effects:{each.name}": _forest(compared, each) for each in detailed}
         return charts | dict(_distributions(compared))

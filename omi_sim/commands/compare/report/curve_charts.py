@@ -1,6 +1,7 @@
 """Draws the charts of --vary: one for each metric, with a plot in it for each line-up."""
 
 import itertools
+import math
 import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from omi_sim.render import canvas
 from omi_sim.render.canvas import BLUE, DASHES, ORANGE, OTHER_COLOURS, Chart
 from omi_sim.runs.plan import Variant
 
-_LETTERS_ACROSS = 48  # that fit under a plot of the chart's whole width
+_LETTERS_ACROSS = 48  # This many letters fit under a plot of the chart's whole width.
 
 
 class _Line(NamedTuple):
@@ -64,26 +65,23 @@ class _Axis(NamedTuple):
         labels = [canvas.shortened(setting_text(value), 12) for value in self.places]
         room = (places[-1] - places[0]) * (max(map(len, labels)) + 1) * columns / _LETTERS_ACROSS
         last = -np.inf
-        is_slanted = room > 1 and not all(type(value) is int for value in self.places)
+        is_rotated = room > 1 and not all(type(value) is int for value in self.places)
         for index, place in enumerate(places):
-            if is_slanted or place - last >= room:
+            if is_rotated or place - last >= room:
                 last = place
             else:
                 labels[index] = ""
-        axes.set_xticks(places, labels, rotation=90 * is_slanted)
+        axes.set_xticks(places, labels, rotation=90 if is_rotated else 0)
 
 
 def _rows_by_players(
     compared: Compared, metric: Metric, variant: Variant, matched: bool
 ) -> dict[str, EffectRow]:
-    panel, mixed = (
-        compared.answers.panel.of(variant, matched),
-        compared.effects.of(variant, matched),
-    )
+    panel = compared.answers.panel.of(variant, matched)
     rows: dict[str, EffectRow] = {
         phrases.whom(compared.plan, [x.line_up]): x for x in panel if x.metric == metric.name
     }
-    if metric.purpose == "main" and (row := row_for(metric, mixed)):  # else the panel has its games
+    if row := row_for(metric, compared.mixed_rows(variant, matched)):
         rows[phrases.MIXED] = row
     return rows
 
@@ -109,7 +107,7 @@ def _chart(
     drawn = [each for points in found for rows in points.values() for each in rows.items()]
     plots = list(dict.fromkeys(players for players, _ in drawn))
     columns = 2 if len(plots) > 1 else 1
-    rows = -(-len(plots) // columns)
+    rows = math.ceil(len(plots) / columns)
     height = 0.7 + 1.7 * rows + 0.17 * sum(len(line.label) // 60 + 1 for line in lines)
     data = ({"players": players, **vars(row)} for players, row in drawn)
     chart = canvas.blank_chart(title, data, (canvas.WIDTH_INCHES, height))
@@ -137,14 +135,17 @@ def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, 
         groups.setdefault(settings_text(others), []).append(variant)
     has_matched = any(variant.matching == "matched" for variant in variants)
     if "" in groups:
-        matched = [_Line("at equal length", groups[""], True, ORANGE, "dashed")] * has_matched
-        yield "", "", [_Line("as given", groups[""], False, BLUE, "solid"), *matched]
+        lines = [_Line("as given", groups[""], False, BLUE, "solid")]
+        if has_matched:
+            lines.append(_Line("at equal length", groups[""], True, ORANGE, "dashed"))
+        yield "", "", lines
         return
     styled = list(zip(groups.items(), OTHER_COLOURS, DASHES, strict=False))
-    cut = f" (the first {len(styled)} of {len(groups)} lines)" * (len(styled) < len(groups))
-    for form in (False, True)[: 1 + has_matched]:
-        lines = [_Line(*group, form, colour, dashes) for group, colour, dashes in styled]
-        yield ":matched" * form, ", at equal length" * form + cut, lines
+    cut = f" (the first {len(styled)} of {len(groups)} lines)" if len(styled) < len(groups) else ""
+    lines = [_Line(*group, False, colour, dashes) for group, colour, dashes in styled]
+    yield "", cut, lines
+    if has_matched:
+        yield ":matched", f", at equal length{cut}", [line._replace(matched=True) for line in lines]
 
 
 def curve_charts(compared: Compared, variants: list[Variant]) -> Iterator[tuple[str, Chart]]:

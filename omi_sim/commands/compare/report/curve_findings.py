@@ -9,25 +9,19 @@ from typing import NamedTuple
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.answers import are_apart
 from omi_sim.commands.compare.report.effect_rows import EffectRow, row_for
+from omi_sim.commands.compare.report.phrases import direction, sentences
 from omi_sim.commands.compare.report.tables import Compared, VariantRow
-from omi_sim.commands.compare.report.variant_findings import (
-    AS_A_SHARE,
-    AT_MIXED_TABLES,
-    direction,
-    sentences,
-    told_metrics,
-)
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import MARGIN_IN_TRICKS, PANELLISTS, RELEARNING
+from omi_sim.metrics.panel import MARGIN_IN_TRICKS, PANELLISTS
 from omi_sim.metrics.standard import LENGTH, MARGIN
 from omi_sim.render.layout import listed
 from omi_sim.runs.plan import Plan, Variant
 
 NO_DIFFERENCE = "no line-up of the panel shows a clear difference between them"
-_MOST_NAMED = 4
+MOST_NAMED = 4
 
-# One metric at each setting, by the line-up that measured it.
+# A series has one metric's row for each setting, under the name of each line-up that measured it.
 Series = dict[str, list[EffectRow]]
 
 
@@ -94,14 +88,8 @@ class _Trend(NamedTuple):
     def words(self, metric: Metric) -> str:
         if self.falls is None:
             return f"the curve of {metric.wording.label} goes up and down"
-        way = _direction(metric, self.falls)
+        way = direction(metric, self.falls)
         return f"{way} up to {self.turn} and then the reverse" if self.turn else way
-
-
-def _direction(metric: Metric, falls: bool) -> str:
-    if metric is RELEARNING:
-        return f"relearning is worth {'less' if falls else 'more'}"
-    return direction(metric, falls)
 
 
 def _aside(
@@ -109,21 +97,25 @@ def _aside(
 ) -> str:
     """Returns a remark if another measure of the same thing goes steadily the other way."""
     if metric is MARGIN_IN_TRICKS:
-        series, words = _series(compared, MARGIN, variants, matched), AS_A_SHARE
+        series, words = _series(compared, MARGIN, variants, matched), phrases.AS_A_SHARE
         rows = [row for name in _leading(series) for row in series[name]]
     else:
-        rows, words = _mixed_rows(compared, metric, variants, matched), AT_MIXED_TABLES
+        rows, words = _mixed_rows(compared, metric, variants, matched), phrases.AT_MIXED_TABLES
     is_reversed = metric.purpose == "main" and _Trend.of(rows) == _Trend(not trend.falls)
-    return f"; {words}" * (is_reversed and trend == _Trend(bool(trend.falls)))
+    return f"; {words}" if is_reversed and trend == _Trend(bool(trend.falls)) else ""
+
+
+def _told_metrics(compared: Compared, matched: bool) -> list[Metric]:
+    """Returns the metrics to describe. At equal length, the length is not one of them."""
+    metrics = [*compared.own_metrics, *compared.answers.told_metrics]
+    return [metric for metric in metrics if not (matched and metric is LENGTH)]
 
 
 def _on_trends(compared: Compared, variants: list[Variant], matched: bool) -> Iterator[str]:
     clauses: dict[str, list[str]] = {}
     dependent = []
-    for metric in [*compared.own_metrics, *told_metrics(compared)]:
-        series = (
-            {} if matched and metric is LENGTH else _series(compared, metric, variants, matched)
-        )
+    for metric in _told_metrics(compared, matched):
+        series = _series(compared, metric, variants, matched)
         trends = {name: trend for name, rows in series.items() if (trend := _Trend.of(rows))}
         agree = len({trend.falls for trend in trends.values()}) < 2
         groups: dict[_Trend, list[str]] = {}
@@ -135,12 +127,12 @@ def _on_trends(compared: Compared, variants: list[Variant], matched: bool) -> It
             dependent.append(f"the change in {metric.wording.label} depends on the players: {ways}")
             continue
         for trend, names in groups.items():
-            first, *_, last = series[names[0]]
-            aside = _aside(compared, metric, trend, variants, matched)
-            ends = f" ({phrases.from_to(metric, first.value, last.value)}{aside})" * (
-                len(names) == 1
-            )
-            clauses.setdefault(_where(compared, names), []).append(trend.words(metric) + ends)
+            clause = trend.words(metric)
+            if len(names) == 1:
+                first, *_, last = series[names[0]]
+                aside = _aside(compared, metric, trend, variants, matched)
+                clause += f" ({phrases.from_to(metric, first.value, last.value)}{aside})"
+            clauses.setdefault(_where(compared, names), []).append(clause)
     yield from (f"{where}, {listed(own)}" for where, own in clauses.items())
     yield from dependent
 
@@ -169,15 +161,16 @@ def _best(rows: list[EffectRow], merit: Callable[[float], float]) -> str | None:
     if not any(_differ(row, best) for row in beaten):
         return None
     rivals = [row.variant for row in rows if row is not best and row not in beaten]
-    asides = [f"target {best.target:,}"] * best.length_matched
-    asides += [f"not clearly ahead of {listed(rivals, 2)}"] * bool(rivals)
-    return best.variant + f" ({'; '.join(asides)})" * bool(asides)
+    asides = [f"target {best.target:,}"] if best.length_matched else []
+    if rivals:
+        asides.append(f"not clearly ahead of {listed(rivals, 2)}")
+    return f"{best.variant} ({'; '.join(asides)})" if asides else best.variant
 
 
 def on_best(compared: Compared, variants: Sequence[Variant], matched: bool) -> list[str]:
     """Returns clauses that name the best setting on each question, for each leading line-up."""
     aims = [(x.best, metric, x.merit) for x, metric in compared.answers.asked.items() if x.best]
-    for metric in compared.own_metrics + [LENGTH] * (not matched):
+    for metric in compared.own_metrics if matched else [*compared.own_metrics, LENGTH]:
         label = metric.wording.label
         aims += [
             (f"the most {label}", metric, operator.pos),
@@ -198,7 +191,7 @@ def on_best(compared: Compared, variants: Sequence[Variant], matched: bool) -> l
 def _on_all_alike(compared: Compared, variants: list[Variant], matched: bool) -> list[str]:
     """Returns clauses on the metrics that every setting moves the same way from the base."""
     clauses: dict[str, list[str]] = {}
-    for metric in [*compared.own_metrics, *told_metrics(compared)]:
+    for metric in _told_metrics(compared, matched):
         series = _series(compared, metric, variants, matched)
         for verdict in ("higher", "lower"):
             alike = [
@@ -206,8 +199,8 @@ def _on_all_alike(compared: Compared, variants: list[Variant], matched: bool) ->
                 for x in _leading(series)
                 if [row.verdict for row in series[x]] == [verdict] * len(variants)
             ]
-            if alike and not (matched and metric is LENGTH):
-                change = _direction(metric, verdict == "lower")
+            if alike:
+                change = direction(metric, verdict == "lower")
                 clauses.setdefault(_where(compared, alike), []).append(change)
     return [
         f"{where}, {listed(own)} than in the base at every setting"
@@ -230,7 +223,7 @@ def _on_limits(compared: Compared, variants: list[Variant]) -> Iterator[str]:
     summaries = [row for row in compared.tables.variants if row.variant in names]
     for remark, applies in remarks.items():
         if where := dict.fromkeys(row.variant for row in summaries if applies(row)):
-            yield f"{remark} {listed(where, _MOST_NAMED)}"
+            yield f"{remark} {listed(where, MOST_NAMED)}"
     if any(variant.rules.players != compared.plan.rules.players for variant in variants):
         yield "games at other table sizes cannot be paired, nor win rates compared"
 
@@ -244,7 +237,8 @@ def on_settings(compared: Compared, variants: list[Variant]) -> list[str]:
     switch, *others = variants[0].varied
     opening = f"Over {len(variants)} settings of {listed([switch, *others])}"
     is_curve = not others and all(type(x.varied[switch]) in (int, float) for x in variants)
-    is_curve &= not (switch == "hands" and any(x.rules.hands == 0 for x in variants))  # 0 is none
+    if switch == "hands" and any(x.rules.hands == 0 for x in variants):
+        is_curve = False  # hands=0 means playing to a target, so it is not a point on the curve.
     if is_curve:
         variants = sorted(variants, key=lambda variant: variant.varied[switch])
         ends = (setting_text(variants[end].varied[switch]) for end in (0, -1))
@@ -259,8 +253,9 @@ def on_settings(compared: Compared, variants: list[Variant]) -> list[str]:
     if not targets:
         return [sentences(opening, found(False) + limits)]
     form = f"at equal length (targets from {min(targets):,} to {max(targets):,})"
-    if compared.plan.options.match_length:  # whose best are named with all other variants'
-        clauses = found(True) * is_curve + limits
+    if compared.plan.options.match_length:
+        # The best settings are named in a later paragraph, together with all other variants.
+        clauses = found(True) + limits if is_curve else limits
         return [sentences(f"{opening}, {form}", clauses)] if clauses else []
     return [
         sentences(opening, found(False) + limits),

@@ -1,13 +1,14 @@
 """Builds the tables and glossaries that --detail adds to a comparison."""
 
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.effect_rows import (
     EffectRow,
     Effects,
     OfMatch,
+    PanelRow,
     Row,
     detailed_variants,
     row_for,
@@ -19,13 +20,19 @@ from omi_sim.metrics.panel import QUESTIONS
 from omi_sim.metrics.standard import LENGTH
 from omi_sim.plugins.scoring import plugin_of
 from omi_sim.render import layout, match_text
-from omi_sim.render.layout import Section, TextTable, amount, glossary_table, listed
+from omi_sim.render.layout import Block, TextTable, amount, glossary_table, listed
 from omi_sim.render.match_tables import Measured
 from omi_sim.runs.plan import BASE, Match, Plan, Variant
 
 _MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
 _KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; * has a note."
 _HEADING_WIDTH = 10
+_VERDICTS = {
+    "same, equivalent": "The whole interval of the change lies within the tolerance",
+    "unclear, inconclusive": "The interval is too wide to say. That is no evidence of no change",
+    "depends": "Two line-ups have different verdicts, and their intervals do not meet",
+    "no end": "Over 1% of the games had no winner by max_hands, which distorts the figure",
+}
 
 
 def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row]]) -> TextTable:
@@ -51,23 +58,14 @@ def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row
     return TextTable(title, header, lines, "<<>", footnotes)
 
 
-def _grouped(rows: Sequence[Row], heading: Callable[[Row], str]) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(heading(row), []).append(row)
-    return groups
-
-
 def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[TextTable]:
     plan, effects, panel = compared.plan, compared.effects, compared.answers.panel
     name = phrases.match_words(match)
-    rows = panel.of(variant, match.length_matched)
-    groups = _grouped(rows, lambda row: "For " + phrases.whom(plan, [row.line_up]))
+    groups: dict[str, list[PanelRow]] = {}
+    for row in panel.of(variant, match.length_matched):
+        groups.setdefault("For " + phrases.whom(plan, [row.line_up]), []).append(row)
     yield _effects_table(f"{name}: the panel", panel, groups)
-    # The others are in the panel too, from the same games.
-    mixed = [
-        r for r in effects.of(variant, match.length_matched) if effects.metric(r).purpose == "main"
-    ]
+    mixed = compared.mixed_rows(variant, match.length_matched)
     players = "For " + layout.listed(plan.labels(plan.line_ups[0]), most=6)
     yield _effects_table(f"{name}: the {phrases.MIXED}", effects, {players: mixed})
 
@@ -79,7 +77,8 @@ def _cell(rows: list[EffectRow], metric: Metric) -> str:
     value = amount(metric.wording, row.value, 1)
     if row.is_of_the_base:
         return f"{value}  "
-    return f"{'*' * (row.note not in (None, 'not paired'))}{value} {_MARKS[row.verdict]}"
+    star = "" if row.note in (None, "not paired") else "*"
+    return f"{star}{value} {_MARKS[row.verdict]}"
 
 
 def _target(variant: Variant, rows: list[EffectRow]) -> str:
@@ -90,7 +89,7 @@ def _curve(compared: Compared, variants: list[Variant], matched: bool, form: str
     shown = [metric for metric in compared.effects.ranked if metric.wording.in_curves]
     lines = [
         [
-            variant.name + " (base)" * (variant.rules == compared.plan.rules),
+            variant.name + phrases.base_mark(variant, compared.plan),
             *(_cell(rows, metric) for metric in shown),
             _target(variant, rows),
         ]
@@ -125,7 +124,7 @@ def _grids(
             yield _grid(f"Grid of {metric.wording.label}, {form}", variants, cells)
 
 
-def _curves(compared: Compared, variants: list[Variant]) -> Iterator[Section]:
+def _curves(compared: Compared, variants: list[Variant]) -> Iterator[Block]:
     forms = {False: "as given"}
     if any(variant.matching == "matched" for variant in variants):
         forms[True] = "at equal length"
@@ -166,7 +165,7 @@ def _side_by_side(compared: Compared) -> Iterator[TextTable]:
     )
 
 
-def sections(compared: Compared) -> Iterator[Section]:
+def sections(compared: Compared) -> Iterator[Block]:
     """Yields the tables that follow the answer."""
     if varied := [variant for variant in compared.plan.variants if variant.varied]:
         yield from _curves(compared, varied)
@@ -177,14 +176,6 @@ def sections(compared: Compared) -> Iterator[Section]:
         if "house" in match_text.source_labels(own):
             yield match_text.point_sources(own, f" with {variant.name}")
     yield from _side_by_side(compared)
-
-
-_VERDICTS = {
-    "same, equivalent": "The whole interval of the change lies within the tolerance",
-    "unclear, inconclusive": "The interval is too wide to say. That is no evidence of no change",
-    "depends": "Two line-ups have different verdicts, and their intervals do not meet",
-    "no end": "Over 1% of the games had no winner by max_hands, which distorts the figure",
-}
 
 
 def _changes(rules: Rules, base: Rules) -> Iterator[str]:

@@ -19,7 +19,7 @@ _NO_SKILL_GAP = "the stronger bot is no better than the weaker under one of the 
 _SAME_RULES = "these are the base rules"
 _NOTHING_TO_LEARN = "trained players do not see how a game ends, so this tests nothing"
 _HOW_GAMES_END = {"target", "finish", "hands", "max_hands"}
-MOST_DETAILED = 2  # beyond this, the variants of a curve are summed up together
+MOST_DETAILED = 2  # A curve with more variants than this is described as a whole.
 _LITTLE_SKILL = 0.1
 _MANY_UNFINISHED = 0.01
 
@@ -93,6 +93,9 @@ class PanelRow(EffectRow):
     line_up: str
 
 
+Row = TypeVar("Row", bound=EffectRow)
+
+
 def _shows_no_skill(skill: Estimate) -> bool:
     """Tells whether skill may be 0, and enough games were played to show that it is small."""
     return None not in skill and (skill.low or 0) <= 0 and (skill.high or 0) < _LITTLE_SKILL
@@ -140,7 +143,7 @@ def _row(effect: Effect, plan: Plan, match: Match, purpose: str) -> EffectRow:
         *effect.value,
         *effect.difference,
         effect.tolerance,
-        "equivalent" if _SAME_RULES in notes else verdict,  # that takes no games to know
+        "equivalent" if _SAME_RULES in notes else verdict,  # This needs no games to know.
         effect.paired,
         effect.unfinished,
         effect.length_gap,
@@ -165,9 +168,6 @@ def detailed_variants(plan: Plan) -> list[Variant]:
     """Returns the variants that get sentences, a table and a chart of their own."""
     few = sum(bool(variant.varied) for variant in plan.variants) <= MOST_DETAILED
     return [variant for variant in plan.variants if few or not variant.varied]
-
-
-Row = TypeVar("Row", bound=EffectRow)
 
 
 class Effects(Generic[Row]):

@@ -1,17 +1,234 @@
-"""Puts a comparison's findings together."""
+"""Writes a comparison's findings: a paragraph on each variant, and remarks on the players."""
+
+from collections.abc import Iterator
 
 from omi_sim.commands.compare.report import phrases
-from omi_sim.commands.compare.report.curve_findings import NO_DIFFERENCE, on_best, on_settings
-from omi_sim.commands.compare.report.effect_rows import detailed_variants
+from omi_sim.commands.compare.report.answers import Answer
+from omi_sim.commands.compare.report.curve_findings import (
+    MOST_NAMED,
+    NO_DIFFERENCE,
+    on_best,
+    on_settings,
+)
+from omi_sim.commands.compare.report.effect_rows import (
+    EffectRow,
+    PanelRow,
+    detailed_variants,
+    row_for,
+)
+from omi_sim.commands.compare.report.phrases import direction, sentences
 from omi_sim.commands.compare.report.tables import Compared
-from omi_sim.commands.compare.report.variant_findings import on_variant, sentences
-from omi_sim.render.layout import listed
+from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.panel import MARGIN_IN_TRICKS, RELEARNING, TURNAROUNDS
+from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL, WIN_RATE
+from omi_sim.plugins.finding import FAST_BOTS
+from omi_sim.render.layout import listed, number
+from omi_sim.runs.plan import BASE, Plan, Variant
 
-_MOST_NAMED = 4
 _NOT_ADAPTED = (
     "These players have not adapted to the rules. --train adds players that learn them, and tests "
     "for new strategy."
 )
+_WORSE = "nothing and does worse, which suggests too small a --budget"
+_MOST_BOTS_NAMED = 2
+_LONGEST_RULES = 40  # Rules with a longer text are not shown in brackets after a name.
+_LENGTH_GAP_TOLD = 0.05  # A smaller gap in length is mentioned only in the notes.
+_WITHOUT_CHANGE = {
+    "equivalent": "there is no practical change in {}",
+    "inconclusive": "any change in {} is unclear",
+}
+_NO_MATCH = {
+    "impossible": "No target brings its length within 2% of the aim with games that end.",
+    "fixed": "It lasts a fixed number of hands, so there is no target to match its length with.",
+}
+
+
+def _whom(plan: Plan, rows: list[PanelRow]) -> str:
+    return phrases.whom(plan, (row.line_up for row in rows))
+
+
+def _on_dependence(plan: Plan, answer: Answer) -> str:
+    """Returns a clause that names the two line-ups that differ most.
+
+    If a single line-up leads the answer, as trained players do, it is named first.
+    """
+    ordered = sorted(answer.quoted, key=lambda row: row.difference or 0)
+    named = [*ordered[:1], *ordered[-1:]]
+    if len(answer.leading) == 1:
+        named = answer.leading + named
+    sizes = (
+        f"{phrases.size(answer.metric, [row])} for {_whom(plan, [row])}"
+        for row in dict.fromkeys(named)
+    )
+    return f"the change in {answer.metric.wording.label} depends on the players: {', '.join(sizes)}"
+
+
+def _on_skill(plan: Plan, answer: Answer) -> str:
+    change = direction(SKILL, answer.verdict == "lower")
+    if not answer.is_whole or answer.supporting != answer.rows or len(answer.rows) == 1:
+        return f"for {_whom(plan, answer.supporting)}, {change}"
+    trained = ["trained players"] if answer.leading != answer.rows else []
+    return f"for {listed([*trained, phrases.skill_bots(plan)[0]])} in every line-up, {change}"
+
+
+def _on_relearning(plan: Plan, answer: Answer) -> Iterator[str]:
+    for row in answer.rows:
+        if row.verdict == "higher":
+            gain = f"{number(100 * (row.difference or 0))} points of win rate: good play changes"
+        elif row.verdict == "lower":
+            gain = _WORSE
+        elif row.high is None:
+            continue
+        else:
+            gain = f"at most {row.high * 100 + 0.05:.1f} points" if row.high > 0 else "nothing"
+        yield f"{_whom(plan, [row])} gains {gain}"
+
+
+class _MatchFindings:
+    """Writes the clauses on one variant, either as given or at equal length."""
+
+    def __init__(self, compared: Compared, variant: Variant, matched: bool) -> None:
+        self._compared, self._plan = compared, compared.plan
+        self._mixed = compared.effects.of(variant, matched)
+        self._panel = compared.answers.panel.of(variant, matched)
+        self._summary = compared.summary(variant.name, matched)
+        self._base = compared.summary(BASE, matched and bool(compared.plan.base_target))
+        # Lengths are matched to within 2%, so a verdict on the remaining gap would say nothing new.
+        self._answers = {
+            metric: Answer.on(metric, self._panel)
+            for metric in compared.answers.told_metrics
+            if not (matched and metric is LENGTH)
+        }
+
+    def _aside(self, answer: Answer) -> str:
+        """Returns a remark that the table lacks: a size, or a measure that goes the other way."""
+        opposite = {"higher": "lower", "lower": "higher"}[answer.verdict]
+        if answer.metric is TURNAROUNDS:
+            row = answer.leading[0]
+            return f" ({phrases.from_to(TURNAROUNDS, row.base, row.value)})"
+        if answer.metric is MARGIN_IN_TRICKS:
+            is_reversed = Answer.on(MARGIN, self._panel).verdict == opposite
+            return f" ({phrases.AS_A_SHARE})" if is_reversed else ""
+        mixed = row_for(answer.metric, self._mixed)
+        is_reversed = mixed is not None and mixed.verdict == opposite and not mixed.is_distorted
+        return f" ({phrases.AT_MIXED_TABLES})" if is_reversed else ""
+
+    def _on_panel(self, metrics: list[Metric], told_if_still: list[Metric]) -> Iterator[str]:
+        """Yields one clause for all that the same players show, and one for each other finding."""
+        answers = [self._answers[metric] for metric in metrics if metric is not RELEARNING]
+        shown: dict[str, list[str]] = {}
+        for answer in answers:
+            if answer.has_moved and answer.metric is not SKILL:
+                change = direction(answer.metric, answer.verdict == "lower") + self._aside(answer)
+                shown.setdefault(_whom(self._plan, answer.leading), []).append(change)
+        for verdict, words in _WITHOUT_CHANGE.items():
+            still: dict[str, list[str]] = {}
+            for answer in answers:
+                if answer.verdict == verdict and answer.quoted and answer.metric in told_if_still:
+                    label = answer.metric.wording.label
+                    still.setdefault(_whom(self._plan, answer.leading), []).append(label)
+            for players, labels in still.items():
+                shown.setdefault(players, []).append(words.format(listed(labels)))
+        yield from (f"for {players}, {listed(clauses)}" for players, clauses in shown.items())
+        yield from (_on_skill(self._plan, x) for x in answers if x.metric is SKILL and x.has_moved)
+        yield from (_on_dependence(self._plan, x) for x in answers if x.verdict == "depends")
+        if RELEARNING in metrics:
+            yield from _on_relearning(self._plan, self._answers[RELEARNING])
+
+    def _mixed_change(self, row: EffectRow) -> str:
+        metric = self._compared.effects.metric(row)
+        levels = phrases.from_to(metric, row.base, row.value)
+        if metric is WIN_RATE:
+            return f"{row.bot} wins {'more' if row.verdict == 'higher' else 'less'} ({levels})"
+        return f"{direction(metric, row.verdict == 'lower')} ({levels})"
+
+    def _on_mixed_tables(self) -> Iterator[str]:
+        """Yields a clause on the user's own metrics and bots, and on any new ranking."""
+        moved = [row for row in self._mixed if row.has_moved and not row.is_distorted]
+        own = {metric.name for metric in self._compared.own_metrics}
+        told = [row for row in moved if row.metric in own]
+        if self._plan.labels(self._plan.line_ups[0]) != list(FAST_BOTS):
+            rates = [row for row in moved if row.metric == WIN_RATE.name]
+            told += sorted(rates, key=lambda row: -abs(row.difference or 0))[:_MOST_BOTS_NAMED]
+        changes = list(map(self._mixed_change, told))
+        if self._summary.ranking_changed:
+            changes.append(f"the bots' ranking changes, to {self._summary.ranking}")
+        if changes:
+            yield f"at {phrases.MIXED}, {listed(changes)}"
+
+    def _on_limits(self) -> Iterator[str]:
+        """Yields a clause on anything that makes the figures misleading."""
+        worst = max([*self._mixed, *self._panel], key=lambda row: row.unfinished)
+        if worst.is_distorted:
+            yield self._on_endless_games()
+        elif self._summary.length_matched:
+            skill = max(self._answers[SKILL].leading, key=lambda x: abs(x.length_gap), default=None)
+            if skill and abs(skill.length_gap) > _LENGTH_GAP_TOLD:
+                gap, way = abs(skill.length_gap), "longer" if skill.length_gap > 0 else "shorter"
+                yield f"for {_whom(self._plan, [skill])}, games are still {gap:.0%} {way}"
+
+    def _on_endless_games(self) -> str:
+        shares = {f"for {_whom(self._plan, [row])}": row.unfinished for row in self._panel}
+        shares[f"at {phrases.MIXED}"] = self._mixed[0].unfinished
+        where = max(shares, key=shares.__getitem__)
+        whose = " under the base rules" if self._summary.unfinished < self._base.unfinished else ""
+        return (
+            f"{where}, {shares[where]:.1%} of games do not end{whose}, which distorts every figure "
+            "about winning or length"
+        )
+
+    def _shows_change(self, metric: Metric) -> bool:
+        return self._answers[metric].verdict not in _WITHOUT_CHANGE
+
+    def in_full(self) -> list[str]:
+        """Returns clauses on all changes. If there are none, they say what stays the same."""
+        metrics = list(self._answers)
+        still = [] if any(map(self._shows_change, metrics)) else metrics
+        return [*self._on_panel(metrics, still), *self._on_mixed_tables(), *self._on_limits()]
+
+    def after(self, given: "_MatchFindings") -> list[str]:
+        """Returns clauses on only what differs from the findings on the variant as given."""
+        metrics = [m for m, x in self._answers.items() if x.verdict != given._answers[m].verdict]
+        metrics = [
+            each for each in metrics if given._shows_change(each) or self._shows_change(each)
+        ]
+        found = list(self._on_panel(metrics, list(filter(given._shows_change, metrics))))
+        if self._mixed_verdicts() != given._mixed_verdicts():
+            found += self._on_mixed_tables()
+        return [*found, *self._on_limits()]
+
+    def _mixed_verdicts(self) -> list[object]:
+        names = {WIN_RATE.name, *(metric.name for metric in self._compared.own_metrics)}
+        return [
+            self._summary.ranking_changed,
+            *(x.verdict for x in self._mixed if x.metric in names),
+        ]
+
+
+def _on_variant(compared: Compared, variant: Variant) -> str:
+    """Returns the paragraph on a variant: its changes as given, then what differs at equal length.
+
+    With --match-length, it gives only the changes at equal length.
+    """
+    plan, name = compared.plan, variant.name
+    if variant.rules == plan.rules:
+        return f"{name} is the same as the base rules, so nothing changes."
+    if name != (rules := variant.rules.as_text(plan.rules)) and len(rules) <= _LONGEST_RULES:
+        name += f" ({rules})"
+    given = _MatchFindings(compared, variant, False)
+    if variant.matched_target is None:
+        parts = [sentences(name, given.in_full()), _NO_MATCH.get(variant.matching, "")]
+    else:
+        matched = _MatchFindings(compared, variant, True)
+        form = phrases.at_equal_length(variant.matched_target)
+        parts = [sentences(f"{name}, {form}", matched.in_full())]
+        if not plan.options.match_length:
+            parts = [sentences(name, given.in_full())]
+            if differing := matched.after(given):
+                parts.append(sentences(phrases.capitalised(form), differing))
+    if variant.rules.players != plan.rules.players:
+        parts.append("Games at another table size cannot be paired, nor win rates compared.")
+    return " ".join(filter(None, parts))
 
 
 def _on_players(compared: Compared) -> list[str]:
@@ -28,8 +245,8 @@ def _on_players(compared: Compared) -> list[str]:
 
 def _on_best_game(compared: Compared, hands: float) -> str:
     variants = compared.plan.variants
-    left_out = listed((each.name for each in variants if not each.matched_target), _MOST_NAMED)
-    opening = f"Of the games of {hands:g} hands" + f", without {left_out}" * bool(left_out)
+    left_out = listed((each.name for each in variants if not each.matched_target), MOST_NAMED)
+    opening = f"Of the games of {hands:g} hands" + (f", without {left_out}" if left_out else "")
     return sentences(opening, on_best(compared, variants, matched=True) or [NO_DIFFERENCE])
 
 
@@ -39,7 +256,7 @@ def findings_on(compared: Compared) -> list[str]:
     if not compared.tables.variants[0].games:
         return ["No game has been played yet."]
     detailed = detailed_variants(plan)
-    paragraphs = [on_variant(compared, variant) for variant in detailed]
+    paragraphs = [_on_variant(compared, variant) for variant in detailed]
     if varied := [variant for variant in plan.variants if variant not in detailed]:
         paragraphs += on_settings(compared, varied)
     if plan.options.match_length:

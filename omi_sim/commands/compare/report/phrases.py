@@ -6,10 +6,12 @@ from omi_sim.commands.compare.report.effect_rows import EffectRow
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANELLISTS
 from omi_sim.render.layout import amount, listed, number
-from omi_sim.runs.plan import Match, Plan
+from omi_sim.runs.plan import Match, Plan, Variant
 
 MIXED = "mixed tables"  # where the main line-up plays
-_ROUND_FROM = 10  # from here, a range or a percentage needs no decimal
+AS_A_SHARE = "the reverse as a share of the target"
+AT_MIXED_TABLES = f"the reverse at {MIXED}"
+_ROUND_FROM = 10  # A range or a percentage of this size or more is shown without decimals.
 
 
 def skill_bots(plan: Plan) -> list[str]:
@@ -37,7 +39,20 @@ def at_equal_length(target: int) -> str:
 
 def match_words(match: Match) -> str:
     """Returns the name that reports give to a match's rules."""
-    return match.name + f" {at_equal_length(match.rules.target)}" * match.length_matched
+    if match.length_matched:
+        return f"{match.name} {at_equal_length(match.rules.target)}"
+    return match.name
+
+
+def base_mark(variant: Variant, plan: Plan) -> str:
+    """Returns the mark that follows a variant's name in a table, if it has the base rules."""
+    return " (base)" if variant.rules == plan.rules else ""
+
+
+def direction(metric: Metric, has_fallen: bool) -> str:
+    """Words a rise or a fall of a metric, such as "games are shorter"."""
+    assert metric.wording.directions
+    return metric.wording.directions[has_fallen]
 
 
 def _size(metric: Metric, row: EffectRow) -> float | None:
@@ -51,9 +66,8 @@ def size(metric: Metric, rows: Iterable[EffectRow]) -> str:
     sizes = sorted(each for row in rows if (each := _size(metric, row)) is not None)
     is_long = len(sizes) > 1 or not metric.is_rate
     places = 0 if is_long and max(map(abs, sizes), default=0) >= _ROUND_FROM else 1
-    ends = (
-        number(each, places, "+") + "%" * (not metric.is_rate) for each in sizes[:1] + sizes[-1:]
-    )
+    unit = "" if metric.is_rate else "%"
+    ends = (number(each, places, "+") + unit for each in sizes[:1] + sizes[-1:])
     return " to ".join(dict.fromkeys(ends))
 
 
@@ -65,3 +79,9 @@ def from_to(metric: Metric, *values: float | None) -> str:
 def capitalised(text: str) -> str:
     """Capitalises the first letter. Unlike `str.capitalize`, it leaves the rest alone."""
     return text[:1].upper() + text[1:]
+
+
+def sentences(opening: str, clauses: list[str]) -> str:
+    """Joins the first clause to the opening, and makes each other clause a sentence."""
+    first, *rest = clauses or ["nothing can be told yet"]
+    return " ".join([f"{opening}: {first}.", *(f"{capitalised(x)}." for x in rest)])

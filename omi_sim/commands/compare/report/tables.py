@@ -19,7 +19,7 @@ from omi_sim.metrics.standard import METRICS
 from omi_sim.render import match_tables
 from omi_sim.render.match_tables import Bar, Distribution, Standing
 from omi_sim.render.tables import Table
-from omi_sim.runs.plan import BASE, Plan
+from omi_sim.runs.plan import BASE, Plan, Variant
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences, rankings
 from omi_sim.stats.matches import match_sums
@@ -88,6 +88,11 @@ class Compared(NamedTuple):
         """Returns the row of the `variants` table for these rules."""
         key = name, length_matched
         return next(row for row in self.tables.variants if (row.variant, row.length_matched) == key)
+
+    def mixed_rows(self, variant: Variant, matched: bool) -> list[EffectRow]:
+        """Returns a variant's effects at the mixed tables. Its others are in the panel too."""
+        rows = self.effects.of(variant, matched)
+        return [row for row in rows if self.effects.metric(row).purpose == "main"]
 
     @property
     def own_metrics(self) -> list[Metric]:
