@@ -10,17 +10,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from omi_sim.commands.compare.arguments import read_variants
 from omi_sim.commands.compare.effects import Effect, all_effects
 from omi_sim.commands.compare.panel import with_bots
 from omi_sim.commands.compare.panel_effects import panel_effects
+from omi_sim.commands.compare.plan import ComparePlan
+from omi_sim.commands.compare.variants import read_variants
 from omi_sim.metrics.panel import PANEL
 from omi_sim.metrics.standard import LENGTH, METRICS, POINTS_PER_HAND, WIN_RATE
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.scoring import ScoringFinder, read_rules
 from omi_sim.runs.cuts import next_look
 from omi_sim.runs.plan import Plan, only_line_up
-from omi_sim.runs.playing.chunks import TaskRunner
+from omi_sim.runs.playing.matches import LoadedPlan
 from omi_sim.runs.progress import LineUpProgress, Progress
 from omi_sim.runs.schedule import StopRule
 from omi_sim.runs.tallies.measures import in_base
@@ -50,9 +51,9 @@ class Simulation:
         self._per_deal = self.plan.blocks_per_deal(line_ups[0])
         if variant:
             variants = read_variants(base, variant, None, "off", ScoringFinder())
-            comparison = Plan("compare", 1, base, 1, (), (), variants=variants)
+            comparison = ComparePlan("compare", 1, base, 1, (), (), variants=variants)
             self.plan = with_bots(comparison, entrants, *find_bots(["counter", "greedy"]))
-        self._task_runner = TaskRunner(self.plan)
+        self._loaded = LoadedPlan(self.plan)
 
     def tally(self, start: int, blocks: int, line_up: int = 0) -> Tally:
         """Plays and tallies some deals. With `against`, a deal has a block for each entrant."""
@@ -60,7 +61,7 @@ class Simulation:
         for first in range(start, start + blocks, _PIECE):
             stop = min(first + _PIECE, start + blocks)
             chunk = Chunk(line_up, first * self._per_deal, stop * self._per_deal)
-            result = self._task_runner.play_chunk(chunk)
+            result = chunk.run(self._loaded)
             total = add_tallies(total, result.tally)
         return total
 

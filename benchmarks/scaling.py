@@ -13,7 +13,8 @@ from pathlib import Path
 import psutil
 
 import omi_sim
-from omi_sim.runs.folder import RunFolder, read_run
+from omi_sim.commands.running import read_run
+from omi_sim.runs.folder import RunFolder
 
 CASES = {
     "tournament": (["tournament"], 200_000),

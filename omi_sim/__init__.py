@@ -15,10 +15,10 @@ from omi_sim.plugins.decorator import metric, scoring, strategy
 from omi_sim.version import __version__
 
 if TYPE_CHECKING:
-    from omi_sim.commands.compare.arguments import compare
+    from omi_sim.commands.compare.plan import compare
     from omi_sim.commands.duel.plan import duel
-    from omi_sim.commands.resume.saved_runs import load, resume
     from omi_sim.commands.review.plan import review
+    from omi_sim.commands.saved_runs.opening import load, resume
     from omi_sim.commands.tournament.plan import tournament
     from omi_sim.commands.train.plan import train
     from omi_sim.commands.tune.plan import tune
@@ -29,14 +29,14 @@ if TYPE_CHECKING:
     from omi_sim.rl.loaded_bots import load_bot
 
 _LAZY = {
-    "compare": "omi_sim.commands.compare.arguments",
+    "compare": "omi_sim.commands.compare.plan",
     "decisions": "omi_sim.rl.datasets",
     "duel": "omi_sim.commands.duel.plan",
     "find_strategy": "omi_sim.plugins.finding",
-    "load": "omi_sim.commands.resume.saved_runs",
+    "load": "omi_sim.commands.saved_runs.opening",
     "load_bot": "omi_sim.rl.loaded_bots",
     "make_view": "omi_sim.plugins.make_view",
-    "resume": "omi_sim.commands.resume.saved_runs",
+    "resume": "omi_sim.commands.saved_runs.opening",
     "review": "omi_sim.commands.review.plan",
     "samples": "omi_sim.rl.datasets",
     "tournament": "omi_sim.commands.tournament.plan",

@@ -1,7 +1,8 @@
-"""The command line. Commands import what is slow only once they run, so `--help` is quick."""
+"""The command line gathers the commands, and turns their errors into messages and exit statuses."""
 
 import functools
 import os
+import pkgutil
 import sys
 import warnings
 from collections.abc import Callable
@@ -9,21 +10,7 @@ from typing import Any
 
 import click
 
-from omi_sim.commands.bench import bench
-from omi_sim.commands.bots import bots
-from omi_sim.commands.check import check
-from omi_sim.commands.compare import compare
-from omi_sim.commands.duel import duel
-from omi_sim.commands.new import new
-from omi_sim.commands.play import play
-from omi_sim.commands.replay import replay
-from omi_sim.commands.report import report
-from omi_sim.commands.resume import resume
-from omi_sim.commands.review import review
-from omi_sim.commands.rules import rules
-from omi_sim.commands.tournament import tournament
-from omi_sim.commands.train import train
-from omi_sim.commands.tune import tune
+from omi_sim.commands import COMMANDS
 from omi_sim.errors import OmiError, OmiWarning
 from omi_sim.render.console import note
 from omi_sim.version import __version__
@@ -62,34 +49,21 @@ class _Commands(click.Group):
             ctx.exit(1)
 
 
-@click.group(
-    "omi-sim",
-    cls=_Commands,
-    commands=[
-        tournament,
-        compare,
-        duel,
-        train,
-        report,
-        resume,
-        replay,
-        play,
-        bots,
-        new,
-        check,
-        review,
-        tune,
-        rules,
-        bench,
-    ],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-@click.version_option(__version__, prog_name="omi-sim")
-def commands() -> None:
-    """Bot tournaments for the card game Omi."""
+def command_group() -> click.Group:
+    """Returns the `omi-sim` command, with a subcommand for each entry of `COMMANDS`."""
+    group = _Commands(
+        "omi-sim",
+        [pkgutil.resolve_name(f"{command.module}:{name}") for name, command in COMMANDS.items()],
+        help="Bot tournaments for the card game Omi.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    return click.version_option(__version__, prog_name="omi-sim")(group)
+
+
+commands = command_group()
 
 
 def main() -> None:
-    """The entry point."""
+    """Runs the command line."""
     os.environ.pop("NUMBA_DISABLE_JIT", None)  # there is no game without it
     commands(prog_name="omi-sim")

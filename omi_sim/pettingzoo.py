@@ -13,14 +13,14 @@ except ImportError as error:
     raise ImportError("omi_sim.pettingzoo needs omi-sim's `pettingzoo` extra") from error
 
 from omi_sim.cards import card_text, cards_text, contains
-from omi_sim.engine.observation import new_inputs
+from omi_sim.engine.observation import OBSERVATION_SIZE, new_inputs
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
-from omi_sim.observation import LARGEST_VALUE, OBSERVATION_SIZE, action_mask, observe
+from omi_sim.observation import LARGEST_VALUE, action_mask, observe
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.rl import episodes
 

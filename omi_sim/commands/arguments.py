@@ -1,11 +1,11 @@
-"""Checks the arguments that all kinds of run share. Each may be a value, or text as typed."""
+"""Checks the arguments that all runs share. Each may be a Python value, or text as it was typed."""
 
 import dataclasses
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar
 
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.text_files import PathLike, read_path
@@ -21,12 +21,14 @@ from omi_sim.runs.streams.parquet import import_pyarrow
 from omi_sim.runs.streams.row_files import is_parquet
 from omi_sim.runs.workers.pool import MAX_JOBS
 
+OptionsT = TypeVar("OptionsT", bound=Options)
+
 DEFAULT_GAMES = 100_000
 _ON_FAULT = ("stop", "disqualify")
 
 
 class ExecutionArguments(TypedDict, total=False):
-    """Keyword arguments that may change when a run is resumed. None means the default."""
+    """These keyword arguments may change when a run is resumed. None means the default."""
 
     jobs: Number | None
     scheduler: object  # a Dask scheduler's address, or a client
@@ -37,7 +39,7 @@ class ExecutionArguments(TypedDict, total=False):
 
 
 class RunArguments(ExecutionArguments, total=False):
-    """Keyword arguments of every function that starts a run."""
+    """Every function that starts a run takes these keyword arguments."""
 
     seed: Number | None
     out: PathLike | bool | None  # True: a new folder under results/runs
@@ -52,7 +54,7 @@ class RunArguments(ExecutionArguments, total=False):
 
 @dataclass(frozen=True)
 class Execution:
-    """Where a run is played and saved. None of this changes its results."""
+    """This says where a run is played and saved. None of this changes its results."""
 
     jobs: int
     scheduler: object
@@ -61,18 +63,38 @@ class Execution:
     quiet: bool
 
 
+@dataclass(frozen=True)
+class ToleranceOptions(Options):
+    """A command that gives verdicts counts a difference within the tolerance as none."""
+
+    rate_tolerance: float = 0.01
+    relative_tolerance: float = 0.02  # of the base value, for figures that are not rates
+
+    def tolerance_words(self) -> list[object]:
+        """Returns any --tolerance that was given. It sets both fields, whose defaults differ."""
+        is_given = self.rate_tolerance == self.relative_tolerance
+        return ["--tolerance", self.rate_tolerance] if is_given else []
+
+
+def read_tolerance(tolerance: Number | None) -> dict[str, Any]:
+    """Returns the fields of `ToleranceOptions` that the argument sets."""
+    if tolerance is None:
+        return {}
+    return dict.fromkeys(("rate_tolerance", "relative_tolerance"), fraction("tolerance", tolerance))
+
+
 def read_games(games: Number | None, default: int = DEFAULT_GAMES) -> int:
-    """How many games to play."""
+    """Returns how many games to play."""
     return default if games is None else whole_number("games", games, 1, MAX_GAMES)
 
 
 def read_seed(seed: Number | None) -> int:
-    """The given seed, or a random one that is short enough to type."""
+    """Returns the given seed, or a random one that is short enough to type."""
     return secrets.randbelow(10**9) if seed is None else whole_number("seed", seed, 0, MAX_SEED)
 
 
 def read_execution(arguments: Mapping[str, Any], kind: type = RunArguments) -> Execution:
-    """Also refuses keywords that `kind` does not have."""
+    """Returns where to play and save a run. It refuses keywords that `kind` does not have."""
     for key in arguments.keys() - kind.__annotations__.keys():
         raise unknown_name("argument", key, ["games", "players", "rules", *kind.__annotations__])
     jobs, out = arguments.get("jobs"), arguments.get("out")
@@ -87,8 +109,8 @@ def read_execution(arguments: Mapping[str, Any], kind: type = RunArguments) -> E
     )
 
 
-def with_fault_options(options: Options, arguments: ExecutionArguments) -> Options:
-    """With the move timeout and what to do on a fault, where they are given."""
+def with_fault_options(options: OptionsT, arguments: ExecutionArguments) -> OptionsT:
+    """Returns the options with the move timeout and the choice on a fault, if they are given."""
     if (seconds := arguments.get("move_timeout")) is not None:
         timeout = real_number("move timeout", str(seconds).strip().removesuffix("s"))
         if timeout < 0:
@@ -118,30 +140,19 @@ def _read_streams(arguments: Mapping[str, Any], has_variants: bool) -> dict[str,
     return targets
 
 
-def read_options(
-    arguments: RunArguments,
-    tolerance: Number | None = None,
-    precision: Number | None = None,
-    has_variants: bool = False,
-) -> Options:
-    """The options that are stored with a plan."""
+def read_options(arguments: RunArguments, own: OptionsT, has_variants: bool = False) -> OptionsT:
+    """Returns a command's own options, with those that all runs share filled in."""
     confidence = arguments.get("confidence")
     level = Options.confidence if confidence is None else fraction("confidence", confidence)
     if not 0.5 <= level <= 0.999999:
         raise InputError(f"confidence must be from 50% to 99.9999%, such as 95%, not {confidence}")
-    share = None if tolerance is None else fraction("tolerance", tolerance)
-    options = Options(
-        confidence=level,
-        streams=_read_streams(arguments, has_variants),
-        rate_tolerance=share or Options.rate_tolerance,
-        relative_tolerance=share or Options.relative_tolerance,
-        precision=None if precision is None else fraction("precision", precision),
-    )
+    streams = _read_streams(arguments, has_variants)
+    options = dataclasses.replace(own, confidence=level, streams=streams)
     return with_fault_options(options, arguments)
 
 
 def read_metrics(arguments: RunArguments) -> tuple[Plugin, ...]:
-    """The user's own."""
+    """Finds the user's own metrics."""
     metrics = [
         *find_metrics(arguments.get("metric") or ()),
         *find_metrics(arguments.get("metrics") or ()),

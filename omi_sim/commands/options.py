@@ -1,8 +1,8 @@
-"""What the commands that run games share. Values stay text: the API reads and checks them."""
+"""These click options are shared by several commands. Values stay text, for the API to check."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.shell_completion import CompletionItem
@@ -22,23 +22,23 @@ BOT_HELP = (
     "path/file.py, path/file.py:name or a folder."
 )
 RULES_HELP = (
-    "Presets, .toml files, a scoring plugin's .py file and key=value, apart by commas: "
+    "Presets, .toml files, a scoring plugin's .py file and key=value, separated by commas: "
     "double-tricks,trumps=spades,target=1_000."
 )
 
 
 def complete_file(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
-    """Leaves it to the shell."""
+    """Has the shell complete the name of a file."""
     return [CompletionItem(typed, type="file")]
 
 
 def complete_run(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
-    """Folders."""
+    """Has the shell complete the name of a folder."""
     return [CompletionItem(typed, type="dir")]
 
 
 def complete_bot(ctx: click.Context, option: click.Parameter, typed: str) -> list[CompletionItem]:
-    """Bundled names and files. Shells take only one kind at once, so the files are listed here."""
+    """Completes bundled names and files. Shells take one kind at a time, so this lists both."""
     from omi_sim.plugins.finding import bundled_names
 
     names = [name for name in bundled_names() if typed and name.startswith(typed)]
@@ -49,7 +49,7 @@ def complete_bot(ctx: click.Context, option: click.Parameter, typed: str) -> lis
 
 
 def together(*decorators: Decorator) -> Decorator:
-    """One decorator for several options, which keep their order in the help."""
+    """Returns one decorator for several options, which keep their order in the help."""
 
     def apply(command: Command) -> Command:
         for decorator in reversed(decorators):
@@ -67,7 +67,9 @@ rules_options = together(
     click.option("--players", metavar="N", help="Seats at the table, 2 to 6.  [default: 4]"),
     click.option("--rules", metavar="RULES", multiple=True, help=RULES_HELP),
 )
-seed_option = click.option("--seed", metavar="N", help="Random, and printed, if left out.")
+seed_option = click.option(
+    "--seed", metavar="N", help="Without it, a random seed is chosen and printed."
+)
 worker_options = together(
     click.option("--jobs", metavar="N", help="Worker processes.  [default: all usable cores]"),
     click.option(
@@ -91,23 +93,25 @@ on_fault_option = click.option(
 
 
 def against_option(text: str) -> Decorator:
-    """For the commands that can seat a bot alone among copies of another."""
+    """Returns --against, which seats a bot alone among copies of another."""
     return click.option("--against", metavar="BOT", shell_complete=complete_bot, help=text)
 
 
 def tolerance_option(default: str) -> Decorator:
-    """For the commands that give verdicts."""
+    """Returns --tolerance, for a command that gives verdicts."""
     text = f"What counts as no practical difference: 0.5% or 0.005.  [default: {default}]"
     return click.option("--tolerance", metavar="SHARE", help=text)
 
 
 def run_options(games_help: str) -> Decorator:
-    """The options of a command that starts a run."""
+    """Returns the options of a command that starts a run."""
     return together(
         rules_options,
         click.option("--games", metavar="N", help=games_help),
         seed_option,
-        click.option("--confidence", metavar="LEVEL", help="Of all intervals.  [default: 95%]"),
+        click.option(
+            "--confidence", metavar="LEVEL", help="The level of all intervals.  [default: 95%]"
+        ),
         click.option(
             "--out",
             metavar="RUN",
@@ -135,12 +139,14 @@ def run_options(games_help: str) -> Decorator:
     )
 
 
-def show(result: "Result", as_json: bool, detail: bool = False) -> None:
+def show(result: "Result[Any, Any]", as_json: bool, detail: bool = False) -> None:
     """Prints a result."""
     say(result.to_json() if as_json else result.to_text(detail))
 
 
-def run_and_show(run: Callable[[], "Result"], as_json: bool, detail: bool = False) -> None:
+def run_and_show(
+    run: Callable[[], "Result[Any, Any]"], as_json: bool, detail: bool = False
+) -> None:
     """Prints a run's result, or after Ctrl-C the results so far."""
     from omi_sim.commands.running import Interrupted
     from omi_sim.render.console import command_line

@@ -1,24 +1,22 @@
-"""Plays a run: takes its folder and workers, plays what is left, and makes the result."""
+"""Plays a command's plan: takes a folder and workers, plays what is left, and makes the result."""
 
 import contextlib
-import dataclasses
+import pkgutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic
+from typing import TYPE_CHECKING, Any
 
+from omi_sim.commands import COMMANDS
 from omi_sim.commands.arguments import Execution
-from omi_sim.commands.faults import naming_faults
-from omi_sim.commands.kind import Kind, Result_co
-from omi_sim.commands.train.training import train_players
-from omi_sim.commands.tune.search import best_parameters
+from omi_sim.commands.command_plan import CommandPlan, Result_co
+from omi_sim.commands.faults import describe
 from omi_sim.errors import BotError, InputError, OmiError
-from omi_sim.game.values import Parameter
 from omi_sim.render.console import command_line
 from omi_sim.render.progress import ProgressDisplay
-from omi_sim.runs.folder import RunFolder, new_default_path, own_files, read_run
-from omi_sim.runs.plan import Disqualified, Plan
-from omi_sim.runs.progress import Progress, TrainingProgress
-from omi_sim.runs.rounds import Rounds, SaveProgress
+from omi_sim.runs.faults import PlayFaultError
+from omi_sim.runs.folder import RunFolder, SavedRun, new_default_path, own_files, read_folder
+from omi_sim.runs.plan import Disqualified
+from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
 from omi_sim.runs.workers.pool import LocalPool, Pool
 
@@ -29,23 +27,39 @@ if TYPE_CHECKING:
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a run. `result` holds what had been played."""
 
-    def __init__(self, result: "Result") -> None:
+    def __init__(self, result: "Result[Any, Any]") -> None:
         super().__init__()
         self.result = result
 
 
+def types_of(kind: str) -> tuple[type[CommandPlan[Any]], type[Progress]]:
+    """Returns the classes of the plan and the progress of the command with this name."""
+    command = COMMANDS.get(kind)
+    if command is None or not command.plan:
+        raise InputError(f"a run of the kind {kind!r} needs a newer omi-sim")
+    plan_type = pkgutil.resolve_name(command.module + command.plan)
+    return plan_type, plan_type.progress_type
+
+
+def read_run(path: Path) -> SavedRun[CommandPlan[Any]]:
+    """Opens the run folder of any command, for reading only."""
+    return read_folder(path, types_of)
+
+
 @contextlib.contextmanager
-def _new_folder(kind: "Kind[Result]", plan: Plan, out: Path | bool) -> Iterator[RunFolder | None]:
+def _new_folder(
+    plan: CommandPlan[Any], progress: Progress, out: Path | bool
+) -> Iterator[RunFolder | None]:
     if out is False:
         yield None
         return
-    path, reserved = new_default_path(kind.name) if out is True else out, own_files(kind.tables)
+    path, reserved = new_default_path(plan.kind) if out is True else out, own_files(plan.tables)
     for file in (Path(target.path) for target in plan.options.streams.values()):
         if file.parent == path.absolute() and file.name in reserved:
             raise InputError(f"the run folder has its own {file.name}. Choose another name")
-    with contextlib.closing(RunFolder.create(path, reserved)) as folder:
+    with contextlib.closing(RunFolder.create(path, reserved, types_of)) as folder:
         try:
-            folder.begin(plan, Progress.at_start(plan))
+            folder.begin(plan, progress)
         except OmiError:  # such as a full disk
             folder.discard()
             raise
@@ -58,118 +72,80 @@ def _new_folder(kind: "Kind[Result]", plan: Plan, out: Path | bool) -> Iterator[
             raise
 
 
-def play_new(kind: Kind[Result_co], plan: Plan, execution: Execution) -> Result_co:
+def play_new(plan: CommandPlan[Result_co], execution: Execution) -> Result_co:
     """Plays a plan from its start."""
-    if plan.has_batch_bot() and kind.stop_rule(plan):
-        plan = dataclasses.replace(plan, has_looks=True)
-    with _new_folder(kind, plan, execution.out) as folder:
-        return ActiveRun(kind, plan, Progress.at_start(plan), folder, execution).play()
+    progress = plan.progress_type.at_start(plan)
+    with _new_folder(plan, progress, execution.out) as folder:
+        return play_on(plan, progress, folder, execution)
 
 
-class ActiveRun(Generic[Result_co]):
-    """A run that this process is playing, from its start or from where it was left."""
+def play_on(
+    plan: CommandPlan[Result_co], progress: Progress, folder: RunFolder | None, execution: Execution
+) -> Result_co:
+    """Plays what is left of a run and returns its result. Ctrl-C raises `Interrupted`."""
+    display, path = ProgressDisplay(execution.quiet), folder.path if folder else None
+    runner = Runner(plan, progress, lambda: _new_pool(execution, display), display, folder)
+    try:
+        with contextlib.closing(display):
+            _play_to_the_end(runner, path)
+        has_page = bool(path and (path / "report.html").exists())
+        return _finish(runner, path, with_page=execution.html or has_page)
+    except KeyboardInterrupt:
+        raise Interrupted(_finish(runner, path, with_page=False)) from None
+    except OmiError as error:
+        is_the_machines_fault = error.exit_status == 1 and not isinstance(error, BotError)
+        if path and is_the_machines_fault:
+            resume = command_line("resume", path)
+            raise OmiError(f"{error}\nWhen that is mended, go on with:\n  {resume}") from None
+        raise
 
-    def __init__(
-        self,
-        kind: Kind[Result_co],
-        plan: Plan,
-        progress: Progress,
-        folder: RunFolder | None,
-        execution: Execution,
-    ) -> None:
-        self._kind = kind
-        self._folder = folder
-        self._path = folder.path if folder else None
-        self._execution = execution
-        self._display = ProgressDisplay(execution.quiet, is_saved=folder is not None)
-        self._runner = self._new_runner(plan, progress)
 
-    def play(self) -> Result_co:
-        """Returns the result, or raises it within `Interrupted`."""
+def _new_pool(execution: Execution, display: ProgressDisplay) -> Pool:
+    if execution.scheduler is None:
+        return LocalPool(execution.jobs, display.compiling)
+    from omi_sim.runs.workers.cluster import ClusterPool
+
+    return ClusterPool(execution.scheduler)
+
+
+def _play_to_the_end(runner: Runner[CommandPlan[Result_co], Progress], path: Path | None) -> None:
+    """Dropping a bot changes every seating, so the others then start again without it."""
+    while not runner.is_complete:
         try:
-            with contextlib.closing(self._display):
-                self._play_without_offenders()
-            has_page = bool(self._path and (self._path / "report.html").exists())
-            return self._result(with_page=self._execution.html or has_page)
-        except KeyboardInterrupt:
-            raise Interrupted(self._result(with_page=False)) from None
-        except OmiError as error:
-            if self._path and error.exit_status == 1 and not isinstance(error, BotError):
-                # the machine's trouble, not the user's
-                resume = command_line("resume", self._path)
-                raise OmiError(f"{error}\nWhen that is mended, go on with:\n  {resume}") from None
-            raise
+            _play_once(runner, path)
+        except BotError as error:
+            rest = runner.plan.without(Disqualified(error.bot, error.reason))
+            if rest is None:
+                raise
+            runner.observer.warn(f"disqualified: {error.reason.splitlines()[0]}")
+            runner.start_over(rest)
+    runner.finish_files()
+    if runner.has_tails:
+        runner.observer.warn(
+            "a streamed file holds more games than this run has played. Nothing was cut from it. "
+            "A Parquet file's last rows stay in its .spool file until the run has caught up"
+        )
 
-    def _result(self, with_page: bool) -> Result_co:
-        result = self._kind.result(self._runner.plan, self._runner.progress, self._path)
-        if self._path:
-            result.save_tables(self._path)
-            if with_page:
-                result.save_page()
-        for warning in result.warnings:
-            self._display.warn(warning)
-        return result
 
-    def _new_runner(self, plan: Plan, progress: Progress) -> Runner:
-        def save(progress: Progress) -> None:
-            if self._folder:
-                self._folder.save(plan, progress)
+def _play_once(runner: Runner[CommandPlan[Result_co], Progress], path: Path | None) -> None:
+    with contextlib.closing(runner):
+        try:
+            runner.plan.play(runner)
+        except PlayFaultError as fault:
+            raise describe(fault, runner.plan, path, repeat_with=runner.plan) from None
+        finally:
+            runner.save_if_kept()
+        runner.recheck()
 
-        return Runner(plan, progress, save, self._kind.stop_rule(plan))
 
-    def _new_pool(self) -> Pool:
-        if self._execution.scheduler is None:
-            return LocalPool(self._execution.jobs, self._display.compiling)
-        from omi_sim.runs.workers.cluster import ClusterPool
-
-        return ClusterPool(self._execution.scheduler)
-
-    def _play_without_offenders(self) -> None:
-        """Dropping an entrant changes every seating, so the others start again without it."""
-        while not self._runner.progress.is_complete(self._runner.plan):
-            try:
-                with contextlib.closing(self._new_pool()) as pool:
-                    self._settle_plan(pool)
-                    with naming_faults(self._runner.plan, self._path):
-                        self._runner.run(pool, self._display)
-                    self._runner.recheck(pool)
-            except BotError as error:
-                rest = self._kind.without(self._runner.plan, Disqualified(error.bot, error.reason))
-                if rest is None:
-                    raise
-                self._display.warn(f"disqualified: {error.reason.splitlines()[0]}")
-                dropped = self._runner
-                self._start_over(rest, dropped.progress.settled(rest))
-                dropped.empty_files()
-        self._runner.finish_files()
-        if self._runner.has_tails:
-            self._display.warn(
-                "a streamed file goes on past this run's games. Nothing was cut from it, and a "
-                "Parquet file's last rows stay in its .spool file until the run has caught up"
-            )
-
-    def _settle_plan(self, pool: Pool) -> None:
-        def play_round(plan: Plan, progress: Progress, save: SaveProgress) -> Progress:
-            runner = Runner(plan, progress, save)
-            with naming_faults(plan, None):
-                runner.run(pool, self._display)
-            return runner.progress
-
-        def train() -> dict[str, TrainingProgress]:
-            with naming_faults(self._runner.plan, None):
-                return train_players(self._runner, pool, self._display)
-
-        def tune() -> dict[str, Parameter]:
-            with naming_faults(self._runner.plan, None):
-                return best_parameters(self._runner, pool, self._display)
-
-        saved = self._runner.progress.rounds
-        rounds = Rounds(saved, play_round, self._runner.save_rounds, train, tune)
-        settled = self._kind.settle(self._runner.plan, rounds)
-        if settled is not self._runner.plan:
-            self._start_over(settled, self._runner.progress.settled(settled))
-
-    def _start_over(self, plan: Plan, progress: Progress) -> None:
-        if self._folder:
-            self._folder.begin(plan, progress)
-        self._runner = self._new_runner(plan, progress)
+def _finish(
+    runner: Runner[CommandPlan[Result_co], Progress], path: Path | None, with_page: bool
+) -> Result_co:
+    result = runner.plan.result(runner.progress, path)
+    if path:
+        result.save_tables(path)
+        if with_page:
+            result.save_page()
+    for warning in result.warnings:
+        runner.observer.warn(warning)
+    return result

@@ -17,7 +17,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from omi_sim.render import layout
@@ -110,6 +110,12 @@ def row_chart(
     axes.grid(axis="x", color="#e6e6e6")
     axes.set_axisbelow(True)
     return chart, axes
+
+
+def as_count(axis: Axis) -> None:
+    """Labels an axis with a few whole numbers, such as games."""
+    axis.set_major_locator(MaxNLocator(4, integer=True))
+    axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
 
 
 def as_percent(axis: Axis) -> None:

@@ -1,12 +1,12 @@
-"""What every kind of result has: its tables, its JSON, its text and its files."""
+"""A result is put together from sections. Its tables, JSON, text and page all follow from them."""
 
 import abc
 import functools
 import json
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, Self
 
 import pandas as pd
 
@@ -14,33 +14,50 @@ from omi_sim.errors import InputError
 from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.naming import short_labels
 from omi_sim.plugins.origins import short_path
-from omi_sim.render import page as markup
-from omi_sim.render.layout import Section, TextTable, paragraph, rules_line
+from omi_sim.render import page
+from omi_sim.render.layout import Block, TextTable, paragraph, rules_line
 from omi_sim.render.tables import Table, csv_bytes
 from omi_sim.runs.files import write_atomically
-from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Progress
+from omi_sim.runs.runner import PlanT, ProgressT
 from omi_sim.stats.matches import MatchSums
+from omi_sim.stats.rankings import find_cycle
 
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
-
 JSON_FORMAT = 1
+NOTHING_PLAYED = "No game has been played yet."
 
 
-class Result(abc.ABC):
-    """The outcome of a run. `print` it for the terminal report.
+@dataclass(frozen=True)
+class Section:
+    """A section is one topic of a result, in any of the forms that a result takes.
+
+    The last four are functions, because they can be slow to make and are often not wanted.
+    """
+
+    tables: Mapping[str, Table[object]] = field(default_factory=dict)
+    run_keys: Mapping[str, object] = field(default_factory=dict)  # for the JSON's "run"
+    warnings: Sequence[str] = ()
+    keys: Callable[[], Mapping[str, object]] = dict  # for the JSON
+    text: Callable[[], Sequence[Block]] = tuple
+    charts: "Callable[[], dict[str, Chart]]" = dict
+    glossary: Callable[[], Sequence[TextTable]] = tuple
+
+
+class Result(abc.ABC, Generic[PlanT, ProgressT]):
+    """A result is the outcome of a run. `print` it for the terminal report.
 
     `command` is the command line that gives these results again, once every bot is in a file.
     """
 
-    def __init__(self, plan: Plan, progress: Progress, folder: Path | None, command: str) -> None:
+    def __init__(self, plan: PlanT, progress: ProgressT, folder: Path | None, command: str) -> None:
         self._plan = plan
         self._progress = progress
         self._confidence = plan.options.confidence
         self._base = MatchSums(progress.line_ups[0].tally, 0, len(plan.line_ups[0].bots))
         self._labels = plan.labels(plan.line_ups[0])
+        self._opponent = self._labels[-1] if plan.line_ups[0].against else None
         self._page: Path | None = None
         self.folder = folder
         self.command = command
@@ -50,13 +67,12 @@ class Result(abc.ABC):
         self.hands = self._base.games.total("hands")
         self.unfinished = self._base.games.total("unfinished")
         self.complete = progress.is_complete(plan)
-        self._tables = self._make_tables()
         self.tables: dict[str, pd.DataFrame] = {
-            name: table.frame() for name, table in self._tables.items()
+            name: table.frame() for each in self._sections for name, table in each.tables.items()
         }
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        """Each table is an attribute too: `result.standings`."""
+        """Each table is an attribute too, as in `result.standings`."""
         tables: dict[str, pd.DataFrame] = vars(self).get("tables", {})
         if name not in tables:
             raise AttributeError(f"this result has no {name!r}. Its tables: {', '.join(tables)}")
@@ -65,54 +81,124 @@ class Result(abc.ABC):
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]
 
-    @abc.abstractmethod
-    def _make_tables(self) -> Mapping[str, Table[object]]:
-        """Every table, by name."""
+    def __getstate__(self) -> dict[str, object]:
+        """Sections hold functions, which cannot be pickled. A copy makes its own."""
+        return {name: value for name, value in vars(self).items() if name != "_sections"}
 
-    @abc.abstractmethod
-    def _sections(self) -> list[Section]:
-        """The tables and remarks that follow the answer."""
+    # Each command's result must have these three.
 
-    @abc.abstractmethod
-    def _meanings(self) -> list[TextTable]:
-        """What its words mean."""
-
-    @abc.abstractmethod
-    def _charts(self) -> "dict[str, Chart]":
-        """The figures, once some games have been played."""
-
-    @property
     @abc.abstractmethod
     def _title(self) -> str:
-        """The page's heading."""
+        """Returns the page's heading."""
 
-    def _json_keys(self) -> dict[str, object]:
-        """Keys of the JSON that only this kind of result has."""
-        return {}
-
-    @property
     @abc.abstractmethod
     def _findings(self) -> list[str]:
-        """What the run shows, in plain sentences."""
+        """Returns what the run shows, in plain sentences."""
 
-    @property
-    def findings(self) -> list[str]:
-        """What the run shows, in plain sentences."""
-        return self._shown._findings
+    @abc.abstractmethod
+    def _make_sections(self) -> list[Section]:
+        """Returns all that follows the findings, in order."""
+
+    # It may also change these.
 
     @property
     def passed(self) -> bool | None:
-        """Whether it shows what was required of it; None if nothing was."""
+        """This says whether the run shows what was required of it, and is None if nothing was."""
         return None
+
+    def _answer(self) -> list[Block]:
+        """Returns what comes first in the terminal and on the page."""
+        return [*self._findings()]
+
+    def _terminal_text(self, detail: bool) -> list[Block]:
+        return [*self._answer(), *self._text()]
+
+    def _on_unfinished_games(self) -> list[str]:
+        if not self.unfinished:
+            return []
+        return [
+            f"{self.unfinished:,} of {self.games:,} games are unfinished: they had no winner after "
+            f"max_hands={self._plan.rules.max_hands}. Nobody wins those, so win rates are lower."
+        ]
+
+    def _totals(self) -> str:
+        """Returns what was played in all, for the line that gives the seed."""
+        played, _ = self._progress.games(self._plan)
+        totals = f"{played:,} games, {self._progress.hands:,} hands"
+        if len(self._plan.given_rules) > 1:
+            return totals
+        return f"{totals}, {self.unfinished:,} unfinished games"
+
+    def _run_notes(self) -> list[str]:
+        """Returns the terminal's last lines, which differ between identical runs."""
+        if not (speed := self.hands_per_second):
+            return self._saved_files()
+        workers = "1 worker" if self._progress.workers == 1 else f"{self._progress.workers} workers"
+        return [f"{speed:,.0f} hands per second on {workers}", *self._saved_files()]
+
+    # The rest follows.
+
+    @functools.cached_property
+    def _sections(self) -> list[Section]:
+        return self._make_sections()
+
+    @property
+    def findings(self) -> list[str]:
+        """These say what the run shows, in plain sentences."""
+        return self._shown._findings()
+
+    @property
+    def warnings(self) -> list[str]:
+        """A reader must know these before trusting the figures."""
+        base, *variants = self._plan.given_rules
+        idle = base.idle_settings() + [x for rules in variants for x in rules.idle_settings(base)]
+        return [
+            *map(self._on_unrepeatable_bot, self._progress.unrepeatable),
+            *self._progress.cut_float_warnings(),
+            *unlearned_rules(self._plan.bots, self._plan.given_rules),
+            *dict.fromkeys(idle),
+            *self._on_unfinished_games(),
+            *(warning for section in self._sections for warning in section.warnings),
+        ]
+
+    def _on_unrepeatable_bot(self, label: str) -> str:
+        warning = (
+            f"bot {label!r} played the same game in two ways, so these results depend on the "
+            "workers and cannot be repeated. It must keep nothing between games, read no clock, "
+            "and use no generator of its own."
+        )
+        if self._plan.has_batch_bot():
+            warning += (
+                " With a batch bot many games go on at once, so what a bot remembers of a game "
+                "must be in view.memory or a class, and not in a global."
+            )
+        return warning
+
+    @functools.cached_property
+    def cycle(self) -> list[str]:
+        """Each of these bots clearly beats the next, and the last the first. It is mostly empty."""
+        return [self._labels[entrant] for entrant in find_cycle(self._base, self._confidence)]
+
+    @property
+    def disqualified(self) -> list[dict[str, str]]:
+        """This lists each entrant that was dropped, as `bot` and `reason`."""
+        return [asdict(entrant) for entrant in self._plan.disqualified]
+
+    @property
+    def hands_per_second(self) -> float | None:
+        """This is the speed of all workers together, without starting them or compiling."""
+        return self._progress.hands / self._progress.seconds if self._progress.seconds else None
+
+    # Labels
 
     @functools.cached_property
     def _short_labels(self) -> dict[str, str]:
-        """By the label in the data, where reports show another."""
+        """This maps a label in the data to the shorter one that reports show."""
         return short_labels(self._plan.bots)
 
     @functools.cached_property
-    def _shown(self) -> "Result":
-        """The same result under the labels that people get to read."""
+    def _shown(self) -> Self:
+        """This is the same result under the labels that reports show."""
         if not self._short_labels:
             return self
         bots = (replace(x, label=self._short_labels.get(x.label, x.label)) for x in self._plan.bots)
@@ -123,55 +209,16 @@ class Result(abc.ABC):
         playing = {label for each in self._plan.line_ups[:2] for label in self._plan.labels(each)}
         shown = {label: short for label, short in self._short_labels.items() if label in playing}
         renamed = [f"{short} is {label}" for label, short in shown.items() if "…" not in short]
-        cut = ["A label that ends in … has all its parameters in the data."]
-        return [f"In the data, {', '.join(renamed)}."] * bool(renamed) + cut * (
-            len(renamed) < len(shown)
-        )
+        lines = [f"In the data, {', '.join(renamed)}."] if renamed else []
+        if len(renamed) < len(shown):
+            lines.append("A label that ends in … has all its parameters in the data.")
+        return lines
 
-    @property
-    def warnings(self) -> list[str]:
-        """What a reader must know before trusting the figures."""
-        if not self.unfinished:
-            return self._on_the_plan()
-        return [
-            *self._on_the_plan(),
-            f"{self.unfinished:,} of {self.games:,} games are unfinished: they had no winner after "
-            f"max_hands={self._plan.rules.max_hands}. Nobody wins those, so win rates are lower.",
-        ]
-
-    def _on_the_plan(self) -> list[str]:
-        base = self._plan.rules
-        idle = base.idle_settings()
-        for variant in self._plan.variants:
-            idle += variant.rules.idle_settings(base)
-        played = [base, *(variant.rules for variant in self._plan.variants)]
-        unlearned = unlearned_rules(self._plan.bots, played)
-        return [
-            *self._on_unrepeatable_bots(),
-            *self._progress.on_cut_floats(),
-            *unlearned,
-            *dict.fromkeys(idle),
-        ]
-
-    def _on_unrepeatable_bots(self) -> list[str]:
-        side_by_side = (
-            " With a batch bot many games go on at once, so what a bot remembers of a game must be "
-            "in view.memory or a class, and not in a global."
-        )
-        return [
-            f"bot {label!r} played the same game in two ways, so these results depend on the "
-            "workers and cannot be repeated. It must keep nothing between games, read no clock, "
-            "and use no generator of its own." + side_by_side * self._plan.has_batch_bot()
-            for label in self._progress.unrepeatable
-        ]
-
-    @property
-    def hands_per_second(self) -> float | None:
-        """Over all workers, without starting them or compiling."""
-        return self._progress.hands / self._progress.seconds if self._progress.seconds else None
+    # JSON
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints. Only "run" differs between identical runs."""
+        """Returns what `--json` prints. Only "run" differs between identical runs."""
+        sections = self._sections
         return {
             "format": JSON_FORMAT,
             "kind": self._plan.kind,
@@ -182,104 +229,88 @@ class Result(abc.ABC):
             "unfinished": self.unfinished,
             "complete": self.complete,
             "confidence": self._confidence,
-            **self._json_keys(),
-            **{name: table.dicts() for name, table in self._tables.items()},
+            **{key: value for each in sections for key, value in each.keys().items()},
+            **{name: table.dicts() for each in sections for name, table in each.tables.items()},
             "warnings": self.warnings,
-            "run": self._run_keys(),
-        }
-
-    def _run_keys(self) -> dict[str, object]:
-        return {
-            "folder": self.folder and str(self.folder),
-            "page": self._page and str(self._page),
-            "jobs": self._progress.workers,
-            "seconds": self._progress.seconds,
-            "hands_per_second": self.hands_per_second,
+            "run": {
+                "folder": self.folder and str(self.folder),
+                "page": self._page and str(self._page),
+                "jobs": self._progress.workers,
+                "seconds": self._progress.seconds,
+                "hands_per_second": self.hands_per_second,
+                **{key: value for each in sections for key, value in each.run_keys.items()},
+            },
         }
 
     def to_json(self) -> str:
-        """`to_dict` as strict JSON."""
+        """Returns `to_dict` as strict JSON."""
         return json.dumps(self.to_dict(), allow_nan=False)
 
+    # Text
+
     def to_text(self, detail: bool = False) -> str:
-        """The terminal report. A comparison gives only its answer, unless asked for `detail`."""
-        partial = ["Results so far: the run is not finished."] * (not self.complete)
-        body = (
-            paragraph(part) if type(part) is str and "\n" not in part else str(part)
-            for part in (*partial, *self._shown._body(detail))
+        """Returns the terminal report. A comparison gives only its answer, unless with `detail`."""
+        blocks = self._shown._terminal_text(detail)
+        if not self.complete:
+            blocks.insert(0, "Results so far: the run is not finished.")
+        body = (paragraph(x) if type(x) is str and "\n" not in x else str(x) for x in blocks)
+        return "\n\n".join(
+            [*body, "\n".join([*map(paragraph, self._closing()), *self._run_notes()])]
         )
-        closing = [*self._key_to_labels(), *self._closing()]
-        return "\n\n".join([*body, "\n".join([*map(paragraph, closing), *self._whereabouts()])])
 
     def __repr__(self) -> str:
         return self.to_text()
 
-    def _answer(self) -> list[Section]:
-        """What comes first."""
-        return [*self._findings]
+    def _text(self) -> list[Block]:
+        return [block for section in self._sections for block in section.text()]
 
-    def _body(self, detail: bool) -> list[Section]:
-        """What the terminal shows."""
-        return [*self._answer(), *self._sections()]
+    def _glossary(self) -> list[TextTable]:
+        return [table for section in self._sections for table in section.glossary()]
 
     def _closing(self) -> list[str]:
-        played, _ = self._progress.games(self._plan)
-        totals = f"{played:,} games, {self._progress.hands:,} hands"
-        if not self._plan.variants:
-            totals += f", {self.unfinished:,} unfinished games"
-        partial = ["The run is not finished: these are the results so far."] * (not self.complete)
-        main = self._plan.line_ups[0]
-        is_dealt_otherwise = main.against and self._plan.blocks_per_deal(main) < len(main.bots) - 1
-        dealing = ["It has deal version 1. A new run gives all entrants the same deals."]
-        lines = [rules_line(self._plan.rules), f"Seed {self.seed}: {totals}"]
-        return [*lines, *dealing * is_dealt_otherwise, *partial]
-
-    def _whereabouts(self) -> list[str]:
-        """What differs between identical runs."""
-        lines = []
-        if speed := self.hands_per_second:
-            workers = f"{self._progress.workers} worker" + "s" * (self._progress.workers != 1)
-            lines.append(f"{speed:,.0f} hands per second on {workers}")
-        return lines + self._saved_files()
+        plan, main, totals = self._plan, self._plan.line_ups[0], self._totals()
+        seed = f"Seed {self.seed}: {totals}" if totals else f"Seed {self.seed}"
+        lines = [*self._key_to_labels(), rules_line(plan.rules), seed]
+        if main.against and plan.blocks_per_deal(main) < len(main.bots) - 1:
+            lines.append("It has deal version 1. A new run gives all entrants the same deals.")
+        if totals and not self.complete:
+            lines.append("The run is not finished: these are the results so far.")
+        return lines
 
     def _saved_files(self) -> list[str]:
         files = {"Saved in": self.folder, "Report:": self._page}
         return [f"{words} {short_path(path)}" for words, path in files.items() if path]
 
+    # The page
+
     def figures(self) -> "dict[str, Chart]":
-        """The page's charts by name, as matplotlib figures."""
-        charts = self._shown._charts() if self._has_charts else {}
+        """Returns the page's charts by name, as matplotlib figures."""
+        charts = {name: x for each in self._shown._sections for name, x in each.charts().items()}
         in_data = {short: label for label, short in self._short_labels.items()}
         for chart in charts.values():
             chart.data = chart.data.replace(dict.fromkeys(("bot", "opponent", "of"), in_data))
         names = {f"hand_points:{short}": f"hand_points:{label}" for short, label in in_data.items()}
         return {names.get(name, name): chart for name, chart in charts.items()}
 
-    @property
-    def _has_charts(self) -> bool:
-        return bool(self.games)
-
     def _repr_html_(self) -> str:
         shown = self._shown
-        return markup.fragment(
-            markup.Page(
-                shown._title,
+        return page.fragment(
+            page.Page(
+                shown._title(),
                 shown._answer(),
                 self.warnings,
                 self.figures(),
-                shown._sections(),
-                shown._meanings(),
-                [*self._key_to_labels(), *self._closing()],
+                shown._text(),
+                shown._glossary(),
+                self._closing(),
                 f"{self.command} --html",
             )
         )
 
     def to_html(self) -> str:
-        """One page that needs nothing else."""
-        rules = self._plan.rules.as_text()
-        return markup.document(
-            f"{self._shown._title} ({rules}, seed {self.seed})", self._repr_html_()
-        )
+        """Returns one page that needs no other file."""
+        title = f"{self._shown._title()} ({self._plan.rules.as_text()}, seed {self.seed})"
+        return page.document(title, self._repr_html_())
 
     def save_page(self) -> None:
         """Writes report.html in the run folder."""

@@ -1,7 +1,8 @@
-"""Where a line-up's blocks are cut whatever the workers: at looks, and into spans.
+"""Says where a line-up's blocks are cut, whatever the number of workers: at looks, and into spans.
 
-A span is the blocks whose games go on side by side, to fill a batch bot's batches. A model's
-rounding and chance depend on its batch, so a span is always played whole.
+A look is a number of blocks at which a stop rule may end the run. A span is the blocks whose games
+go on side by side, to fill a batch bot's batches. A model's rounding and random numbers depend on
+its batch, so a span is always played whole.
 """
 
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ _MOST_HANDS = 1 << 20  # that a span's log must have room for
 
 
 def next_look(blocks: int, per_deal: int = 1) -> int:
-    """The number of blocks at which a stop rule is next asked. These looks lie 5% apart."""
+    """Returns the first look after this number of blocks. Looks lie 5% apart."""
     look = _FIRST_LOOK
     while look * per_deal <= blocks:
         look += look // 20
@@ -23,7 +24,7 @@ def next_look(blocks: int, per_deal: int = 1) -> int:
 
 
 def span_size(plan: Plan, line_up: LineUp) -> int:
-    """In blocks. It is 1 if there is no batch bot."""
+    """Returns the number of blocks in a full span, which is 1 if there is no batch bot."""
     if not plan.has_batch_bot(line_up):
         return 1
     entrants, players = len(line_up.bots), line_up.players
@@ -35,19 +36,19 @@ def span_size(plan: Plan, line_up: LineUp) -> int:
 
 
 def span_of(plan: Plan, line_up: LineUp, block: int) -> range:
-    """The one that has this block. No span goes on past where the run ends, ended or may stop."""
+    """Returns the span of a block. A span stops wherever the run ends, once ended or may stop."""
     size = span_size(plan, line_up)
     start = block - block % size
-    cuts = [start, start + size, *map(line_up.blocks_for, (plan.games, *plan.earlier_games))]
-    look = start
+    ends = (plan.blocks_of(line_up, games) for games in (plan.games, *plan.earlier_games))
+    cuts, look = [start, start + size, *ends], start
     while plan.has_looks and size > 1 and look <= block:
         cuts.append(look := next_look(look, plan.blocks_per_deal(line_up)))
     return range(max(cut for cut in cuts if cut <= block), min(cut for cut in cuts if cut > block))
 
 
 def spans_over(plan: Plan, line_up: LineUp, blocks: range) -> Iterator[range]:
-    """Those that have any of these blocks."""
-    if line_up.purpose == "search":  # a tuning cuts its own trials
+    """Yields every span that holds one of these blocks."""
+    if not plan.purposes[line_up.purpose].has_games:  # a command's own task is one span
         yield blocks
         return
     block = blocks.start

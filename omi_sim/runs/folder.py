@@ -1,4 +1,4 @@
-"""The run folder: a plan and its tallies, each written whole or not at all."""
+"""A run folder holds a plan and its tallies. Each file is written whole or not at all."""
 
 import contextlib
 import dataclasses
@@ -6,9 +6,9 @@ import itertools
 import json
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import filelock
 
@@ -21,13 +21,17 @@ from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 
 DEFAULT_HOME = Path("results", "runs")
+Plan_co = TypeVar("Plan_co", bound=Plan, covariant=True)
+# This gives the classes of a run's plan and progress, from the name of its command.
+TypesOfKind = Callable[[str], tuple[type[Plan_co], type[Progress]]]
+
 _PLAN_FILE, _PROGRESS_FILE, _LOCK_FILE = "run.json", "tallies.json", ".lock"
 
 
-class SavedRun(NamedTuple):
-    """What a folder holds. `id` ties its two files together, and never changes."""
+class SavedRun(NamedTuple, Generic[Plan_co]):
+    """This is what a folder holds. `id` ties its two files together."""
 
-    plan: Plan
+    plan: Plan_co
     progress: Progress
     id: str
 
@@ -42,7 +46,7 @@ class SavedRun(NamedTuple):
 
 
 def own_files(tables: Iterable[str]) -> list[str]:
-    """The names that a run with these tables writes in its folder."""
+    """Returns the names of the files that a run with these tables writes in its folder."""
     made = ["results.json", "report.html", *(f"{table}.csv" for table in tables)]
     return [_PLAN_FILE, _PROGRESS_FILE, *made]
 
@@ -68,7 +72,7 @@ def _read_json(path: Path, steps: dict[int, Migration]) -> Json:
     return file_format.migrated(contents, version, steps)
 
 
-def read_run(path: Path) -> SavedRun:
+def read_folder(path: Path, types_of: TypesOfKind[Plan_co]) -> SavedRun[Plan_co]:
     """Opens a run folder. This reads data only, and works while the run is still going."""
     if not (path / _PLAN_FILE).is_file():
         problem = f"it has no {_PLAN_FILE}" if path.is_dir() else "there is no such folder"
@@ -78,11 +82,12 @@ def read_run(path: Path) -> SavedRun:
     try:
         description = _read_json(path / _PLAN_FILE, file_format.PLAN_MIGRATIONS)
         tallies = _read_json(path / _PROGRESS_FILE, file_format.PROGRESS_MIGRATIONS)
-        plan = file_format.plan_from_json(description, path.absolute())
+        plan_type, progress_type = types_of(description["kind"])
+        plan = file_format.plan_from_json(description, plan_type, path.absolute())
         belongs = tallies.pop("plan", None) in (None, description["id"])
-        progress = file_format.progress_from_json(tallies)
+        progress = file_format.from_json(tallies, progress_type)
         if not progress.line_ups:  # see `RunFolder.begin`
-            progress = progress.settled(plan)
+            progress = progress.without_games(plan)
         if not belongs or len(progress.line_ups) != len(plan.line_ups):
             raise ValueError("its tallies belong to another run")
     except InputError:
@@ -93,7 +98,7 @@ def read_run(path: Path) -> SavedRun:
 
 
 class RunFolder:
-    """A run folder that this process alone may write to, until `close`."""
+    """This process alone may write to the folder, until `close`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
@@ -110,7 +115,9 @@ class RunFolder:
             raise InputError(f"cannot write to the folder {path}: {error.strerror}") from None
 
     @classmethod
-    def create(cls, path: Path, reserved: Iterable[str]) -> "RunFolder":
+    def create(
+        cls, path: Path, reserved: Iterable[str], types_of: TypesOfKind[Plan]
+    ) -> "RunFolder":
         """Takes a folder that holds no results yet."""
         folder = cls(path)
         found = [name for name in reserved if (path / name).exists()]
@@ -118,23 +125,23 @@ class RunFolder:
             if found == [_PROGRESS_FILE]:  # its start was cut short, before the plan was written
                 is_unused = not _read_json(path / _PROGRESS_FILE, {}).get("parts", True)
             else:  # such as a run whose bot broke at once
-                is_unused = not read_run(path).progress.holds_work
+                is_unused = not read_folder(path, types_of).progress.holds_work
             found = [] if is_unused else found
         if found:
             folder.close()
             raise InputError(f"{path} already holds results ({found[0]}). Choose another --out")
         return folder
 
-    def take_over(self) -> SavedRun:
+    def take_over(self, types_of: TypesOfKind[Plan_co]) -> SavedRun[Plan_co]:
         """Reads the run that is here, in order to go on with it."""
-        saved = read_run(self.path)
+        saved = read_folder(self.path, types_of)
         self._id = saved.id
         return saved
 
     def begin(self, plan: Plan, progress: Progress) -> None:
         """Starts a plan with none of its games played. At every step the folder is consistent."""
         # Tallies with no line-ups and no id suit any plan, the old one or the new.
-        nothing = file_format.progress_to_json(dataclasses.replace(progress, line_ups=()))
+        nothing = file_format.to_json(dataclasses.replace(progress, line_ups=()))
         _write_json(self.path / _PROGRESS_FILE, nothing, None)
         self._id = uuid.uuid4().hex
         self._save_plan(plan)
@@ -143,7 +150,7 @@ class RunFolder:
         """Writes a checkpoint, and before it the plan if that is not the one last written."""
         if plan is not self._saved_plan:
             self._save_plan(plan)
-        contents = {"plan": self._id, **file_format.progress_to_json(progress)}
+        contents = {"plan": self._id, **file_format.to_json(progress)}
         _write_json(self.path / _PROGRESS_FILE, contents, None)
 
     def _save_plan(self, plan: Plan) -> None:
@@ -165,7 +172,7 @@ class RunFolder:
 
 
 def new_default_path(kind: str) -> Path:
-    """A new, empty folder under results/runs, named for the time."""
+    """Makes an empty folder under results/runs, named for the time, and returns its path."""
     name = f"{time.strftime('%Y%m%d-%H%M%S')}-{kind}"
     for copy in itertools.count(1):
         path = DEFAULT_HOME / (name if copy == 1 else f"{name}-{copy}")

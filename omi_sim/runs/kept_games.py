@@ -1,4 +1,4 @@
-"""The few games whose cards a run keeps, in order to play them again: see `rechecking.py`."""
+"""A run keeps the cards of a few games, so that `rechecking.py` can play them again."""
 
 import string
 import zlib
@@ -14,7 +14,7 @@ _LETTERS = bytes.maketrans(bytes(range(52)), string.ascii_letters.encode())
 
 
 class KeptGame(NamedTuple):
-    """A digest of one game's plays, and its `opening` with a letter for each card."""
+    """A kept game is a checksum of all its plays, and its `opening` with a letter for each card."""
 
     match: int
     game: int
@@ -23,26 +23,25 @@ class KeptGame(NamedTuple):
 
     @classmethod
     def of(cls, match: int, game: int, hands: Iterable[Sequence[int]]) -> "KeptGame":
-        """From the cards of each hand, in the order of play."""
+        """Keeps a game, given the cards of each hand in the order of play."""
         cards = b"".join(map(bytes, hands))
         return cls(match, game, zlib.crc32(cards), cards[:_PLAYS_KEPT].translate(_LETTERS).decode())
 
 
-def kept_blocks(line_up: LineUp, match: int, start: int, stop: int) -> list[int]:
-    """Those from `start` up to `stop` that are kept for this match. The matches take turns.
+def kept_blocks(line_up: LineUp, match: int, among: range) -> list[int]:
+    """Returns the blocks in a range whose games are kept for this match. The matches take turns.
 
-    The first blocks seat every entrant. Later ones lie a quarter further on each, so they span a
-    run of any length, and 25,000 blocks have 46.
+    The first blocks seat every entrant. After those, each kept block lies a quarter further on than
+    the last. So they cover a run of any length, and a run of 25,000 blocks keeps 46.
     """
-    dense = max(_FIRST_BLOCKS, 2 * len(line_up.bots))
-    blocks = list(range(dense))
-    while blocks[-1] < stop:
+    blocks = list(range(max(_FIRST_BLOCKS, 2 * len(line_up.bots))))
+    while blocks[-1] < among.stop:
         blocks.append(blocks[-1] + blocks[-1] // 4)
-    return [block for block in blocks[match :: len(line_up.matches)] if start <= block < stop]
+    return [block for block in blocks[match :: len(line_up.matches)] if block in among]
 
 
 def by_hand(log: Log, place: int, field: str) -> list[list[int]]:
-    """A field of each play in one game of the log."""
+    """Returns one field of every play of the log's game at `place`, as a list for each hand."""
     lengths = log.games["hands"]
     cards = log.cards[int(lengths[:place].sum()) :][: int(lengths[place])]
     rows = zip(cards[field].tolist(), cards["plays"].tolist(), strict=True)
@@ -50,21 +49,21 @@ def by_hand(log: Log, place: int, field: str) -> list[list[int]]:
 
 
 def kept_games_in(
-    log: Log, match: int, first_game: int, blocks: list[int], size: int
+    log: Log, match: int, first_game: int, blocks: list[int], players: int
 ) -> list[KeptGame]:
-    """Of the games of these blocks, of `size` games each, that are in the log."""
+    """Keeps those games of the log that belong to these blocks."""
     return [
         KeptGame.of(match, game, by_hand(log, game - first_game, "history"))
         for block in blocks
-        for game in range(block * size, (block + 1) * size)
+        for game in range(block * players, (block + 1) * players)
         if 0 <= game - first_game < len(log.games)
     ]
 
 
 def who_differs(kept: KeptGame, log: Log, place: int) -> list[int]:
-    """The entrant whose card is the first to differ from the sample, in one game of the log.
+    """Returns the entrant that first plays another card in the log's game than in the kept one.
 
-    If that comes after the opening, it could be any of the game's entrants.
+    If the difference comes after the opening, this returns all the game's entrants.
     """
     now = KeptGame.of(kept.match, kept.game, by_hand(log, place, "history"))
     if now == kept:

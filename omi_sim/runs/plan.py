@@ -1,39 +1,32 @@
-"""The description of a run. Its results are a pure function of this."""
+"""A plan describes a run: who plays under which rules, how often, and from which seed.
+
+The results of a run are a pure function of its plan. This file has what all runs share. A command
+adds its own settings in subclasses of `Plan` and `Options`.
+"""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, Self
 
 from omi_sim.game.rng import DEAL_VERSION, subkey
 from omi_sim.game.rules import Rules, Setting
-from omi_sim.game.values import Parameter
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import PluginCode, plugin_of
 
 MAX_GAMES = 10**12
 MAX_SEED = 2**63 - 1
-BASE = "base"
-
-Holder = TypeVar("Holder", "Match", "Variant", "Plan")  # of rules
-
-# What a line-up is for. Each purpose has shuffles of its own, keyed by its place here.
-PURPOSES = (
-    *("main", "skill", "first_lead", "pilot", "training", "random", "slips"),
-    *("trained_equals", "trained_slips", "trained_base"),
-    *("judge", "search", "importance"),
-)
-_SEATING_ONLY = ("judge", "search")  # line-ups that others' tasks play, with no games of their own
+BASE = "base"  # the name of the match that is played under the plan's own rules
 
 
 def match_title(name: str, length_matched: bool) -> str:
-    """How a set of rules is named to users."""
-    return name + " (length-matched)" * length_matched
+    """Returns the name by which users know a set of rules."""
+    return f"{name} (length-matched)" if length_matched else name
 
 
 @dataclass(frozen=True)
 class Match:
-    """One set of rules to play under."""
+    """A match is one set of rules to play under."""
 
     name: str
     rules: Rules
@@ -41,95 +34,48 @@ class Match:
 
     @property
     def title(self) -> str:
-        """Its name, unique within a run."""
+        """The title is unique within a run."""
         return match_title(self.name, self.length_matched)
-
-
-# How a variant's length matching came out. Its target is a new one only when "matched".
-Matching = Literal["pending", "matched", "same", "impossible", "only_target", "fixed", "off"]
-
-
-@dataclass(frozen=True)
-class Variant:
-    """Rules to compare with the base. `varied` holds its values of the --vary switches.
-
-    Under --match-length, one that is "matched" may keep its own target.
-    """
-
-    name: str
-    rules: Rules
-    varied: dict[str, Setting]
-    matching: Matching
-    matched_target: int | None = None
-
-    @property
-    def matches(self) -> list[Match]:
-        """As given, and length-matched if a target was found."""
-        matches = [Match(self.name, self.rules)]
-        if self.matched_target:
-            matches.append(
-                Match(self.name, self.rules.changed({"target": self.matched_target}), True)
-            )
-        return matches
 
 
 @dataclass(frozen=True)
 class LineUp:
-    """Bots that play each of some matches on the same shuffles and seatings.
+    """A line-up is a group of bots that plays each of some matches on the same shuffles."""
 
-    `bots` index the plan's. With `against`, each sits alone among copies of the last.
-    `rated` says whether the sums that ratings need are kept. Where several trainings each have a
-    line-up for one purpose, those share out the plan's games, and a `salt` gives each its shuffles.
-    """
-
-    purpose: str
-    bots: tuple[int, ...]
-    against: bool
+    purpose: str  # a key of `Plan.purposes`. Only "main" line-ups keep histograms and own metrics
+    bots: tuple[int, ...]  # indexes into the plan's bots
+    against: bool  # whether each bot sits alone among copies of the last one
     matches: tuple[Match, ...]
-    rated: bool = False
-    salt: int = 0
-    one_of: int = 1
+    rated: bool = False  # whether the sums that ratings need are kept
+    salt: int = 0  # gives it other shuffles than the other line-ups of its purpose
+    one_of: int = 1  # how many line-ups share out the plan's number of games
 
     @property
     def players(self) -> int:
-        """The number of players, which all its matches share. A block has that many games."""
+        """All its matches have this number of players, and a block has as many games."""
         return self.matches[0].rules.players
 
     @functools.cached_property
     def place_of(self) -> dict[str, int]:
-        """Each match's index, by its title."""
+        """This maps a match's title to its index."""
         return {match.title: index for index, match in enumerate(self.matches)}
-
-    def key(self, seed: int) -> int:
-        """The root of all its chance."""
-        key = subkey(subkey(seed, PURPOSES.index(self.purpose)), self.players)
-        return subkey(key, self.salt) if self.salt else key
-
-    def blocks_for(self, games: int) -> int:
-        """Whole blocks for `games` in all, or with `against` for each entrant."""
-        blocks = 0 if self.purpose in _SEATING_ONLY else -(-games // (self.players * self.one_of))
-        return blocks * (len(self.bots) - 1 if self.against else 1)
-
-
-def line_ups_for(
-    purpose: str, bots: Iterable[int], matches: list[Match], against: bool = False
-) -> list[LineUp]:
-    """A line-up for each number of players among the matches, in the order in which they come."""
-    sizes = dict.fromkeys(match.rules.players for match in matches)
-    return [
-        LineUp(purpose, tuple(bots), against, tuple(m for m in matches if m.rules.players == size))
-        for size in sizes
-    ]
 
 
 def only_line_up(entrants: int, rules: Rules, against: bool = False) -> tuple[LineUp]:
-    """For a plan in which all bots play under one set of rules."""
+    """Returns the line-ups of a plan in which all bots play under one set of rules."""
     return (LineUp("main", tuple(range(entrants)), against, (Match(BASE, rules),), rated=True),)
+
+
+class Purpose(NamedTuple):
+    """A purpose is what a line-up is for."""
+
+    shuffles: int  # selects its random numbers, so it must never change once it is released
+    has_games: bool = True  # False if it only seats the bots for a command's own tasks
 
 
 @dataclass(frozen=True)
 class StreamTarget:
-    """A file to stream to, and its columns if it has rows."""
+    """A stream is written to this file, with these columns if it has rows."""
 
     path: str
     columns: tuple[str, ...] = ()
@@ -137,178 +83,148 @@ class StreamTarget:
 
 @dataclass(frozen=True)
 class Options:
-    """Settings besides who plays what."""
+    """Options are a run's settings besides who plays what."""
 
     confidence: float = 0.95
     move_timeout: float = 10.0
     on_fault: str = "stop"
     streams: dict[str, StreamTarget] = field(default_factory=dict)  # by the name of the stream
-    rate_tolerance: float = 0.01
-    relative_tolerance: float = 0.02  # of the base value, for figures that are not rates
-    precision: float | None = None
-    require: str | None = None  # what a duel must show: "better" or "not-worse"
-    pilot_games: int = 2000
-    match_length: float | None = None  # the hands that length matching aims at, if not the base's
     shared_generators: bool = False  # as in format 1: see `engine/generators.py`
 
 
 @dataclass(frozen=True)
 class Disqualified:
-    """An entrant that was dropped, and why."""
+    """This entrant was dropped from the run, for this reason."""
 
     bot: str
     reason: str
 
 
-class Training(NamedTuple):
-    """A player to train. Its exams are against the last bot of the plan's first line-up.
-
-    One with no `file` is a comparison's. It takes no exams, and later runs may reuse it.
-    """
-
-    name: str
-    budget: int  # of hands
-    file: str = ""
-    alone: bool = False  # whether it learns among copies of that bot too, in place of self-play
-    start: str | None = None  # the packed weights to start from
-    start_argument: str = ""  # the BOT that they came from
-    knows_rules: bool = False  # whether that bot learned these very rules
-    match: str = BASE  # the title of the rules that it learns
-    salt: int = 0  # sets its chance apart from that of the run's other trainings
-
-    def key(self, seed: int) -> int:
-        """The root of all its chance."""
-        key = subkey(seed, PURPOSES.index("training"))
-        return subkey(key, self.salt) if self.salt else key
-
-
-class Range(NamedTuple):
-    """The values that a tuning may give a parameter. The ends have the parameter's type."""
-
-    name: str
-    low: Parameter
-    high: Parameter
-
-
-class Tuning(NamedTuple):
-    """A search for the best parameters of the first bot of the plan's "search" line-up."""
-
-    ranges: tuple[Range, ...]
-    budget: int  # of games
-
-
 @dataclass(frozen=True)
 class Plan:
-    """Who plays what, how often, from which seed."""
+    """A plan holds everything that decides a run's results."""
 
-    kind: str
+    purposes: ClassVar[Mapping[str, Purpose]] = {"main": Purpose(0)}
+
+    kind: str  # the name of the command that made it
     seed: int
     rules: Rules
     games: int
     bots: tuple[Plugin, ...]
     line_ups: tuple[LineUp, ...]
     options: Options = field(default_factory=Options)
-    variants: tuple[Variant, ...] = ()
+    metrics: tuple[Plugin, ...] = ()
     disqualified: tuple[Disqualified, ...] = ()
     deal_version: int = DEAL_VERSION
-    metrics: tuple[Plugin, ...] = ()
-    trainings: tuple[Training, ...] = ()
-    tuning: Tuning | None = None
-    base_target: int | None = None  # at which the base's games last `options.match_length`
-    # Only a run with a batch bot notes these two, for `cuts.py`.
-    has_looks: bool = False
-    earlier_games: tuple[int, ...] = ()  # at which it ended, before it was extended
+    # Only a run with a batch bot sets these two, for `cuts.py`.
+    has_looks: bool = False  # whether a stop rule may end it early
+    earlier_games: tuple[int, ...] = ()  # the totals at which it ended before it was extended
+
+    # A plan with more than one set of rules overrides the next five.
+
+    @property
+    def given_rules(self) -> list[Rules]:
+        """These are the sets of rules that the user asked for, with the base rules first."""
+        return [self.rules]
+
+    @property
+    def matches(self) -> list[Match]:
+        """These are all the matches of the run, with the base first."""
+        return [Match(BASE, self.rules)]
+
+    def paired_with(self, match: Match) -> Match | None:
+        """Returns the earlier match that this one is compared with, block by block, if any."""
+        return None
+
+    def match_keys(self, match: Match) -> dict[str, Setting]:
+        """Returns the keys that tell this match's transcripts from those of the other matches."""
+        return {}
+
+    def with_rules(self, change: Callable[[Rules], Rules]) -> Self:
+        """Returns the plan with `change` applied to every set of rules in it."""
+
+        def changed(line_up: LineUp) -> LineUp:
+            matches = (replace(match, rules=change(match.rules)) for match in line_up.matches)
+            return replace(line_up, matches=tuple(matches))
+
+        return replace(self, rules=change(self.rules), line_ups=tuple(map(changed, self.line_ups)))
+
+    # Plugins
 
     @property
     def scorings(self) -> dict[str, Plugin]:
-        """Each different scoring plugin, by its digest."""
+        """These are the different scoring plugins, by their digests."""
         return {
             rules.scoring.digest: plugin
-            for rules in (self.rules, *(variant.rules for variant in self.variants))
+            for rules in self.given_rules
             if rules.scoring and (plugin := plugin_of(rules))
         }
 
     @functools.cached_property
     def plugins(self) -> tuple[Plugin, ...]:
-        """The bots, the metrics and the scoring plugins."""
+        """The bots come first, then the metrics, and then the scoring plugins."""
         return (*self.bots, *self.metrics, *self.scorings.values())
 
-    def with_plugins(self, change: Callable[[Plugin], Plugin]) -> "Plan":
-        """With each plugin replaced by another form of itself."""
-        codes = {digest: PluginCode(change(plugin)) for digest, plugin in self.scorings.items()}
+    def with_scorings(self, scorings: Mapping[str, Plugin]) -> Self:
+        """Returns the plan with the code of its scoring plugins taken from these, by digest."""
+        codes = {digest: PluginCode(plugin) for digest, plugin in scorings.items()}
 
-        def with_code(holder: Holder) -> Holder:
-            if not (scoring := holder.rules.scoring):
-                return holder
-            scoring = replace(scoring, code=codes[scoring.digest])
-            return replace(holder, rules=replace(holder.rules, scoring=scoring))
+        def with_code(rules: Rules) -> Rules:
+            if rules.scoring is None:
+                return rules
+            return replace(rules, scoring=replace(rules.scoring, code=codes[rules.scoring.digest]))
 
-        return replace(
-            with_code(self),
-            bots=tuple(map(change, self.bots)),
-            metrics=tuple(map(change, self.metrics)),
-            variants=tuple(map(with_code, self.variants)),
-            line_ups=tuple(
-                replace(line_up, matches=tuple(map(with_code, line_up.matches)))
-                for line_up in self.line_ups
-            ),
-        )
+        return self.with_rules(with_code)
 
-    @functools.cached_property
-    def matches(self) -> list[Match]:
-        """The base's, then each variant's."""
-        return [*self.base_matches, *self.variant_matches]
+    def with_plugins(self, change: Callable[[Plugin], Plugin]) -> Self:
+        """Returns the plan with `change` applied to every plugin in it."""
+        scorings = {digest: change(plugin) for digest, plugin in self.scorings.items()}
+        bots, metrics = tuple(map(change, self.bots)), tuple(map(change, self.metrics))
+        return replace(self.with_scorings(scorings), bots=bots, metrics=metrics)
 
-    @functools.cached_property
-    def variant_matches(self) -> list[Match]:
-        """Each variant's, as given and then length-matched."""
-        return [match for variant in self.variants for match in variant.matches]
+    def has_batch_bot(self, line_up: LineUp | None = None) -> bool:
+        """Says whether the line-up has a batch bot, or with no line-up whether the plan has."""
+        batch_bots = {index for index, bot in enumerate(self.bots) if bot.batch}
+        return bool(batch_bots.intersection(line_up.bots) if line_up else batch_bots)
 
-    @functools.cached_property
-    def base_matches(self) -> list[Match]:
-        """The base as given, and length-matched if it has been."""
-        return Variant(BASE, self.rules, {}, "matched", self.base_target).matches
+    # Line-ups
 
-    def base_of(self, match: Match) -> Match:
-        """What a variant's match is compared with."""
-        return self.base_matches[-1 if match.length_matched else 0]
+    def key_of(self, line_up: LineUp) -> int:
+        """Returns the key from which all of a line-up's random numbers are derived."""
+        key = subkey(subkey(self.seed, self.purposes[line_up.purpose].shuffles), line_up.players)
+        return subkey(key, line_up.salt) if line_up.salt else key
+
+    def blocks_of(self, line_up: LineUp, games: int | None = None) -> int:
+        """Returns how many blocks a line-up plays for the plan's games, or for `games`.
+
+        With `against`, each entrant plays that many games.
+        """
+        if not self.purposes[line_up.purpose].has_games:
+            return 0
+        blocks = -(-(games or self.games) // (line_up.players * line_up.one_of))
+        return blocks * (len(line_up.bots) - 1) if line_up.against else blocks
+
+    def blocks_per_deal(self, line_up: LineUp) -> int:
+        """Returns how many blocks in a row share their shuffles, and so form one sample."""
+        return len(line_up.bots) - 1 if line_up.against and self.deal_version > 1 else 1
+
+    def labels(self, line_up: LineUp) -> list[str]:
+        """Returns the labels of a line-up's entrants."""
+        return [self.bots[index].label for index in line_up.bots]
+
+    def line_up_for(self, purpose: str) -> LineUp | None:
+        """Returns the first line-up with this purpose."""
+        return next((each for each in self.line_ups if each.purpose == purpose), None)
+
+    def number_of(self, purpose: str) -> int:
+        """Returns the index of the first line-up with this purpose."""
+        return [each.purpose for each in self.line_ups].index(purpose)
 
     @functools.cached_property
     def places(self) -> dict[tuple[str, str], list[tuple[int, int]]]:
-        """By a purpose and a match's title: each line-up that plays it, and its index there."""
+        """This maps a purpose and a match's title to each (line-up, match) that plays it."""
         places: dict[tuple[str, str], list[tuple[int, int]]] = {}
         for number, line_up in enumerate(self.line_ups):
             for title, index in line_up.place_of.items():
                 places.setdefault((line_up.purpose, title), []).append((number, index))
         return places
-
-    def blocks_per_deal(self, line_up: LineUp) -> int:
-        """How many blocks in a row have the same shuffles. Together they are one sample."""
-        return len(line_up.bots) - 1 if line_up.against and self.deal_version > 1 else 1
-
-    def has_batch_bot(self, line_up: LineUp | None = None) -> bool:
-        """In the line-up, or else anywhere."""
-        batch_bots = {index for index, bot in enumerate(self.bots) if bot.batch}
-        return bool(batch_bots.intersection(line_up.bots) if line_up else batch_bots)
-
-    def line_up_for(self, purpose: str) -> LineUp | None:
-        """The first one with this purpose."""
-        return next((each for each in self.line_ups if each.purpose == purpose), None)
-
-    @property
-    def tuned(self) -> Plugin | None:
-        """The bot that a tuning's search has found. It follows the given bot and the opponent."""
-        return self.bots[2] if self.tuning and len(self.bots) > 2 else None
-
-    def number_of(self, purpose: str) -> int:
-        """The index of that line-up."""
-        return [each.purpose for each in self.line_ups].index(purpose)
-
-    def match_keys(self, match: Match) -> dict[str, Setting]:
-        """What tells this match's games from the others', if the plan has others."""
-        keys: dict[str, Setting] = {"variant": match.name, "length_matched": match.length_matched}
-        return keys if self.variants else {}
-
-    def labels(self, line_up: LineUp) -> list[str]:
-        """The labels of a line-up's entrants."""
-        return [self.bots[index].label for index in line_up.bots]

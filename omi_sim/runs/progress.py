@@ -1,135 +1,94 @@
-"""How far a run has come."""
+"""Progress is how far a run has come. A command saves its own state in a subclass of it."""
 
-import dataclasses
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, NamedTuple, Self
 
-from omi_sim.commands.review.mistakes import Mistake, most_suspect
-from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.runs.kept_games import KeptGame
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.stream_file import Extent
 from omi_sim.runs.tallies.sums import Tally, add_tallies, extend_tally
-from omi_sim.runs.tasks import Chunk, ChunkResult, Marks
+
+
+class ChunkResult(NamedTuple):
+    """A worker sends this back for a chunk of games."""
+
+    tally: Tally
+    hands: int
+    seconds: float
+    overhead: float  # the seconds among those that went on neither games nor their records
+    kept_games: tuple[KeptGame, ...]
+    streams: dict[str, bytes]  # what to append, by the name of the stream
+    cut_floats: dict[str, list[str]]  # by a bot's label: see `Player.cut_floats`
+    extra: Any = None  # what a command's own kind of chunk adds, for its own kind of progress
 
 
 @dataclass(frozen=True)
 class LineUpProgress:
-    """The tally of a line-up's first `blocks` blocks, with no gap in them."""
+    """The tally covers a line-up's first `blocks` blocks, with no gap in them."""
 
     blocks: int = 0
     tally: Tally = field(default_factory=dict)
-    samples: tuple[KeptGame, ...] = ()
-
-
-class Round(NamedTuple):
-    """The outcome of a round (see `rounds.py`), or how far it has come."""
-
-    outcome: object = None
-    unfinished: "Progress | None" = None
-
-
-class Evaluation(NamedTuple):
-    """A point of a learning curve: how a learner did after learning from so many hands."""
-
-    hands: int
-    games: int
-    wins: int
-
-
-@dataclass(frozen=True)
-class TrainingProgress:
-    """How far a training has come. It has a `checkpoint`, or at its end a packed `player`."""
-
-    method: int
-    per_point: float | None = None  # what the survey found
-    rounds: int = 0
-    hands: int = 0
-    seconds: float = 0.0
-    curve: tuple[Evaluation, ...] = ()
-    checkpoint: Checkpoint | None = None
-    player: str | None = None
-
-    @property
-    def is_reused(self) -> bool:
-        """Whether an earlier run trained this player."""
-        return self.player is not None and not self.rounds
-
-
-class Generation(NamedTuple):
-    """Candidates of a tuning that played the same games. One that made a fault has no marks."""
-
-    digest: int  # of their parameters
-    games: int  # for each
-    marks: tuple[Marks | None, ...]
-    fault: str = ""  # the first, in words
+    kept_games: tuple[KeptGame, ...] = ()
 
 
 @dataclass(frozen=True)
 class Progress:
-    """A consistent point in a run. It is replaced whole, so an interrupt cannot tear it."""
+    """This is a consistent point in a run. It is replaced whole, so Ctrl-C cannot tear it."""
 
     line_ups: tuple[LineUpProgress, ...]
     hands: int = 0
     seconds: float = 0.0  # of play, without starting workers and compiling
     workers: int = 0
     streams: dict[str, Extent] = field(default_factory=dict)
-    # Of each compiled plugin's code and data, by index. They notice changed data on resuming.
+    # Hashes of each compiled plugin's code and data, by its index, to notice changes on resuming.
     fingerprints: dict[str, str] = field(default_factory=dict)
-    stopped: bool = False  # by its stop rule, before its games ran out
-    rounds: dict[str, Round] = field(default_factory=dict)
+    stopped: bool = False  # whether a stop rule ended it before its games ran out
     files_unfinished: bool = False  # whether the streams may go on past this point
     unrepeatable: tuple[str, ...] = ()  # bots that played one game in two ways
-    trainings: dict[str, TrainingProgress] = field(default_factory=dict)  # by name
     cut_floats: dict[str, list[str]] = field(default_factory=dict)  # as in `ChunkResult`
-    mistakes: tuple[Mistake, ...] = ()
-    generations: tuple[Generation, ...] = ()
 
     @classmethod
-    def at_start(cls, plan: Plan) -> "Progress":
-        """Nothing played yet."""
+    def at_start(cls, plan: Plan) -> Self:
+        """Returns the progress of a run that has not begun."""
         return cls(tuple(LineUpProgress() for _ in plan.line_ups))
 
-    def settled(self, plan: Plan) -> "Progress":
-        """For the plan that its rounds and trainings have led to, with no game played yet."""
-        return dataclasses.replace(
-            self.at_start(plan),
-            rounds=self.rounds,
-            trainings=self.trainings,
-            generations=self.generations,
-        )
+    def without_games(self, plan: Plan) -> Self:
+        """Returns the start of a new plan's games. A subclass's own fields are kept."""
+        start = Progress.at_start(plan)
+        return replace(self, **{each.name: getattr(start, each.name) for each in fields(start)})
 
     @property
     def holds_work(self) -> bool:
-        """Whether there is anything that it would be a pity to lose."""
-        has_trained = any(each.hands for each in self.trainings.values())
-        return self.hands > 0 or has_trained or bool(self.generations)
+        """A run that holds no work may be removed or overwritten."""
+        return self.hands > 0
 
-    def after(self, chunk: Chunk, result: ChunkResult, seconds: float) -> "Progress":
-        """With the next chunk of a line-up added."""
-        line_ups = list(self.line_ups)
-        done = line_ups[chunk.line_up]
-        assert done.blocks == chunk.start
-        line_ups[chunk.line_up] = LineUpProgress(
-            chunk.stop, extend_tally(done.tally, result.tally), done.samples + result.samples
+    def after(self, line_up: int, blocks: int, result: ChunkResult, seconds: float) -> Self:
+        """Returns the progress once a chunk has brought a line-up to this number of blocks."""
+        line_ups, done = list(self.line_ups), self.line_ups[line_up]
+        line_ups[line_up] = LineUpProgress(
+            blocks, extend_tally(done.tally, result.tally), done.kept_games + result.kept_games
         )
-        return dataclasses.replace(
+        streams = {name: self.written(name).after(data) for name, data in result.streams.items()}
+        cut_floats = {
+            label: sorted({*lines, *self.cut_floats.get(label, ())})
+            for label, lines in result.cut_floats.items()
+        }
+        return replace(
             self,
             line_ups=tuple(line_ups),
             hands=self.hands + result.hands,
             seconds=self.seconds + seconds,
-            streams={name: self.written(name).after(data) for name, data in result.streams.items()}
-            or self.streams,
-            mistakes=most_suspect(self.mistakes + result.mistakes),
-            cut_floats=self.cut_floats
-            | {
-                label: sorted({*lines, *self.cut_floats.get(label, ())})
-                for label, lines in result.cut_floats.items()
-            },
+            streams=self.streams | streams,
+            cut_floats=self.cut_floats | cut_floats,
         )
 
-    def on_cut_floats(self) -> list[str]:
-        """What to tell of each bot that loses a part of what it stores."""
+    def after_look(self, record: Tally, stopped: bool) -> Self:
+        """Returns the progress with a stop rule's decision, and the sums that the rule keeps."""
+        first = replace(self.line_ups[0], tally=add_tallies(self.line_ups[0].tally, record))
+        return replace(self, line_ups=(first, *self.line_ups[1:]), stopped=stopped)
+
+    def cut_float_warnings(self) -> list[str]:
+        """Returns a warning for each bot that loses a part of a number that it stores."""
         return [
             f"bot {label!r} stores a float in view.memory, which holds integers and drops the "
             f"fraction ({'; '.join(lines)}). Store a whole number, such as int(1000 * x)."
@@ -137,25 +96,18 @@ class Progress:
         ]
 
     def written(self, stream: str) -> Extent:
-        """How much of a stream the tallies cover."""
+        """Returns how much of a stream the tallies cover."""
         return self.streams.get(stream, Extent())
 
-    def after_look(self, record: Tally, stopped: bool) -> "Progress":
-        """With what a stop rule made of the first line-up."""
-        first = dataclasses.replace(
-            self.line_ups[0], tally=add_tallies(self.line_ups[0].tally, record)
-        )
-        return dataclasses.replace(self, line_ups=(first, *self.line_ups[1:]), stopped=stopped)
-
     def games(self, plan: Plan) -> tuple[int, int]:
-        """The games played and planned, over all line-ups and matches."""
+        """Returns the games played and the games planned, over all line-ups and matches."""
         played = planned = 0
         for line_up, done in zip(plan.line_ups, self.line_ups, strict=True):
             played += done.blocks * line_up.players * len(line_up.matches)
-            planned += line_up.blocks_for(plan.games) * line_up.players * len(line_up.matches)
+            planned += plan.blocks_of(line_up) * line_up.players * len(line_up.matches)
         return played, planned
 
     def is_complete(self, plan: Plan) -> bool:
-        """Whether nothing is left to play."""
+        """Says whether nothing is left to play."""
         played, planned = self.games(plan)
         return self.stopped or played >= planned

@@ -1,47 +1,67 @@
-"""Notices a bot that does not play as it did, by playing some of the run's games again.
+"""Notices a bot that no longer plays as it did, by playing some of the run's games again.
 
 That catches what watching files cannot: weights from a database, state kept in a module, a clock.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.kept_games import KeptGame
-from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.tasks import Job, PlayFaultError, Recheck
+from omi_sim.runs.tasks import Job
 from omi_sim.runs.workers.pool import Pool, result_of
+
+if TYPE_CHECKING:
+    from omi_sim.runs.playing.matches import LoadedPlan
 
 _LEAST_SECONDS = 3.0
 _SHARE_OF_RUN = 0.1
 
 
-def _least_seconds(plan: Plan, line_up: int) -> float:
-    """A batch bot's first span is always played again, and it holds many sampled blocks."""
-    return 0.0 if plan.has_batch_bot(plan.line_ups[line_up]) else _LEAST_SECONDS
+@dataclass(frozen=True)
+class _Recheck:
+    """Plays kept games again, and returns the entrants that now play different cards in them.
+
+    After `seconds`, it plays only the games that have an entrant which it has not yet seen.
+    """
+
+    line_up: int
+    kept_games: tuple[KeptGame, ...]
+    seconds: float
+
+    def run(self, loaded: "LoadedPlan") -> list[int]:
+        from omi_sim.runs.playing import chunks, rerunning
+
+        chunks.load_engine(loaded.plan)  # before the clock starts
+        return rerunning.differing_entrants(loaded, self.line_up, self.kept_games, self.seconds)
 
 
 def differing_bots(
-    pool: Pool, job: Job, samples: Mapping[int, Sequence[KeptGame]], seconds: float = 0.0
+    pool: Pool, job: Job, kept_games: Mapping[int, Sequence[KeptGame]], seconds: float = 0.0
 ) -> list[str]:
-    """The labels of the bots that now play these games otherwise. They are given by line-up."""
-    plan = job.plan
-    tasks = [
-        Recheck(line_up, tuple(own), max(_least_seconds(plan, line_up), seconds))
-        for line_up, own in samples.items()
-        if own and not all(plan.bots[bot].is_bundled for bot in plan.line_ups[line_up].bots)
-    ]
+    """Returns the labels of the bots that now play different cards in these games, by line-up."""
+    plan, futures = job.plan, []
+    for number, games in kept_games.items():
+        line_up = plan.line_ups[number]
+        if games and not all(plan.bots[bot].is_bundled for bot in line_up.bots):
+            # A batch bot's first span is always played again, and that holds many kept games.
+            least = 0.0 if plan.has_batch_bot(line_up) else _LEAST_SECONDS
+            task = _Recheck(number, tuple(games), max(least, seconds))
+            futures.append((line_up, pool.submit(job, task)))
     labels: dict[str, None] = {}
-    for task, future in [(task, pool.submit(job, task)) for task in tasks]:
+    for line_up, future in futures:
         try:
             entrants = result_of(future, pool)
         except PlayFaultError as fault:  # in a game that it once got through
             entrants = [fault.turn.entrant]
-        suspects = (plan.bots[plan.line_ups[task.line_up].bots[entrant]] for entrant in entrants)
+        suspects = (plan.bots[line_up.bots[entrant]] for entrant in entrants)
         labels |= {bot.label: None for bot in suspects if not bot.is_bundled}
     return list(labels)
 
 
 def recheck_run(pool: Pool, job: Job, progress: Progress) -> list[str]:
-    """`differing_bots` over all that a run has kept, for about a tenth of its time at most."""
-    samples = {index: done.samples for index, done in enumerate(progress.line_ups)}
-    return differing_bots(pool, job, samples, _SHARE_OF_RUN * progress.seconds)
+    """Rechecks the games that a run has kept, for about a tenth of the run's time at most."""
+    kept_games = {index: done.kept_games for index, done in enumerate(progress.line_ups)}
+    return differing_bots(pool, job, kept_games, _SHARE_OF_RUN * progress.seconds)

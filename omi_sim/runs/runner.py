@@ -1,62 +1,69 @@
-"""Plays a plan to its end: hands chunks to a pool, and adds up what comes back, in order."""
+"""Runs any plan: hands tasks to workers, adds up the games that come back, and saves checkpoints.
+
+A command drives a `Runner` with ordinary code. It may `submit` tasks of its own, `keep` their
+outcomes in its progress and `start_over` with a changed plan, and it ends with `play_games`.
+"""
 
 import contextlib
-import dataclasses
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Generic, NamedTuple, TypeVar
 
 from omi_sim.errors import InputError
-from omi_sim.runs import rechecking
-from omi_sim.runs.cuts import next_look
+from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.files import FileInUseError
-from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Generation, Progress, Round, TrainingProgress
-from omi_sim.runs.rounds import SaveProgress
+from omi_sim.runs.folder import RunFolder
+from omi_sim.runs.plan import BASE, Plan
+from omi_sim.runs.progress import ChunkResult, Progress
+from omi_sim.runs.rechecking import recheck_run
 from omi_sim.runs.schedule import Schedule, StopRule
 from omi_sim.runs.streams.run_streams import has_spooled_rows, open_streams
 from omi_sim.runs.streams.stream_file import StreamFile
-from omi_sim.runs.tasks import Chunk, ChunkResult, Job, PlayFaultError, Prepare
+from omi_sim.runs.tasks import Chunk, Job, Outcome, Prepare, Task
 from omi_sim.runs.workers.pool import Pool, result_of
+
+PlanT = TypeVar("PlanT", bound=Plan)
+ProgressT = TypeVar("ProgressT", bound=Progress)
 
 _QUEUED_PER_WORKER = 3
 _CHECKPOINT_SECONDS = 2.0
 # Where saving is slow, checkpoints are spaced to take this share of the time, up to a limit.
 _CHECKPOINT_SHARE = 0.01
 _LONGEST_CHECKPOINT_SECONDS = 20.0
+_SECONDS_FOR_AN_ESTIMATE = 1.0
+_LONG_RUN_SECONDS = 60
 
 
-class Forecast(NamedTuple):
-    """Games played, games expected in all, and the time that the rest will take."""
+class Status(NamedTuple):
+    """This says how far one part of a run has come, for a progress bar."""
 
-    played: int
-    expected: int
+    done: int
+    total: int
+    text: str
     seconds_left: float
 
 
 class Observer:
-    """Is told how a run goes. This one does nothing with it."""
+    """An observer is told how a run goes. This one ignores all of it."""
 
     def waiting(self) -> None:
         """The workers are starting, which leaves time for something else."""
 
-    def compiling(self, subject: str) -> None:
-        """A worker has begun to compile something. This may come from any thread."""
+    def warn(self, message: str) -> None:
+        """Something is wrong that the user should know before the run ends."""
 
-    def advanced(self, plan: Plan, progress: Progress, forecast: Forecast) -> None:
-        """A chunk has been added."""
+    def takes_long(self, work: str, seconds: float, advice: str) -> None:
+        """Some work will take so long that the user may want to stop it."""
 
-    def trained(self, plan: Plan, progress: Progress) -> None:
-        """The trainings have come a round further."""
-
-    def searched(self, games: int, budget: int, seconds_left: float) -> None:
-        """A tuning has come a generation further."""
+    def advanced(self, status: Status) -> None:
+        """The run has come further."""
 
 
-def _wind_down(unwanted: "Iterable[Future[object]]") -> None:
-    """Gives chunks that have begun a moment to end, or their workers would have to be killed."""
+def _wind_down(unwanted: "Iterable[Future[ChunkResult]]") -> None:
+    """Gives chunks that have begun a moment to end, so that their workers need not be killed."""
     wait([future for future in list(unwanted)[::-1] if not future.cancel()], timeout=0.5)
 
 
@@ -67,175 +74,142 @@ def _would_mix(title: str, evidence: str = "") -> InputError:
     )
 
 
-class Runner:
-    """One run in progress. After any exception, `progress` still holds all that was added."""
+class Runner(Generic[PlanT, ProgressT]):
+    """A runner holds one run in progress. After any exception, `progress` is still consistent.
+
+    `new_pool` is called when workers are first needed, and again after `close`.
+    """
+
+    # These words describe its games to the user. The noun is also the name of their option.
+    games_noun = "games"
+    on_interrupt = "Ctrl-C stops and keeps the results so far"
 
     def __init__(
         self,
-        plan: Plan,
-        progress: Progress,
-        save: SaveProgress | None = None,
-        stop_rule: StopRule | None = None,
+        plan: PlanT,
+        progress: ProgressT,
+        new_pool: Callable[[], Pool],
+        observer: Observer | None = None,
+        folder: RunFolder | None = None,
     ) -> None:
-        self.plan = plan
-        self.progress = progress
-        self.has_tails = False  # whether a stream held more than the run when it ended
-        self.job = Job(plan)
-        self._save = save
-        self._stop_rule = stop_rule
-        self._games_needed = 0
+        self.plan, self.progress = plan, progress
+        self.observer, self.folder = observer or Observer(), folder
+        self.has_tails = False  # whether a stream held more than the run's games when it ended
+        self._has_unsaved = False
+        self._job = Job(plan)
+        self._new_pool = new_pool
+        self._pool: Pool | None = None
         self._streams: dict[str, StreamFile] = {}
         self._checkpoint_due = time.monotonic() + _CHECKPOINT_SECONDS
 
-    def _update(self, **changes: object) -> None:
-        self.progress = dataclasses.replace(self.progress, **changes)  # type: ignore[arg-type]
+    @property
+    def is_complete(self) -> bool:
+        """A complete run has nothing left to play."""
+        return self.progress.is_complete(self.plan)
 
-    def run(self, pool: Pool, observer: Observer) -> None:
-        """Plays what is left of the plan. A bot's fault comes out as `PlayFaultError`."""
-        if self.progress.is_complete(self.plan):
-            return
-        self._update(workers=pool.size)
-        # Nothing on disk changes until the bots and the files have been accepted.
-        self.prepare(pool, observer)
-        for label in rechecking.recheck_run(pool, self.job, self.progress):
-            evidence = (
-                " (it plays the run's earlier games otherwise), or it keeps state between games"
-            )
-            raise _would_mix(f"bot {label!r}", evidence)
-        with self._open_streams() as self._streams:
-            self._update(files_unfinished=bool(self._streams))
-            try:
-                self.checkpoint()
-                self._play(pool, observer)
-            finally:
-                self._finish()
+    # Workers
 
-    def recheck(self, pool: Pool) -> None:
-        """Notes any bot that no longer plays its games as it did, in a worker that it has used."""
-        if all(bot.compiled for bot in self.plan.bots):  # their globals are frozen
-            return
-        if differing := rechecking.recheck_run(pool, self.job, self.progress):
-            self._update(unrepeatable=tuple(sorted({*differing, *self.progress.unrepeatable})))
-            self.checkpoint()
+    @property
+    def pool(self) -> Pool:
+        """The pool holds the workers."""
+        self._pool = self._pool or self._new_pool()
+        return self._pool
 
-    def save_rounds(self, rounds: dict[str, Round]) -> None:
-        """Writes a checkpoint of the rounds that come before the plan's own games."""
-        self._update(rounds=rounds)
-        self.checkpoint()
+    def close(self) -> None:
+        """Drops all tasks that are still queued or running."""
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.close()
 
-    def keep_trainings(self, trainings: dict[str, TrainingProgress]) -> None:
-        """Notes how far they have come, and now and then writes a checkpoint."""
-        self._update(trainings=trainings)
-        self._checkpoint_if_due()
+    def submit(self, task: Task[Outcome]) -> "Future[Outcome]":
+        """Queues a task for the workers."""
+        return self.pool.submit(self._job, task)
 
-    def keep_generations(self, generations: tuple[Generation, ...]) -> None:
-        """The same for a tuning."""
-        self._update(generations=generations)
-        self._checkpoint_if_due()
+    def wait_for(self, future: "Future[Outcome]") -> Outcome:
+        """Returns a task's outcome. A plugin's fault is raised as `PlayFaultError`."""
+        return result_of(future, self.pool)
 
-    def finish_files(self) -> None:
-        """A complete run may have been stopped just before a Parquet file was written."""
-        if self.progress.files_unfinished and has_spooled_rows(self.plan):
-            with self._open_streams() as self._streams:
-                self._finish()
-
-    def empty_files(self) -> None:
-        """Empties the streams of a run that is given up, if they hold its games and no more."""
-        with open_streams(self.plan, self.progress.streams, may_have_tails=False) as streams:
-            for stream in streams.values():
-                stream.empty()
-
-    def _open_streams(self) -> contextlib.AbstractContextManager[dict[str, StreamFile]]:
-        return open_streams(self.plan, self.progress.streams, self.progress.files_unfinished)
-
-    def prepare(self, pool: Pool, observer: Observer) -> None:
+    def prepare(self) -> None:
         """Compiles the plugins, and refuses any that has changed since the run began."""
         playing = {bot for line_up in self.plan.line_ups for bot in line_up.bots}
         plugins = [*sorted(playing), *range(len(self.plan.bots), len(self.plan.plugins))]
-        engine = pool.submit(self.job, Prepare(None))
-        futures = {index: pool.submit(self.job, Prepare(index)) for index in plugins}
-        observer.waiting()
+        engine = self.submit(Prepare(None))
+        futures = {index: self.submit(Prepare(index)) for index in plugins}
+        self.observer.waiting()
         for index, future in futures.items():
-            self._note_fingerprint(index, result_of(future, pool))
-        result_of(engine, pool)
+            if fingerprint := self.wait_for(future):
+                self._note_fingerprint(index, fingerprint)
+        self.wait_for(engine)
 
-    def _note_fingerprint(self, plugin: int, fingerprint: str | None) -> None:
+    def _note_fingerprint(self, plugin: int, fingerprint: str) -> None:
         """A fingerprint is `versions:digest`. Digests under other versions cannot be compared."""
-        if fingerprint is None:
-            return
-        before = self.progress.fingerprints.get(str(plugin), "")
+        known = self.progress.fingerprints
+        before = known.get(str(plugin), "")
         if before != fingerprint and before.partition(":")[0] == fingerprint.partition(":")[0]:
             raise _would_mix(self.plan.plugins[plugin].title)
-        self._update(fingerprints=self.progress.fingerprints | {str(plugin): fingerprint})
+        self.progress = replace(self.progress, fingerprints=known | {str(plugin): fingerprint})
 
-    def _play(self, pool: Pool, observer: Observer) -> None:
-        schedule = Schedule(self.plan, self.progress, looks=bool(self._stop_rule))
-        queued: deque[tuple[Chunk, Future[object]]] = deque()
-        last = time.perf_counter()
-        while not self.progress.is_complete(self.plan):
-            room = max(_QUEUED_PER_WORKER, schedule.chunks_in(pool.backlog_seconds)) * pool.size
-            while len(queued) < room and (chunk := schedule.next_chunk(pool.size)):
-                queued.append((chunk, pool.submit(self.job, chunk)))
-            # Taking results in order makes the first fault, too, the same for any workers.
-            chunk, future = queued.popleft()
-            try:
-                result: ChunkResult = result_of(future, pool)
-            except PlayFaultError:
-                _wind_down(future for _, future in queued)
-                raise
-            schedule.note_time(chunk, result)
-            now = time.perf_counter()
-            self._add(chunk, result, now - last)
-            last = now
-            observer.advanced(self.plan, self.progress, self._forecast(schedule, pool.size))
-            self._checkpoint_if_due()
-        _wind_down(future for _, future in queued)
+    def recheck(self) -> None:
+        """Notes any bot that no longer plays its games as it did, in a worker that it has used."""
+        if all(bot.compiled for bot in self.plan.bots):  # their globals are frozen
+            return
+        if differing := recheck_run(self.pool, self._job, self.progress):
+            labels = tuple(sorted({*differing, *self.progress.unrepeatable}))
+            self.progress = replace(self.progress, unrepeatable=labels)
+            self.checkpoint()
 
-    def _add(self, chunk: Chunk, result: ChunkResult, seconds: float) -> None:
-        for name, data in result.streams.items():
-            self._streams[name].append(data)
-        progress = self.progress.after(chunk, result, seconds)
-        if self._stop_rule and chunk.stop == self._next_look(chunk.start):
-            share, record = self._stop_rule.look(progress.line_ups[0].tally)
-            progress = progress.after_look(record, stopped=share >= 1)
-            self._games_needed = round(progress.games(self.plan)[0] / min(share, 1))
-        self.progress = progress
+    # Saving
 
-    def _next_look(self, blocks: int) -> int:
-        return next_look(blocks, self.plan.blocks_per_deal(self.plan.line_ups[0]))
-
-    def _forecast(self, schedule: Schedule, workers: int) -> Forecast:
-        played, planned = self.progress.games(self.plan)
-        expected = planned
-        if self._stop_rule:
-            up_to_next_look = (
-                self._next_look(self.progress.line_ups[0].blocks) * self.plan.rules.players
-            )
-            needed = max(self._games_needed, up_to_next_look)
-            expected = played if self.progress.stopped else min(planned, needed)
-        share_left = (expected - played) / max(planned - played, 1)
-        return Forecast(played, expected, schedule.work_left(self.progress) * share_left / workers)
-
-    def _checkpoint_if_due(self) -> None:
+    def keep(self, progress: ProgressT) -> None:
+        """Takes new progress, and writes a checkpoint if one is due."""
+        self.progress, self._has_unsaved = progress, True
         if time.monotonic() >= self._checkpoint_due:
             with contextlib.suppress(FileInUseError):  # the next one will do
                 self.checkpoint()
 
-    def checkpoint(self) -> None:
-        """Saves `progress`."""
-        started = time.monotonic()
-        try:
-            if self._save:
-                for stream in self._streams.values():
-                    stream.sync()
-                self._save(self.progress)
-        finally:
-            spacing = min(
-                (time.monotonic() - started) / _CHECKPOINT_SHARE, _LONGEST_CHECKPOINT_SECONDS
-            )
-            self._checkpoint_due = time.monotonic() + max(_CHECKPOINT_SECONDS, spacing)
+    def save_if_kept(self) -> None:
+        """Writes a checkpoint if `keep` has taken progress since the last one."""
+        if self._has_unsaved:
+            self.checkpoint()
 
-    def _finish(self) -> None:
+    def checkpoint(self) -> None:
+        """Saves the progress now."""
+        started, self._has_unsaved = time.monotonic(), False
+        try:
+            self._save()
+        finally:
+            spacing = (time.monotonic() - started) / _CHECKPOINT_SHARE
+            spacing = max(_CHECKPOINT_SECONDS, min(spacing, _LONGEST_CHECKPOINT_SECONDS))
+            self._checkpoint_due = time.monotonic() + spacing
+
+    def _save(self) -> None:
+        if self.folder:
+            for stream in self._streams.values():
+                stream.sync()
+            self.folder.save(self.plan, self.progress)
+
+    def start_over(self, plan: PlanT) -> None:
+        """Changes the plan. The games so far are dropped, and the command's own state is kept."""
+        old_plan, written = self.plan, self.progress.streams
+        progress = self.progress.without_games(plan)
+        if self.folder:
+            self.folder.begin(plan, progress)
+        self.plan, self.progress, self._job = plan, progress, Job(plan)
+        if written:  # the files are emptied only if they hold the dropped games and no more
+            with open_streams(old_plan, written, may_have_tails=False) as streams:
+                for stream in streams.values():
+                    stream.empty()
+
+    def finish_files(self) -> None:
+        """Writes any Parquet file of a complete run that was stopped just before it did so."""
+        if self.progress.files_unfinished and has_spooled_rows(self.plan):
+            with self._open_streams() as self._streams:
+                self._finish_streams()
+
+    def _open_streams(self) -> contextlib.AbstractContextManager[dict[str, StreamFile]]:
+        return open_streams(self.plan, self.progress.streams, self.progress.files_unfinished)
+
+    def _finish_streams(self) -> None:
         try:
             self.checkpoint()  # if this fails, the files keep their tails for a resumed run
             tails = [
@@ -245,5 +219,83 @@ class Runner:
             self._streams = {}
         self.has_tails = any(tails)
         if tails and not self.has_tails:
-            self._update(files_unfinished=False)
+            self.progress = replace(self.progress, files_unfinished=False)
             self.checkpoint()
+
+    # The plan's games
+
+    def play_games(
+        self, stop_rule: StopRule | None = None, chunk_type: type[Chunk] = Chunk
+    ) -> None:
+        """Plays what is left of the plan's games, or plays until the stop rule is satisfied."""
+        if self.is_complete:
+            return
+        if stop_rule and self.plan.has_batch_bot() and not self.plan.has_looks:
+            self.start_over(replace(self.plan, has_looks=True))
+        self.progress = replace(self.progress, workers=self.pool.size)
+        # Nothing on disk changes until the bots and the files have been accepted.
+        self.prepare()
+        for label in recheck_run(self.pool, self._job, self.progress):
+            raise _would_mix(
+                f"bot {label!r}",
+                " (it now plays different cards in games that this run has already played), "
+                "or it keeps state between games",
+            )
+        with self._open_streams() as self._streams:
+            self.progress = replace(self.progress, files_unfinished=bool(self._streams))
+            try:
+                self.checkpoint()
+                self._play(Schedule(self.plan, self.progress, stop_rule, chunk_type))
+            finally:
+                self._finish_streams()
+
+    def _play(self, schedule: Schedule) -> None:
+        queued: deque[tuple[Chunk, Future[ChunkResult]]] = deque()
+        pool, last = self.pool, time.perf_counter()
+        while not self.is_complete:
+            room = max(_QUEUED_PER_WORKER, schedule.chunks_in(pool.backlog_seconds)) * pool.size
+            while len(queued) < room and (chunk := schedule.next_chunk(pool.size)):
+                queued.append((chunk, self.submit(chunk)))
+            # Taking results in order makes the first fault, too, the same for any workers.
+            chunk, future = queued.popleft()
+            try:
+                result = self.wait_for(future)
+            except PlayFaultError:
+                _wind_down(future for _, future in queued)
+                raise
+            schedule.note_time(chunk, result)
+            now = time.perf_counter()
+            self._add(chunk, result, now - last, schedule)
+            last = now
+            self._show_progress(*schedule.forecast(self.progress, pool.size))
+        _wind_down(future for _, future in queued)
+
+    def _add(self, chunk: Chunk, result: ChunkResult, seconds: float, schedule: Schedule) -> None:
+        assert self.progress.line_ups[chunk.line_up].blocks == chunk.start
+        for name, data in result.streams.items():
+            self._streams[name].append(data)
+        progress = self.progress.after(chunk.line_up, chunk.stop, result, seconds)
+        if decision := schedule.look_after(chunk, progress):
+            progress = progress.after_look(*decision)
+        self.keep(progress)
+
+    def _show_progress(self, played: int, expected: int, seconds_left: float) -> None:
+        noun = self.games_noun
+        if played < expected:
+            self._warn_of_endless_games()
+        if self.progress.seconds >= _SECONDS_FOR_AN_ESTIMATE and seconds_left > _LONG_RUN_SECONDS:
+            advice = f"{self.on_interrupt}; --{noun.replace(' ', '-')} asks for fewer."
+            self.observer.takes_long(f"These {expected:,} {noun}", seconds_left, advice)
+        text = f"{played:,} of {expected:,} {noun}, {self.progress.hands:,} hands"
+        self.observer.advanced(Status(played, expected, text, seconds_left))
+
+    def _warn_of_endless_games(self) -> None:
+        """Such games are slow, so the user is told as soon as one is seen."""
+        for line_up, done in zip(self.plan.line_ups, self.progress.line_ups, strict=True):
+            for index, match in enumerate(line_up.matches if done.blocks else ()):
+                if done.tally[f"{index}/games"][0].total("unfinished") and not match.length_matched:
+                    rules = "these rules" if match.name == BASE else match.name
+                    self.observer.warn(
+                        f"some games under {rules} do not end within "
+                        f"max_hands={match.rules.max_hands}"
+                    )

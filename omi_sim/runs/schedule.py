@@ -1,13 +1,13 @@
-"""Cuts a run into chunks as it goes, sized by how long the earlier ones took."""
+"""Cuts a run into chunks as it goes, sizes them by the earlier ones' times, and forecasts."""
 
 import math
 from typing import NamedTuple, Protocol
 
 from omi_sim.runs.cuts import next_look, span_of
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import Progress
+from omi_sim.runs.progress import ChunkResult, Progress
 from omi_sim.runs.tallies.sums import Tally
-from omi_sim.runs.tasks import Chunk, ChunkResult
+from omi_sim.runs.tasks import Chunk
 
 # Long enough to hide the cost of handing a chunk out, short enough for a lively progress bar.
 _CHUNK_SECONDS = 0.2
@@ -25,11 +25,11 @@ class StopRule(Protocol):
     """Decides, at fixed numbers of blocks, whether a run of one line-up has played enough."""
 
     def look(self, tally: Tally) -> tuple[float, Tally]:
-        """The estimated share of the work that is done, 1 or more to stop; and sums to keep."""
+        """Returns the estimated share of the work that is done (1 stops it), and sums to keep."""
 
 
 class _Timing(NamedTuple):
-    """Of a line-up's finished chunks."""
+    """These are totals over a line-up's finished chunks."""
 
     blocks: int = 0
     game_seconds: float = 0.0
@@ -50,17 +50,24 @@ class _Timing(NamedTuple):
 class Schedule:
     """Says which chunk comes next. Line-ups advance together, so early results cover them all."""
 
-    def __init__(self, plan: Plan, progress: Progress, looks: bool) -> None:
-        self._plan, self._looks = plan, looks
+    def __init__(
+        self,
+        plan: Plan,
+        progress: Progress,
+        stop_rule: StopRule | None = None,
+        chunk_type: type[Chunk] = Chunk,
+    ) -> None:
+        self._plan, self._stop_rule, self._chunk_type = plan, stop_rule, chunk_type
+        self._games_needed = 0  # as the stop rule last estimated
         self._next = [line_up.blocks for line_up in progress.line_ups]
-        self._end = [line_up.blocks_for(plan.games) for line_up in plan.line_ups]
+        self._end = [plan.blocks_of(line_up) for line_up in plan.line_ups]
         self._per_deal = [plan.blocks_per_deal(line_up) for line_up in plan.line_ups]
         self._timings = [_Timing()] * len(plan.line_ups)
         self._fused = [False] * len(plan.line_ups)
         self._latest_seconds = 0.0  # expected of the chunk last handed out; 0 while they grow
 
     def next_chunk(self, workers: int) -> Chunk | None:
-        """None when every block has been handed out."""
+        """Returns the next chunk to play, or None when every block has been handed out."""
         unfinished = [index for index, end in enumerate(self._end) if self._next[index] < end]
         if not unfinished:
             return None
@@ -69,15 +76,15 @@ class Schedule:
         last = start + max(1, self._size(line_up, workers) // per_deal) * per_deal - 1
         stop = span_of(self._plan, self._plan.line_ups[line_up], last).stop
         self._next[line_up] = min(stop + -stop % per_deal, self._end[line_up])  # no sample is split
-        if self._looks:
+        if self._stop_rule:
             self._next[line_up] = min(self._next[line_up], next_look(start, per_deal))
         self._fused[line_up] |= self._repays_fusing(line_up, workers)
-        return Chunk(line_up, start, self._next[line_up], self._fused[line_up])
+        return self._chunk_type(line_up, start, self._next[line_up], self._fused[line_up])
 
     def _repays_fusing(self, line_up: int, workers: int) -> bool:
         """A run that may stop at any look is expected to go on for as long as it has lasted."""
         timing, left = self._timings[line_up], self._end[line_up] - self._next[line_up]
-        left = min(left, timing.blocks) if self._looks else left
+        left = min(left, timing.blocks) if self._stop_rule else left
         if timing.hands * left <= _HANDS_THAT_REPAY_FUSING * workers * timing.blocks:
             return False
         return all(self._plan.bots[bot].compiled for bot in self._plan.line_ups[line_up].bots)
@@ -96,13 +103,13 @@ class Schedule:
         return _GROWTH * timing.blocks if is_growing else max(1, int(wanted))
 
     def chunks_in(self, seconds: float) -> int:
-        """How many chunks take this long; 0 until their size has settled."""
+        """Returns how many chunks take this long, or 0 until their size has settled."""
         if not self._latest_seconds:
             return 0
         return int(seconds / max(self._latest_seconds, _CHUNK_SECONDS / 4))
 
     def note_time(self, chunk: Chunk, result: ChunkResult) -> None:
-        """Learns from a finished chunk."""
+        """Notes how long a finished chunk took, in order to size the later ones."""
         before = self._timings[chunk.line_up]
         overhead = min(before.overhead, result.overhead)
         self._timings[chunk.line_up] = _Timing(
@@ -113,10 +120,25 @@ class Schedule:
             before.hands + result.hands // len(self._plan.line_ups[chunk.line_up].matches),
         )
 
-    def work_left(self, progress: Progress) -> float:
-        """An estimate in seconds of one worker, from the line-ups that have been timed."""
-        return sum(
+    def look_after(self, chunk: Chunk, progress: Progress) -> tuple[Tally, bool] | None:
+        """Asks the stop rule if a look is due. Returns the sums to keep, and whether to stop."""
+        if not self._stop_rule or chunk.stop != next_look(chunk.start, self._per_deal[0]):
+            return None
+        share, record = self._stop_rule.look(progress.line_ups[0].tally)
+        self._games_needed = round(progress.games(self._plan)[0] / min(share, 1))
+        return record, share >= 1
+
+    def forecast(self, progress: Progress, workers: int) -> tuple[int, int, float]:
+        """Returns the games played, the games expected in all, and the seconds left."""
+        played, planned = progress.games(self._plan)
+        expected = played if progress.stopped else planned
+        if self._stop_rule:
+            blocks = next_look(progress.line_ups[0].blocks, self._per_deal[0])
+            expected = min(expected, max(self._games_needed, blocks * self._plan.rules.players))
+        seconds_for_all = sum(
             (end - done.blocks) * timing.per_block
             for end, done, timing in zip(self._end, progress.line_ups, self._timings, strict=True)
             if timing.blocks
         )
+        share_left = (expected - played) / max(planned - played, 1)
+        return played, expected, seconds_for_all * share_left / workers

@@ -8,11 +8,11 @@ from statistics import fmean
 import pytest
 
 import omi_sim
+from omi_sim.commands.running import read_run
 from omi_sim.commands.train import training
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.learners import player_with
-from omi_sim.runs.folder import read_run
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.playing.chunks import TaskRunner
 from omi_sim.runs.tasks import Chunk

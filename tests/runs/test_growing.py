@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 import omi_sim
+from omi_sim.commands import COMMANDS
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.registry import KINDS
+from omi_sim.commands.running import read_run, types_of
 from omi_sim.engine.search.endgame import Level
 from omi_sim.engine.search.worlds import WorldData
 from omi_sim.engine.state import Arena
 from omi_sim.records import dtype_of, fields_of, offset_of, size_of
 from omi_sim.runs import runner
 from omi_sim.runs.file_format import checksum
-from omi_sim.runs.folder import read_run
 from omi_sim.runs.streams.definitions import STREAMS
 from omi_sim.runs.tallies.moments import moments
 from omi_sim.runs.tallies.sums import KeyedSums, extend_tally
@@ -130,9 +130,10 @@ def test_each_kind_reserves_the_files_of_its_tables():
         omi_sim.review("greedy", 4, judge="counter"),
         omi_sim.tune("expert", "slips=0:1", 400),
     )
-    for kind, result in zip(KINDS, results, strict=True):
-        assert kind.name == result.to_dict()["kind"]
-        assert set(result.tables) <= set(kind.tables)
+    kinds = [name for name, command in COMMANDS.items() if command.plan]
+    for kind, result in zip(kinds, results, strict=True):
+        assert kind == result.to_dict()["kind"]
+        assert set(result.tables) <= set(types_of(kind)[0].tables)
 
 
 def test_every_stream_is_a_keyword():

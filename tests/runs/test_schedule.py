@@ -5,17 +5,17 @@ import pytest
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.runs.plan import Plan, only_line_up
-from omi_sim.runs.progress import Progress
+from omi_sim.runs.progress import ChunkResult, Progress
 from omi_sim.runs.schedule import Schedule
-from omi_sim.runs.tasks import ChunkResult
+from omi_sim.stats.sequential import PrecisionRule
 
 
 def chunk_times(blocks, per_block, overhead):
     plan = Plan("tournament", 1, Rules(), 4 * blocks, (), only_line_up(4, Rules()))
-    schedule, times = Schedule(plan, Progress.at_start(plan), looks=False), []
+    schedule, times = Schedule(plan, Progress.at_start(plan)), []
     while chunk := schedule.next_chunk(workers=2):
         times.append(overhead + per_block * (chunk.stop - chunk.start))
-        schedule.note_time(chunk, ChunkResult({}, 0, times[-1], overhead, (), {}, {}, ()))
+        schedule.note_time(chunk, ChunkResult({}, 0, times[-1], overhead, (), {}, {}))
     return times
 
 
@@ -32,9 +32,11 @@ def test_overhead_stays_a_small_share_and_chunks_stay_short(matches):
 )
 def test_only_a_long_run_gets_a_loop_of_its_own(games, workers, looks, fused):
     plan = Plan("tournament", 1, Rules(), games, (*find_bots("random"),), only_line_up(1, Rules()))
-    schedule = Schedule(plan, Progress.at_start(plan), looks)
+    schedule = Schedule(
+        plan, Progress.at_start(plan), PrecisionRule(0.95, 0.01, 1) if looks else None
+    )
     for _ in range(10):
         chunk = schedule.next_chunk(workers)
         hands = 28 * (chunk.stop - chunk.start)
-        schedule.note_time(chunk, ChunkResult({}, hands, hands * 1e-6, 0, (), {}, {}, ()))
+        schedule.note_time(chunk, ChunkResult({}, hands, hands * 1e-6, 0, (), {}, {}))
     assert chunk.fused == fused

@@ -25,9 +25,12 @@ def check(bot: str, players: str | None, rules: tuple[str, ...], as_json: bool, 
     from omi_sim.commands import arguments
     from omi_sim.commands.check.steps import checking
     from omi_sim.plugins.scoring import read_rules
+    from omi_sim.runs.plan import Options
 
     execution, seed = arguments.read_execution(run), arguments.read_seed(run["seed"])
-    timeout = arguments.read_options({"move_timeout": run["move_timeout"]}).move_timeout
+    timeout = arguments.with_fault_options(
+        Options(), {"move_timeout": run["move_timeout"]}
+    ).move_timeout
     report: dict[str, Any] = {"format": 1, "bot": bot, "seed": seed, "passed": False}
     try:
         with checking(

@@ -4,10 +4,10 @@ import contextlib
 import dataclasses
 import json
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import TypedDict, cast
 
-from omi_sim.commands.faults import naming_faults
-from omi_sim.commands.tournament.plan import Tournament
+from omi_sim.commands.faults import describe
+from omi_sim.commands.tournament.plan import TournamentOptions, TournamentPlan
 from omi_sim.errors import BotError
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import MAX_SEATS
@@ -16,10 +16,11 @@ from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.render.progress import ProgressDisplay
 from omi_sim.runs.cuts import span_size
-from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
-from omi_sim.runs.progress import Progress
-from omi_sim.runs.runner import Observer, Runner
-from omi_sim.runs.tasks import Chunk, ChunkResult, Job
+from omi_sim.runs.faults import PlayFaultError
+from omi_sim.runs.plan import Options, StreamTarget, only_line_up
+from omi_sim.runs.progress import ChunkResult, Progress
+from omi_sim.runs.runner import Runner
+from omi_sim.runs.tasks import Chunk, Job
 from omi_sim.runs.workers.pool import LocalPool
 from omi_sim.stats import intervals
 from omi_sim.stats.matches import MatchSums
@@ -43,8 +44,8 @@ _SECONDS_PER_SETTING = 0.1
 _SECONDS_PER_OPPONENT = 3.0
 _MOST_GAMES = 20_000
 _HANDS_PER_GAME = 7
-_PLAIN_BLOCKS = 2
-_SLOWEST_TRIED_PLAIN = 20_000  # hands a second, compiled
+_UNCOMPILED_BLOCKS = 2
+_SLOWEST_TRIED_UNCOMPILED = 20_000  # hands a second, compiled
 # The advice for a bot that takes a view, and for a batch bot.
 _REPEATING = (
     "Keep nothing between games (use view.memory or a class), read no clock, and draw from "
@@ -55,7 +56,7 @@ _REPEATING = (
 
 
 class Strength(TypedDict):
-    """How the bot fared among copies of another."""
+    """This says how the bot did among copies of another."""
 
     against: str
     games: int
@@ -64,9 +65,17 @@ class Strength(TypedDict):
     win_rate_high: float | None
 
 
-def _with_transcripts(plan: Plan) -> Job:
+def _with_transcripts(plan: TournamentPlan) -> Job:
     options = dataclasses.replace(plan.options, streams={"transcripts": StreamTarget("")})
     return Job(dataclasses.replace(plan, options=options))
+
+
+@contextlib.contextmanager
+def _naming_faults(plan: TournamentPlan) -> Iterator[None]:
+    try:
+        yield
+    except PlayFaultError as fault:
+        raise describe(fault, plan, None, repeat_with=plan) from None
 
 
 class Check:
@@ -78,20 +87,22 @@ class Check:
         self.bot, *self._opponents = find_bots([], [bot, *FAST_BOTS])
         self.rules = rules
         self._seed = seed
-        self._options = Options(move_timeout=move_timeout)
+        self._options = TournamentOptions(move_timeout=move_timeout)
         self._pool = pool
         self._hands_per_second = 0.0
 
-    def _plan(self, opponent: int | None, rules: Rules, games: int, against: bool = False) -> Plan:
+    def _plan(
+        self, opponent: int | None, rules: Rules, games: int, against: bool = False
+    ) -> TournamentPlan:
         bots = (self.bot,) if opponent is None else (self.bot, self._opponents[opponent])
         line_ups = only_line_up(len(bots), rules, against)
-        return Plan(Tournament.name, self._seed, rules, games, bots, line_ups, self._options)
+        return TournamentPlan("tournament", self._seed, rules, games, bots, line_ups, self._options)
 
-    def _play(self, plan: Plan) -> Progress:
-        runner = Runner(plan, Progress.at_start(plan))
-        with naming_faults(plan, None):
-            runner.run(self._pool, Observer())
-        for problem in runner.progress.on_cut_floats():
+    def _play(self, plan: TournamentPlan) -> Progress:
+        runner = Runner(plan, Progress.at_start(plan), lambda: self._pool)
+        with _naming_faults(plan):
+            runner.play_games()
+        for problem in runner.progress.cut_float_warnings():
             raise BotError(problem, self.bot.label)
         return runner.progress
 
@@ -99,12 +110,11 @@ class Check:
         return min(_MOST_GAMES, 1 + int(seconds * self._hands_per_second / _HANDS_PER_GAME))
 
     def _chunk(self, job: Job, start: int, stop: int) -> ChunkResult:
-        with naming_faults(job.plan, None):
-            result: ChunkResult = self._pool.perform(job, Chunk(0, start, stop))
-        return result
+        with _naming_faults(cast(TournamentPlan, job.plan)):
+            return self._pool.perform(job, Chunk(0, start, stop))
 
     def speed(self) -> dict[str, float]:
-        """On one core, in every seat."""
+        """Measures its speed on one core, with the bot in every seat."""
         job = Job(self._plan(None, self.rules, _MOST_GAMES))
         blocks = span_size(job.plan, job.plan.line_ups[0])
         while (result := self._chunk(job, 0, blocks)).seconds < 0.1 and blocks < 4096:
@@ -113,8 +123,9 @@ class Check:
         return {"hands_per_second": self._hands_per_second}
 
     def legality(self) -> dict[str, float]:
-        """Among random players, who lead it into every corner of the game."""
-        settings = [self.rules] * bool(self.rules.differences()) + [
+        """Plays it among random bots, who lead it into every corner of the game."""
+        settings = [self.rules] if self.rules.differences() else []
+        settings += [
             read_rules(switches.format(largest=52 // players), players)
             for players in range(2, MAX_SEATS + 1)
             for switches in _SWITCHES
@@ -143,20 +154,20 @@ class Check:
         return {"games": len(first)}
 
     def is_as_plain(self) -> bool | None:
-        """Whether it plays the same cards as plain Python. None if that cannot be told quickly."""
-        if not self.bot.compiled or self._hands_per_second < _SLOWEST_TRIED_PLAIN:
+        """Says whether it plays the same cards uncompiled. None means that this is not known."""
+        if not self.bot.compiled or self._hands_per_second < _SLOWEST_TRIED_UNCOMPILED:
             return None
-        plan = self._plan(0, self.rules, _PLAIN_BLOCKS)
-        plain = dataclasses.replace(self.bot, compiled=False)
-        plans = plan, dataclasses.replace(plan, bots=(plain, *plan.bots[1:]))
+        plan = self._plan(0, self.rules, _UNCOMPILED_BLOCKS)
+        uncompiled = dataclasses.replace(self.bot, compiled=False)
+        plans = plan, dataclasses.replace(plan, bots=(uncompiled, *plan.bots[1:]))
         try:
-            one, other = (self._chunk(_with_transcripts(x), 0, _PLAIN_BLOCKS) for x in plans)
+            one, other = (self._chunk(_with_transcripts(x), 0, _UNCOMPILED_BLOCKS) for x in plans)
         except BotError:  # it may use what only numba has
             return None
         return one.streams == other.streams
 
     def strength(self) -> Iterator[Strength]:
-        """Alone among copies of each fast bot."""
+        """Plays it alone among copies of each fast bot."""
         for index, opponent in enumerate(self._opponents):
             games = self._games_in(_SECONDS_PER_OPPONENT * 4 * self._pool.size)
             tally = self._play(self._plan(index, self.rules, games, against=True)).line_ups[0].tally
@@ -175,6 +186,6 @@ class Check:
 def checking(
     bot: str, rules: Rules, seed: int, move_timeout: float, jobs: int, quiet: bool
 ) -> Iterator[Check]:
-    """A check with workers of its own."""
+    """Gives a check that has workers of its own."""
     with contextlib.closing(LocalPool(jobs, ProgressDisplay(quiet).compiling)) as pool:
         yield Check(bot, rules, seed, move_timeout, pool)

@@ -60,6 +60,6 @@ def compare(as_json: bool, detail: bool, **arguments: Any) -> None:
 
     Each RULES is one variant, applied on top of --rules, and played on the same shuffles.
     """
-    from omi_sim.commands.compare.arguments import compare
+    from omi_sim.commands.compare.plan import compare
 
     run_and_show(lambda: compare(**arguments), as_json, detail)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+from omi_sim.commands.compare.plan import CompareOptions, ComparePlan
 from omi_sim.engine.step import has_target
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.standard import METRICS
 from omi_sim.render.match_tables import own_metrics
-from omi_sim.runs.plan import Match, Options, Plan
+from omi_sim.runs.plan import Match
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies.measures import in_base
 from omi_sim.stats import differences, intervals
@@ -37,7 +38,7 @@ class Effect(NamedTuple):
     length_gap: float  # how much longer this metric's games are, as a share of the base's length
 
 
-def both_have_targets(plan: Plan, match: Match) -> bool:
+def both_have_targets(plan: ComparePlan, match: Match) -> bool:
     """Tells whether the base's games and the match's are both played to a target."""
     return has_target(plan.rules.as_view()) and has_target(match.rules.as_view())
 
@@ -106,14 +107,14 @@ def _difference(base: Reading, variant: Reading, paired: bool, confidence: float
     return method(difference, confidence).scaled(1, variant.shift - base.shift)
 
 
-def _tolerance(metric: Metric, base: Estimate, options: Options) -> float | None:
+def _tolerance(metric: Metric, base: Estimate, options: CompareOptions) -> float | None:
     if metric.is_rate:
         return options.rate_tolerance
     return None if base.value is None else options.relative_tolerance * abs(base.value)
 
 
 def effect_of(
-    base: Reading, variant: Reading, paired: bool, options: Options, together: float
+    base: Reading, variant: Reading, paired: bool, options: CompareOptions, together: float
 ) -> Effect:
     """Compares two readings of a metric.
 
@@ -134,7 +135,7 @@ def effect_of(
     )
 
 
-def _our_metrics(plan: Plan, progress: Progress) -> list[Metric]:
+def _our_metrics(plan: ComparePlan, progress: Progress) -> list[Metric]:
     return [
         metric
         for metric in METRICS
@@ -143,12 +144,12 @@ def _our_metrics(plan: Plan, progress: Progress) -> list[Metric]:
     ]
 
 
-def metrics_of(plan: Plan, progress: Progress) -> list[Metric]:
+def metrics_of(plan: ComparePlan, progress: Progress) -> list[Metric]:
     """Returns the built-in metrics that the run measured, followed by the user's."""
     return _our_metrics(plan, progress) + own_metrics(plan, progress)
 
 
-def _subjects(plan: Plan, match: Match, metrics: list[Metric]) -> list[tuple[Metric, int]]:
+def _subjects(plan: ComparePlan, match: Match, metrics: list[Metric]) -> list[tuple[Metric, int]]:
     """Returns (metric, entrant) for each metric that applies.
 
     A metric that each bot has is listed once for each entrant.
@@ -162,7 +163,7 @@ def _subjects(plan: Plan, match: Match, metrics: list[Metric]) -> list[tuple[Met
     ]
 
 
-def all_effects(plan: Plan, progress: Progress) -> Iterator[tuple[Match, Effect]]:
+def all_effects(plan: ComparePlan, progress: Progress) -> Iterator[tuple[Match, Effect]]:
     """Yields every effect of each variant. The intervals of all the differences hold together."""
     ours = _our_metrics(plan, progress)
     subjects = [

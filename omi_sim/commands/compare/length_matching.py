@@ -1,15 +1,24 @@
 """Finds the target at which a variant's games have a given length, by playing pilot games."""
 
-import dataclasses
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from omi_sim.commands.compare.panel import line_ups_for
+from omi_sim.commands.compare.variants import Matching
+from omi_sim.commands.faults import describe
 from omi_sim.engine.step import has_target, score_step
 from omi_sim.game.rules import SWITCHES, Rules
-from omi_sim.runs.plan import BASE, Match, Matching, Plan, line_ups_for
+from omi_sim.runs.faults import PlayFaultError
+from omi_sim.runs.plan import BASE, Match
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.rounds import Rounds
+from omi_sim.runs.runner import Runner
 
-# Shares of that length. A pilot is noisy, so it must come nearer than the promised 2%.
+if TYPE_CHECKING:
+    from omi_sim.commands.compare.plan import ComparePlan, CompareProgress
+
+CompareRunner: TypeAlias = "Runner[ComparePlan, CompareProgress]"
+
+# These are shares of the wanted length. A pilot is noisy, so it must come nearer than is promised.
 LENGTH_PROMISED = 0.02
 _ALREADY_THE_SAME = 0.015
 _NEAR_ENOUGH = 0.004
@@ -19,14 +28,17 @@ _HIGHEST_TARGET = SWITCHES["target"]["values"][-1]
 
 
 class Trial(NamedTuple):
-    """How some pilot games went."""
+    """A trial gives the mean hands of some pilot games, and the share of them that did not end."""
 
     length: float
     unfinished: float
 
 
 class LengthSearch:
-    """Ask `next_target`, play it, `record` the trial, and repeat until there is no next target."""
+    """Searches for one variant's target.
+
+    Ask for `next_target`, play it and `record` the trial, until there is no next target.
+    """
 
     def __init__(self, rules: Rules, goal: Trial, as_given: Trial) -> None:
         self._rules = rules
@@ -70,7 +82,7 @@ class LengthSearch:
         return min(max(round(guess / step), first), last) * step if first <= last else None
 
     def outcome(self) -> tuple[Matching, int | None]:
-        """What was found, and the target if it is a new one."""
+        """Returns how the search came out, and the target if it is a new one."""
         if settled := self._settled_at_once():
             return settled, None
         best = min(self._trials, key=self._miss)
@@ -79,33 +91,77 @@ class LengthSearch:
         return ("same", None) if best == self._rules.target else ("matched", best)
 
 
-def _try_out(plan: Plan, matches: list[Match], rounds: Rounds) -> dict[str, Trial]:
-    """Pilots have shuffles of their own, so that the targets owe nothing to the games reported."""
-    line_ups = line_ups_for("pilot", plan.line_ups[0].bots, matches)
-    options = dataclasses.replace(plan.options, streams={})
-    pilot = dataclasses.replace(
-        plan, games=options.pilot_games, line_ups=tuple(line_ups), options=options, metrics=()
-    )
+@dataclass(frozen=True)
+class PilotRound:
+    """A round of pilot games has its `outcome` by match, or else says how far it has come."""
 
-    def summarise(progress: Progress) -> dict[str, list[float]]:
+    outcome: dict[str, Trial] | None = None
+    unfinished: Progress | None = None
+
+
+class _PilotRunner(Runner["ComparePlan", Progress]):
+    """Plays one round of pilot games, and saves it within the comparison's progress."""
+
+    games_noun = "pilot games"
+    on_interrupt = "They only find the targets, so Ctrl-C before their end gives no results"
+
+    def __init__(self, run: CompareRunner, name: str, matches: list[Match]) -> None:
+        line_ups = tuple(line_ups_for("pilot", run.plan.line_ups[0].bots, matches))
+        options = replace(run.plan.options, streams={})
+        plan = replace(
+            run.plan, games=options.pilot_games, line_ups=line_ups, options=options, metrics=()
+        )
+        progress = run.progress.rounds.get(name, PilotRound()).unfinished or Progress.at_start(plan)
+        super().__init__(plan, progress, lambda: run.pool, run.observer)
+        self._run, self._name = run, name
+
+    def _save(self) -> None:
+        if self.is_complete:
+            state = PilotRound(outcome=self._trials())
+        else:
+            state = PilotRound(unfinished=self.progress)
+        run = self._run
+        run.progress = replace(run.progress, rounds=run.progress.rounds | {self._name: state})
+        run.checkpoint()
+
+    def _trials(self) -> dict[str, Trial]:
         trials = {}
-        for line_up, done in zip(line_ups, progress.line_ups, strict=True):
+        for line_up, done in zip(self.plan.line_ups, self.progress.line_ups, strict=True):
             for index, match in enumerate(line_up.matches):
                 sums = done.tally[f"{index}/games"][0]
                 hands, unfinished, games = map(sums.total, ("hands", "unfinished", "games"))
-                trials[match.name] = [hands / games, unfinished / games]
+                trials[match.name] = Trial(hands / games, unfinished / games)
         return trials
 
+
+def _try_out(run: CompareRunner, matches: list[Match]) -> dict[str, Trial]:
+    """Plays a round of pilot games, unless the run has saved its outcome already.
+
+    The round's name says all that sets it apart. So if a later version searches in another way, it
+    plays its own rounds and never mistakes them for saved ones.
+    """
     name = "pilots: " + "; ".join(f"{match.name} to {match.rules.target}" for match in matches)
-    return {match: Trial(*trial) for match, trial in rounds.play(name, pilot, summarise).items()}
+    while (outcome := run.progress.rounds.get(name, PilotRound()).outcome) is None:
+        pilots = _PilotRunner(run, name, matches)
+        try:
+            pilots.play_games()
+        except PlayFaultError as fault:
+            raise describe(fault, pilots.plan, None, repeat_with=run.plan) from None
+        pilots.checkpoint()
+    return outcome
 
 
-def with_matched_lengths(plan: Plan, rounds: Rounds) -> Plan:
-    """With the pending targets found, and under --match-length the base's. All search at once."""
+def with_matched_lengths(run: CompareRunner) -> "ComparePlan":
+    """Returns the plan with each pending target found, and under --match-length the base's too.
+
+    All the searches advance together. Pilots have shuffles of their own, so that the targets do not
+    depend on the games that are reported.
+    """
+    plan = run.plan
     hands = plan.options.match_length
     pending = {v.name: v.rules for v in plan.variants if v.matching == "pending"}
     as_given = [Match(name, rules) for name, rules in ({BASE: plan.rules} | pending).items()]
-    first = _try_out(plan, as_given, rounds)
+    first = _try_out(run, as_given)
     if hands and has_target(plan.rules.as_view()):
         pending = {BASE: plan.rules} | pending
     goal = Trial(hands, 0.0) if hands else first[BASE]
@@ -114,15 +170,15 @@ def with_matched_lengths(plan: Plan, rounds: Rounds) -> Plan:
         matches = [
             Match(name, pending[name].changed({"target": t}), True) for name, t in targets.items()
         ]
-        for name, trial in _try_out(plan, matches, rounds).items():
+        for name, trial in _try_out(run, matches).items():
             searches[name].record(targets[name], trial)
     found = {name: search.outcome() for name, search in searches.items()}
     for name, (matching, _) in found.items():
-        if hands and matching == "same":  # it still needs a second row, against the base's second
+        if hands and matching == "same":  # it must still be compared with the matched base
             found[name] = "matched", pending[name].target
     variants = []
     for variant in plan.variants:
         matching, target = found.get(variant.name, (variant.matching, None))
-        variants.append(dataclasses.replace(variant, matching=matching, matched_target=target))
+        variants.append(replace(variant, matching=matching, matched_target=target))
     base_target = found[BASE][1] if BASE in found else None
-    return dataclasses.replace(plan, variants=tuple(variants), base_target=base_target)
+    return replace(plan, variants=tuple(variants), base_target=base_target)

@@ -3,21 +3,50 @@
 import dataclasses
 import zlib
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from omi_sim.commands.train.training import Training
 from omi_sim.game.rng import subkey
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.learners import player_with, rules_signature
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.runs.plan import BASE, LineUp, Match, Plan, Training, line_ups_for
-from omi_sim.runs.progress import TrainingProgress
+from omi_sim.runs.plan import BASE, LineUp, Match, Plan, Purpose
+
+if TYPE_CHECKING:
+    from omi_sim.commands.compare.plan import ComparePlan
+
+PURPOSES = {
+    **Plan.purposes,
+    "skill": Purpose(1),
+    "first_lead": Purpose(2),
+    "pilot": Purpose(3),  # trainings have 4
+    "random": Purpose(5),
+    "slips": Purpose(6),
+    "trained_equals": Purpose(7),
+    "trained_slips": Purpose(8),
+    "trained_base": Purpose(9),
+}
+
+
+def line_ups_for(
+    purpose: str, bots: tuple[int, ...], matches: list[Match], against: bool = False
+) -> list[LineUp]:
+    """Returns a line-up for each number of players among the matches, in the order of those."""
+    sizes = dict.fromkeys(match.rules.players for match in matches)
+    return [
+        LineUp(purpose, bots, against, tuple(m for m in matches if m.rules.players == size))
+        for size in sizes
+    ]
 
 
 def _slipping(bot: Plugin) -> Plugin:
     return dataclasses.replace(bot, label=f"{bot.label} (slipping)", slips=True)
 
 
-def with_bots(plan: Plan, main: Sequence[Plugin], stronger: Plugin, weaker: Plugin) -> Plan:
-    """The comparison of the plan's variants, played by these."""
+def with_bots(
+    plan: "ComparePlan", main: Sequence[Plugin], stronger: Plugin, weaker: Plugin
+) -> "ComparePlan":
+    """Returns the plan with these bots in the line-ups of its panel."""
     bots = *main, stronger, weaker, *find_bots("random"), _slipping(stronger)
     best, *opponents = range(len(main), len(bots))
     skill, random, slips = ((best, opponent) for opponent in opponents)
@@ -31,19 +60,19 @@ def with_bots(plan: Plan, main: Sequence[Plugin], stronger: Plugin, weaker: Plug
     return with_all_matches(dataclasses.replace(plan, bots=bots, line_ups=line_ups))
 
 
-def with_all_matches(plan: Plan) -> Plan:
-    """With the same bots for each purpose, playing every match that the plan now has."""
-    casts = dict.fromkeys((each.purpose, each.bots, each.against) for each in plan.line_ups)
+def with_all_matches(plan: "ComparePlan") -> "ComparePlan":
+    """Returns the plan with each of its line-ups playing every match that it now has."""
+    seatings = dict.fromkeys((each.purpose, each.bots, each.against) for each in plan.line_ups)
     line_ups = (
         line_up
-        for purpose, bots, against in casts
+        for purpose, bots, against in seatings
         for line_up in line_ups_for(purpose, bots, plan.matches, against)
     )
     return dataclasses.replace(plan, line_ups=tuple(line_ups))
 
 
-def _by_what_is_learned(plan: Plan) -> dict[str, list[Match]]:
-    """The matches that one set of players serves, by the title of the first.
+def _by_what_is_learned(plan: "ComparePlan") -> dict[str, list[Match]]:
+    """Groups the matches that can share their trained players, by the title of the first.
 
     A length-matched form has the players of its variant: they play each hand for its own points.
     """
@@ -51,8 +80,8 @@ def _by_what_is_learned(plan: Plan) -> dict[str, list[Match]]:
     served: dict[object, list[Match]] = {}
     for match in plan.matches:
         rules = given[match.name]
-        lesson = rules_signature(rules), rules.scoring and rules.scoring.digest
-        served.setdefault(lesson, []).append(match)
+        learned = rules_signature(rules), rules.scoring and rules.scoring.digest
+        served.setdefault(learned, []).append(match)
     return {matches[0].title: matches for matches in served.values()}
 
 
@@ -60,10 +89,10 @@ def _player_name(number: int, title: str) -> str:
     return f"trained {number} of {title}"
 
 
-def with_trainings(plan: Plan, count: int, budget: int) -> Plan:
-    """With so many trainings under each set of rules.
+def with_trainings(plan: "ComparePlan", count: int, budget: int) -> "ComparePlan":
+    """Returns the plan with so many trainings under each set of rules.
 
-    A training's chance comes from its rules and not from their place among the variants. So
+    A training's random numbers come from its rules, not from their place among the variants. So
     another comparison with the same seed finds the same players.
     """
     trainings, taken = [], set[int]()
@@ -79,13 +108,16 @@ def with_trainings(plan: Plan, count: int, budget: int) -> Plan:
     return dataclasses.replace(plan, trainings=tuple(trainings))
 
 
-def with_trained_players(plan: Plan, trained: Mapping[str, TrainingProgress]) -> Plan:
-    """With line-ups for each trained player. A variant's nth is measured among the base's nth."""
+def with_trained_players(plan: "ComparePlan", trained: Mapping[str, str]) -> "ComparePlan":
+    """Returns the plan with line-ups for the trained players, whose weights are given by name.
+
+    A variant's nth player is measured among copies of the base's nth player.
+    """
     served, bots, line_ups = _by_what_is_learned(plan), list(plan.bots), list(plan.line_ups)
     count = len(plan.trainings) // len(served)
     index_of: dict[str, int] = {}
     for number, training in enumerate(plan.trainings):  # the base's come first
-        player = player_with(trained[training.name].player or "", training.name)
+        player = player_with(trained[training.name], training.name)
         own = index_of[training.name] = len(bots)
         base_player = index_of[_player_name(number % count + 1, BASE)]
         bots += [player, _slipping(player)]

@@ -12,9 +12,10 @@ from omi_sim.commands.compare.effects import (
     effect_of,
     was_counted,
 )
+from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANEL, RELEARNING, Panellists
-from omi_sim.runs.plan import Match, Plan
+from omi_sim.runs.plan import Match
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences, spread
 from omi_sim.stats.intervals import Estimate
@@ -41,7 +42,7 @@ class _Trained(NamedTuple):
 class _TrainedFigures:
     """Estimates one metric in every match, for one line-up of trained players."""
 
-    def __init__(self, plan: Plan, progress: Progress, purpose: str, metric: Metric) -> None:
+    def __init__(self, plan: ComparePlan, progress: Progress, purpose: str, metric: Metric) -> None:
         self._plan, self._metric = plan, metric
         self._figures = {
             match.title: self._over(match, trainings)
@@ -101,7 +102,7 @@ class _TrainedFigures:
         )
 
 
-def _panel_metrics(plan: Plan, progress: Progress) -> list[tuple[Panellists, Metric]]:
+def _panel_metrics(plan: ComparePlan, progress: Progress) -> list[tuple[Panellists, Metric]]:
     """Returns each line-up of the panel that this run has, with each metric that it measured.
 
     A run may have no trained players, and a run from an older version also lacks some others.
@@ -116,7 +117,9 @@ def _panel_metrics(plan: Plan, progress: Progress) -> list[tuple[Panellists, Met
     ]
 
 
-def panel_effects(plan: Plan, progress: Progress) -> Iterator[tuple[Match, Panellists, Effect]]:
+def panel_effects(
+    plan: ComparePlan, progress: Progress
+) -> Iterator[tuple[Match, Panellists, Effect]]:
     """Yields every effect of each variant on the panel. All their intervals hold together."""
     measured = _panel_metrics(plan, progress)
     subjects = [

@@ -1,79 +1,170 @@
-"""A comparison: the base rules and each variant, played by several line-ups."""
+"""`omi_sim.compare` plays the base rules and each variant of them, with several line-ups."""
 
 import contextlib
-import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self, Unpack
 
-from omi_sim.commands.compare.panel import with_all_matches, with_trained_players
-from omi_sim.commands.kind import Kind, bot_argument
+from omi_sim.commands import arguments as read
+from omi_sim.commands.arguments import RunArguments, ToleranceOptions
+from omi_sim.commands.command_plan import (
+    CommandPlan,
+    bot_argument,
+    changed_options,
+)
+from omi_sim.commands.compare.length_matching import PilotRound, with_matched_lengths
+from omi_sim.commands.compare.panel import (
+    PURPOSES,
+    with_all_matches,
+    with_bots,
+    with_trained_players,
+    with_trainings,
+)
+from omi_sim.commands.compare.variants import Aim, Variant, VariantsLike, VaryLike, read_variants
+from omi_sim.commands.running import play_new
+from omi_sim.commands.train.training import Training, TrainingProgress, train_players
 from omi_sim.errors import InputError
-from omi_sim.game.rule_text import read_settings
-from omi_sim.game.rules import Rules, setting_text
-from omi_sim.runs.plan import BASE, Disqualified, Plan, Variant
-from omi_sim.runs.progress import Progress
-from omi_sim.runs.rounds import Rounds
+from omi_sim.game.rule_text import RulesLike, read_settings, rules_from
+from omi_sim.game.rules import Rules, Setting, setting_text
+from omi_sim.game.values import Number, real_number, whole_number
+from omi_sim.learning.schedule import MAX_BUDGET
+from omi_sim.plugins.entrants import BotLike, BotsLike, find_bots
+from omi_sim.plugins.finding import FAST_BOTS
+from omi_sim.plugins.scoring import ScoringFinder
+from omi_sim.runs.plan import BASE, MAX_GAMES, Disqualified, Match
+from omi_sim.runs.runner import Runner
 
 if TYPE_CHECKING:
     from omi_sim.commands.compare.report.result import ComparisonResult
 
+SKILL_BOTS = ("counter", "greedy")
+TRAININGS = 6
+BUDGET = 750_000
+_MOST_TRAININGS = 100
+_SEED_WITH_TRAINING = 0  # fixed, so that the next comparison finds the same players
 
-class Comparison(Kind["ComparisonResult"]):
-    """Its rounds are the pilot games that match the variants' lengths, and its trainings."""
 
-    name = "compare"
+@dataclass(frozen=True)
+class CompareOptions(ToleranceOptions):
+    """These two are for length matching."""
+
+    pilot_games: int = 2000
+    match_length: float | None = None  # the hands to aim at, in place of the base's length
+
+
+@dataclass(frozen=True)
+class CompareProgress(TrainingProgress):
+    """A comparison also saves its rounds of pilot games, by name."""
+
+    rounds: dict[str, PilotRound] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ComparePlan(CommandPlan["ComparisonResult"]):
+    """A comparison first matches its variants' lengths, then trains any players, and then plays."""
+
+    purposes = PURPOSES
+    progress_type = CompareProgress
     tables = (
         *("effects", "variants", "curves", "standings", "distributions", "histograms"),
         *("panel", "answers"),
     )
 
-    def result(self, plan: Plan, progress: Progress, folder: Path | None) -> "ComparisonResult":
+    options: CompareOptions = field(default_factory=CompareOptions)
+    variants: tuple[Variant, ...] = ()
+    trainings: tuple[Training, ...] = ()
+    base_target: int | None = None  # at which the base's games last `options.match_length`
+
+    @property
+    def given_rules(self) -> list[Rules]:
+        return [self.rules, *(variant.rules for variant in self.variants)]
+
+    @functools.cached_property
+    def matches(self) -> list[Match]:
+        return [*self.base_matches, *self.variant_matches]
+
+    @functools.cached_property
+    def base_matches(self) -> list[Match]:
+        """The base is played as given, and under --match-length also at that length."""
+        return Variant(BASE, self.rules, {}, "matched", self.base_target).matches
+
+    @functools.cached_property
+    def variant_matches(self) -> list[Match]:
+        """Each variant comes as given, and then length-matched."""
+        return [match for variant in self.variants for match in variant.matches]
+
+    @property
+    def base_trainings(self) -> list[Training]:
+        """Every other set of rules has as many trainings as the base, with the same budget."""
+        return [training for training in self.trainings if training.match == BASE]
+
+    def base_of(self, match: Match) -> Match:
+        """Returns the match that a variant's match is compared with."""
+        return self.base_matches[-1 if match.length_matched else 0]
+
+    def paired_with(self, match: Match) -> Match | None:
+        return None if match.name == BASE else self.base_of(match)
+
+    def match_keys(self, match: Match) -> dict[str, Setting]:
+        return {"variant": match.name, "length_matched": match.length_matched}
+
+    def with_rules(self, change: Callable[[Rules], Rules]) -> Self:
+        variants = (replace(variant, rules=change(variant.rules)) for variant in self.variants)
+        return replace(super().with_rules(change), variants=tuple(variants))
+
+    def play(self, runner: "Runner[ComparePlan, CompareProgress]") -> None:
+        plan = self
+        if any(variant.matching == "pending" for variant in plan.variants):
+            plan = with_all_matches(with_matched_lengths(runner))
+        if plan.trainings and not plan.line_up_for("trained_equals"):
+            plan = with_trained_players(plan, train_players(runner, plan.trainings))
+        if plan is not self:
+            runner.start_over(plan)
+        runner.play_games()
+
+    def result(self, progress: CompareProgress, folder: Path | None) -> "ComparisonResult":
         from omi_sim.commands.compare.report.result import ComparisonResult
 
-        return ComparisonResult(plan, progress, folder, self.command(plan))
+        return ComparisonResult(self, progress, folder, self.command())
 
-    def settle(self, plan: Plan, rounds: Rounds) -> Plan:
-        if any(variant.matching == "pending" for variant in plan.variants):
-            from omi_sim.commands.compare.length_matching import with_matched_lengths
-
-            plan = with_all_matches(with_matched_lengths(plan, rounds))
-        if plan.trainings and not plan.line_up_for("trained_equals"):
-            plan = with_trained_players(plan, rounds.train())
-        return plan
-
-    def without(self, plan: Plan, offender: Disqualified) -> Plan | None:
-        """A bot may count on its own card being played. Its slipping copy is then no measure."""
-        slips = plan.line_up_for("slips")
-        if slips is None or offender.bot != plan.labels(slips)[-1]:
+    def without(self, offender: Disqualified) -> Self | None:
+        """A bot may rely on its own card being played, and so break when it is made to slip."""
+        slips = self.line_up_for("slips")
+        if slips is None or offender.bot != self.labels(slips)[-1]:
             return None
-        line_ups = tuple(each for each in plan.line_ups if each.purpose != "slips")
-        return dataclasses.replace(plan, line_ups=line_ups, disqualified=(offender,))
+        line_ups = tuple(each for each in self.line_ups if each.purpose != "slips")
+        return replace(self, line_ups=line_ups, disqualified=(offender,))
 
-    def subject_words(self, plan: Plan) -> list[str]:
+    def subject_words(self) -> list[object]:
         axes: dict[str, dict[str, None]] = {}
-        words = []
-        for variant in plan.variants:
+        words: list[object] = []
+        for variant in self.variants:
             for key, value in variant.varied.items():
                 axes.setdefault(key, {})[setting_text(value)] = None
             if not variant.varied:
-                words.append(_variant_argument(variant, plan.rules))
+                words.append(_variant_argument(variant, self.rules))
         for key, values in axes.items():
             words += ["--vary", f"{key}={','.join(values)}"]
-        for bot in plan.line_ups[0].bots:
-            words += ["--bot", bot_argument(plan.bots[bot])]
-        skill = plan.line_up_for("skill")
-        assert skill is not None
-        words += ["--skill", *(bot_argument(plan.bots[bot]) for bot in skill.bots)]
-        if plan.options.match_length:
-            words += ["--match-length", f"{plan.options.match_length:.15g}"]
-        if of_base := [training for training in plan.trainings if training.match == BASE]:
-            words += ["--train", "--trainings", str(len(of_base))]
-            words += ["--budget", str(of_base[0].budget)]
-        return words + ["--no-length-match"] * (plan.variants[0].matching == "off")
+        for bot in self.line_ups[0].bots:
+            words += ["--bot", bot_argument(self.bots[bot])]
+        skill = self.line_ups[self.number_of("skill")]
+        words += ["--skill", *(bot_argument(self.bots[bot]) for bot in skill.bots)]
+        if self.options.match_length:
+            words += ["--match-length", f"{self.options.match_length:.15g}"]
+        if trainings := self.base_trainings:
+            words += ["--train", "--trainings", len(trainings), "--budget", trainings[0].budget]
+        if self.variants[0].matching == "off":
+            words.append("--no-length-match")
+        return words
+
+    def option_words(self) -> list[object]:
+        return [*changed_options(self.options, "pilot_games"), *self.options.tolerance_words()]
 
 
 def _variant_argument(variant: Variant, base: Rules) -> str:
-    """Its name, unless that is a file, which may have changed, or a name given from Python."""
+    """Returns RULES for a variant: its name, unless that is a file or was given from Python."""
     with contextlib.suppress(InputError):
         if (
             ".toml" not in variant.name.lower()
@@ -81,3 +172,96 @@ def _variant_argument(variant: Variant, base: Rules) -> str:
         ):
             return variant.name
     return variant.rules.as_text(base)
+
+
+def compare(
+    variants: VariantsLike = None,
+    bots: BotsLike = (),
+    games: Number | None = None,
+    players: Number | None = None,
+    rules: RulesLike = None,
+    *,
+    vary: VaryLike = None,
+    skill: Sequence[BotLike] | None = None,
+    tolerance: Number | None = None,
+    length_match: bool = True,
+    match_length: Number | None = None,
+    pilot_games: Number | None = None,
+    train: bool = False,
+    trainings: Number | None = None,
+    budget: Number | None = None,
+    **run: Unpack[RunArguments],
+) -> "ComparisonResult":
+    """Plays `rules`, and each variant on top of them, on the same shuffles and seatings.
+
+    A variant is RULES text or a dict of switches. `vary` maps switches to lists of values. `skill`
+    is the stronger and the weaker bot of the panel. With `train`, each set of rules also gets
+    `trainings` players who learn it from `budget` hands. Other keywords are as for `tournament`.
+
+    >>> result = compare("double-points", games=200, length_match=False, seed=1, quiet=True)
+    >>> result.effects.set_index("metric").verdict["hands_per_game"]
+    'lower'
+    """
+    load = ScoringFinder()
+    execution, base = read.read_execution(run), rules_from(rules, players, load)
+    if match_length is not None and not length_match:
+        raise InputError("--match-length and --no-length-match contradict each other")
+    aim: Aim = "off" if not length_match else "base" if match_length is None else "given"
+    wanted = read_variants(base, variants, vary, aim, load)
+    if aim == "given" and all(variant.matching != "pending" for variant in wanted):
+        raise InputError(
+            "--match-length works by setting the target, and each of these variants either has "
+            "fixed hands or differs only in its target"
+        )
+    options = read.read_options(
+        run, CompareOptions(**read.read_tolerance(tolerance)), has_variants=True
+    )
+    options = _with_matching(options, base, match_length, pilot_games)
+    if skill and (isinstance(skill, str) or len(skill) != 2):
+        raise InputError("skill takes two bots: the stronger and the weaker")
+    if options.streams and any(variant.rules.players != base.players for variant in wanted):
+        raise InputError("transcripts and rows cover one table size: run each size by itself")
+    training = _read_training(train, trainings, budget)
+    seed = _SEED_WITH_TRAINING if train and run.get("seed") is None else run.get("seed")
+    plan = ComparePlan(
+        "compare",
+        read.read_seed(seed),
+        base,
+        read.read_games(games),
+        (),
+        (),
+        options,
+        variants=wanted,
+    )
+    plan = with_bots(plan, find_bots(bots or FAST_BOTS), *find_bots([], skill or SKILL_BOTS))
+    plan = replace(plan, metrics=read.read_metrics(run))
+    return play_new(with_trainings(plan, *training) if train else plan, execution)
+
+
+def _with_matching(
+    options: CompareOptions, base: Rules, match_length: Number | None, pilot_games: Number | None
+) -> CompareOptions:
+    if pilot_games is not None:
+        pilot = whole_number("pilot games", pilot_games, 1, MAX_GAMES)
+        options = replace(options, pilot_games=pilot)
+    if match_length is not None:
+        hands = real_number("match length", match_length)
+        if not 1 <= hands <= base.max_hands:
+            raise InputError(
+                f"the match length must be from 1 to {base.max_hands:,} hands (max_hands), "
+                f"not {match_length}"
+            )
+        options = replace(options, match_length=hands)
+    return options
+
+
+def _read_training(train: bool, trainings: Number | None, budget: Number | None) -> tuple[int, int]:
+    """Returns the number of trainings and their hands. Their spread shows only with two or more."""
+    if not train and (trainings, budget) != (None, None):
+        raise InputError("--trainings and --budget need --train")
+    return (
+        TRAININGS
+        if trainings is None
+        else whole_number("trainings", trainings, 2, _MOST_TRAININGS),
+        BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET),
+    )

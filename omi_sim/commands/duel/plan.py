@@ -1,48 +1,63 @@
-"""A duel: two bots, until it is known which is better."""
+"""`omi_sim.duel` plays two bots until it is known which is better."""
 
-import dataclasses
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from omi_sim.commands import arguments as read
-from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.kind import Kind
+from omi_sim.commands.arguments import RunArguments, ToleranceOptions
+from omi_sim.commands.command_plan import (
+    STANDINGS_TABLES,
+    CommandPlan,
+    changed_options,
+)
 from omi_sim.commands.running import play_new
-from omi_sim.commands.tournament.plan import Tournament
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number, plain_name
 from omi_sim.plugins.entrants import BotLike, find_bots
 from omi_sim.plugins.scoring import read_rules
-from omi_sim.runs.plan import Plan, only_line_up
+from omi_sim.runs.plan import only_line_up
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.schedule import StopRule
+from omi_sim.runs.runner import Runner
 
 if TYPE_CHECKING:
     from omi_sim.commands.duel.report import DuelResult
 
 
-class Duel(Kind["DuelResult"]):
-    """It stops at its first verdict."""
-
-    name = "duel"
-    tables = (*Tournament.tables, "looks")
-
-    def result(self, plan: Plan, progress: Progress, folder: Path | None) -> "DuelResult":
-        from omi_sim.commands.duel.report import DuelResult
-
-        return DuelResult(plan, progress, folder, self.command(plan))
-
-    def stop_rule(self, plan: Plan) -> StopRule:
-        from omi_sim.stats.sequential import DuelRule
-
-        options = plan.options
-        return DuelRule(options.confidence, options.rate_tolerance, options.require)
-
-
 DUEL_BUDGET = 2_000_000
 _REQUIREMENTS = ("better", "not-worse")
+
+
+@dataclass(frozen=True)
+class DuelOptions(ToleranceOptions):
+    """`require` is what the duel must show of the first bot: "better" or "not-worse"."""
+
+    require: str | None = None
+
+
+@dataclass(frozen=True)
+class DuelPlan(CommandPlan["DuelResult"]):
+    """A duel stops at its first verdict."""
+
+    tables = (*STANDINGS_TABLES, "looks")
+
+    options: DuelOptions = field(default_factory=DuelOptions)
+
+    def play(self, runner: Runner[Self, Progress]) -> None:
+        from omi_sim.stats.sequential import DuelRule
+
+        options = self.options
+        runner.play_games(DuelRule(options.confidence, options.rate_tolerance, options.require))
+
+    def result(self, progress: Progress, folder: Path | None) -> "DuelResult":
+        from omi_sim.commands.duel.report import DuelResult
+
+        return DuelResult(self, progress, folder, self.command())
+
+    def option_words(self) -> list[object]:
+        return [*changed_options(self.options, "require"), *self.options.tolerance_words()]
 
 
 def duel(
@@ -62,19 +77,22 @@ def duel(
     The two may also come as one list. With `against`, each sits alone among copies of that bot, on
     the same deals. `require` is "better" or "not-worse", and the result says whether it `passed`.
     Other keywords are as for `tournament`.
+
+    >>> duel("counter", "random", seed=1, quiet=True).verdict
+    'higher'
     """
     execution, in_force = read.read_execution(run), read_rules(rules, players)
     seed, budget = read.read_seed(run.get("seed")), read.read_games(games, DUEL_BUDGET)
-    options = read.read_options(run, tolerance)
+    options = read.read_options(run, DuelOptions(**read.read_tolerance(tolerance)))
     if require is not None:
         if plain_name(require, "-") not in _REQUIREMENTS:
             raise unknown_name("value of require", require, _REQUIREMENTS)
-        options = dataclasses.replace(options, require=plain_name(require, "-"))
+        options = replace(options, require=plain_name(require, "-"))
     both: object = first if second is None else [first, second]
     if not isinstance(both, list | tuple) or len(both) != 2:
         raise InputError("a duel takes two bots")
     bots = tuple(find_bots([], both if against is None else [*both, against]))
     line_ups = only_line_up(len(bots), in_force, against is not None)
     metrics = read.read_metrics(run)
-    plan = Plan(Duel.name, seed, in_force, budget, bots, line_ups, options, metrics=metrics)
-    return play_new(Duel(), plan, execution)
+    plan = DuelPlan("duel", seed, in_force, budget, bots, line_ups, options, metrics)
+    return play_new(plan, execution)

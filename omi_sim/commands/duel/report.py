@@ -1,20 +1,23 @@
-"""The tables of a tournament, a duel's looks and a training's curve."""
+"""A duel's result has its verdict, and the interval at each look."""
 
 import dataclasses
 import functools
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from omi_sim.commands.tournament.report import TournamentResult
+import numpy as np
+
+from omi_sim.commands.duel.plan import DuelPlan
 from omi_sim.render import layout, match_text
-from omi_sim.render.layout import Section, TextTable
+from omi_sim.render.layout import Block, TextTable
 from omi_sim.render.match_tables import (
     RatedStanding,
-    TournamentTables,
-    tournament_tables,
 )
+from omi_sim.render.result import Result, Section
+from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
+from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies.sums import Sums
 from omi_sim.stats import differences
 from omi_sim.stats.intervals import Estimate
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Look:
-    """A duel's difference in win rate, at one of the points where it could have stopped."""
+    """A look gives the difference in win rate at a point where the duel could have stopped."""
 
     games: int
     difference: float | None
@@ -34,8 +37,59 @@ class Look:
     high: float | None
 
 
-class DuelResult(TournamentResult):
-    """A tournament's tables and `looks`, with `verdict`, `difference`, `low` and `high`."""
+def _only_look(look: Look, axis_label: str, tolerance: float) -> "Chart":
+    from omi_sim.render import canvas
+
+    title = f"The interval after {look.games:,} games, which was the only look"
+    chart, axes = canvas.new_chart(title, [look], 1.4)
+    band = axes.axvspan(-tolerance, tolerance, color=canvas.TOLERANCE_BAND)
+    axes.axvline(0, color=canvas.GREY, linewidth=1)
+    point = canvas.draw_intervals(axes, [0], [dataclasses.astuple(look)[1:]])
+    axes.use_sticky_edges = False
+    axes.set(yticks=[], xlabel=axis_label)
+    axes.spines["left"].set_visible(False)
+    canvas.as_percent(axes.xaxis)
+    canvas.legend_above(chart, [point, band], ["difference in win rate", "tolerance"])
+    return chart
+
+
+def _looks_chart(looks: Sequence[Look], bots: Sequence[str], tolerance: float) -> "Chart":
+    """Draws the duel's interval at each look."""
+    from omi_sim.render import canvas
+
+    axis_label = " minus ".join(canvas.shortened(bot, 16) for bot in bots)
+    with canvas.styled():
+        if len(looks) == 1:
+            return _only_look(looks[0], axis_label, tolerance)
+        chart, axes = canvas.new_chart("The interval, narrowing to its verdict", looks, 2.8)
+        games, value, low, high = np.array([dataclasses.astuple(look) for look in looks], float).T
+        band = axes.axhspan(-tolerance, tolerance, color=canvas.TOLERANCE_BAND)
+        axes.axhline(0, color=canvas.GREY, linewidth=1)
+        axes.fill_between(games, low, high, color=canvas.BLUE, alpha=0.25, linewidth=0)
+        (line,) = axes.plot(games, value, color=canvas.BLUE)
+        axes.vlines(games[-1], low[-1], high[-1], color=canvas.BLUE, linewidth=2)
+        axes.plot(games[-1], value[-1], "o", color=canvas.BLUE)
+        axes.set(xlim=(0, 1.05 * games[-1]), xlabel="games", ylabel=axis_label)
+        canvas.as_count(axes.xaxis)
+        canvas.as_percent(axes.yaxis)
+        canvas.legend_above(chart, [line, band], ["difference in win rate", "tolerance"])
+        return chart
+
+
+class DuelResult(Result[DuelPlan, Progress]):
+    """It has a tournament's tables and `looks`, with `verdict`, `difference`, `low` and `high`."""
+
+    def _make_sections(self) -> list[Section]:
+        standings = self._standings
+        return [
+            Section(keys=self._keys, text=self._standings_text),
+            standings.tables(),
+            standings.own_metrics(),
+            standings.point_sources(),
+            Section(tables={"looks": self._looks}, charts=self._charts),
+            standings.charts(),
+            standings.glossary(),
+        ]
 
     def _estimate_from(self, pair: Sums) -> Estimate:
         return confidence_sequence(duel_difference(pair), self._confidence, self.tolerance)
@@ -46,27 +100,27 @@ class DuelResult(TournamentResult):
 
     @property
     def tolerance(self) -> float:
-        """The largest difference in win rate that counts as none."""
+        """This is the largest difference in win rate that counts as none."""
         return self._plan.options.rate_tolerance
 
     @property
     def verdict(self) -> str:
-        """Of the first bot's win rate against the second's."""
+        """The first bot's win rate is "higher", "lower", "equivalent" or "inconclusive"."""
         return differences.verdict(self._estimate, self.tolerance)
 
     @property
     def difference(self) -> float | None:
-        """The first bot's win rate minus the second's."""
+        """This is the first bot's win rate minus the second's."""
         return self._estimate.value
 
     @property
     def low(self) -> float | None:
-        """The low end of its interval."""
+        """This is the low end of the difference's interval."""
         return self._estimate.low
 
     @property
     def high(self) -> float | None:
-        """The high end of its interval."""
+        """This is the high end of the difference's interval."""
         return self._estimate.high
 
     @property
@@ -75,13 +129,14 @@ class DuelResult(TournamentResult):
         return None if requirement is None else meets(requirement, self._estimate, self.tolerance)
 
     @functools.cached_property
-    def _rows(self) -> TournamentTables:
-        tables = tournament_tables(self._plan, self._base)
+    def _standings(self) -> Standings:
+        standings = Standings(self._plan, self._progress)
         # Only the confidence sequence may call the two apart, after so many looks.
         is_apart = (self.low or 0) > 0 or (self.high or 0) < 0
-        first, *rest = tables.standings
+        first, *rest = standings.rows.standings
         first = dataclasses.replace(first, ahead_of_next=is_apart)
-        return tables._replace(standings=Table(RatedStanding, [first, *rest]))
+        standings.rows = standings.rows._replace(standings=Table(RatedStanding, [first, *rest]))
+        return standings
 
     @functools.cached_property
     def _looks(self) -> Table[Look]:
@@ -93,10 +148,7 @@ class DuelResult(TournamentResult):
         games = self._plan.rules.players * self._base.blocks_per_deal
         return Table(Look, (Look(deals * games, *ends) for deals, ends in estimates.items()))
 
-    def _make_tables(self) -> Mapping[str, Table[object]]:
-        return {**super()._make_tables(), "looks": self._looks}
-
-    def _json_keys(self) -> dict[str, object]:
+    def _keys(self) -> dict[str, object]:
         names = ("verdict", "difference", "low", "high", "tolerance", "passed")
         keys = {"bots": self._labels[:2], "against": self._opponent}
         return keys | {"require": self._plan.options.require} | {x: getattr(self, x) for x in names}
@@ -107,13 +159,9 @@ class DuelResult(TournamentResult):
         first, second = self._labels[:2]
         claim = "better than" if self._plan.options.require == "better" else "not worse than"
         outcome = "Passed: it is" if self.passed else "Failed: it is not"
-        is_open = not (self.passed or self._progress.stopped)
-        return [
-            f"{outcome} shown that {first} is {claim} {second}."
-            + " More --games may show it." * is_open
-        ]
+        advice = "" if self.passed or self._progress.stopped else " More --games may show it."
+        return [f"{outcome} shown that {first} is {claim} {second}.{advice}"]
 
-    @property
     def _findings(self) -> list[str]:
         first, second = self._labels[:2]
         tolerance = layout.level(self.tolerance)
@@ -137,11 +185,10 @@ class DuelResult(TournamentResult):
             f"percentage points after {self.games:,} games. The {layout.level(self._confidence)} "
             f"interval, which holds despite the repeated looks, is {interval}. The tolerance is "
             f"{tolerance} (--tolerance).",
-            *match_text.on_several_seats(self._rows.standings[:2]),
+            *match_text.on_several_seats(self._standings.rows.standings[:2]),
             *self._on_requirement(),
         ]
 
-    @property
     def _title(self) -> str:
         return (
             "An Omi duel: "
@@ -150,18 +197,12 @@ class DuelResult(TournamentResult):
         )
 
     def _charts(self) -> "dict[str, Chart]":
-        from omi_sim.commands.duel.charts import looks_chart
+        if not self.games:
+            return {}
+        return {"looks": _looks_chart(self._looks, self._labels[:2], self.tolerance)}
 
-        return {
-            "looks": looks_chart(self._looks, self._labels[:2], self.tolerance),
-            **super()._charts(),
-        }
-
-    def _body(self, detail: bool) -> list[Section]:
-        return [*self._answer(), *self._sections()]
-
-    def _sections(self) -> list[Section]:
-        standings = self._rows.standings
+    def _standings_text(self) -> list[Block]:
+        standings = self._standings.rows.standings
         lines = [
             [
                 row.bot,
@@ -173,8 +214,4 @@ class DuelResult(TournamentResult):
         ]
         title = f"Standings (par is {standings[0].par:.1%})"
         header = ["bot", "win rate", "Elo", "seats"]
-        return [
-            TextTable(title, header, lines, "<>"),
-            *match_text.own_metrics(self._own, self._confidence),
-            match_text.point_sources(standings),
-        ]
+        return [TextTable(title, header, lines, "<>")]

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 
 from omi_sim.commands import faults
-from omi_sim.commands.tournament.plan import Tournament
+from omi_sim.commands.tournament.plan import TournamentPlan
 from omi_sim.engine.referee import Listener, Recorder
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.step import why_illegal
@@ -15,7 +15,7 @@ from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
-from omi_sim.runs.plan import Plan, only_line_up
+from omi_sim.runs.plan import only_line_up
 from omi_sim.runs.playing.seating import keys_of, seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
 
@@ -40,7 +40,7 @@ class HumanGame:
             raise InputError(f"you and {len(chosen)} bots do not fit {self.rules.players} seats")
         everyone = *find_bots([], [adviser]), *chosen
         (line_up,) = only_line_up(len(everyone), self.rules)
-        self._plan = Plan(Tournament.name, seed, self.rules, 1, everyone, (line_up,))
+        self._plan = TournamentPlan("tournament", seed, self.rules, 1, everyone, (line_up,))
         self.warnings = unlearned_rules(everyone, [self.rules])
         others = itertools.islice(itertools.cycle(line_up.bots[1:]), self.rules.players - 1)
         entrants, keys = [0, *others], keys_of(seating_plan_of(self._plan, line_up), 0, 0)
@@ -55,7 +55,7 @@ class HumanGame:
         except Exception as error:
             player = self._seated.players[self.game.seat]
             fault = fault_at(0, self.game.arena, player, error, None)
-            raise faults.describe(fault, self._plan, None, repeatable=False) from None
+            raise faults.describe(fault, self._plan, None, repeat_with=None) from None
 
     def why_illegal(self, card: int) -> str:
         """The reason why the person may not play it."""

@@ -96,8 +96,8 @@ def _replay_game(
     folder: Path, game: int, showing: _Showing, variant: str, python: bool, edited: bool
 ) -> None:
     from omi_sim.commands.replay.saved_game import Replay, with_edited_plugins
+    from omi_sim.commands.running import read_run
     from omi_sim.render.progress import announce_compiling
-    from omi_sim.runs.folder import read_run
 
     saved, as_json = read_run(folder), showing.as_json
     if edited:

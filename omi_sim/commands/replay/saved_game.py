@@ -6,10 +6,11 @@ import functools
 import sys
 from collections import deque
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from omi_sim.cards import NO_CARD, contains
 from omi_sim.commands import faults
+from omi_sim.commands.command_plan import CommandPlan
 from omi_sim.engine.referee import Listener, Recorder
 from omi_sim.engine.state import NOBODY
 from omi_sim.errors import InputError, unknown_name
@@ -19,12 +20,15 @@ from omi_sim.plugins.entrants import plugins_named
 from omi_sim.plugins.finding import Finder
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.plugin import Plugin
+from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.folder import SavedRun
 from omi_sim.runs.kept_games import KeptGame
 from omi_sim.runs.plan import BASE, Plan
+from omi_sim.runs.playing.matches import LoadedPlan
+from omi_sim.runs.playing.rerunning import cards_in_span
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
 from omi_sim.runs.rechecking import differing_bots
-from omi_sim.runs.tasks import Job, PlayFaultError, Rerun
+from omi_sim.runs.tasks import Job
 from omi_sim.runs.workers.pool import LocalPool
 
 
@@ -38,7 +42,7 @@ def _as_it_is_now(plugin: Plugin) -> Plugin:
     )
 
 
-def with_edited_plugins(saved: SavedRun) -> SavedRun:
+def with_edited_plugins(saved: SavedRun[CommandPlan[Any]]) -> SavedRun[CommandPlan[Any]]:
     """The run, with each bot or scoring plugin whose files have changed as it is now."""
     return saved._replace(plan=saved.plan.with_plugins(_as_it_is_now))
 
@@ -55,11 +59,27 @@ def _find_match(plan: Plan, title: str) -> tuple[int, int]:
     return places[title]
 
 
+@dataclasses.dataclass(frozen=True)
+class _Rerun:
+    """Plays one game again with the rest of its span, and returns its cards and any fault."""
+
+    line_up: int
+    match: int
+    game: int
+
+    def run(self, loaded: LoadedPlan) -> tuple[list[int], PlayFaultError | None]:
+        return cards_in_span(loaded, self.line_up, self.match, self.game)
+
+
 class Replay:
     """A game of a run, seated and ready, with the copies of the bots that the run saved."""
 
     def __init__(
-        self, saved: SavedRun, game: int, variant: str = BASE, as_python: bool = False
+        self,
+        saved: SavedRun[CommandPlan[Any]],
+        game: int,
+        variant: str = BASE,
+        as_python: bool = False,
     ) -> None:
         saved.check_deal_version()
         self._plan, self._progress = saved.plan, saved.progress
@@ -68,7 +88,7 @@ class Replay:
         self._where = _find_match(self._plan, variant)
         line_up = self._plan.line_ups[self._where[0]]
         self.keys = {"game": game, **self._plan.match_keys(line_up.matches[self._where[1]])}
-        games = line_up.blocks_for(self._plan.games) * line_up.players
+        games = self._plan.blocks_of(line_up) * line_up.players
         if game >= games:
             raise InputError(f"the run has games 0 to {games - 1:,}, and no game {game:,}")
 
@@ -92,7 +112,7 @@ class Replay:
                 recorder.deal()
             if fault and fault.turn.game == self._number and not cards:
                 recorder.finish()
-                raise faults.describe(fault, self._plan, None)
+                raise faults.describe(fault, self._plan, None, repeat_with=self._plan)
             card = cards.popleft() if cards else NO_CARD
             is_batch_bot = self._seated.players[self.game.seat].bot.batch
             if not (is_batch_bot and contains(self.game.legal, card)):
@@ -106,9 +126,9 @@ class Replay:
         """See `cards_in_span`. A batch bot that is asked alone may round or draw otherwise."""
         if self._as_python or not any(player.bot.batch for player in self._seated.players):
             return deque(), None
-        with contextlib.closing(LocalPool(1, lambda _: None)) as pool:
+        with contextlib.closing(LocalPool(1)) as pool:
             try:
-                cards, fault = pool.perform(Job(self._plan), Rerun(*self._where, self._number))
+                cards, fault = pool.perform(Job(self._plan), _Rerun(*self._where, self._number))
             except PlayFaultError:  # a hang or a crash, which took the cards with it
                 return deque(), None
         return deque(cards), fault
@@ -127,14 +147,14 @@ class Replay:
                 error,
                 lambda turn: self._new_game().line_at(turn, error),
             )
-            raise faults.describe(fault, self._plan, None) from None
+            raise faults.describe(fault, self._plan, None, repeat_with=self._plan) from None
 
     def warnings(self, shown: Transcript) -> list[str]:
         """Reasons to doubt that `shown` is the run's game. A worker looks for them."""
         (line_up, match), job = self._where, Job(self._plan)
-        kept = {line_up: self._progress.line_ups[line_up].samples}
+        kept = {line_up: self._progress.line_ups[line_up].kept_games}
         this = {line_up: [KeptGame.of(match, self._number, (hand.plays for hand in shown.hands))]}
-        with contextlib.closing(LocalPool(1, lambda _: None)) as pool:
+        with contextlib.closing(LocalPool(1)) as pool:
             changed = {*differing_bots(pool, job, kept), *self._progress.unrepeatable}
             unlike = differing_bots(pool, job, this) if self._as_python else []
         warnings = [

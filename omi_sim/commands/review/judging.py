@@ -55,7 +55,7 @@ class Reviewer:
         self._match = MatchInPlay(loaded, number, 0)
         self._occupants = self._match.occupants()
         self._seating = seating_plan_of(plan, plan.line_ups[0])
-        self._key = plan.line_ups[number].key(plan.seed)
+        self._key = plan.key_of(plan.line_ups[number])
         self._sampling = Sampling(new_records(WorldData, 2), new_records(Places, 2))
         self._pair = new_records(Position, 2)
         self._totals: list[np.ndarray] = []

@@ -1,8 +1,11 @@
-"""What a review keeps of a bot's decisions: sums by their kind, and the worst of them."""
+"""A review keeps sums for each kind of decision, and the worst single decisions."""
 
 import itertools
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from omi_sim.runs.progress import ChunkResult, Progress
 
 # A decision's kind is its index here. The tally has one more key, for all kinds together.
 KINDS = tuple(itertools.product(("lead", "follow", "discard"), ("early", "late")))
@@ -14,9 +17,9 @@ _KEPT_OF_A_KIND = 3
 
 
 class Mistake(NamedTuple):
-    """A decision at which the judge has a `better` card.
+    """A mistake is a decision at which the judge has a `better` card.
 
-    It is picked by its `suspicion`. Its cost comes from other deals, which owe nothing to that.
+    It is picked by its `suspicion`. Its cost is measured on other deals, so picking adds no bias.
     """
 
     suspicion: int
@@ -33,7 +36,18 @@ class Mistake(NamedTuple):
 
 
 def most_suspect(mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:
-    """A few of each kind. The same come out however the games were shared between workers."""
+    """Returns a few of each kind, which do not depend on how workers shared the games."""
     ranked = sorted(mistakes, key=lambda x: (x.kind, -x.suspicion, x.game, x.hand, len(x.history)))
     by_kind = itertools.groupby(ranked, lambda mistake: mistake.kind)
     return tuple(x for _, own in by_kind for x in itertools.islice(own, _KEPT_OF_A_KIND))
+
+
+@dataclass(frozen=True)
+class ReviewProgress(Progress):
+    """A review also saves the most suspect decisions so far."""
+
+    mistakes: tuple[Mistake, ...] = ()
+
+    def after(self, line_up: int, blocks: int, result: ChunkResult, seconds: float) -> Self:
+        mistakes = most_suspect(self.mistakes + result.extra)
+        return replace(super().after(line_up, blocks, result, seconds), mistakes=mistakes)

@@ -1,43 +1,75 @@
-"""A review: a bot plays alone among an opponent, and a judge goes over its decisions."""
+"""`omi_sim.review` plays a bot among copies of an opponent, and judges its decisions."""
 
-from dataclasses import replace
+import time
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, ClassVar, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.kind import Kind, bot_argument
+from omi_sim.commands.command_plan import (
+    STANDINGS_TABLES,
+    CommandPlan,
+    bot_argument,
+)
+from omi_sim.commands.review.mistakes import ReviewProgress
 from omi_sim.commands.running import play_new
-from omi_sim.commands.tournament.plan import Tournament
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number
 from omi_sim.plugins.entrants import BotLike, find_bots
 from omi_sim.plugins.finding import YARDSTICK
 from omi_sim.plugins.scoring import read_rules
-from omi_sim.runs.plan import Plan, only_line_up
-from omi_sim.runs.progress import Progress
+from omi_sim.runs.plan import Options, Plan, Purpose, only_line_up
+from omi_sim.runs.progress import ChunkResult
+from omi_sim.runs.runner import Runner
+from omi_sim.runs.tasks import Chunk
 
 if TYPE_CHECKING:
     from omi_sim.commands.review.report import ReviewResult
-
-
-class Review(Kind["ReviewResult"]):
-    """Its bots are the one reviewed, the judge and the opponent."""
-
-    name = "review"
-    tables = (*Tournament.tables, "kinds", "positions")
-
-    def result(self, plan: Plan, progress: Progress, folder: Path | None) -> "ReviewResult":
-        from omi_sim.commands.review.report import ReviewResult
-
-        return ReviewResult(plan, progress, folder, self.command(plan))
-
-    def subject_words(self, plan: Plan) -> list[str]:
-        return [*super().subject_words(plan), "--judge", bot_argument(plan.bots[1])]
-
+    from omi_sim.runs.playing.matches import LoadedPlan
 
 JUDGE = "expert"
 GAMES = 50_000
+
+
+class _ReviewChunk(Chunk):
+    """Plays a chunk's games, and then has the judge go over them."""
+
+    def run(self, loaded: "LoadedPlan") -> ChunkResult:
+        from omi_sim.commands.review import judging
+        from omi_sim.runs.playing.chunks import ChunkInPlay
+
+        blocks = range(self.start, self.stop)
+        chunk = ChunkInPlay(loaded, self.line_up, blocks, self.fused, keeps_logs=True)
+        judging.prepare(loaded)
+        played = chunk.play()
+        started, reviewer = time.perf_counter(), judging.Reviewer(loaded)
+        for first_game, log in chunk.logs:
+            reviewer.add(first_game, log)
+        tally = played.tally | {f"0/{name}": sums for name, sums in reviewer.tally().items()}
+        mistakes = reviewer.mistakes()
+        seconds = played.seconds + time.perf_counter() - started
+        return played._replace(tally=tally, seconds=seconds, extra=mistakes)
+
+
+@dataclass(frozen=True)
+class ReviewPlan(CommandPlan["ReviewResult"]):
+    """A review's bots are the one reviewed, the judge and the opponent, in that order."""
+
+    purposes: ClassVar = {**Plan.purposes, "judge": Purpose(10, has_games=False)}
+    progress_type = ReviewProgress
+    tables = (*STANDINGS_TABLES, "kinds", "positions")
+
+    def play(self, runner: Runner[Self, ReviewProgress]) -> None:
+        runner.play_games(chunk_type=_ReviewChunk)
+
+    def result(self, progress: ReviewProgress, folder: Path | None) -> "ReviewResult":
+        from omi_sim.commands.review.report import ReviewResult
+
+        return ReviewResult(self, progress, folder, self.command())
+
+    def subject_words(self) -> list[object]:
+        return [*super().subject_words(), "--judge", bot_argument(self.bots[1])]
 
 
 def review(
@@ -53,13 +85,17 @@ def review(
     """Says where a bot loses points to a `judge`, alone among copies of `against`.
 
     Other keywords are as for `tournament`.
+
+    >>> result = review("lowest", games=40, judge="counter", seed=1, quiet=True)
+    >>> result.to_dict()["points_lost"] > 0
+    True
     """
     execution, in_force = read.read_execution(run), read_rules(rules, players)
-    seed, options = read.read_seed(run.get("seed")), read.read_options(run)
+    seed, options = read.read_seed(run.get("seed")), read.read_options(run, Options())
     others = JUDGE if judge is None else judge, YARDSTICK if against is None else against
     (line_up,) = only_line_up(2, in_force, against=True)
-    plan = Plan(
-        Review.name,
+    plan = ReviewPlan(
+        "review",
         seed,
         in_force,
         read.read_games(games, GAMES),
@@ -68,4 +104,4 @@ def review(
         options,
         metrics=read.read_metrics(run),
     )
-    return play_new(Review(), plan, execution)
+    return play_new(plan, execution)

@@ -1,19 +1,20 @@
-"""The result of a review."""
+"""A review's result says what each kind of decision costs, and shows the worst ones."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from omi_sim.cards import card_text, parse_cards
-from omi_sim.commands.review.mistakes import ALL_KINDS, KINDS, REVIEW, Mistake
-from omi_sim.commands.tournament.report import TournamentResult
+from omi_sim.commands.review.mistakes import ALL_KINDS, KINDS, REVIEW, Mistake, ReviewProgress
+from omi_sim.commands.review.plan import ReviewPlan
 from omi_sim.game.rules import Rules
-from omi_sim.render import layout, match_text
+from omi_sim.render import layout
 from omi_sim.render.console import command_line
-from omi_sim.render.layout import Code, Section, TextTable, glossary_table, hand_text, number, span
+from omi_sim.render.layout import Block, Code, TextTable, glossary_table, hand_text, number, span
+from omi_sim.render.result import NOTHING_PLAYED, Result, Section
+from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
-from omi_sim.runs.progress import Progress
 from omi_sim.stats import intervals
 from omi_sim.stats.differences import adjusted
 from omi_sim.stats.intervals import Estimate, Ratio
@@ -23,9 +24,15 @@ if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
 
+_MOST_POSITIONS_SHOWN = 5
+_MOST_SHOWN_OF_A_KIND = 2
+_DOING = {"lead": "leading", "follow": "following suit", "discard": "discarding"}
+_WHEN = {"early": "while the stock lasts", "late": "once the stock is gone"}
+
+
 @dataclass(frozen=True)
 class KindRow:
-    """What one kind of decision costs, for each hand."""
+    """A row says what one kind of decision costs in each hand."""
 
     kind: str
     stage: str
@@ -38,7 +45,7 @@ class KindRow:
 
 @dataclass(frozen=True)
 class PositionRow:
-    """One costly decision. Cards are text, in the order of play."""
+    """A row shows one costly decision. Cards are text, in the order of play."""
 
     game: int
     hand: int
@@ -57,12 +64,12 @@ class PositionRow:
 
 
 def points_lost(match: MatchSums, kind: int, confidence: float) -> Estimate:
-    """For each hand."""
+    """Estimates the points that one kind of decision loses in each hand."""
     return intervals.mean(Ratio(match.sums(REVIEW)[kind], "lost", "hands"), confidence)
 
 
 def kind_rows(match: MatchSums, confidence: float) -> Table[KindRow]:
-    """The costliest first."""
+    """Returns a row for each kind of decision, the costliest first."""
     rows = (
         KindRow(
             *names,
@@ -82,17 +89,16 @@ def _cost(mistake: Mistake, confidence: float) -> Estimate:
 
 def _call(texts: dict[str, str], mistake: Mistake, rules: Rules) -> str:
     arguments = [f'{name}="{text}"' for name, text in texts.items() if text]
-    arguments += [f"rules={rules.as_text()!r}"] * bool(rules.differences())
+    if rules.differences():
+        arguments.append(f"rules={rules.as_text()!r}")
     return f"make_view({', '.join(arguments)}, scores={list(mistake.scores)})"
 
 
-def _positions(progress: Progress, rules: Rules, confidence: float) -> Iterator[PositionRow]:
+def _positions(progress: ReviewProgress, rules: Rules, confidence: float) -> Iterator[PositionRow]:
     together = adjusted(confidence, len(progress.mistakes))
     for mistake in (each for each in progress.mistakes if each.costs):
-        history, start = (
-            list(map(card_text, mistake.history)),
-            len(mistake.history) - mistake.position,
-        )
+        history = list(map(card_text, mistake.history))
+        start = len(history) - mistake.position
         table, played = " ".join(history[start:]), " ".join(history[:start])
         texts = {"held": hand_text(mistake.held), "table": table, "played": played}
         cost = _cost(mistake, together)
@@ -112,14 +118,13 @@ def _positions(progress: Progress, rules: Rules, confidence: float) -> Iterator[
             )
 
 
-def position_rows(progress: Progress, rules: Rules, confidence: float) -> Table[PositionRow]:
-    """Those that fresh deals show to be mistakes, the costliest first."""
+def position_rows(progress: ReviewProgress, rules: Rules, confidence: float) -> Table[PositionRow]:
+    """Returns the decisions that fresh deals show to be mistakes, the costliest first."""
     rows = _positions(progress, rules, confidence)
     return Table(PositionRow, sorted(rows, key=lambda row: -(row.cost or 0)))
 
 
-def review_words() -> list[TextTable]:
-    """Its columns."""
+def _glossary() -> list[TextTable]:
     meanings = {
         "points lost": "What the hand gives after the judge's card, less what it gives after the "
         "bot's. The judge plays the seat on from both",
@@ -130,14 +135,19 @@ def review_words() -> list[TextTable]:
     return [glossary_table("What each word means", "word", meanings)]
 
 
-_MOST_POSITIONS_SHOWN = 5
-_MOST_SHOWN_OF_A_KIND = 2
-_DOING = {"lead": "leading", "follow": "following suit", "discard": "discarding"}
-_WHEN = {"early": "while the stock lasts", "late": "once the stock is gone"}
+class ReviewResult(Result[ReviewPlan, ReviewProgress]):
+    """It has `kinds` and `positions`, and a tournament's tables of the games that it went over."""
 
-
-class ReviewResult(TournamentResult):
-    """Its `kinds` and `positions`, and a tournament's tables of the games that it went over."""
+    def _make_sections(self) -> list[Section]:
+        standings = Standings(self._plan, self._progress)
+        return [
+            Section(keys=self._keys, glossary=_glossary),
+            Section(tables={"kinds": self._kinds}, text=self._kinds_text, charts=self._charts),
+            Section(tables={"positions": self._positions}),
+            standings.tables(),
+            standings.own_metrics(),
+            Section(text=self._worst_text),
+        ]
 
     @functools.cached_property
     def _kinds(self) -> Table[KindRow]:
@@ -157,19 +167,19 @@ class ReviewResult(TournamentResult):
     def _judge(self) -> str:
         return self._plan.bots[1].label
 
-    def _make_tables(self) -> Mapping[str, Table[object]]:
-        return {"kinds": self._kinds, "positions": self._positions, **super()._make_tables()}
+    @property
+    def _has_differences(self) -> bool:
+        return any(row.differences for row in self._kinds)
 
-    def _json_keys(self) -> dict[str, object]:
+    def _keys(self) -> dict[str, object]:
         total = dict(zip(("points_lost", "low", "high"), self._total, strict=True))
         return {"bot": self._labels[0], "judge": self._judge, "against": self._opponent, **total}
 
-    @property
     def _findings(self) -> list[str]:
         (bot, opponent), judge, (total, low, high) = self._labels, self._judge, self._total
         if total is None:
-            return ["No game has been played yet."]
-        if not any(row.differences for row in self._kinds):
+            return [NOTHING_PLAYED]
+        if not self._has_differences:
             return [
                 f"Nothing to find: in {self.games:,} games, {bot} always played {judge}'s card."
             ]
@@ -188,22 +198,21 @@ class ReviewResult(TournamentResult):
             findings.append("Fresh deals of the hidden cards bore out no single mistake.")
         return findings
 
-    @property
     def _title(self) -> str:
         return f"An Omi review: {self._labels[0]}, judged by {self._judge}"
 
     def _charts(self) -> "dict[str, Chart]":
-        from omi_sim.commands.review.charts import kinds_chart
+        if not self.games:
+            return {}
+        from omi_sim.render.canvas import against_zero_chart
 
-        return {"kinds": kinds_chart(self._kinds)}
+        ends = {f"{x.kind}, {x.stage}": (x.points_lost, x.low, x.high) for x in self._kinds}
+        unit = "points lost in each hand"
+        return {"kinds": against_zero_chart("Where the points go", unit, self._kinds, ends)}
 
-    def _body(self, detail: bool) -> list[Section]:
-        return [*self._answer(), *self._sections()]
-
-    def _meanings(self) -> list[TextTable]:
-        return review_words()
-
-    def _kinds_text(self) -> TextTable:
+    def _kinds_text(self) -> list[Block]:
+        if not self._has_differences:
+            return []
         lines = [
             [
                 row.kind,
@@ -218,7 +227,7 @@ class ReviewResult(TournamentResult):
         ]
         level = f"{layout.level(self._confidence)} interval"
         header = ["kind", "stage", "points lost", level, "choices", "judge differs"]
-        return TextTable("For each hand", header, lines, "<<>", name_columns=2)
+        return [TextTable("For each hand", header, lines, "<<>", name_columns=2)]
 
     def _position_text(self, place: int, row: PositionRow) -> Code:
         lines = [
@@ -236,20 +245,18 @@ class ReviewResult(TournamentResult):
         return Code("\n".join(lines))
 
     def _worst(self) -> list[PositionRow]:
-        """Not all of one kind, since those tend to be one flaw."""
+        """Picks the positions to show. It takes few of one kind, which tend to be one flaw."""
         shown: list[PositionRow] = []
         for row in self._positions:
             alike = sum((each.kind, each.stage) == (row.kind, row.stage) for each in shown)
-            shown += [row] * (alike < _MOST_SHOWN_OF_A_KIND)
+            if alike < _MOST_SHOWN_OF_A_KIND:
+                shown.append(row)
         return shown[:_MOST_POSITIONS_SHOWN]
 
-    def _sections(self) -> list[Section]:
-        if not any(row.differences for row in self._kinds):
-            return [*match_text.own_metrics(self._own, self._confidence)]
+    def _worst_text(self) -> list[Block]:
         worst = [self._position_text(*each) for each in enumerate(self._worst(), 1)]
         heading = (
             "The worst decisions found, each measured again on fresh deals of the hidden cards. "
             f"positions.csv has all {len(self._positions)}."
         )
-        own = match_text.own_metrics(self._own, self._confidence)
-        return [self._kinds_text(), *own, *[heading] * bool(worst), *worst]
+        return [heading, *worst] if worst else []

@@ -1,58 +1,72 @@
-"""A tournament: one line-up under one set of rules."""
+"""`omi_sim.tournament` plays one line-up under one set of rules."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.kind import Kind
+from omi_sim.commands.command_plan import (
+    CommandPlan,
+    changed_options,
+)
 from omi_sim.commands.running import play_new
 from omi_sim.errors import BotError
 from omi_sim.game.rule_text import RulesLike
-from omi_sim.game.values import Number
+from omi_sim.game.values import Number, fraction
 from omi_sim.plugins.entrants import BotLike, BotsLike, find_bots
 from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.plugins.scoring import read_rules
-from omi_sim.runs.plan import MAX_GAMES, Disqualified, Plan, only_line_up
+from omi_sim.runs.plan import MAX_GAMES, Disqualified, Options, only_line_up
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.schedule import StopRule
+from omi_sim.runs.runner import Runner
 
 if TYPE_CHECKING:
     from omi_sim.commands.tournament.report import TournamentResult
 
 
-class Tournament(Kind["TournamentResult"]):
-    """It may stop at a precision, and may drop an entrant that breaks."""
+@dataclass(frozen=True)
+class TournamentOptions(Options):
+    """With a `precision`, play stops when every win rate is known that closely."""
 
-    name = "tournament"
-    tables = ("standings", "distributions", "histograms", "head_to_head", "seats", "metrics")
+    precision: float | None = None
 
-    def result(self, plan: Plan, progress: Progress, folder: Path | None) -> "TournamentResult":
+
+@dataclass(frozen=True)
+class TournamentPlan(CommandPlan["TournamentResult"]):
+    """A tournament may stop at a precision, and may drop an entrant that breaks."""
+
+    options: TournamentOptions = field(default_factory=TournamentOptions)
+
+    def play(self, runner: Runner[Self, Progress]) -> None:
+        rule = None
+        if precision := self.options.precision:
+            from omi_sim.stats.sequential import PrecisionRule
+
+            rule = PrecisionRule(self.options.confidence, precision, len(self.bots))
+        runner.play_games(rule)
+
+    def result(self, progress: Progress, folder: Path | None) -> "TournamentResult":
         from omi_sim.commands.tournament.report import TournamentResult
 
-        return TournamentResult(plan, progress, folder, self.command(plan))
+        return TournamentResult(self, progress, folder, self.command())
 
-    def stop_rule(self, plan: Plan) -> StopRule | None:
-        if not plan.options.precision:
+    def option_words(self) -> list[object]:
+        return changed_options(self.options, "precision")
+
+    def without(self, offender: Disqualified) -> Self | None:
+        if self.options.on_fault != "disqualify":
             return None
-        from omi_sim.stats.sequential import PrecisionRule
-
-        return PrecisionRule(plan.options.confidence, plan.options.precision, len(plan.bots))
-
-    def without(self, plan: Plan, offender: Disqualified) -> Plan | None:
-        if plan.options.on_fault != "disqualify":
-            return None
-        (line_up,) = plan.line_ups
-        entrants = plan.labels(line_up)[: -1 if line_up.against else None]
+        (line_up,) = self.line_ups
+        entrants = self.labels(line_up)[: -1 if line_up.against else None]
         if offender.bot not in entrants or len(entrants) == 1:
             return None
-        bots = tuple(bot for bot in plan.bots if bot.label != offender.bot)
+        bots = tuple(bot for bot in self.bots if bot.label != offender.bot)
         return replace(
-            plan,
+            self,
             bots=bots,
             line_ups=(replace(line_up, bots=tuple(range(len(bots)))),),
-            disqualified=(*plan.disqualified, offender),
+            disqualified=(*self.disqualified, offender),
         )
 
 
@@ -72,9 +86,16 @@ def tournament(
     fast bots play. With `precision`, play stops when every win rate is known that closely.
     Further keywords: seed, jobs, out, scheduler, transcripts, per_game, per_hand, per_play, metric,
     confidence, move_timeout, on_fault, html, quiet.
+
+    >>> result = tournament(["counter", "random"], games=100, seed=1, quiet=True)
+    >>> list(result.standings.bot)
+    ['counter', 'random']
     """
     execution, in_force = read.read_execution(run), read_rules(rules, players)
-    seed, options = read.read_seed(run.get("seed")), read.read_options(run, precision=precision)
+    own = TournamentOptions(
+        precision=None if precision is None else fraction("precision", precision)
+    )
+    seed, options = read.read_seed(run.get("seed")), read.read_options(run, own)
     budget = read.read_games(games, MAX_GAMES if options.precision else read.DEFAULT_GAMES)
     unloadable: list[BotError] = []
     on_failure = unloadable.append if options.on_fault == "disqualify" else None
@@ -82,8 +103,8 @@ def tournament(
     if len(entrants) == (against is not None) and unloadable:
         raise unloadable[0]
     dropped = tuple(Disqualified(error.bot, str(error)) for error in unloadable)
-    plan = Plan(
-        Tournament.name,
+    plan = TournamentPlan(
+        "tournament",
         seed,
         in_force,
         budget,
@@ -93,4 +114,4 @@ def tournament(
         disqualified=dropped,
         metrics=read.read_metrics(run),
     )
-    return play_new(Tournament(), plan, execution)
+    return play_new(plan, execution)

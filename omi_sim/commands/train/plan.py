@@ -1,16 +1,20 @@
-"""A training: a player learns, its file is written, and it plays fresh games to be measured."""
+"""`omi_sim.train` has a player learn, writes its file, and measures it on fresh games."""
 
-import dataclasses
 import itertools
 import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.kind import Kind, bot_argument
+from omi_sim.commands.command_plan import (
+    STANDINGS_TABLES,
+    CommandPlan,
+    bot_argument,
+)
 from omi_sim.commands.running import play_new
-from omi_sim.commands.tournament.plan import Tournament
+from omi_sim.commands.train.training import Training, TrainingProgress, train_players
 from omi_sim.errors import InputError, OmiWarning
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.text_files import PathLike
@@ -24,63 +28,78 @@ from omi_sim.plugins.naming import new_bot_file, with_unique_labels
 from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.files import check_new_file, check_writable, write_atomically, writing
-from omi_sim.runs.plan import Plan, Training, only_line_up
-from omi_sim.runs.progress import Progress
-from omi_sim.runs.rounds import Rounds
+from omi_sim.runs.plan import Options, only_line_up
+from omi_sim.runs.runner import Runner
 
 if TYPE_CHECKING:
     from omi_sim.commands.train.report import TrainingResult
 
 
-class Train(Kind["TrainingResult"]):
+_HANDS_FOR_A_GAME = 50  # of the budget, for each game that measures the player
+_FEWEST_GAMES = 1000
+
+
+@dataclass(frozen=True)
+class TrainPlan(CommandPlan["TrainingResult"]):
     """Until the player exists, the plan's only bot is the one that it is measured against."""
 
-    name = "train"
-    tables = (*Tournament.tables, "curve")
+    progress_type = TrainingProgress
+    tables = (*STANDINGS_TABLES, "curve")
 
-    def result(self, plan: Plan, progress: Progress, folder: Path | None) -> "TrainingResult":
-        from omi_sim.commands.train.report import TrainingResult
+    trainings: tuple[Training, ...] = ()  # there is one
 
-        return TrainingResult(plan, progress, folder, self.command(plan))
+    @property
+    def has_player(self) -> bool:
+        """The player joins the plan once its file is written."""
+        return self.line_ups[0].against
 
-    def settle(self, plan: Plan, rounds: Rounds) -> Plan:
-        if plan.line_ups[0].against:
-            return plan
-        (training,), (opponent,) = plan.trainings, plan.bots
-        packed = rounds.train()[training.name].player
-        assert packed is not None
-        file = _write_safely(Path(training.file), _text_of(plan, packed))
+    def play(self, runner: Runner[Self, TrainingProgress]) -> None:
+        if not self.has_player:
+            (packed,) = train_players(runner, self.trainings).values()
+            runner.start_over(self._with_player(packed))
+        runner.play_games()
+
+    def _with_player(self, packed: str) -> Self:
+        (training,), (opponent,) = self.trainings, self.bots
+        file = _write_safely(Path(training.file), self._file_text(packed))
         (player,) = find_bots(file)
-        bots = with_unique_labels([(player, False), (opponent, True)])
-        return dataclasses.replace(
-            plan,
-            bots=tuple(bots),
-            line_ups=only_line_up(2, plan.rules, against=True),
-            trainings=(training._replace(file=str(file)),),
+        return replace(
+            self,
+            bots=tuple(with_unique_labels([(player, False), (opponent, True)])),
+            line_ups=only_line_up(2, self.rules, against=True),
+            trainings=(replace(training, file=str(file)),),
         )
 
-    def command(self, plan: Plan, games: int | None = None) -> str:
-        if games is not None and plan.line_ups[0].against:  # those games need no more training
-            return Tournament().command(plan, games)
-        return super().command(plan, games)
+    def _file_text(self, packed: str) -> str:
+        """The text names no folder and no time, so that one seed gives one file."""
+        (training,), rules = self.trainings, rules_signature(self.rules)
+        how = f"against {self.bots[-1].label}" if training.alone else "by self-play"
+        hands = "more hands" if training.start else "hands"
+        origin = f"{training.budget:,} {hands}, with seed {self.seed}"
+        return plugin_text(training.name, f"Learned {rules} {how}.", origin, {rules: packed})
 
-    def subject_words(self, plan: Plan) -> list[str]:
-        (training,) = plan.trainings
-        words = [short_path(training.file), "--budget", str(training.budget)]
-        words += ["--against", bot_argument(plan.bots[-1])] * training.alone
-        return words + ["--from", training.start_argument] * bool(training.start)
+    def result(self, progress: TrainingProgress, folder: Path | None) -> "TrainingResult":
+        from omi_sim.commands.train.report import TrainingResult
 
+        return TrainingResult(self, progress, folder, self.command())
 
-def _text_of(plan: Plan, packed: str) -> str:
-    """It names no folder and no time, so that one seed gives one file."""
-    (training,), rules = plan.trainings, rules_signature(plan.rules)
-    how = f"against {plan.bots[-1].label}" if training.alone else "by self-play"
-    origin = f"{training.budget:,}{' more' * bool(training.start)} hands, with seed {plan.seed}"
-    return plugin_text(training.name, f"Learned {rules} {how}.", origin, {rules: packed})
+    def command(self, games: int | None = None) -> str:
+        if games is not None and self.has_player:  # a tournament plays those games with no training
+            return self.command_with("tournament", super().subject_words(), games)
+        return super().command(games)
+
+    def subject_words(self) -> list[object]:
+        (training,) = self.trainings
+        words: list[object] = [short_path(training.file), "--budget", training.budget]
+        if training.alone:
+            words += ["--against", bot_argument(self.bots[-1])]
+        if training.start:
+            words += ["--from", training.start_argument]
+        return words
 
 
 def _write_safely(wanted: Path, text: str) -> Path:
-    """Where it was asked for, if that replaces nothing. A resumed run may find its own file."""
+    """Writes the player and returns its path. It never replaces a file with other contents."""
     # A run that has moved to another folder or machine writes where it now is.
     folder = wanted.parent if wanted.parent.is_dir() else Path.cwd()
     numbered = (f"{wanted.stem}_{copy}.py" for copy in itertools.count(2))
@@ -99,10 +118,6 @@ def _holds_no_other(file: Path, text: str) -> bool:
     return file.is_file() and file.read_bytes() in (b"", text.encode())
 
 
-_HANDS_FOR_A_GAME = 50  # of the budget, for each game that measures the player
-_FEWEST_GAMES = 1000
-
-
 def train(
     file: PathLike,
     budget: Number | None = None,
@@ -119,9 +134,13 @@ def train(
     It learns by self-play, or with `against` alone among copies of that bot. It starts from
     nothing, or from the learned player `start`. Then it plays `games` to be measured. Other
     keywords are as for `tournament`.
+
+    >>> result = train("pupil.py", budget=1000, games=40, against="greedy", seed=1, quiet=True)
+    >>> result.file.name, result.to_dict()["hands_learned"]
+    ('pupil.py', 1000)
     """
     execution, in_force = read.read_execution(run), read_rules(rules, players)
-    seed, options = read.read_seed(run.get("seed")), read.read_options(run)
+    seed, options = read.read_seed(run.get("seed")), read.read_options(run, Options())
     hands = DEFAULT_BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
     usual_games = min(max(hands // _HANDS_FOR_A_GAME, _FEWEST_GAMES), read.DEFAULT_GAMES)
     path, name = new_bot_file(file, TAKEN_NAMES)
@@ -134,13 +153,14 @@ def train(
     training = Training(name, hands, target, alone=against is not None)
     if start is not None:
         (first,) = find_bots([], [start])
-        training = training._replace(
+        training = replace(
+            training,
             start=pack(network_of(first, in_force.players)),
             start_argument=bot_argument(first),
             knows_rules=rules_signature(in_force) in first.learned,
         )
-    plan = Plan(
-        Train.name,
+    plan = TrainPlan(
+        "train",
         seed,
         in_force,
         read.read_games(games, usual_games),
@@ -152,4 +172,4 @@ def train(
     )
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-    return play_new(Train(), plan, execution)
+    return play_new(plan, execution)

@@ -1,30 +1,36 @@
-"""The result of a training."""
+"""A training's result has the learning curve, and how the finished player did."""
 
 import functools
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from omi_sim.commands.tournament.report import TournamentResult
+import numpy as np
+
+from omi_sim.commands.train.plan import TrainPlan
+from omi_sim.commands.train.training import Evaluation, Training, TrainingProgress, TrainingState
 from omi_sim.plugins.origins import short_path
-from omi_sim.render import layout, match_text
-from omi_sim.render.layout import Section, TextTable
+from omi_sim.render import layout
+from omi_sim.render.layout import Block, TextTable
 from omi_sim.render.match_tables import (
     Standing,
 )
+from omi_sim.render.result import Result, Section
+from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
-from omi_sim.runs.plan import Training
-from omi_sim.runs.progress import Evaluation, TrainingProgress
 from omi_sim.stats.intervals import clopper_pearson
 
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
 
+_BAR_LENGTH = 30
+
+
 @dataclass(frozen=True)
 class CurvePoint:
-    """An exam of a player in training, after it had learned from so many hands."""
+    """A point of the curve shows how the player did after it had learned from so many hands."""
 
     hands: int
     games: int
@@ -33,64 +39,91 @@ class CurvePoint:
     win_rate_high: float
 
 
-def learning_curve(exams: Iterable[Evaluation], confidence: float) -> Table[CurvePoint]:
-    """Every game of an exam has shuffles of its own."""
+def learning_curve(evaluations: Iterable[Evaluation], confidence: float) -> Table[CurvePoint]:
+    """Returns the curve. Every game of an evaluation has its own shuffles, so each is a sample."""
     rows = (
         CurvePoint(hands, games, wins / games, *clopper_pearson(wins, games - wins, confidence))
-        for hands, games, wins in exams
+        for hands, games, wins in evaluations
     )
     return Table(CurvePoint, rows)
 
 
-_BAR_LENGTH = 30
+def _curve_chart(curve: Sequence[CurvePoint], opponent: str, par: float) -> "Chart":
+    """Draws the evaluations, with their intervals."""
+    from omi_sim.render import canvas
+
+    with canvas.styled():
+        chart, axes = canvas.new_chart("The learning curve", curve, 2.8)
+        hands, _, rate, low, high = np.array([astuple(point) for point in curve], float).T
+        par_line = axes.axhline(par, color=canvas.GREY, linewidth=1, linestyle="dashed")
+        axes.fill_between(hands, low, high, color=canvas.BLUE, alpha=0.25, linewidth=0)
+        (line,) = axes.plot(hands, rate, "o-", color=canvas.BLUE, markersize=3)
+        axes.set(xlabel="hands learned from", ylabel="win rate")
+        canvas.as_count(axes.xaxis)
+        canvas.as_percent(axes.yaxis)
+        canvas.legend_above(chart, [line, par_line], [f"among {opponent}", "par"])
+        return chart
 
 
-class TrainingResult(TournamentResult):
-    """A tournament's tables, of the games that measured the player, and its `curve`."""
+class TrainingResult(Result[TrainPlan, TrainingProgress]):
+    """It has the `curve`, and a tournament's tables of the games that measured the player."""
+
+    @functools.cached_property
+    def _standings(self) -> Standings:
+        return Standings(self._plan, self._progress)
+
+    def _make_sections(self) -> list[Section]:
+        standings, has_played = self._standings, self._standing is not None
+        run_keys = {"file": self.file and str(self.file), "training_seconds": self._trained.seconds}
+        return [
+            Section(keys=self._keys, run_keys=run_keys, text=self._curve_text, charts=self._charts),
+            standings.tables(),
+            standings.own_metrics(is_shown=has_played),
+            standings.point_sources() if has_played else Section(),
+            Section(tables={"curve": self._curve}),
+            standings.glossary(),
+        ]
 
     @property
     def _training(self) -> Training:
         return self._plan.trainings[0]
 
     @property
-    def _trained(self) -> TrainingProgress:
-        return self._progress.trainings.get(self._training.name, TrainingProgress(0))
+    def _trained(self) -> TrainingState:
+        return self._progress.trainings.get(self._training.name, TrainingState(0))
 
     @property
     def _standing(self) -> Standing | None:
-        """The player's, once it has played."""
-        if not (self._plan.line_ups[0].against and self.games):
+        """This is the player's row of the standings, once it has played."""
+        if not (self._plan.has_player and self.games):
             return None
-        return next(row for row in self._rows.standings if row.bot == self._labels[0])
+        return next(row for row in self._standings.rows.standings if row.bot == self._labels[0])
 
     @property
     def file(self) -> Path | None:
-        """The player's file, once it is written."""
-        return Path(self._training.file) if self._plan.line_ups[0].against else None
+        """This is the player's file, once it is written."""
+        return Path(self._training.file) if self._plan.has_player else None
 
     @property
     def win_rate(self) -> float | None:
-        """The finished player's, alone among its opponents on fresh shuffles."""
+        """This is the finished player's win rate, alone among its opponents on fresh shuffles."""
         return self._standing.win_rate if self._standing else None
 
     @property
     def win_rate_low(self) -> float | None:
-        """The low end of its interval."""
+        """This is the low end of the win rate's interval."""
         return self._standing.win_rate_low if self._standing else None
 
     @property
     def win_rate_high(self) -> float | None:
-        """The high end of its interval."""
+        """This is the high end of the win rate's interval."""
         return self._standing.win_rate_high if self._standing else None
 
     @functools.cached_property
     def _curve(self) -> Table[CurvePoint]:
         return learning_curve(self._trained.curve, self._confidence)
 
-    def _make_tables(self) -> Mapping[str, Table[object]]:
-        return {**super()._make_tables(), "curve": self._curve}
-
-    def _json_keys(self) -> dict[str, object]:
+    def _keys(self) -> dict[str, object]:
         return {
             "name": self._training.name,
             "budget": self._training.budget,
@@ -102,15 +135,10 @@ class TrainingResult(TournamentResult):
             **{key: getattr(self, key) for key in ("win_rate", "win_rate_low", "win_rate_high")},
         }
 
-    def _run_keys(self) -> dict[str, object]:
-        file, seconds = self.file and str(self.file), self._trained.seconds
-        return super()._run_keys() | {"file": file, "training_seconds": seconds}
-
-    @property
     def _findings(self) -> list[str]:
         training, opponent, own = self._training, self._labels[-1], self._standing
         how = f"alone among copies of {opponent}" if training.alone else "of self-play"
-        start = f", starting from {training.start_argument}" * bool(training.start)
+        start = f", starting from {training.start_argument}" if training.start else ""
         if self.file is None:
             hands = f"{self._trained.hands:,} of {training.budget:,} hands"
             return [f"{training.name} has learned from {hands} {how}. It has no file yet."]
@@ -138,24 +166,16 @@ class TrainingResult(TournamentResult):
             return [f"It is still weaker than {opponent}. Try --from expert, or a larger --budget."]
         return [f"It found no clear way to exploit {opponent}. A larger --budget still might."]
 
-    @property
     def _title(self) -> str:
         return f"Training an Omi player: {self._training.name}"
 
-    @property
-    def _has_charts(self) -> bool:
-        return bool(self._curve)
-
     def _charts(self) -> "dict[str, Chart]":
-        from omi_sim.commands.train.charts import curve_chart
-
         par = 1 / self._plan.rules.players
-        return {"curve": curve_chart(self._curve, self._labels[-1], par)}
+        return {"curve": _curve_chart(self._curve, self._labels[-1], par)} if self._curve else {}
 
-    def _body(self, detail: bool) -> list[Section]:
-        return [*self._answer(), *self._sections()]
-
-    def _curve_text(self) -> TextTable:
+    def _curve_text(self) -> list[Block]:
+        if not self._curve:
+            return []
         top = max(point.win_rate for point in self._curve) or 1
         lines = [
             [
@@ -174,22 +194,13 @@ class TrainingResult(TournamentResult):
             "games",
             "",
         ]
-        title = f"Learning curve: short exams, alone among copies of {self._labels[-1]}"
-        return TextTable(title, header, lines, ">>>>" + TextTable.PICTURE)
+        title = f"Learning curve: short evaluations, alone among copies of {self._labels[-1]}"
+        return [TextTable(title, header, lines, ">>>>" + TextTable.PICTURE)]
 
-    def _sections(self) -> list[Section]:
-        curve: list[Section] = [self._curve_text()] if self._curve else []
-        if self._standing is None:
-            return curve
-        own_metrics = match_text.own_metrics(self._own, self._confidence)
-        return [*curve, *own_metrics, match_text.point_sources(self._rows.standings)]
+    def _totals(self) -> str:
+        return super()._totals() if self.games else ""
 
-    def _closing(self) -> list[str]:
-        if self.games:
-            return super()._closing()
-        return [layout.rules_line(self._plan.rules), f"Seed {self.seed}"]
-
-    def _whereabouts(self) -> list[str]:
+    def _run_notes(self) -> list[str]:
         lines, seconds = [], self._trained.seconds
         if seconds:
             lines.append(f"Learned from {self._trained.hands / seconds:,.0f} hands per second")

@@ -1,154 +1,252 @@
-"""Trains a plan's players side by side: hands rounds to a pool, and averages what comes back."""
+"""Trains players side by side: hands each round's replicas to the workers, and averages them.
 
-import dataclasses
+`train` and `compare --train` both use this.
+"""
+
 import hashlib
 import time
 import warnings
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
 
+from omi_sim.commands.train.tasks import Calibrate, Learn, ReplicaResult
 from omi_sim.errors import OmiWarning
+from omi_sim.game.rng import subkey
 from omi_sim.game.rules import Rules
 from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.facts import stakes_under
 from omi_sim.learning.player_file import pack, unpack
 from omi_sim.learning.schedule import METHOD, Setup, TrainingSchedule
 from omi_sim.native import cache
-from omi_sim.runs.plan import Plan, Training
-from omi_sim.runs.progress import Evaluation, TrainingProgress
-from omi_sim.runs.runner import Observer, Runner
-from omi_sim.runs.tasks import Calibrate, Job, Learn, ReplicaResult
-from omi_sim.runs.workers.pool import Pool, result_of
+from omi_sim.runs.plan import BASE
+from omi_sim.runs.progress import Progress
+from omi_sim.runs.runner import Runner, Status
 from omi_sim.version import source_digest
 
+_SHUFFLES = 4  # as in `Purpose`
 _SPARE_TRAININGS = 2
+_SECONDS_FOR_AN_ESTIMATE = 5.0  # the first rounds hold evaluations, which makes them slow
+_LONG_SECONDS = 180
 
 
-class _ActiveTraining:
-    """One training in progress. `progress` is replaced whole, so an interrupt cannot tear it."""
+@dataclass(frozen=True)
+class Training:
+    """A training makes one player. It is evaluated against the last bot of the main line-up.
 
-    def __init__(self, plan: Plan, training: Training, saved: TrainingProgress | None) -> None:
-        self.name = training.name
-        (self._where,) = plan.places["main", training.match]  # its line-up and match
-        rules = plan.line_ups[self._where[0]].matches[self._where[1]].rules
-        self._rules = rules.as_view()
-        self._alone = training.alone
-        self._start = unpack(training.start) if training.start else None
-        self._has_exams = bool(training.file)
-        key = training.key(plan.seed)
-        self._cache_key = None if training.file else cache_key(rules, training.budget, key)
-        self._schedule = TrainingSchedule(key, training.budget, gentle=training.knows_rules)
-        if saved and saved.method != METHOD and not saved.player:
-            message = f"another version began to train {self.name}, so it starts again"
-            warnings.warn(message, OmiWarning, stacklevel=1)
-            saved = None
-        if saved is None and self._cache_key and (kept := kept_player(self._cache_key)):
-            saved = TrainingProgress(METHOD, hands=training.budget, player=kept)
-        if saved is None:
-            first = Checkpoint.at_start(self._schedule.weights_key, self._start)
-            saved = TrainingProgress(METHOD, checkpoint=first)
-        self.progress = saved
-        self._futures: list[Future[object]] = []
-        self._since = 0.0
+    A training with no `file` belongs to a comparison. It is not evaluated, and later runs may reuse
+    its player.
+    """
+
+    name: str
+    budget: int  # of hands
+    file: str = ""
+    alone: bool = False  # whether it also learns among copies of that bot, in place of self-play
+    start: str | None = None  # the packed weights to start from
+    start_argument: str = ""  # the BOT that they came from
+    knows_rules: bool = False  # whether that bot learned these very rules
+    match: str = BASE  # the title of the rules that it learns
+    salt: int = 0  # gives it other random numbers than the run's other trainings
+
+    def key(self, seed: int) -> int:
+        """Returns the key from which all of its random numbers are derived."""
+        key = subkey(seed, _SHUFFLES)
+        return subkey(key, self.salt) if self.salt else key
+
+
+class Evaluation(NamedTuple):
+    """An evaluation shows how a player did after it had learned from so many hands."""
+
+    hands: int
+    games: int
+    wins: int
+
+
+@dataclass(frozen=True)
+class TrainingState:
+    """A training that is under way has a `checkpoint`, and a finished one a packed `player`."""
+
+    method: int
+    per_point: float | None = None  # the reward for a point, once `Calibrate` has found it
+    rounds: int = 0
+    hands: int = 0
+    seconds: float = 0.0
+    curve: tuple[Evaluation, ...] = ()
+    checkpoint: Checkpoint | None = None
+    player: str | None = None
 
     @property
-    def is_finished(self) -> bool:
-        return self.progress.player is not None
+    def is_reused(self) -> bool:
+        """A reused player was trained by an earlier run."""
+        return self.player is not None and not self.rounds
 
-    def submit(self, pool: Pool, job: Job) -> None:
-        """Queues what comes next: the survey, or a round's replica_rounds."""
-        self._since = time.perf_counter()
-        self._futures = [pool.submit(job, task) for task in self._tasks()]
+    def to_json(self) -> dict[str, Any]:
+        """Returns it as it is stored."""
+        return vars(self) | {"checkpoint": self.checkpoint and self.checkpoint.as_text()}
 
-    def _tasks(self) -> Iterator[Calibrate | Learn]:
-        checkpoint, per_point = self.progress.checkpoint, self.progress.per_point
-        assert checkpoint is not None
-        stakes = stakes_under(self._rules)
-        if per_point is None:
-            setup = Setup(stakes, alone=False, per_point=1.0)
-            yield Calibrate(*self._where, checkpoint, setup, self._schedule.calibration_key)
-            return
-        for planned in self._schedule.replica_rounds(self.progress.rounds):
-            lesson = planned if self._has_exams else planned._replace(evaluation_hands=0)
-            yield Learn(*self._where, checkpoint, Setup(stakes, self._alone, per_point), lesson)
-
-    def collect(self, pool: Pool, not_before: float) -> None:
-        """Waits for what it queued, and adds that. The time up to `not_before` is another's."""
-        results = [result_of(future, pool) for future in self._futures]
-        if self.progress.per_point is None:
-            self.progress = dataclasses.replace(self.progress, per_point=results[0])
-        else:
-            self._add_round(results, time.perf_counter() - max(self._since, not_before))
-        if self._cache_key and self.progress.player:
-            keep_player(self._cache_key, self.progress.player)
-
-    def _add_round(self, lanes: list[ReplicaResult], seconds: float) -> None:
-        before, rounds = self.progress, self.progress.rounds + 1
-        exam = Evaluation(before.hands, sum(x.games for x in lanes), sum(x.wins for x in lanes))
-        checkpoint = Checkpoint.mean_of([lane.checkpoint for lane in lanes])
-        is_done = rounds > self._schedule.rounds
-        self.progress = dataclasses.replace(
-            before,
-            rounds=rounds,
-            hands=self._schedule.hands_before(rounds),
-            seconds=before.seconds + seconds,
-            curve=(*before.curve, exam) if exam.games else before.curve,
-            checkpoint=None if is_done else checkpoint,
-            player=pack(checkpoint.finished(self._rules, self._start)) if is_done else None,
-        )
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "TrainingState":
+        """Reads back `to_json`. It drops another method's checkpoint, whose shape may differ."""
+        is_ours = stored["checkpoint"] and stored["method"] == METHOD
+        checkpoint = Checkpoint.from_text(stored["checkpoint"]) if is_ours else None
+        curve = tuple(Evaluation(*each) for each in stored["curve"])
+        return replace(cls(**stored), checkpoint=checkpoint, curve=curve)
 
 
-def train_players(runner: Runner, pool: Pool, observer: Observer) -> dict[str, TrainingProgress]:
-    """Does what is left of the plan's trainings. A plugin's fault comes out as `PlayFaultError`."""
-    plan, saved = runner.plan, runner.progress.trainings
-    unbegun = (_ActiveTraining(plan, each, saved.get(each.name)) for each in plan.trainings)
-    active: deque[_ActiveTraining] = deque()
+@dataclass(frozen=True)
+class TrainingProgress(Progress):
+    """This is the progress of a run that trains players before its games."""
 
-    def note(training: _ActiveTraining) -> None:
-        runner.keep_trainings(runner.progress.trainings | {training.name: training.progress})
+    trainings: dict[str, TrainingState] = field(default_factory=dict)  # by name
 
-    def begin_more() -> None:
-        # Only enough to keep the workers busy, since every checkpoint holds all that are under way.
-        while len(active) < pool.size + _SPARE_TRAININGS and (training := next(unbegun, None)):
-            if training.is_finished:
-                note(training)
-            else:
-                training.submit(pool, runner.job)
-                active.append(training)
-
-    begin_more()
-    runner.prepare(pool, observer)  # the other workers compile meanwhile
-    collected = 0.0
-    try:
-        while active:
-            training = active.popleft()
-            training.collect(pool, not_before=collected)
-            collected = time.perf_counter()
-            if not training.is_finished:  # first, so that no worker waits for a checkpoint
-                training.submit(pool, runner.job)
-                active.append(training)
-            note(training)
-            begin_more()
-            observer.trained(plan, runner.progress)
-    finally:
-        runner.checkpoint()
-    return runner.progress.trainings
+    @property
+    def holds_work(self) -> bool:
+        return super().holds_work or any(each.hands for each in self.trainings.values())
 
 
-def cache_key(rules: Rules, budget: int, chance: int) -> str:
-    """Of the player that self-play makes from these. `chance` is the training's key."""
+WithTrainings = TypeVar("WithTrainings", bound=TrainingProgress)
+
+
+def _cache_key(rules: Rules, budget: int, key: int) -> str:
+    """A player is a pure function of what this covers, so reusing one changes no result."""
     source = source_digest("omi_sim.learning.trainer", "omi_sim.plugins.compiling.scorer")
-    origin = source, METHOD, rules.as_dict(), rules.scoring and rules.scoring.digest
-    return "player-" + hashlib.sha256(ascii((*origin, budget, chance)).encode()).hexdigest()
+    origin = source, METHOD, rules.as_dict(), rules.scoring and rules.scoring.digest, budget, key
+    return "player-" + hashlib.sha256(ascii(origin).encode()).hexdigest()
 
 
 def kept_player(key: str) -> str | None:
-    """Its packed weights, if they are there."""
+    """Returns a player's packed weights from the cache, if they are there."""
     packed = cache.load(key)
     return packed.decode() if packed else None
 
 
 def keep_player(key: str, packed: str) -> None:
-    """If there is somewhere to keep it."""
+    """Saves a player's packed weights in the cache, if that can be written."""
     cache.save(key, packed.encode())
+
+
+class _ActiveTraining:
+    """This is one training in progress. `state` is replaced whole, so Ctrl-C cannot tear it."""
+
+    def __init__(self, runner: Runner[Any, WithTrainings], training: Training) -> None:
+        plan, self._runner, self.training = runner.plan, runner, training
+        ((self._line_up, self._match),) = plan.places["main", training.match]
+        rules = plan.line_ups[self._line_up].matches[self._match].rules
+        self._rules = rules.as_view()
+        self._start = unpack(training.start) if training.start else None
+        key = training.key(plan.seed)
+        self._cache_key = None if training.file else _cache_key(rules, training.budget, key)
+        self._schedule = TrainingSchedule(key, training.budget, gentle=training.knows_rules)
+        self.state = self._first_state(runner.progress.trainings.get(training.name))
+        self._futures: list[Future[Any]] = []
+        self._since = 0.0
+
+    def _first_state(self, saved: TrainingState | None) -> TrainingState:
+        if saved and (saved.method == METHOD or saved.player):
+            return saved
+        if saved:
+            message = f"another version began to train {self.training.name}, so it starts again"
+            warnings.warn(message, OmiWarning, stacklevel=1)
+        if self._cache_key and (kept := kept_player(self._cache_key)):
+            return TrainingState(METHOD, hands=self.training.budget, player=kept)
+        first = Checkpoint.at_start(self._schedule.weights_key, self._start)
+        return TrainingState(METHOD, checkpoint=first)
+
+    def submit(self) -> None:
+        """Queues what comes next: the calibration, or a task for each replica of a round."""
+        assert self.state.checkpoint is not None
+        start, stakes = (
+            (self._line_up, self._match, self.state.checkpoint),
+            stakes_under(self._rules),
+        )
+        self._since = time.perf_counter()
+        if self.state.per_point is None:
+            setup = Setup(stakes, alone=False, per_point=1.0)
+            task = Calibrate(*start, setup, self._schedule.calibration_key)
+            self._futures = [self._runner.submit(task)]
+            return
+        setup = Setup(stakes, self.training.alone, self.state.per_point)
+        rounds = self._schedule.replica_rounds(self.state.rounds)
+        if not self.training.file:
+            rounds = [each._replace(evaluation_hands=0) for each in rounds]
+        self._futures = [self._runner.submit(Learn(*start, setup, each)) for each in rounds]
+
+    def collect(self, not_before: float) -> None:
+        """Waits for what it queued, and adds that. Another training has counted earlier time."""
+        results = list(map(self._runner.wait_for, self._futures))
+        if self.state.per_point is None:
+            self.state = replace(self.state, per_point=results[0])
+        else:
+            self._add_round(results, time.perf_counter() - max(self._since, not_before))
+        if self._cache_key and self.state.player:
+            keep_player(self._cache_key, self.state.player)
+
+    def _add_round(self, replicas: list[ReplicaResult], seconds: float) -> None:
+        before, rounds = self.state, self.state.rounds + 1
+        games, wins = sum(x.games for x in replicas), sum(x.wins for x in replicas)
+        checkpoint = Checkpoint.mean_of([replica.checkpoint for replica in replicas])
+        is_done = rounds > self._schedule.rounds
+        self.state = replace(
+            before,
+            rounds=rounds,
+            hands=self._schedule.hands_before(rounds),
+            seconds=before.seconds + seconds,
+            curve=(*before.curve, Evaluation(before.hands, games, wins)) if games else before.curve,
+            checkpoint=None if is_done else checkpoint,
+            player=pack(checkpoint.finished(self._rules, self._start)) if is_done else None,
+        )
+
+
+def train_players(
+    runner: Runner[Any, WithTrainings], trainings: Sequence[Training]
+) -> dict[str, str]:
+    """Does what is left of the trainings, and returns each player's packed weights by its name."""
+    unbegun = (_ActiveTraining(runner, training) for training in trainings)
+    active: deque[_ActiveTraining] = deque()
+
+    def go_on(each: _ActiveTraining) -> None:
+        if each.state.player is None:  # this comes first, so that no worker waits for a checkpoint
+            each.submit()
+            active.append(each)
+        states = runner.progress.trainings | {each.training.name: each.state}
+        runner.keep(replace(runner.progress, trainings=states))
+
+    def begin_more() -> None:
+        # Only enough to keep the workers busy, since every checkpoint holds all that are under way.
+        while len(active) < runner.pool.size + _SPARE_TRAININGS and (each := next(unbegun, None)):
+            go_on(each)
+
+    begin_more()
+    runner.prepare()  # the other workers compile meanwhile
+    collected = 0.0
+    while active:
+        each = active.popleft()
+        each.collect(not_before=collected)
+        collected = time.perf_counter()
+        go_on(each)
+        begin_more()
+        _show_progress(runner, trainings)
+    return {name: state.player or "" for name, state in runner.progress.trainings.items()}
+
+
+def _show_progress(runner: Runner[Any, WithTrainings], trainings: Sequence[Training]) -> None:
+    states = list(runner.progress.trainings.values())
+    hands, seconds = sum(x.hands for x in states), sum(x.seconds for x in states)
+    learned_here = sum(state.hands for state in states if not state.is_reused)
+    if not learned_here:
+        return
+    budget = sum(training.budget for training in trainings)
+    seconds_left = seconds * (budget - hands) / learned_here
+    if seconds >= _SECONDS_FOR_AN_ESTIMATE and seconds_left > _LONG_SECONDS:
+        kept = "After Ctrl-C it can be resumed"
+        if not runner.folder:
+            kept = "With no `out` folder, an interrupt loses all of it"
+        advice = f"{kept}; --budget asks for fewer."
+        runner.observer.takes_long(f"Learning from {budget:,} hands", seconds_left, advice)
+    text = f"learned from {hands:,} of {budget:,} hands"
+    if len(trainings) == 1 and (last := states[0].curve[-1]).hands:
+        text += f", won {last.wins / last.games:.0%} at its last evaluation"
+    if hands < budget or all(state.player for state in states):
+        runner.observer.advanced(Status(hands, budget, text, seconds_left))

@@ -1,18 +1,21 @@
-"""A tuning: a search for a bot's best parameters, and then fresh games to measure them."""
+"""`omi_sim.tune` searches for a bot's best parameters, and then measures them on fresh games."""
 
 import math
 import statistics
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, ClassVar, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.kind import Kind, bot_argument
+from omi_sim.commands.command_plan import (
+    STANDINGS_TABLES,
+    CommandPlan,
+    bot_argument,
+)
 from omi_sim.commands.running import play_new
-from omi_sim.commands.tournament.plan import Tournament
-from omi_sim.commands.tune.search import Effort
+from omi_sim.commands.tune.search import Effort, Range, TuneProgress, Tuning, best_parameters
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import setting_text, settings_text
@@ -23,12 +26,20 @@ from omi_sim.plugins.naming import parse_request, with_unique_labels
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.render.console import note
-from omi_sim.runs.plan import Disqualified, Plan, Range, Tuning, only_line_up
-from omi_sim.runs.progress import Progress
-from omi_sim.runs.rounds import Rounds
+from omi_sim.runs.plan import Disqualified, Options, Plan, Purpose, only_line_up
+from omi_sim.runs.runner import Runner
 
 if TYPE_CHECKING:
     from omi_sim.commands.tune.report import TuningResult
+
+
+RangesLike = str | Iterable[str] | Mapping[str, object] | None
+
+BUDGET = 1_000_000
+_MOST_PARAMETERS = 200
+_BUDGET_FOR_A_GAME = 25  # games of the search, for each game that measures the tuned bot
+_FEWEST_GAMES = 200
+_LARGEST_WHOLE = 2**63 - 1
 
 
 def _with_values(bot: Plugin, label: str, values: Mapping[str, Parameter]) -> Plugin:
@@ -41,23 +52,36 @@ def _with_values(bot: Plugin, label: str, values: Mapping[str, Parameter]) -> Pl
     return replace(bot, label=label, parameters=bot.parameters | dict(values), argument=argument)
 
 
-class Tune(Kind["TuningResult"]):
-    """At first its bots are the given one and the opponent. The search adds the tuned one, and for
-    each changed parameter a copy of that with the default put back.
+@dataclass(frozen=True)
+class TunePlan(CommandPlan["TuningResult"]):
+    """At first the plan's bots are the given bot and the opponent.
+
+    The search adds the tuned bot. For each parameter that changed, it also adds a copy of the tuned
+    bot with that parameter put back, to measure what the parameter is worth.
     """
 
-    name = "tune"
-    tables = (*Tournament.tables, "importance", "generations")
+    purposes: ClassVar = {
+        **Plan.purposes,
+        "search": Purpose(11, has_games=False),
+        "importance": Purpose(12),
+    }
+    progress_type = TuneProgress
+    tables = (*STANDINGS_TABLES, "importance", "generations")
 
-    def result(self, plan: Plan, progress: Progress, folder: Path | None) -> "TuningResult":
-        from omi_sim.commands.tune.report import TuningResult
+    tuning: Tuning = field(kw_only=True)
 
-        return TuningResult(plan, progress, folder, self.command(plan))
+    @property
+    def tuned(self) -> Plugin | None:
+        """This is the bot that the search found, once it has ended."""
+        return self.bots[2] if len(self.bots) > 2 else None
 
-    def settle(self, plan: Plan, rounds: Rounds) -> Plan:
-        if plan.tuned:
-            return plan
-        (given, opponent), (main, search), best = plan.bots, plan.line_ups, rounds.tune()
+    def play(self, runner: Runner[Self, TuneProgress]) -> None:
+        if not self.tuned:
+            runner.start_over(self._with_tuned_bots(best_parameters(runner, self.tuning)))
+        runner.play_games()
+
+    def _with_tuned_bots(self, best: Mapping[str, Parameter]) -> Self:
+        (given, opponent), (main, search) = self.bots, self.line_ups
         tuned = _with_values(given, "tuned", best)
         reverted = [
             _with_values(tuned, f"tuned but for {name}", {name: given.parameters[name]})
@@ -65,44 +89,44 @@ class Tune(Kind["TuningResult"]):
             if best[name] != given.parameters[name]
         ]
         bots = with_unique_labels(
-            [(x, x in plan.bots) for x in (given, opponent, tuned, *reverted)]
+            [(x, x in self.bots) for x in (given, opponent, tuned, *reverted)]
         )
-        entrants = (*range(2, len(bots)), 1)
-        # Together these play twice the games of one entrant, however many parameters there are.
-        share = max(1, len(reverted) // 2)
-        importance = replace(search, purpose="importance", bots=entrants, one_of=share)
-        line_ups = (replace(main, bots=(2, 0, 1)), search, *[importance] * (len(reverted) > 1))
-        return replace(plan, bots=tuple(bots), line_ups=line_ups)
+        line_ups = [replace(main, bots=(2, 0, 1)), search]
+        if len(reverted) > 1:
+            # Together these play twice the games of one entrant, however many parameters there are.
+            entrants, share = (*range(2, len(bots)), 1), len(reverted) // 2
+            line_ups.append(replace(search, purpose="importance", bots=entrants, one_of=share))
+        return replace(self, bots=tuple(bots), line_ups=tuple(line_ups))
 
-    def without(self, plan: Plan, offender: Disqualified) -> Plan | None:
-        """A mixture of tuned and default values may break where neither does."""
-        if offender.bot not in [bot.label for bot in plan.bots[3:]]:
+    def result(self, progress: TuneProgress, folder: Path | None) -> "TuningResult":
+        from omi_sim.commands.tune.report import TuningResult
+
+        return TuningResult(self, progress, folder, self.command())
+
+    def without(self, offender: Disqualified) -> Self | None:
+        """A mixture of tuned and default values may break where neither set does."""
+        if offender.bot not in [bot.label for bot in self.bots[3:]]:
             return None
-        return replace(plan, line_ups=plan.line_ups[:2], disqualified=(offender,))
+        return replace(self, line_ups=self.line_ups[:2], disqualified=(offender,))
 
-    def command(self, plan: Plan, games: int | None = None) -> str:
-        assert plan.tuning is not None
-        return super().command(plan, plan.tuning.budget)
+    def check_extendable(self) -> None:
+        raise InputError(
+            "a search is planned for its budget, and cannot be extended. To go on from its "
+            "result, tune the BOT that it printed"
+        )
 
-    def subject_words(self, plan: Plan) -> list[str]:
-        assert plan.tuning is not None
-        words = [bot_argument(plan.bots[0]), "--against", bot_argument(plan.bots[1])]
-        for name, low, high in plan.tuning.ranges:
+    def command(self, games: int | None = None) -> str:
+        return super().command(self.tuning.budget)
+
+    def subject_words(self) -> list[object]:
+        words: list[object] = [bot_argument(self.bots[0]), "--against", bot_argument(self.bots[1])]
+        for name, low, high in self.tuning.ranges:
             words += ["--param", f"{name}={setting_text(low)}:{setting_text(high)}"]
         return words
 
 
-RangesLike = str | Iterable[str] | Mapping[str, object] | None
-
-BUDGET = 1_000_000
-_MOST_PARAMETERS = 200
-# Of the budget, for each game that measures the tuned bot; and the fewest such games.
-_GAMES_FOR_A_CHECK, _FEWEST_CHECKS = 25, 200
-_LARGEST_WHOLE = 2**63 - 1
-
-
 def _around_default(bot: Plugin, name: str) -> Range:
-    """Twice the default's size either way, so that a weight can change its sign."""
+    """Returns a range of twice the default's size either way, so that it can change its sign."""
     value = bot.parameters[name]
     if isinstance(value, bool):
         return Range(name, False, True)
@@ -168,9 +192,13 @@ def tune(
 
     `param` maps names to (low, high), or is "NAME=LOW:HIGH" texts. Without it, all are searched
     around their defaults. `games` is the search's budget. Other keywords are as for `tournament`.
+
+    >>> result = tune("expert", {"slips": (0.5, 1.0)}, games=400, seed=1, quiet=True)
+    >>> 0.5 <= result.parameters["slips"] <= 1.0
+    True
     """
     execution, in_force = read.read_execution(run), read_rules(rules, players)
-    seed, options = read.read_seed(run.get("seed")), read.read_options(run)
+    seed, options = read.read_seed(run.get("seed")), read.read_options(run, Options())
     bots = tuple(find_bots([], [bot, YARDSTICK if against is None else against]))
     tuning = Tuning(_read_ranges(bots[0], param), read.read_games(games, BUDGET))
     Effort.of(tuning, in_force.players)  # refuses too small a budget
@@ -178,15 +206,15 @@ def tune(
         spans = (f"{x.name}={setting_text(x.low)}:{setting_text(x.high)}" for x in tuning.ranges)
         note(f"Searching around the defaults (--param sets others): {' '.join(spans)}")
     (main,) = only_line_up(2, in_force, against=True)
-    plan = Plan(
-        Tune.name,
+    plan = TunePlan(
+        "tune",
         seed,
         in_force,
-        max(tuning.budget // _GAMES_FOR_A_CHECK, _FEWEST_CHECKS),
+        max(tuning.budget // _BUDGET_FOR_A_GAME, _FEWEST_GAMES),
         bots,
         (main, replace(main, purpose="search", rated=False)),
         options,
         metrics=read.read_metrics(run),
         tuning=tuning,
     )
-    return play_new(Tune(), plan, execution)
+    return play_new(plan, execution)

@@ -1,20 +1,21 @@
-"""The result of a tuning."""
+"""A tuning's result has the parameters that it found, and what each of them is worth."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from omi_sim.commands.tournament.report import TournamentResult
+from omi_sim.commands.tune.plan import TunePlan
+from omi_sim.commands.tune.search import TuneProgress
 from omi_sim.game.rules import setting_text, settings_text
 from omi_sim.game.values import Parameter
 from omi_sim.plugins.naming import source_of
-from omi_sim.render import layout, match_text
+from omi_sim.render import layout
 from omi_sim.render.console import quoted
-from omi_sim.render.layout import Code, Section, TextTable, percent, span
+from omi_sim.render.layout import Block, Code, TextTable, percent, span
+from omi_sim.render.result import Result, Section
+from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
-from omi_sim.runs.plan import Plan, Tuning
-from omi_sim.runs.progress import Progress
 from omi_sim.stats.differences import adjusted
 from omi_sim.stats.intervals import Estimate
 from omi_sim.stats.matches import all_match_sums
@@ -24,9 +25,13 @@ if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
 
+_NEAR_AN_END = 0.05  # of a range
+_MOST_NAMED = 4
+
+
 @dataclass(frozen=True)
 class Importance:
-    """One parameter, and the win rate that the tuned bot loses if it alone is put back."""
+    """A parameter's worth is the win rate that the tuned bot loses if it alone is put back."""
 
     parameter: str
     default: float
@@ -40,7 +45,7 @@ class Importance:
 
 @dataclass(frozen=True)
 class GenerationRow:
-    """How the candidates of one generation did, together."""
+    """A row says how the candidates of one generation did, taken together."""
 
     generation: int
     games: int
@@ -48,14 +53,13 @@ class GenerationRow:
     failed: int
 
 
-def importance_rows(plan: Plan, progress: Progress) -> Table[Importance]:
-    """The most important first. Their intervals hold together."""
-    assert plan.tuning is not None
+def importance_rows(plan: TunePlan, progress: TuneProgress) -> Table[Importance]:
+    """Returns the parameters, the most important first. Their intervals hold together."""
     defaults = plan.bots[0].parameters
     tuned = plan.tuned.parameters if plan.tuned else {}
     changed = [x.name for x in plan.tuning.ranges if tuned and tuned[x.name] != defaults[x.name]]
     together = adjusted(plan.options.confidence, len(changed))
-    purpose = "importance" if len(changed) > 1 else "main"  # where the one is all of the gain
+    purpose = "importance" if len(changed) > 1 else "main"  # a single change is the whole gain
     worths = {
         name: gap_between(sums, 0, entrant, together)
         for sums in all_match_sums(plan, progress, purpose, plan.matches[0])
@@ -75,39 +79,71 @@ def importance_rows(plan: Plan, progress: Progress) -> Table[Importance]:
     return Table(Importance, sorted(rows, key=lambda row: -(row.worth or 0)))
 
 
-def _generations(progress: Progress) -> Iterator[GenerationRow]:
+def _generations(progress: TuneProgress) -> Iterator[GenerationRow]:
     games = 0
-    for number, (_, each_games, marks, _) in enumerate(progress.generations):
-        games += each_games * len(marks)
-        wins = [each.wins for each in marks if each]
-        yield GenerationRow(number, games, sum(wins) / (len(wins) * each_games), marks.count(None))
+    for number, (_, each_games, fitness, _) in enumerate(progress.generations):
+        games += each_games * len(fitness)
+        wins = [each.wins for each in fitness if each]
+        yield GenerationRow(
+            number, games, sum(wins) / (len(wins) * each_games), fitness.count(None)
+        )
 
 
-def generation_rows(progress: Progress) -> Table[GenerationRow]:
-    """`games` counts from the search's start."""
+def generation_rows(progress: TuneProgress) -> Table[GenerationRow]:
+    """Returns a row for each generation, whose `games` count from the search's start."""
     return Table(GenerationRow, _generations(progress))
 
 
-_NEAR_AN_END = 0.05  # of a range
-_MOST_NAMED = 4
+def _importance_chart(rows: Sequence[Importance]) -> "Chart":
+    """Draws what each parameter is worth."""
+    from omi_sim.render import canvas
+
+    ends = {x.parameter: [end and 100 * end for end in (x.worth, x.low, x.high)] for x in rows}
+    return canvas.against_zero_chart(
+        "Which parameters mattered", "win rate lost if put back, points", rows, ends
+    )
 
 
-class TuningResult(TournamentResult):
-    """Its `importance` and `generations`, and a tournament's tables of the fresh games."""
+def _search_chart(rows: Sequence[GenerationRow], given: float | None) -> "Chart":
+    """Draws the search's progress, against the win rate of the bot as it was `given`."""
+    from omi_sim.render import canvas
 
-    @property
-    def _tuning(self) -> Tuning:
-        assert self._plan.tuning is not None
-        return self._plan.tuning
+    with canvas.styled():
+        chart, axes = canvas.new_chart("The search's progress", rows, 2.8)
+        lines = axes.plot(
+            [x.games for x in rows], [x.win_rate for x in rows], ".-", color=canvas.BLUE
+        )
+        if given is not None:
+            lines.append(axes.axhline(given, color=canvas.GREY, linewidth=1, linestyle="dashed"))
+        axes.set(xlabel="games searched", ylabel="win rate")
+        canvas.as_count(axes.xaxis)
+        canvas.as_percent(axes.yaxis)
+        canvas.legend_above(chart, lines, ["mean of the candidates", "as given"][: len(lines)])
+        return chart
+
+
+class TuningResult(Result[TunePlan, TuneProgress]):
+    """It has `importance` and `generations`, and a tournament's tables of the fresh games."""
+
+    def _make_sections(self) -> list[Section]:
+        standings = Standings(self._plan, self._progress)
+        tables = {"importance": self._importance, "generations": self._generations}
+        return [
+            Section(tables, keys=self._keys, text=self._parameters_text, charts=self._charts),
+            standings.tables(),
+            standings.own_metrics(),
+            Section(warnings=self._on_faults()),
+            standings.glossary(),
+        ]
 
     @property
     def parameters(self) -> dict[str, Parameter] | None:
-        """All of the tuned bot's, once the search has ended."""
+        """These are all the tuned bot's parameters, once the search has ended."""
         return dict(self._plan.tuned.parameters) if self._plan.tuned else None
 
     @property
     def bot(self) -> str | None:
-        """A BOT that plays them."""
+        """This BOT argument enters the tuned bot."""
         if (tuned := self._plan.tuned) is None:
             return None
         return tuned.argument or f"{source_of(tuned)},{settings_text(tuned.parameters)}"
@@ -118,22 +154,22 @@ class TuningResult(TournamentResult):
 
     @property
     def win_rate(self) -> float | None:
-        """The tuned bot's, on fresh shuffles."""
+        """This is the tuned bot's win rate on fresh shuffles."""
         return float(self._base.win_rate(0).exact) if self.games else None
 
     @property
     def gain(self) -> float | None:
-        """That, less the win rate of the bot as it was given, on the same deals."""
+        """The gain is the tuned bot's win rate less that of the bot as given, on the same deals."""
         return self._gain.value
 
     @property
     def gain_low(self) -> float | None:
-        """The low end of its interval."""
+        """This is the low end of the gain's interval."""
         return self._gain.low
 
     @property
     def gain_high(self) -> float | None:
-        """The high end of its interval."""
+        """This is the high end of the gain's interval."""
         return self._gain.high
 
     @functools.cached_property
@@ -148,25 +184,19 @@ class TuningResult(TournamentResult):
     def _searched(self) -> int:
         return self._generations[-1].games if self._generations else 0
 
-    def _make_tables(self) -> Mapping[str, Table[object]]:
-        own = {"importance": self._importance, "generations": self._generations}
-        return {**own, **super()._make_tables()}
-
-    def _json_keys(self) -> dict[str, object]:
+    def _keys(self) -> dict[str, object]:
         names = ("parameters", "bot", "win_rate", "gain", "gain_low", "gain_high")
         keys = {
             "against": self._opponent,
-            "budget": self._tuning.budget,
+            "budget": self._plan.tuning.budget,
             "searched": self._searched,
         }
         return keys | {name: getattr(self, name) for name in names}
 
-    @property
-    def warnings(self) -> list[str]:
+    def _on_faults(self) -> list[str]:
         faults = [each.fault for each in self._progress.generations if each.fault]
         failed = sum(row.failed for row in self._generations)
         return [
-            *super().warnings,
             *(
                 f"{failed:,} candidates broke, and were ranked last. For one, {fault}. --param "
                 "sets narrower ranges."
@@ -179,7 +209,7 @@ class TuningResult(TournamentResult):
         ]
 
     def _at_an_end(self) -> list[str]:
-        """Those that matter, and might do better still in a wider range."""
+        """Returns the parameters that matter, and that might do better still in a wider range."""
         return [
             row.parameter
             for row in self._importance
@@ -189,11 +219,10 @@ class TuningResult(TournamentResult):
             <= _NEAR_AN_END * (row.range_high - row.range_low)
         ]
 
-    @property
     def _findings(self) -> list[str]:
         (gain, low, high), name = self._gain, self._plan.bots[0].label
         if gain is None or self.win_rate is None:
-            games = f"{self._searched:,} of {self._tuning.budget:,}"
+            games = f"{self._searched:,} of {self._plan.tuning.budget:,}"
             return [f"The search has played {games} games. Nothing is measured yet."]
         figures = (
             f"Alone among copies of {self._opponent}, it wins {percent(self.win_rate)} of fresh "
@@ -207,38 +236,30 @@ class TuningResult(TournamentResult):
                 + figures
             ]
         mattered = [row.parameter for row in self._importance if (row.low or 0) > 0]
-        remarks = [f"What mattered: {layout.listed(mattered, _MOST_NAMED)}."] * bool(mattered)
+        refitness = [f"What mattered: {layout.listed(mattered, _MOST_NAMED)}."] if mattered else []
         if ends := self._at_an_end():
-            remarks.append(
+            refitness.append(
                 f"A wider --param range may gain more for {layout.listed(ends, _MOST_NAMED)}."
             )
-        return [" ".join([f"Tuning improves {name}.", figures, *remarks])]
+        return [" ".join([f"Tuning improves {name}.", figures, *refitness])]
 
-    @property
     def _title(self) -> str:
         return f"Tuning an Omi bot: {self._plan.bots[0].label} among {self._opponent}"
 
-    @property
-    def _has_charts(self) -> bool:
-        return bool(self._generations)
-
     def _charts(self) -> "dict[str, Chart]":
-        from omi_sim.commands.tune.charts import importance_chart, search_chart
-
+        if not self._generations:
+            return {}
         given = float(self._base.win_rate(1).exact) if self.games else None
-        charts = {"generations": search_chart(self._generations, given)}
-        return charts | ({"importance": importance_chart(self._importance)} if self.games else {})
+        charts = {"generations": _search_chart(self._generations, given)}
+        return charts | ({"importance": _importance_chart(self._importance)} if self.games else {})
 
-    def _answer(self) -> list[Section]:
+    def _answer(self) -> list[Block]:
         lead = "To play it" if (self.gain_low or 0) > 0 else "The search ended at"
-        return [*self._findings, *([Code(f"{lead}:\n  {quoted(self.bot)}")] if self.bot else [])]
+        return [*self._findings(), *([Code(f"{lead}:\n  {quoted(self.bot)}")] if self.bot else [])]
 
-    def _body(self, detail: bool) -> list[Section]:
-        return [*self._answer(), *self._sections()]
-
-    def _sections(self) -> list[Section]:
+    def _parameters_text(self) -> list[Block]:
         defaults, tuned = self._plan.bots[0].parameters, self.parameters or {}
-        ranges = {name: (low, high) for name, low, high in self._tuning.ranges}
+        ranges = {name: (low, high) for name, low, high in self._plan.tuning.ranges}
         lines = [
             [
                 row.parameter,
@@ -256,11 +277,8 @@ class TuningResult(TournamentResult):
             "if it alone is put back. The intervals hold together at "
             f"{layout.level(self._confidence)}."
         )
-        table = TextTable("Parameters", header, lines, "<>", [note])
-        return [table, *match_text.own_metrics(self._own, self._confidence)]
+        return [TextTable("Parameters", header, lines, "<>", [note])]
 
-    def _closing(self) -> list[str]:
+    def _totals(self) -> str:
         played, _ = self._progress.games(self._plan)
-        games = f"{self._searched:,} games to search, and {played:,} fresh ones to measure"
-        partial = ["The run is not finished: these are the results so far."] * (not self.complete)
-        return [layout.rules_line(self._plan.rules), f"Seed {self.seed}: {games}", *partial]
+        return f"{self._searched:,} games to search, and {played:,} fresh ones to measure"

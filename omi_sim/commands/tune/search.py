@@ -1,8 +1,8 @@
 """Searches a bot's parameters with CMA-ES, with a margin for those that are whole numbers.
 
-A generation's candidates play the same deals, so their differences are mostly their own. Each
+A generation's candidates play the same deals, so luck explains little of their differences. Each
 generation has new deals, so no luck is learned. The optimiser is a pure function of the seed and
-the marks: a resumed run tells it the saved marks again.
+the candidates' outcomes, so a resumed run gives it the saved outcomes again.
 """
 
 import itertools
@@ -10,8 +10,9 @@ import math
 import time
 import warnings
 import zlib
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,11 +20,13 @@ from omi_sim.errors import InputError, OmiWarning
 from omi_sim.game.rules import settings_text
 from omi_sim.game.values import Parameter
 from omi_sim.runs.cuts import span_size
-from omi_sim.runs.plan import Range, Tuning
-from omi_sim.runs.progress import Generation
-from omi_sim.runs.runner import Observer, Runner
-from omi_sim.runs.tasks import Marks, PlayFaultError, Trial
-from omi_sim.runs.workers.pool import Pool, result_of
+from omi_sim.runs.faults import PlayFaultError
+from omi_sim.runs.game_log import Log
+from omi_sim.runs.progress import Progress
+from omi_sim.runs.runner import Runner, Status
+
+if TYPE_CHECKING:
+    from omi_sim.runs.playing.matches import LoadedPlan
 
 Candidate = dict[str, Parameter]
 
@@ -31,10 +34,101 @@ _FIRST_SPREAD = 0.25  # of each range
 _FEWEST_GENERATIONS = 8
 _MOST_STEPS = 1000  # a whole number with more values is searched as a real one
 _DIGITS = 3  # of a float, counted from the size of its range
+_LONG_SECONDS = 180
+
+
+class Range(NamedTuple):
+    """A search may give a parameter these values. The ends have the parameter's type."""
+
+    name: str
+    low: Parameter
+    high: Parameter
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A tuning searches these ranges, with a budget of games."""
+
+    ranges: tuple[Range, ...]
+    budget: int
+
+
+class Fitness(NamedTuple):
+    """This says how a candidate did in some games."""
+
+    wins: int
+    places: int  # opponents that it ended ahead of, less those that it ended behind
+    lead: int  # its points less each opponent's
+
+    @classmethod
+    def of(cls, log: Log, players: int) -> "Fitness":
+        """Counts it for the first entrant of a log's games."""
+        finals = log.scores[np.cumsum(log.games["hands"]) - 1, :players]
+        seats = log.games["entrants"][:, :players].argmin(axis=1)
+        leads = finals[np.arange(len(seats)), seats, None] - finals
+        wins = log.games["winner"] == seats
+        return cls(int(wins.sum()), int(np.sign(leads).sum()), int(leads.sum()))
+
+    @classmethod
+    def sum_of(cls, parts: Iterable["Fitness"]) -> "Fitness":
+        """Adds up the fitness in several sets of games."""
+        return cls(*map(sum, zip(*parts, strict=True)))
+
+
+class Generation(NamedTuple):
+    """A generation's candidates played the same games. One that made a fault has None."""
+
+    digest: int  # of their parameters
+    games: int  # for each
+    fitness: tuple[Fitness | None, ...]
+    fault: str = ""  # the first one, in words
+
+
+@dataclass(frozen=True)
+class TuneProgress(Progress):
+    """A tuning also saves how each generation did."""
+
+    generations: tuple[Generation, ...] = ()
+
+    @property
+    def holds_work(self) -> bool:
+        return super().holds_work or bool(self.generations)
+
+
+def _is_the_candidates(fault: PlayFaultError) -> bool:
+    return fault.turn.entrant == 0 and not fault.turn.is_scoring
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Plays the same blocks with each candidate's parameters for the line-up's first bot."""
+
+    line_up: int
+    blocks: range
+    candidates: tuple[Candidate, ...]
+
+    def run(self, loaded: "LoadedPlan") -> list[Fitness | PlayFaultError]:
+        from omi_sim.runs.playing.matches import MatchInPlay
+
+        line_up, without_cards = (
+            loaded.plan.line_ups[self.line_up],
+            np.zeros(len(self.blocks), np.int64),
+        )
+        outcomes: list[Fitness | PlayFaultError] = []
+        for parameters in self.candidates:
+            loaded.player(line_up.bots[0]).set_parameters(parameters)
+            logs = MatchInPlay(loaded, self.line_up, 0).logs(self.blocks.start, without_cards)
+            try:
+                outcomes.append(Fitness.sum_of(Fitness.of(log, line_up.players) for _, log in logs))
+            except PlayFaultError as fault:
+                if not _is_the_candidates(fault):
+                    raise
+                outcomes.append(fault)
+        return outcomes
 
 
 class Effort(NamedTuple):
-    """How a budget is spent."""
+    """This says how a budget is spent."""
 
     generations: int
     candidates: int
@@ -53,7 +147,7 @@ class Effort(NamedTuple):
 
 
 def _values_in(span: Range) -> int:
-    """0 for a float."""
+    """Returns how many whole numbers a range holds, or 0 for a range of floats."""
     return 0 if isinstance(span.low, float) else int(span.high) - int(span.low) + 1
 
 
@@ -80,26 +174,28 @@ def _candidate_at(ranges: Sequence[Range], places: np.ndarray) -> Candidate:
 
 
 def _ranks(generation: Generation, players: int) -> list[int]:
-    """The best has 0. Places count beside wins, since they say more of each game."""
+    """Ranks the candidates from 0. Places count beside wins, since they say more of each game."""
 
-    def merit(marks: Marks | None) -> tuple[float, ...]:
+    def merit(fitness: Fitness | None) -> tuple[float, ...]:
         return (
-            (2 * (players - 1) * marks.wins + marks.places, marks.lead) if marks else (-math.inf,)
+            (2 * (players - 1) * fitness.wins + fitness.places, fitness.lead)
+            if fitness
+            else (-math.inf,)
         )
 
-    merits = list(map(merit, generation.marks))
+    merits = list(map(merit, generation.fitness))
     return [sum(other > own for other in merits) for own in merits]
 
 
 class _Search:
-    def __init__(self, runner: Runner, pool: Pool, tuning: Tuning) -> None:
-        self._runner, self._pool = runner, pool
+    def __init__(self, runner: Runner[Any, TuneProgress], tuning: Tuning) -> None:
+        self._runner = runner
         self._number = runner.plan.number_of("search")
         self.line_up = runner.plan.line_ups[self._number]
         self.effort = Effort.of(tuning, self.line_up.players)
 
     def generation(self, number: int, candidates: list[Candidate]) -> Generation:
-        """From the saved run if it is there."""
+        """Plays a generation, unless the run has saved it already."""
         saved, digest = self._runner.progress.generations, zlib.crc32(repr(candidates).encode())
         if number < len(saved):
             if saved[number].digest == digest:
@@ -109,61 +205,54 @@ class _Search:
         try:
             outcomes = self._outcomes(number * self.effort.blocks, candidates)
         except PlayFaultError as hang:  # or a crash: the worker is gone, with its candidate
-            if not (hang.turn.entrant or hang.turn.is_scoring):
+            if _is_the_candidates(hang):
                 hang.problem += ", with some values in the ranges. --param sets narrower ones"
             raise
-        faults = [
-            pair
-            for pair in zip(candidates, outcomes, strict=True)
-            if not isinstance(pair[1], Marks)
-        ]
-        told = ""
-        for candidate, fault in faults[:1]:
-            assert isinstance(fault, PlayFaultError)
-            place = (fault.place or "").partition("\n")[0]
-            told = f"with {settings_text(candidate)} it {fault.problem} ({place})"
+        told, pairs = "", zip(candidates, outcomes, strict=True)
+        if faults := [
+            (settings_text(x), fault) for x, fault in pairs if not isinstance(fault, Fitness)
+        ]:
+            settings, fault = faults[0]
             if len(faults) == len(candidates):
-                fault.problem += (
-                    f", with {settings_text(candidate)}. All other candidates failed too"
-                )
+                fault.problem += f", with {settings}. All other candidates failed too"
                 raise fault
-        marks = tuple(each if isinstance(each, Marks) else None for each in outcomes)
-        generation = Generation(digest, self.effort.blocks * self.line_up.players, marks, told)
-        self._runner.keep_generations((*saved[:number], generation))
+            place = (fault.place or "").partition("\n")[0]
+            told = f"with {settings} it {fault.problem} ({place})"
+        fitness = tuple(each if isinstance(each, Fitness) else None for each in outcomes)
+        generation = Generation(digest, self.effort.blocks * self.line_up.players, fitness, told)
+        self._runner.keep(replace(self._runner.progress, generations=(*saved[:number], generation)))
         return generation
 
-    def _outcomes(self, start: int, candidates: list[Candidate]) -> list[Marks | PlayFaultError]:
+    def _outcomes(self, start: int, candidates: list[Candidate]) -> list[Fitness | PlayFaultError]:
         """The workers share out the blocks, and if those are too few the candidates too."""
-        plan, parts = self._runner.plan, min(self.effort.blocks, self._pool.size)
+        plan, parts = self._runner.plan, min(self.effort.blocks, self._runner.pool.size)
         if plan.has_batch_bot(self.line_up):  # whose batches must not depend on the workers
             parts = -(-self.effort.blocks // span_size(plan, self.line_up))
         edges = [start + self.effort.blocks * part // parts for part in range(parts + 1)]
-        size = -(-len(candidates) * parts // self._pool.size)
+        size = -(-len(candidates) * parts // self._runner.pool.size)
         groups = [tuple(candidates[at : at + size]) for at in range(0, len(candidates), size)]
         futures = [
             [
-                self._pool.submit(self._runner.job, Trial(self._number, *ends, group))
+                self._runner.submit(_Trial(self._number, range(*ends), group))
                 for ends in itertools.pairwise(edges)
             ]
             for group in groups
         ]
         return [
-            next((x for x in own if not isinstance(x, Marks)), None) or Marks.sum_of(own)
+            next((x for x in own if not isinstance(x, Fitness)), None) or Fitness.sum_of(own)
             for row in futures
-            for own in zip(*(result_of(future, self._pool) for future in row), strict=True)
+            for own in zip(*map(self._runner.wait_for, row), strict=True)
         ]
 
 
-def best_parameters(runner: Runner, pool: Pool, observer: Observer) -> Candidate:
-    """Does what is left of the plan's tuning.
+def best_parameters(runner: Runner[Any, TuneProgress], tuning: Tuning) -> Candidate:
+    """Does what is left of the search, and returns the parameters that it found.
 
-    The best-marked candidate is mostly the luckiest. So this gives the middle of the optimiser's
-    last generations.
+    The candidate with the best outcome is mostly the luckiest. So this returns the mean of the
+    optimiser's last generations.
     """
-    plan, tuning = runner.plan, runner.plan.tuning
-    assert tuning is not None
-    search = _Search(runner, pool, tuning)
-    runner.prepare(pool, observer)
+    plan, search = runner.plan, _Search(runner, tuning)
+    runner.prepare()
     from cmaes import CMAwM  # it loads scipy.stats, which nothing else needs
 
     effort, ranges, players = search.effort, tuning.ranges, search.line_up.players
@@ -174,25 +263,27 @@ def best_parameters(runner: Runner, pool: Pool, observer: Observer) -> Candidate
         sigma=_FIRST_SPREAD,
         bounds=np.column_stack([steps / 2, 1 - steps / 2]),
         steps=steps,
-        seed=search.line_up.key(plan.seed) % 2**32,
+        seed=plan.key_of(search.line_up) % 2**32,
         population_size=effort.candidates,
     )
     means, each_games = [], effort.candidates * effort.blocks * players
-    try:
-        for number in range(effort.generations):
-            started, asked = (
-                time.perf_counter(),
-                [optimiser.ask() for _ in range(effort.candidates)],
-            )
-            generation = search.generation(number, [_candidate_at(ranges, x) for x, _ in asked])
-            ranks = _ranks(generation, players)
-            if any(ranks):  # or it would wander off from the defaults for no reason
-                optimiser.tell([(x, rank) for (_, x), rank in zip(asked, ranks, strict=True)])
-            means.append(optimiser.mean.copy())
-            seconds_left = (time.perf_counter() - started) * (effort.generations - number - 1)
-            observer.searched(
-                (number + 1) * each_games, effort.generations * each_games, seconds_left
-            )
-    finally:
-        runner.checkpoint()
+    for number in range(effort.generations):
+        started = time.perf_counter()
+        asked = [optimiser.ask() for _ in range(effort.candidates)]
+        generation = search.generation(number, [_candidate_at(ranges, x) for x, _ in asked])
+        ranks = _ranks(generation, players)
+        if any(ranks):  # or it would wander off from the defaults for no reason
+            optimiser.tell([(x, rank) for (_, x), rank in zip(asked, ranks, strict=True)])
+        means.append(optimiser.mean.copy())
+        seconds_left = (time.perf_counter() - started) * (effort.generations - number - 1)
+        _show_progress(
+            runner, (number + 1) * each_games, effort.generations * each_games, seconds_left
+        )
     return _candidate_at(ranges, np.mean(means[-(effort.generations // 4 + 1) :], axis=0))
+
+
+def _show_progress(runner: Runner[Any, Any], games: int, budget: int, seconds_left: float) -> None:
+    if seconds_left > _LONG_SECONDS:
+        runner.observer.takes_long("The search", seconds_left, "--games asks for less.")
+    text = f"searched with {games:,} of {budget:,} games"
+    runner.observer.advanced(Status(games, budget, text, seconds_left))

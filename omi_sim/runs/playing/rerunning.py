@@ -6,18 +6,18 @@ import os
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from omi_sim.runs.cuts import span_of
+from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.game_log import Log
 from omi_sim.runs.kept_games import KeptGame, by_hand, who_differs
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.playing.seating import seat_game, seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame
-from omi_sim.runs.tasks import PlayFaultError, Recheck, Rerun
 
 _GAMES_ALONE = 16  # of a span
 
@@ -40,26 +40,28 @@ def _played_again(loaded: LoadedPlan, line_up: int, match: int, span: range) -> 
     return log
 
 
-def differing_entrants(loaded: LoadedPlan, task: Recheck) -> list[int]:
+def differing_entrants(
+    loaded: LoadedPlan, number: int, kept_games: Sequence[KeptGame], seconds: float
+) -> list[int]:
     """Those that do not play the samples as they did."""
-    line_up = loaded.plan.line_ups[task.line_up]
+    line_up = loaded.plan.line_ups[number]
     seating, size = seating_plan_of(loaded.plan, line_up), line_up.players
     by_span: dict[tuple[int, range], list[KeptGame]] = defaultdict(list)
-    for sample in task.samples:
+    for sample in kept_games:
         by_span[sample.match, span_of(loaded.plan, line_up, sample.game // size)].append(sample)
     for bot in line_up.bots:  # before the clock starts
         loaded.player(bot)
-    deadline, differing, seen = time.monotonic() + task.seconds, set[int](), set[int]()
+    deadline, differing, seen = time.monotonic() + seconds, set[int](), set[int]()
     for (match, span), samples in by_span.items():
         entrants = {entrant for each in samples for entrant in seat_game(seating, each.game)[0]}
         if time.monotonic() > deadline and entrants <= seen:
             continue
         seen |= entrants
-        log = _played_again(loaded, task.line_up, match, span)
+        log = _played_again(loaded, number, match, span)
         for sample in samples:
             differing.update(who_differs(sample, log, sample.game - span.start * size))
         if loaded.plan.has_batch_bot(line_up):
-            differing.update(_mixing_games(loaded, task.line_up, samples, log, span))
+            differing.update(_mixing_games(loaded, number, samples, log, span))
     return sorted(differing)
 
 
@@ -78,14 +80,16 @@ def _mixing_games(
         yield from differing
 
 
-def cards_in_span(loaded: LoadedPlan, task: Rerun) -> tuple[list[int], PlayFaultError | None]:
+def cards_in_span(
+    loaded: LoadedPlan, number: int, match_index: int, game: int
+) -> tuple[list[int], PlayFaultError | None]:
     """The game's cards, as far as they go before any fault in its span; and that fault."""
-    line_up = loaded.plan.line_ups[task.line_up]
-    match, fault = MatchInPlay(loaded, task.line_up, task.match), None
-    in_play = match.span(span_of(loaded.plan, line_up, task.game // line_up.players))
+    line_up = loaded.plan.line_ups[number]
+    match, fault = MatchInPlay(loaded, number, match_index), None
+    in_play = match.span(span_of(loaded.plan, line_up, game // line_up.players))
     try:
         with _unobserved(), match.blamed():
             in_play.play()
     except PlayFaultError as raised:
         fault = raised
-    return in_play.cards_of(task.game), fault
+    return in_play.cards_of(game), fault

@@ -22,7 +22,7 @@ class SeatingPlan(NamedTuple):
 def seating_plan_of(plan: Plan, line_up: LineUp) -> SeatingPlan:
     """The line-up as compiled code takes it."""
     seats = line_up.players, len(line_up.bots), int(line_up.against)
-    return SeatingPlan(line_up.key(plan.seed), *seats, plan.blocks_per_deal(line_up))
+    return SeatingPlan(plan.key_of(line_up), *seats, plan.blocks_per_deal(line_up))
 
 
 @inlined

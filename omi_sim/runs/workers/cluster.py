@@ -1,5 +1,7 @@
-"""Runs the same tasks on a Dask cluster. Each Dask thread keeps a worker process of ours, so a
-bot that hangs or crashes is caught there just as it is here, and Dask's own worker lives on.
+"""Runs tasks on a Dask cluster.
+
+Each Dask thread keeps a worker process of ours. So a bot that hangs or crashes is caught just as
+it is on one machine, and Dask's own worker lives on.
 """
 
 import contextlib
@@ -12,7 +14,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from omi_sim.errors import InputError, OmiError
-from omi_sim.runs.tasks import Job, Task
+from omi_sim.runs.tasks import Job, Outcome, Task
 from omi_sim.runs.workers.pool import LocalPool
 from omi_sim.version import package_digest, versions
 
@@ -23,7 +25,7 @@ _RECOUNT_SECONDS = 2
 
 
 def _identity() -> dict[str, str]:
-    """All that must match for the same bytecode to load and the same cards to be played."""
+    """Returns all that must match for the same bytecode to load and the same cards to be played."""
     found = versions()
     python = found["python"].rpartition(".")[0]
     return found | {"python": python, "omi-sim's source": package_digest()[:12]}
@@ -41,7 +43,7 @@ def _perform(expected: dict[str, str], job: bytes, task: bytes) -> object:
     """Runs on a Dask worker, which may have joined since the check at the start."""
     if error := _mismatch(expected, _identity(), "a Dask worker"):
         raise error
-    pool = LocalPool(1, lambda _: None)
+    pool = LocalPool(1)
     try:
         return pool.perform(pickle.loads(job), pickle.loads(task))
     finally:
@@ -68,7 +70,7 @@ def _quiet_dask() -> Iterator[None]:
 
 
 class ClusterPool:
-    """`scheduler` is an address, or a `distributed.Client`, which is then left open."""
+    """This pool runs tasks through `scheduler`: an address, or a client that it leaves open."""
 
     # An adaptive cluster asks for a worker for every five seconds of queued work, so with this it
     # grows about threefold at each step while there is work for that.
@@ -148,7 +150,7 @@ class ClusterPool:
         except Exception as error:
             raise OmiError(f"the Dask cluster failed: {error!r}") from None
 
-    def submit(self, job: Job, task: Task) -> "Future[object]":
+    def submit(self, job: Job, task: Task[Outcome]) -> "Future[Outcome]":
         """Queues a task."""
         with self._talking():
             if job.token not in self._shipped:
@@ -156,7 +158,7 @@ class ClusterPool:
                 self._shipped = {
                     job.token: self._client.submit(bytes, pickle.dumps(job), pure=False)
                 }
-            future: Future[object] = self._executor.submit(
+            future: Future[Outcome] = self._executor.submit(
                 _perform, self._identity, self._shipped[job.token], pickle.dumps(task)
             )
         return future

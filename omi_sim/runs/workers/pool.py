@@ -1,15 +1,16 @@
-"""Worker processes on this machine. Idle ones are kept a while, for the next run."""
+"""Runs tasks in worker processes on this machine. Idle workers are kept for the next run."""
 
 import atexit
 import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, Protocol
+from typing import Protocol
 
 from omi_sim.errors import OmiError
 from omi_sim.processes.child import child_environment
-from omi_sim.runs.tasks import Job, PlayFaultError, Prepare, Task
+from omi_sim.runs.faults import PlayFaultError
+from omi_sim.runs.tasks import Job, Outcome, Prepare, Task
 from omi_sim.runs.workers.worker import Worker, WorkerDiedError
 
 MAX_JOBS = 1024
@@ -18,17 +19,17 @@ _ATTEMPTS = 4
 
 
 class Pool(Protocol):
-    """Somewhere to run tasks."""
+    """A pool runs tasks, on this machine or on a cluster."""
 
     @property
     def size(self) -> int:
-        """How many tasks run at once."""
+        """This many tasks run at once."""
 
     @property
     def backlog_seconds(self) -> float:
-        """How much work it wants queued for each worker, beyond what keeps that one busy."""
+        """The pool wants this much work queued for each worker, beyond what keeps it busy."""
 
-    def submit(self, job: Job, task: Task) -> "Future[object]":
+    def submit(self, job: Job, task: Task[Outcome]) -> "Future[Outcome]":
         """Queues a task."""
 
     def check(self) -> None:
@@ -38,8 +39,8 @@ class Pool(Protocol):
         """Drops whatever is still queued or running."""
 
 
-def result_of(future: "Future[object]", pool: Pool) -> Any:
-    """Waits for a task."""
+def result_of(future: "Future[Outcome]", pool: Pool) -> Outcome:
+    """Waits for a task, and returns its outcome or raises its error."""
     while not future.done():
         wait([future], timeout=0.2)  # an endless wait would hide Ctrl-C on Windows
         pool.check()
@@ -62,7 +63,7 @@ class _IdleWorkers:
         self._timer: threading.Timer | None = None
 
     def take(self, job: Job) -> Worker:
-        """One that already has the job if there is one, since its bots are loaded."""
+        """Returns a worker, if possible one that already has the job and so has its bots loaded."""
         while True:
             with self._lock:
                 self._workers.sort(key=lambda worker: worker.job_token == job.token)
@@ -107,7 +108,7 @@ if hasattr(os, "register_at_fork"):
 class LocalPool:
     """Runs tasks in up to `size` worker processes, with a thread to wait on each."""
 
-    def __init__(self, size: int, on_compile: Callable[[str], None]) -> None:
+    def __init__(self, size: int, on_compile: Callable[[str], None] = lambda _: None) -> None:
         self.size = size
         self.backlog_seconds = 0.0
         self._jobs: set[str] = set()
@@ -117,11 +118,11 @@ class LocalPool:
         self._busy: set[Worker] = set()
         self._closed = False
 
-    def submit(self, job: Job, task: Task) -> "Future[object]":
+    def submit(self, job: Job, task: Task[Outcome]) -> "Future[Outcome]":
         """Queues a task."""
         return self._threads.submit(self.perform, job, task)
 
-    def perform(self, job: Job, task: Task) -> Any:
+    def perform(self, job: Job, task: Task[Outcome]) -> Outcome:
         """Does a task now. A worker that dies costs only this task, which another one redoes.
 
         A bot is blamed only if a second worker dies at the very same play: the first may have been
@@ -136,7 +137,7 @@ class LocalPool:
                 if error := _verdict_on(deaths, job, task):
                     raise error from None
 
-    def _perform_once(self, job: Job, task: Task) -> Any:
+    def _perform_once(self, job: Job, task: Task[Outcome]) -> Outcome:
         with self._lock:
             if self._closed:
                 raise OmiError("the run was stopped")
@@ -166,8 +167,8 @@ class LocalPool:
         _idle.end_later()
 
 
-def _verdict_on(deaths: list[WorkerDiedError], job: Job, task: Task) -> Exception | None:
-    """The error that a task's deaths add up to; None if it is worth another try."""
+def _verdict_on(deaths: list[WorkerDiedError], job: Job, task: object) -> Exception | None:
+    """Returns the error that these deaths add up to, or None if the task is worth another try."""
     last = deaths[-1]
     if not isinstance(task, Prepare) and last.turn and last.turn in [d.turn for d in deaths[:-1]]:
         return PlayFaultError(

@@ -1,4 +1,4 @@
-"""The parent's side of one worker process: sends it tasks, and watches its arena."""
+"""Sends tasks to one worker process, and watches its arena for a bot that hangs or crashes."""
 
 import mmap
 import sys
@@ -6,20 +6,21 @@ import tempfile
 import uuid
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.errors import OmiError
 from omi_sim.processes.child import WAIT_SECONDS, ChildEndedError, ChildProcess, child_import_path
 from omi_sim.records import overlay, size_of
+from omi_sim.runs.faults import PlayFaultError, Turn
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.tasks import Job, PlayFaultError, Prepare, Task, Turn
+from omi_sim.runs.tasks import Job, Outcome, Prepare, Task
 
 _MAIN = "omi_sim.runs.workers.worker_main"
 
 
-class Setting(NamedTuple):
-    """What a worker is told with the first task of a job."""
+class JobSetup(NamedTuple):
+    """A worker is told this with the first task of a job."""
 
     plan: Plan
     import_path: list[str]
@@ -27,10 +28,10 @@ class Setting(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """A task's result or error. `has_children` is true if a bot may have left processes running."""
+    """A worker answers a task with its outcome or its error."""
 
     outcome: object
-    has_children: bool
+    has_children: bool  # whether a bot may have left processes running
 
 
 class WorkerDiedError(Exception):
@@ -56,7 +57,7 @@ def _start_with_shared_arena() -> tuple[ChildProcess, mmap.mmap]:
 
 
 class Worker:
-    """One process. Only one thread at a time may call it, though any may kill it."""
+    """A worker is one process. Only one thread at a time may call it, but any may kill it."""
 
     def __init__(self) -> None:
         try:
@@ -66,27 +67,27 @@ class Worker:
         self.has_children = False
         self.job_token = ""
 
-    def perform(self, job: Job, task: Task, on_compile: Callable[[str], None]) -> object:
+    def perform(self, job: Job, task: Task[Outcome], on_compile: Callable[[str], None]) -> Outcome:
         """Has the worker do a task, and returns its result or raises its error."""
         is_new = job.token != self.job_token
         self.job_token = job.token
-        setting = Setting(job.plan, child_import_path(), Path.cwd()) if is_new else None
-        self.process.send((setting, task))
+        setup = JobSetup(job.plan, child_import_path(), Path.cwd()) if is_new else None
+        self.process.send((setup, task))
         while not isinstance(message := self._await(task, job.plan.options.move_timeout), Reply):
             on_compile(str(message))
         self.has_children = message.has_children
         if isinstance(message.outcome, Exception):
             raise message.outcome
-        return message.outcome
+        return cast(Outcome, message.outcome)
 
     def _turn(self) -> Turn | None:
-        """The play that a bot is being asked for right now, if any."""
+        """Returns the play that a bot is being asked for right now, if any."""
         arena = overlay(Arena, bytearray(self._shared[:]))  # a copy, which stands still
         seated = NOBODY < arena.state.seat < len(arena.entrants)
         playing = arena.playing and (seated or arena.metric) and not arena.compiling
         return Turn.of(arena) if playing else None
 
-    def _await(self, task: Task, move_timeout: float) -> object:
+    def _await(self, task: object, move_timeout: float) -> object:
         # This adds up its own short waits and reads no clock, so that time for which the whole
         # machine is suspended is not charged to a bot.
         last, waited = None, 0.0

@@ -1,4 +1,4 @@
-"""A worker process."""
+"""A worker process runs this: it takes tasks from its parent, and answers each."""
 
 import contextlib
 import gc
@@ -13,9 +13,10 @@ from omi_sim.errors import OmiError
 from omi_sim.native.compiling import compile_listeners, watch_compiler
 from omi_sim.processes.inside import Parent, may_have_children
 from omi_sim.records import overlay, size_of
-from omi_sim.runs.playing.chunks import TaskRunner
-from omi_sim.runs.tasks import PlayFaultError, Task
-from omi_sim.runs.workers.worker import Reply, Setting
+from omi_sim.runs.faults import PlayFaultError
+from omi_sim.runs.playing.matches import LoadedPlan
+from omi_sim.runs.tasks import Task, perform
+from omi_sim.runs.workers.worker import JobSetup, Reply
 
 
 def _open_shared_arena(name: str) -> mmap.mmap:
@@ -26,7 +27,7 @@ def _open_shared_arena(name: str) -> mmap.mmap:
 
 
 def _pause_move_timeout_while_compiling(arena: Arena) -> None:
-    """A plain-Python bot may call numba, or the search API, for the first time in mid-game."""
+    """An uncompiled bot may call numba, or the search API, for the first time in mid-game."""
 
     def count(change: int) -> None:
         arena.compiling += change
@@ -35,7 +36,7 @@ def _pause_move_timeout_while_compiling(arena: Arena) -> None:
 
 
 def main(parent: Parent, arena_name: str) -> None:
-    """Serves until the parent goes."""
+    """Runs tasks until the parent ends."""
     shared = _open_shared_arena(arena_name)
     compile_listeners.append(parent.send)
     _pause_move_timeout_while_compiling(overlay(Arena, shared))
@@ -43,14 +44,14 @@ def main(parent: Parent, arena_name: str) -> None:
     ran_users_python = False
     while True:
         try:
-            setting, task = cast(tuple[Setting | None, Task], parent.receive())
-            if setting is not None:
-                sys.path[:] = setting.import_path
+            setup, task = cast(tuple[JobSetup | None, Task[object]], parent.receive())
+            if setup is not None:
+                sys.path[:] = setup.import_path
                 with contextlib.suppress(OSError):
-                    os.chdir(setting.folder)
-                task_runner = TaskRunner(setting.plan, shared)
-                ran_users_python |= not all(bot.compiled for bot in setting.plan.bots)
-            outcome: object = task_runner.perform(task)
+                    os.chdir(setup.folder)
+                loaded = LoadedPlan(setup.plan, shared)
+                ran_users_python |= not all(bot.compiled for bot in setup.plan.bots)
+            outcome = perform(task, loaded)
         except (OmiError, PlayFaultError) as error:
             outcome = error
         except Exception:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
+from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.answers import Answer, Answers
 from omi_sim.commands.compare.report.effect_rows import PanelRow
 from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import FAIRNESS, NEW_STRATEGY, QUESTIONS, RELEARNING, Question
 from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL
 from omi_sim.render import layout
 from omi_sim.render.layout import TextTable
-from omi_sim.runs.plan import BASE, Plan, Variant
+from omi_sim.runs.plan import BASE
 
 _LONGEST_NAME = 20  # A longer name is split into lines at its commas.
 _WITHOUT_DIRECTION = {"equivalent": "same", "inconclusive": "unclear", "depends": "depends"}
@@ -61,7 +63,7 @@ def _base_level(answers: Answers, metric: Metric, variants: list[Variant], match
     return phrases.from_to(metric, levels[0])
 
 
-def _forms(plan: Plan) -> dict[bool, list[Variant]]:
+def _forms(plan: ComparePlan) -> dict[bool, list[Variant]]:
     """Returns the variants to show as given (under False) and at equal length (under True).
 
     With --match-length, a variant is shown as given only if its length was not matched.
@@ -75,7 +77,7 @@ def _forms(plan: Plan) -> dict[bool, list[Variant]]:
     return {False: list(plan.variants)} | ({True: shown} if matched else {})
 
 
-def _name(variant: Variant, plan: Plan, matched: bool) -> str:
+def _name(variant: Variant, plan: ComparePlan, matched: bool) -> str:
     name = variant.name.replace(",", ",\n") if len(variant.name) > _LONGEST_NAME else variant.name
     target = f"\ntarget {variant.matched_target or variant.rules.target:,}" if matched else ""
     return name + phrases.base_mark(variant, plan) + target

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from omi_sim.commands.compare.report.effect_rows import EffectRow, Effects, OfMatch, PanelRow
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANEL_METRICS, PANELLISTS, QUESTIONS, TURNAROUNDS, Question
-from omi_sim.runs.plan import Variant
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,11 @@ from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.curve_charts import curve_charts
 from omi_sim.commands.compare.report.effect_rows import EffectRow, detailed_variants
 from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render import canvas
 from omi_sim.render.canvas import BLUE, GREY, ORANGE, TOLERANCE_BAND, Chart, Ridge, ridge_chart
-from omi_sim.runs.plan import BASE, Match, Variant
+from omi_sim.runs.plan import BASE, Match
 
 _MOST_BOTS_DRAWN = 6
 _MOST_RIDGES = 40

@@ -13,11 +13,11 @@ from matplotlib.axes import Axes
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.effect_rows import EffectRow, row_for
 from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import Setting, setting_text, settings_text
 from omi_sim.metrics.definition import Metric
 from omi_sim.render import canvas
 from omi_sim.render.canvas import BLUE, DASHES, ORANGE, OTHER_COLOURS, Chart
-from omi_sim.runs.plan import Variant
 
 _LETTERS_ACROSS = 48  # This many letters fit under a plot of the chart's whole width.
 

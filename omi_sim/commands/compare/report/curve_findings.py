@@ -6,17 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.answers import are_apart
 from omi_sim.commands.compare.report.effect_rows import EffectRow, row_for
 from omi_sim.commands.compare.report.phrases import direction, sentences
 from omi_sim.commands.compare.report.tables import Compared, VariantRow
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import MARGIN_IN_TRICKS, PANELLISTS
 from omi_sim.metrics.standard import LENGTH, MARGIN
 from omi_sim.render.layout import listed
-from omi_sim.runs.plan import Plan, Variant
 
 NO_DIFFERENCE = "no line-up of the panel shows a clear difference between them"
 MOST_NAMED = 4
@@ -145,7 +146,7 @@ def _is_surely_better(one: EffectRow, other: EffectRow, merit: Callable[[float],
     return min(merits(one)) > max(merits(other))
 
 
-def _with_base(rows: list[EffectRow], plan: Plan, matched: bool) -> list[EffectRow]:
+def _with_base(rows: list[EffectRow], plan: ComparePlan, matched: bool) -> list[EffectRow]:
     """Adds a row for the base rules if there is none, since the base may be the best of all."""
     if any(row.is_of_the_base for row in rows):
         return rows

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.effect_rows import (
     EffectRow,
@@ -14,6 +15,7 @@ from omi_sim.commands.compare.report.effect_rows import (
     row_for,
 )
 from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import Rules, meaning_of, setting_text
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import QUESTIONS
@@ -22,7 +24,7 @@ from omi_sim.plugins.scoring import plugin_of
 from omi_sim.render import layout, match_text
 from omi_sim.render.layout import Block, TextTable, amount, glossary_table, listed
 from omi_sim.render.match_tables import Measured
-from omi_sim.runs.plan import BASE, Match, Plan, Variant
+from omi_sim.runs.plan import BASE, Match
 
 _MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
 _KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; * has a note."
@@ -190,7 +192,7 @@ def _changes(rules: Rules, base: Rules) -> Iterator[str]:
             yield f"{key} ({meaning_of(key)}) is {setting_text(value)}{was}"
 
 
-def variant_meanings(plan: Plan) -> TextTable:
+def variant_meanings(plan: ComparePlan) -> TextTable:
     """Returns a table of how each variant differs from the base rules."""
     changes = {
         variant.name: "\n".join(_changes(variant.rules, plan.rules)) or "nothing"

@@ -7,10 +7,12 @@ from typing import Generic, TypeVar
 from omi_sim.commands.compare.effects import Effect, all_effects, both_have_targets
 from omi_sim.commands.compare.length_matching import LENGTH_PROMISED
 from omi_sim.commands.compare.panel_effects import panel_effects
+from omi_sim.commands.compare.plan import ComparePlan
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import RELEARNING
 from omi_sim.metrics.standard import SKILL
-from omi_sim.runs.plan import Match, Plan, Variant, match_title
+from omi_sim.runs.plan import Match, match_title
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences
 from omi_sim.stats.intervals import Estimate
@@ -101,7 +103,7 @@ def _shows_no_skill(skill: Estimate) -> bool:
     return None not in skill and (skill.low or 0) <= 0 and (skill.high or 0) < _LITTLE_SKILL
 
 
-def _notes(effect: Effect, plan: Plan, match: Match, purpose: str) -> Iterator[str]:
+def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Iterator[str]:
     metric = effect.metric
     if match.rules == plan.base_of(match).rules:
         yield _SAME_RULES
@@ -130,7 +132,7 @@ def _notes(effect: Effect, plan: Plan, match: Match, purpose: str) -> Iterator[s
         )
 
 
-def _row(effect: Effect, plan: Plan, match: Match, purpose: str) -> EffectRow:
+def _row(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> EffectRow:
     notes = list(_notes(effect, plan, match, purpose))
     verdict = differences.verdict(effect.difference, effect.tolerance)
     return EffectRow(
@@ -151,20 +153,20 @@ def _row(effect: Effect, plan: Plan, match: Match, purpose: str) -> EffectRow:
     )
 
 
-def effect_rows(plan: Plan, progress: Progress) -> Iterator[EffectRow]:
+def effect_rows(plan: ComparePlan, progress: Progress) -> Iterator[EffectRow]:
     """Yields the rows of the `effects` table."""
     for match, effect in all_effects(plan, progress):
         yield _row(effect, plan, match, effect.metric.purpose)
 
 
-def panel_rows(plan: Plan, progress: Progress) -> Iterator[PanelRow]:
+def panel_rows(plan: ComparePlan, progress: Progress) -> Iterator[PanelRow]:
     """Yields the rows of the `panel` table."""
     for match, panellists, effect in panel_effects(plan, progress):
         row = _row(effect, plan, match, panellists.purpose)
         yield PanelRow(**vars(row), line_up=panellists.name)
 
 
-def detailed_variants(plan: Plan) -> list[Variant]:
+def detailed_variants(plan: ComparePlan) -> list[Variant]:
     """Returns the variants that get sentences, a table and a chart of their own."""
     few = sum(bool(variant.varied) for variant in plan.variants) <= MOST_DETAILED
     return [variant for variant in plan.variants if few or not variant.varied]

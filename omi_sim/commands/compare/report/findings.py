@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.answers import Answer
 from omi_sim.commands.compare.report.curve_findings import (
@@ -18,12 +19,13 @@ from omi_sim.commands.compare.report.effect_rows import (
 )
 from omi_sim.commands.compare.report.phrases import direction, sentences
 from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import MARGIN_IN_TRICKS, RELEARNING, TURNAROUNDS
 from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL, WIN_RATE
 from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.render.layout import listed, number
-from omi_sim.runs.plan import BASE, Plan, Variant
+from omi_sim.runs.plan import BASE
 
 _NOT_ADAPTED = (
     "These players have not adapted to the rules. --train adds players that learn them, and tests "
@@ -43,11 +45,11 @@ _NO_MATCH = {
 }
 
 
-def _whom(plan: Plan, rows: list[PanelRow]) -> str:
+def _whom(plan: ComparePlan, rows: list[PanelRow]) -> str:
     return phrases.whom(plan, (row.line_up for row in rows))
 
 
-def _on_dependence(plan: Plan, answer: Answer) -> str:
+def _on_dependence(plan: ComparePlan, answer: Answer) -> str:
     """Returns a clause that names the two line-ups that differ most.
 
     If a single line-up leads the answer, as trained players do, it is named first.
@@ -63,7 +65,7 @@ def _on_dependence(plan: Plan, answer: Answer) -> str:
     return f"the change in {answer.metric.wording.label} depends on the players: {', '.join(sizes)}"
 
 
-def _on_skill(plan: Plan, answer: Answer) -> str:
+def _on_skill(plan: ComparePlan, answer: Answer) -> str:
     change = direction(SKILL, answer.verdict == "lower")
     if not answer.is_whole or answer.supporting != answer.rows or len(answer.rows) == 1:
         return f"for {_whom(plan, answer.supporting)}, {change}"
@@ -71,7 +73,7 @@ def _on_skill(plan: Plan, answer: Answer) -> str:
     return f"for {listed([*trained, phrases.skill_bots(plan)[0]])} in every line-up, {change}"
 
 
-def _on_relearning(plan: Plan, answer: Answer) -> Iterator[str]:
+def _on_relearning(plan: ComparePlan, answer: Answer) -> Iterator[str]:
     for row in answer.rows:
         if row.verdict == "higher":
             gain = f"{number(100 * (row.difference or 0))} points of win rate: good play changes"

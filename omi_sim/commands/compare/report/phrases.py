@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
+from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report.effect_rows import EffectRow
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANELLISTS
 from omi_sim.render.layout import amount, listed, number
-from omi_sim.runs.plan import Match, Plan, Variant
+from omi_sim.runs.plan import Match
 
 MIXED = "mixed tables"  # where the main line-up plays
 AS_A_SHARE = "the reverse as a share of the target"
@@ -14,12 +16,12 @@ AT_MIXED_TABLES = f"the reverse at {MIXED}"
 _ROUND_FROM = 10  # A range or a percentage of this size or more is shown without decimals.
 
 
-def skill_bots(plan: Plan) -> list[str]:
+def skill_bots(plan: ComparePlan) -> list[str]:
     """Returns the labels of the stronger and the weaker bot that measure skill."""
     return plan.labels(next(each for each in plan.line_ups if each.purpose == "skill"))
 
 
-def whom(plan: Plan, line_ups: Iterable[str]) -> str:
+def whom(plan: ComparePlan, line_ups: Iterable[str]) -> str:
     """Names the players of some panel line-ups, such as "counter among greedy and random"."""
     labels = dict(zip(("stronger", "weaker"), skill_bots(plan), strict=True))
     companies: dict[str, list[str]] = {}
@@ -44,7 +46,7 @@ def match_words(match: Match) -> str:
     return match.name
 
 
-def base_mark(variant: Variant, plan: Plan) -> str:
+def base_mark(variant: Variant, plan: ComparePlan) -> str:
     """Returns the mark that follows a variant's name in a table, if it has the base rules."""
     return " (base)" if variant.rules == plan.rules else ""
 

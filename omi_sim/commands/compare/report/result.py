@@ -1,10 +1,10 @@
-"""The result of a comparison of rules."""
+"""A comparison's result opens with its answers, and has every interval behind them."""
 
 import functools
-from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from omi_sim.commands.compare.effects import metrics_of
+from omi_sim.commands.compare.plan import ComparePlan, CompareProgress
 from omi_sim.commands.compare.report import detail_text, phrases
 from omi_sim.commands.compare.report.answer_text import answer_table
 from omi_sim.commands.compare.report.answers import Answers
@@ -12,10 +12,9 @@ from omi_sim.commands.compare.report.effect_rows import Effects
 from omi_sim.commands.compare.report.findings import findings_on
 from omi_sim.commands.compare.report.tables import Compared, comparison_tables
 from omi_sim.render import layout, match_text
-from omi_sim.render.layout import Section, TextTable
-from omi_sim.render.result import Result
-from omi_sim.render.tables import Table
-from omi_sim.runs.plan import BASE, PURPOSES, Training
+from omi_sim.render.layout import Block, TextTable
+from omi_sim.render.result import Result, Section
+from omi_sim.runs.plan import BASE
 from omi_sim.stats.matches import all_match_sums
 
 if TYPE_CHECKING:
@@ -25,8 +24,20 @@ if TYPE_CHECKING:
 _MOST_NAMED = 4
 
 
-class ComparisonResult(Result):
-    """Its tables: answers, panel, effects, variants, curves, standings and the distributions'."""
+class ComparisonResult(Result[ComparePlan, CompareProgress]):
+    """Its tables are answers, panel, effects, variants, curves, standings and the distributions."""
+
+    def _make_sections(self) -> list[Section]:
+        trainings = self._progress.trainings.values()
+        run_keys = {
+            "training_seconds": sum(each.seconds for each in trainings),
+            "reused_players": sum(each.is_reused for each in trainings),
+        }
+        return [
+            Section(keys=self._keys, run_keys=run_keys, warnings=self._on_the_panel()),
+            Section(self._compared.tables._asdict(), text=self._detail_text, charts=self._charts),
+            Section(glossary=self._meanings),
+        ]
 
     @functools.cached_property
     def _compared(self) -> Compared:
@@ -34,41 +45,32 @@ class ComparisonResult(Result):
         effects = Effects(tables.effects, metrics_of(self._plan, self._progress))
         return Compared(self._plan, tables, effects, Answers(tables.panel))
 
-    def _make_tables(self) -> Mapping[str, Table[object]]:
-        return self._compared.tables._asdict()
-
-    @property
-    def _base_trainings(self) -> list[Training]:
-        """Every set of rules has as many, with the same budget."""
-        return [training for training in self._plan.trainings if training.match == BASE]
-
-    @property
     def _findings(self) -> list[str]:
         return findings_on(self._compared)
 
-    def _on_unfinished_games(self) -> Iterator[str]:
+    def _on_unfinished_games(self) -> list[str]:
+        warnings = []
         for match in self._plan.matches:
             played = [
                 sums.games
-                for purpose in PURPOSES
+                for purpose in self._plan.purposes
                 for sums in all_match_sums(self._plan, self._progress, purpose, match)
             ]
             games, unfinished = (
                 sum(sums.total(name) for sums in played) for name in ("games", "unfinished")
             )
             if unfinished:
-                yield (
+                warnings.append(
                     f"{match.title}: {unfinished:,} of {games:,} games are unfinished, with no "
                     f"winner after max_hands={match.rules.max_hands}. They lower every win rate "
                     "and cap the length, and margin and comebacks leave them out. This counts the "
                     "panel's games too."
                 )
+        return warnings
 
-    @property
-    def warnings(self) -> list[str]:
+    def _on_the_panel(self) -> list[str]:
         plan = self._plan
-        warnings = [*self._on_the_plan(), *self._on_unfinished_games()]
-        warnings += [
+        warnings = [
             f"the panel has no slipping copies, since one broke when a card that it had not chosen "
             f"was played: {dropped.reason.splitlines()[0]}"
             for dropped in plan.disqualified
@@ -81,8 +83,8 @@ class ComparisonResult(Result):
             )
         return warnings
 
-    def _json_keys(self) -> dict[str, object]:
-        options, trainings = self._plan.options, self._base_trainings
+    def _keys(self) -> dict[str, object]:
+        options, trainings = self._plan.options, self._plan.base_trainings
         return {
             "bots": self._labels,
             "skill_bots": phrases.skill_bots(self._plan),
@@ -95,18 +97,11 @@ class ComparisonResult(Result):
             "findings": self.findings,
         }
 
-    def _run_keys(self) -> dict[str, object]:
-        trainings = self._progress.trainings.values()
-        return super()._run_keys() | {
-            "training_seconds": sum(each.seconds for each in trainings),
-            "reused_players": sum(each.is_reused for each in trainings),
-        }
-
     @property
     def method(self) -> str:
-        """How to read the intervals."""
+        """This paragraph says how to read the intervals."""
         options, tables, trained = self._plan.options, self._compared.tables, ""
-        if trainings := self._base_trainings:
+        if trainings := self._plan.base_trainings:
             trained = (
                 f" Each also had {len(trainings)} trainings of {trainings[0].budget:,} hands, "
                 "whose players shared out those games. Their intervals include their spread."
@@ -120,7 +115,6 @@ class ComparisonResult(Result):
             f"and {layout.level(options.relative_tolerance)} of the base value for the rest."
         )
 
-    @property
     def _title(self) -> str:
         variants = self._plan.variants
         names = [variant.name for variant in variants if not variant.varied]
@@ -129,23 +123,27 @@ class ComparisonResult(Result):
         return (
             f"Omi's rules: the effect of {layout.listed(names, _MOST_NAMED)}"
             + (f" at {hands:g} hands" if hands else "")
-            + ", with trained players" * bool(self._plan.trainings)
+            + (", with trained players" if self._plan.trainings else "")
         )
 
     def _charts(self) -> "dict[str, Chart]":
+        if not self.games:
+            return {}
         from omi_sim.commands.compare.report.charts import comparison_charts
 
         return comparison_charts(self._compared)
 
-    def _answer(self) -> list[Section]:
-        return [answer_table(self._compared), *self._findings] if self.games else [*self._findings]
+    def _answer(self) -> list[Block]:
+        return (
+            [answer_table(self._compared), *self._findings()] if self.games else [*self._findings()]
+        )
 
-    def _body(self, detail: bool) -> list[Section]:
+    def _terminal_text(self, detail: bool) -> list[Block]:
         if detail:
-            return [*self._answer(), *self._sections(), *self._meanings()]
+            return [*self._answer(), *self._text(), *self._glossary()]
         return [*self._answer(), "--detail shows every interval, and what the words mean."]
 
-    def _sections(self) -> list[Section]:
+    def _detail_text(self) -> list[Block]:
         base = [row for row in self._compared.tables.standings if row.title == BASE]
         return [
             self.method,
@@ -159,9 +157,9 @@ class ComparisonResult(Result):
             *detail_text.comparison_words(self._compared),
         ]
 
-    def _whereabouts(self) -> list[str]:
+    def _run_notes(self) -> list[str]:
         trainings = self._progress.trainings.values()
         reused = sum(each.is_reused for each in trainings)
         made = sum(each.player is not None for each in trainings) - reused
         players = f"Trained {made} players, and reused {reused} from earlier runs"
-        return [players] * bool(trainings) + super()._whereabouts()
+        return [players, *super()._run_notes()] if trainings else super()._run_notes()

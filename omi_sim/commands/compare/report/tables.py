@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report.answers import AnswerRow, Answers
 from omi_sim.commands.compare.report.effect_rows import (
     EffectRow,
@@ -13,13 +14,14 @@ from omi_sim.commands.compare.report.effect_rows import (
     effect_rows,
     panel_rows,
 )
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.standard import METRICS
 from omi_sim.render import match_tables
 from omi_sim.render.match_tables import Bar, Distribution, Standing
 from omi_sim.render.tables import Table
-from omi_sim.runs.plan import BASE, Plan, Variant
+from omi_sim.runs.plan import BASE
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences, rankings
 from omi_sim.stats.matches import match_sums
@@ -79,7 +81,7 @@ class ComparisonTables(NamedTuple):
 class Compared(NamedTuple):
     """Holds everything that a comparison's sentences, text and charts are made from."""
 
-    plan: Plan
+    plan: ComparePlan
     tables: ComparisonTables
     effects: Effects[EffectRow]
     answers: Answers
@@ -100,7 +102,7 @@ class Compared(NamedTuple):
         return [metric for metric in self.effects.metrics if metric not in METRICS]
 
 
-def _variant_rows(plan: Plan, progress: Progress) -> Iterator[VariantRow]:
+def _variant_rows(plan: ComparePlan, progress: Progress) -> Iterator[VariantRow]:
     labels = plan.labels(plan.line_ups[0])
     level = differences.adjusted(plan.options.confidence, len(plan.variant_matches))
     matching = {variant.name: variant.matching for variant in plan.variants}
@@ -122,7 +124,7 @@ def _variant_rows(plan: Plan, progress: Progress) -> Iterator[VariantRow]:
         )
 
 
-def comparison_tables(plan: Plan, progress: Progress) -> ComparisonTables:
+def comparison_tables(plan: ComparePlan, progress: Progress) -> ComparisonTables:
     """Builds the tables from all the plan's matches."""
     labels, confidence = plan.labels(plan.line_ups[0]), plan.options.confidence
     order = rankings.ranking(match_sums(plan, progress, "main", plan.matches[0]))

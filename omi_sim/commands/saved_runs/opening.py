@@ -1,50 +1,58 @@
-"""`omi_sim.load` and `omi_sim.resume`."""
+"""`omi_sim.load` reads a saved run, and `omi_sim.resume` goes on with one."""
 
 import contextlib
 import dataclasses
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import ExecutionArguments
-from omi_sim.commands.registry import kind_of
-from omi_sim.commands.running import ActiveRun
+from omi_sim.commands.running import play_on, read_run, types_of
 from omi_sim.errors import InputError
 from omi_sim.game.text_files import PathLike, read_path
 from omi_sim.game.values import Number
 from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.render.console import note
-from omi_sim.runs.folder import RunFolder, SavedRun, read_run
+from omi_sim.runs.folder import RunFolder, SavedRun
 from omi_sim.runs.plan import Plan
 
 if TYPE_CHECKING:
     from omi_sim.render.result import Result
 
 
-def load(run: PathLike) -> "Result":
-    """The results in a run folder, finished or not. This reads data, and runs no code from it."""
+def load(run: PathLike) -> "Result[Any, Any]":
+    """Returns the results in a run folder, finished or not. This runs no code from the folder.
+
+    >>> import omi_sim
+    >>> _ = omi_sim.tournament(["greedy", "random"], 8, out="saved", quiet=True)
+    >>> omi_sim.load("saved").games
+    8
+    """
     folder = read_path(run).absolute()
     saved = read_run(folder)
-    return kind_of(saved.plan).result(saved.plan, saved.progress, folder)
+    result: Result[Any, Any] = saved.plan.result(saved.progress, folder)
+    return result
 
 
 def resume(
     run: PathLike, games: Number | None = None, **execution: Unpack[ExecutionArguments]
-) -> "Result":
+) -> "Result[Any, Any]":
     """Finishes a run, or with `games` extends it to that many in all.
 
     The results are exactly those of an unbroken run. Further keywords: jobs, scheduler,
     move_timeout, on_fault, html, quiet.
+
+    >>> import omi_sim
+    >>> _ = omi_sim.tournament(["greedy", "random"], 8, out="short", quiet=True)
+    >>> omi_sim.resume("short", games=20, quiet=True).games
+    20
     """
     where = read.read_execution(execution, ExecutionArguments)
     read_run(read_path(run))  # before the lock, so that a mistyped path is not made into a folder
     with contextlib.closing(RunFolder(read_path(run))) as folder:
-        saved = folder.take_over()
-        if saved.plan.tuning and games is not None:
-            raise InputError(
-                "a search is planned for its budget, and cannot be extended. To go on from its "
-                "result, tune the BOT that it printed"
-            )
+        saved = folder.take_over(types_of)
+        if games is not None:
+            saved.plan.check_extendable()
         plan = dataclasses.replace(
             saved.plan,
             games=read.read_games(games, saved.plan.games),
@@ -59,21 +67,23 @@ def resume(
         if not saved.progress.is_complete(plan):
             saved.check_deal_version()
             plan = plan.with_plugins(_unchanged)
-        return ActiveRun(kind_of(plan), plan, saved.progress, folder, where).play()
+        result: Result[Any, Any] = play_on(plan, saved.progress, folder, where)
+        return result
 
 
-def _ends_so_far(saved: SavedRun) -> tuple[int, ...]:
+def _ends_so_far(saved: SavedRun[Plan]) -> tuple[int, ...]:
+    """Returns the totals of games at which a run with a batch bot has ended: see `cuts.py`."""
     plan, both = saved.plan, zip(saved.plan.line_ups, saved.progress.line_ups, strict=True)
     has_ended = any(
-        plan.has_batch_bot(line_up) and 0 < done.blocks == line_up.blocks_for(plan.games)
+        plan.has_batch_bot(line_up) and 0 < done.blocks == plan.blocks_of(line_up)
         for line_up, done in both
     )
     return tuple(sorted({*plan.earlier_games, plan.games})) if has_ended else plan.earlier_games
 
 
-def _check_no_fewer_games(plan: Plan, saved: SavedRun) -> None:
+def _check_no_fewer_games(plan: Plan, saved: SavedRun[Plan]) -> None:
     for line_up, done in zip(plan.line_ups, saved.progress.line_ups, strict=True):
-        if done.blocks > line_up.blocks_for(plan.games):
+        if done.blocks > plan.blocks_of(line_up):
             raise InputError(
                 f"the run has already played more than {plan.games:,} games. "
                 "--games is the new total, not the number to add"
