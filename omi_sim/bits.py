@@ -6,7 +6,7 @@ results. Code built on these therefore runs both ways and is written once.
 
 import operator
 
-# Any integer as one of Python's own, or in compiled code as 64 bits: narrower ones overflow.
+# Converts any integer to a Python int, or in compiled code to 64 bits. Narrower types overflow.
 as_word = operator.index
 
 _WORD = (1 << 64) - 1

@@ -24,6 +24,11 @@ _ALL_CLUBS = (1 << 13) - 1
 _ALL_TWOS = 1 | 1 << 13 | 1 << 26 | 1 << 39
 ACES = _ALL_TWOS << ACE
 
+_NAMES = tuple(rank + suit for suit in "CDHS" for rank in "23456789TJQKA")
+_CARDS_BY_NAME = {name: card for card, name in enumerate(_NAMES)}
+# Filled and hollow suit symbols, and the selectors that phones put after them.
+_SUIT_LETTERS = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f")
+
 
 @inlined
 def suit_of(card: int) -> int:
@@ -124,12 +129,6 @@ def each(cards: int) -> Iterator[int]:
     while cards:
         yield (cards & -cards).bit_length() - 1
         cards &= cards - 1
-
-
-_NAMES = tuple(rank + suit for suit in "CDHS" for rank in "23456789TJQKA")
-_CARDS_BY_NAME = {name: card for card, name in enumerate(_NAMES)}
-# Filled and hollow suit symbols, and the selectors that phones put after them.
-_SUIT_LETTERS = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f")
 
 
 def card_text(card: int) -> str:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 AnyFunction = Callable[..., object]
 Function = TypeVar("Function", bound=AnyFunction)
-Style = Literal["inlined", "shared", "for_bots", "spliced"]  # the last can return a record
+Style = Literal["inlined", "shared", "for_bots", "spliced"]  # "spliced" can return a record
 
 
 class Mark(NamedTuple):

@@ -5,7 +5,8 @@
         deck: Annotated[Bytes, 52]      # an array, with its shape
 
 mypy checks code against the class. Compiled code gets a NumPy record with that layout (`dtype_of`),
-and plain Python reads the same memory under the same names (`overlay`). No instance is ever made.
+and uncompiled code reads the same memory under the same names (`overlay`). The class is never
+instantiated.
 """
 
 import ctypes
@@ -34,7 +35,7 @@ Item_co = TypeVar("Item_co", covariant=True)
 Vector: TypeAlias = Annotated["np.ndarray", 1]
 Matrix: TypeAlias = Annotated["np.ndarray", 2]
 Cube: TypeAlias = Annotated["np.ndarray", 3]
-# The same of int8, and of float32.
+# The same arrays with items of int8 and of float32.
 ByteVector: TypeAlias = Annotated["np.ndarray", 1, "int8"]
 ByteMatrix: TypeAlias = Annotated["np.ndarray", 2, "int8"]
 FloatVector: TypeAlias = Annotated["np.ndarray", 1, "float32"]

@@ -14,7 +14,7 @@ from omi_sim.records import Ints
 
 WIDTH = 32
 
-# Of float32, or of int16 where the rows are int8.
+# A vector holds float32, or int16 if it comes from rows of int8.
 Wide: TypeAlias = np.ndarray
 
 

@@ -1,4 +1,7 @@
-"""A heuristic that counts cards. It shows plain helper functions, constants and `view.rules`."""
+"""A heuristic that counts cards. It shows plain helper functions, constants and `view.rules`.
+
+In several places it multiplies by a truth value. That avoids a branch, for speed.
+"""
 
 from typing import NamedTuple
 
@@ -13,7 +16,7 @@ class Weights(NamedTuple):
 
     base: int
     sure: int  # no unseen card is higher
-    higher: int  # for each unseen card that is
+    higher: int  # for each unseen card that is higher
     ace_unseen: int
     ace_held: int
     length: int  # for each card held
@@ -105,7 +108,7 @@ def counter(view: View) -> int:
     """Counts cards to lead winners and long suits, and cashes aces when following."""
     card = card_for_tricks(view)
     if view.rules.negative_points:
-        # Its weights know nothing of losses. Unless both see a gain, it ducks as `greedy` does.
+        # The weights ignore negative points. So play as `greedy` does, unless both see a gain.
         wary: int = greedy(view)
         both_head = count(view.beating & (only(card) | only(wary))) == count(
             only(card) | only(wary)

@@ -17,7 +17,7 @@ counter = find_strategy("counter")
 
 ROOT = 0
 RIPE = 30  # visits after which a node gets children; until then `counter` plays on from it
-TRUST = 20.0  # visits' worth of belief that `counter`'s card is the best
+TRUST = 20.0  # the prior belief that `counter`'s card is the best, counted in visits
 
 
 class Tree(NamedTuple):

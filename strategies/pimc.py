@@ -9,8 +9,8 @@ from omi_sim.cards import ACES, NO_CARD, below, contains, count, each, first, la
 
 counter = find_strategy("counter")
 
-BATCH = 16  # deals between looks at which cards are still worth trying
-MOST_TRIES = 12  # at a deal in which the aces lie plausibly
+BATCH = 16  # the number of deals between checks of which cards are still worth trying
+MOST_TRIES = 12  # the most tries to find a deal in which the aces lie plausibly
 
 
 def ace_odds(view: View) -> np.ndarray:

@@ -19,7 +19,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.masks)
 
-    if not TYPE_CHECKING:  # which would take any name for a field
+    if not TYPE_CHECKING:  # or mypy would accept any name as a field
 
         def __getattr__(self, name):
             raise AttributeError(
@@ -30,8 +30,9 @@ class Batch:
 
 def on_batch_field(name: str | None) -> str:
     """What to add to the error of a bot that asked its view for this."""
-    is_a_batchs = name in Batch.__annotations__
-    return f". Only a bot marked @strategy(batch=True) gets `{name}`" * is_a_batchs
+    if name not in Batch.__annotations__:
+        return ""
+    return f". Only a bot marked @strategy(batch=True) gets `{name}`"
 
 
 class Game(NamedTuple):

@@ -8,9 +8,9 @@ from omi_sim.bits import multiply_high, shift_right, wrap
 from omi_sim.compilable import inlined
 from omi_sim.records import Ints
 
-DEAL_VERSION = 2  # in 1, entrants who sat alone among an opponent each had deals of their own
+DEAL_VERSION = 2  # in version 1, entrants who played against one opponent did not share their deals
 
-# What a run's key is used for. Each use gets an unrelated key of its own.
+# These are the uses of a run's key. Each use gets an unrelated key of its own.
 SEATINGS, DEALS, SEAT_STREAMS = range(3)
 
 _GOLDEN_GAMMA = wrap(0x9E3779B97F4A7C15)

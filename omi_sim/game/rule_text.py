@@ -33,7 +33,7 @@ RulesLike = (
 
 MAX_RULE_FILE_BYTES = 1 << 20
 _GROUPS = ("points", "scoring")
-# What people write but TOML forbids: `led_ace = high`, `draw = False`, `Ace Points = 50`.
+# Matches what people write but TOML forbids: `led_ace = high`, `draw = False`, `Ace Points = 50`.
 _LOOSE_SETTING = re.compile(
     r"""([\w♣♦♥♠][\w♣♦♥♠ .-]{0,60})=\s*["'“”]?([\w.,+/-]+)["'“”]?\s*(#.*)?"""
 )
@@ -98,7 +98,7 @@ def split_list(text: str) -> list[str]:
 def _item_settings(item: str) -> Settings:
     key, equals, value = item.partition("=")
     if item.lower().endswith(".toml"):
-        return _file_settings(Path(os.path.expanduser(read_path(item))))  # noqa: PTH111 (needs no home)
+        return _file_settings(Path(os.path.expanduser(read_path(item))))  # noqa: PTH111 (Path can raise)
     if re.search(r"\.py(:\w+)?$", item, re.IGNORECASE) and plain_name(key) != "scoring":
         return {"scoring": item}
     if equals:
@@ -154,7 +154,7 @@ def _parse_line(line: str, group: str) -> dict[str, object]:
     if group == "points" and (
         switch := next((k for k in found if plain_name(k) in SWITCHES), None)
     ):
-        raise InputError(f"{switch} stands under [points]: move it above that line")
+        raise InputError(f"{switch} is a switch, not a card: move it above the line [points]")
     if group:
         return {group: found}
     return found["rules"] if isinstance(found.get("rules"), dict) else found

@@ -14,11 +14,11 @@ from omi_sim.game.values import CARD_GROUPS, SUITS, flag, plain_name, read_card_
 from omi_sim.game.view import MAX_SEATS, RulesView
 
 Setting = int | bool | str
-# By a switch's name, `points.X`, `scoring.NAME` or `scoring`. The last can be any object.
+# A key is a switch's name, `points.X`, `scoring.NAME`, or `scoring`, whose value can be any object.
 Settings = dict[str, Any]
 ScoringLoader = Callable[[object], Scoring]
 
-# Where points come from.
+# The sources that points can come from.
 SOURCES = ("trick", "ace", "bonus", "penalty", "house")
 
 POINTS = range(-10_000, 10_001)
@@ -41,23 +41,25 @@ class Rules:
     """A value for every switch. The defaults are the standard game."""
 
     players: int = _switch(4, range(2, MAX_SEATS + 1), "seats at the table")
-    hand_size: int = _switch(7, range(1, 27), "cards dealt to each")
+    hand_size: int = _switch(7, range(1, 27), "cards dealt to each player")
     draw: bool = _switch(True, None, "draw from the stock after each trick")
-    leftover: str = _switch("play", ("play", "aside"), "stock that cannot serve everyone")
+    leftover: str = _switch("play", ("play", "aside"), "what to do with a stock too small for all")
     led_ace: str = _switch("low", ("low", "high", "free"), "how a led ace ranks")
-    trick_points: int = _switch(10, POINTS, "for each trick won")
-    ace_points: int = _switch(25, POINTS, "for each ace in a trick won")
-    sweep_bonus: int = _switch(100, _AMOUNTS, "for a sweep")
+    trick_points: int = _switch(10, POINTS, "points for each trick won")
+    ace_points: int = _switch(25, POINTS, "points for each ace in a trick won")
+    sweep_bonus: int = _switch(100, _AMOUNTS, "points for a sweep")
     sweep: str = _switch("all", ("all", "first", "any"), "which tricks make a sweep")
-    lost_trick_penalty: int = _switch(0, _AMOUNTS, "taken for each trick lost")
+    lost_trick_penalty: int = _switch(0, _AMOUNTS, "points taken for each trick lost")
     target: int = _switch(500, range(1, 1_000_001), "points that end the game")
     finish: str = _switch("hand", ("hand", "trick"), "when the target is checked")
-    max_hands: int = _switch(200, range(1, 100_001), "a longer game is unfinished")
-    deck: int = _switch(52, range(20, 53, 4), "cards, without the lowest ranks", house=True)
+    max_hands: int = _switch(200, range(1, 100_001), "hands before a game counts as unfinished")
+    deck: int = _switch(
+        52, range(20, 53, 4), "cards in the deck; the lowest ranks go first", house=True
+    )
     trumps: str = _switch("none", ("none", *SUITS), "the trump suit", house=True)
-    must_beat: bool = _switch(False, None, "head the trick if you can", house=True)
-    last_trick_bonus: int = _switch(0, POINTS, "for a hand's last trick", house=True)
-    hands: int = _switch(0, range(100_001), "above 0: a game's fixed length", house=True)
+    must_beat: bool = _switch(False, None, "you must beat the best card if you can", house=True)
+    last_trick_bonus: int = _switch(0, POINTS, "points for a hand's last trick", house=True)
+    hands: int = _switch(0, range(100_001), "hands in a game; 0 plays to the target", house=True)
     points: tuple[tuple[str, int], ...] = ()  # by the keys of CARD_GROUPS, with no zeros
     scoring: Scoring | None = None
 
@@ -65,7 +67,7 @@ class Rules:
         for key in SWITCHES:
             object.__setattr__(self, key, read_setting(key, getattr(self, key))[1])
         points = dict(read_settings_in({"points": dict(self.points)}))
-        groups = (name for name in CARD_GROUPS if points.get(f"points.{name}")) if points else ()
+        groups = [name for name in CARD_GROUPS if points.get(f"points.{name}")] if points else []
         object.__setattr__(self, "points", tuple((x, points[f"points.{x}"]) for x in groups))
         if self.players * self.hand_size > self.deck:
             raise InputError(
@@ -266,14 +268,13 @@ def meaning_of(key: str) -> str:
     if key in SWITCHES:
         return str(SWITCHES[key]["meaning"])
     if key.startswith("points."):
-        return "for a rank, suit or card: Q, hearts, QS"
+        return "points for a rank, suit or card: Q, hearts, QS"
     return "a plugin that says what a trick pays" if key == "scoring" else "a plugin's parameter"
 
 
 def allowed_text(values: range | tuple[str, ...] | None) -> str:
     """A switch's values, in words."""
     if isinstance(values, range):
-        return f"{values[0]:,} to {values[-1]:,}" + f" in steps of {values.step}" * (
-            values.step > 1
-        )
+        steps = f" in steps of {values.step}" if values.step > 1 else ""
+        return f"{values[0]:,} to {values[-1]:,}{steps}"
     return ", ".join(values or ("true", "false"))

@@ -14,7 +14,7 @@ from omi_sim.game.view import RulesView
 if TYPE_CHECKING:
     from omi_sim.game.slots import Slots
 
-MOST_POINTS = 1_000_000  # that a plugin may give or take for a trick
+MOST_POINTS = 1_000_000  # the most that a plugin may give or take for one trick
 
 
 class Trick(NamedTuple):

@@ -31,7 +31,7 @@ class Memory(Slots):
 
     def __getitem__(self, index: Any) -> Any:
         item = super().__getitem__(index)
-        if isinstance(index, slice):  # a part of it, and no copy
+        if isinstance(index, slice):  # a slice shares the memory, so its stores count too
             item.cut_floats = self.cut_floats
         return item
 

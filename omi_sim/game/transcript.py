@@ -27,10 +27,10 @@ JsonObject = Mapping[str, object]
 Expected = TypeVar("Expected")
 
 _CARD_NAMES = [card_text(card) for card in range(52)]
-_NOT_OURS = 100
-# By a character's code: what it adds to a card's number, as its rank and as its suit.
+_INVALID_PART = 100
+# These tables map a character's code to what it adds to a card's number, as a rank and as a suit.
 _RANK_PARTS, _SUIT_PARTS = (
-    bytes(parts.get(chr(code), _NOT_OURS) for code in range(256))
+    bytes(parts.get(chr(code), _INVALID_PART) for code in range(256))
     for parts in (
         {_CARD_NAMES[card][0]: card for card in range(13)},
         {_CARD_NAMES[card][1]: card for card in range(0, 52, 13)},
@@ -145,7 +145,7 @@ def parse_transcript(line: str) -> Transcript:
     )
 
 
-@functools.lru_cache(64)  # most of a file's games have the same
+@functools.lru_cache(64)  # most games in a file have the same rules
 def _parse_rules(text: str) -> Rules:
     """A scoring plugin is taken as a name alone. Reading a transcript never runs code."""
     settings = {

@@ -10,6 +10,9 @@ from decimal import Decimal
 from omi_sim.cards import ALL_CARDS, card_text, in_suit, of_rank, only, parse_card
 from omi_sim.errors import InputError, unknown_name
 
+Number = int | float | str
+Parameter = int | float | bool
+
 _DECIMAL = re.compile(r"[+-]?(\d+(_\d+)*(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?", re.IGNORECASE)
 # 1,000 and 1.000 are each a thousand in some countries and one in others.
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,]\d{3})+")
@@ -17,6 +20,24 @@ _MULTIPLIERS = {"k": 10**3, "m": 10**6}
 _LONGEST_NUMBER = 100
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True}
 _FLAGS |= {"false": False, "no": False, "off": False, "0": False}
+
+SUITS = ("clubs", "diamonds", "hearts", "spades")
+_OTHER_NAMES = {
+    "10": "T",
+    **{
+        word + s: word[0].upper()
+        for word in ("ten", "jack", "queen", "king", "ace")
+        for s in ("", "s")
+    },
+    **{name: suit for suit, sign in zip(SUITS, "♣♦♥♠", strict=True) for name in (suit[0], sign)},
+}
+
+# The set of cards for each X in `points.X`, in the order in which rules list them.
+CARD_GROUPS = {
+    **{name: of_rank(ALL_CARDS, rank) for rank, name in enumerate("23456789TJQKA")},
+    **{card_text(card): only(card) for card in range(52)},
+    **{name: in_suit(ALL_CARDS, suit) for suit, name in enumerate(SUITS)},
+}
 
 
 def _decimal(text: str) -> Decimal | None:
@@ -74,9 +95,6 @@ def flag(name: str, value: object) -> bool:
     return _FLAGS[text]
 
 
-Parameter = int | float | bool
-
-
 def plain_name(name: object, joiner: str = "_") -> str:
     """A name in lower case, with one kind of joiner between its words."""
     return re.sub(r"[\s_-]+", joiner, str(name).strip().lower())
@@ -110,26 +128,6 @@ def read_parameters(
     return values
 
 
-SUITS = ("clubs", "diamonds", "hearts", "spades")
-_RANKS = "23456789TJQKA"
-_OTHER_NAMES = {
-    "10": "T",
-    **{
-        word + s: word[0].upper()
-        for word in ("ten", "jack", "queen", "king", "ace")
-        for s in ("", "s")
-    },
-    **{name: suit for suit, sign in zip(SUITS, "♣♦♥♠", strict=True) for name in (suit[0], sign)},
-}
-
-# The cards of each X, by its plain name, in the order in which rules list them.
-CARD_GROUPS = {
-    **{name: of_rank(ALL_CARDS, rank) for rank, name in enumerate(_RANKS)},
-    **{card_text(card): only(card) for card in range(52)},
-    **{name: in_suit(ALL_CARDS, suit) for suit, name in enumerate(SUITS)},
-}
-
-
 def read_card_group(text: str) -> str:
     """The plain name for text such as `q`, `10`, `queens`, `Heart` or `Q♠`."""
     word = text.strip().lower()
@@ -141,6 +139,3 @@ def read_card_group(text: str) -> str:
     raise InputError(
         f"points.{text.strip()}: {text.strip()!r} is not a rank (Q), a suit (hearts) or a card (QS)"
     )
-
-
-Number = int | float | str

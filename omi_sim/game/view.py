@@ -46,11 +46,11 @@ class RulesView(NamedTuple):
     hands: int
     scoring: int  # whether a plugin decides what tricks pay
     negative_points: int  # whether some trick can score below zero by the switches
-    # These three are private: what the engine would otherwise work out at every play.
+    # These three are private. They save the engine from working them out at every play.
     trump_cards: int
     deck_cards: int
     house_points: int
-    card_points: Annotated[Ints, 52]  # in plain Python, a tuple
+    card_points: Annotated[Ints, 52]  # a tuple in uncompiled code
 
 
 class View(NamedTuple):
@@ -122,7 +122,7 @@ _ARRAY_STARTS = {
 
 
 def _unpack(arrays: bytes, name: str) -> Slots:
-    from omi_sim.game.slots import slots_over  # numpy, which `import omi_sim` does without
+    from omi_sim.game.slots import slots_over  # here, so that `import omi_sim` needs no numpy
 
     return slots_over(arrays, _ARRAY_STARTS[name], ARRAY_SIZES[name])
 

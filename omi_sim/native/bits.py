@@ -17,8 +17,6 @@ from omi_sim import bits, cards, compilable
 
 _WORD = ir.IntType(64)
 _DEFINED_FOR_ZERO = ir.Constant(ir.IntType(1), 0)
-_EVERY_BYTE = 0x0101010101010101
-_TOP_OF_EVERY_BYTE = bits.wrap(0x80 * _EVERY_BYTE)
 
 Emitter = Callable[..., Any]
 
@@ -120,6 +118,10 @@ def _nth_bit(builder: Any, word: Any, n: Any) -> Any:
     return _lowest_bit(builder, builder.call(deposit, [builder.shl(_word(1), n), word]))
 
 
+def _clear_lowest(builder: Any, word: Any) -> Any:
+    return builder.and_(word, builder.sub(word, _word(1)))
+
+
 def _portable_nth_bit(builder: Any, word: Any, n: Any) -> Any:
     """Clears the lowest set bit n times, without a branch for the n below 8 of a usual hand."""
     with builder.goto_entry_block():
@@ -127,18 +129,15 @@ def _portable_nth_bit(builder: Any, word: Any, n: Any) -> Any:
         remaining = builder.alloca(_WORD)
     builder.store(word, remaining)
 
-    def clear_lowest(value: Any) -> Any:
-        return builder.and_(value, builder.sub(value, _word(1)))
-
     with (
         builder.if_then(builder.icmp_unsigned(">", n, _word(7)), likely=False),
         cgutils.for_range(builder, builder.and_(n, _word(~7))),
     ):
-        builder.store(clear_lowest(builder.load(remaining)), remaining)
+        builder.store(_clear_lowest(builder, builder.load(remaining)), remaining)
     word = builder.load(remaining)
     for index in range(8):
         builder.store(word, builder.gep(cleared, [_word(index)]))
-        word = clear_lowest(word)
+        word = _clear_lowest(builder, word)
     return _lowest_bit(builder, builder.load(builder.gep(cleared, [builder.and_(n, _word(7))])))
 
 
@@ -167,7 +166,7 @@ def _next_bit(context: Any, builder: Any, signature: Any, iterators: Any, result
     word = builder.load(remaining)
     result.set_valid(builder.icmp_signed("!=", word, _word(0)))
     result.yield_(_lowest_bit(builder, word))
-    builder.store(builder.and_(word, builder.sub(word, _word(1))), remaining)
+    builder.store(_clear_lowest(builder, word), remaining)
 
 
 _declare(cards.each, BitIterator())(_each_card)

@@ -23,7 +23,7 @@ def _folders() -> Iterator[Path]:
     if chosen := os.environ.get("OMI_SIM_CACHE"):
         yield Path(chosen)
     else:
-        with contextlib.suppress(OSError, RuntimeError):  # no home
+        with contextlib.suppress(OSError, RuntimeError):  # there may be no home folder
             yield platformdirs.user_cache_path("omi-sim", appauthor=False)
     with contextlib.suppress(OSError):
         yield _private_temporary_folder()
@@ -34,7 +34,7 @@ def _private_temporary_folder() -> Path:
         return Path(tempfile.gettempdir(), "omi-sim-cache")
     folder = Path(tempfile.gettempdir(), f"omi-sim-cache-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
-    if folder.lstat().st_uid != os.getuid():  # we run what we read from it
+    if folder.lstat().st_uid != os.getuid():  # code that is read from this folder is run
         raise PermissionError(f"{folder} belongs to another user")
     return folder
 

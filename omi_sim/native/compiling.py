@@ -36,7 +36,7 @@ _OPTIONS_BY_STYLE: dict[str, dict[str, object]] = {
 }
 _context = registry.cpu_target.target_context
 
-# Each is told what is about to be compiled, since that takes seconds.
+# Each listener is told what is about to be compiled, because compiling takes seconds.
 compile_listeners: list[Callable[[str], None]] = []
 
 
@@ -44,7 +44,7 @@ class Compiled(NamedTuple):
     """Machine code, as numba's compile result."""
 
     result: Any
-    cut_floats: tuple[tuple[str, int], ...] = ()  # files and lines that store one in `view.memory`
+    cut_floats: tuple[tuple[str, int], ...] = ()  # the lines that store a float in `view.memory`
 
     @property
     def symbol(self) -> str:
@@ -88,14 +88,14 @@ _VERSIONS = (
     np.__version__,
 )
 _NO_LINKS = Links("", ())
-_loaded: dict[tuple[str, str], tuple[Compiled, Links]] = {}  # which keeps the arrays alive
+_loaded: dict[tuple[str, str], tuple[Compiled, Links]] = {}  # also keeps the linked arrays alive
 
 
 @contextlib.contextmanager
 def our_settings() -> Iterator[None]:
     """Overrules the settings that would drop the index checks, or compile nothing at all."""
     with global_compiler_lock:
-        config.reload_config()  # now, or it would undo this when the compiler starts
+        config.reload_config()  # otherwise the compiler reloads it, which undoes the change below
         before = config.BOUNDSCHECK, config.DISABLE_JIT
         config.BOUNDSCHECK, config.DISABLE_JIT = None, 0
         try:
@@ -150,7 +150,8 @@ def _build_and_save(
     with _wrapping_integers(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NumbaWarning)
         compiled = build()
-    # Dynamic globals are addresses that hold in this process alone, and the key covers no lines.
+    # Two kinds of code are not saved. Dynamic globals are addresses that are valid only in this
+    # process. `cut_floats` holds line numbers, which the key does not cover.
     if not (compiled.result.library.has_dynamic_globals or compiled.cut_floats):
         cache.save(key, links.without_tag(numba.core.serialize.dumps(compiled.result._reduce())))
     return compiled

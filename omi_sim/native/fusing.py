@@ -15,13 +15,13 @@ from numba.core import registry
 
 from omi_sim.native.compiling import Compiled, our_settings
 
-_MOST_LINES = 4000  # of a callee. A larger one gains little, and takes long
+_MOST_LINES = 4000  # in a callee. Inlining a larger one takes long and gains little
 # Float operations whose results LLVM may change once it knows more about their inputs.
 _LOOSE_FLOATS = re.compile(
     r" (fast|reassoc|contract|arcp|afn|nnan|ninf|nsz|fptosi|fptoui) |call .*(double|float)>? @"
 )
 _SHIFT = re.compile(r"^  (%\S+) = (shl|[al]shr)(?: nuw| nsw| exact)* i64 (\S+), (%[^\s,]+)", re.M)
-# Of vectors or other widths, whose counts `_with_machine_shifts` does not mask.
+# Matches shifts of vectors or of other widths, whose counts `_with_machine_shifts` does not mask.
 _OTHER_SHIFT = re.compile(r"= (shl|[al]shr)( nuw| nsw| exact)* (<|i(?!64 ))[^,\n]+, %")
 _CALL_BY_ADDRESS = re.compile(r"call i32 (%[^\s(]+)\(((?:ptr [^,()]+, ){3}ptr [^,()]+)\)")
 _ARGUMENTS = "ptr %result, ptr %error, ptr %first, ptr %second"
@@ -59,7 +59,9 @@ def _with_machine_shifts(text: str) -> str:
 
 def _dispatcher(callees: Sequence[Compiled], are_all: bool) -> str:
     """Stands in for a call by address. With `are_all`, no other address can come."""
-    targets = [f'@"{callee.symbol}"' for callee in callees] + ["%address"] * (not are_all)
+    targets = [f'@"{callee.symbol}"' for callee in callees]
+    if not are_all:
+        targets.append("%address")
     cases = (f"i64 {each.address}, label %to{n}" for n, each in enumerate(callees))
     calls = (
         f"to{n}:\n  %status{n} = call i32 {target}({_ARGUMENTS}) alwaysinline\n  ret i32 %status{n}"
@@ -69,7 +71,7 @@ def _dispatcher(callees: Sequence[Compiled], are_all: bool) -> str:
         [
             *(f"declare i32 {target}(ptr, ptr, ptr, ptr)" for target in targets[: len(callees)]),
             f"define internal i32 @dispatch(ptr %address, {_ARGUMENTS}) alwaysinline {{",
-            # No store may be put off until after the callee: if it hangs, the record says where.
+            # This makes LLVM finish all stores first, so that the record shows where a bot hangs.
             '  call void asm sideeffect "", "r"(ptr %first) nounwind memory(read)',
             "  %number = ptrtoint ptr %address to i64",
             f"  switch i64 %number, label %to{len(targets) - 1} [{' '.join(cases)}]",

@@ -18,7 +18,8 @@ from omi_sim.errors import OmiError
 
 _WORDS = 624
 _WORDS_BYTES, _INT_BYTES = 4 * _WORDS, 4
-# numba's are an index, the words, whether a normal deviate is in hand, that, and an "is seeded".
+# numba's state is an index, the words, a flag for a spare normal deviate, that deviate, and a flag
+# that says whether the generator is seeded.
 _NUMBA_BYTES = struct.calcsize(f"i{_WORDS}Iidi")
 
 # Both are kept, so that their memory stays valid whatever a bot does.
@@ -55,12 +56,12 @@ def compiled_regions() -> list[Region]:
 
 
 @functools.cache
-def plain_regions() -> list[Region]:
+def uncompiled_regions() -> list[Region]:
     """Python's index and words; NumPy's words and index; and NumPy's normal deviate in hand."""
     python, numpy = random.Random(1), np.random.RandomState(1)
     *words, index = python.getstate()[1]
     twister = struct.pack(f"i{_WORDS}I", index, *words)
-    numpy.standard_normal()  # they come in pairs
+    numpy.standard_normal()  # deviates come in pairs, so this leaves a spare one
     deviate = struct.pack("id", 1, numpy.standard_normal())
     numpy.seed(1)
     numpy.standard_normal()
@@ -73,10 +74,10 @@ def plain_regions() -> list[Region]:
     ]
 
 
-def copies_that_seed_plain_python() -> list[Copy]:
+def copies_that_seed_uncompiled() -> list[Copy]:
     """They give Python's and NumPy's generators the state of numba's, just after its seeding."""
     for_python, for_numpy = (region.address for region in compiled_regions())
-    python, numpy, deviate = (region.address for region in plain_regions())
+    python, numpy, deviate = (region.address for region in uncompiled_regions())
     return [
         Copy(python, for_python, _INT_BYTES + _WORDS_BYTES),
         Copy(numpy, for_numpy + _INT_BYTES, _WORDS_BYTES),

@@ -16,7 +16,7 @@ from omi_sim.version import source_digest
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-# numba's type for a class. Each window adds its own.
+# Maps a Python class to numba's type for it. Each `Window` adds an entry.
 NUMBA_TYPES: dict[type, Any] = {int: types.int64, float: types.float64}
 
 
@@ -35,7 +35,7 @@ def _numba_type(hint: Any) -> Any:
         return NUMBA_TYPES[hint]
     if not issubclass(hint, tuple):
         return numba.from_dtype(dtype_of(hint))
-    fields = _hints(hint)  # of a NamedTuple
+    fields = _hints(hint)  # the hint is a NamedTuple
     return types.BaseTuple.from_types(list(map(_numba_type, fields.values())), hint)
 
 

@@ -55,8 +55,9 @@ def floats_stored_in_memory(helpers: Iterable[Any]) -> tuple[tuple[str, int], ..
     """Files and lines, in functions that have just been compiled."""
     functions = [_Function(each, result) for each in helpers for result in each.overloads.values()]
     passed: set[tuple[Any, str]] = set()
-    known = -1
-    while known < (known := len(passed) + sum(len(each.memories) for each in functions)):
+    found_before, found = -1, 0
+    while found > found_before:  # until a pass finds no more variables or arguments
         for function in functions:
             function.follow(passed)
+        found_before, found = found, len(passed) + sum(len(each.memories) for each in functions)
     return tuple(sorted({place for each in functions for place in each.float_stores()}))

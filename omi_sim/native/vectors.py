@@ -17,7 +17,7 @@ from numba.extending import lower_builtin, models, register_model
 from omi_sim import vectors
 from omi_sim.vectors import WIDTH
 
-_LANE = ir.IntType(32)
+_INT32 = ir.IntType(32)
 
 Emitter = Callable[..., Any]
 
@@ -63,7 +63,7 @@ class _Call:
             return list(cgutils.unpack_tuple(self.builder, rows))
         data = self.array(1, rows).data
         places = range(self.types[1].nitems)
-        return [self.builder.load(self.builder.gep(data, [_LANE(place)])) for place in places]
+        return [self.builder.load(self.builder.gep(data, [_INT32(place)])) for place in places]
 
     def add(self, left: Any, right: Any) -> Any:
         return (self.builder.fadd if _holds_floats(left) else self.builder.add)(left, right)
@@ -142,7 +142,7 @@ def _keep_rows(call: _Call, kept: Any, rows: Any) -> None:
     if call.types[0].nitems != len(call.types[1]):
         raise TypeError(f"{call.types[1]} does not fill {call.types[0]}")
     for place, row in enumerate(call.numbers(rows)):
-        call.builder.store(row, call.builder.gep(call.array(0, kept).data, [_LANE(place)]))
+        call.builder.store(row, call.builder.gep(call.array(0, kept).data, [_INT32(place)]))
 
 
 @_operation(operator.add, _like_the_first, WideType, WideType)
@@ -153,8 +153,8 @@ def _add(call: _Call, left: Any, right: Any) -> Any:
 @_operation(operator.mul, _like_the_first, WideType, types.Float)
 def _scale(call: _Call, vector: Any, factor: Any) -> Any:
     factor = call.context.cast(call.builder, factor, call.types[1], types.float32)
-    in_first_lane = call.builder.insert_element(vector, factor, _LANE(0))
-    return call.builder.fmul(vector, _lanes(call, in_first_lane, [0] * WIDTH))
+    in_first_place = call.builder.insert_element(vector, factor, _INT32(0))
+    return call.builder.fmul(vector, _shuffled(call, in_first_place, [0] * WIDTH))
 
 
 @_operation(vectors.where_positive, _like_the_first, WideType, WideType)
@@ -164,8 +164,8 @@ def _where_positive(call: _Call, test: Any, vector: Any) -> Any:
     return call.builder.select(compare(">", test, zeros), vector, zeros)
 
 
-def _lanes(call: _Call, vector: Any, lanes: list[int]) -> Any:
-    mask = ir.Constant(ir.VectorType(_LANE, len(lanes)), lanes)
+def _shuffled(call: _Call, vector: Any, places: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(_INT32, len(places)), places)
     return call.builder.shuffle_vector(vector, vector, mask)
 
 
@@ -178,9 +178,9 @@ def _dot(call: _Call, left: Any, right: Any) -> Any:
     if _holds_floats(left):
         terms = call.builder.fmul(left, right)
     else:
-        wider = ir.VectorType(_LANE, WIDTH)
+        wider = ir.VectorType(_INT32, WIDTH)
         terms = call.builder.mul(call.builder.sext(left, wider), call.builder.sext(right, wider))
     while (half := terms.type.count // 2) > 0:
         low, high = list(range(half)), list(range(half, 2 * half))
-        terms = call.add(_lanes(call, terms, low), _lanes(call, terms, high))
-    return call.builder.extract_element(terms, _LANE(0))
+        terms = call.add(_shuffled(call, terms, low), _shuffled(call, terms, high))
+    return call.builder.extract_element(terms, _INT32(0))

@@ -33,7 +33,7 @@ class Stored(NamedTuple):
     through: "Window | None" = None
 
 
-# A function works a number out from the window's first record.
+# A field is either stored, or computed by a function from the window's first record.
 Source = Stored | Callable[[Any], int]
 
 _windows: dict[str, "Window"] = {}

@@ -120,7 +120,7 @@ def find_bots(
     finder = Finder(on_failure)
     entries = [entry for each in several for entry in _entries(each, finder, in_process)]
     check_count(len(entries))
-    finder.on_failure = None  # there is no run without these
+    finder.on_failure = None  # the run cannot go on without any of the singles
     for each in singles:
         single = _entries(each, finder, in_process)
         if len(single) > 1:

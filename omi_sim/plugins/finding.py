@@ -38,7 +38,7 @@ FailureHandler = Callable[[BotError], None]
 Named = TypeVar("Named")
 
 FAST_BOTS = ("random", "lowest", "greedy", "counter")
-YARDSTICK = "counter"  # the opponent, where one is needed and none is named
+YARDSTICK = "counter"  # the default opponent
 MAX_ENTRANTS = 500
 _ENTRY_POINT_GROUP = "omi_sim.strategies"
 
@@ -96,7 +96,10 @@ def _locate(source: str, role: str) -> "_Files | EntryPoint":
         return _Files(path, [path.resolve()], wanted, role)
     if (name := plain_name(source)) in bundled_names():
         if hidden := _installed_by_plain_name(tuple(sys.path)).get(name):
-            message = f"{name!r} is the bundled bot, not the installed {hidden}: rename that one"
+            message = (
+                f"{name!r} is the bundled bot, not the installed {hidden}. "
+                "To use the installed bot, rename it"
+            )
             warnings.warn(message, OmiWarning, stacklevel=1)
         return _Files(Path(name), [BUNDLED_FOLDER / f"{name}.py"], name)
     path, wanted = naming.split_source(source)
@@ -226,7 +229,8 @@ def _load_installed(point: "EntryPoint") -> Definition:
         message = f"the installed bot {point.name!r} failed to load: {error_text(error)}"
         raise BotError(message, point.name) from None
     if info_of(definition) is None:
-        raise BotError(f"the entry point {point.name} = {point.value} is no @strategy", point.name)
+        message = f"the entry point {point.name} = {point.value} is not marked with @strategy"
+        raise BotError(message, point.name)
     return definition
 
 
@@ -237,7 +241,7 @@ def from_object(
     name, place = installed_as or definition.__name__, definition_place(definition)
     file = place.file if place else ""
     sources = {Path(file).name: "".join(linecache.getlines(file))}
-    if isinstance(definition, FunctionType):  # helpers in other cells are compiled from their text
+    if isinstance(definition, FunctionType):  # helpers in other notebook cells need their text too
         others = {each.__code__.co_filename for each in reached_from(definition)} - {file}
         sources |= {each: "".join(linecache.getlines(each)) for each in sorted(others)}
     described = describe(definition, _pickled(name, definition) if ships else None)

@@ -18,7 +18,7 @@ def rules_signature(rules: Rules) -> str:
     """Their text, the same on any machine: a scoring plugin goes by its name and its source."""
     settings = {"players": rules.players} | rules.differences()
     for key in ("max_hands", "target", "finish") if rules.hands else ("max_hands",):
-        settings.pop(key, None)  # nothing in how to play turns on it
+        settings.pop(key, None)  # these do not affect how to play
     if plugin := plugin_of(rules):
         settings["scoring"] = f"{plugin.name}@{plugin.text_hash[:8]}"
     return settings_text(settings)
@@ -31,13 +31,14 @@ def player_with(weights: str, label: str) -> Plugin:
 
 def _listed(signatures: Iterable[str]) -> str:
     distinct = [x if "," in x else f"standard,{x}" for x in dict.fromkeys(signatures)]
-    more = [f"{len(distinct) - _MOST_NAMED} more"] * (len(distinct) > _MOST_NAMED)
-    return "; ".join(distinct[:_MOST_NAMED] + more)
+    if len(distinct) > _MOST_NAMED:
+        distinct[_MOST_NAMED:] = [f"{len(distinct) - _MOST_NAMED} more"]
+    return "; ".join(distinct)
 
 
 def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str]:
     """A warning for each learned player that plays under rules which it did not learn."""
-    # One warning serves a player that is entered several times, by its first label.
+    # A player that is entered several times gets one warning, under its first label.
     learners = {(bot.file, bot.name): bot for bot in reversed(bots) if bot.learned}
     signatures = list(map(rules_signature, played)) if learners else []
     warnings = []
@@ -46,12 +47,16 @@ def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str
         if others := [rules for rules in signatures if rules not in learned]:
             sizes = {rules.partition(",")[0] for rules in others}
             nearest = [rules for rules in learned if rules.partition(",")[0] in sizes] or learned
-            warnings.append(
+            warning = (
                 f"{bot.title} learned other rules ({_listed(nearest)}) than it plays here "
-                f"({_listed(others)}), and has not adapted. `omi-sim train` makes one that has."
-                + " After @ comes a hash of the scoring plugin's text, which any edit changes."
-                * any("@" in rules for rules in learned)
+                f"({_listed(others)}), and has not adapted. `omi-sim train` makes a player for "
+                "these rules."
             )
+            if any("@" in rules for rules in learned):
+                warning += (
+                    " After @ comes a hash of the scoring plugin's text. Any edit changes it."
+                )
+            warnings.append(warning)
     return warnings
 
 

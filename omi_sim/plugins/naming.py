@@ -19,6 +19,7 @@ from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
 
 MAX_LABEL_LENGTH = 200
+_SHORT_LABEL_LENGTH = 32
 
 
 class Request(NamedTuple):
@@ -34,7 +35,8 @@ def split_source(source: str) -> tuple[Path, str | None]:
     path, _, name = source.rpartition(":")
     if not (path.strip().lower().endswith(".py") and name.strip().isidentifier()):
         path, name = source, ""
-    return Path(os.path.expanduser(read_path(path.strip()))), name.strip() or None  # noqa: PTH111 (needs no home)
+    expanded = os.path.expanduser(read_path(path.strip()))  # noqa: PTH111 (Path can raise)
+    return Path(expanded), name.strip() or None
 
 
 def _is_path(source: str) -> bool:
@@ -106,9 +108,6 @@ def new_bot_file(given: str | os.PathLike[str], taken: Sequence[str]) -> tuple[P
     return file, name if usable else "my_bot"
 
 
-_LONGEST = 32
-
-
 def has_default_label(bot: Plugin) -> bool:
     """Its name, with any parameters given and any number that keeps it apart from a namesake."""
     return bool(re.fullmatch(re.escape(bot.name) + r"(,.*|#\d+)?", bot.label))
@@ -122,22 +121,22 @@ def source_of(bot: Plugin) -> str:
 def _file_names(bots: Sequence[Plugin]) -> list[str]:
     """Their files' names, or their paths if the names do not tell them apart."""
     paths = [bot.path for bot in bots]
-    are_apart = len({path.name for path in paths}) == len(set(paths))
-    return [path.name if are_apart else short_path(path) for path in paths]
+    names_differ = len({path.name for path in paths}) == len(set(paths))
+    return [path.name if names_differ else short_path(path) for path in paths]
 
 
 def _with_parameters(stem: str, bot: Plugin, siblings: Sequence[Plugin]) -> str:
     """All that were given if they fit; else as many as do, of those that set it apart."""
     given = split_list(re.sub(r"#\d+$", "", bot.label).partition(",")[2])
-    if len(whole := ",".join([stem, *given])) <= _LONGEST or not given:
+    if len(whole := ",".join([stem, *given])) <= _SHORT_LABEL_LENGTH or not given:
         return whole
 
-    def is_telling(setting: str) -> bool:
+    def differs_from_a_sibling(setting: str) -> bool:
         key = setting.partition("=")[0]
         return any(other.parameters.get(key) != bot.parameters.get(key) for other in siblings)
 
-    for setting in filter(is_telling, given):
-        if len(stem) + len(setting) + 1 < _LONGEST - 1:
+    for setting in filter(differs_from_a_sibling, given):
+        if len(stem) + len(setting) + 1 < _SHORT_LABEL_LENGTH - 1:
             stem += f",{setting}"
     return f"{stem},…"
 

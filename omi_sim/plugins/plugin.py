@@ -28,7 +28,7 @@ class Plugin:
     parameters: dict[str, Parameter]
     # The SOURCE and parameters that name it on a command line; None for a Python object.
     argument: str | None
-    # Its file, and the text of that and of its helper modules, by path from the file's folder.
+    # `sources` has the text of `file` and of its helper modules, by their paths from its folder.
     file: str
     sources: dict[str, str] = field(repr=False)
     # The function with all of the user's code that it needs, unless that cannot be pickled.
@@ -38,10 +38,10 @@ class Plugin:
     role: str = BOT
     learned: tuple[str, ...] = ()  # the rules that a learned player knows: see `learners.py`
     description: str = ""  # the first line of its docstring
-    has_idioms: bool = False  # whether `idioms.py` rewrites it. Older runs go on without that
+    has_idioms: bool = False  # whether `idioms.py` rewrites it. It is False in older saved runs
     batch: bool = False  # whether it decides for many games in one call
     slips: bool = False  # whether the engine plays some of its cards at random
-    weights: str = field(default="", repr=False)  # packed, of a player that has these and no code
+    weights: str = field(default="", repr=False)  # the packed weights of a player that has no code
 
     @property
     def title(self) -> str:
@@ -59,7 +59,7 @@ class Plugin:
 
     def changed_files(self) -> list[Path]:
         """The user's files that no longer read as they did. A missing one has its saved copy."""
-        if not self.from_file and self.argument is None:  # an object, which its pickle keeps
+        if not self.from_file and self.argument is None:  # an object is kept in its pickle
             return []
         files = {located(key, self.path.parent): text for key, text in self.sources.items()}
         edited = [
@@ -105,8 +105,9 @@ class Plugin:
             return cast(Definition, network_entry.function), Scope([], {})
         for relative, text in self.sources.items():
             remember_source(str(located(relative, self.path.parent)), text)
-        # Plain Python may assign to its modules' globals, which a pickle would split in two. So it
-        # runs from its source, unless its data are elsewhere, as on another machine.
+        # An uncompiled bot may assign to its modules' globals, and unpickling would make two copies
+        # of those. So it runs from its source, unless its data files have changed or are missing,
+        # as on another machine.
         prefers_source = self.from_file and not self.compiled
         prefers_source &= all(file_hash(path) == known for path, known in self.data_files.items())
         if self.pickled is not None and not prefers_source:
@@ -119,7 +120,7 @@ class Plugin:
         try:
             module, scope, _ = load_file(self.path, self.sources)
         except BotError as error:
-            if prefers_source and self.pickled is not None:  # it reads files in a way we do not see
+            if prefers_source and self.pickled is not None:  # it may read files that we did not see
                 return self._unpickled(self.pickled)
             raise self.error(str(error)) from None
         return plugins_in(module)[self.name], scope

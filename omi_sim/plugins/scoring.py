@@ -35,9 +35,9 @@ class PluginCode:
 
     def load(self, parameters: Mapping[str, Parameter]) -> Scorer:
         """Compiles it, or takes it from the cache."""
-        from omi_sim.plugins.compiling.scorer import CompiledScorer  # which needs numba
+        from omi_sim.plugins.compiling.scorer import CompiledScorer  # this imports numba
 
-        own = self.plugin.parameters  # an edited file may have others than the run's
+        own = self.plugin.parameters  # after an edit, these may differ from the saved run's
         return CompiledScorer(self.plugin, {key: parameters.get(key, own[key]) for key in own})
 
 

@@ -79,13 +79,13 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         is_dispatcher = isinstance(value, FunctionType) and value.__code__ is _DISPATCHING
         if is_dispatcher and not _is_in_a_library(value):
             return dispatch_again, (dict(vars(value)["registry"]),)
-        for module, name in _GLOBAL_GENERATORS:  # not a copy, which no seed would reach
+        for module, name in _GLOBAL_GENERATORS:  # by name, because a copy would never be seeded
             if module in sys.modules and value is getattr(sys.modules[module], name):
                 return getattr, (sys.modules[module], name)
         if type(value).__module__.startswith("numba."):  # so that other bots need no numba here
             from omi_sim.native import dispatchers
 
-            # numba's own pickle would give a worker back the one that it already has.
+            # With numba's own pickle, a worker would reuse the function that it already has.
             if jitted := dispatchers.take_apart(value):
                 return jit_again, tuple(jitted)
         return super().reducer_override(value)

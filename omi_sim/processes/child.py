@@ -18,7 +18,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from omi_sim.errors import OmiError
-from omi_sim.processes import messages
+from omi_sim.processes.inside import pickled_messages, send_message
 
 WAIT_SECONDS = 0.05
 _BOOT = (
@@ -53,7 +53,7 @@ def child_environment() -> dict[str, str]:
     # A fixed hash seed makes bots that loop over a set of strings play alike in every worker.
     environment = _ONE_THREAD | _KEEP_FREED_MEMORY | {"PYTHONHASHSEED": "0"} | dict(os.environ)
     environment.pop("NUMBA_DISABLE_JIT", None)
-    if cache := environment.get("OMI_SIM_CACHE"):  # the child may move, or a bot may move it
+    if cache := environment.get("OMI_SIM_CACHE"):  # a bot may change the working folder
         environment["OMI_SIM_CACHE"] = str(Path(cache).absolute())
     return environment
 
@@ -95,7 +95,7 @@ class ChildProcess:
                 stdout=subprocess.PIPE,
                 pass_fds=[lifeline, *pass_fds] if os.name == "posix" else [],
                 env=self.environment,
-                # A process group of its own, out of reach of the terminal's Ctrl-C.
+                # In a process group of its own, the child does not get the terminal's Ctrl-C.
                 start_new_session=True,
             )
         except OSError as error:
@@ -108,7 +108,7 @@ class ChildProcess:
     def _listen(self) -> None:
         assert self._process.stdout is not None
         with self._process.stdout as pipe:
-            while (reply := messages.receive(pipe)) is not None:
+            for reply in pickled_messages(pipe):
                 self._replies.put(reply)
         self._replies.put(None)
 
@@ -121,7 +121,7 @@ class ChildProcess:
         """If the child has died, the next `receive` says so."""
         assert self._process.stdin is not None
         with contextlib.suppress(OSError, ValueError):
-            messages.send(self._process.stdin, message)
+            send_message(self._process.stdin, message)
 
     def receive(self) -> object | None:
         """The child's next message; None if there is none within WAIT_SECONDS."""
@@ -132,11 +132,11 @@ class ChildProcess:
                 return None
             reply = None  # a process that it forked still holds the pipe open
         if reply is None:
-            raise ChildEndedError(self._cause_of_death())
+            raise ChildEndedError(self._exit_reason())
         message: object = pickle.loads(reply)
         return message
 
-    def _cause_of_death(self) -> str:
+    def _exit_reason(self) -> str:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=1)
         self.kill()
@@ -149,7 +149,7 @@ class ChildProcess:
         with self._killing:
             if self._lifeline.closed:  # its id may be another process's by now
                 return
-            if sys.platform != "win32":  # there, `inside.serve` has tied its children to it
+            if sys.platform != "win32":  # on Windows, `inside.serve` ties its children to it
                 with contextlib.suppress(OSError):
                     os.killpg(self._process.pid, signal.SIGKILL)
             self._process.kill()
@@ -160,7 +160,7 @@ class ChildProcess:
                 self._process.stdin.close()
 
 
-def _quotas(root: Path) -> Iterator[float]:
+def _cpu_quotas(root: Path) -> Iterator[float]:
     """In cores, for this process's control groups and those above them, under cgroup v2 or v1."""
     groups = {PurePosixPath("/")}
     with contextlib.suppress(OSError):
@@ -180,4 +180,4 @@ def _quotas(root: Path) -> Iterator[float]:
 def usable_cores(root: Path = Path("/")) -> int:
     """The cores that this process may run on, within any container's CPU quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([cores or 1, *map(math.ceil, _quotas(root))])
+    return min([cores or 1, *map(math.ceil, _cpu_quotas(root))])

@@ -10,9 +10,25 @@ import signal
 import struct
 import sys
 import threading
-from typing import NoReturn
+from collections.abc import Iterator
+from typing import IO, NoReturn
 
-from omi_sim.processes import messages
+
+def send_message(pipe: IO[bytes], message: object) -> None:
+    """Writes one message to a pipe, in either direction.
+
+    The message is pickled twice. The outer pickle only marks where it ends, so that the listening
+    thread can take it from the pipe without importing or running anything.
+    """
+    pickle.dump(pickle.dumps(message, pickle.HIGHEST_PROTOCOL), pipe)
+    pipe.flush()
+
+
+def pickled_messages(pipe: IO[bytes]) -> Iterator[bytes]:
+    """Yields each message from a pipe, still pickled, until the other end closes."""
+    with contextlib.suppress(EOFError, pickle.UnpicklingError):  # the last one may be cut short
+        while True:
+            yield pickle.load(pipe)
 
 
 def _end_with_all_children() -> NoReturn:
@@ -34,7 +50,7 @@ class Parent:
 
     def _listen(self) -> None:
         """The pipe closes when the parent ends in any way, and then so do we, even in mid-game."""
-        while (request := messages.receive(self._requests)) is not None:
+        for request in pickled_messages(self._requests):
             self._inbox.put(request)
         _end_with_all_children()
 
@@ -47,7 +63,7 @@ class Parent:
         with contextlib.suppress(OSError, ValueError):
             sys.stderr.flush()
         try:
-            messages.send(self._replies, message)
+            send_message(self._replies, message)
         except OSError:
             _end_with_all_children()
 
@@ -61,7 +77,7 @@ def _tie_to_parent(lifeline: int) -> None:
     if sys.platform == "win32":
         kernel = ctypes.WinDLL("kernel32")
         kernel.CreateJobObjectW.restype = ctypes.c_void_p
-        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))  # closed when we end
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))  # closes at exit
         extended_limits, kill_on_close, this_process = 9, 0x2000, ctypes.c_void_p(-1)
         limits = struct.pack("16xI124x", kill_on_close)
         kernel.SetInformationJobObject(job, extended_limits, limits, len(limits))
@@ -69,7 +85,7 @@ def _tie_to_parent(lifeline: int) -> None:
     else:
         import fcntl
 
-        # When the parent's end of this pipe closes, our whole process group gets SIGIO.
+        # When the parent's end of this pipe closes, this whole process group gets SIGIO.
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 

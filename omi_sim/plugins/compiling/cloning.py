@@ -1,9 +1,9 @@
 """Copies a bot and every plain function that it reaches, for numba to compile.
 
 Copies are needed because a helper does not inherit its caller's bounds checks, and because the
-originals must stay plain Python. The same walk hashes all that numba will freeze into the machine
+originals must stay uncompiled. The same walk hashes all that numba will freeze into the machine
 code: bytecode, defaults, closures and the globals referred to. That hash keys the cache.
-Of an array, only the type and shape are frozen: see `native/linking.py`.
+Only the type and shape of an array are frozen: see `native/linking.py`.
 """
 
 import enum
@@ -25,16 +25,7 @@ from omi_sim.plugins.compiling.syntax import code_objects
 from omi_sim.plugins.origins import is_users_module
 
 _KNOWN_TO_NUMBA = {"numba", "numpy", "omi_sim", *sys.stdlib_module_names}
-_PLAIN_VALUES = (
-    type(None),
-    int,
-    float,
-    complex,
-    str,
-    bytes,
-    np.generic,
-    np.dtype,
-)
+_PLAIN_VALUES = (type(None), int, float, complex, str, bytes, np.generic, np.dtype)
 _KEPT_OPTIONS = ("fastmath", "error_model", "inline", "forceinline", "locals")
 
 Helper = Callable[..., int]

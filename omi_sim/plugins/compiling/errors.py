@@ -18,14 +18,14 @@ from omi_sim.plugins.plugin import Plugin
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)|(?:at|from) (.+?) \((\d+)\)')
 _PREAMBLE = re.compile(r"Failed in \w+ mode pipeline|Internal error at|During:|$")
-_WAY_OUT = "Change that line, or use @strategy(compiled=False) to run any Python, more slowly."
+_ADVICE = "Change that line, or use @strategy(compiled=False) to run any Python, more slowly."
 _IS_AN_INTEGER = (
     "it treats an integer as a list. A set of cards is an integer: "
     "use each(cards), count(cards), contains(cards, card) or lowest(cards) from omi_sim.cards"
 )
 _READ_ONLY = "it writes to its view, but a bot may write only to view.memory[i]"
 _NO_SOURCE = "it has a generator, which needs its source. Put it in a file, or use square brackets"
-# numba's names for types, and ours, in the order in which they are replaced.
+# Each pair is numba's name for a type and the name that users see. They are replaced in this order.
 _TYPE_NAMES = (
     (r"<iv=[^>]*>|Literal\[\w+\]", ""),
     (r"(?:readonly )?array\((\w+), \d+d, \w\)", r"an array of \1"),
@@ -48,7 +48,7 @@ _FIELDS = {
     "Game": ("the game", Game._fields),
 }
 
-# numba's words, and ours. The first that matches wins.
+# Each pair is a pattern in numba's message and the cause that users see. The first match is used.
 _CAUSES = (
     (
         r"getiter with parameters \(int64\)|>>> (getitem|len|contains|list|max|min)\(int64[,)]",
@@ -86,7 +86,7 @@ _CAUSES = (
     ),
     (
         r"Cannot unify (.+?) and (.+?) for '(\w+)",
-        r"`\3` holds both \1 and \2. Give each a variable, or write 0.0 for a 0 among floats",
+        r"`\3` holds both \1 and \2. Use two variables, or write 0.0 in place of 0 among floats",
     ),
     (r"Cannot unify (.+?) and (.+?) for '\$", r"one expression gives both \1 and \2"),
     (r"Can't unify return type[^\n]*", "its `return` statements give different types"),
@@ -109,21 +109,23 @@ def explain_compile_error(
     )
     cause = _in_plain_words(_cause(text, plugin.role))
     if problems := problems_in(function):
-        # numba's own error counts only if it is another, of which we know the cause.
+        # Add numba's own error only if it is on another line and its cause is known.
         if place and place not in dict(problems) and _known_cause(text, plugin.role):
             problems.append(Problem(place, cause))
         place, cause = problems[0]
     if len(problems) > 1:
-        way_out = [_WAY_OUT.replace("that line", "those lines")] * (plugin.role == BOT)
-        return plugin.error(
-            "\n".join([f"{plugin.title} cannot be compiled:", listed(problems), *way_out])
-        )
+        lines = [f"{plugin.title} cannot be compiled:", listed(problems)]
+        if plugin.role == BOT:
+            lines.append(_ADVICE.replace("that line", "those lines"))
+        return plugin.error("\n".join(lines))
     lines = [f"{plugin.title} cannot be compiled: {cause}"]
     if place:
         lines.append(f"  at {place.describe()}")
-    is_a_slip = re.search(r"may write only|^unknown field|is not defined|A set of cards", cause)
-    if plugin.role == BOT and not is_a_slip:
-        lines.append(_WAY_OUT)
+    fails_uncompiled_too = re.search(
+        r"may write only|^unknown field|is not defined|A set of cards", cause
+    )
+    if plugin.role == BOT and not fails_uncompiled_too:
+        lines.append(_ADVICE)
     return plugin.error("\n".join(lines))
 
 
@@ -159,9 +161,8 @@ def _known_cause(text: str, role: str) -> str | None:
     if match := re.search(rf"Unknown attribute '(\w+)' of type ({'|'.join(_FIELDS)})\b", text):
         holder, fields = _FIELDS[match[2]]
         holder = holder.replace("view.", f"{ARGUMENTS[role]}.")
-        return str(unknown_name(f"field of {holder}", match[1], fields)) + on_batch_field(
-            match[1]
-        ) * (role == BOT)
+        cause = str(unknown_name(f"field of {holder}", match[1], fields))
+        return cause + on_batch_field(match[1]) if role == BOT else cause
     for pattern, ours in _CAUSES:
         if match := re.search(pattern, text, re.MULTILINE):
             cause = match.expand(ours)[:300]

@@ -47,7 +47,8 @@ def mixed_widths(tree: ast.FunctionDef, outer: dict[str, object]) -> Iterator[tu
             case ast.Call(ast.Attribute(_, name), [left, right]) if name in _PRODUCTS:
                 operands = [_width(left, known), _width(right, known)]
             case ast.Assign([ast.Name(name)], value) if width := _width(value, known):
-                operands = [width, known.get(name)] * (node not in tree.body)
+                if node not in tree.body:  # it is inside a branch or a loop
+                    operands = [width, known.get(name)]
                 known[name] = width
         if {32, 64} <= set(operands):
             yield node, _ADVICE

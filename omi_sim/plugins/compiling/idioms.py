@@ -17,7 +17,7 @@ from omi_sim.plugins.compiling.syntax import code_objects, compiled, outer_value
 
 _LONGEST_TUPLE = 1000  # numba's limit
 _TAKE_KEYS = ("min", "max", "sorted", ".sort")
-# The name of each one's further argument, and its value if that is left out. Others have `default`.
+# The name and default of each function's optional argument. For the others, its name is `default`.
 _EXTRAS = {"sum": ("start", 0), "sorted": ("reverse", False), ".sort": ("reverse", False)}
 
 
@@ -52,8 +52,8 @@ def _use_of(name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) -
     if not (keywords or numba_lacks or isinstance(items, ast.GeneratorExp)):
         return None
     # `sorted` takes all its items before any key. And a key must not see a generator's variables.
-    is_apart = key and (name == "sorted" or {*_bound_by(items)} & _free_in(key))
-    if is_apart and isinstance(items, ast.GeneratorExp):
+    needs_a_list = key and (name == "sorted" or {*_bound_by(items)} & _free_in(key))
+    if needs_a_list and isinstance(items, ast.GeneratorExp):
         items = ast.copy_location(ast.ListComp(items.elt, items.generators), items)
     return Use(name, items, key, more[0] if more else extra)
 

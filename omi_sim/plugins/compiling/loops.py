@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# In these templates `$` starts a name of our own, which no user's name may meet. `$extra` is the
-# default, the start or whether to reverse, and `$present` is `native.calls.present`.
+# In these templates, `$` becomes the prefix OWN, so that no name clashes with a user's. `$extra` is
+# the `default`, `start` or `reverse` argument, and `$present` is `native.calls.present`.
 OWN = "_omi_"
 _BEST = """
 $key = $key_of($item)
@@ -28,13 +28,13 @@ for $next in range(1, len($keys)):
     $order[$place] = $next
 $sorted = [$items[$index] for $index in $order]
 """
-# What comes before the loop, in it, and after it.
+# Each template has the code before the loop, inside it, and after it.
 TEMPLATES = {
     "min": (_NO_BEST, _BEST.format("<"), _THE_BEST),
     "max": (_NO_BEST, _BEST.format(">"), _THE_BEST),
     "sorted": (*_KEYS, _IN_ORDER + "return $sorted"),
     ".sort": (*_KEYS, _IN_ORDER + "$source[:] = $sorted"),
-    # A copy, or numba would try to size an array that is made from it beforehand.
+    # This returns a copy. Otherwise numba tries to size in advance any array made from the list.
     "list": ("$items = []", "$items.append($item)", "return $items[:]"),
     "reversed": ("$items = []", "$items.append($item)", "return $items[::-1]"),
     "sum": ("$total = $extra", "$total = $total + $item", "return $total"),
@@ -61,7 +61,9 @@ class Use(NamedTuple):
 
     def _filled(self, template: str) -> str:
         failure = (
-            "StopIteration" if self.name == "next" else f"ValueError('{self.name}() of nothing')"
+            "StopIteration"
+            if self.name == "next"
+            else f"ValueError('{self.name}() of an empty sequence')"
         )
         template = template.replace("$none", "return $extra" if self.extra else f"raise {failure}")
         if self.key is None:

@@ -26,7 +26,7 @@ from omi_sim.records import overlay
 class _Header:
     """What lies before the plugin's parameters."""
 
-    is_at_work: int  # still 1 after it has raised, which may have been inside a bot's search
+    is_at_work: int  # stays 1 if the plugin raises, which may happen inside a bot's search
 
 
 _header_at: Callable[[int], _Header] = record_finder(_Header)

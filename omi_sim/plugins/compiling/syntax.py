@@ -13,7 +13,7 @@ from types import CodeType, FunctionType, ModuleType
 
 from omi_sim.plugins.origins import is_library_file, is_users_module
 
-# A notebook compiles each statement apart, which changes how a module's functions are called.
+# A notebook compiles each statement separately, which changes how a module's functions are called.
 _PADDING = {"PUSH_NULL", "EXTENDED_ARG", "NOP"}
 
 
@@ -64,7 +64,7 @@ def _functions_in(source: str) -> list[ast.FunctionDef | ast.Lambda]:
 def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
     """A copy without what is evaluated where it is defined. A lambda becomes a `def`."""
     node = copy.deepcopy(node)
-    (tree,) = ast.parse("def _omi_function(): pass").body  # no name that it might call
+    (tree,) = ast.parse("def _omi_function(): pass").body  # a name that it cannot use
     assert isinstance(tree, ast.FunctionDef)
     tree.args = node.args
     if isinstance(node, ast.Lambda):
@@ -110,9 +110,8 @@ def reached_from(start: FunctionType) -> list[FunctionType]:
         values = [outer.get(name) for name in (*names, *function.__code__.co_freevars)]
         modules = [x for x in values if isinstance(x, ModuleType) and is_users_module(x)]
         for value in (*values, *(vars(module).get(x) for module in modules for x in names)):
-            is_users = isinstance(value, FunctionType) and not is_library_file(
-                value.__code__.co_filename
-            )
-            if is_users and isinstance(value, FunctionType) and value not in found:
+            if not isinstance(value, FunctionType) or value in found:
+                continue
+            if not is_library_file(value.__code__.co_filename):
                 found.append(value)
     return found

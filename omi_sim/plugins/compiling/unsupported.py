@@ -18,12 +18,12 @@ from omi_sim.plugins.compiling.loops import TEMPLATES
 from omi_sim.plugins.compiling.syntax import outer_values, reached_from, tree_of
 from omi_sim.plugins.origins import Place
 
-TEXT_ONLY = "`{}` works in plain Python only. To print in one game, use `replay --python`"
+TEXT_ONLY = "`{}` works only in uncompiled code. To print in one game, use `replay --python`"
 _TEXT_HELPERS = {"card_text", "cards_text", "parse_card", "parse_cards", "parse_card_list"}
-_FORMAT = 'a format string. Give print its values one by one: print("p", p)'
+_FORMAT = 'it uses a format string. Give print its values one by one: print("p", p)'
 _NESTED = (
-    "a dict that holds sets or lists. Use an array, such as np.zeros(6, np.int64). A set of cards "
-    "or suits is an integer: voids[seat] |= 1 << suit"
+    "it uses a dict that holds sets or lists. Use an array, such as np.zeros(6, np.int64). A set "
+    "of cards or suits is an integer: voids[seat] |= 1 << suit"
 )
 _LIBRARIES = {
     "collections": "Count or collect in an array: np.zeros(52, np.int64)",
@@ -38,9 +38,11 @@ _STATEMENTS: dict[type, str] = {
     ast.Import: "it imports inside a function. Import at the top of the file",
     ast.ImportFrom: "it imports inside a function. Import at the top of the file",
     ast.ClassDef: "it defines a class. Define a NamedTuple at the top of the file",
-    ast.With: "a `with` statement. Read files at the top of the file, into arrays",
-    ast.NamedExpr: "`:=`. Assign on a line of its own",
-    ast.SetComp: "a set comprehension. Use a list, or for cards an integer: cards |= only(card)",
+    ast.With: "it has a `with` statement. Read files at the top of the file, into arrays",
+    ast.NamedExpr: "it uses `:=`. Assign on a line of its own",
+    ast.SetComp: (
+        "it has a set comprehension. Use a list, or for cards an integer: cards |= only(card)"
+    ),
 }
 
 
@@ -51,7 +53,7 @@ class Problem(NamedTuple):
     advice: str
 
 
-def _on_class(name: str, kind: type) -> str | None:
+def _advice_for_class(name: str, kind: type) -> str | None:
     if issubclass(kind, tuple | enum.Enum | BaseException) or hasattr(kind, "class_type"):
         return None
     if dataclasses.is_dataclass(kind):
@@ -60,7 +62,7 @@ def _on_class(name: str, kind: type) -> str | None:
     return None if is_library else f"`{name}` is a class. Use a NamedTuple, and plain functions"
 
 
-def _on_value(name: str, value: object) -> str | None:
+def _advice_for_value(name: str, value: object) -> str | None:
     """For a global, or an attribute of a module."""
     home = str(getattr(value, "__module__", "")).lstrip("_")
     if home == "omi_sim.cards" and name in _TEXT_HELPERS:
@@ -71,9 +73,9 @@ def _on_value(name: str, value: object) -> str | None:
     if home in _LIBRARIES and callable(value) and not is_fine:
         return f"`{name}` from {home} cannot be compiled. {_LIBRARIES[home]}"
     if isinstance(value, type):
-        return _on_class(name, value)
+        return _advice_for_class(name, value)
     if dataclasses.is_dataclass(value):
-        return _on_class(type(value).__name__, type(value))
+        return _advice_for_class(type(value).__name__, type(value))
     if isinstance(value, dict):
         return f"`{name}` is a global dict. Use a NamedTuple, or a list with a place for each key"
     if isinstance(value, set | frozenset):
@@ -91,7 +93,7 @@ def _is_collection(node: ast.expr) -> bool:
     return is_call or isinstance(node, ast.Set | ast.SetComp | ast.List | ast.ListComp)
 
 
-def _on_syntax(node: ast.AST) -> str | None:
+def _advice_for_syntax(node: ast.AST) -> str | None:
     match node:
         case ast.FormattedValue(_, conversion, spec) if spec or conversion >= 0:
             return _FORMAT
@@ -102,11 +104,11 @@ def _on_syntax(node: ast.AST) -> str | None:
         case ast.Call(ast.Attribute(_, "setdefault"), [_, value]) if _is_collection(value):
             return _NESTED
         case ast.Starred(_, ast.Store()):
-            return "a starred assignment. Index and slice: first, rest = cards[0], cards[1:]"
+            return "it has a starred assignment. Index and slice: first, rest = cards[0], cards[1:]"
         case ast.Call(ast.Name("len"), [ast.Call(ast.Name("each"))]):
             return "`each` has no length. Use count(cards)"
         case ast.ExceptHandler(_, str()):
-            return "`except … as`. Test for the case before it can fail"
+            return "it uses `except … as`. Test for the case before it can fail"
     return _STATEMENTS.get(type(node))
 
 
@@ -125,13 +127,16 @@ def _in_tree(
             case ast.Call(ast.Name(name), [ast.GeneratorExp() as taken, *_]) if name in TEMPLATES:
                 skipped.add(taken)
             case ast.GeneratorExp():
-                yield node, "a generator in this place. Write it in square brackets, as a list"
+                yield (
+                    node,
+                    "a generator in this place cannot be compiled. Write it as a list, in []",
+                )
             case ast.Name(name) if name not in own:
-                yield node, _on_value(name, outer.get(name))
+                yield node, _advice_for_value(name, outer.get(name))
             case ast.Attribute(ast.Name(name), member) if isinstance(outer.get(name), ModuleType):
-                yield node, _on_value(member, getattr(outer[name], member, None))
+                yield node, _advice_for_value(member, getattr(outer[name], member, None))
             case _:
-                yield node, _on_syntax(node)
+                yield node, _advice_for_syntax(node)
     yield from mixed_widths(tree, outer)
 
 

@@ -116,7 +116,8 @@ def load_file(path: Path, saved: Mapping[str, str] | None = None) -> LoadedFile:
             place, others = definition_place(error.definition), error.others
         where = f"\n  at {place.describe()}" if place else ""
         message = f"{short_path(path)} failed to load: {error_text(error)}{where}"
-        message += f"\n{others}" * bool(others)
+        if others:
+            message += f"\n{others}"
         raise BotError(message, bot=path.stem) from None
     finally:
         _loads.under_way.pop()

@@ -20,7 +20,7 @@ from types import ModuleType
 from omi_sim.plugins.loading.source import SourceLoader, read_source
 from omi_sim.plugins.origins import is_library_folder, is_users_module
 
-# Held by whoever changes or relies on what is in `sys.modules`.
+# Hold this lock to change `sys.modules`, or to rely on what is in it.
 modules_lock = threading.RLock()
 
 _NEVER_THE_USERS = {"__main__", "llvmlite", "numba", "numpy", "omi_sim", *sys.stdlib_module_names}
@@ -32,7 +32,7 @@ def is_free_name(name: str) -> bool:
     return "." not in name and name not in _NEVER_THE_USERS and not taken
 
 
-class _Surroundings:
+class _ImportState:
     """What is swapped."""
 
     def __init__(self, path: list[str]) -> None:
@@ -40,11 +40,11 @@ class _Surroundings:
         self.path = path
         self.cwd = os.getcwd()  # noqa: PTH109 (this runs at every change of bot)
 
-    def put_away(self) -> None:
+    def swap_out(self) -> None:
         self.modules = {name: sys.modules.pop(name, None) for name in self.modules}
         self.path, self.cwd = sys.path, os.getcwd()  # noqa: PTH109
 
-    def bring_out(self, cwd_now: str) -> None:
+    def swap_in(self, cwd_now: str) -> None:
         for name, module in self.modules.items():
             if module is not None:
                 sys.modules[name] = module
@@ -53,7 +53,7 @@ class _Surroundings:
             os.chdir(self.cwd)
 
 
-class Scope(_Surroundings, importlib.abc.MetaPathFinder):
+class Scope(_ImportState, importlib.abc.MetaPathFinder):
     """The surroundings of a bot whose modules lie in `folders`, and on its import path.
 
     `saved` holds texts from an earlier load, which are run in place of their files.
@@ -102,7 +102,7 @@ class Scope(_Surroundings, importlib.abc.MetaPathFinder):
         top, stem = name.partition(".")[0], name.rpartition(".")[2]
         if top in _NEVER_THE_USERS or (path is not None and top not in self.modules):
             return None
-        bare_folders = []  # packages with no `__init__.py`, which any real module comes before
+        bare_folders = []  # packages with no `__init__.py`. Any real module takes precedence
         for place in self._places_to_look() if path is None else map(Path, path):
             is_ours = path is not None or place in self._folders or not is_library_folder(place)
             if is_ours:
@@ -110,7 +110,8 @@ class Scope(_Surroundings, importlib.abc.MetaPathFinder):
                     self.has_file, (place / stem / "__init__.py", place / f"{stem}.py")
                 ):
                     return self.spec_for(name, file)
-                bare_folders += [str(place / stem)] * self._has_modules_in(place / stem)
+                if self._has_modules_in(place / stem):
+                    bare_folders.append(str(place / stem))
             other = PathFinder.find_spec(stem, [str(place)])
             if other and (other.loader or not is_ours):  # a library, or an extension module
                 return None
@@ -136,18 +137,18 @@ class Scope(_Surroundings, importlib.abc.MetaPathFinder):
 
 
 _active: Scope | None = None
-_outside = _Surroundings([])
-_last_look: tuple[object, list[str]] = (None, [])
+_outside = _ImportState([])
+_last_scan: tuple[object, list[str]] = (None, [])
 
 
 def _users_modules_outside() -> list[str]:
     """Looking at every module takes a millisecond, so it is done only after a change."""
-    global _last_look
-    if _last_look[0] != (sys.modules, sys.path):
+    global _last_scan
+    if _last_scan[0] != (sys.modules, sys.path):
         modules = dict(sys.modules)
         users = (name for name, module in modules.items() if is_users_module(module))
-        _last_look = (modules, list(sys.path)), [x for x in users if x not in _NEVER_THE_USERS]
-    return _last_look[1]
+        _last_scan = (modules, list(sys.path)), [x for x in users if x not in _NEVER_THE_USERS]
+    return _last_scan[1]
 
 
 def _switch_to(scope: Scope | None) -> None:
@@ -159,10 +160,10 @@ def _switch_to(scope: Scope | None) -> None:
     else:
         sys.meta_path.remove(_active)
     leaving, _active = _active or _outside, scope
-    leaving.put_away()
+    leaving.swap_out()
     if scope is not None:
         sys.meta_path.insert(0, scope)
-    (scope or _outside).bring_out(leaving.cwd)
+    (scope or _outside).swap_in(leaving.cwd)
 
 
 def leave_scopes() -> None:

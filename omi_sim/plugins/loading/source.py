@@ -85,6 +85,7 @@ class SourceLoader(importlib.machinery.SourceFileLoader):
             names["__builtins__"] = vars(builtins) | {"__import__": self._import_in_scope}
         exec(compile(tree, self.path, "exec", dont_inherit=True), names)
         for statement in late:
-            # Now, so that they are saved with the bot. One that fails may never be needed.
+            # Import these now, so that they are saved with the bot. A failure is ignored, because
+            # the bot may never need that module.
             with contextlib.suppress(Exception, SystemExit):
                 __import__(statement.module, names, None, statement.names, statement.level)
