@@ -1,7 +1,7 @@
-"""Operations on signed 64-bit words, in plain Python.
+"""Defines operations on signed 64-bit words, for uncompiled code.
 
 Compiled code uses the machine instructions in `native/bits.py` in their place, with identical
-results. Code built on these therefore runs both ways and is written once.
+results. Code built on these therefore is written once, and runs compiled or not.
 """
 
 import operator
@@ -14,50 +14,56 @@ _SIGN = 1 << 63
 
 
 def wrap(number: int) -> int:
-    """The low 64 bits of a number, as a signed integer."""
+    """Returns the low 64 bits of a number, as a signed integer."""
     return ((int(number) + _SIGN) & _WORD) - _SIGN
 
 
 def shift_right(word: int, places: int) -> int:
-    """Shifts zeros in from the left. `places` is 1 to 63."""
+    """Shifts a word right, filling with zeros. `places` must be 1 to 63."""
     return (int(word) & _WORD) >> places
 
 
 def multiply_high(left: int, right: int) -> int:
-    """The high word of the unsigned 128-bit product."""
+    """Returns the high word of the unsigned 128-bit product."""
     return wrap((int(left) & _WORD) * (int(right) & _WORD) >> 64)
 
 
 def count_bits(word: int) -> int:
-    """How many bits are set."""
+    """Returns the number of bits that are set."""
     return (int(word) & _WORD).bit_count()
 
 
 def lowest_bit(word: int) -> int:
-    """The index of the lowest set bit, or 64 if there is none."""
+    """Returns the index of the lowest set bit, or 64 if there is none."""
     word = int(word)
     return (word & -word).bit_length() - 1 if word else 64
 
 
 def highest_bit(word: int) -> int:
-    """The index of the highest set bit, or -1 if there is none."""
+    """Returns the index of the highest set bit, or -1 if there is none."""
     return (int(word) & _WORD).bit_length() - 1
 
 
 def nth_bit(word: int, n: int) -> int:
-    """The index of the set bit that has `n` set bits below it. There must be one."""
+    """Returns the index of the set bit that has `n` set bits below it. There must be one."""
     for _ in range(n):
         word &= word - 1
     return lowest_bit(word)
 
 
 def choose(condition: object, if_true: int, if_false: int) -> int:
-    """A conditional that compiles to no branch, for outcomes that the processor cannot predict."""
+    """Returns one of two values, and compiles to no branch.
+
+    That is faster than `if` when the processor cannot predict the condition.
+    """
     return if_true if condition else if_false
 
 
 def slot(number: int) -> int:
-    """Marks an index as not negative, which spares it a wrap-around check. Only for indexing."""
+    """Marks an index as not negative, so that compiled code skips the check for wrapping around.
+
+    Use the result only as an index.
+    """
     assert number >= 0
     return number
 

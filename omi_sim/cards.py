@@ -1,4 +1,4 @@
-"""Cards and sets of cards. All but the text functions work in compiled bots too.
+"""Works with cards and sets of cards. All but the text functions work in compiled bots too.
 
 A card is `13 * suit + rank`, with suits C D H S as 0 to 3 and ranks 2 to A as 0 to 12.
 A set of cards is an integer with bit `card` set for each member:
@@ -32,65 +32,103 @@ _SUIT_LETTERS = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\uf
 
 @inlined
 def suit_of(card: int) -> int:
-    """0 to 3 for clubs, diamonds, hearts and spades; -1 for NO_CARD."""
+    """Returns 0 to 3 for clubs, diamonds, hearts and spades, or -1 for NO_CARD.
+
+    >>> suit_of(parse_card("QH")) == HEARTS
+    True
+    """
     return as_word(card) * 79 >> 10  # card // 13 for -1 to 51, without the division
 
 
 @inlined
 def rank_of(card: int) -> int:
-    """0 for a two, up to 12 for an ace; -1 for NO_CARD."""
+    """Returns 0 for a two, up to 12 for an ace, or -1 for NO_CARD.
+
+    >>> rank_of(parse_card("QH"))
+    10
+    """
     card = as_word(card)
     return choose(card < 0, -1, card - 13 * suit_of(card))
 
 
 @inlined
 def only(card: int) -> int:
-    """The set that holds just this card; empty for NO_CARD."""
+    """Returns the set that holds just this card, or the empty set for NO_CARD.
+
+    >>> cards_text(only(parse_card("QH")) | only(NO_CARD))
+    'QH'
+    """
     card = as_word(card)
     return choose(card < 0, 0, 1 << (card & 63))
 
 
 @inlined
 def contains(cards: int, card: int) -> bool:
-    """Whether the card is in the set."""
+    """Returns whether the card is in the set.
+
+    >>> contains(ACES, parse_card("AH")), contains(ACES, parse_card("KH"))
+    (True, False)
+    """
     return as_word(cards) & only(card) != 0
 
 
 @inlined
 def count(cards: int) -> int:
-    """How many cards the set holds."""
+    """Returns the number of cards in the set.
+
+    >>> count(parse_cards("2C TD AH"))
+    3
+    """
     return count_bits(as_word(cards) & ALL_CARDS)
 
 
 @inlined
 def in_suit(cards: int, suit: int) -> int:
-    """The cards of one suit. Empty for suit -1, which is `view.led_suit` on lead."""
+    """Returns the set's cards of one suit.
+
+    The result is empty for suit -1, which is `view.led_suit` when leading.
+
+    >>> cards_text(in_suit(parse_cards("2C 5H AH"), HEARTS))
+    '5H AH'
+    """
     cards, suit = as_word(cards), as_word(suit)
     return choose(suit & ~3, 0, cards & _ALL_CLUBS << 13 * (suit & 3))
 
 
 @inlined
 def of_rank(cards: int, rank: int) -> int:
-    """The cards of one rank."""
+    """Returns the set's cards of one rank.
+
+    >>> cards_text(of_rank(parse_cards("QC 5H QS"), QUEEN))
+    'QC QS'
+    """
     cards, rank = as_word(cards), as_word(rank)
     return choose((rank < 0) | (rank > ACE), 0, cards & _ALL_TWOS << (rank & 15))
 
 
 @inlined
 def above(card: int) -> int:
-    """The cards of the same suit and a higher rank."""
+    """Returns the set of all higher cards in the card's suit.
+
+    >>> cards_text(above(parse_card("QH")))
+    'KH AH'
+    """
     return in_suit(-2 << (as_word(card) & 63), suit_of(card))
 
 
 @inlined
 def below(card: int) -> int:
-    """The cards of the same suit and a lower rank."""
+    """Returns the set of all lower cards in the card's suit.
+
+    >>> cards_text(below(parse_card("4H")))
+    '2H 3H'
+    """
     return in_suit(only(card) - 1, suit_of(card))
 
 
 @inlined
 def _ranks_in(cards: int) -> int:
-    """The four suits laid over each other: bit r is set if any card has rank r."""
+    """Merges the four suits into 13 bits. Bit r is set if any card has rank r."""
     cards &= ALL_CARDS
     cards |= cards >> 26
     return (cards | cards >> 13) & _ALL_CLUBS
@@ -98,7 +136,11 @@ def _ranks_in(cards: int) -> int:
 
 @inlined
 def lowest(cards: int) -> int:
-    """The lowest card by rank, then by suit. NO_CARD if the set is empty."""
+    """Returns the lowest card by rank, then by suit, or NO_CARD if the set is empty.
+
+    >>> card_text(lowest(parse_cards("KC 3H 3S")))
+    '3H'
+    """
     cards = as_word(cards)
     ranks = _ranks_in(cards)
     return choose(ranks, lowest_bit(cards & _ALL_TWOS * (ranks & -ranks)), NO_CARD)
@@ -106,25 +148,45 @@ def lowest(cards: int) -> int:
 
 @inlined
 def highest(cards: int) -> int:
-    """The highest card by rank, then by suit. NO_CARD if the set is empty."""
+    """Returns the highest card by rank, then by suit, or NO_CARD if the set is empty.
+
+    >>> card_text(highest(parse_cards("KC KD 3S")))
+    'KD'
+    """
     cards = as_word(cards)
     return highest_bit(cards & _ALL_TWOS << highest_bit(_ranks_in(cards) | 1))
 
 
 @inlined
 def first(cards: int) -> int:
-    """The lowest card by suit, then by rank: within one suit, a faster `lowest`."""
+    """Returns the lowest card by suit, then by rank, or NO_CARD if the set is empty.
+
+    Within one suit it gives the same card as `lowest`, and is faster.
+
+    >>> card_text(first(parse_cards("KC 3H 3S")))
+    'KC'
+    """
     return choose(as_word(cards) & ALL_CARDS, lowest_bit(cards), NO_CARD)
 
 
 @inlined
 def last(cards: int) -> int:
-    """The highest card by suit, then by rank: within one suit, a faster `highest`."""
+    """Returns the highest card by suit, then by rank, or NO_CARD if the set is empty.
+
+    Within one suit it gives the same card as `highest`, and is faster.
+
+    >>> card_text(last(parse_cards("KC KD 3S")))
+    '3S'
+    """
     return highest_bit(as_word(cards) & ALL_CARDS)
 
 
 def each(cards: int) -> Iterator[int]:
-    """Loops over a set, from 2C to AS: `for card in each(view.legal)`."""
+    """Yields the cards of a set, from 2C to AS: `for card in each(view.legal)`.
+
+    >>> [card_text(card) for card in each(ACES)]
+    ['AC', 'AD', 'AH', 'AS']
+    """
     cards = int(cards) & ALL_CARDS
     while cards:
         yield (cards & -cards).bit_length() - 1
@@ -132,19 +194,31 @@ def each(cards: int) -> Iterator[int]:
 
 
 def card_text(card: int) -> str:
-    """A card as text, such as `AH`, `TD` or `2C`."""
+    """Returns a card as text, such as `AH`, `TD` or `2C`.
+
+    >>> card_text(13 * DIAMONDS + TEN)
+    'TD'
+    """
     if not 0 <= card < len(_NAMES):
         raise InputError(f"{card} is not a card: cards are 0 to 51")
     return _NAMES[card]
 
 
 def cards_text(cards: int) -> str:
-    """A set as text, such as `2C TD AH`."""
+    """Returns a set of cards as text, ordered by suit and then by rank.
+
+    >>> cards_text(ACES)
+    'AC AD AH AS'
+    """
     return " ".join(_NAMES[card] for card in each(cards))
 
 
 def parse_card(text: str) -> int:
-    """The card for text such as `AH`, `10d` or `A♥`."""
+    """Returns the card that a text names.
+
+    >>> parse_card("2C"), parse_card("10d"), parse_card("A♥")
+    (0, 21, 38)
+    """
     name = text.strip().upper().translate(_SUIT_LETTERS).replace("10", "T")
     if name not in _CARDS_BY_NAME:
         raise InputError(f"{text!r} is not a card: write a rank and a suit, such as AH, 10d or 2C")
@@ -152,12 +226,20 @@ def parse_card(text: str) -> int:
 
 
 def parse_card_list(text: str) -> list[int]:
-    """The cards in the order written, apart by spaces or commas."""
+    """Returns the cards in a text, in the order written. Spaces or commas separate them.
+
+    >>> parse_card_list("AH, 10d 2C")
+    [38, 21, 0]
+    """
     return [parse_card(word) for word in re.findall(r"[^\s,]+", text)]
 
 
 def parse_cards(text: str) -> int:
-    """The set for text such as `AH 10d 2C`."""
+    """Returns the set of the cards in a text. A card may appear only once.
+
+    >>> cards_text(parse_cards("AH 10d 2C"))
+    '2C TD AH'
+    """
     cards = 0
     for card in parse_card_list(text):
         if contains(cards, card):

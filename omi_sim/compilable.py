@@ -1,6 +1,6 @@
-"""Marks plain functions that compiled code may call, without importing numba.
+"""Marks functions that compiled code may call, without importing numba.
 
-So the rules and the card helpers are written once, run both ways, and stay cheap to import.
+So the rules and the card helpers are written once, run compiled or not, and are quick to import.
 `native/compiling.py` hands the marked functions to numba when it is loaded.
 """
 
@@ -13,7 +13,7 @@ Style = Literal["inlined", "shared", "for_bots", "spliced"]  # "spliced" can ret
 
 
 class Mark(NamedTuple):
-    """Compiled calls of `function` run `body`."""
+    """A mark says that compiled calls of `function` run `body`."""
 
     function: AnyFunction
     body: AnyFunction
@@ -33,33 +33,33 @@ def send_marks_to(receiver: Callable[[Mark], None]) -> None:
 
 
 def call_by_address(address: int, argument: object) -> int:
-    """Calls an entry that is known only at run time, so that one cached engine serves every plugin.
+    """Calls compiled code whose address is known only at run time, and passes on its exceptions.
 
-    `native/bits.py` gives it its meaning in compiled code. The entry's exceptions come up.
+    This lets one cached engine serve every plugin. `native/bits.py` has the implementation.
     """
     raise NotImplementedError("only compiled code can call by address")
 
 
 def inlined(function: Function) -> Function:
-    """For an engine function. Compiled callers get its body in place of a call."""
+    """Marks an engine function whose body is copied into each compiled caller."""
     _receive(Mark(function, function, "inlined"))
     return function
 
 
 def shared(function: Function) -> Function:
-    """Like `inlined`, for a function so large that callers had better share one copy."""
+    """Marks an engine function that is too large to inline. Compiled callers share one copy."""
     _receive(Mark(function, function, "shared"))
     return function
 
 
 def for_bots(function: Function) -> Function:
-    """Like `inlined`, for a function that allocates or takes arrays from a bot."""
+    """Marks a function as `inlined` does, but lets it allocate or take arrays from a bot."""
     _receive(Mark(function, function, "for_bots"))
     return function
 
 
 def compiled_as(twin: AnyFunction, style: Style = "inlined") -> Callable[[Function], Function]:
-    """Gives compiled callers of a plain function the body of `twin` instead."""
+    """Returns a decorator that makes compiled callers run `twin` in place of the function."""
 
     def mark(function: Function) -> Function:
         _receive(Mark(function, twin, style))

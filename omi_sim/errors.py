@@ -1,11 +1,11 @@
-"""The errors that users see. Each carries the exit status of the command line."""
+"""Defines the errors that users see. Each carries the command line's exit status."""
 
 import difflib
 from collections.abc import Callable, Iterable
 
 
 class OmiError(Exception):
-    """A failure whose message is complete without a traceback."""
+    """This is the base of all errors whose message is complete without a traceback."""
 
     exit_status = 1
 
@@ -33,11 +33,11 @@ class RefereeError(OmiError):
 
 
 class OmiWarning(UserWarning):
-    """Something that the user should know, which stops nothing."""
+    """This warning tells the user of a problem that does not stop the work."""
 
 
 def one_line(show: Callable[[object], str], value: object) -> str:
-    """`str` or `repr` of a user's object, which may itself fail."""
+    """Returns `show(value)` on one line, or a placeholder if the user's object makes it raise."""
     try:
         return " ".join(show(value).split())
     except BaseException:  # SystemExit too
@@ -45,7 +45,7 @@ def one_line(show: Callable[[object], str], value: object) -> str:
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a misspelt name, with the nearest valid one."""
+    """Returns the error for a misspelt name. It suggests the nearest valid name."""
     choices = list(known)
     message = f"unknown {kind} {name!r}."
     if nearest := difflib.get_close_matches(name.lower(), choices, n=1, cutoff=0.5):

@@ -1,4 +1,4 @@
-"""Records: flat structures in memory, each declared once as a class of annotations.
+"""Defines records: flat structures in memory, each declared once as a class of annotations.
 
     class Hand:
         plays: int                      # 64 bits, as is a float
@@ -44,7 +44,7 @@ FloatCube: TypeAlias = Annotated["np.ndarray", 3, "float32"]
 
 
 class Ints(Protocol):
-    """An array of 64-bit integers."""
+    """This is the type of an array of 64-bit integers."""
 
     @overload
     def __getitem__(self, index: int, /) -> int: ...
@@ -59,11 +59,11 @@ class Ints(Protocol):
 
 
 class Bytes(Ints, Protocol):
-    """An array of 8-bit integers."""
+    """This is the type of an array of 8-bit integers."""
 
 
 class Grid(Protocol):
-    """An array of 64-bit integers in two dimensions."""
+    """This is the type of a two-dimensional array of 64-bit integers."""
 
     @overload
     def __getitem__(self, index: tuple[int, int], /) -> int: ...
@@ -73,7 +73,10 @@ class Grid(Protocol):
 
 
 class Records(Protocol[Item_co]):
-    """An array of records. In plain Python, a field's name gives that field of them all."""
+    """This is the type of an array of records.
+
+    In uncompiled code, indexing by a field's name gives that field of every record.
+    """
 
     @overload
     def __getitem__(self, index: int, /) -> Item_co: ...
@@ -86,7 +89,7 @@ class Records(Protocol[Item_co]):
 
 
 class FieldLayout(NamedTuple):
-    """A field's items (`int`, `float`, `Bytes` or a record), and its shape if it is an array."""
+    """A field has an item type (`int`, `float`, `Bytes` or a record), and a shape if an array."""
 
     item: type
     shape: tuple[int, ...]
@@ -94,7 +97,7 @@ class FieldLayout(NamedTuple):
 
 @functools.cache
 def fields_of(record: type) -> dict[str, FieldLayout]:
-    """A record's fields, in order."""
+    """Returns a record's fields, in order."""
     fields = {}
     for name, hint in typing.get_type_hints(record, include_extras=True).items():
         kind, *shape = typing.get_args(hint) if typing.get_origin(hint) is Annotated else [hint]
@@ -108,7 +111,7 @@ def fields_of(record: type) -> dict[str, FieldLayout]:
 
 @functools.cache
 def dtype_of(record: type) -> "np.dtype[np.void]":
-    """The record's layout for NumPy, and so for compiled code."""
+    """Returns the record's layout as a NumPy dtype, which compiled code uses too."""
     import numpy as np
 
     numbers: dict[type, str] = {int: "i8", float: "f8", Bytes: "i1"}
@@ -132,17 +135,17 @@ def _structure_of(record: type) -> type[ctypes.Structure]:
 
 
 def size_of(record: type) -> int:
-    """In bytes."""
+    """Returns the size of a record in bytes."""
     return ctypes.sizeof(_structure_of(record))
 
 
 def offset_of(record: type, field: str) -> int:
-    """Where a field starts, in bytes."""
+    """Returns the number of bytes from the start of a record to one of its fields."""
     return int(getattr(_structure_of(record), field).offset)
 
 
 def new_records(record: type[Record], size: int = 1, zeroed: bool = True) -> Records[Record]:
-    """An array of records."""
+    """Allocates an array of records."""
     import numpy as np
 
     return cast(
@@ -151,17 +154,17 @@ def new_records(record: type[Record], size: int = 1, zeroed: bool = True) -> Rec
 
 
 def records_in(record: type[Record], buffer: object) -> Records[Record]:
-    """An array of the records that lie in some memory."""
+    """Returns an array of records that shares the buffer's memory."""
     import numpy as np
 
     return cast(Records[Record], np.frombuffer(bytes_of(buffer), dtype_of(cast(type, record))))
 
 
 def overlay(record: type[Record], buffer: object) -> Record:
-    """The record at the start of some memory, for plain Python to read and write in place."""
+    """Returns the record at the start of a buffer, for uncompiled code to read and write."""
     return cast(Record, _structure_of(cast(type, record)).from_buffer(cast(bytearray, buffer)))
 
 
 def bytes_of(memory: object) -> memoryview:
-    """The memory of an overlay, of one of its arrays, or of any other buffer."""
+    """Returns a byte view of an overlay, of one of its arrays, or of any other buffer."""
     return memoryview(cast(bytearray, memory)).cast("B")

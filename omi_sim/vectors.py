@@ -1,4 +1,4 @@
-"""Operations on vectors of WIDTH numbers, which are the rows of a network's weights.
+"""Defines operations on vectors of WIDTH numbers, which are the rows of a network's weights.
 
 Compiled code keeps such vectors in the processor's wide registers (`native/vectors.py`), with
 identical results: integers are exact, and floats are added in one fixed order. Vectors also add to
@@ -19,7 +19,7 @@ Wide: TypeAlias = np.ndarray
 
 
 def row_of(matrix: np.ndarray, row: int) -> Wide:
-    """A copy of one row."""
+    """Returns a copy of one row."""
     return np.array(matrix[row], np.int16 if matrix.dtype == np.int8 else np.float32)
 
 
@@ -29,7 +29,7 @@ def set_row(matrix: np.ndarray, row: int, vector: Wide) -> None:
 
 
 def sum_rows(matrix: np.ndarray, rows: Iterable[int]) -> Wide:
-    """The sum of some rows, from the first to the last. `rows` is a tuple, or a record's array."""
+    """Returns the sum of some rows, added in order. `rows` is a tuple or a record's array."""
     first, *others = rows
     total = row_of(matrix, first)
     for row in others:
@@ -44,17 +44,21 @@ def add_to_rows(matrix: np.ndarray, rows: Iterable[int], vector: Wide) -> None:
 
 
 def keep_rows(kept: Ints, rows: tuple[int, ...]) -> None:
-    """Copies row numbers to an array of as many, in a record."""
+    """Copies row numbers into a record's array of the same length."""
     kept[:] = rows
 
 
 def where_positive(test: Wide, vector: Wide) -> Wide:
-    """`vector`, with zeros wherever `test` is not above zero."""
+    """Returns `vector`, with zeros wherever `test` is not above zero."""
     return np.where(test > 0, vector, vector.dtype.type(0))
 
 
 def dot(left: Wide, right: Wide) -> Any:
-    """The sum of the products: an integer or a float32. Halves are added until one is left."""
+    """Returns the dot product, as an integer or a float32.
+
+    For floats, the two halves of the products are added until one number is left. Compiled code
+    adds in the same order, so it rounds in the same way.
+    """
     if left.dtype == np.int16:
         return int(left.astype(np.int32) @ right.astype(np.int32))
     terms = left * right

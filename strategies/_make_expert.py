@@ -18,7 +18,7 @@ DESCRIPTION = "Taught itself the standard game at every table size."
 
 
 def trained(players: int) -> tuple[str, str]:
-    """The rules that it learned, and its weights."""
+    """Trains for one table size, and returns the rules learned and the packed weights."""
     file, run = FOLDER / f"at_{players}.py", FOLDER / f"at_{players}"
     if (run / "run.json").exists():
         print(omi_sim.resume(run))

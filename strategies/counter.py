@@ -1,4 +1,4 @@
-"""A heuristic that counts cards. It shows plain helper functions, constants and `view.rules`.
+"""This bot counts cards. It shows how to use helper functions, constants and `view.rules`.
 
 In several places it multiplies by a truth value. That avoids a branch, for speed.
 """
@@ -12,7 +12,7 @@ greedy = find_strategy("greedy")
 
 
 class Weights(NamedTuple):
-    """What each fact about a card and its suit is worth. `make counter` tunes such a set."""
+    """These say what each fact about a card and its suit is worth. `make counter` tunes them."""
 
     base: int
     sure: int  # no unseen card is higher
@@ -34,7 +34,10 @@ WORTHLESS = -(1 << 20)
 
 
 def rating(view: View, suit: int, card: int, weight: Weights) -> int:
-    """A card's worth, with the card in the low six bits: `max` then picks one with no branch."""
+    """Returns a card's worth, with the card itself in the low six bits.
+
+    So `max` picks the best card with no branch.
+    """
     unseen, held = in_suit(view.unseen, suit), in_suit(view.held, suit)
     higher = count(unseen >> (card & 63))
     worth = weight.base + weight.sure * (higher == 0) + weight.higher * higher
@@ -44,7 +47,7 @@ def rating(view: View, suit: int, card: int, weight: Weights) -> int:
 
 
 def unanswerable_aces(view: View) -> int:
-    """Aces that nobody can follow or trump. Led, they win however they rank."""
+    """Returns the aces that nobody can follow or trump. When led, they win however they rank."""
     aces = 0
     for ace in each(view.legal & ACES):
         answers = in_suit(view.unseen, suit_of(ace)) | in_suit(view.unseen, view.rules.trumps)
@@ -53,7 +56,7 @@ def unanswerable_aces(view: View) -> int:
 
 
 def lead(view: View, high: Weights, low: Weights) -> int:
-    """The top or the bottom card of the most promising suit."""
+    """Returns the top or the bottom card of the most promising suit."""
     if view.legal & ACES:
         certain = unanswerable_aces(view)
         if certain:
@@ -69,7 +72,11 @@ def lead(view: View, high: Weights, low: Weights) -> int:
 
 
 def follow(view: View, suited: int) -> int:
-    """An ace while it scores, else the cheapest sure winner, else the cheapest card worth a try."""
+    """Returns the card with which to follow suit.
+
+    It prefers an ace that is sure to win, then the lowest sure winner, then the lowest card worth a
+    try.
+    """
     still_to_play = view.position + 1 < view.trick_size
     threat = last(in_suit(view.unseen, view.led_suit) * still_to_play)
     beating = view.beating & suited
@@ -80,7 +87,7 @@ def follow(view: View, suited: int) -> int:
 
 
 def discard(view: View, weight: Weights) -> int:
-    """The low card that will be missed least, and an ace only when there is nothing else."""
+    """Returns the low card that will be missed least. It is an ace only if nothing else is left."""
     plain = view.legal & ~ACES or view.legal
     plain = plain & ~in_suit(plain, view.rules.trumps) or plain
     best = 64 * WORTHLESS
@@ -90,7 +97,7 @@ def discard(view: View, weight: Weights) -> int:
 
 
 def card_for_tricks(view: View) -> int:
-    """Its play where tricks are worth having."""
+    """Returns the card to play when tricks are worth winning."""
     if view.position == 0:
         if view.stock:
             return lead(view, EARLY_HIGH_LEAD, EARLY_LOW_LEAD)

@@ -1,17 +1,17 @@
-"""Sets of cards are integers: `a & ~b` removes b from a, and an empty set is false."""
+"""This bot shows that sets are integers: `a & ~b` removes b from a, and an empty set is false."""
 
 from omi_sim import View, strategy, trick_worth
 from omi_sim.cards import ACES, count, each, highest, in_suit, lowest, only, rank_of
 
 
 def likely_worth(view: View, cards: int, more: int) -> float:
-    """What a trick of these cards would pay, once `more` average unseen cards have joined it."""
+    """Returns what a trick of these cards would pay after `more` average unseen cards join it."""
     all_unseen = trick_worth(view, view.unseen) - trick_worth(view, 0)
     return trick_worth(view, cards) + more * all_unseen / max(count(view.unseen), 1)
 
 
 def gainful(view: View) -> int:
-    """The cards that head the trick, and with which it neither costs points nor is likely to."""
+    """Returns the cards that beat the trick so far, and neither cost points nor are likely to."""
     cards, to_come = 0, view.trick_size - view.position - 1
     for card in each(view.beating):
         trick = view.table | only(card)
@@ -21,7 +21,7 @@ def gainful(view: View) -> int:
 
 
 def duck(view: View) -> int:
-    """Gives the winner its worst card. If it must head the trick, it risks as little as it can."""
+    """Returns the worst card to give the winner, or the least risky one if every card would win."""
     losers = view.legal & ~view.beating
     sheds_high = losers != 0 and likely_worth(view, 0, view.players) < 0
     best, least = -1, 1 << 40

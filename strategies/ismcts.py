@@ -1,4 +1,4 @@
-"""Information-set Monte Carlo tree search: one tree of cards played, grown over many deals.
+"""This bot uses information-set Monte Carlo tree search: it grows one tree over many deals.
 
 One deal's luck is far larger than the difference between two cards. So each deal is used for one
 descent under every card still in the running, and the worst cards drop out as the search goes on.
@@ -34,7 +34,7 @@ class Tree(NamedTuple):
 
 
 def new_tree(nodes: int, stake: float) -> Tree:
-    """Just the root, with room for this many nodes."""
+    """Returns a tree that has only its root, and room for this many nodes."""
     counts = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
     children, path = np.zeros((nodes, 52), np.int32), np.zeros((52, 2), np.int64)
     size = np.ones(1, np.int64)
@@ -42,7 +42,7 @@ def new_tree(nodes: int, stake: float) -> Tree:
 
 
 def child(tree: Tree, node: int, card: int) -> int:
-    """The node for a card, which is added if it is new."""
+    """Returns the child of a node for a card, and adds it if it is new."""
     if tree.children[node, card] == 0:
         tree.children[node, card] = tree.size[0]
         tree.size[0] += 1
@@ -50,7 +50,7 @@ def child(tree: Tree, node: int, card: int) -> int:
 
 
 def stake_in(view: View) -> float:
-    """The points that an ordinary choice can swing: 10 under the standard rules."""
+    """Returns the points that an ordinary choice can swing: 10 under the standard rules."""
     rules, dearest = view.rules, 0
     for card in range(52):
         dearest = max(dearest, abs(rules.card_points[card]))
@@ -58,7 +58,7 @@ def stake_in(view: View) -> float:
 
 
 def select(tree: Tree, node: int, view: View) -> int:
-    """The card with the highest bound, among those that this deal allows."""
+    """Returns the card with the highest bound, among those that this deal allows."""
     best = expected = counter(view)
     best_bound = -math.inf
     for card in each(search.distinct_cards(view) | only(expected)):
@@ -96,7 +96,7 @@ def back_up(tree: Tree, world: search.World, depth: int) -> None:
 
 
 def extreme(tree: Tree, cards: int, sign: int) -> int:
-    """The root's best card, or with a sign of -1 its worst."""
+    """Returns the root's best card, or with a sign of -1 its worst."""
     best = first(cards)
     for card in each(cards):
         if sign * (tree.gains[child(tree, ROOT, card)] - tree.gains[child(tree, ROOT, best)]) > 0:

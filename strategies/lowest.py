@@ -1,4 +1,4 @@
-"""A set of cards goes in, and one card comes out."""
+"""This bot shows the basic pattern: it picks one card from the set of legal cards."""
 
 from omi_sim import View, cards, strategy
 

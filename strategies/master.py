@@ -1,4 +1,4 @@
-"""A learned player with search on top. It shows how to build on one."""
+"""This bot adds search to a learned player. It shows how to build on one."""
 
 from omi_sim import View, find_strategy, search, strategy
 from omi_sim.cards import NO_CARD

@@ -1,4 +1,7 @@
-"""Perfect-information Monte Carlo. It shows the search API, and reuses another bot as a helper."""
+"""This bot uses perfect-information Monte Carlo.
+
+It shows the search API, and how to call another bot as a helper.
+"""
 
 import math
 
@@ -14,7 +17,9 @@ MOST_TRIES = 12  # the most tries to find a deal in which the aces lie plausibly
 
 
 def ace_odds(view: View) -> np.ndarray:
-    """[seat, suit]: how readily to accept a deal with that ace there. Our own row is the stock's.
+    """Returns, by [seat, suit], how readily to accept a deal in which that seat has that ace.
+
+    The row of the bot's own seat stands for the stock.
 
     Players keep an ace until they can follow suit with it. So a seat is likelier to hold one the
     more cards it has taken in since it last played to that suit.
@@ -43,7 +48,7 @@ def ace_odds(view: View) -> np.ndarray:
 
 
 def plausible_world(view: View, odds: np.ndarray) -> search.World:
-    """Every sampled world is possible. This prefers those in which the aces lie plausibly."""
+    """Samples a possible world, and prefers those in which the aces lie plausibly."""
     for _ in range(MOST_TRIES):
         world, chance = search.sample_world(view), 1.0
         for ace in each(view.unseen & ACES):
@@ -58,7 +63,7 @@ def plausible_world(view: View, odds: np.ndarray) -> search.World:
 
 
 def best_of(cards: int, totals: np.ndarray) -> int:
-    """The card with the largest total."""
+    """Returns the card with the largest total."""
     best = first(cards)
     for card in each(cards):
         if totals[card] > totals[best]:
@@ -67,7 +72,7 @@ def best_of(cards: int, totals: np.ndarray) -> int:
 
 
 def contenders(cards: int, totals: np.ndarray, gaps: np.ndarray, done: int, worlds: int) -> int:
-    """The cards that the remaining deals might still show to be the best."""
+    """Returns the cards that the remaining deals might still show to be the best."""
     best = best_of(cards, totals)
     for card in each(cards & ~only(best)):
         deviation = math.sqrt(gaps[best, card] / done)
@@ -78,7 +83,7 @@ def contenders(cards: int, totals: np.ndarray, gaps: np.ndarray, done: int, worl
 
 
 def head_start(view: View) -> int:
-    """Twice what a trick with the dearest card can swing."""
+    """Returns twice the points that a trick with the most valuable card can swing."""
     rules, dearest = view.rules, 0
     for card in range(52):
         dearest = max(dearest, abs(rules.card_points[card]))

@@ -1,4 +1,4 @@
-"""The smallest bot that there is."""
+"""This is the smallest possible bot."""
 
 from omi_sim import View, random_card, strategy
 

@@ -1,1 +1,1 @@
-"""Rules, notation and what a seat sees: plain Python that is cheap to import."""
+"""Defines the rules, the text formats and what a seat sees. All of it is quick to import."""

@@ -1,4 +1,4 @@
-"""What a batch bot and a metric are given. `View` and `Trick` have files of their own."""
+"""Defines `Batch` and `Game`, which are the arguments of a batch bot and of a metric."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Batch:
-    """A row for each game in which the bot is on turn. It may keep or change the arrays."""
+    """A batch has one row for each game in which it is the bot's turn.
+
+    The bot may keep or change the arrays.
+    """
 
     observations: "np.ndarray"  # float32, as from `observe`
     masks: "np.ndarray"  # int8, as from `action_mask`
@@ -29,14 +32,17 @@ class Batch:
 
 
 def on_batch_field(name: str | None) -> str:
-    """What to add to the error of a bot that asked its view for this."""
+    """Returns a hint for a bot that asked its view for a field of `Batch`, or else ""."""
     if name not in Batch.__annotations__:
         return ""
     return f". Only a bot marked @strategy(batch=True) gets `{name}`"
 
 
 class Game(NamedTuple):
-    """Hidden cards included. docs/house-rules.md describes each field."""
+    """A metric is given this record of a game, which includes the hidden cards.
+
+    docs/house-rules.md describes each field.
+    """
 
     players: int
     rules: RulesView

@@ -1,4 +1,4 @@
-"""Keyed random numbers: every draw is a pure function of a key and an index.
+"""Makes keyed random numbers: every draw is a pure function of a key and an index.
 
 What a seed deals is part of the stored formats. Any change to these functions, or to how the
 engine and the seating use them, needs a new DEAL_VERSION.
@@ -22,7 +22,10 @@ _TWIST = wrap(0xE7037ED1A0B428DB)
 
 @inlined
 def _scramble(word: int) -> int:
-    """SplitMix64's output function: one to one, and each bit in moves every bit out."""
+    """Applies SplitMix64's output function.
+
+    It is one to one, and each input bit affects every output bit.
+    """
     word = wrap(word + _GOLDEN_GAMMA)
     word = wrap((word ^ shift_right(word, 30)) * _MIX_1)
     word = wrap((word ^ shift_right(word, 27)) * _MIX_2)
@@ -31,26 +34,29 @@ def _scramble(word: int) -> int:
 
 @inlined
 def subkey(key: int, index: int) -> int:
-    """An unrelated key for each index."""
+    """Derives a new key from a key and an index. Different indices give unrelated keys."""
     return _scramble(_scramble(key) ^ index)
 
 
 @inlined
 def advance(stream: int) -> int:
-    """The next state of a wyrand stream. Any key can start one."""
+    """Returns the next state of a wyrand stream. Any key can start one."""
     return wrap(stream + _STEP)
 
 
 @inlined
 def word_at(stream: int) -> int:
-    """The 64 random bits of a stream's state."""
+    """Returns the 64 random bits of a stream's state."""
     twisted = stream ^ _TWIST
     return multiply_high(stream, twisted) ^ wrap(stream * twisted)
 
 
 @inlined
 def number_below(stream: int, n: int) -> int:
-    """0 to n - 1 from a stream's state. No outcome's chance is off by more than 2**-64."""
+    """Returns a number from 0 to n - 1 for a stream's state.
+
+    No outcome's chance is off by more than 2**-64.
+    """
     return multiply_high(word_at(stream), n)
 
 
@@ -72,5 +78,8 @@ def shuffle_deck(deck: Ints, key: int) -> None:
 
 @inlined
 def first_dealer_of(deal_key: int, players: int) -> int:
-    """The seat that deals a game's first hand. `subkey(deal_key, hand)` keys its shuffles."""
+    """Returns the seat that deals a game's first hand.
+
+    It uses index -1, because `subkey(deal_key, hand)` is the key of each hand's shuffle.
+    """
     return number_below(subkey(deal_key, -1), players)

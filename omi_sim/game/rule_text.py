@@ -41,7 +41,7 @@ _HEADING = re.compile(r"\[([^\[\]]*)\]\s*(#.*)?")
 
 
 def rules_from(rules: RulesLike, players: object, load: ScoringLoader) -> Rules:
-    """The standard game with `rules` applied. `players` is short for `players=N`."""
+    """Returns the standard rules with `rules` applied. `players` is short for `players=N`."""
     if isinstance(rules, Rules) and players is None:
         return rules
     settings = read_settings(rules)
@@ -53,7 +53,7 @@ def rules_from(rules: RulesLike, players: object, load: ScoringLoader) -> Rules:
 
 
 def read_settings(rules: RulesLike) -> Settings:
-    """What `rules` sets. A scoring plugin is only named, not loaded."""
+    """Returns the settings that `rules` gives. A scoring plugin is only named, not loaded."""
     if rules is None:
         return {}
     if isinstance(rules, Rules):
@@ -90,7 +90,7 @@ def _combined(several: Iterable[Settings]) -> Settings:
 
 
 def split_list(text: str) -> list[str]:
-    """The items between commas. A number cut by its thousands separator stays in one piece."""
+    """Splits text at its commas, except at a thousands separator such as the one in 1,000."""
     items = re.split(r"(?<!\d),|,(?!\d{3}\s*(?:,|$))", text)
     return [item.strip() for item in items if item.strip()]
 
@@ -154,7 +154,7 @@ def _parse_line(line: str, group: str) -> dict[str, object]:
     if group == "points" and (
         switch := next((k for k in found if plain_name(k) in SWITCHES), None)
     ):
-        raise InputError(f"{switch} is a switch, not a card: move it above the line [points]")
+        raise InputError(f"{switch} is a switch: move it above the line [points]")
     if group:
         return {group: found}
     return found["rules"] if isinstance(found.get("rules"), dict) else found

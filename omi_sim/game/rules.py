@@ -1,4 +1,4 @@
-"""The switches and presets. `engine/step.py` is where they take effect."""
+"""Defines the rule switches and the presets. They take effect in `engine/step.py`."""
 
 import contextlib
 import dataclasses
@@ -38,7 +38,7 @@ def _no_plugins(source: object) -> Scoring:
 
 @dataclass(frozen=True)
 class Rules:
-    """A value for every switch. The defaults are the standard game."""
+    """A set of rules has a value for every switch. The defaults are the standard game."""
 
     players: int = _switch(4, range(2, MAX_SEATS + 1), "seats at the table")
     hand_size: int = _switch(7, range(1, 27), "cards dealt to each player")
@@ -78,13 +78,13 @@ class Rules:
             raise InputError(f"hands={self.hands} is more than max_hands={self.max_hands}")
 
     def as_dict(self) -> dict[str, object]:
-        """Every switch, as JSON shows them."""
+        """Returns every setting, as it appears in JSON."""
         switches = {key: getattr(self, key) for key in SWITCHES}
         scoring = self.scoring and self.scoring.as_dict()
         return switches | {"points": dict(self.points), "scoring": scoring}
 
     def as_short_dict(self) -> dict[str, object]:
-        """Without the house rules that are not in force, as transcripts have them."""
+        """Returns the settings for a transcript, which leaves out house rules not in force."""
         return dict(self._short_dict)
 
     @functools.cached_property
@@ -97,7 +97,7 @@ class Rules:
         }
 
     def changed(self, settings: Mapping[str, object], load: ScoringLoader = _no_plugins) -> "Rules":
-        """These rules with some set anew. `load` finds a scoring plugin."""
+        """Returns a copy with the given settings changed. `load` finds a scoring plugin."""
         changes: Settings = dict(read_settings_in(settings))
         points, parameters = (_take_group(changes, name) for name in ("points", "scoring"))
         scoring = changes.pop("scoring", self.scoring)
@@ -113,7 +113,10 @@ class Rules:
         )
 
     def differences(self, base: "Rules | None" = None) -> Settings:
-        """The settings that give these rules from `base`, the standard game unless given."""
+        """Returns the settings that turn `base` into these rules.
+
+        By default, `base` is the standard game.
+        """
         base = base or Rules()
         own = {key: getattr(self, key) for key in SWITCHES}
         settings = {key: value for key, value in own.items() if value != getattr(base, key)}
@@ -124,7 +127,7 @@ class Rules:
         return settings | _scoring_differences(self.scoring, base.scoring)
 
     def idle_settings(self, base: "Rules | None" = None) -> list[str]:
-        """What to say of each difference from `base` that can have no effect."""
+        """Returns a warning for each difference from `base` that can have no effect."""
         idle = {"target", "finish"} if self.hands else set[str]()
         reasons = dict.fromkeys(idle, f"under hands={self.hands}")
         for name, _ in self.points:
@@ -134,16 +137,16 @@ class Rules:
         return [f"{key} has no effect {reasons[key]}." for key in changed if key in reasons]
 
     def as_text(self, base: "Rules | None" = None) -> str:
-        """A RULES argument that gives these rules, on top of `base` if there is one."""
+        """Returns a RULES argument that gives these rules, on top of `base` if there is one."""
         return settings_text(self.differences(base)) or "standard"
 
     @functools.cached_property
     def cards(self) -> int:
-        """The set of the deck's cards."""
+        """Returns the set of the deck's cards."""
         return sum(of_rank(ALL_CARDS, rank) for rank in range(13 - self.deck // 4, 13))
 
     def as_view(self) -> RulesView:
-        """The rules as bots and the engine read them."""
+        """Returns the rules as bots and the engine read them."""
         return self._view
 
     @functools.cached_property
@@ -201,12 +204,12 @@ def _scoring_differences(own: Scoring | None, base: Scoring | None) -> Settings:
 
 
 def setting_text(value: object) -> str:
-    """A value as it is typed."""
+    """Returns a setting's value as a user would type it."""
     return str(value).lower() if isinstance(value, bool | None) else str(value)
 
 
 def settings_text(settings: Mapping[str, object], between: str = ",") -> str:
-    """Settings as they are typed."""
+    """Returns settings as a user would type them."""
     return between.join(
         value.source if isinstance(value, Scoring) else f"{key}={setting_text(value)}"
         for key, value in settings.items()
@@ -214,7 +217,10 @@ def settings_text(settings: Mapping[str, object], between: str = ",") -> str:
 
 
 def read_settings_in(mapping: Mapping[str, object]) -> Iterator[tuple[str, Any]]:
-    """`read_setting` for each. `points` and `scoring` may hold dicts, as they do in JSON."""
+    """Yields each setting, checked by `read_setting`.
+
+    `points` and `scoring` may hold dicts, as they do in JSON.
+    """
     for key, value in mapping.items():
         if plain_name(key) == "points" and isinstance(value, Mapping):
             yield from (read_setting(f"points.{name}", each) for name, each in value.items())
@@ -230,7 +236,7 @@ def read_settings_in(mapping: Mapping[str, object]) -> Iterator[tuple[str, Any]]
 
 
 def read_setting(key: str, value: object) -> tuple[str, Any]:
-    """Checks one setting and its value, and returns both in their plain form."""
+    """Checks one setting, and returns its name and its value in their standard form."""
     group, dot, member = str(key).partition(".")
     name = plain_name(group)
     if name == "points":
@@ -264,7 +270,7 @@ def _read_value(name: str, value: object) -> Setting:
 
 
 def meaning_of(key: str) -> str:
-    """What a setting is for."""
+    """Returns a short description of a setting."""
     if key in SWITCHES:
         return str(SWITCHES[key]["meaning"])
     if key.startswith("points."):
@@ -273,7 +279,7 @@ def meaning_of(key: str) -> str:
 
 
 def allowed_text(values: range | tuple[str, ...] | None) -> str:
-    """A switch's values, in words."""
+    """Describes the values that a switch can have."""
     if isinstance(values, range):
         steps = f" in steps of {values.step}" if values.step > 1 else ""
         return f"{values[0]:,} to {values[-1]:,}{steps}"

@@ -1,4 +1,4 @@
-"""A scoring plugin as a part of the rules, and what it is shown of a trick."""
+"""Defines how a scoring plugin is held in the rules, and the `Trick` that it is given."""
 
 from __future__ import annotations
 
@@ -18,7 +18,10 @@ MOST_POINTS = 1_000_000  # the most that a plugin may give or take for one trick
 
 
 class Trick(NamedTuple):
-    """A trick that has just been completed. docs/house-rules.md describes each field."""
+    """A scoring plugin is given this record of the trick that has just been completed.
+
+    docs/house-rules.md describes each field.
+    """
 
     points: int
     cards: int
@@ -34,34 +37,41 @@ class Trick(NamedTuple):
 
 
 class Scorer(Protocol):
-    """A scoring plugin with its parameters, compiled in this process and kept until its end."""
+    """A scorer is a compiled scoring plugin with its parameters.
+
+    It lasts until the process ends.
+    """
 
     @property
     def address(self) -> int:
-        """Of its entry."""
+        """Returns the address of the plugin's compiled entry point."""
 
     @property
     def data(self) -> int:
-        """The address of its parameters, by which the engine knows it."""
+        """Returns the address of the plugin's parameters. The engine identifies it by this."""
 
     def error_for(self, trick: Trick, error: BaseException) -> OmiError:
-        """What to tell the user, if it raised this."""
+        """Returns the error to show when the plugin has raised `error` on this trick."""
 
 
 class ScoringCode(Protocol):
-    """A plugin's code. It comes from a layer above this one."""
+    """This is the code of a scoring plugin. `plugins/scoring.py` implements it."""
 
     @property
     def version(self) -> str:
-        """Differs between any two that could score differently, as before and after an edit."""
+        """Returns a text that changes whenever the scoring could change, as after an edit."""
 
     def load(self, parameters: Mapping[str, Parameter]) -> Scorer:
-        """Compiles it, or takes it from the cache."""
+        """Compiles the plugin, or loads it from the cache."""
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """`source` names it in RULES text. One that a transcript names has no `code` or `digest`."""
+    """This is the scoring plugin of a set of rules, with its parameters.
+
+    `source` is its name in RULES text. A plugin that a transcript only names has no `code` or
+    `digest`.
+    """
 
     name: str
     source: str = field(compare=False)
@@ -72,21 +82,21 @@ class Scoring:
 
     @property
     def file_name(self) -> str:
-        """Without its folder, which says nothing on another machine."""
+        """Returns the file's name without its folder, which means nothing on another machine."""
         return PurePath(self.source).name
 
     def with_parameters(self, given: Mapping[str, object]) -> Scoring:
-        """With some set anew."""
+        """Returns a copy in which the given parameters are changed."""
         values = dict(self.parameters)
         values |= read_parameters(self.name, values, given)
         return replace(self, parameters=tuple(values.items()))
 
     def as_dict(self) -> dict[str, object]:
-        """As JSON names it."""
+        """Returns the plugin's name, file and parameters, as they appear in JSON."""
         return {"name": self.name, "file": self.file_name, "parameters": dict(self.parameters)}
 
     def load(self) -> Scorer:
-        """It, ready to be asked."""
+        """Returns the compiled scoring plugin."""
         if self.code is None:
             raise InputError(
                 f"the game is scored by the plugin {self.name!r}, which a transcript names but "

@@ -1,4 +1,4 @@
-"""The arrays in a plain-Python view."""
+"""Defines the arrays in the view of an uncompiled bot."""
 
 import sys
 from collections.abc import Iterator
@@ -8,9 +8,10 @@ import numpy as np
 
 
 class Slots(np.ndarray[tuple[int], np.dtype[np.int64]]):
-    """A NumPy array whose items read as Python integers.
+    """This NumPy array returns its items as Python integers.
 
-    NumPy's own integers would make a bot behave unlike its compiled self: `1 // 0` is 0 there.
+    With NumPy's own integers, a bot would behave differently compiled and uncompiled. For example,
+    NumPy makes `1 // 0` equal 0.
     """
 
     def __getitem__(self, index: Any) -> Any:
@@ -25,7 +26,7 @@ class Slots(np.ndarray[tuple[int], np.dtype[np.int64]]):
 
 
 class Memory(Slots):
-    """A seat's own. `cut_floats` gets the file and line of each store of a float."""
+    """This is a seat's `view.memory`. `cut_floats` collects the lines that store a float in it."""
 
     cut_floats: set[tuple[str, int]] | None = None
 
@@ -44,5 +45,8 @@ class Memory(Slots):
 
 
 def slots_over(buffer: Any, start: int, size: int) -> Slots:
-    """`size` integers of a buffer from the `start`th on, read-only if the buffer is."""
+    """Returns `size` integers of a buffer, from index `start`.
+
+    They are read-only if the buffer is.
+    """
     return Slots((size,), np.int64, buffer, 8 * start)

@@ -1,4 +1,7 @@
-"""Transcripts: JSON Lines, a game a line. docs/formats.md describes them."""
+"""Reads and writes transcripts, which are JSON Lines with one game a line.
+
+docs/formats.md describes the format.
+"""
 
 import functools
 import itertools
@@ -41,7 +44,7 @@ _ALL_NUMBERS = bytes(range(52))
 
 @dataclass
 class Hand:
-    """One deal and its plays. `results` holds those of HAND_RESULTS that are known."""
+    """A hand is one deal and its plays. `results` holds those of HAND_RESULTS that are known."""
 
     deck: list[int]
     plays: list[int]
@@ -50,7 +53,7 @@ class Hand:
 
 @dataclass
 class Transcript:
-    """One game. `results` holds those of GAME_RESULTS that are known."""
+    """A transcript records one game. `results` holds those of GAME_RESULTS that are known."""
 
     rules: Rules
     first_dealer: int
@@ -59,7 +62,7 @@ class Transcript:
     results: Results = field(default_factory=dict)
 
     def to_line(self, **extra: object) -> str:
-        """The game as one line of JSON, without its newline."""
+        """Returns the game as one line of JSON, without its newline."""
         hands = [
             {"deck": _in_order(hand.deck), "plays": _in_order(hand.plays), **hand.results}
             for hand in self.hands
@@ -81,7 +84,7 @@ def _in_order(cards: list[int]) -> str:
 
 
 def read_transcripts(path: Path) -> Iterator[tuple[int, Transcript]]:
-    """Each game of a file, with the number of the line on which it starts."""
+    """Yields each game of a file, with the number of the line on which it starts."""
     empty = True
     for number, text in _games_in(path):
         try:
@@ -95,7 +98,11 @@ def read_transcripts(path: Path) -> Iterator[tuple[int, Transcript]]:
 
 
 def _games_in(path: Path) -> Iterator[tuple[int, str]]:
-    """JSON Lines in flat memory; or all at once, a JSON array or games spread over lines."""
+    """Yields the line number and the text of each game in a file.
+
+    JSON Lines are read one line at a time. A JSON array, or games that span several lines, are read
+    all at once.
+    """
     lines = numbered_lines(path, MAX_LINE_CHARACTERS)
     first = next(lines, None)
     if first and (first[1] == "{" or first[1].startswith("[")):
@@ -122,7 +129,7 @@ def _games_in_document(path: Path, text: str) -> Iterator[tuple[int, str]]:
 
 
 def parse_transcript(line: str) -> Transcript:
-    """Checks the form of one game. Whether its plays are legal is for the referee."""
+    """Parses one game and checks its form. The referee checks whether its plays are legal."""
     try:
         game = json.loads(line)
     except (ValueError, RecursionError) as error:
@@ -147,7 +154,10 @@ def parse_transcript(line: str) -> Transcript:
 
 @functools.lru_cache(64)  # most games in a file have the same rules
 def _parse_rules(text: str) -> Rules:
-    """A scoring plugin is taken as a name alone. Reading a transcript never runs code."""
+    """Parses a game's rules.
+
+    A scoring plugin is only named, because reading a transcript must never run code.
+    """
     settings = {
         key: _parse_scoring(value) if plain_name(key) == "scoring" else value
         for key, value in json.loads(text).items()
@@ -209,9 +219,10 @@ def _parse_cards(key: str, cards: object) -> list[int]:
 
 
 def _quickly_parsed(text: str) -> list[int] | None:
-    """Cards just as `to_line` writes them, or else None.
+    """Parses cards that are written exactly as `to_line` writes them, or else returns None.
 
-    Adding two long numbers, with a byte for each card's rank and suit, reads them all at once.
+    The ranks and the suits each become one long integer with a byte for each card. Adding the two
+    gives every card's number at once, which is faster than a Python loop over the cards.
     """
     if not text.isascii() or len(text) % 3 != 2 or text[2::3].strip(" "):
         return None

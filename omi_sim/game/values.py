@@ -1,4 +1,4 @@
-"""Reads values as people type them: numbers, flags, parameters and groups of cards."""
+"""Parses values as people type them: numbers, flags, names, parameters and groups of cards."""
 
 import contextlib
 import math
@@ -96,12 +96,15 @@ def flag(name: str, value: object) -> bool:
 
 
 def plain_name(name: object, joiner: str = "_") -> str:
-    """A name in lower case, with one kind of joiner between its words."""
+    """Returns a name in lower case, with `joiner` between its words."""
     return re.sub(r"[\s_-]+", joiner, str(name).strip().lower())
 
 
 def parameter_named(name: str, defaults: Mapping[str, Parameter], typed: str) -> str:
-    """The parameter of the plugin `name` that the user means."""
+    """Returns the name of the plugin's parameter that `typed` refers to.
+
+    `name` is the plugin's name.
+    """
     by_plain_name = {plain_name(key): key for key in defaults}
     key = typed if typed in defaults else by_plain_name.get(plain_name(typed))
     if key is None:
@@ -112,7 +115,7 @@ def parameter_named(name: str, defaults: Mapping[str, Parameter], typed: str) ->
 def read_parameters(
     name: str, defaults: Mapping[str, Parameter], given: Mapping[str, object]
 ) -> dict[str, Parameter]:
-    """The given parameters, each read as the type of its default."""
+    """Returns the given parameters, each converted to the type of its default."""
     values: dict[str, Parameter] = {}
     for typed, value in given.items():
         key = parameter_named(name, defaults, typed)
@@ -129,7 +132,7 @@ def read_parameters(
 
 
 def read_card_group(text: str) -> str:
-    """The plain name for text such as `q`, `10`, `queens`, `Heart` or `Q♠`."""
+    """Returns the key in CARD_GROUPS for text such as `q`, `10`, `queens`, `Heart` or `Q♠`."""
     word = text.strip().lower()
     for name in (word.upper(), word, f"{word}s", _OTHER_NAMES.get(word, "")):
         if name in CARD_GROUPS:

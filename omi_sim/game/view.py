@@ -1,4 +1,4 @@
-"""What a seat knows, as plain Python sees it. Compiled bots read the same names."""
+"""Defines what a seat knows, as uncompiled code sees it. Compiled bots read the same names."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ ARRAY_SIZES = {"scores": MAX_SEATS, "tricks": MAX_SEATS, "history_card": 52, "hi
 
 
 class RulesView(NamedTuple):
-    """The rules in force. Switches whose values are words appear as flags, 0 or 1."""
+    """This holds the rules in force. A switch whose values are words appears as flags, 0 or 1."""
 
     players: int
     hand_size: int
@@ -54,7 +54,7 @@ class RulesView(NamedTuple):
 
 
 class View(NamedTuple):
-    """One seat's knowledge at one play. docs/bot-reference.md describes each field."""
+    """A view is what one seat knows at one play. docs/bot-reference.md describes each field."""
 
     held: int
     legal: int
@@ -82,22 +82,22 @@ class View(NamedTuple):
 
     @property
     def scores(self) -> Slots:
-        """Each seat's game total, up to the last finished trick."""
+        """Returns each seat's game total, up to the last finished trick."""
         return _unpack(self.arrays, "scores")
 
     @property
     def tricks(self) -> Slots:
-        """The tricks that each seat has won this hand."""
+        """Returns the tricks that each seat has won this hand."""
         return _unpack(self.arrays, "tricks")
 
     @property
     def history_card(self) -> Slots:
-        """This hand's cards in the order played; -1 from `plays` on."""
+        """Returns this hand's cards in the order played. From index `plays` on, it holds -1."""
         return _unpack(self.arrays, "history_card")
 
     @property
     def history_seat(self) -> Slots:
-        """The seat that played each of `history_card`."""
+        """Returns the seat that played each of `history_card`."""
         return _unpack(self.arrays, "history_seat")
 
     def __repr__(self) -> str:
@@ -109,7 +109,7 @@ class View(NamedTuple):
         return f"View({', '.join(f'{name}={value!r}' for name, value in fields.items())})"
 
     def __reduce__(self) -> tuple[type[View], tuple[object, ...]]:
-        """A copy has a memory and a stream of its own, where the original has the engine's."""
+        """Gives a copy its own memory and random stream. The original's belong to the engine."""
         own = self._replace(memory=self.memory.copy(), stream=array.array("q", self.stream))
         return View, tuple(own)
 
@@ -129,7 +129,7 @@ def _unpack(arrays: bytes, name: str) -> Slots:
 
 @inlined
 def draw_below(view: View, n: int) -> int:
-    """`random_below`, for callers who know that n is at least 1."""
+    """Does what `random_below` does, without checking that n is at least 1."""
     stream = advance(view.stream[0])
     view.stream[0] = stream
     return number_below(stream, n)
@@ -137,7 +137,13 @@ def draw_below(view: View, n: int) -> int:
 
 @inlined
 def random_below(view: View, n: int) -> int:
-    """A number from 0 to n - 1, from the seat's own seeded stream."""
+    """Returns a random number from 0 to n - 1, from the seat's own seeded stream.
+
+    >>> from omi_sim import make_view
+    >>> view = make_view("2C 5D 9D JH QH KS AS", seed=1)
+    >>> [random_below(view, 6) for _ in range(4)]
+    [0]
+    """
     if n < 1:
         raise ValueError("random_below needs an n of at least 1")
     return draw_below(view, n)
@@ -145,7 +151,15 @@ def random_below(view: View, n: int) -> int:
 
 @inlined
 def random_card(view: View, cards: int) -> int:
-    """Any card of the set, from the seat's own seeded stream. NO_CARD if the set is empty."""
+    """Returns a random card of the set, or NO_CARD if the set is empty.
+
+    It draws from the seat's own seeded stream.
+
+    >>> from omi_sim import make_view
+    >>> view = make_view("2C 5D 9D JH QH KS AS", table="3H", seed=1)
+    >>> card_text(random_card(view, view.legal))
+    YYY
+    """
     cards = as_word(cards) & ALL_CARDS
     if cards == 0:
         return NO_CARD

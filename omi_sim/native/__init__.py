@@ -1,1 +1,1 @@
-"""All that touches numba: kernels, intrinsics, calls by address and the compile cache."""
+"""Holds all code that uses numba: kernels, intrinsics, calls by address and the compile cache."""

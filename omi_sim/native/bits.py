@@ -1,6 +1,6 @@
-"""Machine instructions for the functions of `omi_sim.bits`, `cards.each` and `call_by_address`.
+"""Implements `omi_sim.bits`, `cards.each` and `call_by_address` as machine instructions.
 
-Importing this installs them.
+Importing this module registers the implementations with numba.
 """
 
 import inspect
@@ -103,7 +103,10 @@ def _unlikely(builder: Any, condition: Any) -> Any:
 
 
 def has_fast_pdep() -> bool:
-    """Whether to use BMI2's bit deposit. AMD ran it in slow microcode before Zen 3."""
+    """Returns whether the processor has a fast `pdep`, BMI2's bit deposit instruction.
+
+    AMD ran it in slow microcode before Zen 3.
+    """
     _, processor, features = registry.cpu_target.target_context.codegen().magic_tuple()
     return "+bmi2" in features and processor not in ("bdver4", "znver1", "znver2")
 
@@ -123,7 +126,11 @@ def _clear_lowest(builder: Any, word: Any) -> Any:
 
 
 def _portable_nth_bit(builder: Any, word: Any, n: Any) -> Any:
-    """Clears the lowest set bit n times, without a branch for the n below 8 of a usual hand."""
+    """Emits code that clears the lowest set bit n times, and returns the index of the next one.
+
+    It stores the first eight results and picks one by index. So the usual case, n below 8, has no
+    loop whose length the processor must predict.
+    """
     with builder.goto_entry_block():
         cleared = builder.alloca(_WORD, size=8)
         remaining = builder.alloca(_WORD)
@@ -142,7 +149,7 @@ def _portable_nth_bit(builder: Any, word: Any, n: Any) -> Any:
 
 
 class BitIterator(types.SimpleIteratorType):  # type: ignore[misc]
-    """The type of `cards.each`: a pointer to the bits still to come, on the caller's stack."""
+    """This is numba's type for `cards.each`: a pointer to the remaining bits, on the stack."""
 
     def __init__(self) -> None:
         super().__init__("each", types.int64)

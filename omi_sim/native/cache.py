@@ -1,8 +1,8 @@
-"""Compiled code and trained players on disk, one file for each key.
+"""Caches compiled code and trained players on disk, in one file for each key.
 
 numba's own cache watches a single source file, so it runs stale code after an edit to any other.
 Here the key covers everything that went into the code, and a file is never updated. The cache is
-only a help: if it is damaged or cannot be written, the code is compiled again.
+optional: if it is damaged or cannot be written, the code is compiled again.
 """
 
 import contextlib
@@ -19,7 +19,7 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def _folders() -> Iterator[Path]:
-    """Where to look, best first."""
+    """Yields the folders that may hold the cache, in order of preference."""
     if chosen := os.environ.get("OMI_SIM_CACHE"):
         yield Path(chosen)
     else:
@@ -40,7 +40,7 @@ def _private_temporary_folder() -> Path:
 
 
 def load(key: str) -> bytes | None:
-    """What was saved under the key, if it is there and whole."""
+    """Returns what was saved under the key, or None if it is missing or damaged."""
     for folder in _folders():
         with contextlib.suppress(OSError):
             stored = (folder / f"{key}.code").read_bytes()
@@ -53,7 +53,7 @@ def load(key: str) -> bytes | None:
 
 
 def save(key: str, payload: bytes) -> None:
-    """Saves to the first folder that takes it. Two processes may do so at once."""
+    """Saves to the first folder that can be written. Two processes may do so at once."""
     for folder in _folders():
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)

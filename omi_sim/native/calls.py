@@ -1,4 +1,4 @@
-"""Intrinsics for what passes between the engine and a plugin: parameters, answers and memory."""
+"""Defines intrinsics that pass parameters, answers and memory between the engine and a plugin."""
 
 import struct
 from collections.abc import Callable, Iterable
@@ -32,7 +32,10 @@ def _call_back(_: Any, address: Any, argument: Any) -> Any:
 
 
 def pack_parameters(values: Iterable[float]) -> np.ndarray:
-    """Parameters are run-time data, eight bytes each, so that a new value needs no compiling."""
+    """Packs parameters into eight bytes each.
+
+    Compiled code reads them at run time, so a new value needs no compiling.
+    """
     packed = (struct.pack("d" if isinstance(v, float) else "q", v) for v in values)
     return np.frombuffer(b"".join(packed), np.int64)
 
@@ -56,7 +59,10 @@ def _unpack_parameters(_: Any, address: Any, examples: Any) -> Any:
 
 
 def _integer_from(context: Any, builder: Any, kind: Any, value: Any, allowed: Any) -> Any:
-    """Left alone, numba would turn 3.7 or True into an integer."""
+    """Emits code that raises unless a value has an `allowed` type, and converts it to int64.
+
+    Without this check, numba would silently turn 3.7 or True into an integer.
+    """
 
     def refuse_if(condition: Any, what: str) -> None:
         with cgutils.if_unlikely(builder, condition):
@@ -76,7 +82,7 @@ def _integer_from(context: Any, builder: Any, kind: Any, value: Any, allowed: An
 
 
 def _as_integer(_: Any, returned: Any) -> Any:
-    """The integer that a plugin returned."""
+    """Returns a plugin's answer as an integer, or raises ReturnTypeError."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _integer_from(context, builder, returned, values[0], types.Integer)
@@ -85,7 +91,7 @@ def _as_integer(_: Any, returned: Any) -> Any:
 
 
 def _as_two_integers(_: Any, returned: Any) -> Any:
-    """The two that a metric returned, or its one and 1. Here True counts as 1."""
+    """Returns a metric's answer as two integers. The second defaults to 1. True counts as 1."""
     pair = types.UniTuple(types.int64, 2)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -107,7 +113,7 @@ def _read_only(_: Any, array: Any) -> Any:
 
 
 def _present(_: Any, maybe: Any) -> Any:
-    """A value that began as None and is known to be so no longer, with the type that it has now."""
+    """Narrows an optional value, which must no longer be None, to the type that it holds."""
     if not isinstance(maybe, types.Optional):
         return None  # numba asks again when it has seen all that is assigned
 
@@ -119,12 +125,12 @@ def _present(_: Any, maybe: Any) -> Any:
 
 
 def address_of(array: object) -> int:
-    """Where a NumPy array's items start."""
+    """Returns the address of a NumPy array's first item."""
     return np.asarray(array).ctypes.data
 
 
 def record_finder(record: type) -> Callable[[int], Any]:
-    """A function for compiled code, from an address to the record that lies there."""
+    """Returns a function with which compiled code gets the record at an address."""
     kind = numba.from_dtype(dtype_of(record))
 
     def record_at(_: Any, address: Any) -> Any:

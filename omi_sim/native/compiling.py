@@ -41,19 +41,19 @@ compile_listeners: list[Callable[[str], None]] = []
 
 
 class Compiled(NamedTuple):
-    """Machine code, as numba's compile result."""
+    """This holds a function's machine code, as numba's compile result."""
 
     result: Any
     cut_floats: tuple[tuple[str, int], ...] = ()  # the lines that store a float in `view.memory`
 
     @property
     def symbol(self) -> str:
-        """The name of its function in the machine code."""
+        """Returns the name of its function in the machine code."""
         return str(self.result.fndesc.llvm_func_name)
 
     @property
     def address(self) -> int:
-        """Where the code starts, for `call_by_address`."""
+        """Returns the address at which the code starts, for `call_by_address`."""
         return int(self.result.library.get_pointer_to_function(self.symbol))
 
 
@@ -65,7 +65,7 @@ def _register(mark: compilable.Mark) -> None:
 
 
 def _choice(items: Sequence[object]) -> object:
-    """It draws as Python's own does."""
+    """Replaces `random.choice` in compiled code, and draws the same item as Python's own would."""
     if len(items) == 0:
         raise IndexError("Cannot choose from an empty sequence")
     return items[random.randrange(len(items))]
@@ -76,7 +76,7 @@ _register(compilable.Mark(random.choice, _choice, "for_bots"))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
-    """numba's decorator of that name, with a type."""
+    """Applies numba's `intrinsic` decorator, and gives the result a type for mypy."""
     return cast(Callable[..., Any], numba.extending.intrinsic(definition))
 
 
@@ -93,7 +93,7 @@ _loaded: dict[tuple[str, str], tuple[Compiled, Links]] = {}  # also keeps the li
 
 @contextlib.contextmanager
 def our_settings() -> Iterator[None]:
-    """Overrules the settings that would drop the index checks, or compile nothing at all."""
+    """Overrides the numba settings that would drop index checks or turn off compiling."""
     with global_compiler_lock:
         config.reload_config()  # otherwise the compiler reloads it, which undoes the change below
         before = config.BOUNDSCHECK, config.DISABLE_JIT
@@ -105,7 +105,7 @@ def our_settings() -> Iterator[None]:
 
 
 def _key_for(identity: str) -> str:
-    """Covers all that decides what machine code comes out.
+    """Returns a cache key that covers everything that affects the machine code.
 
     Settings are read from numba, since they come from `.numba_config.yaml` as well as variables.
     """
@@ -121,7 +121,7 @@ def _key_for(identity: str) -> str:
 def compile_cached(
     identity: str, subject: str, build: Callable[[], Compiled], links: Links = _NO_LINKS
 ) -> Compiled:
-    """The machine code for `identity`: from memory, from disk, or else from `build`."""
+    """Returns the machine code for `identity`, from memory, from disk, or else from `build`."""
     with our_settings():
         key = _key_for(identity)
         if (key, links.tag) not in _loaded:
@@ -159,7 +159,10 @@ def _build_and_save(
 
 @contextlib.contextmanager
 def _wrapping_integers() -> Iterator[None]:
-    """numba lets LLVM assume that signed integers never overflow. Ours and bots' must wrap."""
+    """Makes signed integers wrap around on overflow, in the engine and in bots.
+
+    By default, numba lets LLVM assume that they never overflow.
+    """
     from numba.cpython import numbers  # slow to import, and only compiling needs it
 
     original = numbers._int_arith_flags
@@ -171,13 +174,13 @@ def _wrapping_integers() -> Iterator[None]:
 
 
 def compile_function(function: Callable[..., Any], signature: Any, **options: object) -> Compiled:
-    """Compiles now."""
+    """Compiles a function for one signature at once, without the cache."""
     dispatcher = numba.njit(signature, **options)(function)
     return Compiled(next(iter(dispatcher.overloads.values())))
 
 
 def watch_compiler(on_change: Callable[[int], None]) -> None:
-    """Has `on_change` called with 1 whenever numba starts any work, and with -1 at its end."""
+    """Calls `on_change` with 1 whenever numba starts any work, and with -1 when that ends."""
 
     class Listener(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:

@@ -1,4 +1,4 @@
-"""numba's function objects: making them, and reading those that users made with `@njit`."""
+"""Makes numba's function objects (dispatchers), and reads those that users made with `@njit`."""
 
 import traceback
 import types
@@ -14,7 +14,7 @@ from omi_sim.native.compiling import our_settings
 
 
 class Jitted(NamedTuple):
-    """All that went into `@njit`. With `signatures`, it takes no others."""
+    """This holds what was given to `@njit`. If `signatures` is set, no others are accepted."""
 
     function: types.FunctionType
     signatures: Sequence[object] | None
@@ -22,7 +22,7 @@ class Jitted(NamedTuple):
 
 
 def take_apart(value: object) -> Jitted | None:
-    """None unless numba's decorator made this."""
+    """Returns what was given to numba's decorator, or None if that did not make this value."""
     if not isinstance(value, Dispatcher):
         return None
     signatures = None if value._can_compile else value.nopython_signatures
@@ -30,12 +30,12 @@ def take_apart(value: object) -> Jitted | None:
 
 
 def put_together(jitted: Jitted) -> AnyFunction:
-    """Undoes `take_apart`."""
+    """Rebuilds a numba function from the result of `take_apart`."""
     return cast(AnyFunction, numba.jit(jitted.signatures, **jitted.options)(jitted.function))
 
 
 def checked_helper(function: types.FunctionType, options: dict[str, object]) -> Callable[..., int]:
-    """The function for compiled callers alone, with its indices checked."""
+    """Returns a numba function that checks its indices and that only compiled code can call."""
     no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     with our_settings():
         helper = numba.njit(boundscheck=True, **no_wrappers, **options)(function)
@@ -50,17 +50,17 @@ def hold_to(helper: Any, signatures: Sequence[object]) -> None:
 
 
 def is_numba_type(value: object) -> bool:
-    """Such as `numba.int64`."""
+    """Returns whether the value is one of numba's types, such as `numba.int64`."""
     return isinstance(value, numba.types.Type)
 
 
 def is_vectorised(value: object) -> bool:
-    """Whether `@numba.vectorize` made this."""
+    """Returns whether `@numba.vectorize` made this value."""
     return isinstance(value, numba.np.ufunc.dufunc.DUFunc)
 
 
 def lines_being_compiled(error: BaseException) -> list[tuple[str, int]]:
-    """The files and lines that numba was at when the first error of a chain was raised."""
+    """Returns the files and lines that numba was compiling when a chain of errors began."""
     while error.__context__ is not None:
         error = error.__context__
     holders = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]

@@ -1,4 +1,4 @@
-"""Optimises compiled code again for one use: its callees inlined, and some of its data constant.
+"""Optimises compiled code again for one use, by inlining its callees and fixing some data.
 
 It starts from the LLVM code that numba has already made, so it takes a fraction of the time of
 compiling, and the source is the same by construction. A call or a load that a pattern here fails to
@@ -29,7 +29,7 @@ _names = (f"omi_sim_fused_{number}" for number in itertools.count())
 
 
 class Constants(NamedTuple):
-    """Words that lie at `offset` in the entry's record, and that never change."""
+    """These words lie at `offset` in the entry's record, and never change."""
 
     offset: int
     words: tuple[int, ...]
@@ -40,14 +40,17 @@ def _text_of(code: Compiled) -> str:
 
 
 def can_inline(callee: Compiled) -> bool:
-    """Whether it is small, and sure to give the same answers."""
+    """Returns whether a callee is small enough to inline, and is sure to give the same answers."""
     text = _text_of(callee)
     is_sure = not (_LOOSE_FLOATS.search(text) or _OTHER_SHIFT.search(text))
     return is_sure and text.count("\n") <= _MOST_LINES
 
 
 def _with_machine_shifts(text: str) -> str:
-    """The processor takes a shift's count modulo 64. LLVM, given a constant one, does anything."""
+    """Masks the count of each shift to six bits, as the processor does.
+
+    Inlining can make a count constant, and for a constant of 64 or more LLVM may give any result.
+    """
     counts = (f"%count.{number}" for number in itertools.count())
 
     def masked(found: re.Match[str]) -> str:
@@ -58,7 +61,10 @@ def _with_machine_shifts(text: str) -> str:
 
 
 def _dispatcher(callees: Sequence[Compiled], are_all: bool) -> str:
-    """Stands in for a call by address. With `are_all`, no other address can come."""
+    """Returns LLVM code that replaces a call by address with a switch over the callees.
+
+    If `are_all` is true, no other address can occur.
+    """
     targets = [f'@"{callee.symbol}"' for callee in callees]
     if not are_all:
         targets.append("%address")
@@ -98,7 +104,7 @@ def _linked(entry: Compiled, callees: Sequence[Compiled], are_all: bool, name: s
 
 
 def _with_constants(text: str, name: str, constants: Constants) -> str:
-    """Points the entry's reads of those words at a constant copy."""
+    """Makes the entry read the constant words from a copy, whose values LLVM then knows."""
     start = text.index(f"@{name}(")
     stop = text.index("\n}\n", start)
     record = re.findall(r"%[^\s,)]+", text[start : text.index("\n", start)])[-1]
@@ -115,7 +121,10 @@ def _with_constants(text: str, name: str, constants: Constants) -> str:
 
 
 def fuse(entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants: Constants) -> int:
-    """The address of a faster form of an entry that takes a record, and calls views by address."""
+    """Builds a faster form of an entry point, and returns its address.
+
+    The entry must take a record, and call its callees by address with a view.
+    """
     codegen = registry.cpu_target.target_context.codegen()
     with our_settings():
         name = next(_names)

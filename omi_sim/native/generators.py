@@ -1,8 +1,9 @@
-"""Where the global generators of `random` and `np.random` keep their state in memory.
+"""Finds where the global generators of `random` and `np.random` keep their state in memory.
 
-There are four Mersenne Twisters: Python's, NumPy's, and numba's stand-in for each. Copying their
-bytes takes a hundredth of the time of their own functions for getting and setting state, which is
-what lets each bot have its own at every play. Python's and NumPy's layouts are found by looking.
+There are four Mersenne Twisters: Python's, NumPy's, and numba's version of each. Copying their
+bytes takes a hundredth of the time of their own functions for getting and setting state. That makes
+it cheap enough to give each bot its own state at every play. The layouts of Python's and NumPy's
+are found by searching their memory for a known state.
 """
 
 import ctypes
@@ -28,14 +29,14 @@ _numpy_twister = _numpy_state._bit_generator
 
 
 class Region(NamedTuple):
-    """Some bytes in memory."""
+    """A region is a range of bytes in memory."""
 
     address: int
     size: int
 
 
 class Copy(NamedTuple):
-    """Some bytes to copy."""
+    """This describes a copy of `size` bytes from one address to another."""
 
     to: int
     source: int
@@ -50,14 +51,18 @@ def _offset_in(holder: object, pattern: bytes) -> int:
 
 
 def compiled_regions() -> list[Region]:
-    """Of numba's `random` and `np.random`, in this thread."""
+    """Returns where the state of numba's `random` and `np.random` lies, for this thread."""
     addresses = _helperlib.rnd_get_py_state_ptr(), _helperlib.rnd_get_np_state_ptr()
     return [Region(address, _NUMBA_BYTES) for address in addresses]
 
 
 @functools.cache
 def uncompiled_regions() -> list[Region]:
-    """Python's index and words; NumPy's words and index; and NumPy's normal deviate in hand."""
+    """Returns where the state of Python's and NumPy's generators lies.
+
+    The regions are Python's index and words, NumPy's words and index, and NumPy's spare normal
+    deviate.
+    """
     python, numpy = random.Random(1), np.random.RandomState(1)
     *words, index = python.getstate()[1]
     twister = struct.pack(f"i{_WORDS}I", index, *words)
@@ -75,7 +80,10 @@ def uncompiled_regions() -> list[Region]:
 
 
 def copies_that_seed_uncompiled() -> list[Copy]:
-    """They give Python's and NumPy's generators the state of numba's, just after its seeding."""
+    """Returns the copies that give Python's and NumPy's generators the state of numba's.
+
+    They are valid only just after numba's generators have been seeded.
+    """
     for_python, for_numpy = (region.address for region in compiled_regions())
     python, numpy, deviate = (region.address for region in uncompiled_regions())
     return [

@@ -1,4 +1,4 @@
-"""Kernels: compiled functions that Python calls. Their annotations are their signatures."""
+"""Defines kernels: compiled functions that Python calls. Their annotations are their signatures."""
 
 import inspect
 import typing
@@ -40,7 +40,7 @@ def _numba_type(hint: Any) -> Any:
 
 
 def argument_types(function: Callable[..., object]) -> tuple[Any, ...]:
-    """numba's types for a function's annotated arguments."""
+    """Returns numba's types for a function's annotated arguments."""
     hints = _hints(function)
     return tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters)
 
@@ -53,7 +53,7 @@ def compile_entry_point(function: Callable[..., int], **options: object) -> Comp
 
 
 class Kernel(Generic[Arguments, Returned]):
-    """A decorator. The function is compiled, or loaded from the cache, on first use.
+    """This decorator compiles a function, or loads it from the cache, on first use.
 
     Arguments are not checked against the annotations: callers pass exactly those types.
     """
@@ -67,7 +67,7 @@ class Kernel(Generic[Arguments, Returned]):
         return compile_function(self.function, signature, nogil=True, **ENGINE_OPTIONS)
 
     def load(self) -> Compiled:
-        """The machine code."""
+        """Returns the machine code, and compiles it first if needed."""
         if self._compiled is None:
             module = self.function.__module__
             identity = f"{module}.{self.function.__qualname__} {source_digest(module, __name__)}"
@@ -79,7 +79,7 @@ class Kernel(Generic[Arguments, Returned]):
 
 
 class EntryPoint(Kernel[Arguments, int]):
-    """A kernel that compiled code calls by its address, and Python never."""
+    """An entry point is a kernel that only compiled code calls, by its address."""
 
     def _build(self) -> Compiled:
         return compile_entry_point(self.function, **ENGINE_OPTIONS)

@@ -16,7 +16,7 @@ from numba.core.cpu import CPUContext
 
 
 class Links(NamedTuple):
-    """The arrays of some code, and a `tag` that is in the name of each of its functions.
+    """This holds the arrays that some code uses, and a `tag` for the names of its functions.
 
     A process has one function for each name, so the tag must differ with the arrays' contents.
     """
@@ -25,15 +25,18 @@ class Links(NamedTuple):
     arrays: tuple[np.ndarray, ...]
 
     def symbol(self, index: int) -> str:
-        """Of one of the arrays."""
+        """Returns the name by which the machine code refers to one of the arrays."""
         return f"omi_sim_array_{self.tag}_{index}"
 
     def without_tag(self, payload: bytes) -> bytes:
-        """Stored code, as it is for any contents. No offset in it moves."""
+        """Blanks the tag in code that is to be cached, so that it serves any array contents.
+
+        The blank is as long as the tag, so no offset in the code moves.
+        """
         return payload.replace(self.tag.encode(), self._blank) if self.arrays else payload
 
     def with_tag(self, payload: bytes) -> bytes:
-        """Undoes `without_tag`, for these contents."""
+        """Puts this tag into cached code, in place of the blank that `without_tag` left."""
         return payload.replace(self._blank, self.tag.encode()) if self.arrays else payload
 
     @property
@@ -42,7 +45,7 @@ class Links(NamedTuple):
 
 
 def can_link(value: object) -> bool:
-    """Whether it is a plain array of several numbers."""
+    """Returns whether the value is an ordinary NumPy array of more than one number."""
     if not (isinstance(value, np.ndarray) and type(value) in (np.ndarray, np.memmap)):
         return False
     return value.dtype.kind in "biufc" and value.size > 1
@@ -67,7 +70,10 @@ def _array_at(context: Any, builder: Any, kind: Any, array: np.ndarray, symbol: 
 
 @contextlib.contextmanager
 def linking(links: Links) -> Iterator[None]:
-    """For compiling or loading the code. The arrays must last as long as that does."""
+    """Links the arrays to any code that is compiled or loaded inside this context.
+
+    The arrays must be kept alive for as long as that code is.
+    """
     for index, array in enumerate(links.arrays):
         binding.add_symbol(links.symbol(index), array.ctypes.data)
     symbols = {id(array): links.symbol(index) for index, array in enumerate(links.arrays)}

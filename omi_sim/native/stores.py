@@ -8,7 +8,7 @@ from numba.core import ir
 
 
 class _Function:
-    """One compiled form of a function, and which of its variables are a view's memory."""
+    """This tracks which variables of one compiled function refer to a view's memory."""
 
     def __init__(self, helper: Any, result: Any) -> None:
         self.helper, self.typemap = helper, result.type_annotation.typemap
@@ -26,7 +26,10 @@ class _Function:
         return operation in ("getitem", "static_getitem") and self._is_memory(value.value, passed)
 
     def follow(self, passed: set[tuple[Any, str]]) -> None:
-        """One step further through its assignments and calls. `passed` are helpers' arguments."""
+        """Makes one pass over the function's assignments and calls, to find more such variables.
+
+        `passed` collects the helpers' arguments that are given a view's memory.
+        """
         for step in (each for each in self.steps if isinstance(each, ir.Assign)):
             if self._is_memory(step.value, passed):
                 self.memories.add(step.target.name)
@@ -52,7 +55,7 @@ class _Function:
 
 
 def floats_stored_in_memory(helpers: Iterable[Any]) -> tuple[tuple[str, int], ...]:
-    """Files and lines, in functions that have just been compiled."""
+    """Returns the file and line of each such store, in functions that have just been compiled."""
     functions = [_Function(each, result) for each in helpers for result in each.overloads.values()]
     passed: set[tuple[Any, str]] = set()
     found_before, found = -1, 0

@@ -1,4 +1,4 @@
-"""LLVM vectors for the functions of `omi_sim.vectors`. Importing this installs them.
+"""Implements `omi_sim.vectors` with LLVM vectors. Importing this registers them with numba.
 
 numba leaves such short loops scalar. LLVM splits these vectors to fit any processor's registers.
 No row number is checked.
@@ -23,7 +23,7 @@ Emitter = Callable[..., Any]
 
 
 class WideType(types.Type):  # type: ignore[misc]
-    """WIDTH numbers of one type."""
+    """This is numba's type for a vector of WIDTH numbers of one type."""
 
     def __init__(self, item: Any) -> None:
         self.item = item
@@ -42,7 +42,7 @@ _BY_ITEM_OF_ROWS = {types.float32: _FLOATS, types.int8: _INTEGERS}
 
 
 class _Call:
-    """What an emitter needs of the call that it is compiling."""
+    """This holds what an emitter needs to know about the call that it is compiling."""
 
     def __init__(self, context: Any, builder: Any, signature: Any) -> None:
         self.context, self.builder, self.types = context, builder, signature.args
@@ -51,14 +51,14 @@ class _Call:
         return self.context.make_array(self.types[place])(self.context, self.builder, value)
 
     def row_address(self, matrix: Any, row: Any) -> Any:
-        """The matrix is the call's first argument."""
+        """Returns the address of a row. `matrix` must be the call's first argument."""
         data = self.array(0, matrix).data
         start = self.builder.gep(data, [self.builder.mul(row, row.type(WIDTH))], inbounds=True)
         item = self.context.get_data_type(self.types[0].dtype)
         return self.builder.bitcast(start, ir.VectorType(item, WIDTH).as_pointer())
 
     def numbers(self, rows: Any) -> list[Any]:
-        """Of the call's second argument: a tuple, or an array whose length its type gives."""
+        """Returns the row numbers in the call's second argument: a tuple or a fixed-size array."""
         if isinstance(self.types[1], types.BaseTuple):
             return list(cgutils.unpack_tuple(self.builder, rows))
         data = self.array(1, rows).data
@@ -76,7 +76,10 @@ def _holds_floats(vector: Any) -> bool:
 def _operation(
     function: Callable[..., object], result: Callable[..., Any], *arguments: Any
 ) -> Callable[[Emitter], Emitter]:
-    """`arguments` are classes of numba types, and `result` gives the type that comes of them."""
+    """Returns a decorator that registers an emitter as the compiled form of `function`.
+
+    `arguments` are classes of numba types. `result` maps the arguments' types to the result's.
+    """
 
     def generic(self: Any, given: Any, keywords: Any) -> Any:
         given = tuple(map(types.unliteral, given))

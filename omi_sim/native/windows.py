@@ -1,4 +1,4 @@
-"""Windows: what a plugin's compiled code sees of the engine's records.
+"""Defines windows, through which a plugin's compiled code reads the engine's records.
 
 A window is a numba type made of a pointer to each of some records. It offers the fields that it
 lists and no others, each read or worked out when the plugin asks. So nothing is copied for a call,
@@ -23,7 +23,7 @@ from omi_sim.records import dtype_of
 
 
 class Stored(NamedTuple):
-    """The field of the same name in one of the window's records.
+    """This window field is read from the field of the same name in one of the window's records.
 
     If that field is a record itself, it is seen `through` a window of its own.
     """
@@ -40,11 +40,17 @@ _windows: dict[str, "Window"] = {}
 
 
 class _WindowType(types.Type):  # type: ignore[misc]
-    """It holds only a name, because types are pickled with cached code."""
+    """This is numba's type for a window.
+
+    It holds only a name, because types are pickled with cached code.
+    """
 
 
 class Window:
-    """The compiled form of `plain`, a class with the same fields. `name` shows in errors."""
+    """A window is the compiled form of `plain`, a class with the same fields.
+
+    Errors refer to it by `name`.
+    """
 
     def __init__(
         self, name: str, plain: type, records: Sequence[type], fields: Mapping[str, Source]
@@ -55,7 +61,7 @@ class Window:
         self.type = NUMBA_TYPES[plain] = _WindowType(name)
 
     def type_of(self, name: str) -> Any:
-        """numba's type for a field, or None if there is no such field."""
+        """Returns numba's type for a field, or None if there is no such field."""
         source = self.fields.get(name)
         if not isinstance(source, Stored):
             return source and types.int64
@@ -67,7 +73,10 @@ class Window:
         return kind
 
     def _pack(self, context: Any, builder: Any, records: Sequence[Any]) -> Any:
-        """Bare pointers, because numba would copy records whenever the window is returned."""
+        """Builds the window from raw pointers.
+
+        If it held records, numba would copy them whenever the window is returned.
+        """
         pointers = [builder.bitcast(record, cgutils.voidptr_t) for record in records]
         return cgutils.pack_struct(builder, pointers)
 
@@ -87,7 +96,7 @@ class Window:
         return source.through._pack(context, builder, [value]) if source.through else value
 
     def opener(self) -> Callable[..., Any]:
-        """A function for compiled code, from the records to the window on them."""
+        """Returns a function with which compiled code makes the window from its records."""
 
         def open_window(_: Any, *records: Any) -> Any:
             def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -98,7 +107,7 @@ class Window:
         return intrinsic(open_window)
 
     def record_getter(self, index: int) -> Callable[..., Any]:
-        """A function for the engine's compiled code, from the window to one of its records."""
+        """Returns a function with which the compiled engine gets one of the window's records."""
 
         def record_of(_: Any, window: Any) -> Any:
             def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -109,7 +118,7 @@ class Window:
         return intrinsic(record_of)
 
     def numbers_getter(self, names: Sequence[str]) -> Callable[..., Any]:
-        """A function for compiled code, from the window to a tuple of these fields."""
+        """Returns a function with which compiled code reads the named fields as a tuple."""
         numbers = types.UniTuple(types.int64, len(names))
 
         def numbers_of(_: Any, window: Any) -> Any:

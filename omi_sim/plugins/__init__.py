@@ -1,1 +1,1 @@
-"""Bots: finding, loading, shipping, compiling and blaming them."""
+"""Finds, loads, pickles and compiles plugins: bots, scoring plugins and metrics."""

@@ -1,4 +1,4 @@
-"""`@strategy`, `@scoring` and `@metric`, which mark a plugin and leave it plain Python."""
+"""Defines `@strategy`, `@scoring` and `@metric`, which mark a plugin but do not wrap it."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ ARGUMENTS = {BOT: "view", SCORING: "trick", METRIC: "game"}
 
 
 class PluginInfo(NamedTuple):
-    """What the decorator learnt."""
+    """This is what a decorator records about a plugin."""
 
     compiled: bool
     defaults: dict[str, Parameter]
@@ -48,10 +48,19 @@ def strategy(
 ) -> object:
     """Makes a bot of a function that takes a view and returns a card.
 
-    Keyword defaults (int, float, bool) are its parameters. With `compiled=False` it may be any
-    Python, and may be a class: `__init__` takes the parameters, and `__call__` (or `play`) the
-    view. Each seat gets a fresh instance for each game. With `batch=True` it is a plain-Python
-    function from a `Batch` to an array of cards. `omi-sim train` fills in `learned`.
+    The bot's parameters are its keyword arguments, whose defaults must be int, float or bool.
+
+    With `compiled=False` it may use any Python, and may be a class: `__init__` takes the
+    parameters, and `__call__` (or `play`) takes the view. Each seat gets a new instance for each
+    game. With `batch=True` it is an uncompiled function from a `Batch` to an array of cards.
+    `omi-sim train` fills in `learned`.
+
+    >>> from omi_sim import cards, make_view
+    >>> @strategy
+    ... def high(view):
+    ...     return cards.highest(view.legal)
+    >>> cards.card_text(high(make_view("2C 5D 9D JH QH KS AS", table="3H")))
+    'QH'
     """
     compiled = compiled and not batch
 
@@ -78,7 +87,14 @@ def _mark_function(function: Marked, role: str) -> Marked:
 def scoring(function: Marked, /) -> Marked:
     """Makes a house rule of a function that takes a trick and returns what it pays its winner.
 
-    Keyword defaults are its parameters, which RULES set as `scoring.NAME`.
+    Its parameters are its keyword arguments. In RULES, `scoring.NAME=VALUE` sets one.
+
+    >>> from types import SimpleNamespace
+    >>> @scoring
+    ... def big_finish(trick, factor=2):
+    ...     return trick.points * factor if trick.is_last else trick.points
+    >>> big_finish(SimpleNamespace(points=35, is_last=1))  # it is still an ordinary function
+    70
     """
     return _mark_function(function, SCORING)
 
@@ -86,20 +102,28 @@ def scoring(function: Marked, /) -> Marked:
 def metric(function: Marked, /) -> Marked:
     """Makes a metric of a function that takes a game and returns one or two integers.
 
-    The figure is the sum of the first over the sum of the second, which is 1 if it is left out.
+    The reported figure is the sum of the first integers divided by the sum of the second ones, over
+    all games. The second is 1 if it is left out.
+
+    >>> from types import SimpleNamespace
+    >>> @metric
+    ... def plays_per_hand(game):
+    ...     return sum(game.plays[: game.hands]), game.hands
+    >>> plays_per_hand(SimpleNamespace(hands=2, plays=[52, 48]))  # it is still an ordinary function
+    (100, 2)
     """
     return _mark_function(function, METRIC)
 
 
 def info_of(candidate: object) -> PluginInfo | None:
-    """None unless this very function or class was decorated."""
+    """Returns what the decorator recorded, or None unless this very object was decorated."""
     if inspect.isfunction(candidate) or inspect.isclass(candidate):
         return vars(candidate).get(_MARK)
     return None
 
 
 def playing_method(definition: type) -> str | None:
-    """The name of the method through which a class's instances play."""
+    """Returns the name of the method through which a class's instances play."""
     defined = {name for base in definition.__mro__ for name in vars(base)}
     return next((name for name in ("__call__", "play") if name in defined), None)
 
@@ -117,7 +141,11 @@ def _check_class(definition: type, compiled: bool, batch: bool) -> None:
 
 
 class ParameterError(TypeError):
-    """`others` lists what else would keep the plugin from compiling, so that one run tells all."""
+    """A plugin's parameter has no usable default.
+
+    `others` lists any other reasons why the plugin would not compile, so that the user sees them
+    all at once.
+    """
 
     others = ""
     definition: object = None
@@ -161,7 +189,7 @@ def _defaults(definition: Definition, role: str, compiled: bool = True) -> dict[
 
 
 def plugins_in(module: ModuleType) -> dict[str, Definition]:
-    """The plugins that a module defines, not those that it imports, by name."""
+    """Returns the plugins that a module defines, by name. It leaves out imported ones."""
     found: dict[str, Definition] = {}
     for name, value in vars(module).items():
         if info_of(value) and _is_defined_in(value, module) and value not in found.values():

@@ -52,7 +52,7 @@ def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
 
 
 def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[tuple[Plugin, bool]]:
-    """The bots that one argument names, and for each whether the user chose its label."""
+    """Returns the plugins that one argument names, each with whether the user chose its label."""
     label: str | None = None
     given: Mapping[str, object] = {}
     live: Definition | None = None
@@ -87,7 +87,7 @@ def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[t
 
 
 def plugins_named(wanted: object, finder: Finder) -> list[Plugin]:
-    """Those that one argument names."""
+    """Returns the plugins that one argument names."""
     return [plugin for plugin, _ in _entries(wanted, finder)]
 
 
@@ -100,7 +100,10 @@ def _listed(wanted: BotsLike) -> list[object]:
 
 
 def find_metrics(wanted: BotsLike) -> list[Plugin]:
-    """They are named as bots are, but only by their files or as functions."""
+    """Returns the metrics that `wanted` names.
+
+    They are named as bots are, but only as files or functions.
+    """
     finder = Finder(role=METRIC)
     return [metric for each in _listed(wanted) for metric in plugins_named(each, finder)]
 
@@ -111,9 +114,9 @@ def find_bots(
     on_failure: FailureHandler | None = None,
     in_process: bool = False,
 ) -> list[Plugin]:
-    """The bots of `wanted`, then one for each of `singles`, all with labels of their own.
+    """Returns the bots of `wanted`, then one bot for each of `singles`, all with unique labels.
 
-    Bots that are to play `in_process` need not be sent anywhere.
+    With `in_process`, the bots will play in this process, so uncompiled objects are not pickled.
     """
     several = _listed(wanted)
     check_count(len(several))

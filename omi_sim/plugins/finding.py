@@ -44,7 +44,7 @@ _ENTRY_POINT_GROUP = "omi_sim.strategies"
 
 
 class Found(NamedTuple):
-    """A plugin and where it came from. `source` is None for a Python object."""
+    """This is a plugin and where it came from. `source` is None for a Python object."""
 
     name: str
     described: Described
@@ -56,7 +56,7 @@ class Found(NamedTuple):
 
 
 class _Files(NamedTuple):
-    """What a SOURCE points at. `wanted` is the name of one plugin in its file."""
+    """These are the files that a SOURCE names. `wanted` is the name of one plugin in them."""
 
     given: Path
     files: list[Path]
@@ -65,7 +65,7 @@ class _Files(NamedTuple):
 
 
 def bundled_names() -> list[str]:
-    """The bots that come with omi-sim, the fast ones first."""
+    """Returns the names of the bots that come with omi-sim, the fast ones first."""
     stems = {path.stem for path in BUNDLED_FOLDER.glob("[!_]*.py")}
     return [*FAST_BOTS, *sorted(stems - set(FAST_BOTS))]
 
@@ -77,14 +77,18 @@ def _entry_points() -> "dict[str, EntryPoint]":
 
 
 def installed_entry_points() -> "dict[str, EntryPoint]":
-    """The bots that other packages offer. They cannot replace a bundled one."""
+    """Returns the bots that other packages offer. They cannot replace a bundled one."""
     bundled = bundled_names()
     return {name: p for name, p in _entry_points().items() if plain_name(name) not in bundled}
 
 
 @functools.lru_cache(maxsize=1)
 def _installed_by_plain_name(import_path: tuple[str, ...]) -> dict[str, str]:
-    """Kept, because every use of a bundled name asks, and reading the packages takes a while."""
+    """Returns the target of each installed bot's entry point, by its plain name.
+
+    The result is cached for each import path, because every use of a bundled name needs it, and
+    reading the packages' metadata is slow.
+    """
     return {plain_name(name): point.value for name, point in _entry_points().items()}
 
 
@@ -131,7 +135,7 @@ def _bot_files_in(folder: Path) -> list[Path]:
 def _chosen(
     where: _Files, plugins: dict[str, Named], info: Callable[[Named], PluginInfo | None]
 ) -> Iterable[tuple[str, Named]]:
-    """A file may hold plugins of several roles."""
+    """Returns the plugins of a file that have the wanted role, and the wanted name if any."""
     own = {
         name: each
         for name, each in plugins.items()
@@ -154,9 +158,14 @@ def _none_in(where: _Files) -> InputError:
 
 
 def find_strategy(source: str | os.PathLike[str]) -> Any:
-    """The function or class that a bundled or installed name, or a file, stands for.
+    """Returns the function or class of a bot, given its bundled or installed name, or its file.
 
-    A bot may call it like any helper of its own: `counter = find_strategy("counter")`.
+    Another bot may call the result like any helper of its own.
+
+    >>> from omi_sim import cards, make_view
+    >>> lowest = find_strategy("lowest")
+    >>> cards.card_text(lowest(make_view("2C 5D 9D JH QH KS AS", table="3H")))
+    'JH'
     """
     source = os.fspath(source)
     if re.search(r",\s*\w+\s*=[^/\\]*$", source) and not source.endswith(".py"):
@@ -175,7 +184,10 @@ def find_strategy(source: str | os.PathLike[str]) -> Any:
 
 
 class Finder:
-    """Runs each file once, however often it is named. `on_failure` takes those that fail."""
+    """A finder runs each file once, however often it is named.
+
+    If `on_failure` is given, it is called with the error of each file that fails to load.
+    """
 
     def __init__(self, on_failure: FailureHandler | None = None, role: str = BOT) -> None:
         self.role = role
@@ -190,7 +202,7 @@ class Finder:
             self._reports[file] = error
 
     def find(self, source: str) -> list[Found]:
-        """Every plugin of this finder's role that a SOURCE names."""
+        """Returns every plugin of this finder's role that a SOURCE names."""
         where = _locate(source, self.role)
         if not isinstance(where, _Files):
             return [from_object(_load_installed(where), where.name)]
@@ -237,7 +249,10 @@ def _load_installed(point: "EntryPoint") -> Definition:
 def from_object(
     definition: Definition, installed_as: str | None = None, ships: bool = True
 ) -> Found:
-    """A plugin that this process already has. One that never `ships` is not pickled."""
+    """Describes a plugin that is already an object in this process.
+
+    It is pickled only if `ships` is true.
+    """
     name, place = installed_as or definition.__name__, definition_place(definition)
     file = place.file if place else ""
     sources = {Path(file).name: "".join(linecache.getlines(file))}
@@ -262,7 +277,7 @@ def _pickled(name: str, definition: Definition) -> bytes:
 
 
 def not_one(source: object, names: list[str], role: str = BOT) -> InputError:
-    """The error for a SOURCE that holds several plugins where one is needed."""
+    """Returns the error for a SOURCE that holds several plugins where one is needed."""
     several = "strategies" if role == BOT else f"{role}s"
     return InputError(
         f"{source} holds {len(names)} {several} ({', '.join(names)}), and one is needed here. "
@@ -271,6 +286,6 @@ def not_one(source: object, names: list[str], role: str = BOT) -> InputError:
 
 
 def check_count(entrants: int) -> None:
-    """Refuses more than the limit."""
+    """Raises InputError if there are more than MAX_ENTRANTS entrants."""
     if entrants > MAX_ENTRANTS:
         raise InputError(f"{entrants:,} entrants are more than the limit of {MAX_ENTRANTS}")

@@ -1,4 +1,4 @@
-"""Learned players as plugins: which rules they learned, and their weights."""
+"""Finds which rules a learned player was trained on, and reads its weights."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -15,7 +15,10 @@ _MOST_NAMED = 3
 
 
 def rules_signature(rules: Rules) -> str:
-    """Their text, the same on any machine: a scoring plugin goes by its name and its source."""
+    """Returns the rules as text that is the same on any machine.
+
+    A scoring plugin appears as its name and a hash of its source.
+    """
     settings = {"players": rules.players} | rules.differences()
     for key in ("max_hands", "target", "finish") if rules.hands else ("max_hands",):
         settings.pop(key, None)  # these do not affect how to play
@@ -25,7 +28,7 @@ def rules_signature(rules: Rules) -> str:
 
 
 def player_with(weights: str, label: str) -> Plugin:
-    """A learned player that has no file."""
+    """Returns a learned player that has these weights and no file."""
     return Plugin(label, "trained", True, {}, "trained", "", {}, weights=weights)
 
 
@@ -37,7 +40,7 @@ def _listed(signatures: Iterable[str]) -> str:
 
 
 def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str]:
-    """A warning for each learned player that plays under rules which it did not learn."""
+    """Returns a warning for each learned player that plays under rules which it did not learn."""
     # A player that is entered several times gets one warning, under its first label.
     learners = {(bot.file, bot.name): bot for bot in reversed(bots) if bot.learned}
     signatures = list(map(rules_signature, played)) if learners else []
@@ -61,7 +64,7 @@ def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str
 
 
 def network_of(bot: Plugin, players: int) -> "Network":
-    """The weights with which a learned player plays at a table of this size."""
+    """Returns the weights with which a learned player plays at a table of this size."""
     from omi_sim.learning.network import Network
 
     networks = getattr(bot.load()[0], "__globals__", {}).get("NETWORKS") if bot.learned else None

@@ -1,4 +1,8 @@
-"""Reads `[LABEL=]SOURCE[,param=value…]`, and gives every entrant a label of its own."""
+"""Parses the names of bots, and chooses their labels and the names of new bot files.
+
+A BOT argument has the form `[LABEL=]SOURCE[,param=value…]`. Every entrant gets a unique label, and
+reports show a shorter form of a long one.
+"""
 
 import dataclasses
 import itertools
@@ -23,7 +27,7 @@ _SHORT_LABEL_LENGTH = 32
 
 
 class Request(NamedTuple):
-    """A BOT argument, taken apart."""
+    """This holds the parts of a BOT argument."""
 
     label: str | None
     source: str
@@ -31,7 +35,7 @@ class Request(NamedTuple):
 
 
 def split_source(source: str) -> tuple[Path, str | None]:
-    """The path, and the strategy's name if it is `path/file.py:name`."""
+    """Splits `path/file.py:name` into the path and the name. The name is None if there is none."""
     path, _, name = source.rpartition(":")
     if not (path.strip().lower().endswith(".py") and name.strip().isidentifier()):
         path, name = source, ""
@@ -44,7 +48,7 @@ def _is_path(source: str) -> bool:
 
 
 def parse_request(text: str) -> Request:
-    """Takes a BOT argument apart."""
+    """Splits a BOT argument into its label, its source and its parameters."""
     head, _, tail = text.partition(",")
     label, equals, source = head.rpartition("=")
     while equals and not _is_path(source) and ("/" in source or "\\" in source):
@@ -66,7 +70,7 @@ def parse_request(text: str) -> Request:
 
 
 def checked_label(label: str) -> str:
-    """Any text will do that fits on one line of a table."""
+    """Returns the label, stripped. Raises InputError unless it fits on one line of a table."""
     label = label.strip()
     if not 0 < len(label) <= MAX_LABEL_LENGTH:
         raise InputError(f"a label must have 1 to {MAX_LABEL_LENGTH} characters, not {len(label)}")
@@ -76,7 +80,10 @@ def checked_label(label: str) -> str:
 
 
 def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
-    """Numbers repeated default labels. Each entry says whether the user chose its label."""
+    """Adds a number to each repeated default label.
+
+    Each entry is a bot and whether the user chose its label.
+    """
     taken: set[str] = set()
     for bot, chosen in entries:
         if chosen and bot.label in taken:
@@ -95,7 +102,7 @@ def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
 
 
 def new_bot_file(given: str | os.PathLike[str], taken: Sequence[str]) -> tuple[Path, str]:
-    """The file for a bot that we are to write, and a name for its function that is not `taken`."""
+    """Returns the path of a new bot's file, and a name for its function that is not `taken`."""
     file = read_path(given)
     if file.suffix != ".py":
         file = Path(f"{file}.py")
@@ -109,24 +116,27 @@ def new_bot_file(given: str | os.PathLike[str], taken: Sequence[str]) -> tuple[P
 
 
 def has_default_label(bot: Plugin) -> bool:
-    """Its name, with any parameters given and any number that keeps it apart from a namesake."""
+    """Returns whether the label is just the bot's name, with any parameters or `#2` after it."""
     return bool(re.fullmatch(re.escape(bot.name) + r"(,.*|#\d+)?", bot.label))
 
 
 def source_of(bot: Plugin) -> str:
-    """The SOURCE that would name a function which was entered as an object."""
+    """Returns the SOURCE that would name a bot that was entered as a Python object."""
     return f"{short_path(bot.path) if bot.path.suffix == '.py' else 'YOUR_FILE.py'}:{bot.name}"
 
 
 def _file_names(bots: Sequence[Plugin]) -> list[str]:
-    """Their files' names, or their paths if the names do not tell them apart."""
+    """Returns the names of the bots' files, or their paths if two files have the same name."""
     paths = [bot.path for bot in bots]
     names_differ = len({path.name for path in paths}) == len(set(paths))
     return [path.name if names_differ else short_path(path) for path in paths]
 
 
 def _with_parameters(stem: str, bot: Plugin, siblings: Sequence[Plugin]) -> str:
-    """All that were given if they fit; else as many as do, of those that set it apart."""
+    """Returns `stem` followed by the bot's given parameters, if they all fit in a short label.
+
+    Otherwise it keeps as many as fit of those in which the bot differs from its `siblings`.
+    """
     given = split_list(re.sub(r"#\d+$", "", bot.label).partition(",")[2])
     if len(whole := ",".join([stem, *given])) <= _SHORT_LABEL_LENGTH or not given:
         return whole
@@ -142,7 +152,10 @@ def _with_parameters(stem: str, bot: Plugin, siblings: Sequence[Plugin]) -> str:
 
 
 def short_labels(bots: Sequence[Plugin]) -> dict[str, str]:
-    """By each label that reports replace. A comparison may give several of its bots one label."""
+    """Returns a short label for each label that reports replace.
+
+    In a comparison, several bots may have the same label.
+    """
     files: dict[str, set[str]] = defaultdict(set)
     for bot in bots:
         files[bot.label].add(bot.file)

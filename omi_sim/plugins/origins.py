@@ -24,12 +24,15 @@ _BUNDLED_PREFIX = "bundled:"
 
 
 def portable(path: Path) -> str:
-    """A path as it is stored. Where a bundled bot lies differs from one install to the next."""
+    """Returns a path as text to store.
+
+    A bundled bot is stored by its name, because its folder differs between installations.
+    """
     return _BUNDLED_PREFIX + path.name if path.parent == BUNDLED_FOLDER else str(path)
 
 
 def located(stored: str, folder: Path = Path()) -> Path:
-    """The path for `portable`'s text, or for a path from `folder`."""
+    """Returns the path for text from `portable`. A relative path starts from `folder`."""
     if stored.startswith(_BUNDLED_PREFIX):
         return BUNDLED_FOLDER / stored.removeprefix(_BUNDLED_PREFIX)
     path = folder / stored
@@ -49,7 +52,10 @@ def _library_folders() -> tuple[str, ...]:
 
 @functools.cache
 def _holds_distributions(folder: str) -> bool:
-    """Packages can be installed anywhere, such as in a folder on PYTHONPATH."""
+    """Returns whether packages are installed in a folder.
+
+    That can be any folder, such as one on PYTHONPATH.
+    """
     try:
         return any(name.endswith(".dist-info") for name in os.listdir(folder))  # noqa: PTH208
     except (OSError, ValueError):
@@ -57,12 +63,12 @@ def _holds_distributions(folder: str) -> bool:
 
 
 def is_library_folder(folder: Path) -> bool:
-    """Whether this entry of the import path is Python's own, or holds installed packages."""
+    """Returns whether a folder on the import path is Python's own, or holds installed packages."""
     return f"{folder}{os.sep}".startswith(_library_folders()) or _holds_distributions(str(folder))
 
 
 def is_library_file(filename: str) -> bool:
-    """Whether the file belongs to Python, an installed package or omi-sim."""
+    """Returns whether the file belongs to Python, an installed package or omi-sim."""
     if filename.startswith(f"{BUNDLED_FOLDER}{os.sep}"):
         return False
     return filename.startswith((*_library_folders(), "<frozen")) or any(
@@ -73,30 +79,30 @@ def is_library_file(filename: str) -> bool:
 
 
 def is_users_module(module: object) -> bool:
-    """Whether this is a module of Python source outside every library."""
+    """Returns whether this is a module of Python source outside every library."""
     filename = vars(module).get("__file__") if isinstance(module, ModuleType) else None
     return isinstance(filename, str) and filename.endswith(".py") and not is_library_file(filename)
 
 
 def users_modules() -> list[ModuleType]:
-    """The imported modules that are the user's own."""
+    """Returns the imported modules that are the user's own."""
     return [module for module in list(sys.modules.values()) if is_users_module(module)]
 
 
 class Place(NamedTuple):
-    """A line of a bot's source."""
+    """A place is a line of a plugin's source."""
 
     file: str
     line: int
 
     def describe(self) -> str:
-        """The file and line, with that line's text below if it is known."""
+        """Returns the file and line, with that line's text below if it is known."""
         text = linecache.getline(self.file, self.line).strip()
         return f"{short_path(self.file)}, line {self.line}" + (f"\n    {text}" if text else "")
 
 
 def short_path(path: str | Path) -> str:
-    """The path from the current folder, if it lies below that."""
+    """Returns the path relative to the current folder if it is inside that, or else unchanged."""
     try:
         return str(Path(path).relative_to(Path.cwd()))
     except (ValueError, OSError):
@@ -104,7 +110,7 @@ def short_path(path: str | Path) -> str:
 
 
 def definition_place(definition: object) -> Place | None:
-    """The `def` line of a function, or of the method through which a class plays."""
+    """Returns the `def` line of a function, or of the method through which a class plays."""
     if isinstance(definition, type):
         definition = getattr(definition, "play", definition.__call__)
     code = getattr(definition, "__code__", None)
@@ -116,7 +122,7 @@ def definition_place(definition: object) -> Place | None:
 
 
 def error_place(error: BaseException) -> Place | None:
-    """The deepest line of a bot's own code that an exception passed through."""
+    """Returns the deepest line of a bot's own code that an exception passed through."""
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         return Place(error.filename, error.lineno)
     places = [
@@ -130,6 +136,6 @@ def error_place(error: BaseException) -> Place | None:
 
 
 def error_text(error: BaseException) -> str:
-    """An exception's type and message, on one line."""
+    """Returns an exception's type and message, on one line."""
     message = error.msg if isinstance(error, SyntaxError) else one_line(str, error)
     return type(error).__name__ + (f": {message[:300]}" if message else "")

@@ -1,4 +1,4 @@
-"""A plugin as plain data, which can go to a worker or into a run folder."""
+"""Holds a plugin as data, which can be sent to a worker or saved in a run folder."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ from omi_sim.plugins.shipping import unpickle
 
 @dataclass(frozen=True)
 class Plugin:
-    """A bot, a scoring plugin or a metric, with its parameters and its label."""
+    """A plugin is a bot, a scoring plugin or a metric, with its parameters and its label."""
 
     label: str
     name: str
@@ -45,20 +45,26 @@ class Plugin:
 
     @property
     def title(self) -> str:
-        """How messages name it."""
+        """Returns the name that messages use for the plugin, such as `bot 'greedy'`."""
         return f"{self.role} {self.label!r}"
 
     def error(self, message: str) -> BotError:
-        """One that it is to blame for. Only a bot is named as the `bot` that could be dropped."""
+        """Returns an error that blames this plugin.
+
+        Only a bot is named in its `bot` field, because only a bot can be dropped from a run.
+        """
         return BotError(message, self.label if self.role == BOT else "")
 
     @property
     def path(self) -> Path:
-        """Where its file is, or was."""
+        """Returns the path of the plugin's file, which may no longer exist."""
         return located(self.file)
 
     def changed_files(self) -> list[Path]:
-        """The user's files that no longer read as they did. A missing one has its saved copy."""
+        """Returns the user's files that have changed since the plugin was found.
+
+        A missing file does not count, because the saved copy is used.
+        """
         if not self.from_file and self.argument is None:  # an object is kept in its pickle
             return []
         files = {located(key, self.path.parent): text for key, text in self.sources.items()}
@@ -73,7 +79,10 @@ class Plugin:
         return edited + list(map(Path, data))
 
     def ready_to_ship(self) -> "Plugin":
-        """A plugin from a run folder, pickled again with the data that it loads."""
+        """Returns the plugin with a pickle, which includes the data that it loads.
+
+        A plugin that was read from a run folder may have none yet.
+        """
         if self.pickled is not None or self.weights:
             return self
         try:
@@ -84,21 +93,24 @@ class Plugin:
 
     @property
     def source_hash(self) -> str:
-        """Changes with any edit to the bot's file or its helper modules."""
+        """Returns a hash that changes with any edit to the plugin's file or its helper modules."""
         return hashlib.sha256(json.dumps(self.sources, sort_keys=True).encode()).hexdigest()
 
     @property
     def text_hash(self) -> str:
-        """Like `source_hash`, but the same under any file names."""
+        """Returns a hash like `source_hash`, but one that ignores the names of the files."""
         return hashlib.sha256(json.dumps(sorted(self.sources.values())).encode()).hexdigest()
 
     @property
     def is_bundled(self) -> bool:
-        """Such a bot reads no data and keeps no state."""
+        """Returns whether the bot's code comes with omi-sim.
+
+        Such a bot reads no data and keeps no state.
+        """
         return bool(self.weights) or (self.from_file and self.path.parent == BUNDLED_FOLDER)
 
     def load(self) -> tuple[Definition, Scope]:
-        """The function or class, and its scope. This runs its code, as it was when it was found."""
+        """Runs the plugin's code as it was when found, and returns its definition and its scope."""
         if self.weights:
             from omi_sim.learning.entry import network_entry
 
@@ -133,10 +145,10 @@ class Plugin:
 
 @dataclass(frozen=True, kw_only=True)
 class LivePlugin(Plugin):
-    """A plain-Python object that plays in the process that has it, as itself and not as a copy."""
+    """This is an uncompiled bot that plays in this process as the user's own object, not a copy."""
 
     definition: Definition
 
     def load(self) -> tuple[Definition, Scope]:
-        """As it is."""
+        """Returns the user's object, with an empty scope."""
         return self.definition, Scope([], {})

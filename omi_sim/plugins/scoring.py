@@ -1,4 +1,7 @@
-"""Finds the scoring plugin that RULES name, and so reads RULES in full."""
+"""Reads RULES and transcripts together with the scoring plugins that they name.
+
+`game/` parses both, but cannot load a plugin. This module supplies that step.
+"""
 
 import dataclasses
 import functools
@@ -22,19 +25,22 @@ from omi_sim.plugins.plugin import Plugin
 
 @dataclass(frozen=True)
 class PluginCode:
-    """The `ScoringCode` of a plugin."""
+    """This implements `ScoringCode` for a plugin."""
 
     plugin: Plugin
 
     @functools.cached_property
     def version(self) -> str:
-        """A hash of all that it is made from. Its pickle has whatever it worked out in loading."""
+        """Returns a hash of the plugin's source, data files and pickle.
+
+        The pickle covers any values that the plugin computed while it loaded.
+        """
         plugin = self.plugin
         origin = plugin.name, plugin.file, plugin.source_hash, sorted(plugin.data_files.items())
         return hashlib.sha256(ascii(origin).encode() + (plugin.pickled or b"")).hexdigest()[:16]
 
     def load(self, parameters: Mapping[str, Parameter]) -> Scorer:
-        """Compiles it, or takes it from the cache."""
+        """Compiles the plugin, or loads it from the cache."""
         from omi_sim.plugins.compiling.scorer import CompiledScorer  # this imports numba
 
         own = self.plugin.parameters  # after an edit, these may differ from the saved run's
@@ -42,13 +48,13 @@ class PluginCode:
 
 
 def plugin_of(rules: Rules) -> Plugin | None:
-    """The scoring plugin in force."""
+    """Returns the rules' scoring plugin, or None if they have no loaded one."""
     code = rules.scoring and rules.scoring.code
     return code.plugin if isinstance(code, PluginCode) else None
 
 
 class ScoringFinder:
-    """A `ScoringLoader` that runs each file once."""
+    """This `ScoringLoader` runs each file only once."""
 
     def __init__(self) -> None:
         self._finder = Finder(role=SCORING)
@@ -76,7 +82,7 @@ class ScoringFinder:
 
 
 def read_rules(rules: RulesLike = None, players: object = None) -> Rules:
-    """The standard game with `rules` applied. `players` is short for `players=N`."""
+    """Returns the standard rules with `rules` applied. `players` is short for `players=N`."""
     return rules_from(rules, players, ScoringFinder())
 
 
@@ -102,7 +108,10 @@ def _with_plugin(game: Transcript, supplied: Sequence[Scoring]) -> Transcript:
 
 
 def transcripts_with(path: Path, plugins: Sequence[RulesLike]) -> Iterator[tuple[int, Transcript]]:
-    """As `read_transcripts`. A game that names one of the plugins gets it, as the game set it."""
+    """Yields games as `read_transcripts` does, with their scoring plugins loaded.
+
+    A game that names one of `plugins` gets that plugin, with the game's own parameters.
+    """
     supplied = list(map(_supplied, plugins))
     for line, game in read_transcripts(path):
         try:

@@ -1,7 +1,7 @@
 """Learns what a user's file defines by running it in a process of its own.
 
-Whatever its top level does, whether it prints, moves, starts processes, hangs or exits, this
-process is left as it was. That also makes the API safe to call from several threads.
+Whatever its top level does, whether it prints, changes folder, starts processes, hangs or
+exits, this process is left as it was. That also makes the API safe to call from several threads.
 """
 
 import contextlib
@@ -26,7 +26,10 @@ _NOTICE_SECONDS = 10
 
 
 class Described(NamedTuple):
-    """A plugin as plain data. `pickled` is None if it cannot be: it holds an open model, say."""
+    """This describes a plugin as data.
+
+    `pickled` is None if the plugin cannot be pickled, for example because it holds an open model.
+    """
 
     info: PluginInfo
     description: str
@@ -34,7 +37,7 @@ class Described(NamedTuple):
 
 
 class FileReport(NamedTuple):
-    """A file's plugins by name, the text of all that it ran, and hashes of the data it read."""
+    """This holds a file's plugins by name, all the source that it ran, and its data's hashes."""
 
     plugins: dict[str, Described]
     sources: dict[str, str]
@@ -42,7 +45,7 @@ class FileReport(NamedTuple):
 
 
 def describe(definition: Definition, pickled: bytes | None) -> Described:
-    """What there is to know of a plugin without running it."""
+    """Returns what can be known about a plugin without calling it."""
     info = info_of(definition)
     assert info is not None
     return Described(info, inspect.cleandoc(definition.__doc__ or "").partition("\n")[0], pickled)
@@ -59,7 +62,11 @@ def _report_on(loaded: LoadedFile, data_files: dict[str, str]) -> FileReport:
 
 
 def scout(file: Path, saved: Mapping[str, str] | None = None, timed: bool = False) -> FileReport:
-    """Loads a file, or its `saved` sources. Models can be slow, so only `timed` gives up."""
+    """Loads a file, or its `saved` sources, in a child process, and reports what it defines.
+
+    Models can be slow to load, so there is a time limit only if `timed` is true. A bundled bot is
+    loaded in this process.
+    """
     if file.parent == BUNDLED_FOLDER:
         return _report_on(load_file(file, saved), {})
     child, started, is_named = ChildProcess(__name__), time.monotonic(), False
@@ -86,7 +93,7 @@ def _failed(file: Path, how: str) -> BotError:
 
 
 def main(parent: Parent) -> None:
-    """The scouting process."""
+    """Loads one file in the child process, and sends the parent a report or an error."""
     file, saved = cast(tuple[Path, dict[str, str] | None], parent.receive())
     watch = DataFileWatch()
     try:

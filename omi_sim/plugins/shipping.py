@@ -46,7 +46,10 @@ def dispatch_again(implementations: dict[type, FunctionType]) -> object:
 
 
 def with_script_classes(definition: Definition, classes: dict[str, bytes]) -> Definition:
-    """Gives a bot its script's classes in `__main__`, where a model that it unpickles looks."""
+    """Puts the classes of a bot's script into `__main__`, and returns the bot.
+
+    A model that the bot unpickles looks for its classes there.
+    """
     main = vars(sys.modules["__main__"])
     for name, pickled in classes.items():
         with contextlib.suppress(Exception):  # the bot may never need it
@@ -123,7 +126,10 @@ def _script_classes() -> dict[str, bytes]:
 
 
 def pickle_plugin(definition: Definition, with_modules: bool) -> bytes:
-    """Without `with_modules`, whoever unpickles it imports the user's modules by name."""
+    """Pickles a plugin, together with the user's modules if `with_modules` is true.
+
+    Otherwise the process that unpickles it imports those modules by name.
+    """
     with modules_lock, _users_modules_by_value() if with_modules else contextlib.nullcontext():
         info = info_of(definition)
         if definition.__module__ == "__main__" and info and not info.compiled:
@@ -132,7 +138,7 @@ def pickle_plugin(definition: Definition, with_modules: bool) -> bytes:
 
 
 class _Unpickler(pickle.Unpickler):
-    """Finds what earlier releases pickled from modules that have moved since."""
+    """This unpickler also finds names whose modules have moved since an earlier release."""
 
     def find_class(self, module: str, name: str) -> Any:
         try:
@@ -144,7 +150,7 @@ class _Unpickler(pickle.Unpickler):
 
 
 def unpickle(pickled: bytes) -> Definition:
-    """Reads back `pickle_plugin`."""
+    """Returns the plugin that `pickle_plugin` saved."""
     if not pickled.startswith(MAGIC_NUMBER):
         raise pickle.UnpicklingError("it was saved as bytecode, by another version of Python")
     return cast(Definition, _Unpickler(io.BytesIO(pickled.removeprefix(MAGIC_NUMBER))).load())

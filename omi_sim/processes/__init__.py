@@ -1,1 +1,1 @@
-"""Child processes that cannot outlive their parent, and the cores that there are for them."""
+"""Runs child processes that cannot outlive their parent."""

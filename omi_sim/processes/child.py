@@ -1,4 +1,4 @@
-"""The parent's side of a child process.
+"""Starts child processes and talks to them, and counts the cores that they can use.
 
 Children are plain subprocesses. So they need no fork and no `__main__` guard, can be started from
 a notebook or a daemonic process, and can be killed one by one, with all that they have started.
@@ -49,7 +49,7 @@ class ChildEndedError(Exception):
 
 
 def child_environment() -> dict[str, str]:
-    """The environment that a child started now would get."""
+    """Returns the environment that a child started now would get."""
     # A fixed hash seed makes bots that loop over a set of strings play alike in every worker.
     environment = _ONE_THREAD | _KEEP_FREED_MEMORY | {"PYTHONHASHSEED": "0"} | dict(os.environ)
     environment.pop("NUMBA_DISABLE_JIT", None)
@@ -68,10 +68,10 @@ def _hides_a_standard_module(folder: str) -> bool:
 
 
 def child_import_path() -> list[str]:
-    """Our own import path in its own order, so that a child loads the same libraries.
+    """Returns this process's import path, in order, so that a child loads the same libraries.
 
-    Only a folder with a file such as `random.py` goes last. This process may have imported the
-    real module before that folder came first, but a new one has not.
+    A folder with a file such as `random.py` is moved to the end. This process may have imported the
+    real module before that folder was added, but a new process would import the user's file.
     """
     folders = sorted(map(os.path.abspath, sys.path), key=_hides_a_standard_module)
     package_home = str(Path(__file__).resolve().parents[2])
@@ -79,7 +79,7 @@ def child_import_path() -> list[str]:
 
 
 class ChildProcess:
-    """Runs `main` of one of our modules: see `inside.serve`. Any thread may kill it."""
+    """This process runs a module's `main` function: see `inside.serve`. Any thread may kill it."""
 
     def __init__(self, module: str, *arguments: str, pass_fds: Sequence[int] = ()) -> None:
         self.environment = child_environment()
@@ -114,17 +114,17 @@ class ChildProcess:
 
     @property
     def alive(self) -> bool:
-        """Whether the process is running."""
+        """Returns whether the process is running."""
         return self._process.poll() is None
 
     def send(self, message: object) -> None:
-        """If the child has died, the next `receive` says so."""
+        """Sends a message. If the child has ended, the next `receive` raises ChildEndedError."""
         assert self._process.stdin is not None
         with contextlib.suppress(OSError, ValueError):
             send_message(self._process.stdin, message)
 
     def receive(self) -> object | None:
-        """The child's next message; None if there is none within WAIT_SECONDS."""
+        """Returns the child's next message, or None if none comes within WAIT_SECONDS."""
         try:
             reply = self._replies.get(timeout=WAIT_SECONDS)
         except queue.Empty:
@@ -161,7 +161,10 @@ class ChildProcess:
 
 
 def _cpu_quotas(root: Path) -> Iterator[float]:
-    """In cores, for this process's control groups and those above them, under cgroup v2 or v1."""
+    """Yields the CPU quota, in cores, of each control group that this process is in or under.
+
+    It reads both cgroup v2 and cgroup v1.
+    """
     groups = {PurePosixPath("/")}
     with contextlib.suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
@@ -178,6 +181,6 @@ def _cpu_quotas(root: Path) -> Iterator[float]:
 
 
 def usable_cores(root: Path = Path("/")) -> int:
-    """The cores that this process may run on, within any container's CPU quota."""
+    """Returns the cores that this process may run on, within any container's CPU quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min([cores or 1, *map(math.ceil, _cpu_quotas(root))])

@@ -1,4 +1,4 @@
-"""The child's side: it takes messages on standard input and answers on standard output."""
+"""Runs inside a child process, which gets messages on standard input and answers on its output."""
 
 import contextlib
 import ctypes
@@ -38,7 +38,10 @@ def _end_with_all_children() -> NoReturn:
 
 
 class Parent:
-    """The pipes to the parent. They are moved out of bots' reach: those print to standard error."""
+    """This holds the pipes to the parent.
+
+    They are moved to other file descriptors, so that whatever a bot prints goes to standard error.
+    """
 
     def __init__(self) -> None:
         self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -49,7 +52,11 @@ class Parent:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
-        """The pipe closes when the parent ends in any way, and then so do we, even in mid-game."""
+        """Queues the parent's messages, and ends this process when the pipe closes.
+
+        The pipe closes however the parent ends. This process then ends too, even in the middle of a
+        game.
+        """
         for request in pickled_messages(self._requests):
             self._inbox.put(request)
         _end_with_all_children()
@@ -59,7 +66,7 @@ class Parent:
         return pickle.loads(self._inbox.get())
 
     def send(self, message: object) -> None:
-        """Ends this process quietly if the parent has gone."""
+        """Sends a message, or ends this process quietly if the parent has gone."""
         with contextlib.suppress(OSError, ValueError):
             sys.stderr.flush()
         try:
@@ -69,10 +76,10 @@ class Parent:
 
 
 def _tie_to_parent(lifeline: int) -> None:
-    """Has the system end our children with us, and where it can, all of us with the parent.
+    """Makes the system end this process's children when this process ends.
 
-    `Parent._listen` alone is not enough: it needs the GIL, which a bot that is stuck inside a C
-    library never lets go of.
+    Where it can, the system also ends them all when the parent ends. `Parent._listen` alone is not
+    enough: it needs the GIL, and a bot that is stuck inside a C library never releases that.
     """
     if sys.platform == "win32":
         kernel = ctypes.WinDLL("kernel32")
@@ -91,7 +98,7 @@ def _tie_to_parent(lifeline: int) -> None:
 
 
 def may_have_children() -> bool:
-    """False only if this process is known to have none."""
+    """Returns False only if this process is known to have no child processes."""
     if sys.platform == "linux":
         try:
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)

@@ -1,1 +1,1 @@
-"""Turns a plugin into machine code, or says why it cannot be."""
+"""Compiles a plugin to machine code, or explains why it cannot be compiled."""

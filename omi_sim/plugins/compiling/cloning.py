@@ -1,4 +1,4 @@
-"""Copies a bot and every plain function that it reaches, for numba to compile.
+"""Copies a bot and every Python function that it reaches, for numba to compile.
 
 Copies are needed because a helper does not inherit its caller's bounds checks, and because the
 originals must stay uncompiled. The same walk hashes all that numba will freeze into the machine
@@ -32,7 +32,10 @@ Helper = Callable[..., int]
 
 
 def _is_known_to_numba(value: object) -> bool:
-    """Whether this is a part of Python, numpy, numba or omi-sim, whose versions key the cache."""
+    """Returns whether the value is part of Python, numpy, numba or omi-sim.
+
+    Their versions are already in the cache key.
+    """
     if isinstance(value, ModuleType):
         return value.__name__.partition(".")[0] in _KNOWN_TO_NUMBA and not is_users_module(value)
     owner = getattr(value, "__self__", None)  # random.random is a method of a hidden instance
@@ -47,9 +50,10 @@ def _constant_text(constant: object) -> str:
 
 
 class Clone:
-    """A bot's copy, ready to compile.
+    """A clone is a copy of a bot that is ready to compile.
 
-    `code_digest` changes whenever its machine code could, and `digest` with its arrays too.
+    `code_digest` changes whenever the machine code could change. `digest` also changes with the
+    contents of the bot's arrays.
     """
 
     def __init__(self, function: FunctionType, rewrites: bool = True) -> None:
@@ -76,17 +80,17 @@ class Clone:
 
     @property
     def codes(self) -> list[CodeType]:
-        """All the code that was copied."""
+        """Returns every code object that was copied."""
         outer = (copy.__code__ for copy in self._plain_copies)
         return [code for function in outer for code in code_objects(function)]
 
     @property
     def helpers(self) -> list[Helper]:
-        """numba's objects for it and for all that it calls."""
+        """Returns numba's function objects for the bot and for everything that it calls."""
         return list(self._copies.values())
 
     def compile_declared_signatures(self) -> None:
-        """Holds helpers that the user compiled with signatures to those, as numba would."""
+        """Limits each helper to the signatures that the user gave `@njit`, as numba would."""
         for copy, signatures in reversed(self._declared):
             dispatchers.hold_to(copy, signatures)
 
@@ -135,7 +139,7 @@ class Clone:
         return list(names)
 
     def _copy(self, value: object, names: list[str], within: tuple[ModuleType, ...] = ()) -> object:
-        """What the compiled code gets in place of a value that the function refers to."""
+        """Returns what the compiled code gets in place of a value that the function refers to."""
         if jitted := dispatchers.take_apart(value):
             return self._copy_jitted(jitted)
         if isinstance(value, list):
@@ -159,7 +163,7 @@ class Clone:
         return value
 
     def _copy_array(self, array: np.ndarray) -> np.ndarray:
-        """The copy is frozen: nothing that the bot's plain Python does can change it."""
+        """Returns a private copy of an array, which the bot's uncompiled code cannot change."""
         if id(array) not in self._arrays:
             self._arrays[id(array)] = array, np.array(array)
         copy = self._arrays[id(array)][1]
@@ -168,7 +172,10 @@ class Clone:
         return copy
 
     def _note_unknown(self) -> None:
-        """Such as a jitclass. We cannot tell when it changes, so it never hits the cache."""
+        """Makes the digest unique, for a value such as a jitclass whose changes cannot be seen.
+
+        A bot that uses such a value is never loaded from the cache.
+        """
         self.is_stable = False
         self._note(uuid.uuid4())
 
@@ -186,7 +193,7 @@ class Clone:
         self.uses_global_random |= "random" in f"{home}.{name}".split(".")
 
     def _note_data(self, value: Any) -> bool:
-        """Hashes the value if it is plain data, or a class that only describes such data."""
+        """Hashes plain data, or a class that only describes such data. Returns whether it did."""
         is_class = isinstance(value, type)
         if isinstance(value, np.ndarray):
             self._note("array", value.dtype, value.shape, value.strides)

@@ -1,4 +1,4 @@
-"""Cuts numba's page of errors down to the user's line, the cause and the way out."""
+"""Shortens numba's long errors to the user's line, the cause, and what to do about it."""
 
 import dis
 import re
@@ -99,7 +99,7 @@ _CAUSES = (
 def explain_compile_error(
     plugin: Plugin, function: FunctionType, codes: list[CodeType], error: Exception
 ) -> BotError:
-    """The short error for a plugin that numba refused."""
+    """Returns a short error for a plugin that numba could not compile."""
     text = _COLOUR.sub("", str(error))
     files = {code.co_filename for code in codes}
     place = (
@@ -130,7 +130,10 @@ def explain_compile_error(
 
 
 def _place_of_instruction(text: str, codes: list[CodeType]) -> Place | None:
-    """For an undefined name or an unsupported statement, numba gives no line or a wrong one."""
+    """Finds the line of an undefined name or an unsupported statement in the bytecode.
+
+    For these errors, numba gives no line or a wrong one.
+    """
     name = re.search(r"NameError: name '(\w+)' is not defined", text)
     opcode = re.search(r"unsupported opcode \((\w+)\)", text)
     for code in codes:
@@ -142,7 +145,7 @@ def _place_of_instruction(text: str, codes: list[CodeType]) -> Place | None:
 
 
 def _place_of(error: Exception, text: str, files: set[str]) -> Place | None:
-    """The innermost of the user's lines that numba was working on."""
+    """Returns the innermost of the user's lines that numba was working on."""
     by_path = {Path(file).resolve(): file for file in files}
     named = [(match[1] or match[3], int(match[2] or match[4])) for match in _PLACE.finditer(text)]
     for path, line in [*lines_being_compiled(error), *named]:

@@ -9,14 +9,14 @@ _PRODUCTS = ("dot", "vdot")
 
 
 def _stated(call: ast.Call) -> int | None:
-    """The width that a call's own arguments name."""
+    """Returns the float width that a call's arguments name, 32 or 64, or else None."""
     texts = [ast.unparse(each) for each in (*call.args, *(x.value for x in call.keywords))]
     names = {text.strip("'").rpartition(".")[2] for text in texts}
     return 32 if "float32" in names else 64 if names & {"float64", "float"} else None
 
 
 def _width(node: ast.AST, known: dict[str, int]) -> int | None:
-    """Of an expression that is surely an array of floats."""
+    """Returns the float width of an expression, or None unless it is surely an array of floats."""
     match node:
         case ast.Name(name):
             return known.get(name)
@@ -35,7 +35,10 @@ def _widest(nodes: list[ast.expr], known: dict[str, int]) -> int | None:
 
 
 def mixed_widths(tree: ast.FunctionDef, outer: dict[str, object]) -> Iterator[tuple[ast.AST, str]]:
-    """Products of the two, and variables that get one or the other by a branch or a loop."""
+    """Yields each node that mixes the two widths, with advice.
+
+    It finds matrix products, and variables whose width depends on a branch or a loop.
+    """
     kinds = {name: str(getattr(value, "dtype", "")) for name, value in outer.items()}
     known = {name: int(kind[-2:]) for name, kind in kinds.items() if kind in ("float32", "float64")}
     nodes = (node for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.BinOp | ast.Call))

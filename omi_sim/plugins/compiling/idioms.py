@@ -30,14 +30,17 @@ def _is_each(node: ast.expr) -> bool:
 
 
 def _has_walrus(node: ast.AST) -> bool:
-    """In a generator, `:=` sets a variable of the function around it. Our loops cannot."""
+    """Returns whether the node is a generator that uses `:=`.
+
+    That sets a variable of the enclosing function, which the rewritten loops cannot do.
+    """
     return isinstance(node, ast.GeneratorExp) and any(
         isinstance(x, ast.NamedExpr) for x in ast.walk(node)
     )
 
 
 def _use_of(name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) -> Use | None:
-    """None if numba had better have the call as it is."""
+    """Describes a call that needs rewriting, or returns None if numba should get it unchanged."""
     given = {keyword.arg: keyword.value for keyword in keywords}
     key = given.pop("key", None) if name in _TAKE_KEYS else None
     key = None if key and ast.unparse(key) == "None" else key
@@ -70,8 +73,10 @@ def _bound_by(node: ast.AST) -> list[str]:
 
 
 class _Rewriter(ast.NodeTransformer):
-    """Of one function. `shadowed` are the names that are not Python's own there, and `lists` those
-    of global lists.
+    """This rewrites one function.
+
+    `shadowed` has the names that hide Python's built-in ones there, and `lists` has the names of
+    global lists.
     """
 
     def __init__(self, shadowed: set[str], lists: set[str]) -> None:
@@ -111,7 +116,10 @@ class _Rewriter(ast.NodeTransformer):
         return super().visit(node)  # type: ignore[no-any-return]
 
     def _as_list(self, node: ast.expr) -> ast.expr:
-        """A global list is frozen as a tuple. It is copied back only for what a tuple lacks."""
+        """Wraps the name of a global list in `list(...)`, for an operation that tuples lack.
+
+        Compiled code sees a global list as a tuple: see `frozen_list`.
+        """
         if not (isinstance(node, ast.Name) and node.id in self._lists):
             return self._expression(node)
         self.changes += 1
@@ -166,7 +174,10 @@ def _local_names(code: CodeType) -> Iterator[str]:
 
 
 def frozen_list(values: list[Any]) -> tuple[Any, ...] | None:
-    """A global list of numbers, or of such lists, as a tuple whose numbers have one type."""
+    """Converts a list of numbers, or of such lists, to tuples whose numbers all have one type.
+
+    Returns None if the list is empty, too long or ragged, or holds anything else.
+    """
 
     def leaves(value: object) -> list[object]:
         return [x for each in value for x in leaves(each)] if isinstance(value, list) else [value]
@@ -187,7 +198,7 @@ def frozen_list(values: list[Any]) -> tuple[Any, ...] | None:
 
 
 def everyday_code(function: FunctionType) -> CodeType:
-    """Its code, with any such idioms rewritten."""
+    """Returns the function's code, with the idioms that numba lacks rewritten as loops."""
     code = function.__code__
     names = {name for each in code_objects(code) for name in each.co_names}
     outer, own = outer_values(function), set(_local_names(code))

@@ -1,4 +1,4 @@
-"""The text of the plain loop that stands for each use of `min`, `sorted`, `sum` and the like."""
+"""Writes the source of the loop that replaces a call of `min`, `sorted`, `sum` or the like."""
 
 import ast
 from collections.abc import Iterable
@@ -45,7 +45,7 @@ TEMPLATES = {
 
 
 class Use(NamedTuple):
-    """One call, by the name of its template."""
+    """This describes one call that is to be replaced. `name` is its key in TEMPLATES."""
 
     name: str
     items: ast.expr
@@ -54,7 +54,10 @@ class Use(NamedTuple):
 
     @property
     def arguments(self) -> dict[str, ast.expr]:
-        """What the caller evaluates: as in Python, of a generator only what it first loops over."""
+        """Returns the expressions that the caller evaluates and passes in, by parameter name.
+
+        For a generator, that is only the iterable of its first `for`, as in Python.
+        """
         items = self.items
         source = items.generators[0].iter if isinstance(items, ast.GeneratorExp) else items
         return {f"{OWN}source": source} | ({f"{OWN}extra": self.extra} if self.extra else {})
@@ -84,7 +87,7 @@ class Use(NamedTuple):
         return lines
 
     def definition(self, function: str, parameters: Iterable[str]) -> str:
-        """Of a function that does what the call would."""
+        """Returns the source of a function that does what the call would do."""
         before, each, after = map(self._filled, TEMPLATES[self.name])
         key = [f"{OWN}key_of = ({ast.unparse(self.key)})"] if self.key else []
         body = [*key, before, *self._loop(each), *after.splitlines()]

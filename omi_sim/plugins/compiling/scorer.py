@@ -24,7 +24,7 @@ from omi_sim.records import overlay
 
 
 class _Header:
-    """What lies before the plugin's parameters."""
+    """This record lies in memory just before the plugin's parameters."""
 
     is_at_work: int  # stays 1 if the plugin raises, which may happen inside a bot's search
 
@@ -50,7 +50,7 @@ def _build_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) -> Co
 
 
 class CompiledScorer:
-    """A `Scorer`."""
+    """This implements `Scorer`: it compiles a scoring plugin and holds its parameters."""
 
     def __init__(self, plugin: Plugin, parameters: Mapping[str, Parameter]) -> None:
         self.plugin = plugin
@@ -61,18 +61,21 @@ class CompiledScorer:
         self.address, self.data = entry.address, address_of(self._data)
 
     def has_just_raised(self) -> bool:
-        """Whether the exception that came out of the engine was its own. Ask once."""
+        """Returns whether this plugin raised the engine's last exception, and clears that flag."""
         header = overlay(_Header, self._data)
         was_at_work, header.is_at_work = header.is_at_work, 0
         return bool(was_at_work)
 
     def fault(self, trick: Trick | None, error: BaseException) -> tuple[str, str | None]:
-        """What it did wrong, and where. Without the trick, that is its `def` line."""
+        """Returns what the plugin did wrong, and where.
+
+        Without `trick`, it gives the `def` line.
+        """
         wanted = f"a whole number of points from {-MOST_POINTS:,} to {MOST_POINTS:,}"
         return pure_fault(self._definition, trick, self._parameters, error, wanted)
 
     def error_for(self, trick: Trick, error: BaseException) -> BotError:
-        """For a game outside a run."""
+        """Returns the error to show when the plugin fails in a game outside a run."""
         self.has_just_raised()
         problem, place = self.fault(trick, error)
         lines = [f"{self.plugin.title} {problem}", f"  at {place}"]

@@ -18,7 +18,7 @@ _PADDING = {"PUSH_NULL", "EXTENDED_ARG", "NOP"}
 
 
 def code_objects(code: CodeType) -> Iterator[CodeType]:
-    """It, and all that are nested in it."""
+    """Yields a code object and all that are nested in it."""
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
@@ -26,7 +26,7 @@ def code_objects(code: CodeType) -> Iterator[CodeType]:
 
 
 def compiled(tree: ast.FunctionDef, like: CodeType) -> CodeType:
-    """The code of a function, with the name, the file and the free variables of another."""
+    """Compiles a function's tree, with the name, the file and the free variables of `like`."""
     module = ast.parse(f"def outer({', '.join(like.co_freevars)}): pass")
     module.body[0].body = [tree]  # type: ignore[attr-defined]
     flags = like.co_flags & __future__.annotations.compiler_flag
@@ -37,7 +37,7 @@ def compiled(tree: ast.FunctionDef, like: CodeType) -> CodeType:
 
 
 def _steps(code: CodeType) -> Iterator[tuple[str, object]]:
-    """What it does, without what depends on how its module was compiled."""
+    """Yields the code's instructions, without what depends on how its module was compiled."""
     steps = [step for step in dis.get_instructions(code) if step.opname not in _PADDING]
     offsets = [step.offset for step in steps]
     for step in steps:
@@ -62,7 +62,10 @@ def _functions_in(source: str) -> list[ast.FunctionDef | ast.Lambda]:
 
 
 def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
-    """A copy without what is evaluated where it is defined. A lambda becomes a `def`."""
+    """Copies a function's tree without its decorators, defaults and annotations.
+
+    A lambda becomes a `def`.
+    """
     node = copy.deepcopy(node)
     (tree,) = ast.parse("def _omi_function(): pass").body  # a name that it cannot use
     assert isinstance(tree, ast.FunctionDef)
@@ -79,7 +82,7 @@ def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
 
 
 def tree_of(function: FunctionType) -> ast.FunctionDef | None:
-    """None unless its source is at hand, and is still what it was made from."""
+    """Returns a function's syntax tree, or None if its source is missing or has changed."""
     code = function.__code__
     for node in _functions_in("".join(linecache.getlines(code.co_filename))):
         start = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
@@ -91,7 +94,7 @@ def tree_of(function: FunctionType) -> ast.FunctionDef | None:
 
 
 def outer_values(function: FunctionType) -> dict[str, object]:
-    """What the global and free names of a function stand for."""
+    """Returns the values of a function's global and free variables, by name."""
     values = dict(function.__globals__)
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         try:
@@ -102,7 +105,7 @@ def outer_values(function: FunctionType) -> dict[str, object]:
 
 
 def reached_from(start: FunctionType) -> list[FunctionType]:
-    """It and the user's other functions that it names, directly or through those."""
+    """Returns `start` and all of the user's functions that it refers to, directly or not."""
     found = [start]
     for function in found:
         names = [x for code in code_objects(function.__code__) for x in code.co_names]

@@ -47,7 +47,7 @@ _STATEMENTS: dict[type, str] = {
 
 
 class Problem(NamedTuple):
-    """What is wrong on a line, and what to write instead."""
+    """A problem says what is wrong on a line, and what to write instead."""
 
     place: Place
     advice: str
@@ -63,7 +63,7 @@ def _advice_for_class(name: str, kind: type) -> str | None:
 
 
 def _advice_for_value(name: str, value: object) -> str | None:
-    """For a global, or an attribute of a module."""
+    """Returns advice if a global, or an attribute of a module, cannot be compiled."""
     home = str(getattr(value, "__module__", "")).lstrip("_")
     if home == "omi_sim.cards" and name in _TEXT_HELPERS:
         return TEXT_ONLY.format(name)
@@ -141,7 +141,7 @@ def _in_tree(
 
 
 def problems_in(start: FunctionType) -> list[Problem]:
-    """In a plugin and its helpers, in the order of their lines."""
+    """Returns the problems in a plugin and its helpers, in the order of their lines."""
     problems = {
         Problem(Place(function.__code__.co_filename, getattr(node, "lineno", 0)), advice)
         for function in reached_from(start)
@@ -153,7 +153,7 @@ def problems_in(start: FunctionType) -> list[Problem]:
 
 
 def listed(problems: list[Problem]) -> str:
-    """Each line once, with all that is wrong on it."""
+    """Formats problems as text that shows each line once, with all that is wrong on it."""
     by_place: dict[Place, list[str]] = {}
     for place, advice in sorted(problems):
         by_place.setdefault(place, []).append(f"    - {advice}.")

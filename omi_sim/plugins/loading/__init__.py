@@ -1,1 +1,1 @@
-"""Runs a plugin's files, apart from every other plugin's."""
+"""Runs a plugin's files, isolated from those of every other plugin."""

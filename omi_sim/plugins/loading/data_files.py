@@ -1,4 +1,4 @@
-"""The data files that a bot opens while it loads, such as a model's weights.
+"""Finds the data files that a bot opens while it loads, such as a model's weights.
 
 This gives an early and exact answer for the usual case. It cannot see every way of reading data,
 which is why runs also play some games again: see `runs/rechecking.py`.
@@ -15,7 +15,7 @@ _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/proc/", "/sys/", "/usr/")
 
 
 def file_hash(path: str | Path) -> str | None:
-    """None if the file cannot be read."""
+    """Returns a file's SHA-256, or None if the file cannot be read."""
     try:
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -24,7 +24,11 @@ def file_hash(path: str | Path) -> str | None:
 
 
 def _is_data(path: Path, home: Path) -> bool:
-    """Away from the bot's home, hidden and system folders hold libraries' settings and caches."""
+    """Returns whether a file counts as the bot's data.
+
+    Hidden and system folders count only inside `home`. Elsewhere they hold the settings and caches
+    of libraries.
+    """
     is_hidden = any(part.startswith(".") for part in path.parts)
     is_foreign = is_hidden or str(path).startswith(_SYSTEM_FOLDERS)
     if is_library_file(str(path)) or (is_foreign and not path.is_relative_to(home)):
@@ -47,7 +51,10 @@ class DataFileWatch:
             (self._written if writes else self._read).add(path)
 
     def hashes(self, home: Path) -> dict[str, str]:
-        """Of each data file that was only read, by path. `home` is the bot's folder."""
+        """Returns the hash of each data file that was read and not written, by path.
+
+        `home` is the bot's folder.
+        """
         files = (Path(path).resolve() for path in sorted(self._read - self._written))
         return {
             str(file): found

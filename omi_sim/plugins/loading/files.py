@@ -38,7 +38,10 @@ _loads = _Loads()
 
 
 class LoadedFile(NamedTuple):
-    """`sources` has the text of every file that was run: see `stored_name`."""
+    """This is the result of a load.
+
+    `sources` has the text of every file that was run, under its `stored_name`.
+    """
 
     module: ModuleType
     scope: Scope
@@ -46,12 +49,15 @@ class LoadedFile(NamedTuple):
 
 
 def stored_name(file: Path, folder: Path) -> str:
-    """A file's path from the plugin's folder, if it lies below that."""
+    """Returns a file's path relative to the plugin's folder, or its portable path if outside."""
     return file.relative_to(folder).as_posix() if file.is_relative_to(folder) else portable(file)
 
 
 def scope_for(path: Path, sources: Mapping[str, str]) -> Scope:
-    """For the plugin in this file. It can import from its own folder, and its package by name."""
+    """Returns the scope for the plugin in a file.
+
+    The plugin can import from its own folder, and can import its package by name.
+    """
     saved = {located(name, path.parent): text for name, text in sources.items()}
     if _loads.under_way and path in _loads.under_way[-1].saved:
         saved = dict(_loads.under_way[-1].saved)
@@ -68,7 +74,7 @@ def _run(spec: ModuleSpec) -> ModuleType:
 
 
 def _import_file(path: Path, text: str, scope: Scope) -> ModuleType:
-    """Under its own name where it can be, since pickles name a class by its module."""
+    """Imports a file, under its own name if that is free, because pickles name a class's module."""
     levels = max((each.level for each in imports_in(ast.parse(text, str(path)))), default=0)
     if not levels:
         return _run(scope.spec_for(_name_for(path.stem), path))
@@ -92,7 +98,10 @@ def _name_for(stem: str) -> str:
 
 
 def _import_bundled(path: Path, scope: Scope) -> ModuleType:
-    """These import only libraries and change nothing, so their scope is never entered."""
+    """Imports a bundled bot without entering its scope.
+
+    These bots import only libraries, and change nothing.
+    """
     spec = scope.spec_for(_SPARE_NAME, path)
     module = importlib.util.module_from_spec(spec)
     assert spec.loader is not None
@@ -101,7 +110,10 @@ def _import_bundled(path: Path, scope: Scope) -> ModuleType:
 
 
 def load_file(path: Path, saved: Mapping[str, str] | None = None) -> LoadedFile:
-    """Runs the file. Given `saved`, the `sources` of an earlier load are run in place of files."""
+    """Runs a file.
+
+    If `saved` has the `sources` of an earlier load, those texts are run in place of the files.
+    """
     scope = scope_for(path, saved or {})
     # A file that cannot be read is bad input, not the bot's fault.
     text = scope.saved[path] if path in scope.saved else read_source(path)

@@ -3,7 +3,7 @@
 Python has one of each for the whole process. So they are swapped whenever another bot's code is
 about to run, and put back afterwards. While a scope is active it imports all of the user's own
 modules, wherever the path leads. It reads them afresh and never from a `.pyc`, whose check misses
-a quick edit. Libraries are imported as ever, and shared.
+a quick edit. Libraries are imported as usual, and shared.
 """
 
 import contextlib
@@ -27,13 +27,13 @@ _NEVER_THE_USERS = {"__main__", "llvmlite", "numba", "numpy", "omi_sim", *sys.st
 
 
 def is_free_name(name: str) -> bool:
-    """Whether a user's module may go by this name. A bot's file may well be `random.py`."""
+    """Returns whether a user's module may go by this name. A bot's file may well be `random.py`."""
     taken = name in sys.modules and not is_users_module(sys.modules[name])
     return "." not in name and name not in _NEVER_THE_USERS and not taken
 
 
 class _ImportState:
-    """What is swapped."""
+    """This holds the modules, the import path and the working folder that are swapped."""
 
     def __init__(self, path: list[str]) -> None:
         self.modules: dict[str, ModuleType | None] = {}
@@ -54,7 +54,7 @@ class _ImportState:
 
 
 class Scope(_ImportState, importlib.abc.MetaPathFinder):
-    """The surroundings of a bot whose modules lie in `folders`, and on its import path.
+    """A scope is the import state of a bot whose modules are in `folders` or on its import path.
 
     `saved` holds texts from an earlier load, which are run in place of their files.
     """
@@ -74,7 +74,7 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
-        """Makes this the active scope for a while."""
+        """Makes this the active scope inside a `with` block."""
         with modules_lock:
             before = _active
             self.enter()
@@ -84,14 +84,18 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
                 _switch_to(before)
 
     def has_file(self, file: Path) -> bool:
-        """Whether there is a text to run for it."""
+        """Returns whether the file exists, on disk or among the saved texts."""
         return file in self.saved or os.path.isfile(file)  # noqa: PTH113 (Path can raise)
 
     def _has_modules_in(self, folder: Path) -> bool:
         return os.path.isdir(folder) or any(f.is_relative_to(folder) for f in self.saved)  # noqa: PTH112
 
     def _places_to_look(self) -> list[Path]:
-        """As for a script: what it has put in front, its own folders, and then the rest."""
+        """Returns the folders to import from, in the order that a script would have.
+
+        First come those that the bot put at the front of the path, then its own folders, and then
+        the rest.
+        """
         front = list(itertools.takewhile(lambda entry: entry not in self._first_path, sys.path))
         entries: list[str | Path] = [*front, *self._folders, *sys.path[len(front) :]]
         return [Path(os.path.abspath(entry)) for entry in entries]  # noqa: PTH100 (no links followed)
@@ -118,7 +122,7 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
         return self.bare_package(name, bare_folders) if bare_folders else None
 
     def spec_for(self, name: str, file: Path) -> ModuleSpec:
-        """How to import the file as the module `name`."""
+        """Returns the spec that imports the file as the module `name`."""
         self.modules[name] = None
         self.sources[file] = self.saved[file] if file in self.saved else read_source(file)
         loader = SourceLoader(name, file, self.sources[file], self)
@@ -129,7 +133,7 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
         return spec
 
     def bare_package(self, name: str, folders: list[str]) -> ModuleSpec:
-        """How to import folders with no `__init__.py` as the package `name`."""
+        """Returns the spec that imports folders with no `__init__.py` as the package `name`."""
         self.modules[name] = None
         spec = ModuleSpec(name, None)
         spec.submodule_search_locations = folders
@@ -142,7 +146,10 @@ _last_scan: tuple[object, list[str]] = (None, [])
 
 
 def _users_modules_outside() -> list[str]:
-    """Looking at every module takes a millisecond, so it is done only after a change."""
+    """Returns the names of the user's modules that were imported outside any scope.
+
+    Checking every module takes a millisecond, so the answer is reused until something changes.
+    """
     global _last_scan
     if _last_scan[0] != (sys.modules, sys.path):
         modules = dict(sys.modules)
@@ -167,5 +174,5 @@ def _switch_to(scope: Scope | None) -> None:
 
 
 def leave_scopes() -> None:
-    """Gives the process its own surroundings back."""
+    """Restores the process's own modules, import path and working folder."""
     _switch_to(None)

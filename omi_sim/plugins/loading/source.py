@@ -17,7 +17,11 @@ MAX_BOT_FILE_BYTES = 20 << 20
 
 
 def read_source(path: Path) -> str:
-    """A Python file's text, in the encoding that it declares or else the one that fits."""
+    """Returns a Python file's text.
+
+    It is decoded as Python would, which honours a `coding` line. A file that Python would refuse is
+    decoded like any other text file.
+    """
     data = read_bytes(path, MAX_BOT_FILE_BYTES)
     with contextlib.suppress(SyntaxError, UnicodeError):
         if b"\0" not in data:
@@ -31,7 +35,7 @@ def remember_source(filename: str, text: str) -> None:
 
 
 class Import(NamedTuple):
-    """An import statement. `level` counts its leading dots."""
+    """This describes an import statement. `level` is the number of its leading dots."""
 
     module: str
     names: tuple[str, ...] = ()
@@ -39,7 +43,7 @@ class Import(NamedTuple):
 
 
 def imports_in(tree: ast.AST) -> Iterator[Import]:
-    """Every import below a node."""
+    """Yields every import in a syntax tree."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (Import(alias.name) for alias in node.names)
@@ -53,7 +57,7 @@ class _Scope(Protocol):
 
 
 class SourceLoader(importlib.machinery.SourceFileLoader):
-    """Runs a given text as a file's module."""
+    """This loader runs a given text as the module of a file."""
 
     def __init__(self, name: str, file: Path, text: str, scope: _Scope) -> None:
         super().__init__(name, str(file))
@@ -68,7 +72,7 @@ class SourceLoader(importlib.machinery.SourceFileLoader):
             return builtins.__import__(*arguments, **keywords)
 
     def _late_imports(self, tree: ast.Module) -> list[Import]:
-        """Of the user's own modules, by functions other than a script's `main`."""
+        """Returns the imports of the user's own modules inside functions, except inside `main`."""
         return [
             statement
             for node in ast.walk(tree)
