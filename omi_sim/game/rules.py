@@ -43,7 +43,7 @@ class Rules:
     players: int = _switch(4, range(2, MAX_SEATS + 1), "seats at the table")
     hand_size: int = _switch(7, range(1, 27), "cards dealt to each player")
     draw: bool = _switch(True, None, "draw from the stock after each trick")
-    leftover: str = _switch("play", ("play", "aside"), "what to do with a stock too small for all")
+    leftover: str = _switch("play", ("play", "aside"), "what happens to a stock too small to share")
     led_ace: str = _switch("low", ("low", "high", "free"), "how a led ace ranks")
     trick_points: int = _switch(10, POINTS, "points for each trick won")
     ace_points: int = _switch(25, POINTS, "points for each ace in a trick won")
@@ -54,7 +54,7 @@ class Rules:
     finish: str = _switch("hand", ("hand", "trick"), "when the target is checked")
     max_hands: int = _switch(200, range(1, 100_001), "hands before a game counts as unfinished")
     deck: int = _switch(
-        52, range(20, 53, 4), "cards in the deck; the lowest ranks go first", house=True
+        52, range(20, 53, 4), "cards in the deck; low ranks are left out", house=True
     )
     trumps: str = _switch("none", ("none", *SUITS), "the trump suit", house=True)
     must_beat: bool = _switch(False, None, "you must beat the best card if you can", house=True)

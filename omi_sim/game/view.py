@@ -142,7 +142,7 @@ def random_below(view: View, n: int) -> int:
     >>> from omi_sim import make_view
     >>> view = make_view("2C 5D 9D JH QH KS AS", seed=1)
     >>> [random_below(view, 6) for _ in range(4)]
-    [0]
+    [0, 3, 5, 5]
     """
     if n < 1:
         raise ValueError("random_below needs an n of at least 1")
@@ -158,7 +158,7 @@ def random_card(view: View, cards: int) -> int:
     >>> from omi_sim import make_view
     >>> view = make_view("2C 5D 9D JH QH KS AS", table="3H", seed=1)
     >>> card_text(random_card(view, view.legal))
-    YYY
+    'JH'
     """
     cards = as_word(cards) & ALL_CARDS
     if cards == 0:

@@ -25,6 +25,13 @@ def _word(number: int) -> Any:
     return ir.Constant(_WORD, number)
 
 
+def add_typing(function: Callable[..., Any], generic: Callable[..., Any]) -> None:
+    """Makes numba ask `generic` for the signature of each compiled call of `function`."""
+    members = {"key": function, "generic": generic}
+    template = type(function.__name__, (templates.AbstractTemplate,), members)
+    templates.infer_global(function)(template)
+
+
 def _declare(function: Callable[..., Any], result: Any) -> Any:
     """Lets compiled code call `function` with integers, which arrive as int64."""
     arguments = [types.int64] * len(inspect.signature(function).parameters)
@@ -33,10 +40,7 @@ def _declare(function: Callable[..., Any], result: Any) -> Any:
         whole = all(isinstance(kind, types.Integer | types.Boolean) for kind in given)
         return result(*arguments) if whole and len(given) == len(arguments) else None
 
-    members = {"key": function, "generic": generic}
-    templates.infer_global(function)(
-        type(function.__name__, (templates.AbstractTemplate,), members)
-    )
+    add_typing(function, generic)
     return lower_builtin(function, *arguments)
 
 

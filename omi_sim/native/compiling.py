@@ -28,6 +28,8 @@ from omi_sim.version import source_digest
 
 # Engine code allocates nothing and never divides by zero, so it skips the checks for both.
 ENGINE_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# A function that only compiled code calls needs no wrappers.
+NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _OPTIONS_BY_STYLE: dict[str, dict[str, object]] = {
     "inlined": {"forceinline": True, **ENGINE_OPTIONS},
     "spliced": {"forceinline": True, **ENGINE_OPTIONS},

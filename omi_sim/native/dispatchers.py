@@ -10,7 +10,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.ir import Loc
 
 from omi_sim.compilable import AnyFunction
-from omi_sim.native.compiling import our_settings
+from omi_sim.native.compiling import NO_WRAPPERS, our_settings
 
 
 class Jitted(NamedTuple):
@@ -36,9 +36,8 @@ def put_together(jitted: Jitted) -> AnyFunction:
 
 def checked_helper(function: types.FunctionType, options: dict[str, object]) -> Callable[..., int]:
     """Returns a numba function that checks its indices and that only compiled code can call."""
-    no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     with our_settings():
-        helper = numba.njit(boundscheck=True, **no_wrappers, **options)(function)
+        helper = numba.njit(boundscheck=True, **NO_WRAPPERS, **options)(function)
     return cast(Callable[..., int], helper)
 
 

@@ -9,7 +9,13 @@ import numba
 import numpy as np
 from numba import types
 
-from omi_sim.native.compiling import ENGINE_OPTIONS, Compiled, compile_cached, compile_function
+from omi_sim.native.compiling import (
+    ENGINE_OPTIONS,
+    NO_WRAPPERS,
+    Compiled,
+    compile_cached,
+    compile_function,
+)
 from omi_sim.records import Records, dtype_of
 from omi_sim.version import source_digest
 
@@ -48,8 +54,7 @@ def argument_types(function: Callable[..., object]) -> tuple[Any, ...]:
 def compile_entry_point(function: Callable[..., int], **options: object) -> Compiled:
     """Compiles a function that only `call_by_address` will call."""
     signature = types.int64(*argument_types(function))
-    no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return compile_function(function, signature, **no_wrappers | options)
+    return compile_function(function, signature, **NO_WRAPPERS | options)
 
 
 class Kernel(Generic[Arguments, Returned]):

@@ -11,15 +11,13 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing import templates
 from numba.extending import lower_builtin, models, register_model
 
 from omi_sim import vectors
+from omi_sim.native.bits import Emitter, add_typing
 from omi_sim.vectors import WIDTH
 
 _INT32 = ir.IntType(32)
-
-Emitter = Callable[..., Any]
 
 
 class WideType(types.Type):  # type: ignore[misc]
@@ -90,9 +88,7 @@ def _operation(
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return emit(_Call(context, builder, signature), *values)
 
-        members = {"key": function, "generic": generic}
-        template = type(function.__name__, (templates.AbstractTemplate,), members)
-        templates.infer_global(function)(template)
+        add_typing(function, generic)
         lower_builtin(function, *arguments)(lower)
         return emit
 

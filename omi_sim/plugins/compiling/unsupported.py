@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import NamedTuple
 
-from omi_sim.plugins.compiling.float_widths import mixed_widths
 from omi_sim.plugins.compiling.idioms import frozen_list
 from omi_sim.plugins.compiling.loops import TEMPLATES
 from omi_sim.plugins.compiling.syntax import outer_values, reached_from, tree_of
@@ -24,6 +23,10 @@ _FORMAT = 'it uses a format string. Give print its values one by one: print("p",
 _NESTED = (
     "it uses a dict that holds sets or lists. Use an array, such as np.zeros(6, np.int64). A set "
     "of cards or suits is an integer: voids[seat] |= 1 << suit"
+)
+_ARRAY_MAKERS = ("zeros", "ones", "empty")
+_MIXED_WIDTHS = (
+    "it mixes 32-bit and 64-bit floats. Give all its arrays one width: .astype(np.float64)"
 )
 _LIBRARIES = {
     "collections": "Count or collect in an array: np.zeros(52, np.int64)",
@@ -112,6 +115,55 @@ def _advice_for_syntax(node: ast.AST) -> str | None:
     return _STATEMENTS.get(type(node))
 
 
+def _stated_width(call: ast.Call) -> int | None:
+    """Returns the float width that a call's arguments name, 32 or 64, or else None."""
+    texts = [ast.unparse(each) for each in (*call.args, *(x.value for x in call.keywords))]
+    names = {text.strip("'").rpartition(".")[2] for text in texts}
+    return 32 if "float32" in names else 64 if names & {"float64", "float"} else None
+
+
+def _width(node: ast.AST, known: dict[str, int]) -> int | None:
+    """Returns the float width of an expression, or None unless it is surely an array of floats."""
+    match node:
+        case ast.Name(name):
+            return known.get(name)
+        case ast.Attribute(value, "T"):
+            return _width(value, known)
+        case ast.Call(ast.Attribute(_, name), arguments, keywords):
+            has_default_dtype = name in _ARRAY_MAKERS and len(arguments) + len(keywords) == 1
+            return _stated_width(node) or (64 if has_default_dtype else _widest(arguments, known))
+        case ast.BinOp(left, _, right):
+            return _widest([left, right], known)
+    return None
+
+
+def _widest(nodes: list[ast.expr], known: dict[str, int]) -> int | None:
+    return max(filter(None, (_width(each, known) for each in nodes)), default=None)
+
+
+def _mixed_widths(tree: ast.FunctionDef, outer: dict[str, object]) -> Iterator[tuple[ast.AST, str]]:
+    """Yields each node where 32-bit and 64-bit floats meet in a way that numba refuses.
+
+    It finds matrix products, and variables whose width depends on a branch or a loop.
+    """
+    kinds = {name: str(getattr(value, "dtype", "")) for name, value in outer.items()}
+    known = {name: int(kind[-2:]) for name, kind in kinds.items() if kind in ("float32", "float64")}
+    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.Assign | ast.BinOp | ast.Call))
+    for node in sorted(nodes, key=lambda x: (x.end_lineno, isinstance(x, ast.Assign))):
+        operands: list[int | None] = []
+        match node:
+            case ast.BinOp(left, ast.MatMult(), right):
+                operands = [_width(left, known), _width(right, known)]
+            case ast.Call(ast.Attribute(_, name), [left, right]) if name in ("dot", "vdot"):
+                operands = [_width(left, known), _width(right, known)]
+            case ast.Assign([ast.Name(name)], value) if width := _width(value, known):
+                if node not in tree.body:  # it is inside a branch or a loop
+                    operands = [width, known.get(name)]
+                known[name] = width
+        if {32, 64} <= set(operands):
+            yield node, _MIXED_WIDTHS
+
+
 def _in_tree(
     tree: ast.FunctionDef, outer: dict[str, object]
 ) -> Iterator[tuple[ast.AST, str | None]]:
@@ -137,7 +189,7 @@ def _in_tree(
                 yield node, _advice_for_value(member, getattr(outer[name], member, None))
             case _:
                 yield node, _advice_for_syntax(node)
-    yield from mixed_widths(tree, outer)
+    yield from _mixed_widths(tree, outer)
 
 
 def problems_in(start: FunctionType) -> list[Problem]:
