@@ -1,4 +1,4 @@
-"""The switches and presets. `engine/step.py` is where they take effect."""
+"""Defines the rule switches and the presets. They take effect in `engine/step.py`."""
 
 import contextlib
 import dataclasses
@@ -14,11 +14,11 @@ from omi_sim.game.values import CARD_GROUPS, SUITS, flag, plain_name, read_card_
 from omi_sim.game.view import MAX_SEATS, RulesView
 
 Setting = int | bool | str
-# By a switch's name, `points.X`, `scoring.NAME` or `scoring`. The last can be any object.
+# A key is a switch's name, `points.X`, `scoring.NAME`, or `scoring`, whose value can be any object.
 Settings = dict[str, Any]
 ScoringLoader = Callable[[object], Scoring]
 
-# Where points come from.
+# The sources that points can come from.
 SOURCES = ("trick", "ace", "bonus", "penalty", "house")
 
 POINTS = range(-10_000, 10_001)
@@ -38,26 +38,28 @@ def _no_plugins(source: object) -> Scoring:
 
 @dataclass(frozen=True)
 class Rules:
-    """A value for every switch. The defaults are the standard game."""
+    """A set of rules has a value for every switch. The defaults are the standard game."""
 
     players: int = _switch(4, range(2, MAX_SEATS + 1), "seats at the table")
-    hand_size: int = _switch(7, range(1, 27), "cards dealt to each")
+    hand_size: int = _switch(7, range(1, 27), "cards dealt to each player")
     draw: bool = _switch(True, None, "draw from the stock after each trick")
-    leftover: str = _switch("play", ("play", "aside"), "stock that cannot serve everyone")
+    leftover: str = _switch("play", ("play", "aside"), "what happens to a stock too small to share")
     led_ace: str = _switch("low", ("low", "high", "free"), "how a led ace ranks")
-    trick_points: int = _switch(10, POINTS, "for each trick won")
-    ace_points: int = _switch(25, POINTS, "for each ace in a trick won")
-    sweep_bonus: int = _switch(100, _AMOUNTS, "for a sweep")
+    trick_points: int = _switch(10, POINTS, "points for each trick won")
+    ace_points: int = _switch(25, POINTS, "points for each ace in a trick won")
+    sweep_bonus: int = _switch(100, _AMOUNTS, "points for a sweep")
     sweep: str = _switch("all", ("all", "first", "any"), "which tricks make a sweep")
-    lost_trick_penalty: int = _switch(0, _AMOUNTS, "taken for each trick lost")
+    lost_trick_penalty: int = _switch(0, _AMOUNTS, "points taken for each trick lost")
     target: int = _switch(500, range(1, 1_000_001), "points that end the game")
     finish: str = _switch("hand", ("hand", "trick"), "when the target is checked")
-    max_hands: int = _switch(200, range(1, 100_001), "a longer game is unfinished")
-    deck: int = _switch(52, range(20, 53, 4), "cards, without the lowest ranks", house=True)
+    max_hands: int = _switch(200, range(1, 100_001), "hands before a game counts as unfinished")
+    deck: int = _switch(
+        52, range(20, 53, 4), "cards in the deck; low ranks are left out", house=True
+    )
     trumps: str = _switch("none", ("none", *SUITS), "the trump suit", house=True)
-    must_beat: bool = _switch(False, None, "head the trick if you can", house=True)
-    last_trick_bonus: int = _switch(0, POINTS, "for a hand's last trick", house=True)
-    hands: int = _switch(0, range(100_001), "above 0: a game's fixed length", house=True)
+    must_beat: bool = _switch(False, None, "you must beat the best card if you can", house=True)
+    last_trick_bonus: int = _switch(0, POINTS, "points for a hand's last trick", house=True)
+    hands: int = _switch(0, range(100_001), "hands in a game; 0 plays to the target", house=True)
     points: tuple[tuple[str, int], ...] = ()  # by the keys of CARD_GROUPS, with no zeros
     scoring: Scoring | None = None
 
@@ -65,7 +67,7 @@ class Rules:
         for key in SWITCHES:
             object.__setattr__(self, key, read_setting(key, getattr(self, key))[1])
         points = dict(read_settings_in({"points": dict(self.points)}))
-        groups = (name for name in CARD_GROUPS if points.get(f"points.{name}")) if points else ()
+        groups = [name for name in CARD_GROUPS if points.get(f"points.{name}")] if points else []
         object.__setattr__(self, "points", tuple((x, points[f"points.{x}"]) for x in groups))
         if self.players * self.hand_size > self.deck:
             raise InputError(
@@ -76,13 +78,13 @@ class Rules:
             raise InputError(f"hands={self.hands} is more than max_hands={self.max_hands}")
 
     def as_dict(self) -> dict[str, object]:
-        """Every switch, as JSON shows them."""
+        """Returns every setting, as it appears in JSON."""
         switches = {key: getattr(self, key) for key in SWITCHES}
         scoring = self.scoring and self.scoring.as_dict()
         return switches | {"points": dict(self.points), "scoring": scoring}
 
     def as_short_dict(self) -> dict[str, object]:
-        """Without the house rules that are not in force, as transcripts have them."""
+        """Returns the settings for a transcript, which leaves out house rules not in force."""
         return dict(self._short_dict)
 
     @functools.cached_property
@@ -95,7 +97,7 @@ class Rules:
         }
 
     def changed(self, settings: Mapping[str, object], load: ScoringLoader = _no_plugins) -> "Rules":
-        """These rules with some set anew. `load` finds a scoring plugin."""
+        """Returns a copy with the given settings changed. `load` finds a scoring plugin."""
         changes: Settings = dict(read_settings_in(settings))
         points, parameters = (_take_group(changes, name) for name in ("points", "scoring"))
         scoring = changes.pop("scoring", self.scoring)
@@ -111,7 +113,10 @@ class Rules:
         )
 
     def differences(self, base: "Rules | None" = None) -> Settings:
-        """The settings that give these rules from `base`, the standard game unless given."""
+        """Returns the settings that turn `base` into these rules.
+
+        By default, `base` is the standard game.
+        """
         base = base or Rules()
         own = {key: getattr(self, key) for key in SWITCHES}
         settings = {key: value for key, value in own.items() if value != getattr(base, key)}
@@ -122,7 +127,7 @@ class Rules:
         return settings | _scoring_differences(self.scoring, base.scoring)
 
     def idle_settings(self, base: "Rules | None" = None) -> list[str]:
-        """What to say of each difference from `base` that can have no effect."""
+        """Returns a warning for each difference from `base` that can have no effect."""
         idle = {"target", "finish"} if self.hands else set[str]()
         reasons = dict.fromkeys(idle, f"under hands={self.hands}")
         for name, _ in self.points:
@@ -132,16 +137,16 @@ class Rules:
         return [f"{key} has no effect {reasons[key]}." for key in changed if key in reasons]
 
     def as_text(self, base: "Rules | None" = None) -> str:
-        """A RULES argument that gives these rules, on top of `base` if there is one."""
+        """Returns a RULES argument that gives these rules, on top of `base` if there is one."""
         return settings_text(self.differences(base)) or "standard"
 
     @functools.cached_property
     def cards(self) -> int:
-        """The set of the deck's cards."""
+        """Returns the set of the deck's cards."""
         return sum(of_rank(ALL_CARDS, rank) for rank in range(13 - self.deck // 4, 13))
 
     def as_view(self) -> RulesView:
-        """The rules as bots and the engine read them."""
+        """Returns the rules as bots and the engine read them."""
         return self._view
 
     @functools.cached_property
@@ -199,12 +204,12 @@ def _scoring_differences(own: Scoring | None, base: Scoring | None) -> Settings:
 
 
 def setting_text(value: object) -> str:
-    """A value as it is typed."""
+    """Returns a setting's value as a user would type it."""
     return str(value).lower() if isinstance(value, bool | None) else str(value)
 
 
 def settings_text(settings: Mapping[str, object], between: str = ",") -> str:
-    """Settings as they are typed."""
+    """Returns settings as a user would type them."""
     return between.join(
         value.source if isinstance(value, Scoring) else f"{key}={setting_text(value)}"
         for key, value in settings.items()
@@ -212,7 +217,10 @@ def settings_text(settings: Mapping[str, object], between: str = ",") -> str:
 
 
 def read_settings_in(mapping: Mapping[str, object]) -> Iterator[tuple[str, Any]]:
-    """`read_setting` for each. `points` and `scoring` may hold dicts, as they do in JSON."""
+    """Yields each setting, checked by `read_setting`.
+
+    `points` and `scoring` may hold dicts, as they do in JSON.
+    """
     for key, value in mapping.items():
         if plain_name(key) == "points" and isinstance(value, Mapping):
             yield from (read_setting(f"points.{name}", each) for name, each in value.items())
@@ -228,7 +236,7 @@ def read_settings_in(mapping: Mapping[str, object]) -> Iterator[tuple[str, Any]]
 
 
 def read_setting(key: str, value: object) -> tuple[str, Any]:
-    """Checks one setting and its value, and returns both in their plain form."""
+    """Checks one setting, and returns its name and its value in their standard form."""
     group, dot, member = str(key).partition(".")
     name = plain_name(group)
     if name == "points":
@@ -262,18 +270,17 @@ def _read_value(name: str, value: object) -> Setting:
 
 
 def meaning_of(key: str) -> str:
-    """What a setting is for."""
+    """Returns a short description of a setting."""
     if key in SWITCHES:
         return str(SWITCHES[key]["meaning"])
     if key.startswith("points."):
-        return "for a rank, suit or card: Q, hearts, QS"
+        return "points for a rank, suit or card: Q, hearts, QS"
     return "a plugin that says what a trick pays" if key == "scoring" else "a plugin's parameter"
 
 
 def allowed_text(values: range | tuple[str, ...] | None) -> str:
-    """A switch's values, in words."""
+    """Describes the values that a switch can have."""
     if isinstance(values, range):
-        return f"{values[0]:,} to {values[-1]:,}" + f" in steps of {values.step}" * (
-            values.step > 1
-        )
+        steps = f" in steps of {values.step}" if values.step > 1 else ""
+        return f"{values[0]:,} to {values[-1]:,}{steps}"
     return ", ".join(values or ("true", "false"))

@@ -1,6 +1,6 @@
-"""Machine instructions for the functions of `omi_sim.bits`, `cards.each` and `call_by_address`.
+"""Implements `omi_sim.bits`, `cards.each` and `call_by_address` as machine instructions.
 
-Importing this installs them.
+Importing this module registers the implementations with numba.
 """
 
 import inspect
@@ -17,14 +17,19 @@ from omi_sim import bits, cards, compilable
 
 _WORD = ir.IntType(64)
 _DEFINED_FOR_ZERO = ir.Constant(ir.IntType(1), 0)
-_EVERY_BYTE = 0x0101010101010101
-_TOP_OF_EVERY_BYTE = bits.wrap(0x80 * _EVERY_BYTE)
 
 Emitter = Callable[..., Any]
 
 
 def _word(number: int) -> Any:
     return ir.Constant(_WORD, number)
+
+
+def add_typing(function: Callable[..., Any], generic: Callable[..., Any]) -> None:
+    """Makes numba ask `generic` for the signature of each compiled call of `function`."""
+    members = {"key": function, "generic": generic}
+    template = type(function.__name__, (templates.AbstractTemplate,), members)
+    templates.infer_global(function)(template)
 
 
 def _declare(function: Callable[..., Any], result: Any) -> Any:
@@ -35,10 +40,7 @@ def _declare(function: Callable[..., Any], result: Any) -> Any:
         whole = all(isinstance(kind, types.Integer | types.Boolean) for kind in given)
         return result(*arguments) if whole and len(given) == len(arguments) else None
 
-    members = {"key": function, "generic": generic}
-    templates.infer_global(function)(
-        type(function.__name__, (templates.AbstractTemplate,), members)
-    )
+    add_typing(function, generic)
     return lower_builtin(function, *arguments)
 
 
@@ -105,7 +107,10 @@ def _unlikely(builder: Any, condition: Any) -> Any:
 
 
 def has_fast_pdep() -> bool:
-    """Whether to use BMI2's bit deposit. AMD ran it in slow microcode before Zen 3."""
+    """Returns whether the processor has a fast `pdep`, BMI2's bit deposit instruction.
+
+    AMD ran it in slow microcode before Zen 3.
+    """
     _, processor, features = registry.cpu_target.target_context.codegen().magic_tuple()
     return "+bmi2" in features and processor not in ("bdver4", "znver1", "znver2")
 
@@ -120,30 +125,35 @@ def _nth_bit(builder: Any, word: Any, n: Any) -> Any:
     return _lowest_bit(builder, builder.call(deposit, [builder.shl(_word(1), n), word]))
 
 
+def _clear_lowest(builder: Any, word: Any) -> Any:
+    return builder.and_(word, builder.sub(word, _word(1)))
+
+
 def _portable_nth_bit(builder: Any, word: Any, n: Any) -> Any:
-    """Clears the lowest set bit n times, without a branch for the n below 8 of a usual hand."""
+    """Emits code that clears the lowest set bit n times, and returns the index of the next one.
+
+    It stores the first eight results and picks one by index. So the usual case, n below 8, has no
+    loop whose length the processor must predict.
+    """
     with builder.goto_entry_block():
         cleared = builder.alloca(_WORD, size=8)
         remaining = builder.alloca(_WORD)
     builder.store(word, remaining)
 
-    def clear_lowest(value: Any) -> Any:
-        return builder.and_(value, builder.sub(value, _word(1)))
-
     with (
         builder.if_then(builder.icmp_unsigned(">", n, _word(7)), likely=False),
         cgutils.for_range(builder, builder.and_(n, _word(~7))),
     ):
-        builder.store(clear_lowest(builder.load(remaining)), remaining)
+        builder.store(_clear_lowest(builder, builder.load(remaining)), remaining)
     word = builder.load(remaining)
     for index in range(8):
         builder.store(word, builder.gep(cleared, [_word(index)]))
-        word = clear_lowest(word)
+        word = _clear_lowest(builder, word)
     return _lowest_bit(builder, builder.load(builder.gep(cleared, [builder.and_(n, _word(7))])))
 
 
 class BitIterator(types.SimpleIteratorType):  # type: ignore[misc]
-    """The type of `cards.each`: a pointer to the bits still to come, on the caller's stack."""
+    """This is numba's type for `cards.each`: a pointer to the remaining bits, on the stack."""
 
     def __init__(self) -> None:
         super().__init__("each", types.int64)
@@ -167,7 +177,7 @@ def _next_bit(context: Any, builder: Any, signature: Any, iterators: Any, result
     word = builder.load(remaining)
     result.set_valid(builder.icmp_signed("!=", word, _word(0)))
     result.yield_(_lowest_bit(builder, word))
-    builder.store(builder.and_(word, builder.sub(word, _word(1))), remaining)
+    builder.store(_clear_lowest(builder, word), remaining)
 
 
 _declare(cards.each, BitIterator())(_each_card)

@@ -1,8 +1,8 @@
-"""Compiled code and trained players on disk, one file for each key.
+"""Caches compiled code and trained players on disk, in one file for each key.
 
 numba's own cache watches a single source file, so it runs stale code after an edit to any other.
 Here the key covers everything that went into the code, and a file is never updated. The cache is
-only a help: if it is damaged or cannot be written, the code is compiled again.
+optional: if it is damaged or cannot be written, the code is compiled again.
 """
 
 import contextlib
@@ -19,11 +19,11 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 def _folders() -> Iterator[Path]:
-    """Where to look, best first."""
+    """Yields the folders that may hold the cache, in order of preference."""
     if chosen := os.environ.get("OMI_SIM_CACHE"):
         yield Path(chosen)
     else:
-        with contextlib.suppress(OSError, RuntimeError):  # no home
+        with contextlib.suppress(OSError, RuntimeError):  # there may be no home folder
             yield platformdirs.user_cache_path("omi-sim", appauthor=False)
     with contextlib.suppress(OSError):
         yield _private_temporary_folder()
@@ -34,13 +34,13 @@ def _private_temporary_folder() -> Path:
         return Path(tempfile.gettempdir(), "omi-sim-cache")
     folder = Path(tempfile.gettempdir(), f"omi-sim-cache-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
-    if folder.lstat().st_uid != os.getuid():  # we run what we read from it
+    if folder.lstat().st_uid != os.getuid():  # code that is read from this folder is run
         raise PermissionError(f"{folder} belongs to another user")
     return folder
 
 
 def load(key: str) -> bytes | None:
-    """What was saved under the key, if it is there and whole."""
+    """Returns what was saved under the key, or None if it is missing or damaged."""
     for folder in _folders():
         with contextlib.suppress(OSError):
             stored = (folder / f"{key}.code").read_bytes()
@@ -53,7 +53,7 @@ def load(key: str) -> bytes | None:
 
 
 def save(key: str, payload: bytes) -> None:
-    """Saves to the first folder that takes it. Two processes may do so at once."""
+    """Saves to the first folder that can be written. Two processes may do so at once."""
     for folder in _folders():
         with contextlib.suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Optimises compiled code again for one use: its callees inlined, and some of its data constant.
+"""Optimises compiled code again for one use, by inlining its callees and fixing some data.
 
 It starts from the LLVM code that numba has already made, so it takes a fraction of the time of
 compiling, and the source is the same by construction. A call or a load that a pattern here fails to
@@ -15,13 +15,13 @@ from numba.core import registry
 
 from omi_sim.native.compiling import Compiled, our_settings
 
-_MOST_LINES = 4000  # of a callee. A larger one gains little, and takes long
+_MOST_LINES = 4000  # in a callee. Inlining a larger one takes long and gains little
 # Float operations whose results LLVM may change once it knows more about their inputs.
 _LOOSE_FLOATS = re.compile(
     r" (fast|reassoc|contract|arcp|afn|nnan|ninf|nsz|fptosi|fptoui) |call .*(double|float)>? @"
 )
 _SHIFT = re.compile(r"^  (%\S+) = (shl|[al]shr)(?: nuw| nsw| exact)* i64 (\S+), (%[^\s,]+)", re.M)
-# Of vectors or other widths, whose counts `_with_machine_shifts` does not mask.
+# Matches shifts of vectors or of other widths, whose counts `_with_machine_shifts` does not mask.
 _OTHER_SHIFT = re.compile(r"= (shl|[al]shr)( nuw| nsw| exact)* (<|i(?!64 ))[^,\n]+, %")
 _CALL_BY_ADDRESS = re.compile(r"call i32 (%[^\s(]+)\(((?:ptr [^,()]+, ){3}ptr [^,()]+)\)")
 _ARGUMENTS = "ptr %result, ptr %error, ptr %first, ptr %second"
@@ -29,7 +29,7 @@ _names = (f"omi_sim_fused_{number}" for number in itertools.count())
 
 
 class Constants(NamedTuple):
-    """Words that lie at `offset` in the entry's record, and that never change."""
+    """These words lie at `offset` in the entry's record, and never change."""
 
     offset: int
     words: tuple[int, ...]
@@ -40,14 +40,17 @@ def _text_of(code: Compiled) -> str:
 
 
 def can_inline(callee: Compiled) -> bool:
-    """Whether it is small, and sure to give the same answers."""
+    """Returns whether a callee is small enough to inline, and is sure to give the same answers."""
     text = _text_of(callee)
     is_sure = not (_LOOSE_FLOATS.search(text) or _OTHER_SHIFT.search(text))
     return is_sure and text.count("\n") <= _MOST_LINES
 
 
 def _with_machine_shifts(text: str) -> str:
-    """The processor takes a shift's count modulo 64. LLVM, given a constant one, does anything."""
+    """Masks the count of each shift to six bits, as the processor does.
+
+    Inlining can make a count constant, and for a constant of 64 or more LLVM may give any result.
+    """
     counts = (f"%count.{number}" for number in itertools.count())
 
     def masked(found: re.Match[str]) -> str:
@@ -58,8 +61,13 @@ def _with_machine_shifts(text: str) -> str:
 
 
 def _dispatcher(callees: Sequence[Compiled], are_all: bool) -> str:
-    """Stands in for a call by address. With `are_all`, no other address can come."""
-    targets = [f'@"{callee.symbol}"' for callee in callees] + ["%address"] * (not are_all)
+    """Returns LLVM code that replaces a call by address with a switch over the callees.
+
+    If `are_all` is true, no other address can occur.
+    """
+    targets = [f'@"{callee.symbol}"' for callee in callees]
+    if not are_all:
+        targets.append("%address")
     cases = (f"i64 {each.address}, label %to{n}" for n, each in enumerate(callees))
     calls = (
         f"to{n}:\n  %status{n} = call i32 {target}({_ARGUMENTS}) alwaysinline\n  ret i32 %status{n}"
@@ -69,7 +77,7 @@ def _dispatcher(callees: Sequence[Compiled], are_all: bool) -> str:
         [
             *(f"declare i32 {target}(ptr, ptr, ptr, ptr)" for target in targets[: len(callees)]),
             f"define internal i32 @dispatch(ptr %address, {_ARGUMENTS}) alwaysinline {{",
-            # No store may be put off until after the callee: if it hangs, the record says where.
+            # This makes LLVM finish all stores first, so that the record shows where a bot hangs.
             '  call void asm sideeffect "", "r"(ptr %first) nounwind memory(read)',
             "  %number = ptrtoint ptr %address to i64",
             f"  switch i64 %number, label %to{len(targets) - 1} [{' '.join(cases)}]",
@@ -96,7 +104,7 @@ def _linked(entry: Compiled, callees: Sequence[Compiled], are_all: bool, name: s
 
 
 def _with_constants(text: str, name: str, constants: Constants) -> str:
-    """Points the entry's reads of those words at a constant copy."""
+    """Makes the entry read the constant words from a copy, whose values LLVM then knows."""
     start = text.index(f"@{name}(")
     stop = text.index("\n}\n", start)
     record = re.findall(r"%[^\s,)]+", text[start : text.index("\n", start)])[-1]
@@ -113,7 +121,10 @@ def _with_constants(text: str, name: str, constants: Constants) -> str:
 
 
 def fuse(entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants: Constants) -> int:
-    """The address of a faster form of an entry that takes a record, and calls views by address."""
+    """Builds a faster form of an entry point, and returns its address.
+
+    The entry must take a record, and call its callees by address with a view.
+    """
     codegen = registry.cpu_target.target_context.codegen()
     with our_settings():
         name = next(_names)

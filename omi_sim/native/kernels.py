@@ -1,4 +1,4 @@
-"""Kernels: compiled functions that Python calls. Their annotations are their signatures."""
+"""Defines kernels: compiled functions that Python calls. Their annotations are their signatures."""
 
 import inspect
 import typing
@@ -9,14 +9,20 @@ import numba
 import numpy as np
 from numba import types
 
-from omi_sim.native.compiling import ENGINE_OPTIONS, Compiled, compile_cached, compile_function
+from omi_sim.native.compiling import (
+    ENGINE_OPTIONS,
+    NO_WRAPPERS,
+    Compiled,
+    compile_cached,
+    compile_function,
+)
 from omi_sim.records import Records, dtype_of
 from omi_sim.version import source_digest
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-# numba's type for a class. Each window adds its own.
+# Maps a Python class to numba's type for it. Each `Window` adds an entry.
 NUMBA_TYPES: dict[type, Any] = {int: types.int64, float: types.float64}
 
 
@@ -35,12 +41,12 @@ def _numba_type(hint: Any) -> Any:
         return NUMBA_TYPES[hint]
     if not issubclass(hint, tuple):
         return numba.from_dtype(dtype_of(hint))
-    fields = _hints(hint)  # of a NamedTuple
+    fields = _hints(hint)  # the hint is a NamedTuple
     return types.BaseTuple.from_types(list(map(_numba_type, fields.values())), hint)
 
 
 def argument_types(function: Callable[..., object]) -> tuple[Any, ...]:
-    """numba's types for a function's annotated arguments."""
+    """Returns numba's types for a function's annotated arguments."""
     hints = _hints(function)
     return tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters)
 
@@ -48,12 +54,11 @@ def argument_types(function: Callable[..., object]) -> tuple[Any, ...]:
 def compile_entry_point(function: Callable[..., int], **options: object) -> Compiled:
     """Compiles a function that only `call_by_address` will call."""
     signature = types.int64(*argument_types(function))
-    no_wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return compile_function(function, signature, **no_wrappers | options)
+    return compile_function(function, signature, **NO_WRAPPERS | options)
 
 
 class Kernel(Generic[Arguments, Returned]):
-    """A decorator. The function is compiled, or loaded from the cache, on first use.
+    """This decorator compiles a function, or loads it from the cache, on first use.
 
     Arguments are not checked against the annotations: callers pass exactly those types.
     """
@@ -67,7 +72,7 @@ class Kernel(Generic[Arguments, Returned]):
         return compile_function(self.function, signature, nogil=True, **ENGINE_OPTIONS)
 
     def load(self) -> Compiled:
-        """The machine code."""
+        """Returns the machine code, and compiles it first if needed."""
         if self._compiled is None:
             module = self.function.__module__
             identity = f"{module}.{self.function.__qualname__} {source_digest(module, __name__)}"
@@ -79,7 +84,7 @@ class Kernel(Generic[Arguments, Returned]):
 
 
 class EntryPoint(Kernel[Arguments, int]):
-    """A kernel that compiled code calls by its address, and Python never."""
+    """An entry point is a kernel that only compiled code calls, by its address."""
 
     def _build(self) -> Compiled:
         return compile_entry_point(self.function, **ENGINE_OPTIONS)

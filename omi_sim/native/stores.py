@@ -8,7 +8,7 @@ from numba.core import ir
 
 
 class _Function:
-    """One compiled form of a function, and which of its variables are a view's memory."""
+    """This tracks which variables of one compiled function refer to a view's memory."""
 
     def __init__(self, helper: Any, result: Any) -> None:
         self.helper, self.typemap = helper, result.type_annotation.typemap
@@ -26,7 +26,10 @@ class _Function:
         return operation in ("getitem", "static_getitem") and self._is_memory(value.value, passed)
 
     def follow(self, passed: set[tuple[Any, str]]) -> None:
-        """One step further through its assignments and calls. `passed` are helpers' arguments."""
+        """Makes one pass over the function's assignments and calls, to find more such variables.
+
+        `passed` collects the helpers' arguments that are given a view's memory.
+        """
         for step in (each for each in self.steps if isinstance(each, ir.Assign)):
             if self._is_memory(step.value, passed):
                 self.memories.add(step.target.name)
@@ -52,11 +55,12 @@ class _Function:
 
 
 def floats_stored_in_memory(helpers: Iterable[Any]) -> tuple[tuple[str, int], ...]:
-    """Files and lines, in functions that have just been compiled."""
+    """Returns the file and line of each such store, in functions that have just been compiled."""
     functions = [_Function(each, result) for each in helpers for result in each.overloads.values()]
     passed: set[tuple[Any, str]] = set()
-    known = -1
-    while known < (known := len(passed) + sum(len(each.memories) for each in functions)):
+    found_before, found = -1, 0
+    while found > found_before:  # until a pass finds no more variables or arguments
         for function in functions:
             function.follow(passed)
+        found_before, found = found, len(passed) + sum(len(each.memories) for each in functions)
     return tuple(sorted({place for each in functions for place in each.float_stores()}))

@@ -1,4 +1,4 @@
-"""LLVM vectors for the functions of `omi_sim.vectors`. Importing this installs them.
+"""Implements `omi_sim.vectors` with LLVM vectors. Importing this registers them with numba.
 
 numba leaves such short loops scalar. LLVM splits these vectors to fit any processor's registers.
 No row number is checked.
@@ -11,19 +11,17 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing import templates
 from numba.extending import lower_builtin, models, register_model
 
 from omi_sim import vectors
+from omi_sim.native.bits import Emitter, add_typing
 from omi_sim.vectors import WIDTH
 
-_LANE = ir.IntType(32)
-
-Emitter = Callable[..., Any]
+_INT32 = ir.IntType(32)
 
 
 class WideType(types.Type):  # type: ignore[misc]
-    """WIDTH numbers of one type."""
+    """This is numba's type for a vector of WIDTH numbers of one type."""
 
     def __init__(self, item: Any) -> None:
         self.item = item
@@ -42,7 +40,7 @@ _BY_ITEM_OF_ROWS = {types.float32: _FLOATS, types.int8: _INTEGERS}
 
 
 class _Call:
-    """What an emitter needs of the call that it is compiling."""
+    """This holds what an emitter needs to know about the call that it is compiling."""
 
     def __init__(self, context: Any, builder: Any, signature: Any) -> None:
         self.context, self.builder, self.types = context, builder, signature.args
@@ -51,19 +49,19 @@ class _Call:
         return self.context.make_array(self.types[place])(self.context, self.builder, value)
 
     def row_address(self, matrix: Any, row: Any) -> Any:
-        """The matrix is the call's first argument."""
+        """Returns the address of a row. `matrix` must be the call's first argument."""
         data = self.array(0, matrix).data
         start = self.builder.gep(data, [self.builder.mul(row, row.type(WIDTH))], inbounds=True)
         item = self.context.get_data_type(self.types[0].dtype)
         return self.builder.bitcast(start, ir.VectorType(item, WIDTH).as_pointer())
 
     def numbers(self, rows: Any) -> list[Any]:
-        """Of the call's second argument: a tuple, or an array whose length its type gives."""
+        """Returns the row numbers in the call's second argument: a tuple or a fixed-size array."""
         if isinstance(self.types[1], types.BaseTuple):
             return list(cgutils.unpack_tuple(self.builder, rows))
         data = self.array(1, rows).data
         places = range(self.types[1].nitems)
-        return [self.builder.load(self.builder.gep(data, [_LANE(place)])) for place in places]
+        return [self.builder.load(self.builder.gep(data, [_INT32(place)])) for place in places]
 
     def add(self, left: Any, right: Any) -> Any:
         return (self.builder.fadd if _holds_floats(left) else self.builder.add)(left, right)
@@ -76,7 +74,10 @@ def _holds_floats(vector: Any) -> bool:
 def _operation(
     function: Callable[..., object], result: Callable[..., Any], *arguments: Any
 ) -> Callable[[Emitter], Emitter]:
-    """`arguments` are classes of numba types, and `result` gives the type that comes of them."""
+    """Returns a decorator that registers an emitter as the compiled form of `function`.
+
+    `arguments` are classes of numba types. `result` maps the arguments' types to the result's.
+    """
 
     def generic(self: Any, given: Any, keywords: Any) -> Any:
         given = tuple(map(types.unliteral, given))
@@ -87,9 +88,7 @@ def _operation(
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return emit(_Call(context, builder, signature), *values)
 
-        members = {"key": function, "generic": generic}
-        template = type(function.__name__, (templates.AbstractTemplate,), members)
-        templates.infer_global(function)(template)
+        add_typing(function, generic)
         lower_builtin(function, *arguments)(lower)
         return emit
 
@@ -142,7 +141,7 @@ def _keep_rows(call: _Call, kept: Any, rows: Any) -> None:
     if call.types[0].nitems != len(call.types[1]):
         raise TypeError(f"{call.types[1]} does not fill {call.types[0]}")
     for place, row in enumerate(call.numbers(rows)):
-        call.builder.store(row, call.builder.gep(call.array(0, kept).data, [_LANE(place)]))
+        call.builder.store(row, call.builder.gep(call.array(0, kept).data, [_INT32(place)]))
 
 
 @_operation(operator.add, _like_the_first, WideType, WideType)
@@ -153,8 +152,8 @@ def _add(call: _Call, left: Any, right: Any) -> Any:
 @_operation(operator.mul, _like_the_first, WideType, types.Float)
 def _scale(call: _Call, vector: Any, factor: Any) -> Any:
     factor = call.context.cast(call.builder, factor, call.types[1], types.float32)
-    in_first_lane = call.builder.insert_element(vector, factor, _LANE(0))
-    return call.builder.fmul(vector, _lanes(call, in_first_lane, [0] * WIDTH))
+    in_first_place = call.builder.insert_element(vector, factor, _INT32(0))
+    return call.builder.fmul(vector, _shuffled(call, in_first_place, [0] * WIDTH))
 
 
 @_operation(vectors.where_positive, _like_the_first, WideType, WideType)
@@ -164,8 +163,8 @@ def _where_positive(call: _Call, test: Any, vector: Any) -> Any:
     return call.builder.select(compare(">", test, zeros), vector, zeros)
 
 
-def _lanes(call: _Call, vector: Any, lanes: list[int]) -> Any:
-    mask = ir.Constant(ir.VectorType(_LANE, len(lanes)), lanes)
+def _shuffled(call: _Call, vector: Any, places: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(_INT32, len(places)), places)
     return call.builder.shuffle_vector(vector, vector, mask)
 
 
@@ -178,9 +177,9 @@ def _dot(call: _Call, left: Any, right: Any) -> Any:
     if _holds_floats(left):
         terms = call.builder.fmul(left, right)
     else:
-        wider = ir.VectorType(_LANE, WIDTH)
+        wider = ir.VectorType(_INT32, WIDTH)
         terms = call.builder.mul(call.builder.sext(left, wider), call.builder.sext(right, wider))
     while (half := terms.type.count // 2) > 0:
         low, high = list(range(half)), list(range(half, 2 * half))
-        terms = call.add(_lanes(call, terms, low), _lanes(call, terms, high))
-    return call.builder.extract_element(terms, _LANE(0))
+        terms = call.add(_shuffled(call, terms, low), _shuffled(call, terms, high))
+    return call.builder.extract_element(terms, _INT32(0))

@@ -1,4 +1,4 @@
-"""The parent's side of a child process.
+"""Starts child processes and talks to them, and counts the cores that they can use.
 
 Children are plain subprocesses. So they need no fork and no `__main__` guard, can be started from
 a notebook or a daemonic process, and can be killed one by one, with all that they have started.
@@ -18,7 +18,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from omi_sim.errors import OmiError
-from omi_sim.processes import messages
+from omi_sim.processes.inside import pickled_messages, send_message
 
 WAIT_SECONDS = 0.05
 _BOOT = (
@@ -49,11 +49,11 @@ class ChildEndedError(Exception):
 
 
 def child_environment() -> dict[str, str]:
-    """The environment that a child started now would get."""
+    """Returns the environment that a child started now would get."""
     # A fixed hash seed makes bots that loop over a set of strings play alike in every worker.
     environment = _ONE_THREAD | _KEEP_FREED_MEMORY | {"PYTHONHASHSEED": "0"} | dict(os.environ)
     environment.pop("NUMBA_DISABLE_JIT", None)
-    if cache := environment.get("OMI_SIM_CACHE"):  # the child may move, or a bot may move it
+    if cache := environment.get("OMI_SIM_CACHE"):  # a bot may change the working folder
         environment["OMI_SIM_CACHE"] = str(Path(cache).absolute())
     return environment
 
@@ -68,10 +68,10 @@ def _hides_a_standard_module(folder: str) -> bool:
 
 
 def child_import_path() -> list[str]:
-    """Our own import path in its own order, so that a child loads the same libraries.
+    """Returns this process's import path, in order, so that a child loads the same libraries.
 
-    Only a folder with a file such as `random.py` goes last. This process may have imported the
-    real module before that folder came first, but a new one has not.
+    A folder with a file such as `random.py` is moved to the end. This process may have imported the
+    real module before that folder was added, but a new process would import the user's file.
     """
     folders = sorted(map(os.path.abspath, sys.path), key=_hides_a_standard_module)
     package_home = str(Path(__file__).resolve().parents[2])
@@ -79,7 +79,7 @@ def child_import_path() -> list[str]:
 
 
 class ChildProcess:
-    """Runs `main` of one of our modules: see `inside.serve`. Any thread may kill it."""
+    """This process runs a module's `main` function: see `inside.serve`. Any thread may kill it."""
 
     def __init__(self, module: str, *arguments: str, pass_fds: Sequence[int] = ()) -> None:
         self.environment = child_environment()
@@ -95,7 +95,7 @@ class ChildProcess:
                 stdout=subprocess.PIPE,
                 pass_fds=[lifeline, *pass_fds] if os.name == "posix" else [],
                 env=self.environment,
-                # A process group of its own, out of reach of the terminal's Ctrl-C.
+                # In a process group of its own, the child does not get the terminal's Ctrl-C.
                 start_new_session=True,
             )
         except OSError as error:
@@ -108,23 +108,23 @@ class ChildProcess:
     def _listen(self) -> None:
         assert self._process.stdout is not None
         with self._process.stdout as pipe:
-            while (reply := messages.receive(pipe)) is not None:
+            for reply in pickled_messages(pipe):
                 self._replies.put(reply)
         self._replies.put(None)
 
     @property
     def alive(self) -> bool:
-        """Whether the process is running."""
+        """Returns whether the process is running."""
         return self._process.poll() is None
 
     def send(self, message: object) -> None:
-        """If the child has died, the next `receive` says so."""
+        """Sends a message. If the child has ended, the next `receive` raises ChildEndedError."""
         assert self._process.stdin is not None
         with contextlib.suppress(OSError, ValueError):
-            messages.send(self._process.stdin, message)
+            send_message(self._process.stdin, message)
 
     def receive(self) -> object | None:
-        """The child's next message; None if there is none within WAIT_SECONDS."""
+        """Returns the child's next message, or None if none comes within WAIT_SECONDS."""
         try:
             reply = self._replies.get(timeout=WAIT_SECONDS)
         except queue.Empty:
@@ -132,11 +132,11 @@ class ChildProcess:
                 return None
             reply = None  # a process that it forked still holds the pipe open
         if reply is None:
-            raise ChildEndedError(self._cause_of_death())
+            raise ChildEndedError(self._exit_reason())
         message: object = pickle.loads(reply)
         return message
 
-    def _cause_of_death(self) -> str:
+    def _exit_reason(self) -> str:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=1)
         self.kill()
@@ -149,7 +149,7 @@ class ChildProcess:
         with self._killing:
             if self._lifeline.closed:  # its id may be another process's by now
                 return
-            if sys.platform != "win32":  # there, `inside.serve` has tied its children to it
+            if sys.platform != "win32":  # on Windows, `inside.serve` ties its children to it
                 with contextlib.suppress(OSError):
                     os.killpg(self._process.pid, signal.SIGKILL)
             self._process.kill()
@@ -160,8 +160,11 @@ class ChildProcess:
                 self._process.stdin.close()
 
 
-def _quotas(root: Path) -> Iterator[float]:
-    """In cores, for this process's control groups and those above them, under cgroup v2 or v1."""
+def _cpu_quotas(root: Path) -> Iterator[float]:
+    """Yields the CPU quota, in cores, of each control group that this process is in or under.
+
+    It reads both cgroup v2 and cgroup v1.
+    """
     groups = {PurePosixPath("/")}
     with contextlib.suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
@@ -178,6 +181,6 @@ def _quotas(root: Path) -> Iterator[float]:
 
 
 def usable_cores(root: Path = Path("/")) -> int:
-    """The cores that this process may run on, within any container's CPU quota."""
+    """Returns the cores that this process may run on, within any container's CPU quota."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([cores or 1, *map(math.ceil, _quotas(root))])
+    return min([cores or 1, *map(math.ceil, _cpu_quotas(root))])

@@ -1,4 +1,4 @@
-"""The child's side: it takes messages on standard input and answers on standard output."""
+"""Runs inside a child process, which gets messages on standard input and answers on its output."""
 
 import contextlib
 import ctypes
@@ -10,9 +10,25 @@ import signal
 import struct
 import sys
 import threading
-from typing import NoReturn
+from collections.abc import Iterator
+from typing import IO, NoReturn
 
-from omi_sim.processes import messages
+
+def send_message(pipe: IO[bytes], message: object) -> None:
+    """Writes one message to a pipe, in either direction.
+
+    The message is pickled twice. The outer pickle only marks where it ends, so that the listening
+    thread can take it from the pipe without importing or running anything.
+    """
+    pickle.dump(pickle.dumps(message, pickle.HIGHEST_PROTOCOL), pipe)
+    pipe.flush()
+
+
+def pickled_messages(pipe: IO[bytes]) -> Iterator[bytes]:
+    """Yields each message from a pipe, still pickled, until the other end closes."""
+    with contextlib.suppress(EOFError, pickle.UnpicklingError):  # the last one may be cut short
+        while True:
+            yield pickle.load(pipe)
 
 
 def _end_with_all_children() -> NoReturn:
@@ -22,7 +38,10 @@ def _end_with_all_children() -> NoReturn:
 
 
 class Parent:
-    """The pipes to the parent. They are moved out of bots' reach: those print to standard error."""
+    """This holds the pipes to the parent.
+
+    They are moved to other file descriptors, so that whatever a bot prints goes to standard error.
+    """
 
     def __init__(self) -> None:
         self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -33,8 +52,12 @@ class Parent:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
-        """The pipe closes when the parent ends in any way, and then so do we, even in mid-game."""
-        while (request := messages.receive(self._requests)) is not None:
+        """Queues the parent's messages, and ends this process when the pipe closes.
+
+        The pipe closes however the parent ends. This process then ends too, even in the middle of a
+        game.
+        """
+        for request in pickled_messages(self._requests):
             self._inbox.put(request)
         _end_with_all_children()
 
@@ -43,25 +66,25 @@ class Parent:
         return pickle.loads(self._inbox.get())
 
     def send(self, message: object) -> None:
-        """Ends this process quietly if the parent has gone."""
+        """Sends a message, or ends this process quietly if the parent has gone."""
         with contextlib.suppress(OSError, ValueError):
             sys.stderr.flush()
         try:
-            messages.send(self._replies, message)
+            send_message(self._replies, message)
         except OSError:
             _end_with_all_children()
 
 
 def _tie_to_parent(lifeline: int) -> None:
-    """Has the system end our children with us, and where it can, all of us with the parent.
+    """Makes the system end this process's children when this process ends.
 
-    `Parent._listen` alone is not enough: it needs the GIL, which a bot that is stuck inside a C
-    library never lets go of.
+    Where it can, the system also ends them all when the parent ends. `Parent._listen` alone is not
+    enough: it needs the GIL, and a bot that is stuck inside a C library never releases that.
     """
     if sys.platform == "win32":
         kernel = ctypes.WinDLL("kernel32")
         kernel.CreateJobObjectW.restype = ctypes.c_void_p
-        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))  # closed when we end
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))  # closes at exit
         extended_limits, kill_on_close, this_process = 9, 0x2000, ctypes.c_void_p(-1)
         limits = struct.pack("16xI124x", kill_on_close)
         kernel.SetInformationJobObject(job, extended_limits, limits, len(limits))
@@ -69,13 +92,13 @@ def _tie_to_parent(lifeline: int) -> None:
     else:
         import fcntl
 
-        # When the parent's end of this pipe closes, our whole process group gets SIGIO.
+        # When the parent's end of this pipe closes, this whole process group gets SIGIO.
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
 def may_have_children() -> bool:
-    """False only if this process is known to have none."""
+    """Returns False only if this process is known to have no child processes."""
     if sys.platform == "linux":
         try:
             os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)

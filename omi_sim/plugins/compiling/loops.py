@@ -1,11 +1,11 @@
-"""The text of the plain loop that stands for each use of `min`, `sorted`, `sum` and the like."""
+"""Writes the source of the loop that replaces a call of `min`, `sorted`, `sum` or the like."""
 
 import ast
 from collections.abc import Iterable
 from typing import NamedTuple
 
-# In these templates `$` starts a name of our own, which no user's name may meet. `$extra` is the
-# default, the start or whether to reverse, and `$present` is `native.calls.present`.
+# In these templates, `$` becomes the prefix OWN, so that no name clashes with a user's. `$extra` is
+# the `default`, `start` or `reverse` argument, and `$present` is `native.calls.present`.
 OWN = "_omi_"
 _BEST = """
 $key = $key_of($item)
@@ -28,13 +28,13 @@ for $next in range(1, len($keys)):
     $order[$place] = $next
 $sorted = [$items[$index] for $index in $order]
 """
-# What comes before the loop, in it, and after it.
+# Each template has the code before the loop, inside it, and after it.
 TEMPLATES = {
     "min": (_NO_BEST, _BEST.format("<"), _THE_BEST),
     "max": (_NO_BEST, _BEST.format(">"), _THE_BEST),
     "sorted": (*_KEYS, _IN_ORDER + "return $sorted"),
     ".sort": (*_KEYS, _IN_ORDER + "$source[:] = $sorted"),
-    # A copy, or numba would try to size an array that is made from it beforehand.
+    # This returns a copy. Otherwise numba tries to size in advance any array made from the list.
     "list": ("$items = []", "$items.append($item)", "return $items[:]"),
     "reversed": ("$items = []", "$items.append($item)", "return $items[::-1]"),
     "sum": ("$total = $extra", "$total = $total + $item", "return $total"),
@@ -45,7 +45,7 @@ TEMPLATES = {
 
 
 class Use(NamedTuple):
-    """One call, by the name of its template."""
+    """This describes one call that is to be replaced. `name` is its key in TEMPLATES."""
 
     name: str
     items: ast.expr
@@ -54,14 +54,19 @@ class Use(NamedTuple):
 
     @property
     def arguments(self) -> dict[str, ast.expr]:
-        """What the caller evaluates: as in Python, of a generator only what it first loops over."""
+        """Returns the expressions that the caller evaluates and passes in, by parameter name.
+
+        For a generator, that is only the iterable of its first `for`, as in Python.
+        """
         items = self.items
         source = items.generators[0].iter if isinstance(items, ast.GeneratorExp) else items
         return {f"{OWN}source": source} | ({f"{OWN}extra": self.extra} if self.extra else {})
 
     def _filled(self, template: str) -> str:
         failure = (
-            "StopIteration" if self.name == "next" else f"ValueError('{self.name}() of nothing')"
+            "StopIteration"
+            if self.name == "next"
+            else f"ValueError('{self.name}() of an empty sequence')"
         )
         template = template.replace("$none", "return $extra" if self.extra else f"raise {failure}")
         if self.key is None:
@@ -82,7 +87,7 @@ class Use(NamedTuple):
         return lines
 
     def definition(self, function: str, parameters: Iterable[str]) -> str:
-        """Of a function that does what the call would."""
+        """Returns the source of a function that does what the call would do."""
         before, each, after = map(self._filled, TEMPLATES[self.name])
         key = [f"{OWN}key_of = ({ast.unparse(self.key)})"] if self.key else []
         body = [*key, before, *self._loop(each), *after.splitlines()]
