@@ -120,7 +120,7 @@ class OwnGenerators:
         weakref.finalize(self, _disown, self.address)
 
     def _regions(self) -> list[memory.Region]:
-        return memory.compiled_regions() + ([] if self._compiled else memory.plain_regions())
+        return memory.compiled_regions() + ([] if self._compiled else memory.uncompiled_regions())
 
     def move_to_this_thread(self) -> None:
         """Each thread has numba's generators in a place of its own."""
@@ -128,7 +128,7 @@ class OwnGenerators:
         routines = {
             "put_away": [memory.Copy(kept, live, size) for (live, size), kept in pairs],
             "bring_out": [memory.Copy(live, kept, size) for (live, size), kept in pairs],
-            "after_seeding": [] if self._compiled else memory.copies_that_seed_plain_python(),
+            "after_seeding": [] if self._compiled else memory.copies_that_seed_uncompiled(),
         }
         for name, copies in routines.items():
             for row, copy in enumerate(copies):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omi_sim import InputError
-from omi_sim.game.transcript import parse_transcript
+from omi_sim.game.transcript import parse_transcript, read_transcripts
 from tests.helpers import VECTORS, cli, read_lines
 
 GAME = read_lines(VECTORS / "games.jsonl")[0]
@@ -87,6 +87,15 @@ def test_transcripts_as_editors_save_them(encoding):
     line = json.dumps(game, ensure_ascii=False)
     Path("saved.jsonl").write_bytes(f"\r\n{line}\r\n \r\n".encode(encoding))
     assert cli("replay", "saved.jsonl", "--json").stdout == clean
+
+
+def test_each_line_of_a_transcript_may_have_its_own_encoding():
+    games = [GAME | {"seats": seats} for seats in (["a", "b"], ["Zoë", "ඕමි"], ["José", "€"])]
+    plain, utf8, windows = (json.dumps(game, ensure_ascii=False) + "\n" for game in games)
+    data = plain.encode() * 100 + utf8.encode() + windows.encode("cp1252")
+    Path("mixed.jsonl").write_bytes(data)
+    seats = [game.seats for _, game in read_transcripts(Path("mixed.jsonl"))]
+    assert seats[-2:] == [["Zoë", "ඕමි"], ["José", "€"]]
 
 
 any_json = st.recursive(

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from omi_sim import InputError
 from omi_sim.game import values
 from omi_sim.game.rules import Rules
+from omi_sim.game.text_files import decode
 from omi_sim.plugins.scoring import read_rules
 from tests import reference
 from tests.helpers import any_rules
@@ -70,6 +71,14 @@ def test_players_may_be_given_twice_only_if_they_agree():
     assert read_rules("players=3", players=3).players == 3
     with pytest.raises(InputError, match="twice"):
         read_rules("players=4", players=3)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["# €\nace_points = 50\ntarget=3\n", "hands=1#“x”#", "hands=1 # é"]
+)
+def test_very_short_files_are_decoded_exactly(text, encoding):
+    assert decode(text.encode(encoding)) == text
 
 
 CLEAN = '# règles\nace_points = 50\nled_ace = "high"\ndraw = false\n'

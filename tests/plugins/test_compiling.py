@@ -218,7 +218,7 @@ def test_what_is_compiled_when(tmp_path):
         ("x = view.legal + 'a'", "compiled=False"),
         ("for card in view.legal: pass", "A set of cards is an integer"),
         ("x = view.legal[0]", "A set of cards is an integer"),
-        ("print(cards_text(view.legal))", "plain Python only"),
+        ("print(cards_text(view.legal))", "only in uncompiled code"),
         ("import json", "imports inside a function"),
     ],
 )

@@ -159,7 +159,7 @@ def test_check_warns_if_compiling_changes_the_cards(zero, is_as_plain):
             return highest(view.legal) if halves[0] else lowest(view.legal)
     """
     done = cli("check", write_bot("bot.py", source))
-    assert (done.exit_code, "other cards" not in done.stderr) == (0, is_as_plain)
+    assert (done.exit_code, "different cards" not in done.stderr) == (0, is_as_plain)
 
 
 def test_an_empty_max_names_its_line():

@@ -112,7 +112,7 @@ def test_a_comparisons_page_explains_itself_and_drops_no_series():
     assert "i" not in Page(source).tags
     assert "double-aces, double-tricks, penalty and 2 more (standard, seed 1)</title>" in source
     assert source.index("new strategy") < source.index("Contents") < source.index("<svg")
-    assert "ace_points (for each ace in a trick won) is 50 in place of 25" in source
+    assert "ace_points (points for each ace in a trick won) is 50 in place of 25" in source
     assert "Whoever is last scores double" in source
     assert all(html.escape(x.wording.meaning) in source for x in (*METRICS, *PANEL_METRICS))
     drawn = set(result.figures()["game_length"].data["of"])
