@@ -1,9 +1,11 @@
 """What the file of a learned player calls. `omi-sim train` writes such files."""
 
 from omi_sim.bits import slot
+from omi_sim.cards import NO_CARD
 from omi_sim.compilable import inlined
+from omi_sim.engine.step import slip
 from omi_sim.errors import InputError
-from omi_sim.game.view import View, draw_below, random_card
+from omi_sim.game.view import View
 from omi_sim.learning.network import Network, best_card
 from omi_sim.learning.player_file import unpack
 
@@ -27,7 +29,8 @@ def play(view: View, networks: tuple[Network, ...], slips: float) -> int:
     if slips != 0:
         if not 0 < slips <= 1:
             raise ValueError("slips is a share of the plays, from 0 to 1")
-        if draw_below(view, _SLIP_STEPS) < slips * _SLIP_STEPS:
-            return random_card(view, view.legal)
+        card = slip(view, slips * _SLIP_STEPS, _SLIP_STEPS)
+        if card != NO_CARD:
+            return card
     size = min(max(view.players - networks[0].players, 0), len(networks) - 1)
     return best_card(view, networks[slot(size)])

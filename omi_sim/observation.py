@@ -5,7 +5,7 @@ import numpy as np
 from omi_sim.compilable import compiled_as
 from omi_sim.engine.observation import LARGEST_VALUE as LARGEST_VALUE
 from omi_sim.engine.observation import OBSERVATION_SIZE, write_mask, write_observation
-from omi_sim.engine.shown import Shown, shown
+from omi_sim.engine.uncompiled_view import PackedView, pack_view
 from omi_sim.game.view import View
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import FloatVector, Records
@@ -26,7 +26,7 @@ def _compiled_mask(view: View) -> np.ndarray:
 
 
 @Kernel
-def _observation_kernel(views: Records[Shown], target: int, values: FloatVector) -> None:
+def _observation_kernel(views: Records[PackedView], target: int, values: FloatVector) -> None:
     write_observation(views[0], target, values)
 
 
@@ -37,7 +37,7 @@ _mask_kernel = Kernel(write_mask)
 def observe(view: View) -> np.ndarray:
     """OBSERVATION_SIZE float32 values from -2 to 2."""
     values = np.empty(OBSERVATION_SIZE, np.float32)
-    _observation_kernel(shown(view), view.rules.target, values)
+    _observation_kernel(pack_view(view), view.rules.target, values)
     return values
 
 

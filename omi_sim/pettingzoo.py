@@ -14,7 +14,6 @@ except ImportError as error:
 
 from omi_sim.cards import card_text, cards_text, contains
 from omi_sim.engine.observation import new_inputs
-from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
@@ -84,14 +83,13 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
             (self._key, self._episode + 1) if seed is None else (int(seed), 0)
         )
         self._game.open(episodes.keys_of_episode(self._key, self._episode))
-        self._game.deal()
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self.agent_selection = self.agents[self._game.seat]
+        self.agent_selection = self.agents[next(self._game.turns())]
 
     def view(self, agent: str) -> View:
         """What a bot in the agent's seat would see, so that any strategy can play here."""
@@ -110,7 +108,7 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         if action is None or not (0 <= action < 52 and contains(game.legal, int(action))):
             raise InputError(f"{agent} may play {cards_text(game.legal)}, and not action {action}")
         self._cumulative_rewards[agent] = 0.0
-        if game.state.plays + 1 < game.state.trick_end:  # most plays can pay nothing
+        if not game.ends_trick:  # only a trick's last card can pay anything
             game.play(int(action))
             self.rewards = dict.fromkeys(self.agents, 0.0)
         else:
@@ -119,9 +117,7 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(self.agents, game.winner is not None)
             self.truncations = dict.fromkeys(self.agents, game.winner is None)
         else:
-            if game.seat == NOBODY:
-                game.deal()
-            self.agent_selection = self.agents[game.seat]
+            self.agent_selection = self.agents[next(game.turns())]
         if self.render_mode == "human":
             self.render()
 

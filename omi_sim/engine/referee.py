@@ -1,138 +1,157 @@
-"""Follows a `SteppedGame`, noting each trick; and checks a transcript that way."""
+"""Checks that a transcript's plays are legal, and that the results it states are true."""
 
-from collections.abc import Callable
+import itertools
 from typing import NamedTuple
 
-from omi_sim.cards import card_text, cards_text, contains
-from omi_sim.engine.state import NOBODY
-from omi_sim.engine.step import why_illegal
-from omi_sim.engine.stepped_game import SteppedGame
+import numpy as np
+
+from omi_sim.cards import card_text, cards_text
+from omi_sim.compilable import inlined
+from omi_sim.engine import step
+from omi_sim.engine.drivers import follow_hand
+from omi_sim.engine.recorder import Listener, Recorder
+from omi_sim.engine.scorers import blame_scoring
+from omi_sim.engine.state import MAX_TRICKS, NOBODY, Arena, State
+from omi_sim.engine.stepped_game import SteppedGame, new_arenas
 from omi_sim.errors import RefereeError
+from omi_sim.game.rules import Rules
 from omi_sim.game.transcript import Hand, Results, Transcript
+from omi_sim.game.view import MAX_SEATS
+from omi_sim.native.kernels import Kernel
+from omi_sim.records import ByteMatrix, ByteVector, Matrix, Records, Vector, overlay
 
 
-class Dealt(NamedTuple):
-    """A hand has begun."""
+class Script(NamedTuple):
+    """A transcript's deals and plays, as arrays for compiled code."""
 
-    number: int
-    dealer: int
-    held: list[int]
-
-
-class Trick(NamedTuple):
-    """A trick's plays as (seat, card), and what each seat drew after it."""
-
-    number: int
-    plays: list[tuple[int, int]]
-    winner: int | None  # None if the plays stop before the trick's end
-    points: list[int]
-    drawn: list[int]
+    first_dealer: int
+    decks: ByteMatrix  # [hand, place]
+    cards: ByteVector  # the plays of all hands, one after another
+    starts: Vector  # where each hand starts in `cards`, and then where the last one ends
 
 
-class HandEnded(NamedTuple):
-    """What each seat made in the hand, and has in the game."""
-
-    points: list[int]
-    scores: list[int]
-
-
-Event = Dealt | Trick | HandEnded
-Listener = Callable[[Event], None]
+def _script_of(game: Transcript) -> Script:
+    decks = np.frombuffer(b"".join([bytes(hand.deck) for hand in game.hands]), np.int8)
+    plays = [bytes(hand.plays) for hand in game.hands]
+    starts = np.fromiter(itertools.accumulate(map(len, plays), initial=0), np.int64)
+    cards = np.frombuffer(b"".join(plays), np.int8)
+    return Script(game.first_dealer, decks.reshape(-1, game.rules.deck), cards, starts)
 
 
-class Recorder:
-    """Deals and plays in a game that has been started, and writes the transcript."""
+class _Found(NamedTuple):
+    """What following a script has shown."""
 
-    def __init__(
-        self, game: SteppedGame, seats: list[str] | None, listener: Listener | None
-    ) -> None:
-        self.game = game
-        self._transcript = Transcript(game.rules, game.state.dealer, [], seats)
-        self._tell = listener or (lambda _: None)
-        self._trick: list[tuple[int, int]] = []
-        self._winners: list[int] = []
-
-    def _held(self) -> list[int]:
-        return [self.game.held(seat) for seat in range(self.game.rules.players)]
-
-    def deal(self, deck: list[int] | None = None) -> None:
-        """Starts the next hand."""
-        state = self.game.state
-        self.game.deal(deck)
-        self._winners = []
-        results: Results = {"trick_winners": self._winners, "points": self.game.hand_points}
-        self._transcript.hands.append(Hand(list(state.deck[: self.game.rules.deck]), [], results))
-        self._tell(Dealt(state.hand_number, state.dealer, self._held()))
-
-    def play(self, card: int) -> None:
-        """Plays a legal card."""
-        game, hand = self.game, self._transcript.hands[-1]
-        self._trick.append((game.seat, card))
-        hand.plays.append(card)
-        if len(hand.plays) < game.state.trick_end:
-            game.play(card)
-            return
-        scores, held = game.scores, self._held()
-        game.play(card)
-        winners = self._winners
-        number = len(winners)
-        winners.append(game.state.trick_winners[number])
-        hand.results["points"] = game.hand_points
-        points = [after - before for before, after in zip(scores, game.scores, strict=True)]
-        drawn = [after & ~before for before, after in zip(held, self._held(), strict=True)]
-        self._tell(Trick(number, self._trick, winners[-1], points, drawn))
-        self._trick = []
-        if game.seat == NOBODY:
-            self._tell(HandEnded(game.hand_points, game.scores))
-
-    def finish(self) -> Transcript:
-        """The transcript, with its results as far as the plays go."""
-        if self._trick:
-            self._tell(Trick(self.game.state.tricks_done, self._trick, None, [], []))
-        self._transcript.results = {"scores": self.game.scores, "winner": self.game.winner}
-        return self._transcript
+    seats: Vector  # [play]
+    tricks: Vector  # [hand]
+    trick_winners: Matrix  # [hand, trick]
+    points: Matrix  # [hand, seat]
 
 
-def referee(stated: Transcript, listener: Listener | None = None) -> tuple[Transcript, SteppedGame]:
-    """The transcript with its results filled in, and the game as its plays leave it."""
-    game = SteppedGame(stated.rules)
-    game.start(stated.first_dealer)
-    recorder = Recorder(game, stated.seats, listener)
-    try:
-        for number, hand in enumerate(stated.hands):
-            _referee_hand(recorder, number, hand)
-    finally:
-        true = recorder.finish()
-    for number, (hand, true_hand) in enumerate(zip(stated.hands, true.hands, strict=True)):
-        _check_results(f"hand {number}: ", hand.results, true_hand.results)
-    _check_results("", stated.results, true.results)
-    return true, game
+@inlined
+def _note_seat(context: tuple[State, Vector], play: int, card: int) -> None:
+    state, seats = context
+    seats[play] = state.seat
 
 
-def _referee_hand(recorder: Recorder, number: int, hand: Hand) -> None:
-    game = recorder.game
-    if game.over:
-        raise RefereeError(f"hand {number}: the game had already ended")
-    if game.seat != NOBODY:
-        raise RefereeError(f"hand {number}: hand {number - 1} was not played to its end")
-    recorder.deal(hand.deck)
-    for play, card in enumerate(hand.plays):
-        where = f"hand {number}, play {play}"
-        if game.seat == NOBODY:
-            ended = "game" if game.over else "hand"
-            raise RefereeError(f"{where}: {card_text(card)} comes after the end of the {ended}")
-        if not contains(game.legal, card):
-            raise RefereeError(
-                f"{where}: seat {game.seat} plays {card_text(card)}, "
-                f"which {why_illegal(game.state, card)}\n"
-                f"  held:  {cards_text(game.held(game.seat))}\n"
-                f"  legal: {cards_text(game.legal)}"
-            )
-        recorder.play(card)
+@Kernel
+def _follow(arenas: Records[Arena], script: Script, found: _Found) -> int:
+    """Returns how many hands were followed without a fault."""
+    state = arenas[0].state
+    step.start_game(state, script.first_dealer)
+    for hand in range(len(script.decks)):
+        start, stop = script.starts[hand], script.starts[hand + 1]
+        deck, cards, context = (
+            script.decks[hand],
+            script.cards[start:],
+            (state, found.seats[start:]),
+        )
+        if not follow_hand(state, deck, cards, stop - start, _note_seat, context):
+            return hand
+        found.tricks[hand] = state.tricks_done
+        for trick in range(state.tricks_done):
+            found.trick_winners[hand, trick] = state.trick_winners[trick]
+        for seat in range(state.rules.players):
+            found.points[hand, seat] = state.scores[seat] - state.scores_at_deal[seat]
+    return len(script.decks)
 
 
-def _check_results(where: str, stated: Results, true: Results) -> None:
+class Referee:
+    """Checks one game at a time, at compiled speed.
+
+    After `check`, `script` holds that game, `seats` has the seat of each of its plays, and `state`
+    is as the plays left it.
+    """
+
+    def __init__(self) -> None:
+        self._rules: Rules | None = None
+
+    def check(self, game: Transcript) -> None:
+        """Raises a RefereeError at the first illegal play, or else at the first wrong result."""
+        if game.rules != self._rules:
+            self.arenas, self._rules = new_arenas(game.rules), game.rules
+            self.state = overlay(Arena, self.arenas).state
+        self.script, hands = _script_of(game), len(game.hands)
+        shapes = len(self.script.cards), hands, (hands, MAX_TRICKS), (hands, MAX_SEATS)
+        found = _Found(*(np.empty(shape, np.int64) for shape in shapes))
+        self.seats = found.seats
+        try:
+            followed = _follow(self.arenas, self.script, found)
+        except Exception as error:
+            raise blame_scoring(self.state, error) from None
+        if followed < hands:
+            raise RefereeError(self._why_stopped(followed, game.hands[followed]))
+        self._check_results(game, found)
+
+    def accepted_hands(self, game: Transcript) -> list[Hand]:
+        """Returns the hands of the game just checked, cut off where the check stopped."""
+        hands = game.hands[: self.state.hand_number + 1]
+        if hands:
+            hands[-1] = Hand(hands[-1].deck, hands[-1].plays[: self.state.plays])
+        return hands
+
+    def _why_stopped(self, number: int, hand: Hand) -> str:
+        state = self.state
+        if state.hand_number < number:  # it was not dealt
+            if state.over:
+                return f"hand {number}: the game had already ended"
+            return f"hand {number}: hand {number - 1} was not played to its end"
+        where, card = f"hand {number}, play {state.plays}", hand.plays[state.plays]
+        if state.seat == NOBODY:
+            ended = "game" if state.over else "hand"
+            return f"{where}: {card_text(card)} comes after the end of the {ended}"
+        return (
+            f"{where}: seat {state.seat} plays {card_text(card)}, "
+            f"which {step.why_illegal(state, card)}\n"
+            f"  held:  {cards_text(step.held_cards(state))}\n"
+            f"  legal: {cards_text(state.legal)}"
+        )
+
+    def _check_results(self, game: Transcript, found: _Found) -> None:
+        players = game.rules.players
+        rows = found.tricks.tolist(), found.trick_winners.tolist(), found.points.tolist()
+        for number, (tricks, winners, points) in enumerate(zip(*rows, strict=True)):
+            true: Results = {"trick_winners": winners[:tricks], "points": points[:players]}
+            _compare(f"hand {number}: ", game.hands[number].results, true)
+        winner = None if self.state.winner == NOBODY else self.state.winner
+        _compare("", game.results, {"scores": list(self.state.scores[:players]), "winner": winner})
+
+
+def _compare(where: str, stated: Results, true: Results) -> None:
     for key, value in stated.items():
         if value != true[key]:
             message = f"{where}{key} is stated as {value}, but the plays give {true[key]}"
             raise RefereeError(message.replace("None", "null"))
+
+
+def check_and_tell(stated: Transcript, listener: Listener | None) -> tuple[Transcript, SteppedGame]:
+    """Returns the transcript with its results filled in, and the game as its plays leave it.
+
+    If the transcript has a fault, the listener hears the plays up to there before it is raised.
+    """
+    game, referee = SteppedGame(stated.rules), Referee()
+    game.start(stated.first_dealer)
+    try:
+        referee.check(stated)
+    finally:
+        true = Recorder(game, stated.seats, listener).follow(referee.accepted_hands(stated))
+    return true, game

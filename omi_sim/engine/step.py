@@ -7,7 +7,7 @@ A game is `start_game`, then until `state.over`: fill `state.deck`, `deal`, and 
 import math
 
 from omi_sim.bits import as_word, choose, count_bits, lowest_bit, slot, unlikely
-from omi_sim.cards import ACES, ALL_CARDS, contains, each, in_suit, suit_of
+from omi_sim.cards import ACES, ALL_CARDS, NO_CARD, contains, each, in_suit, suit_of
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine.state import (
     FROM_ACES,
@@ -19,7 +19,7 @@ from omi_sim.engine.state import (
     State,
 )
 from omi_sim.game.rules import SOURCES
-from omi_sim.game.view import MAX_SEATS, RulesView, View
+from omi_sim.game.view import MAX_SEATS, RulesView, View, draw_below, random_card
 from omi_sim.records import Ints
 
 _TRUMP = 64  # what being a trump adds to a card's strength
@@ -241,7 +241,7 @@ def add_to_trick(state: State, seat: int, card: int, is_lead: bool) -> int:
     state.plays = play + 1
     strength, contenders = card + 1, state.led_cards
     if unlikely(state.rules.trump_cards):
-        strength += _TRUMP * (state.rules.trump_cards >> card & 1)
+        strength += choose(state.rules.trump_cards >> card & 1, _TRUMP, 0)
         contenders |= state.rules.trump_cards
     if is_lead:
         state.led_cards = in_suit(ALL_CARDS, suit_of(card) & 3)
@@ -253,30 +253,32 @@ def add_to_trick(state: State, seat: int, card: int, is_lead: bool) -> int:
 
 
 @inlined
-def without_equals(rules: RulesView, legal: int, apart: int) -> int:
+def without_equals(rules: RulesView, legal: int, in_play: int) -> int:
     """Drops each card that is equal in effect to a lower one in `legal`.
 
-    Two cards of a suit are equal if neither is an ace, they score the same, and no card of `apart`
-    lies between them. A scoring plugin can tell any two apart.
+    Two cards of a suit are equal if neither is an ace, they score the same, and no card of `in_play`
+    lies between them. A scoring plugin can tell any two in_play.
     """
     if not rules.house_points:
-        return _lowest_of_each_run(legal, apart)
-    distinct, left = legal * rules.scoring, legal * (1 - rules.scoring)
+        return _lowest_of_each_run(legal, in_play)
+    if rules.scoring:
+        return legal
+    distinct, left = 0, legal
     while left:
         points, alike = rules.card_points[lowest_bit(left)], 0
         for card in each(left):
             alike |= (rules.card_points[card] == points) << card
-        distinct |= _lowest_of_each_run(alike, apart)
+        distinct |= _lowest_of_each_run(alike, in_play)
         left ^= alike
     return distinct
 
 
 @inlined
-def _lowest_of_each_run(legal: int, apart: int) -> int:
-    plain = legal & ~ACES
+def _lowest_of_each_run(legal: int, in_play: int) -> int:
+    non_aces = legal & ~ACES
     # Adding carries a bit up from each card, through the gaps, to the next card that matters.
-    gaps = ~(legal | apart | ACES)
-    return legal & ~((gaps + (plain << 1)) & plain)
+    gaps = ~(legal | in_play | ACES)
+    return legal & ~((gaps + (non_aces << 1)) & non_aces)
 
 
 # Where the cards are
@@ -351,7 +353,7 @@ def _score_trick(state: State, winner: int) -> None:
     for_aces = rules.ace_points * count_bits(table_cards(state) & ACES)
     is_sweep = _completes_sweep(state, state.tricks[slot(winner)] + 1)
     if unlikely(rules.house_points):  # first, since a plugin sees the scores as they stood
-        bonus = rules.sweep_bonus * is_sweep
+        bonus = choose(is_sweep, rules.sweep_bonus, 0)
         paid_below = rules.trick_points + for_aces + bonus
         _pay(state, winner, FROM_HOUSE, _points_by_house_rules(state, bonus) - paid_below)
     _pay(state, winner, FROM_TRICKS, rules.trick_points)
@@ -369,7 +371,7 @@ def _score_trick(state: State, winner: int) -> None:
 @inlined
 def points_for(rules: RulesView, cards: int, is_last: bool) -> int:
     """What the switches pay the winner of a trick of these cards, a sweep aside."""
-    points = rules.trick_points + rules.last_trick_bonus * is_last
+    points = rules.trick_points + choose(is_last, rules.last_trick_bonus, 0)
     for card in each(cards):
         points += rules.card_points[slot(card)]
     return points
@@ -440,6 +442,20 @@ def _finish_hand(state: State) -> None:
         is_due = state.scores[leader] >= rules.target if has_target(rules) else hands >= rules.hands
         state.winner = choose(is_due, leader, NOBODY)
     state.over = state.winner != NOBODY or hands == rules.max_hands
+
+
+# For bots
+
+
+@inlined
+def slip(view: View, times: float, out_of: int) -> int:
+    """Returns a random legal card so many `times` in every `out_of`, and otherwise NO_CARD.
+
+    The draw depends on `out_of`, so saved runs need each caller to keep the value that it has.
+    """
+    if draw_below(view, out_of) < times:
+        return random_card(view, view.legal)
+    return NO_CARD
 
 
 @inlined

@@ -1,25 +1,30 @@
 """One game, stepped from Python a card at a time, on the same compiled rules as a tournament."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from omi_sim.cards import contains
-from omi_sim.engine import loop, step
-from omi_sim.engine.python_seat import view_maker
-from omi_sim.engine.scorers import scorer_for, set_scoring
+from omi_sim.engine import step
+from omi_sim.engine.drivers import Shuffle, new_shuffles, shuffle_and_deal
+from omi_sim.engine.scorers import blame_scoring, set_scoring
+from omi_sim.engine.seats import GameKeys, IllegalPlayError, ask_for_card, open_game
 from omi_sim.engine.state import NOBODY, Arena
-from omi_sim.engine.trick import plain_trick
+from omi_sim.engine.uncompiled_view import view_maker
 from omi_sim.engine.view import take_snapshot, view_on
 from omi_sim.game.rules import Rules
+from omi_sim.game.transcript import Hand
 from omi_sim.game.view import View
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import Records, bytes_of, new_records, overlay, records_in
+
+Dealer = Callable[[Sequence[int] | None], None]
 
 _START, _OPEN, _DEAL, _SHUFFLE_AND_DEAL, _PLAY, _ASK, _RENEW_LEGAL, _SNAPSHOT = range(8)
 
 
 @Kernel
 def _act(
-    arenas: Records[Arena], kept: Records[loop.Shuffle], action: int, first: int, second: int
+    arenas: Records[Arena], shuffles: Records[Shuffle], action: int, first: int, second: int
 ) -> int:
     """One kernel for all actions, since each kernel takes time to compile and to load."""
     arena = arenas[0]
@@ -27,15 +32,15 @@ def _act(
     if action == _START:
         step.start_game(state, first)
     elif action == _OPEN:
-        loop.open_game(arena, loop.GameKeys(first, second))
+        open_game(arena, GameKeys(first, second))
     elif action == _DEAL:
         step.deal(state)
     elif action == _SHUFFLE_AND_DEAL:
-        loop.shuffle_and_deal(arena, kept)
+        shuffle_and_deal(arena, shuffles)
     elif action == _PLAY:
         step.play_card(state, first)
     elif action == _ASK:
-        return loop.ask_for_card(arena)
+        return ask_for_card(arena)
     elif action == _RENEW_LEGAL:
         step.give_turn(state, state.seat, step.cards_to_follow(state))
     else:
@@ -59,7 +64,7 @@ class SteppedGame:
         self.arenas = new_arenas(rules)
         self.arena = overlay(Arena, self.arenas)
         self.state = self.arena.state
-        self._kept = new_records(loop.Shuffle, loop.KEPT_SHUFFLES)
+        self._shuffles = new_shuffles()
         seats = range(rules.players)
         self._view_makers = [view_maker(self.state, self.arena.seats[seat]) for seat in seats]
 
@@ -74,15 +79,40 @@ class SteppedGame:
         set_scoring(self.state, rules.scoring)
 
     def _do(self, action: int, first: int = 0, second: int = 0) -> int:
-        return _act(self.arenas, self._kept, action, first, second)
+        return _act(self.arenas, self._shuffles, action, first, second)
 
-    def open(self, keys: loop.GameKeys) -> None:
+    def open(self, keys: GameKeys) -> None:
         """Starts the game that a tournament plays with these keys."""
         self._do(_OPEN, *keys)
 
     def start(self, first_dealer: int) -> None:
         """Starts a game whose decks the caller will give."""
         self._do(_START, first_dealer)
+
+    def turns(
+        self, decks: Iterable[Sequence[int]] | None = None, deal: Dealer | None = None
+    ) -> Iterator[int]:
+        """Yields the seat on turn until the game is over. The caller plays a card for each.
+
+        Whenever a hand is due, this deals it: from the game's keys, or from `decks` until they run
+        out. A caller that must know of each deal passes a `deal` to use in place of the method.
+        """
+        remaining = itertools.repeat(None) if decks is None else iter(decks)
+        while not self.over:
+            if self.seat == NOBODY:
+                try:
+                    deck = next(remaining)
+                except StopIteration:
+                    return
+                (deal or self.deal)(deck)
+            yield self.seat
+
+    def follow(
+        self, hands: Sequence[Hand], deal: Dealer | None = None
+    ) -> Iterator[tuple[int, int]]:
+        """Yields the seat and the card of each play of refereed hands. The caller plays the card."""
+        cards = itertools.chain.from_iterable(hand.plays for hand in hands)
+        return zip(self.turns([hand.deck for hand in hands], deal), cards, strict=False)
 
     def deal(self, deck: Sequence[int] | None = None) -> None:
         """Deals the next hand, from `deck` or else from the game's keys."""
@@ -95,13 +125,11 @@ class SteppedGame:
     def play(self, card: int) -> None:
         """Plays a card for the seat on turn."""
         if not (0 <= card < 52 and contains(self.legal, card)):
-            raise loop.IllegalPlayError
+            raise IllegalPlayError
         try:
             self._do(_PLAY, card)
         except Exception as error:
-            if self.rules.scoring is None:
-                raise
-            raise scorer_for(self.rules.scoring).error_for(plain_trick(self.state), error) from None
+            raise blame_scoring(self.state, error) from None
 
     def ask(self) -> int:
         """The card that the bot on turn chooses. It must have been seated."""
@@ -131,6 +159,11 @@ class SteppedGame:
     def legal(self) -> int:
         """The cards that the seat on turn may play."""
         return self.state.legal
+
+    @property
+    def ends_trick(self) -> bool:
+        """Tells whether the next card is the last of its trick."""
+        return self.state.plays + 1 == self.state.trick_end
 
     @property
     def over(self) -> bool:

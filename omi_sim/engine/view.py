@@ -1,5 +1,6 @@
 """The view as compiled bots see it: a window on the true state, with the fields of `View`."""
 
+import struct
 from collections.abc import Callable
 
 from omi_sim.bits import choose, slot
@@ -9,6 +10,9 @@ from omi_sim.engine import step
 from omi_sim.engine.state import NOBODY, SeatData, State
 from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS, RulesView, View
 from omi_sim.native.windows import Stored, Window
+from omi_sim.records import bytes_of, size_of
+
+_unpack_rules = struct.Struct(f"{size_of(RulesView) // 8}q").unpack_from
 
 
 def _beating(state: State) -> int:
@@ -72,3 +76,9 @@ def take_snapshot(view: View) -> None:
     snapshot = seat_data_of(view).snapshot
     for index, number in enumerate(_numbers_of(view)):
         snapshot[index] = number
+
+
+def rules_view_of(state: State) -> RulesView:
+    """For plain Python."""
+    numbers = _unpack_rules(bytes_of(state.rules))
+    return RulesView._make([*numbers[:-52], numbers[-52:]])

@@ -6,25 +6,12 @@ entry then returns like any bot's card. So the same checks apply, and so can sli
 
 from omi_sim.bits import slot
 from omi_sim.compilable import inlined
-from omi_sim.engine import loop, step
+from omi_sim.engine.drivers import PAUSE
 from omi_sim.engine.observation import Inputs, observe_seat
+from omi_sim.engine.seats import ask_for_card, copy_game
 from omi_sim.engine.state import NOBODY, Arena
-from omi_sim.engine.view import seat_data_of
-from omi_sim.game.view import View
-from omi_sim.native.kernels import EntryPoint, Kernel
+from omi_sim.native.kernels import Kernel
 from omi_sim.records import Records, Vector
-
-
-@EntryPoint
-def _answering_entry(view: View) -> int:
-    seat_data = seat_data_of(view)
-    seat_data.has_answer = 0
-    return seat_data.answer
-
-
-def waiting_occupant() -> loop.Occupant:
-    """For a seat whose cards come from `answer`."""
-    return loop.Occupant(_answering_entry.load().address, 0, 0, waits=1)
 
 
 @inlined
@@ -44,13 +31,9 @@ def answer(arena: Arena, card: int) -> None:
 
 
 @inlined
-def play_until_waiting(arena: Arena, shuffles: Records[loop.Shuffle]) -> bool:
-    """Deals if a hand is due, and plays on. Returns whether it came to the end of the hand."""
-    if arena.state.seat == NOBODY:
-        loop.shuffle_and_deal(arena, shuffles)
-    while arena.state.seat != NOBODY and not is_waiting(arena):
-        step.play_card(arena.state, loop.ask_for_card(arena))
-    return arena.state.seat == NOBODY
+def card_or_pause(arena: Arena) -> int:
+    """Returns the card of the seat on turn, or PAUSE if that seat is waiting."""
+    return PAUSE if is_waiting(arena) else ask_for_card(arena)
 
 
 @Kernel
@@ -74,6 +57,6 @@ def answer_all(arenas: Records[Arena], places: Vector, cards: Vector) -> None:
 
 
 @Kernel
-def put_on_stage(stage: Records[Arena], arenas: Records[Arena], place: int) -> None:
+def copy_to_watched(watched: Records[Arena], arenas: Records[Arena], place: int) -> None:
     """Copies one game to the arena in which a fault or a hang is looked for."""
-    loop.copy_game(stage[0], arenas[place])
+    copy_game(watched[0], arenas[place])

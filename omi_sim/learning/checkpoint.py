@@ -37,10 +37,10 @@ class Checkpoint(NamedTuple):
         return cls(weights, np.zeros(SHAPE[:2], np.float32))
 
     @classmethod
-    def mean_of(cls, lanes: "Sequence[Checkpoint]") -> "Checkpoint":
+    def mean_of(cls, replicas: "Sequence[Checkpoint]") -> "Checkpoint":
         """With weights that a finished player can hold."""
-        weights, spread = (sum(arrays[1:], arrays[0]) for arrays in zip(*lanes, strict=True))
-        return cls(np.clip(weights / len(lanes), -_LARGEST, _LARGEST), spread / len(lanes))
+        weights, spread = (sum(arrays[1:], arrays[0]) for arrays in zip(*replicas, strict=True))
+        return cls(np.clip(weights / len(replicas), -_LARGEST, _LARGEST), spread / len(replicas))
 
     def finished(self, rules: RulesView, start: Network | None) -> Network:
         """The player. A fact that never came up keeps no random weights, only those of `start`."""

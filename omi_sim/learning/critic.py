@@ -19,7 +19,7 @@ _layout = Layout(POSITION_ROWS)
 _HOLDING = _layout.fact(5, 3, 16)  # see `_holding`
 _HEIGHT = _layout.fact(7, 7, 3)  # unseen cards above the best two held; the kind of suit
 _PROSPECT = _layout.fact(3, 4, 6)  # see `_prospect`
-_COMING = _layout.fact(3, 3, 3)  # prizes in the next round of the stock, and dangers; situation
+_COMING = _layout.fact(3, 3, 3)  # bonuses in the next round of the stock, and penalties; situation
 assert _layout.rows <= ROWS
 CRITIC_FACTS = 10
 
@@ -28,7 +28,7 @@ CRITIC_FACTS = 10
 def _holding(view: View, scene: Scene, others: int, suit: int) -> int:
     """Of one suit: cards held, true winners, the others' cards, and who has what scores."""
     held, theirs = in_suit(view.held, suit), in_suit(others, suit)
-    scoring = in_suit(scene.stakes.prizes | scene.stakes.dangers, suit)
+    scoring = in_suit(scene.stakes.bonuses | scene.stakes.penalties, suit)
     holder = choose(held & scoring, 3, choose(theirs & scoring, 2, view.unseen & scoring != 0))
     rest = 4 * min((count_bits(theirs) + 1) >> 1, 3) + holder
     return row(_HOLDING, count_bits(held), higher(held, theirs), rest)
@@ -38,7 +38,7 @@ def _holding(view: View, scene: Scene, others: int, suit: int) -> int:
 def _height(view: View, scene: Scene, suit: int) -> int:
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
     second = without_top(held)
-    kind = choose(held & view.rules.trump_cards, 2, held & scene.stakes.dangers != 0)
+    kind = choose(held & view.rules.trump_cards, 2, held & scene.stakes.penalties != 0)
     first_place = choose(held, min(higher(unseen, held), 5), 6)
     return row(_HEIGHT, first_place, choose(second, min(higher(unseen, second), 5), 6), kind)
 
@@ -49,9 +49,9 @@ def _prospect(view: View, scene: Scene, later: int) -> int:
     threats, following = in_suit(later, view.led_suit), in_suit(view.beating, view.led_suit)
     can_win = (higher(following, threats) > 0) | (view.beating != following)
     chance = choose(view.beating, 1 + can_win + (can_win & (view.beating == view.legal)), 0)
-    sure = count_bits((view.table | following) & scene.stakes.prizes)
-    at_stake = 2 * min(sure, 2) + (threats & scene.stakes.prizes != 0)
-    return row(_PROSPECT, situation_of(view), chance * (view.position > 0), at_stake)
+    sure = count_bits((view.table | following) & scene.stakes.bonuses)
+    at_stake = 2 * min(sure, 2) + (threats & scene.stakes.bonuses != 0)
+    return row(_PROSPECT, situation_of(view), choose(view.position, chance, 0), at_stake)
 
 
 @inlined
@@ -66,7 +66,7 @@ def critic_facts(state: State, view: View, scene: Scene) -> tuple[int, ...]:
     top = state.total_plays - state.stock
     for place in range(top, top + min(view.players, state.stock)):
         coming |= 1 << state.deck[slot(place)]
-    prizes, dangers, _ = scene.stakes
+    bonuses, penalties, _ = scene.stakes
     return (
         _holding(view, scene, others, 0),
         _holding(view, scene, others, 1),
@@ -77,5 +77,10 @@ def critic_facts(state: State, view: View, scene: Scene) -> tuple[int, ...]:
         _height(view, scene, 2),
         _height(view, scene, 3),
         _prospect(view, scene, later),
-        row(_COMING, count_bits(coming & prizes), count_bits(coming & dangers), situation_of(view)),
+        row(
+            _COMING,
+            count_bits(coming & bonuses),
+            count_bits(coming & penalties),
+            situation_of(view),
+        ),
     )

@@ -10,7 +10,7 @@ from omi_sim.learning import facts
 from omi_sim.learning.critic import CRITIC_FACTS
 from omi_sim.learning.facts import CARD_FACTS, POSITION_FACTS, SUIT_FACTS, Scene
 from omi_sim.learning.network import rating, situation_of
-from omi_sim.records import FloatCube, FloatMatrix, Ints, Records
+from omi_sim.records import FloatCube, FloatMatrix, Ints, Records, Vector
 from omi_sim.vectors import keep_rows, set_row, sum_rows
 
 MOST_DECISIONS = 52
@@ -47,6 +47,7 @@ class Notes(NamedTuple):
     choices: Records[Choice]
     hidden: FloatMatrix
     critic_hidden: FloatMatrix
+    count: Vector  # one number: how many of `decisions` have been filled
 
 
 @inlined
@@ -85,8 +86,10 @@ def exp(power: float) -> float:
 
 
 @inlined
-def draw_choice(choices: Records[Choice], decision: Decision, sharpness: float, die: float) -> int:
-    """Chances are a softmax of `sharpness` times the ratings. `die` is from 0 up to 1."""
+def draw_choice(
+    choices: Records[Choice], decision: Decision, sharpness: float, uniform: float
+) -> int:
+    """Chances are a softmax of `sharpness` times the ratings. `uniform` is from 0 up to 1."""
     top, total = choices[slot(decision.start)].rating, 0.0
     for place in range(decision.start + 1, decision.stop):
         top = max(top, choices[slot(place)].rating)
@@ -97,7 +100,7 @@ def draw_choice(choices: Records[Choice], decision: Decision, sharpness: float, 
     chosen, share = decision.start, 1 / total
     for place in range(decision.start, decision.stop):
         choices[slot(place)].chance *= share
-        die -= choices[slot(place)].chance
-        chosen += die >= 0
+        uniform -= choices[slot(place)].chance
+        chosen += uniform >= 0
     decision.chosen = min(chosen, decision.stop - 1)  # in case of rounding
     return choices[slot(decision.chosen)].card

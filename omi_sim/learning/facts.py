@@ -48,19 +48,19 @@ _layout = Layout(rows=1)
 class Stakes(NamedTuple):
     """The cards that score under the rules that a player learned."""
 
-    prizes: int  # much for the trick's winner, as aces do
-    dangers: int  # much against it
-    trifles: int  # a little, either way
+    bonuses: int  # much for the trick's winner, as aces do
+    penalties: int  # much against it
+    minors: int  # a little, either way
 
 
 def stakes_under(rules: RulesView) -> Stakes:
     """A card scores much if it scores a third as much as any other."""
     points = list(rules.card_points)
     much = max(*map(abs, points), 1) / 3
-    prizes = sum(1 << card for card in range(52) if points[card] >= much)
-    dangers = sum(1 << card for card in range(52) if points[card] <= -much)
-    trifles = sum(1 << card for card in range(52) if 0 < abs(points[card]) < much)
-    return Stakes(prizes, dangers, trifles)
+    bonuses = sum(1 << card for card in range(52) if points[card] >= much)
+    penalties = sum(1 << card for card in range(52) if points[card] <= -much)
+    minors = sum(1 << card for card in range(52) if 0 < abs(points[card]) < much)
+    return Stakes(bonuses, penalties, minors)
 
 
 class Scene(NamedTuple):
@@ -109,10 +109,10 @@ def _whereabouts(cards: int, view: View) -> int:
 # The position
 
 _TRICKS_LEFT = _layout.fact(27)
-_TABLE = _layout.fact(6, 3, 2)  # seats to come, prizes on the table, a danger there
-_TABLE_TRIFLES = _layout.fact(4, 6)  # trifles on the table, and in the hand
-_PRIZES = _layout.fact(4, 5)  # held, unseen
-_DANGERS = _layout.fact(3, 3)  # held, unseen
+_TABLE = _layout.fact(6, 3, 2)  # seats to come, bonuses on the table, a penalty there
+_MINORS = _layout.fact(4, 6)  # minors on the table, and in the hand
+_BONUSES = _layout.fact(4, 5)  # held, unseen
+_PENALTIES = _layout.fact(3, 3)  # held, unseen
 _TRUMPS = _layout.fact(5, 3, 4)  # held, held winners, unseen
 _WINNERS = _layout.fact(7, 3)  # cards above all that are unseen in their suit; the phase
 _SWEEP = _layout.fact(8, 2)  # tricks won, and whether one seat has won them all
@@ -140,18 +140,18 @@ def _standing(view: View) -> int:
 
 
 @inlined
-def _shape(view: View, prizes: int, suit: int) -> int:
-    """Of one suit: cards held, winners held, and cards unseen together with any prize held."""
+def _shape(view: View, bonuses: int, suit: int) -> int:
+    """Of one suit: cards held, winners held, and cards unseen together with any bonus held."""
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
     others = min((count_bits(unseen) + 2) // 3, 3)
-    return row(_SHAPE, count_bits(held), higher(held, unseen), 2 * others + (held & prizes != 0))
+    return row(_SHAPE, count_bits(held), higher(held, unseen), 2 * others + (held & bonuses != 0))
 
 
 @inlined
 def position_facts(view: View, scene: Scene) -> tuple[int, ...]:
     """The rows that all the seat's cards share."""
     held, unseen, table = view.held, view.unseen, view.table
-    prizes, dangers, trifles = scene.stakes
+    bonuses, penalties, minors = scene.stakes
     trumps, winners = view.rules.trump_cards, 0
     for suit in range(4):
         winners += higher(in_suit(held, suit), in_suit(unseen, suit))
@@ -160,18 +160,18 @@ def position_facts(view: View, scene: Scene) -> tuple[int, ...]:
     top_trumps, other_trumps = higher(held & trumps, unseen & trumps), count_bits(unseen & trumps)
     return (
         row(_TRICKS_LEFT, count_bits(held) + scene.draws, 0, 0),
-        row(_TABLE, scene.after, count_bits(table & prizes), count_bits(table & dangers)),
-        row(_TABLE_TRIFLES, count_bits(table & trifles), count_bits(held & trifles), 0),
-        row(_PRIZES, count_bits(held & prizes), count_bits(unseen & prizes), 0),
-        row(_DANGERS, count_bits(held & dangers), count_bits(unseen & dangers), 0),
+        row(_TABLE, scene.after, count_bits(table & bonuses), count_bits(table & penalties)),
+        row(_MINORS, count_bits(table & minors), count_bits(held & minors), 0),
+        row(_BONUSES, count_bits(held & bonuses), count_bits(unseen & bonuses), 0),
+        row(_PENALTIES, count_bits(held & penalties), count_bits(unseen & penalties), 0),
         row(_TRUMPS, count_bits(held & trumps), top_trumps, (other_trumps + 2) // 3),
         row(_WINNERS, winners, scene.phase, 0),
         row(_SWEEP, view.tricks[slot(view.seat)], int(may_sweep), 0),
         _standing(view),
-        _shape(view, prizes, 0),
-        _shape(view, prizes, 1),
-        _shape(view, prizes, 2),
-        _shape(view, prizes, 3),
+        _shape(view, bonuses, 0),
+        _shape(view, bonuses, 1),
+        _shape(view, bonuses, 2),
+        _shape(view, bonuses, 3),
     )
 
 
@@ -195,19 +195,19 @@ def last_lead_of(view: View, scene: Scene, suit: int) -> LastLead:
     for play in range(start, start + players):
         own = in_suit(1 << (history[slot(play)] & 63), suit)
         ahead = seats[slot(play)] - view.seat
-        ahead += players * (ahead <= 0)
+        ahead += choose(ahead <= 0, players, 0)
         lacking += (own == 0) & (ahead <= scene.after)
         followed |= own
     # Once the stock is gone, each trick takes a card from the hand and none comes in.
     draws_since = scene.trick - number + 1 - (view.rules.hand_size - count_bits(view.held))
-    known = number > 0
-    return LastLead(known * (1 + max(draws_since, 0)), known * lacking, highest_bit(followed))
+    age = choose(number, 1 + max(draws_since, 0), 0)
+    return LastLead(age, choose(number, lacking, 0), highest_bit(followed))
 
 
 _LENGTHS = _layout.fact(6, 13)  # other cards held, cards unseen
-_SCORING = _layout.fact(3, 3, 12)  # where its prizes and its dangers are; length and phase
+_SCORING = _layout.fact(3, 3, 12)  # where its bonuses and its penalties are; length and phase
 _TOPS = _layout.fact(4, 5, 5)  # unseen cards above the best three held
-_VOIDS = _layout.fact(7, 4, 2)  # a `LastLead`'s `age` and `lacking`; whether a prize is unseen
+_VOIDS = _layout.fact(7, 4, 2)  # a `LastLead`'s `age` and `lacking`; whether a bonus is unseen
 SUIT_FACTS = 4
 
 
@@ -220,19 +220,19 @@ def _above_the_top(held: int, unseen: int, if_none: int) -> int:
 def suit_facts(view: View, scene: Scene, suit: int, last: LastLead) -> tuple[int, ...]:
     """The rows that the cards of one suit share. The seat must hold some."""
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
-    prizes, dangers = in_suit(scene.stakes.prizes, suit), in_suit(scene.stakes.dangers, suit)
+    bonuses, penalties = in_suit(scene.stakes.bonuses, suit), in_suit(scene.stakes.penalties, suit)
     others, second = count_bits(held) - 1, without_top(held)
     length_and_phase = 3 * min(others, 3) + scene.phase
     return (
         row(_LENGTHS, others, count_bits(unseen), 0),
-        row(_SCORING, _whereabouts(prizes, view), _whereabouts(dangers, view), length_and_phase),
+        row(_SCORING, _whereabouts(bonuses, view), _whereabouts(penalties, view), length_and_phase),
         row(
             _TOPS,
             higher(unseen, held),
             _above_the_top(second, unseen, 4),
             _above_the_top(without_top(second), unseen, 4),
         ),
-        row(_VOIDS, last.age, last.lacking, int(unseen & prizes != 0)),
+        row(_VOIDS, last.age, last.lacking, int(unseen & bonuses != 0)),
     )
 
 
@@ -256,7 +256,7 @@ def card_facts(view: View, scene: Scene, card: int, last: LastLead) -> tuple[int
     # Whoever could have beaten that top card might have, so higher ones were likely undrawn.
     unplayed = choose(last.age, count_bits(unseen >> max(card, last.top)), 0)
     # 0 if it would not head the trick, 1 if it is the lowest that would, 2 if a lower one would.
-    heads = (view.beating >> card & 1) * (1 + (view.beating & held & below != 0))
+    heads = choose(view.beating >> card & 1, 1 + (view.beating & held & below != 0), 0)
     return (
         row(_IDENTITY, card, 0, 0),
         row(_RANKING, over, count_bits(unseen & below), 0),

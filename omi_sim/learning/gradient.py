@@ -13,8 +13,8 @@ from omi_sim.records import FloatCube, FloatMatrix
 from omi_sim.vectors import WIDTH, add_to_rows, dot, row_of, set_row, where_positive
 
 _NEGLIGIBLE = 1e-3
-_FORGETTING = 0.01
-_FLOOR = 0.01  # keeps the steps small for facts that seldom come up
+_DECAY_RATE = 0.01
+_EPSILON = 0.01  # keeps the steps small for facts that seldom come up
 
 
 class Learner(NamedTuple):
@@ -26,7 +26,7 @@ class Learner(NamedTuple):
 
 
 @inlined
-def teach_player(
+def add_policy_gradient(
     learner: Learner, notes: Notes, decision: Decision, advantage: float, entropy_bonus: float
 ) -> None:
     """Adds the gradient of `advantage * log(chosen card's chance) + entropy_bonus * entropy`."""
@@ -50,7 +50,7 @@ def teach_player(
 
 
 @inlined
-def teach_critic(learner: Learner, notes: Notes, number: int, advantage: float) -> None:
+def add_critic_gradient(learner: Learner, notes: Notes, number: int, advantage: float) -> None:
     """Adds the gradient of `advantage * expected`, for the hand's decision of this number."""
     decision, hidden = notes.decisions[slot(number)], row_of(notes.critic_hidden, number)
     gradient = learner.gradient[CRITIC]
@@ -73,6 +73,6 @@ def take_step(learner: Learner, rate: float) -> None:
             slope = row_of(gradient, row)
             square = dot(slope, slope) / WIDTH
             if square > 0:
-                spread[row] += (_FORGETTING if spread[row] else 1) * (square - spread[row])
-                add_to_rows(weights, (row,), slope * (rate / math.sqrt(spread[row] + _FLOOR)))
+                spread[row] += (_DECAY_RATE if spread[row] else 1) * (square - spread[row])
+                add_to_rows(weights, (row,), slope * (rate / math.sqrt(spread[row] + _EPSILON)))
                 set_row(gradient, row, slope * 0.0)

@@ -1,23 +1,175 @@
-"""Takes a learner through a lesson: a batch of hands, a step, and again."""
+"""Takes a learner through a replica_round: a minibatch of hands, a step, and again."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from omi_sim.engine import loop
-from omi_sim.engine.state import Arena
-from omi_sim.game.rng import subkey
+from omi_sim.bits import count_bits, lowest_bit, shift_right, slot
+from omi_sim.compilable import inlined
+from omi_sim.engine.drivers import Shuffle, new_shuffles, play_next_hand
+from omi_sim.engine.seats import GameKeys, ask_for_card, open_game
+from omi_sim.engine.state import Arena, State
+from omi_sim.engine.view import view_on
+from omi_sim.game.rng import advance, subkey, word_at
 from omi_sim.game.view import MAX_SEATS
+from omi_sim.learning import facts
 from omi_sim.learning.checkpoint import SHAPE, Checkpoint
-from omi_sim.learning.decisions import MOST_CHOICES, MOST_DECISIONS, Choice, Decision, Notes
-from omi_sim.learning.gradient import Learner, take_step
-from omi_sim.learning.practice import BatchResult, HandBatch, Later, Scratch, play_batch
+from omi_sim.learning.critic import CRITIC, critic_facts
+from omi_sim.learning.decisions import (
+    MOST_CHOICES,
+    MOST_DECISIONS,
+    Choice,
+    Decision,
+    Notes,
+    draw_choice,
+    rate_choices,
+)
+from omi_sim.learning.facts import Stakes
+from omi_sim.learning.gradient import Learner, add_critic_gradient, add_policy_gradient, take_step
+from omi_sim.learning.network import candidates, rating
 from omi_sim.learning.schedule import ReplicaRound, Setup
+from omi_sim.native.kernels import Kernel
 from omi_sim.records import Records, new_records
-from omi_sim.vectors import WIDTH
+from omi_sim.vectors import WIDTH, keep_rows, set_row, sum_rows
 
-_BATCH_HANDS = 256
+_MINIBATCH_HANDS = 256
 _CACHE_LINE = 64
+GAE_LAMBDA = 0.6  # how much of a later advantage is put down to the decision before it
+_GREEDY = 1e9  # a sharpness at which the best rated card is always played
+
+
+class Minibatch(NamedTuple):
+    """Some hands to play, and how to learn from them."""
+
+    key: int
+    hands: int
+    stakes: Stakes
+    alone: int  # 1 for the learner in one seat, among the bots that are seated; 0 for self-play
+    is_evaluation: int = 0  # 1 to play its best, finish the last game and learn nothing
+    per_point: float = 0.0  # what a point counts for
+    entropy_bonus: float = 0.0
+
+
+class NextStep:
+    """Going back through a hand: what followed a seat's decision."""
+
+    value: float  # gained up to its next decision, plus what the critic expected from there
+    advantage: float  # of that next decision
+
+
+class Scratch(NamedTuple):
+    """Working space, since the kernel allocates nothing."""
+
+    notes: Notes
+    next_steps: Records[NextStep]  # by seat
+    shuffles: Records[Shuffle]
+
+
+@inlined
+def _gained(state: State, seat: int, minibatch: Minibatch) -> float:
+    """How many more points a seat has scored in this hand than each other seat, summed."""
+    players, total = state.rules.players, 0
+    for each in range(players):
+        total += state.scores[slot(each)] - state.scores_at_deal[slot(each)]
+    own = state.scores[slot(seat)] - state.scores_at_deal[slot(seat)]
+    return (players * own - total) * minibatch.per_point
+
+
+@inlined
+def _decide(
+    arena: Arena, learner: Learner, minibatch: Minibatch, notes: Notes, number: int, cards: int
+) -> int:
+    state, decision = arena.state, notes.decisions[slot(number)]
+    view = view_on(state, arena.seats[slot(state.seat)])
+    scene = facts.scene_of(view, minibatch.stakes)
+    decision.seat, decision.gained = state.seat, _gained(state, state.seat, minibatch)
+    decision.start = notes.decisions[slot(number - 1)].stop if number else 0
+    rate_choices(view, scene, cards, learner.weights, notes, decision)
+
+    critic, hidden_facts = learner.weights[CRITIC], critic_facts(state, view, scene)
+    keep_rows(decision.critic_rows, hidden_facts)
+    hidden = sum_rows(critic, decision.position_rows) + sum_rows(critic, hidden_facts)
+    set_row(notes.critic_hidden, number, hidden)
+    decision.expected = rating(critic, hidden)
+
+    view.stream[0] = advance(view.stream[0])
+    uniform = shift_right(word_at(view.stream[0]), 11) * 2.0**-53
+    return draw_choice(
+        notes.choices, decision, _GREEDY if minibatch.is_evaluation else 1.0, uniform
+    )
+
+
+@inlined
+def _next_card(context: tuple[Arena, Learner, Minibatch, Notes, int]) -> int:
+    """Returns the card of the seat on turn, and notes each real choice that the learner makes."""
+    arena, learner, minibatch, notes, own_seat = context
+    state = arena.state
+    if minibatch.alone and state.seat != own_seat:
+        return ask_for_card(arena)
+    cards = candidates(view_on(state, arena.seats[slot(state.seat)]))
+    if count_bits(cards) == 1:
+        return lowest_bit(cards)
+    number = notes.count[0]
+    notes.count[0] = number + 1
+    return _decide(arena, learner, minibatch, notes, number, cards)
+
+
+@inlined
+def _learn_from_hand(
+    state: State, learner: Learner, minibatch: Minibatch, scratch: Scratch
+) -> None:
+    """A decision's advantage is how much better the hand went than the critic expected.
+
+    Later advantages count for less and less, since they are mostly luck (generalised advantage
+    estimation).
+    """
+    for seat in range(state.rules.players):
+        next_step = scratch.next_steps[seat]
+        next_step.value, next_step.advantage = _gained(state, seat, minibatch), 0.0
+    for number in range(scratch.notes.count[0] - 1, -1, -1):
+        decision = scratch.notes.decisions[slot(number)]
+        next_step = scratch.next_steps[slot(decision.seat)]
+        value = decision.gained + decision.expected
+        advantage = next_step.value - value + GAE_LAMBDA * next_step.advantage
+        next_step.value, next_step.advantage = value, advantage
+        add_policy_gradient(learner, scratch.notes, decision, advantage, minibatch.entropy_bonus)
+        add_critic_gradient(learner, scratch.notes, number, advantage)
+
+
+class MinibatchResult(NamedTuple):
+    """How a minibatch went for the seat that the learner has when it is alone."""
+
+    games: int
+    wins: int
+    hands: int
+    squares: float  # of what it gained in each hand
+
+
+@Kernel
+def play_minibatch(
+    arenas: Records[Arena], learner: Learner, minibatch: Minibatch, scratch: Scratch
+) -> MinibatchResult:
+    """Plays games until the minibatch's hands are up. What they teach is added to the gradient."""
+    arena, state = arenas[0], arenas[0].state
+    games = wins = hands = 0
+    squares = 0.0
+    while hands < minibatch.hands:
+        keys = GameKeys(subkey(minibatch.key, 2 * games), subkey(minibatch.key, 2 * games + 1))
+        own_seat = games % state.rules.players
+        open_game(arena, keys)
+        context = arena, learner, minibatch, scratch.notes, own_seat
+        while hands < minibatch.hands or minibatch.is_evaluation:
+            scratch.notes.count[0] = 0
+            if not play_next_hand(arena, scratch.shuffles, _next_card, context):
+                break
+            if not minibatch.is_evaluation:
+                _learn_from_hand(state, learner, minibatch, scratch)
+            gained = _gained(state, own_seat, minibatch)
+            squares += gained * gained
+            hands += 1
+        games, wins = games + 1, wins + (state.winner == own_seat)
+    return MinibatchResult(games, wins, hands, squares)
 
 
 def _aligned(*shape: int) -> np.ndarray:
@@ -39,32 +191,33 @@ class Trainer:
             new_records(Choice, MOST_CHOICES),
             _aligned(MOST_CHOICES, WIDTH),
             _aligned(MOST_DECISIONS, WIDTH),
+            np.zeros(1, np.int64),
         )
-        shuffles = new_records(loop.Shuffle, loop.KEPT_SHUFFLES)
-        self.scratch = Scratch(notes, new_records(Later, MAX_SEATS), shuffles)
+        shuffles = new_shuffles()
+        self.scratch = Scratch(notes, new_records(NextStep, MAX_SEATS), shuffles)
 
     @property
     def checkpoint(self) -> Checkpoint:
         """As it stands."""
         return Checkpoint(self.learner.weights, self.learner.spread)
 
-    def practise(self, key: int, hands: int, entropy_bonus: float = 0.0) -> BatchResult:
+    def practise(self, key: int, hands: int, entropy_bonus: float = 0.0) -> MinibatchResult:
         """Adds to the gradient, and takes no step."""
         stakes, alone, per_point = self._setup
-        batch = HandBatch(
+        minibatch = Minibatch(
             key, hands, stakes, int(alone), per_point=per_point, entropy_bonus=entropy_bonus
         )
-        return play_batch(self._arenas, self.learner, batch, self.scratch)
+        return play_minibatch(self._arenas, self.learner, minibatch, self.scratch)
 
-    def evaluate(self, key: int, hands: int) -> BatchResult:
+    def evaluate(self, key: int, hands: int) -> MinibatchResult:
         """Whole games at its best, until so many hands have been played."""
-        batch = HandBatch(key, hands, self._setup.stakes, alone=1, is_exam=1)
-        return play_batch(self._arenas, self.learner, batch, self.scratch)
+        minibatch = Minibatch(key, hands, self._setup.stakes, alone=1, is_evaluation=1)
+        return play_minibatch(self._arenas, self.learner, minibatch, self.scratch)
 
-    def learn(self, lesson: ReplicaRound) -> None:
-        """Learns from the lesson's hands."""
-        batches = -(-lesson.hands // _BATCH_HANDS)
-        for batch in range(batches):
-            hands = (lesson.hands + batch) // batches
-            self.practise(subkey(lesson.key, batch), hands, lesson.entropy_bonus)
-            take_step(self.learner, lesson.rate)
+    def learn(self, replica_round: ReplicaRound) -> None:
+        """Learns from the replica_round's hands."""
+        minibatches = math.ceil(replica_round.hands / _MINIBATCH_HANDS)
+        for number in range(minibatches):
+            hands = (replica_round.hands + number) // minibatches
+            self.practise(subkey(replica_round.key, number), hands, replica_round.entropy_bonus)
+            take_step(self.learner, replica_round.rate)

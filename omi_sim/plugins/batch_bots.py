@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from omi_sim.engine.python_seat import NotACardError, Policy
+from omi_sim.engine.entries import NotACardError, Policy
 from omi_sim.errors import one_line
 from omi_sim.game.plugin_inputs import Batch
 from omi_sim.game.rng import subkey

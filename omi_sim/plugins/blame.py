@@ -11,8 +11,8 @@ from types import FrameType
 from typing import TYPE_CHECKING, cast
 
 from omi_sim.cards import card_text, contains
-from omi_sim.engine.loop import IllegalPlayError
-from omi_sim.engine.python_seat import NotACardError
+from omi_sim.engine.entries import NotACardError
+from omi_sim.engine.seats import IllegalPlayError
 from omi_sim.engine.state import Arena, State
 from omi_sim.engine.step import why_illegal
 from omi_sim.game.plugin_inputs import on_batch_field
@@ -42,7 +42,8 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
     """What went wrong, given what came out of the engine."""
     error = player.python_error or error
     if isinstance(error, IllegalPlayError):
-        return _illegal_card(arena.offered, arena.state) + _ON_MASKS * player.bot.batch
+        problem = _illegal_card(arena.offered, arena.state)
+        return problem + _ON_MASKS if player.bot.batch else problem
     if isinstance(error, NotCardsError):
         return f"returned {error}"
     if isinstance(error, NotACardError):
@@ -58,8 +59,10 @@ def _problem(error: BaseException, wanted: str) -> str:
     if isinstance(error, ReturnTypeError):
         if str(error) == "none":
             return f"returned None, which is not {wanted}"
-        mixed = " (one float among its returns makes them all floats)" * ("float" in str(error))
-        return f"returned a value of type {error}, which is not {wanted}{mixed}"
+        problem = f"returned a value of type {error}, which is not {wanted}"
+        if "float" in str(error):
+            problem += " (one float among its returns makes them all floats)"
+        return problem
     return f"raised {error_text(error)}"
 
 

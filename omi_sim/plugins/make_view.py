@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from omi_sim.cards import card_text, contains, each, only, parse_card_list
-from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError

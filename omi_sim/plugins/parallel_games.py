@@ -8,39 +8,39 @@ from typing import cast
 import numpy as np
 
 from omi_sim.engine import waiting
-from omi_sim.engine.loop import KEPT_SHUFFLES, Occupant, Shuffle
+from omi_sim.engine.drivers import new_shuffles
+from omi_sim.engine.entries import waiting_occupant
 from omi_sim.engine.observation import Inputs, new_inputs
+from omi_sim.engine.seats import Occupant
 from omi_sim.engine.state import Arena
 from omi_sim.game.plugin_inputs import Batch
 from omi_sim.plugins.batch_bots import key_of_call
 from omi_sim.plugins.players import Player
-from omi_sim.records import Records, Vector, new_records, overlay
+from omi_sim.records import Records, Vector, overlay
 
 
 class ParallelGames:
-    """`size` arenas with the rules of `stage`. After a batch bot's fault, that holds the game."""
+    """`size` arenas with the rules of `watched`. After a batch bot's fault, that holds the game."""
 
-    def __init__(self, stage: Records[Arena], size: int) -> None:
-        self.arenas = cast(Records[Arena], np.repeat(np.asarray(stage), size))
-        self.shuffles = new_records(Shuffle, KEPT_SHUFFLES)
-        self._stage, self._staged = stage, overlay(Arena, stage)
+    def __init__(self, watched: Records[Arena], size: int) -> None:
+        self.arenas = cast(Records[Arena], np.repeat(np.asarray(watched), size))
+        self.shuffles = new_shuffles()
+        self._watched_arenas, self._watched = watched, overlay(Arena, watched)
         self._batch_players: dict[int, Player] = {}
 
-    def seat(self, players: Sequence[Player | None], play_on_stage: bool) -> None:
+    def seat(self, players: Sequence[Player | None], play_in_watched: bool) -> None:
         """Puts each where the arenas' `entrants` say. The caller answers for None.
 
-        With `play_on_stage`, each game will be copied there for as long as it moves.
+        With `play_in_watched`, each game will be copied there for as long as it moves.
         """
-        entrants = self.arenas["entrants"][:, : self._staged.state.rules.players]
+        entrants = self.arenas["entrants"][:, : self._watched.state.rules.players]
         for entrant, player in enumerate(players):
             places, seats = np.nonzero(entrants == entrant)
             own, which = np.unique(places, return_inverse=True)
             arenas = [
-                self._staged if play_on_stage else self.arena(place) for place in own.tolist()
+                self._watched if play_in_watched else self.arena(place) for place in own.tolist()
             ]
-            occupants = (
-                player.join_hall(arenas) if player else [waiting.waiting_occupant()] * len(own)
-            )
+            occupants = player.join_all(arenas) if player else [waiting_occupant()] * len(own)
             for field, column in zip(Occupant._fields, np.array(occupants).T, strict=False):
                 self.arenas["seats"][field][places, seats] = column[which]
             if player and player.bot.batch:
@@ -50,9 +50,9 @@ class ParallelGames:
         """For plain Python."""
         return overlay(Arena, self.arenas[place : place + 1])
 
-    def put_on_stage(self, place: int) -> None:
+    def watch(self, place: int) -> None:
         """So that it is the game that a fault or a hang is named by."""
-        waiting.put_on_stage(self._stage, self.arenas, place)
+        waiting.copy_to_watched(self._watched_arenas, self.arenas, place)
 
     def answer_batches(self) -> bool:
         """Asks each batch bot about all the games that wait for it. False if there were none."""
@@ -63,7 +63,7 @@ class ParallelGames:
                 try:
                     waiting.answer_all(self.arenas, places, self._ask(player, places, inputs))
                 except (Exception, SystemExit) as error:
-                    self.put_on_stage(self._place_of_fault(entrant, error))
+                    self.watch(self._place_of_fault(entrant, error))
                     player.batch_error = error
                     raise
                 has_asked = True
@@ -75,9 +75,9 @@ class ParallelGames:
         return places[:rows], Inputs(inputs.observations[:rows], inputs.masks[:rows])
 
     def _ask(self, player: Player, places: Vector, inputs: Inputs) -> Vector:
-        self.put_on_stage(places[0])
-        state = self._staged.state
-        stream = self._staged.seats[state.seat].stream[0]
+        self.watch(places[0])
+        state = self._watched.state
+        stream = self._watched.seats[state.seat].stream[0]
         return player.cards_for(Batch(*inputs), key_of_call(stream, state.hand_number, state.plays))
 
     def _place_of_fault(self, entrant: int, error: BaseException) -> int:

@@ -6,17 +6,22 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from omi_sim.engine.entries import (
+    Policy,
+    PythonCallback,
+    outside_entry,
+    slipping,
+    slipping_entry,
+    waiting_occupant,
+)
 from omi_sim.engine.generators import OwnGenerators, forget_spare_deviate, seed_as_in_format_1
-from omi_sim.engine.loop import Occupant
-from omi_sim.engine.python_seat import Policy, PythonCallback, python_entry
-from omi_sim.engine.slips import slipping, slipping_entry
+from omi_sim.engine.seats import Occupant
 from omi_sim.engine.state import Arena
-from omi_sim.engine.waiting import waiting_occupant
 from omi_sim.game.plugin_inputs import Batch
 from omi_sim.game.values import Parameter
 from omi_sim.game.view import View
-from omi_sim.learning.entry import network_entry, stored
 from omi_sim.learning.player_file import unpack
+from omi_sim.learning.stored_player import stored
 from omi_sim.native.calls import address_of, pack_parameters
 from omi_sim.plugins import batch_bots
 from omi_sim.plugins.compiling.entry import build_bot_entry, compile_plugin
@@ -38,16 +43,15 @@ class Player:
         self.definition, self.scope = bot.load()
         self.compiled = bot.compiled and not as_python
         self.fingerprint: str | None = None
-        self._parameters: object = pack_parameters(bot.parameters.values())
-        may_draw = not self.compiled
-        if bot.weights:
-            entry, self._parameters = network_entry.load(), stored(unpack(bot.weights))
-        elif self.compiled:
-            entry, self.fingerprint, may_draw = compile_plugin(
-                bot, self.definition, build_bot_entry
-            )
+        if bot.weights:  # its code is `stored_player`, whose one parameter is where they lie
+            self._network = stored(unpack(bot.weights))
+            bot = dataclasses.replace(bot, parameters={"address": address_of(self._network)})
+        self._parameters = pack_parameters(bot.parameters.values())
+        if self.compiled:
+            entry, fingerprint, may_draw = compile_plugin(bot, self.definition, build_bot_entry)
+            self.fingerprint = None if bot.weights else fingerprint
         else:
-            entry = python_entry.load()
+            entry, may_draw = outside_entry.load(), True
         self.entry = slipping_entry.load() if bot.slips else entry  # what the engine calls
         self._address, self._cut_floats = entry.address, set(entry.cut_floats)
         # Of these two it has one for each game that it plays side by side, if it needs them.
@@ -67,7 +71,7 @@ class Player:
         self._leave()
         return self._slipping(self._occupant(arena, 0))
 
-    def join_hall(self, arenas: Sequence[Arena]) -> list[Occupant]:
+    def join_all(self, arenas: Sequence[Arena]) -> list[Occupant]:
         """As `join`, for games that go on side by side. Here a batch bot's seats wait."""
         self._leave()
         if self.bot.batch:

@@ -8,8 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omi_sim.engine.loop import GameKeys
-from omi_sim.engine.observation import Inputs, new_inputs
+from omi_sim.compilable import inlined
+from omi_sim.engine.drivers import follow_hand
+from omi_sim.engine.observation import Inputs, new_inputs, observe_seat
+from omi_sim.engine.referee import Referee, Script
+from omi_sim.engine.seats import GameKeys
+from omi_sim.engine.state import Arena
+from omi_sim.engine.step import start_game
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, RefereeError, unknown_name
 from omi_sim.game.rule_text import RulesLike
@@ -17,12 +22,14 @@ from omi_sim.game.text_files import PathLike, read_path
 from omi_sim.game.transcript import Transcript
 from omi_sim.game.values import Number, whole_number
 from omi_sim.game.view import View
+from omi_sim.native.kernels import Kernel
 from omi_sim.plugins.scoring import transcripts_with
-from omi_sim.rl.following import NO_ROW, Follower
+from omi_sim.records import Records, Vector
 
 Files = PathLike | Iterable[PathLike]
 
 _LARGEST_BATCH = 1 << 24  # 40 GB
+_NO_ROW = -1
 
 
 class Samples(NamedTuple):
@@ -46,7 +53,7 @@ class _Games:
             raise InputError(f"bot must be a label that the transcripts have, not {bot!r}")
         self._bot = bot
         self._plugins = [] if rules is None else rules if isinstance(rules, list) else [rules]
-        self.follower = Follower()
+        self.referee = Referee()
 
     def __iter__(self) -> Iterator[tuple[Transcript, Sequence[bool]]]:
         labels: set[str] = set()
@@ -63,7 +70,7 @@ class _Games:
 
     def _referee(self, game: Transcript, path: Path, line: int, number: int) -> None:
         try:
-            self.follower.take(game)
+            self.referee.check(game)
         except (InputError, RefereeError) as error:
             message = f"{path}, line {line}: game {number}, {error}".replace("--rules ", "rules=")
             raise type(error)(message) from None
@@ -84,12 +91,10 @@ def _decisions_in(games: _Games) -> Iterator[tuple[View, int]]:
         game = SteppedGame(transcript.rules)
         game.open(GameKeys(0, number))  # for the seats' streams
         game.start(transcript.first_dealer)
-        for hand in transcript.hands:
-            game.deal(hand.deck)
-            for card in hand.plays:
-                if is_wanted[game.seat]:
-                    yield game.view(), card
-                game.play(card)
+        for seat, card in game.follow(transcript.hands):
+            if is_wanted[seat]:
+                yield game.view(), card
+            game.play(card)
 
 
 def samples(
@@ -99,6 +104,29 @@ def samples(
     return _samples_in(
         _Games(transcripts, bot, rules), whole_number("size", size, 1, _LARGEST_BATCH)
     )
+
+
+@inlined
+def _observe_play(context: tuple[Arena, Vector, Inputs], play: int, card: int) -> None:
+    arena, rows, inputs = context
+    row = rows[play]
+    if row != _NO_ROW:
+        observe_seat(arena, arena.state.seat, inputs.observations[row], inputs.masks[row])
+
+
+@Kernel
+def _observe_game(arenas: Records[Arena], script: Script, rows: Vector, inputs: Inputs) -> None:
+    """Writes each play of a refereed game to its row of `inputs`, unless that is _NO_ROW."""
+    arena = arenas[0]
+    start_game(arena.state, script.first_dealer)
+    for hand in range(len(script.decks)):
+        start, stop = script.starts[hand], script.starts[hand + 1]
+        deck, cards, context = (
+            script.decks[hand],
+            script.cards[start:],
+            (arena, rows[start:], inputs),
+        )
+        follow_hand(arena.state, deck, cards, stop - start, _observe_play, context)
 
 
 def _new_samples(size: int, spare: list[np.ndarray]) -> Samples:
@@ -112,17 +140,19 @@ def _new_samples(size: int, spare: list[np.ndarray]) -> Samples:
 
 def _samples_in(games: _Games, size: int) -> Iterator[Samples]:
     spare: list[np.ndarray] = []
-    follower, batch, filled = games.follower, _new_samples(size, spare), 0
+    referee, batch, filled = games.referee, _new_samples(size, spare), 0
     for _, is_wanted in games:
-        wanted = np.flatnonzero(np.array(is_wanted)[follower.seats])
+        wanted = np.flatnonzero(np.array(is_wanted)[referee.seats])
         while len(wanted):
             plays, wanted = wanted[: size - filled], wanted[size - filled :]
             start, filled = filled, filled + len(plays)
-            rows = np.full(len(follower.cards), NO_ROW, np.int64)
+            rows = np.full(len(referee.script.cards), _NO_ROW, np.int64)
             rows[plays] = np.arange(start, filled)
-            follower.observe(rows, Inputs(batch.observations, batch.masks))
-            batch.cards[start:filled] = follower.cards[plays]
-            batch.won[start:filled] = follower.seats[plays] == follower.winner
+            _observe_game(
+                referee.arenas, referee.script, rows, Inputs(batch.observations, batch.masks)
+            )
+            batch.cards[start:filled] = referee.script.cards[plays]
+            batch.won[start:filled] = referee.seats[plays] == referee.state.winner
             if filled == size:
                 yield batch
                 batch, filled = _new_samples(size, spare), 0

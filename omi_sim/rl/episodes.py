@@ -5,8 +5,10 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from omi_sim.compilable import inlined
-from omi_sim.engine import loop, step, waiting
+from omi_sim.engine import step, waiting
+from omi_sim.engine.drivers import Shuffle, play_next_hand
 from omi_sim.engine.observation import Inputs, observe_seat
+from omi_sim.engine.seats import GameKeys, open_game
 from omi_sim.engine.state import NOBODY, Arena, State
 from omi_sim.game.rng import subkey
 from omi_sim.native.kernels import Kernel
@@ -35,10 +37,10 @@ class StepResult(NamedTuple):
 
 
 @inlined
-def keys_of_episode(seed: int, number: int) -> loop.GameKeys:
+def keys_of_episode(seed: int, number: int) -> GameKeys:
     """All its chance."""
     key = subkey(seed, number)
-    return loop.GameKeys(subkey(key, 0), subkey(key, 1))
+    return GameKeys(subkey(key, 0), subkey(key, 1))
 
 
 @inlined
@@ -57,7 +59,7 @@ def begin(arenas: Records[Arena], episodes: Records[Episode], chosen: Flags) -> 
     for place in range(len(arenas)):
         if chosen[place]:
             episode = episodes[place]
-            loop.open_game(arenas[place], keys_of_episode(episode.seed, episode.number))
+            open_game(arenas[place], keys_of_episode(episode.seed, episode.number))
             episode.number, episode.rewarded = episode.number + 1, 0
 
 
@@ -75,11 +77,11 @@ def take_actions(arenas: Records[Arena], actions: Vector) -> int:
 
 
 @Kernel
-def play_on(arenas: Records[Arena], shuffles: Records[loop.Shuffle], cursor: Vector) -> None:
+def play_on(arenas: Records[Arena], shuffles: Records[Shuffle], cursor: Vector) -> None:
     """Until each game waits or is over. After an exception, `cursor` holds the game's place."""
     for place in range(len(arenas)):
         arena, cursor[0] = arenas[place], place
-        while not arena.state.over and waiting.play_until_waiting(arena, shuffles):
+        while play_next_hand(arena, shuffles, waiting.card_or_pause, arena):
             pass
 
 

@@ -54,13 +54,16 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         self.action_space = batch_space(self.single_action_space, size)
         self.observation_space = batch_space(self.single_observation_space, size)
         self._opponents, self._by_points = opponents, reward == "points"
-        self._stage = SteppedGame(rules)
-        self._hall, self._guests = ParallelGames(self._stage.arenas, size), InProcessBots(opponents)
+        self._watched = SteppedGame(rules)
+        self._games, self._bots = (
+            ParallelGames(self._watched.arenas, size),
+            InProcessBots(opponents),
+        )
         in_turn = itertools.cycle(range(1, len(opponents) + 1))
-        self._hall.arenas["entrants"][:, 1 : rules.players] = list(
+        self._games.arenas["entrants"][:, 1 : rules.players] = list(
             itertools.islice(in_turn, rules.players - 1)
         )
-        self._hall.arenas["game"][:] = range(size)
+        self._games.arenas["game"][:] = range(size)
         self._episodes = new_records(Episode, size)
         self._episodes["seed"][:] = secrets.randbits(62) + np.arange(size)
         self._can_step, self._has_ended = False, np.zeros(size, bool)
@@ -79,8 +82,8 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
             if (own := seeds[place]) is not None:
                 self._episodes["seed"][place], self._episodes["number"][place] = wrap(own), 0
         if not self._can_step:
-            self._hall.seat([None, *self._opponents], play_on_stage=False)
-        episodes.begin(self._hall.arenas, self._episodes, chosen)
+            self._games.seat([None, *self._opponents], play_in_watched=False)
+        episodes.begin(self._games.arenas, self._episodes, chosen)
         self._play_on()
         self._has_ended &= ~chosen
         observations, masks = self._observe()
@@ -88,7 +91,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, Flags, Flags, Info]:
         """An illegal action raises an error, and then no game has moved."""
-        arenas, size = self._hall.arenas, self.num_envs
+        arenas, size = self._games.arenas, self.num_envs
         self._take(actions)
         episodes.begin(arenas, self._episodes, self._has_ended)
         self._play_on()
@@ -136,9 +139,9 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
                 f"actions must be {self.num_envs} integers, not {cards.dtype} values of shape "
                 f"{cards.shape}"
             )
-        place = episodes.take_actions(self._hall.arenas, np.ascontiguousarray(cards, np.int64))
+        place = episodes.take_actions(self._games.arenas, np.ascontiguousarray(cards, np.int64))
         if place >= 0:
-            legal = cards_text(self._hall.arena(place).state.legal)
+            legal = cards_text(self._games.arena(place).state.legal)
             raise InputError(
                 f"environment {place} may play {legal}, and not action {cards[place]}. "
                 'info["action_mask"] has the legal ones'
@@ -147,32 +150,34 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
     def _play_on(self) -> None:
         """Until the learner is on turn in every game that is not over."""
         self._can_step = False  # a fault leaves the games at different points
-        with self._guests.playing():
+        with self._bots.playing():
             try:
                 self._play_until_waiting()
-                while self._hall.answer_batches():
+                while self._games.answer_batches():
                     self._play_until_waiting()
             except (Exception, SystemExit) as error:
-                raise self._error_on_stage(error) from None
+                raise self._error_in_watched(error) from None
         self._can_step = True
 
     def _play_until_waiting(self) -> None:
         cursor = np.zeros(1, np.int64)
         try:
-            episodes.play_on(self._hall.arenas, self._hall.shuffles, cursor)
+            episodes.play_on(self._games.arenas, self._games.shuffles, cursor)
         except Exception:
-            self._hall.put_on_stage(cursor[0])
+            self._games.watch(cursor[0])
             raise
 
-    def _error_on_stage(self, error: BaseException) -> BaseException:
-        stage = self._stage
-        player = self._opponents[stage.arena.entrants[stage.seat] - 1]  # any, if a plugin failed
-        where = f"in environment {stage.arena.game}, "
-        return error_of(player, stage.arena, stage.view(), error, where)
+    def _error_in_watched(self, error: BaseException) -> BaseException:
+        watched = self._watched
+        player = self._opponents[
+            watched.arena.entrants[watched.seat] - 1
+        ]  # any, if a plugin failed
+        where = f"in environment {watched.arena.game}, "
+        return error_of(player, watched.arena, watched.view(), error, where)
 
     def _observe(self) -> Inputs:
         inputs = new_inputs(self.num_envs)
-        episodes.observe_all(self._hall.arenas, LEARNER, inputs)
+        episodes.observe_all(self._games.arenas, LEARNER, inputs)
         return inputs
 
     def _reset_at_once(self) -> Info:
@@ -181,9 +186,9 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         final, last = np.full(self.num_envs, None, object), new_inputs(int(ended.sum()))
         for row, place in enumerate(np.flatnonzero(ended).tolist()):
             inputs = Inputs(last.observations[row:], last.masks[row:])
-            episodes.observe_all(self._hall.arenas[place : place + 1], LEARNER, inputs)
+            episodes.observe_all(self._games.arenas[place : place + 1], LEARNER, inputs)
             final[place] = last.observations[row]
-        episodes.begin(self._hall.arenas, self._episodes, ended)
+        episodes.begin(self._games.arenas, self._episodes, ended)
         self._play_on()
         final_info = _mask_info(np.zeros((self.num_envs, 52), np.int8), ended.copy())
         return {

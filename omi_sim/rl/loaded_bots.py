@@ -7,11 +7,11 @@ from typing import cast
 
 import numpy as np
 
-from omi_sim.engine import loop
 from omi_sim.engine.generators import OwnGenerators
 from omi_sim.engine.scorers import scorer_for, scoring_of
-from omi_sim.engine.shown import Shown, arenas_under, restore_state, shown
+from omi_sim.engine.seats import ask_for_card, take_seat
 from omi_sim.engine.state import Arena
+from omi_sim.engine.uncompiled_view import PackedView, arenas_under, pack_view, restore_state
 from omi_sim.errors import InputError
 from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, View
 from omi_sim.native.generators import compiled_regions
@@ -41,7 +41,7 @@ class InProcessBots:
 
     @contextlib.contextmanager
     def _kept_apart(self, users_own: OwnGenerators) -> Iterator[None]:
-        # The scope's lock also keeps other threads' guests from the generators.
+        # The scope's lock also keeps other threads' bots from the generators.
         with self._drawing[0].scope.entered():
             if self._regions != (regions := compiled_regions()):
                 self._regions = regions
@@ -66,7 +66,7 @@ def error_of(
 
 
 @Kernel
-def _ask(arenas: Records[Arena], views: Records[Shown], memory: Vector, stream: Vector) -> int:
+def _ask(arenas: Records[Arena], views: Records[PackedView], memory: Vector, stream: Vector) -> int:
     arena, view = arenas[0], views[0]
     seat_data = arena.seats[view.seat]
     restore_state(arena.state, view)
@@ -74,7 +74,7 @@ def _ask(arenas: Records[Arena], views: Records[Shown], memory: Vector, stream: 
     seat_data.stream[0] = stream[0]
     for index in range(MEMORY_SLOTS):
         seat_data.memory[index] = memory[index]
-    card = loop.ask_for_card(arena)
+    card = ask_for_card(arena)
     stream[0] = seat_data.stream[0]
     for index in range(MEMORY_SLOTS):
         memory[index] = seat_data.memory[index]
@@ -89,7 +89,7 @@ def _is_a_memory(memory: object) -> bool:
 class _LoadedBot:
     def __init__(self, bot: Plugin) -> None:
         self._player = Player(bot)
-        self._guests = InProcessBots([self._player])
+        self._in_process = InProcessBots([self._player])
         self._lock = threading.Lock()
         self._rules: object = None
 
@@ -100,12 +100,12 @@ class _LoadedBot:
         return f"<loaded {self._player.bot.title}>"
 
     def __call__(self, view: View) -> int:
-        views, memory = shown(view), view.memory
+        views, memory = pack_view(view), view.memory
         if not view.legal:
             raise InputError("this view has no legal card: its seat is not on turn")
         if not _is_a_memory(memory):
             raise InputError(f"a view's memory must be an array of {MEMORY_SLOTS} 64-bit integers")
-        with self._lock, self._guests.playing():
+        with self._lock, self._in_process.playing():
             if self._rules != (view.rules, view.scoring):
                 self._take_seats(view)
             try:
@@ -119,7 +119,7 @@ class _LoadedBot:
         arena = overlay(Arena, self._arenas)
         occupant = self._player.join(arena)
         for seat in range(MAX_SEATS):
-            loop.take_seat(arena, seat, 0, occupant)
+            take_seat(arena, seat, 0, occupant)
             arena.seats[seat].fresh = 1
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import omi_sim
 from omi_sim.cards import ACES, HEARTS, each, in_suit, parse_card, parse_cards, suit_of
-from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.learning import critic, facts

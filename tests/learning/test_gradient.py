@@ -10,9 +10,8 @@ from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.critic import CRITIC
 from omi_sim.learning.decisions import exp
 from omi_sim.learning.facts import OUTPUT, stakes_under
-from omi_sim.learning.practice import GAE_LAMBDA
 from omi_sim.learning.schedule import Setup
-from omi_sim.learning.trainer import Trainer
+from omi_sim.learning.trainer import GAE_LAMBDA, Trainer
 from omi_sim.plugins.scoring import read_rules
 
 PER_POINT, ENTROPY_BONUS = 0.01, 0.3

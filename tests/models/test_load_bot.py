@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 
 import omi_sim
-from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.plugins.entrants import find_bots

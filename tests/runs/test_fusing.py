@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 
 import omi_sim
-from omi_sim.engine.hand_entry import any_hand, fused_hand
+from omi_sim.engine.drivers import any_hand, fused_hand
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.native.fusing import can_inline
 from omi_sim.plugins.entrants import find_bots

@@ -27,18 +27,18 @@ def _show(text: str, newline: bool = True) -> None:
 def _introduction(rules: Rules, seed: int) -> str:
     length = f"over {rules.hands} hands" if rules.hands else f"to {rules.target} points"
     ace = "a led ace ranks lowest" if rules.led_ace == "low" else "a led ace wins"
-    aces = f", and each ace in it {rules.ace_points}" * bool(rules.ace_points)
-    house = [
-        f" {rules.trumps.capitalize()} are trumps, which beat all other suits."
-        * (rules.trumps != "none"),
-        " You must head the trick if you can." * rules.must_beat,
-        *(
-            f" Each {name.removesuffix('s')} in it adds {points:+}."
-            for name, points in rules.points
-        ),
-        f" The last trick scores {rules.last_trick_bonus:+}." * bool(rules.last_trick_bonus),
-        f" Then {rules.scoring.name} decides what a trick pays." if rules.scoring else "",
-    ]
+    aces = f", and each ace in it {rules.ace_points}" if rules.ace_points else ""
+    house = []
+    if rules.trumps != "none":
+        house.append(f" {rules.trumps.capitalize()} are trumps, which beat all other suits.")
+    if rules.must_beat:
+        house.append(" You must head the trick if you can.")
+    for name, points in rules.points:
+        house.append(f" Each {name.removesuffix('s')} in it adds {points:+}.")
+    if rules.last_trick_bonus:
+        house.append(f" The last trick scores {rules.last_trick_bonus:+}.")
+    if rules.scoring:
+        house.append(f" Then {rules.scoring.name} decides what a trick pays.")
     return layout.paragraph(
         f"Omi {length} (rules {rules.as_text()}, seed {seed}). Follow suit if you "
         f"can; the highest card of the led suit wins, and {ace}. A trick scores "
@@ -50,8 +50,9 @@ def _ask_person(view: View, hint: Callable[[], int], why_not: Callable[[int], st
     from omi_sim.render.game_text import card_face
 
     is_forced = count(view.legal) == 1
+    prompt = "  Your card (Enter plays the only one): " if is_forced else "  Your card: "
     while True:
-        _show("  Your card" + " (Enter plays the only one)" * is_forced + ": ", newline=False)
+        _show(prompt, newline=False)
         line = sys.stdin.readline()
         answer = line.strip().lower()
         if not line or answer in ("q", "quit", "exit"):

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 
 from omi_sim.commands import faults
 from omi_sim.commands.tournament.plan import Tournament
-from omi_sim.engine.referee import Listener, Recorder
-from omi_sim.engine.state import NOBODY
+from omi_sim.engine.recorder import Listener, Recorder
 from omi_sim.engine.step import why_illegal
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings
@@ -63,9 +62,6 @@ class HumanGame:
 
     def play(self, choose: Callable[[View], int], listener: Listener) -> None:
         """Plays to the end. `choose` gives the person's legal cards."""
-        game = self.game
-        recorder = Recorder(game, self.seats, listener)
-        while not game.over:
-            if game.seat == NOBODY:
-                recorder.deal()
-            recorder.play(choose(game.view()) if game.seat == PERSON else self.ask_bot())
+        recorder = Recorder(self.game, self.seats, listener)
+        for seat in recorder.turns():
+            recorder.play(choose(self.game.view()) if seat == PERSON else self.ask_bot())

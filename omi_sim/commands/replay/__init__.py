@@ -37,7 +37,7 @@ class _Showing(NamedTuple):
 @click.argument("where", metavar="RUN GAME | FILE", shell_complete=complete_file)
 @click.argument("game", metavar="", required=False)
 @click.option("--variant", metavar="NAME", default="base", help="Which rules of a comparison.")
-@click.option("--python", is_flag=True, help="Run compiled bots as plain Python, for a debugger.")
+@click.option("--python", is_flag=True, help="Run compiled bots uncompiled, for a debugger.")
 @click.option("--edited", is_flag=True, help="Use the bots' files as they are now.")
 @click.option(
     "--rules", metavar="FILE.py", multiple=True, help="A scoring plugin that the transcripts name."
@@ -70,7 +70,7 @@ def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, 
 def _referee_file(
     path: Path, only: int | None, plugins: tuple[str, ...], showing: _Showing
 ) -> None:
-    from omi_sim.engine.referee import referee
+    from omi_sim.engine.referee import check_and_tell
     from omi_sim.plugins.scoring import transcripts_with
 
     number, as_json = 0, showing.as_json
@@ -78,9 +78,10 @@ def _referee_file(
         if only not in (None, number):
             continue
         narrator = showing.narrator(stated.rules, stated.seats)
-        narrator.begin("\n" * (number > 0 and only is None) + f"Game {number}")
+        gap = "\n" if number > 0 and only is None else ""
+        narrator.begin(f"{gap}Game {number}")
         try:
-            true, ended = referee(stated, None if as_json else narrator.tell)
+            true, ended = check_and_tell(stated, None if as_json else narrator.tell)
         except RefereeError as error:
             raise RefereeError(f"{path}, line {line}: game {number}, {error}") from None
         narrator.end(ended)

@@ -10,8 +10,7 @@ from typing import TextIO
 
 from omi_sim.cards import NO_CARD, contains
 from omi_sim.commands import faults
-from omi_sim.engine.referee import Listener, Recorder
-from omi_sim.engine.state import NOBODY
+from omi_sim.engine.recorder import Listener, Recorder
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.transcript import Transcript
 from omi_sim.plugins.decorator import METRIC
@@ -87,14 +86,12 @@ class Replay:
     def play(self, listener: Listener | None) -> Transcript:
         """Plays the game to its end, or up to a bot's fault."""
         recorder, (cards, fault) = Recorder(self.game, self.seats, listener), self._in_its_span()
-        while not self.game.over:
-            if self.game.seat == NOBODY:
-                recorder.deal()
+        for seat in recorder.turns():
             if fault and fault.turn.game == self._number and not cards:
                 recorder.finish()
                 raise faults.describe(fault, self._plan, None)
             card = cards.popleft() if cards else NO_CARD
-            is_batch_bot = self._seated.players[self.game.seat].bot.batch
+            is_batch_bot = self._seated.players[seat].bot.batch
             if not (is_batch_bot and contains(self.game.legal, card)):
                 self._has_asked_alone |= is_batch_bot
                 # With no listener, standard output is for the transcript alone.
@@ -146,5 +143,6 @@ class Replay:
             for label in unlike
             if label not in changed
         ]
-        alone = "a batch bot was asked about this game alone, so it may differ from the run's"
-        return warnings or [alone] * (self._has_asked_alone and not self._as_python)
+        if not warnings and self._has_asked_alone and not self._as_python:
+            return ["a batch bot was asked about this game alone, so it may differ from the run's"]
+        return warnings

@@ -30,8 +30,8 @@ from omi_sim.runs.tallies.sums import Tally
 
 SEARCHED_GAMES = 2000  # the first ones, in which the worst positions are looked for
 _MOST_POSITIONS = 256  # of one game
-# A game's positions are sifted in stages: so many deals for each, and so many are kept.
-_STAGES = ((4, 8), (20, 2), (80, 2))
+# A game's positions are sifted in passes: the deals for each position, and how many are kept.
+_PASSES = ((4, 8), (20, 2), (80, 2))
 _FINAL_DEALS = 500
 
 
@@ -70,10 +70,11 @@ class Reviewer:
 
         def go_over(start: int, stop: int, room: int) -> int:
             part = Log(log.games[start:stop], log.scores, log.cards[starts[start] :])
-            notes = Notes(totals[start:stop], positions[:room])
-            return go_over_games(
+            notes = Notes(totals[start:stop], positions[:room], np.zeros(1, np.int64))
+            go_over_games(
                 self._match.arenas, self._occupants, self._seating, first_game + start, part, notes
             )
+            return int(notes.found[0])
 
         with self._match.blamed(can_replay=False):
             for number in range(searched):
@@ -85,14 +86,14 @@ class Reviewer:
         self._totals.append(with_all)
 
     def _costs(
-        self, position: Records[Position], game: int, stage: int, deals: int
+        self, position: Records[Position], game: int, sifting: int, deals: int
     ) -> tuple[int, ...]:
         """Their sum and that of their squares; nothing if a bot broke in such a deal.
 
         One that remembers its true cards may well do so, and that is no fault of its own.
         """
         self._pair[:1] = position  # type: ignore[index]
-        key = subkey(subkey(self._key, game), stage)
+        key = subkey(subkey(self._key, game), sifting)
         try:
             return cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)
         except Exception:
@@ -102,11 +103,11 @@ class Reviewer:
         self, game: int, positions: Records[Position]
     ) -> Iterator[tuple[Mistake, Records[Position]]]:
         suspicion = dict.fromkeys(range(len(positions)), 0)
-        for stage, (deals, kept) in enumerate(_STAGES):
+        for sifting, (deals, kept) in enumerate(_PASSES):
             suspicion = {
                 index: so_far + sums[0]
                 for index, so_far in suspicion.items()
-                if (sums := self._costs(positions[index : index + 1], game, stage, deals))
+                if (sums := self._costs(positions[index : index + 1], game, sifting, deals))
             }
             suspicion = dict(sorted(suspicion.items(), key=lambda item: -item[1])[:kept])
         for index, total in suspicion.items():
@@ -124,7 +125,7 @@ class Reviewer:
         """The most suspect, each measured again."""
 
         def measured(mistake: Mistake) -> Mistake:
-            sums = self._costs(self._suspects[mistake], mistake.game, len(_STAGES), _FINAL_DEALS)
+            sums = self._costs(self._suspects[mistake], mistake.game, len(_PASSES), _FINAL_DEALS)
             return mistake._replace(costs=(_FINAL_DEALS, *sums) if sums else ())
 
         with self._match.blamed(can_replay=False):

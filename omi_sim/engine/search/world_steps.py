@@ -5,12 +5,11 @@ import numpy as np
 from omi_sim.bits import as_word
 from omi_sim.compilable import compiled_as
 from omi_sim.engine import step
-from omi_sim.engine.python_seat import view_maker
 from omi_sim.engine.scorers import scoring_of
 from omi_sim.engine.search import endgame
 from omi_sim.engine.search.worlds import Places, World, WorldData, sample_into
-from omi_sim.engine.shown import arenas_showing
 from omi_sim.engine.state import Arena
+from omi_sim.engine.uncompiled_view import arenas_showing, view_maker
 from omi_sim.engine.view import take_snapshot, view_on
 from omi_sim.game.view import View
 from omi_sim.native.kernels import Kernel

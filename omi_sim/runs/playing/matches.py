@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from omi_sim.engine.hand_entry import any_hand, fused_hand
+from omi_sim.engine.drivers import any_hand, fused_hand
 from omi_sim.engine.state import Arena
 from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.plugins.origins import Place

@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from omi_sim.compilable import for_bots
-from omi_sim.engine.python_seat import rules_view_of
 from omi_sim.engine.state import Arena
-from omi_sim.engine.view import rules_on
+from omi_sim.engine.view import rules_on, rules_view_of
 from omi_sim.game.plugin_inputs import Game
 from omi_sim.game.slots import Slots
 from omi_sim.game.values import Parameter
@@ -86,7 +85,7 @@ def _build_loop(clone: Clone, examples: tuple[Parameter, ...], name: str) -> Com
     return compile_function(loop, argument_types(loop), nogil=True)
 
 
-def _plain_read_only(array: np.ndarray) -> np.ndarray:
+def _uncompiled_read_only(array: np.ndarray) -> np.ndarray:
     view = array.view(Slots)
     view.flags.writeable = False
     return view
@@ -113,6 +112,6 @@ class OwnMetric:
         """What it did wrong in one game of the log, and where."""
         rules, start = rules_view_of(overlay(Arena, arenas).state), log.games["hands"][:place].sum()
         records = log._replace(games=np.asarray(log.games).view(np.recarray))
-        game = _game_from(rules, records, details, place, start, _plain_read_only)
+        game = _game_from(rules, records, details, place, start, _uncompiled_read_only)
         wanted = "an integer of up to 15 digits, or a pair (total, count) with no negative count"
         return pure_fault(self._definition, game, self._plugin.parameters, error, wanted)

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import os
 import sys
 import time
@@ -34,45 +35,46 @@ def _unobserved() -> Iterator[None]:
 
 
 def _played_again(loaded: LoadedPlan, line_up: int, match: int, span: range) -> Log:
-    batches = MatchInPlay(loaded, line_up, match).logs(span.start, np.ones(len(span), np.int64))
+    logs = MatchInPlay(loaded, line_up, match).logs(span.start, np.ones(len(span), np.int64))
     with _unobserved():
-        ((_, log),) = batches
+        ((_, log),) = logs
     return log
 
 
 def differing_entrants(loaded: LoadedPlan, task: Recheck) -> list[int]:
-    """Those that do not play the samples as they did."""
+    """Those that do not play the kept_games as they did."""
     line_up = loaded.plan.line_ups[task.line_up]
     seating, size = seating_plan_of(loaded.plan, line_up), line_up.players
     by_span: dict[tuple[int, range], list[KeptGame]] = defaultdict(list)
-    for sample in task.samples:
-        by_span[sample.match, span_of(loaded.plan, line_up, sample.game // size)].append(sample)
+    for kept in task.samples:
+        by_span[kept.match, span_of(loaded.plan, line_up, kept.game // size)].append(kept)
     for bot in line_up.bots:  # before the clock starts
         loaded.player(bot)
     deadline, differing, seen = time.monotonic() + task.seconds, set[int](), set[int]()
-    for (match, span), samples in by_span.items():
-        entrants = {entrant for each in samples for entrant in seat_game(seating, each.game)[0]}
+    for (match, span), kept_games in by_span.items():
+        entrants = {entrant for each in kept_games for entrant in seat_game(seating, each.game)[0]}
         if time.monotonic() > deadline and entrants <= seen:
             continue
         seen |= entrants
         log = _played_again(loaded, task.line_up, match, span)
-        for sample in samples:
-            differing.update(who_differs(sample, log, sample.game - span.start * size))
+        for kept in kept_games:
+            differing.update(who_differs(kept, log, kept.game - span.start * size))
         if loaded.plan.has_batch_bot(line_up):
-            differing.update(_mixing_games(loaded, task.line_up, samples, log, span))
+            differing.update(_mixing_games(loaded, task.line_up, kept_games, log, span))
     return sorted(differing)
 
 
 def _mixing_games(
-    loaded: LoadedPlan, number: int, samples: list[KeptGame], log: Log, span: range
+    loaded: LoadedPlan, number: int, kept_games: list[KeptGame], log: Log, span: range
 ) -> Iterator[int]:
     """Entrants that play otherwise alone than side by side, as by keeping a count in a global."""
     line_up = loaded.plan.line_ups[number]
     if all(bot.compiled or bot.batch for bot in map(loaded.plan.bots.__getitem__, line_up.bots)):
         return
-    for sample in samples[:: -(-len(samples) // max(_GAMES_ALONE, 2 * len(line_up.bots)))]:
-        hands = by_hand(log, sample.game - span.start * line_up.players, "history")
-        alone = SingleGame.of_run(loaded.plan, (number, sample.match), sample.game, loaded.player)
+    stride = math.ceil(len(kept_games) / max(_GAMES_ALONE, 2 * len(line_up.bots)))
+    for kept in kept_games[::stride]:
+        hands = by_hand(log, kept.game - span.start * line_up.players, "history")
+        alone = SingleGame.of_run(loaded.plan, (number, kept.match), kept.game, loaded.player)
         with _unobserved():
             differing = alone.first_to_differ(itertools.chain(*hands))
         yield from differing

@@ -3,7 +3,7 @@
 from typing import NamedTuple, cast
 
 from omi_sim.compilable import inlined
-from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.seats import GameKeys
 from omi_sim.game.rng import DEALS, SEAT_STREAMS, SEATINGS, advance, number_below, subkey
 from omi_sim.records import Ints
 from omi_sim.runs.plan import LineUp, Plan

@@ -5,11 +5,10 @@ import io
 from collections.abc import Callable, Iterable
 from typing import cast
 
-from omi_sim.engine.loop import GameKeys, take_seat
-from omi_sim.engine.scorers import scorer_for, scoring_of
-from omi_sim.engine.state import NOBODY, Arena
+from omi_sim.engine.scorers import scorer_for, scoring_of, uncompiled_trick
+from omi_sim.engine.seats import GameKeys, take_seat
+from omi_sim.engine.state import Arena
 from omi_sim.engine.stepped_game import SteppedGame
-from omi_sim.engine.trick import plain_trick
 from omi_sim.game.rules import Rules
 from omi_sim.plugins import blame
 from omi_sim.plugins.compiling.scorer import CompiledScorer
@@ -64,11 +63,9 @@ class SingleGame:
         Batch bots are not asked, since their cards can depend on their batch.
         """
         game = self.game
-        for card in cards:
-            if game.seat == NOBODY:
-                game.deal()
-            if not self.players[game.seat].bot.batch and self._card_or_none() != card:
-                return [game.arena.entrants[game.seat]]
+        for card, seat in zip(cards, game.turns(), strict=False):
+            if not self.players[seat].bot.batch and self._card_or_none() != card:
+                return [game.arena.entrants[seat]]
             game.play(card)
         return []
 
@@ -80,13 +77,11 @@ class SingleGame:
     def line_at(self, turn: Turn, error: BaseException) -> Place | None:
         """Plays up to the turn at which a bot went wrong, and finds the line where it does."""
         game = self.game
-        while not game.over:
-            if game.seat == NOBODY:
-                game.deal()
+        for seat in game.turns():
             if (game.state.hand_number, game.state.plays) == (turn.hand, turn.play):
-                if (game.seat, game.held(game.seat)) != (turn.seat, turn.held):
+                if (seat, game.held(seat)) != (turn.seat, turn.held):
                     return None  # a bot has played otherwise this time
-                return blame.find_line(self.players[game.seat], game.view(), error, game.ask)
+                return blame.find_line(self.players[seat], game.view(), error, game.ask)
             game.play(game.ask())
         return None
 
@@ -103,9 +98,10 @@ def fault_at(
     if scoring := scoring_of(arena.state):
         scorer = cast(CompiledScorer, scorer_for(scoring))
         if scorer.has_just_raised():
-            trick = plain_trick(arena.state) if turn.is_scoring else None
+            trick = uncompiled_trick(arena.state) if turn.is_scoring else None
             problem, where = scorer.fault(trick, player.python_error or error)
-            problem += f", in the search of bot {player.bot.label!r}" * (trick is None)
+            if trick is None:
+                problem += f", in the search of bot {player.bot.label!r}"
             return PlayFaultError(line_up, turn._replace(is_scoring=True), problem, where)
     problem = blame.problem_of(player, error, arena)
     place = blame.raised_at(player)

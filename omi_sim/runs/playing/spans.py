@@ -5,7 +5,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from omi_sim.engine import loop, waiting
+from omi_sim.engine import waiting
+from omi_sim.engine.drivers import Shuffle, play_next_hand
+from omi_sim.engine.seats import copy_game, open_game
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.native.kernels import Kernel
@@ -24,7 +26,7 @@ from omi_sim.runs.game_log import (
 from omi_sim.runs.playing.seating import SeatingPlan, draw_seating, entrant_at, keys_of
 
 
-class _Arrivals(NamedTuple):
+class _UnsortedLog(NamedTuple):
     """A log whose hands stand in the order in which they ended."""
 
     log: Log
@@ -42,69 +44,77 @@ def _open_games(
         draw_seating(plan, block, seating)
         for seat in range(plan.players):
             arena.entrants[seat] = entrant_at(seating, plan.players, rotation, seat)
-        loop.open_game(arena, keys_of(plan, block, rotation))
+        open_game(arena, keys_of(plan, block, rotation))
         log_opening(arena.state, log.games[place])
 
 
 @Kernel
 def _play_on(
-    stage: Records[Arena],
+    watched: Records[Arena],
     arenas: Records[Arena],
-    shuffles: Records[loop.Shuffle],
-    arrivals: _Arrivals,
+    shuffles: Records[Shuffle],
+    unsorted: _UnsortedLog,
     hands: int,
 ) -> int:
     """Until each game waits or is over. Returns the hands logged, counting on from `hands`."""
-    arena, log = stage[0], arrivals.log
+    arena, log = watched[0], unsorted.log
     for place in range(len(arenas)):
         if arenas[place].state.over:
             continue
-        loop.copy_game(arena, arenas[place])  # where the parent can see it
-        while not arena.state.over and waiting.play_until_waiting(arena, shuffles):
+        copy_game(arena, arenas[place])  # where the parent can see it
+        while play_next_hand(arena, shuffles, waiting.card_or_pause, arena):
             log_hand(arena.state, log.games[place], log.scores[hands])
             log_cards(arena.state, log.cards[hands])
-            arrivals.games[hands] = place
+            unsorted.games[hands] = place
             hands += 1
         if arena.state.over:
             log_ending(arena, log.games[place])
-        loop.copy_game(arenas[place], arena)
+        copy_game(arenas[place], arena)
     return hands
 
 
 def prepare() -> None:
     """Loads the kernels, so that no chunk's time includes that."""
-    for kernel in (_open_games, _play_on, waiting.gather, waiting.answer_all, waiting.put_on_stage):
+    for kernel in (
+        _open_games,
+        _play_on,
+        waiting.gather,
+        waiting.answer_all,
+        waiting.copy_to_watched,
+    ):
         kernel.load()
 
 
 class SpanInPlay:
-    """After an exception, `stage` holds the game that it came from."""
+    """After an exception, `watched` holds the game that it came from."""
 
     def __init__(
-        self, stage: Records[Arena], players: Sequence[Player], seating: SeatingPlan, span: range
+        self, watched: Records[Arena], players: Sequence[Player], seating: SeatingPlan, span: range
     ) -> None:
-        self._stage, self._first_game = stage, span.start * seating.players
+        self._watched, self._first_game = watched, span.start * seating.players
         games = len(span) * seating.players
-        room = games * overlay(Arena, stage).state.rules.max_hands
-        self._hall, log = ParallelGames(stage, games), new_log(games, room)
-        self._arrivals = _Arrivals(log, np.full(room, NOBODY, np.int64))
-        _open_games(self._hall.arenas, seating, span.start, log, np.empty(MAX_SEATS, np.int64))
-        self._hall.seat(players, play_on_stage=True)
+        room = games * overlay(Arena, watched).state.rules.max_hands
+        self._parallel, log = ParallelGames(watched, games), new_log(games, room)
+        self._unsorted = _UnsortedLog(log, np.full(room, NOBODY, np.int64))
+        _open_games(self._parallel.arenas, seating, span.start, log, np.empty(MAX_SEATS, np.int64))
+        self._parallel.seat(players, play_in_watched=True)
 
     def play(self) -> Log:
         """To the end of every game. The log has all cards."""
-        hall, (log, games) = self._hall, self._arrivals
-        hands = _play_on(self._stage, hall.arenas, hall.shuffles, self._arrivals, 0)
-        while hall.answer_batches():
-            hands = _play_on(self._stage, hall.arenas, hall.shuffles, self._arrivals, hands)
+        parallel, (log, games) = self._parallel, self._unsorted
+        hands = _play_on(self._watched, parallel.arenas, parallel.shuffles, self._unsorted, 0)
+        while parallel.answer_batches():
+            hands = _play_on(
+                self._watched, parallel.arenas, parallel.shuffles, self._unsorted, hands
+            )
         order = np.argsort(games[:hands], kind="stable")
         cards = cast(Records[LoggedCards], np.asarray(log.cards)[order])
         return Log(log.games, log.scores[order], cards)
 
     def cards_of(self, game: int) -> list[int]:
         """In the order of play, as far as that game has come."""
-        place, staged = game - self._first_game, overlay(Arena, self._stage)
-        hands = np.asarray(self._arrivals.log.cards)[self._arrivals.games == place]
+        place, watched = game - self._first_game, overlay(Arena, self._watched)
+        hands = np.asarray(self._unsorted.log.cards)[self._unsorted.games == place]
         cards = [card for hand in hands for card in hand["history"][: hand["plays"]].tolist()]
-        state = (staged if staged.game == game else self._hall.arena(place)).state
+        state = (watched if watched.game == game else self._parallel.arena(place)).state
         return cards + (list(state.history_card[: state.plays]) if state.seat != NOBODY else [])

@@ -1,36 +1,59 @@
 """Takes a plain-Python view back into compiled code."""
 
 import struct
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, cast
 
 import numpy as np
 
 from omi_sim.compilable import inlined
 from omi_sim.engine import step
-from omi_sim.engine.scorers import set_scoring
-from omi_sim.engine.state import Arena, State
+from omi_sim.engine.scorers import scoring_of, set_scoring
+from omi_sim.engine.state import Arena, SeatData, State
+from omi_sim.engine.view import rules_view_of
 from omi_sim.errors import InputError
 from omi_sim.game.scoring import Scoring
-from omi_sim.game.view import ARRAY_SIZES, MAX_SEATS, NUMBER_FIELDS, View
+from omi_sim.game.slots import Memory, slots_over
+from omi_sim.game.view import ARRAY_SIZES, MAX_SEATS, MEMORY_SLOTS, NUMBER_FIELDS, View
 from omi_sim.native.kernels import Kernel
-from omi_sim.records import Ints, Records, dtype_of, new_records, overlay
+from omi_sim.records import Ints, Records, bytes_of, dtype_of, new_records, offset_of, overlay
 
 if TYPE_CHECKING:
-    Shown = View
+    PackedView = View
 else:
 
-    class Shown:
+    class PackedView:
         """A record of a view's numbers and arrays, under their own names."""
 
-    Shown.__annotations__ = dict.fromkeys(NUMBER_FIELDS, int) | {
+    PackedView.__annotations__ = dict.fromkeys(NUMBER_FIELDS, int) | {
         name: Annotated[Ints, size] for name, size in ARRAY_SIZES.items()
     }
 
 _NUMBERS = len(NUMBER_FIELDS)
 _pack_numbers = struct.Struct(f"{_NUMBERS}q").pack
+_unpack_numbers = struct.Struct(f"{_NUMBERS}q").unpack_from
+_ARRAYS_START = offset_of(State, next(iter(ARRAY_SIZES)))
+_ARRAYS = slice(_ARRAYS_START, _ARRAYS_START + 8 * sum(ARRAY_SIZES.values()))
 
 
-def shown(view: View) -> Records[Shown]:
+def view_maker(
+    state: State, seat_data: SeatData, cut_floats: set[tuple[str, int]] | None = None
+) -> Callable[[], View]:
+    """A function that makes a plain-Python view from the seat's latest snapshot."""
+    snapshot = bytes_of(seat_data.snapshot)
+    memory = slots_over(bytes_of(seat_data.memory), 0, MEMORY_SLOTS).view(Memory)
+    memory.cut_floats = cut_floats
+    stream = bytes_of(seat_data.stream).cast("q")
+    copy_arrays = bytes_of(state)[_ARRAYS].tobytes
+    rules, scoring = rules_view_of(state), scoring_of(state)
+    new = tuple.__new__
+    return lambda: new(
+        View,
+        _unpack_numbers(snapshot) + (rules, memory, stream, copy_arrays(), scoring),  # noqa: RUF005
+    )
+
+
+def pack_view(view: View) -> Records[PackedView]:
     """As one record. Compiled code checks no index, so this checks what it indexes by."""
     if not isinstance(view, View):
         raise InputError(f"it takes a view, not {type(view).__name__}")
@@ -38,11 +61,11 @@ def shown(view: View) -> Records[Shown]:
     if not (is_seated and 0 <= view.position <= min(view.players, view.plays) and view.plays <= 52):
         raise InputError("no game has a view with this seat, position and number of plays")
     packed = _pack_numbers(*view[:_NUMBERS]) + view.arrays
-    return cast(Records[Shown], np.frombuffer(packed, dtype_of(Shown)))
+    return cast(Records[PackedView], np.frombuffer(packed, dtype_of(PackedView)))
 
 
 @inlined
-def restore_state(state: State, view: Shown) -> None:
+def restore_state(state: State, view: PackedView) -> None:
     """Sets up all that the view tells, in a state that has its rules."""
     step.clear_hand(state)
     for seat in range(MAX_SEATS):
@@ -60,7 +83,7 @@ def restore_state(state: State, view: Shown) -> None:
 
 
 @Kernel
-def _restore(arenas: Records[Arena], views: Records[Shown]) -> None:
+def _restore(arenas: Records[Arena], views: Records[PackedView]) -> None:
     restore_state(arenas[0].state, views[0])
 
 
@@ -75,6 +98,6 @@ def arenas_under(view: View) -> Records[Arena]:
 def arenas_showing(view: View) -> Records[Arena]:
     """An arena whose compiled view, with the data of seat 0, is this one but for its memory."""
     arenas = arenas_under(view)
-    _restore(arenas, shown(view))
+    _restore(arenas, pack_view(view))
     overlay(Arena, arenas).seats[0].stream[0] = view.stream[0]
     return arenas

@@ -3,63 +3,67 @@
 import contextlib
 import ctypes
 import operator
-import struct
 from collections.abc import Callable
 from typing import cast
 
+from omi_sim.bits import choose
 from omi_sim.cards import NO_CARD
+from omi_sim.compilable import call_by_address
+from omi_sim.engine import step
 from omi_sim.engine.generators import take_generators
-from omi_sim.engine.scorers import scoring_of
-from omi_sim.engine.state import Arena, SeatData, State
-from omi_sim.engine.view import seat_data_of, take_snapshot
+from omi_sim.engine.seats import Occupant
+from omi_sim.engine.state import Arena
+from omi_sim.engine.uncompiled_view import view_maker
+from omi_sim.engine.view import seat_data_of, state_of, take_snapshot
 from omi_sim.errors import one_line
-from omi_sim.game.slots import Memory, slots_over
-from omi_sim.game.view import ARRAY_SIZES, MEMORY_SLOTS, NUMBER_FIELDS, RulesView, View
+from omi_sim.game.view import View
 from omi_sim.native.calls import call_back
 from omi_sim.native.kernels import EntryPoint
-from omi_sim.records import bytes_of, offset_of, size_of
 
 Policy = Callable[[View], object]
 
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
-_unpack_numbers = struct.Struct(f"{len(NUMBER_FIELDS)}q").unpack_from
-_unpack_rules = struct.Struct(f"{size_of(RulesView) // 8}q").unpack_from
-_ARRAYS_START = offset_of(State, next(iter(ARRAY_SIZES)))
-_ARRAYS = slice(_ARRAYS_START, _ARRAYS_START + 8 * sum(ARRAY_SIZES.values()))
+_SLIPS_ONE_IN = 5
 _FRESH = 8  # a flag above the seat number in the callback's argument
 
 
 @EntryPoint
-def python_entry(view: View) -> int:
-    """The entry of every plain-Python bot."""
+def outside_entry(view: View) -> int:
+    """Returns a card that was chosen outside compiled code.
+
+    A seat that waits has been given its answer already. For any other, this calls into Python.
+    """
     seat_data = seat_data_of(view)
+    if seat_data.waits:
+        seat_data.has_answer = 0
+        return seat_data.answer
     take_snapshot(view)
     take_generators(view)
     fresh, seat_data.fresh = seat_data.fresh, 0
-    return call_back(seat_data.parameters, view.seat + _FRESH * fresh)
+    return call_back(seat_data.parameters, view.seat + choose(fresh, _FRESH, 0))
 
 
-def rules_view_of(state: State) -> RulesView:
-    """For plain Python."""
-    numbers = _unpack_rules(bytes_of(state.rules))
-    return RulesView._make([*numbers[:-52], numbers[-52:]])
+def waiting_occupant() -> Occupant:
+    """Returns the occupant of a seat that waits for its cards: see `waiting.py`."""
+    return Occupant(outside_entry.load().address, 0, 0, waits=1)
 
 
-def view_maker(
-    state: State, seat_data: SeatData, cut_floats: set[tuple[str, int]] | None = None
-) -> Callable[[], View]:
-    """A function that makes a plain-Python view from the seat's latest snapshot."""
-    snapshot = bytes_of(seat_data.snapshot)
-    memory = slots_over(bytes_of(seat_data.memory), 0, MEMORY_SLOTS).view(Memory)
-    memory.cut_floats = cut_floats
-    stream = bytes_of(seat_data.stream).cast("q")
-    copy_arrays = bytes_of(state)[_ARRAYS].tobytes
-    rules, scoring = rules_view_of(state), scoring_of(state)
-    new = tuple.__new__
-    return lambda: new(
-        View,
-        _unpack_numbers(snapshot) + (rules, memory, stream, copy_arrays(), scoring),  # noqa: RUF005
-    )
+@EntryPoint
+def slipping_entry(view: View) -> int:
+    """Returns the wrapped bot's card, or one time in five a random card.
+
+    The bot is asked at every play, since it may be keeping count. A slip never hides its fault.
+    """
+    card = call_by_address(seat_data_of(view).wrapped, view)
+    if not step.is_legal(state_of(view), card):
+        return card
+    slipped = step.slip(view, 1, _SLIPS_ONE_IN)
+    return card if slipped == NO_CARD else slipped
+
+
+def slipping(occupant: Occupant) -> Occupant:
+    """Returns the same bot, with one card in five played at random."""
+    return occupant._replace(address=slipping_entry.load().address, wrapped=occupant.address)
 
 
 class NotACardError(Exception):

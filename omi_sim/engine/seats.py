@@ -5,20 +5,11 @@ from typing import NamedTuple
 from omi_sim.bits import slot, unlikely
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import step
-from omi_sim.engine.state import NOBODY, Arena, Deck
+from omi_sim.engine.state import Arena
 from omi_sim.engine.view import view_on
-from omi_sim.game.rng import first_dealer_of, shuffle_deck, subkey
+from omi_sim.game.rng import first_dealer_of, subkey
 from omi_sim.game.view import MEMORY_SLOTS
-from omi_sim.records import Matrix, Records
-
-KEPT_SHUFFLES = 64
-
-
-class Shuffle:
-    """The rotations of a block play the same shuffles, so each is made once and kept a while."""
-
-    key: int
-    deck: Deck
+from omi_sim.records import Matrix
 
 
 class IllegalPlayError(Exception):
@@ -83,27 +74,6 @@ def open_game(arena: Arena, keys: GameKeys) -> None:
 
 
 @inlined
-def fill_deck(arena: Arena, kept: Records[Shuffle]) -> None:
-    """With the next hand's shuffle of all 52 cards."""
-    state = arena.state
-    key = subkey(arena.deal_key, state.hand_number + 1)
-    shuffle = kept[(state.hand_number + 1) & KEPT_SHUFFLES - 1]
-    if shuffle.key != key:
-        shuffle.key = key
-        shuffle_deck(shuffle.deck, key)
-    for place in range(52):
-        state.deck[place] = shuffle.deck[place]
-
-
-@inlined
-def shuffle_and_deal(arena: Arena, kept: Records[Shuffle]) -> None:
-    """Starts the next hand."""
-    fill_deck(arena, kept)
-    step.shorten_deck(arena.state)
-    step.deal(arena.state)
-
-
-@inlined
 def ask_for_card(arena: Arena) -> int:
     """The legal card that the bot on turn chooses."""
     state = arena.state
@@ -113,18 +83,3 @@ def ask_for_card(arena: Arena) -> int:
         arena.offered = card
         raise IllegalPlayError
     return card
-
-
-@inlined
-def play_hand(arena: Arena) -> None:
-    """Plays a hand that has just been dealt.
-
-    It takes the steps of `play_card` in their known order, which spares two branches a play.
-    """
-    state = arena.state
-    while state.seat != NOBODY:
-        to_follow = step.lay_card(state, ask_for_card(arena), True)
-        for _ in range(state.trick_end - state.plays):
-            step.pass_turn(state, to_follow)
-            to_follow = step.lay_card(state, ask_for_card(arena), False)
-        step.finish_trick(state)

@@ -2,12 +2,11 @@
 
 from typing import Annotated
 
-from omi_sim.engine.view import seat_data_of
+from omi_sim.compilable import inlined
 from omi_sim.game.view import View
 from omi_sim.learning.facts import ROWS, Stakes
 from omi_sim.learning.network import SITUATIONS, Network, best_card
 from omi_sim.native.calls import record_finder
-from omi_sim.native.kernels import EntryPoint
 from omi_sim.records import Bytes, Ints, Records, new_records
 from omi_sim.vectors import WIDTH
 
@@ -29,9 +28,13 @@ def stored(network: Network) -> Records[StoredNetwork]:
     return records
 
 
-@EntryPoint
-def network_entry(view: View) -> int:
-    """Plays the cards that a file with the same weights would."""
-    own: StoredNetwork = _network_at(seat_data_of(view).parameters)
+@inlined
+def _best_card_by(view: View, address: int) -> int:
+    own: StoredNetwork = _network_at(address)
     stakes = Stakes(own.stakes[0], own.stakes[1], own.stakes[2])
     return best_card(view, Network(own.weights, stakes, view.players))  # type: ignore[arg-type]
+
+
+def stored_player(view: View, address: int) -> int:
+    """Returns the card that a player's file would, if it held the network at this address."""
+    return _best_card_by(view, address)
