@@ -1,4 +1,4 @@
-"""What the file of a learned player calls. `omi-sim train` writes such files."""
+"""The file of a learned player calls these functions. `omi-sim train` writes such files."""
 
 from omi_sim.bits import slot
 from omi_sim.cards import NO_CARD
@@ -15,7 +15,7 @@ _SLIP_STEPS = 1 << 30
 
 
 def load(*texts: str) -> tuple[Network, ...]:
-    """A player's weights: one text, or one for each of several table sizes in a row."""
+    """Reads a player's weights: one text, or one for each of several consecutive table sizes."""
     networks = tuple(map(unpack, texts))
     sizes = [network.players for network in networks]
     if not sizes or sizes != list(range(sizes[0], sizes[-1] + 1)):
@@ -25,7 +25,7 @@ def load(*texts: str) -> tuple[Network, ...]:
 
 @inlined
 def play(view: View, networks: tuple[Network, ...], slips: float) -> int:
-    """A learned player's card. `slips` is the share of its plays that are made at random."""
+    """Returns a learned player's card. `slips` is the share of plays that it makes at random."""
     if slips != 0:
         if not 0 < slips <= 1:
             raise ValueError("slips is a share of the plays, from 0 to 1")

@@ -1,4 +1,4 @@
-"""A view as arrays, for learning. It works in compiled bots too, and needs no extra."""
+"""Turns a view into arrays for learning. This works in compiled bots too, and needs no extra."""
 
 import numpy as np
 
@@ -35,7 +35,13 @@ _mask_kernel = Kernel(write_mask)
 
 @compiled_as(_compiled_observation, "for_bots")
 def observe(view: View) -> np.ndarray:
-    """OBSERVATION_SIZE float32 values from -2 to 2."""
+    """Returns the view as OBSERVATION_SIZE float32 values from -2 to 2.
+
+    >>> from omi_sim import make_view
+    >>> values = observe(make_view("2C 4C"))
+    >>> values.shape, values[:4].tolist()
+    ((595,), [1.0, 0.0, 1.0, 0.0])
+    """
     values = np.empty(OBSERVATION_SIZE, np.float32)
     _observation_kernel(pack_view(view), view.rules.target, values)
     return values
@@ -43,7 +49,12 @@ def observe(view: View) -> np.ndarray:
 
 @compiled_as(_compiled_mask, "for_bots")
 def action_mask(view: View) -> np.ndarray:
-    """52 int8 values: 1 for each legal card. An action is a card."""
+    """Returns 52 int8 values, with 1 for each legal card. An action is a card.
+
+    >>> from omi_sim import make_view
+    >>> action_mask(make_view("2C 4C AH", table="9C")).nonzero()[0].tolist()
+    [0, 2]
+    """
     mask = np.empty(52, np.int8)
     _mask_kernel(view.legal, mask)
     return mask

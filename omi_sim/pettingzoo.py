@@ -1,4 +1,4 @@
-"""Omi as a PettingZoo AEC environment. It needs the `pettingzoo` extra."""
+"""Offers Omi as a PettingZoo AEC environment. This needs the `pettingzoo` extra."""
 
 import secrets
 from typing import Any, ClassVar
@@ -33,10 +33,17 @@ def env(
     reward: str = "win",
     render_mode: str | None = None,
 ) -> Any:
-    """An episode is a game, and an action is a card.
+    """Returns an environment in which an episode is a game, and an action is a card.
 
     With `reward="win"` the winner gets 1 at the end and the others share -1. With "points", each
-    gets its points as it scores them, over the target.
+    agent gets its points as it scores them, divided by the target.
+
+    >>> game = env(players=3)
+    >>> game.reset(seed=1)
+    >>> game.agents
+    ['player_0', 'player_1', 'player_2']
+    >>> int(game.last()[0]["action_mask"].sum())  # the leader may play any of its cards
+    7
     """
     if reward not in episodes.REWARDS:
         raise unknown_name("reward", reward, episodes.REWARDS)
@@ -46,7 +53,7 @@ def env(
 
 
 class OmiEnv(AECEnv):  # type: ignore[misc]
-    """A thin wrapper around the engine's `SteppedGame`."""
+    """This environment is a thin wrapper around the engine's `SteppedGame`."""
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "omi_v0",
@@ -92,7 +99,7 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         self.agent_selection = self.agents[next(self._game.turns())]
 
     def view(self, agent: str) -> View:
-        """What a bot in the agent's seat would see, so that any strategy can play here."""
+        """Returns what a bot in the agent's seat would see, so that any strategy can play here."""
         return self._game.view(self.possible_agents.index(agent))
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
@@ -143,4 +150,4 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         return text if self.render_mode == "ansi" else None
 
     def close(self) -> None:
-        """It holds nothing that needs closing."""
+        """Does nothing, since the environment holds nothing that needs closing."""

@@ -1,1 +1,1 @@
-"""The compiled game. It reads no files and prints nothing."""
+"""The engine plays the game in compiled code. It reads no files and prints nothing."""

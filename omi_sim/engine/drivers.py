@@ -127,7 +127,7 @@ def any_hand(arena: Arena) -> int:
 
 
 def fused_hand(arena: Arena, bots: Sequence[Compiled]) -> int:
-    """The address of `any_hand` made for the arena's rules and these entries alone."""
+    """Returns the address of a copy of `any_hand` optimised for these rules and bots alone."""
     distinct = {bot.address: bot for bot in bots}.values()
     inlined = list(filter(can_inline, distinct)) if len(distinct) <= _MOST_INLINED else []
     rules = Constants(_RULES, tuple(bytes_of(arena.state.rules).cast("q")))

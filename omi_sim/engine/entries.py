@@ -1,4 +1,9 @@
-"""Seats for plain-Python bots. To the game loop they are compiled bots like any other."""
+"""Makes two kinds of seat look like a compiled bot to the game loop.
+
+The loop calls one *entry* for each seat. A compiled bot's entry is built from its own code, by
+`plugins/compiling/entry.py`. `outside_entry` serves uncompiled bots, batch bots and the agents of
+an environment. `slipping_entry` wraps either of those.
+"""
 
 import contextlib
 import ctypes
@@ -67,11 +72,11 @@ def slipping(occupant: Occupant) -> Occupant:
 
 
 class NotACardError(Exception):
-    """A plain-Python bot returned something other than an integer."""
+    """An uncompiled bot returned something other than an integer."""
 
 
 class PythonCallback:
-    """Answers for one plain-Python bot, in whichever seats of one arena it takes.
+    """This answers for one uncompiled bot, in whichever seats of one arena it takes.
 
     `new_player` is called for each seat and game, with the first view, and returns what chooses
     its cards. `take_turn` is called before each play. A callback cannot raise, so a failure

@@ -1,8 +1,8 @@
 """Gives each bot a state of its own in the global generators of `random` and `np.random`.
 
-They are seeded from the seat's stream in each game, to the same state compiled or plain. When the
-turn passes to another bot that may use them, the last one's state is put away first. So nothing
-that one bot draws or seeds can change another's cards.
+They are seeded from the seat's stream in each game, to the same state whether the bot is compiled
+or not. When the turn passes to another bot that may use them, the last bot's state is saved first.
+So nothing that one bot draws or seeds can change another's cards.
 """
 
 import contextlib
@@ -57,7 +57,7 @@ def _seed_of(view: View, use: int) -> int:
 
 @inlined
 def seed_as_in_format_1(view: View) -> None:
-    """In those runs all bots share the generators, and they must go on as they began."""
+    """Seeds the generators for a run of format 1, in which all bots share them."""
     random.seed(_seed_of(view, 0))
     np.random.seed(_seed_of(view, 0))
 
@@ -78,7 +78,7 @@ _hand_over_kernel = Kernel(_hand_over)
 
 @inlined
 def take_generators(view: View) -> None:
-    """Call it before a bot plays, and before its seat's `fresh` is cleared."""
+    """Gives the generators to the bot on turn. Call it before the seat's `fresh` is cleared."""
     seat_data = seat_data_of(view)
     if not seat_data.generators:
         return
@@ -96,12 +96,12 @@ def _disown(address: int) -> None:
 
 
 def forget_spare_deviate() -> None:
-    """The part of seeding that compiled code cannot do."""
+    """Drops the value that `random.gauss` has saved, which compiled seeding cannot reach."""
     _python_generator.gauss_next = None
 
 
 class OwnGenerators:
-    """One bot's state of the generators. `address` goes in the data of its seats."""
+    """This holds one bot's state of the generators. Its seats store its `address`."""
 
     _living: ClassVar["weakref.WeakValueDictionary[int, OwnGenerators]"] = (
         weakref.WeakValueDictionary()
@@ -123,7 +123,7 @@ class OwnGenerators:
         return memory.compiled_regions() + ([] if self._compiled else memory.plain_regions())
 
     def move_to_this_thread(self) -> None:
-        """Each thread has numba's generators in a place of its own."""
+        """Points at this thread's copy of numba's generators, since each thread has its own."""
         pairs = list(zip(self._regions(), map(ctypes.addressof, self._kept), strict=True))
         routines = {
             "put_away": [memory.Copy(kept, live, size) for (live, size), kept in pairs],
@@ -135,7 +135,7 @@ class OwnGenerators:
                 self._routines[name][0, row] = copy
 
     def take_spare_deviate(self) -> None:
-        """The one part of `random`'s state that is an object, which the engine cannot copy."""
+        """Restores the value that `random.gauss` saved, an object that the engine cannot copy."""
         last = OwnGenerators._last_in_python
         if last is not self:
             if last:
@@ -143,13 +143,13 @@ class OwnGenerators:
             _python_generator.gauss_next, OwnGenerators._last_in_python = self._spare_deviate, self
 
     def take(self) -> None:
-        """Puts the last owner's state away, and brings out this one."""
+        """Saves the last owner's state, and restores this one."""
         _hand_over_kernel(self.address)
         self.take_spare_deviate()
 
     @contextlib.contextmanager
     def lent(self) -> Iterator[None]:
-        """Keeps the generators as they stand, while bots play in a user's own process."""
+        """Restores the generators afterwards, so that bots can play in a user's own process."""
         in_use = overlay(_InUse, _in_use)
         owner, last = self._living.get(in_use.owner), OwnGenerators._last_in_python
         in_use.owner, OwnGenerators._last_in_python = self.address, self

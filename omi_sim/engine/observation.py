@@ -27,14 +27,14 @@ _BITS_AS_FLOATS = _BITS_OF_BYTES.astype(np.float32)
 
 
 class Inputs(NamedTuple):
-    """A row for each of some decisions."""
+    """A model's inputs have one row for each decision."""
 
     observations: FloatMatrix
     masks: ByteMatrix
 
 
 def new_inputs(rows: int) -> Inputs:
-    """Not yet written."""
+    """Returns arrays for so many decisions, with their contents not yet set."""
     return Inputs(np.empty((rows, OBSERVATION_SIZE), np.float32), np.empty((rows, 52), np.int8))
 
 
@@ -54,7 +54,7 @@ def _from_observer(view: View, seat: int) -> int:
 
 @inlined
 def write_observation(view: View, target: int, values: FloatVector) -> None:
-    """Fills in all of `values`."""
+    """Writes the view's observation, filling all of `values`."""
     for plane, cards in enumerate((view.held, view.legal, view.beating, view.table, view.unseen)):
         _write_set(cards, values[52 * plane :].ctypes.data, _BITS_AS_FLOATS)
     for index in range(_PLAYED_BY, OBSERVATION_SIZE):
@@ -73,13 +73,13 @@ def write_observation(view: View, target: int, values: FloatVector) -> None:
 
 @inlined
 def write_mask(legal: int, mask: ByteVector) -> None:
-    """Fills in all 52."""
+    """Writes 1 for each legal card and 0 for each of the other cards."""
     _write_set(legal, mask.ctypes.data, _BITS_OF_BYTES)
 
 
 @inlined
 def observe_seat(arena: Arena, seat: int, values: FloatVector, mask: ByteVector) -> None:
-    """A seat that is not on turn has no legal cards."""
+    """Writes a seat's observation and mask. A seat that is not on turn has no legal cards."""
     state = arena.state
     turn, legal = state.seat, state.legal
     state.seat, state.legal = seat, choose(seat == turn, legal, 0)

@@ -1,4 +1,4 @@
-"""Follows a `SteppedGame`, noting each trick; and checks a transcript that way."""
+"""Writes the transcript of a `SteppedGame`, and tells a listener of each deal and trick."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from omi_sim.game.transcript import Hand, Results, Transcript
 
 
 class Dealt(NamedTuple):
-    """A hand has begun."""
+    """This event says that a hand has begun."""
 
     number: int
     dealer: int
@@ -17,7 +17,7 @@ class Dealt(NamedTuple):
 
 
 class Trick(NamedTuple):
-    """A trick's plays as (seat, card), and what each seat drew after it."""
+    """This event gives a trick's plays as (seat, card), and what each seat drew after it."""
 
     number: int
     plays: list[tuple[int, int]]
@@ -27,7 +27,7 @@ class Trick(NamedTuple):
 
 
 class HandEnded(NamedTuple):
-    """What each seat made in the hand, and has in the game."""
+    """This event gives each seat's points for the hand, and its score in the game."""
 
     points: list[int]
     scores: list[int]
@@ -38,7 +38,7 @@ Listener = Callable[[Event], None]
 
 
 class Recorder:
-    """Deals and plays in a game that has been started, and writes the transcript."""
+    """A recorder deals and plays in a game that has been started, and writes the transcript."""
 
     def __init__(
         self, game: SteppedGame, seats: list[str] | None, listener: Listener | None
@@ -96,7 +96,7 @@ class Recorder:
             self._tell(HandEnded(game.hand_points, game.scores))
 
     def finish(self) -> Transcript:
-        """The transcript, with its results as far as the plays go."""
+        """Returns the transcript, with its results as far as the plays go."""
         if self._trick:
             self._tell(Trick(self.game.state.tricks_done, self._trick, None, [], []))
         self._transcript.results = {"scores": self.game.scores, "winner": self.game.winner}

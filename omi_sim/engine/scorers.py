@@ -1,4 +1,8 @@
-"""The scoring plugins that this process has loaded. A state holds only the addresses of its own."""
+"""Connects a state to its scoring plugin, and shows the plugin the trick.
+
+A state holds only the addresses of its plugin, which this process has loaded. Compiled plugins see
+the trick through a window on the state, with the fields of `Trick`.
+"""
 
 from collections.abc import Callable
 
@@ -17,7 +21,7 @@ _by_data: dict[int, Scoring] = {}
 
 
 def scorer_for(scoring: Scoring) -> Scorer:
-    """Loaded once, and never let go of: any copy of a state may still point at it."""
+    """Returns the loaded plugin. It is never freed, since a copy of a state may point at it."""
     key = scoring, scoring.code.version if scoring.code else ""
     if key not in _scorers:
         scorer = _scorers.setdefault(key, scoring.load())
@@ -26,13 +30,13 @@ def scorer_for(scoring: Scoring) -> Scorer:
 
 
 def set_scoring(state: State, scoring: Scoring | None) -> None:
-    """Has the state's tricks scored by this plugin, or by the switches alone."""
+    """Makes this plugin score the state's tricks, or for None the switches alone."""
     scorer = scoring and scorer_for(scoring)
     state.scoring_entry, state.scoring_data = (scorer.address, scorer.data) if scorer else (0, 0)
 
 
 def scoring_of(state: State) -> Scoring | None:
-    """The plugin that `set_scoring` gave it."""
+    """Returns the plugin that `set_scoring` gave the state."""
     if state.scoring_data and state.scoring_data not in _by_data:
         raise ValueError("a world with a scoring plugin works only in the process that sampled it")
     return _by_data.get(state.scoring_data)
@@ -74,7 +78,7 @@ trick_on: Callable[[State], Trick] = Window("Trick", Trick, [State], _NUMBERS | 
 
 
 def uncompiled_trick(state: State) -> Trick:
-    """For plain Python: the trick that is being scored."""
+    """Returns a copy of the trick that is being scored, for uncompiled code."""
     scores, tricks = (
         slots_over(bytes(bytes_of(each)), 0, MAX_SEATS) for each in (state.scores, state.tricks)
     )

@@ -1,4 +1,4 @@
-"""Plays whole games between bots, with no Python and no allocation."""
+"""Seats bots in an arena, opens their game, and asks them for cards."""
 
 from typing import NamedTuple
 
@@ -13,18 +13,18 @@ from omi_sim.records import Matrix
 
 
 class IllegalPlayError(Exception):
-    """A bot returned `arena.offered`. The state is as it was when the bot was asked."""
+    """A bot returned `arena.offered`, which is not legal. The state has not changed."""
 
 
 class GameKeys(NamedTuple):
-    """All the chance in one game."""
+    """These two keys decide every random number in one game."""
 
     deals: int
     streams: int
 
 
 class Occupant(NamedTuple):
-    """The fields of `SeatData` that say which bot has the seat."""
+    """An occupant holds the fields of `SeatData` that say which bot has the seat."""
 
     address: int
     parameters: int
@@ -35,7 +35,6 @@ class Occupant(NamedTuple):
 
 @inlined
 def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None:
-    """Seats a bot."""
     seat_data = arena.seats[seat]
     arena.entrants[seat] = entrant
     seat_data.address, seat_data.parameters = occupant.address, occupant.parameters
@@ -45,14 +44,14 @@ def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None
 
 @inlined
 def occupant_in(occupants: Matrix, entrant: int) -> Occupant:
-    """From a matrix with a row for each."""
+    """Returns an entrant's occupant, from a matrix with a row for each entrant."""
     row = occupants[entrant]
     return Occupant(row[0], row[1], row[2], row[3], row[4])
 
 
 @inlined
 def copy_game(to: Arena, source: Arena) -> None:
-    """With its players, and all that they remember."""
+    """Copies a game with its players and everything that they remember."""
     to.state, to.deal_key, to.game = source.state, source.deal_key, source.game
     for seat in range(source.state.rules.players):
         to.seats[seat] = source.seats[seat]  # type: ignore[index]
@@ -61,7 +60,7 @@ def copy_game(to: Arena, source: Arena) -> None:
 
 @inlined
 def open_game(arena: Arena, keys: GameKeys) -> None:
-    """Starts a game, with nothing left in any seat from the one before."""
+    """Starts a game, and clears what the seats remember of the one before."""
     players = arena.state.rules.players
     step.start_game(arena.state, first_dealer_of(keys.deals, players))
     arena.deal_key = keys.deals
@@ -75,7 +74,7 @@ def open_game(arena: Arena, keys: GameKeys) -> None:
 
 @inlined
 def ask_for_card(arena: Arena) -> int:
-    """The legal card that the bot on turn chooses."""
+    """Returns the card that the bot on turn chooses, or raises IllegalPlayError."""
     state = arena.state
     seat_data = arena.seats[slot(state.seat)]
     card = call_by_address(seat_data.address, view_on(state, seat_data))

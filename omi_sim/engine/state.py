@@ -1,4 +1,4 @@
-"""The engine's records. They are flat and own no other memory, so a copy is a complete copy."""
+"""These are the engine's records. They own no other memory, so any copy is a complete copy."""
 
 from typing import Annotated
 
@@ -18,16 +18,16 @@ TrickWinners = Annotated[Bytes, MAX_TRICKS]
 
 
 class State:
-    """The whole truth about one game, hidden cards included."""
+    """A state holds everything about one game, hidden cards included."""
 
     # The trick
     seat: int  # whose turn it is; NOBODY between hands
     legal: int
-    trick_start: int  # `plays` at its lead
+    trick_start: int  # `plays` when the trick was led
     trick_end: int  # `plays` once it is complete
-    played_before: int  # `played` at its lead
+    played_before: int  # `played` when the trick was led
     led_cards: int  # all 13 cards of the led suit; on lead, the whole deck
-    best: int  # the claim of the card that heads it: see `step.claim`
+    best: int  # the claim of the card that heads the trick: see `step.claim`
 
     # The hand
     hands: BySeat
@@ -52,33 +52,33 @@ class State:
     over: int
     winner: int
     earned: BySourceAndSeat  # penalties count below zero
-    paid_out: int  # the size of what each trick has paid its winner, summed
+    paid_out: int  # the sum of the absolute values of what each trick has paid its winner
     rules: RulesView
 
     # A scoring plugin: see `scorers.py`
     scoring_entry: int
     scoring_data: int
-    switches_pay: int  # for the trick that it is asked about
+    switches_pay: int  # what the switches pay for the trick that the plugin is asked about
 
 
 class SeatData:
-    """What belongs to the bot in one seat."""
+    """This record holds what belongs to the bot in one seat."""
 
-    address: int  # of its compiled entry
-    parameters: int  # the address of their values, or of a plain-Python bot's callback
+    address: int  # the address of the bot's compiled entry
+    parameters: int  # the address of their values, or of an uncompiled bot's callback
     generators: int  # see `generators.py`; 0 if all bots share them
-    wrapped: int  # the bot's own entry, if `address` is one that calls it: see `slips.py`
-    waits: int  # whether its cards come from outside, as `answer`: see `models/waiting.py`
+    wrapped: int  # the bot's own entry, if `address` is one that calls it: see `entries.py`
+    waits: int  # whether its cards come from outside, as `answer`: see `waiting.py`
     answer: int
     has_answer: int
     fresh: int  # 1 at the start of a game, for entries that must notice it
     stream: Annotated[Ints, 1]
     memory: Annotated[Ints, MEMORY_SLOTS]
-    snapshot: Annotated[Ints, len(NUMBER_FIELDS)]  # its view's numbers, for plain Python
+    snapshot: Annotated[Ints, len(NUMBER_FIELDS)]  # its view's numbers, for uncompiled code
 
 
 class Arena:
-    """A game with its players.
+    """An arena is a game together with its players.
 
     A worker keeps its arena in shared memory, so that the parent can see who was playing when it
     hangs or dies, at no cost for each play.
@@ -87,7 +87,7 @@ class Arena:
     state: State
     seats: Annotated[Records[SeatData], MAX_SEATS]
     entrants: BySeat
-    deal_key: int  # of the game's shuffles
+    deal_key: int  # the key of the game's shuffles
     game: int
     line_up: int
     match: int  # which of its task's matches the worker is on

@@ -1,7 +1,7 @@
-"""The rules of play, written once. Everything that plays, checks or explains a card asks here.
+"""The rules of play are written here once, for all that plays, checks or explains a card.
 
 A game is `start_game`, then until `state.over`: fill `state.deck`, `deal`, and `play_card` until
-`state.seat` is NOBODY.
+`state.seat` is NOBODY. The loops that do so are in `drivers.py`.
 """
 
 import math
@@ -29,7 +29,7 @@ _TRUMP = 64  # what being a trump adds to a card's strength
 
 @inlined
 def left_of(seat: int, players: int) -> int:
-    """The next seat clockwise."""
+    """Returns the next seat clockwise."""
     return choose(seat + 1 == players, 0, seat + 1)
 
 
@@ -86,13 +86,13 @@ def clear_hand(state: State) -> None:
 
 @inlined
 def cards_dealt_to_each(rules: RulesView) -> int:
-    """How many cards a seat starts a hand with."""
+    """Returns how many cards a seat starts a hand with."""
     return rules.hand_size
 
 
 @inlined
 def plays_in_a_hand(rules: RulesView) -> int:
-    """Unless the game ends before its last trick."""
+    """Returns how many cards a hand has, unless the game ends before its last trick."""
     return rules.players * rules.hand_size + _cards_to_draw(rules)
 
 
@@ -106,7 +106,7 @@ def _cards_to_draw(rules: RulesView) -> int:
 
 @inlined
 def _deal_hands(state: State, seat: int) -> None:
-    """One card at a time from the top, clockwise from `seat`: so each gets every nth card."""
+    """Deals one card at a time from the top, clockwise from `seat`."""
     players, hand_size = state.rules.players, state.rules.hand_size
     for turn in range(players):
         held = 0
@@ -118,7 +118,7 @@ def _deal_hands(state: State, seat: int) -> None:
 
 @inlined
 def take_from_stock(state: State) -> tuple[int, int]:
-    """After a trick: the seat that draws first, and how many seats draw, clockwise from it."""
+    """Counts off the draws after a trick. Returns who draws first, and how many seats draw."""
     drawn = min(state.rules.players, state.stock)
     state.stock -= drawn
     return best_seat(state), drawn
@@ -138,7 +138,7 @@ def _draw(state: State) -> None:
 
 @inlined
 def give_turn(state: State, seat: int, to_follow: int) -> None:
-    """To this seat, which must play one of `to_follow` if it can."""
+    """Gives the turn to a seat, which must play one of `to_follow` if it can."""
     held = state.hands[slot(seat)]
     while unlikely(held == 0):  # only a short last trick passes anyone over
         seat = left_of(seat, state.rules.players)
@@ -156,20 +156,20 @@ def _if_any(cards: int, required: int) -> int:
 
 @inlined
 def cards_to_follow(state: State) -> int:
-    """The cards of which the next player must play one, if it holds any."""
+    """Returns the cards of which the next player must play one, if it holds any."""
     just_an_ace = state.plays == state.trick_start + 1 and table_cards(state) & ACES
     return ALL_CARDS if state.rules.led_ace_free and just_an_ace else state.led_cards
 
 
 @inlined
 def is_legal(state: State, card: int) -> bool:
-    """Whether the seat on turn may play this, which can be any integer."""
+    """Tells whether the seat on turn may play `card`, which can be any integer."""
     return bool(card >> 6 == 0 and state.legal >> card & 1)
 
 
 @inlined
 def ruled_out_by(state: State, card: int) -> int:
-    """The cards that the next player cannot hold, if `card` is legal for it."""
+    """Returns the cards that the next player cannot hold, if `card` is legal for it."""
     to_follow = cards_to_follow(state)
     follows = to_follow >> card & 1
     lacks = choose(follows, 0, to_follow)
@@ -180,7 +180,7 @@ def ruled_out_by(state: State, card: int) -> int:
 
 
 def why_illegal(state: State, card: int) -> str:
-    """The reason why the seat on turn may not play a card."""
+    """Returns the reason why the seat on turn may not play a card."""
     held = held_cards(state)
     if contains(held, card):
         follows = contains(_if_any(held, cards_to_follow(state)), card)
@@ -195,7 +195,7 @@ def why_illegal(state: State, card: int) -> str:
 
 @inlined
 def clear_trick(state: State) -> None:
-    """Makes way for the next lead."""
+    """Clears the trick for the next lead."""
     state.trick_start, state.played_before = state.plays, state.played
     state.trick_end = min(state.plays + state.rules.players, state.total_plays)
     state.led_cards, state.best = ALL_CARDS, 0
@@ -203,30 +203,30 @@ def clear_trick(state: State) -> None:
 
 @inlined
 def claim(strength: int, seat: int) -> int:
-    """A card's claim to a trick, such that the largest wins.
+    """Packs a card's strength and seat into one number, so that the largest wins the trick.
 
-    Its strength is the card plus one if it follows suit, and more for a trump. It is 0 for a led
-    ace that ranks lowest.
+    The strength of a card that follows suit is its number plus one, and a trump's is higher still.
+    A led ace that ranks lowest has strength 0.
     """
     return strength << 3 | seat
 
 
 @inlined
 def best_seat(state: State) -> int:
-    """Whose card heads the trick."""
+    """Returns the seat whose card heads the trick."""
     return state.best & 7
 
 
 @inlined
 def best_card(state: State) -> int:
-    """The card that heads the trick; -1 on lead."""
+    """Returns the card that heads the trick, or -1 before the lead."""
     strength = state.best >> 3 & _TRUMP - 1
     return choose(strength, strength - 1, state.history_card[slot(state.trick_start)])
 
 
 @inlined
 def heading_cards(state: State) -> int:
-    """The cards that would head the trick as it stands, whoever holds them."""
+    """Returns the cards that would head the trick as it stands, whoever holds them."""
     strength, trumps = state.best >> 3, state.rules.trump_cards
     higher = -1 << (strength & _TRUMP - 1)
     return choose(strength & _TRUMP, trumps & higher, state.led_cards & higher | trumps)
@@ -234,7 +234,7 @@ def heading_cards(state: State) -> int:
 
 @inlined
 def add_to_trick(state: State, seat: int, card: int, is_lead: bool) -> int:
-    """The part of a play that everyone sees. Returns `cards_to_follow`, which it has at hand."""
+    """Does the part of a play that everyone sees, and returns `cards_to_follow`."""
     play = state.plays
     state.played |= 1 << card
     state.history_card[slot(play)], state.history_seat[slot(play)] = card, seat
@@ -256,8 +256,9 @@ def add_to_trick(state: State, seat: int, card: int, is_lead: bool) -> int:
 def without_equals(rules: RulesView, legal: int, in_play: int) -> int:
     """Drops each card that is equal in effect to a lower one in `legal`.
 
-    Two cards of a suit are equal if neither is an ace, they score the same, and no card of `in_play`
-    lies between them. A scoring plugin can tell any two in_play.
+    Two cards of a suit are equal if neither is an ace, they score the same, and no card of
+    `in_play` lies between them. Under a scoring plugin no cards are equal, since it can tell any
+    two apart.
     """
     if not rules.house_points:
         return _lowest_of_each_run(legal, in_play)
@@ -275,8 +276,13 @@ def without_equals(rules: RulesView, legal: int, in_play: int) -> int:
 
 @inlined
 def _lowest_of_each_run(legal: int, in_play: int) -> int:
+    """Keeps the lowest of each run of legal cards that no card of `in_play` or ace breaks.
+
+    One addition does this for all runs at once, in place of a loop over the cards. Adding a bit
+    just above each legal card sends a carry up through the cards that are out of play. It stops at
+    the next card that matters, and if that card is legal too, it is dropped.
+    """
     non_aces = legal & ~ACES
-    # Adding carries a bit up from each card, through the gaps, to the next card that matters.
     gaps = ~(legal | in_play | ACES)
     return legal & ~((gaps + (non_aces << 1)) & non_aces)
 
@@ -286,19 +292,19 @@ def _lowest_of_each_run(legal: int, in_play: int) -> int:
 
 @inlined
 def held_cards(state: State) -> int:
-    """Of the seat on turn."""
+    """Returns the cards of the seat on turn."""
     return state.hands[slot(state.seat)]
 
 
 @inlined
 def table_cards(state: State) -> int:
-    """Those played to this trick."""
+    """Returns the cards played to this trick."""
     return state.played ^ state.played_before
 
 
 @inlined
 def unseen_cards(state: State) -> int:
-    """Those that the seat on turn neither holds nor has seen played."""
+    """Returns the cards that the seat on turn neither holds nor has seen played."""
     return state.rules.deck_cards & ~(held_cards(state) | state.played)
 
 
@@ -317,20 +323,20 @@ def play_card(state: State, card: int) -> None:
 
 @inlined
 def lay_card(state: State, card: int, is_lead: bool) -> int:
-    """The first step of `play_card`. Returns the cards that the next seat must follow."""
+    """Takes the first step of `play_card`. Returns the cards that the next seat must follow."""
     state.hands[slot(state.seat)] ^= 1 << card
     return add_to_trick(state, state.seat, card, is_lead)
 
 
 @inlined
 def pass_turn(state: State, to_follow: int) -> None:
-    """The second step, within a trick."""
+    """Takes the second step of `play_card`, when the trick goes on."""
     give_turn(state, left_of(state.seat, state.rules.players), to_follow)
 
 
 @inlined
 def finish_trick(state: State) -> None:
-    """The second step, after a trick's last card."""
+    """Takes the second step of `play_card`, after a trick's last card."""
     rules, winner = state.rules, best_seat(state)
     _score_trick(state, winner)
     state.trick_winners[slot(state.tricks_done)] = winner
@@ -370,7 +376,7 @@ def _score_trick(state: State, winner: int) -> None:
 
 @inlined
 def points_for(rules: RulesView, cards: int, is_last: bool) -> int:
-    """What the switches pay the winner of a trick of these cards, a sweep aside."""
+    """Returns what the switches pay for a trick of these cards, without any sweep bonus."""
     points = rules.trick_points + choose(is_last, rules.last_trick_bonus, 0)
     for card in each(cards):
         points += rules.card_points[slot(card)]
@@ -388,7 +394,7 @@ def _points_by_house_rules(state: State, bonus: int) -> int:
 
 @inlined
 def is_being_scored(state: State) -> bool:
-    """Whether the trick is complete. Only a scoring plugin can keep the state at this point."""
+    """Tells whether the trick is complete but unpaid, as it is while a scoring plugin runs."""
     return state.seat != NOBODY and state.plays == state.trick_end
 
 
@@ -408,7 +414,7 @@ def _pay(state: State, seat: int, source: int, points: int) -> None:
 
 
 def score_step(rules: RulesView) -> int:
-    """A number that every score is a multiple of."""
+    """Returns a number that every score is a multiple of."""
     points = rules.trick_points, rules.sweep_bonus, rules.lost_trick_penalty, rules.last_trick_bonus
     return 1 if rules.scoring else math.gcd(*points, *rules.card_points) or 1
 
@@ -418,7 +424,7 @@ def score_step(rules: RulesView) -> int:
 
 @inlined
 def sole_leader(scores: Ints, players: int) -> int:
-    """The seat that is alone in the lead, or NOBODY."""
+    """Returns the seat that is alone in the lead, or NOBODY."""
     leader, best = 0, scores[0]
     for seat in range(1, players):
         leader = choose(scores[seat] > best, seat, choose(scores[seat] == best, NOBODY, leader))
@@ -428,7 +434,7 @@ def sole_leader(scores: Ints, players: int) -> int:
 
 @inlined
 def has_target(rules: RulesView) -> bool:
-    """Whether the target ends the game, and so sets its length."""
+    """Tells whether the target ends the game, and so sets its length."""
     return rules.hands == 0
 
 
@@ -460,6 +466,14 @@ def slip(view: View, times: float, out_of: int) -> int:
 
 @inlined
 def trick_worth(view: View, cards: int) -> int:
-    """What this trick would pay its winner if it held these cards, a sweep and a plugin aside."""
+    """Returns what this trick would pay its winner if it held these cards.
+
+    It leaves out the sweep bonus and any scoring plugin.
+
+    >>> from omi_sim import make_view
+    >>> view = make_view("KH 2C", table="AH 3H")
+    >>> trick_worth(view, view.table)
+    35
+    """
     is_last = view.plays - view.position + view.trick_size == plays_in_a_hand(view.rules)
     return points_for(view.rules, as_word(cards), is_last)

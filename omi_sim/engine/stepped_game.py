@@ -1,4 +1,4 @@
-"""One game, stepped from Python a card at a time, on the same compiled rules as a tournament."""
+"""Steps one game from uncompiled code, on the same compiled rules as a tournament."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,7 +26,7 @@ _START, _OPEN, _DEAL, _SHUFFLE_AND_DEAL, _PLAY, _ASK, _RENEW_LEGAL, _SNAPSHOT = 
 def _act(
     arenas: Records[Arena], shuffles: Records[Shuffle], action: int, first: int, second: int
 ) -> int:
-    """One kernel for all actions, since each kernel takes time to compile and to load."""
+    """Does one action. All share a kernel, since each kernel takes time to compile and load."""
     arena = arenas[0]
     state = arena.state
     if action == _START:
@@ -49,7 +49,7 @@ def _act(
 
 
 def new_arenas(rules: Rules, buffer: object = None) -> Records[Arena]:
-    """An array of one arena with these rules, in `buffer` if one is given."""
+    """Returns an array of one arena with these rules, in `buffer` if one is given."""
     arenas = new_records(Arena) if buffer is None else records_in(Arena, buffer)
     arenas["state"]["rules"] = tuple(rules.as_view())
     set_scoring(overlay(Arena, arenas).state, rules.scoring)
@@ -57,7 +57,7 @@ def new_arenas(rules: Rules, buffer: object = None) -> Records[Arena]:
 
 
 class SteppedGame:
-    """A game in progress. Start it with `open` for seeded chance, or `start` for given decks."""
+    """This is a game in progress. Start it with `open` for seeded decks, or else `start`."""
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
@@ -69,7 +69,7 @@ class SteppedGame:
         self._view_makers = [view_maker(self.state, self.arena.seats[seat]) for seat in seats]
 
     def __getstate__(self) -> tuple[Rules, bytes]:
-        """A copy needs views of its own arena. Seated bots are addresses, valid here alone."""
+        """Saves the arena's bytes. Seated bots are addresses, valid in this process alone."""
         return self.rules, bytes(bytes_of(self.arena))
 
     def __setstate__(self, saved: tuple[Rules, bytes]) -> None:
@@ -110,7 +110,7 @@ class SteppedGame:
     def follow(
         self, hands: Sequence[Hand], deal: Dealer | None = None
     ) -> Iterator[tuple[int, int]]:
-        """Yields the seat and the card of each play of refereed hands. The caller plays the card."""
+        """Yields the seat and card of each play of refereed hands. The caller plays the card."""
         cards = itertools.chain.from_iterable(hand.plays for hand in hands)
         return zip(self.turns([hand.deck for hand in hands], deal), cards, strict=False)
 
@@ -132,7 +132,7 @@ class SteppedGame:
             raise blame_scoring(self.state, error) from None
 
     def ask(self) -> int:
-        """The card that the bot on turn chooses. It must have been seated."""
+        """Returns the card that the bot on turn chooses. The bot must have been seated."""
         return self._do(_ASK)
 
     def replace_hand(self, cards: int) -> None:
@@ -141,7 +141,7 @@ class SteppedGame:
         self._do(_RENEW_LEGAL)
 
     def view(self, seat: int | None = None) -> View:
-        """The view of the seat on turn, or of another, which has no legal cards."""
+        """Returns the view of the seat on turn, or of another seat, which has no legal cards."""
         turn, legal = self.seat, self.legal
         seat = turn if seat is None else seat
         assert 0 <= seat < self.rules.players
@@ -152,12 +152,12 @@ class SteppedGame:
 
     @property
     def seat(self) -> int:
-        """Whose turn it is; NOBODY between hands."""
+        """Returns the seat on turn, or NOBODY between hands."""
         return self.state.seat
 
     @property
     def legal(self) -> int:
-        """The cards that the seat on turn may play."""
+        """Returns the cards that the seat on turn may play."""
         return self.state.legal
 
     @property
@@ -167,24 +167,23 @@ class SteppedGame:
 
     @property
     def over(self) -> bool:
-        """Whether the game has ended, with a winner or unfinished."""
+        """Tells whether the game has ended, with a winner or unfinished."""
         return bool(self.state.over)
 
     @property
     def winner(self) -> int | None:
-        """The seat that has won, if any."""
         return None if self.state.winner == NOBODY else self.state.winner
 
     @property
     def scores(self) -> list[int]:
-        """Each seat's game total."""
+        """Returns each seat's game total."""
         return list(self.state.scores[: self.rules.players])
 
     @property
     def hand_points(self) -> list[int]:
-        """What each seat has scored in this hand."""
+        """Returns what each seat has scored in this hand."""
         return [score - self.state.scores_at_deal[seat] for seat, score in enumerate(self.scores)]
 
     def held(self, seat: int) -> int:
-        """The cards that a seat holds."""
+        """Returns the cards that a seat holds."""
         return self.state.hands[seat]

@@ -1,4 +1,4 @@
-"""Takes a plain-Python view back into compiled code."""
+"""Copies a view out of the engine for uncompiled code, and takes such a view back in."""
 
 import struct
 from collections.abc import Callable
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 else:
 
     class PackedView:
-        """A record of a view's numbers and arrays, under their own names."""
+        """This record holds a view's numbers and arrays, under their own names."""
 
     PackedView.__annotations__ = dict.fromkeys(NUMBER_FIELDS, int) | {
         name: Annotated[Ints, size] for name, size in ARRAY_SIZES.items()
@@ -39,7 +39,7 @@ _ARRAYS = slice(_ARRAYS_START, _ARRAYS_START + 8 * sum(ARRAY_SIZES.values()))
 def view_maker(
     state: State, seat_data: SeatData, cut_floats: set[tuple[str, int]] | None = None
 ) -> Callable[[], View]:
-    """A function that makes a plain-Python view from the seat's latest snapshot."""
+    """Returns a function that makes an uncompiled view from the seat's latest snapshot."""
     snapshot = bytes_of(seat_data.snapshot)
     memory = slots_over(bytes_of(seat_data.memory), 0, MEMORY_SLOTS).view(Memory)
     memory.cut_floats = cut_floats
@@ -54,7 +54,7 @@ def view_maker(
 
 
 def pack_view(view: View) -> Records[PackedView]:
-    """As one record. Compiled code checks no index, so this checks what it indexes by."""
+    """Returns the view as one record. It checks the fields that compiled code indexes by."""
     if not isinstance(view, View):
         raise InputError(f"it takes a view, not {type(view).__name__}")
     is_seated = 0 <= view.seat < view.players <= MAX_SEATS
@@ -88,7 +88,7 @@ def _restore(arenas: Records[Arena], views: Records[PackedView]) -> None:
 
 
 def arenas_under(view: View) -> Records[Arena]:
-    """An arena with the view's rules."""
+    """Returns an array of one arena with the view's rules."""
     arenas = new_records(Arena)
     arenas["state"]["rules"] = tuple(view.rules)
     set_scoring(overlay(Arena, arenas).state, cast(Scoring | None, view.scoring))
@@ -96,7 +96,7 @@ def arenas_under(view: View) -> Records[Arena]:
 
 
 def arenas_showing(view: View) -> Records[Arena]:
-    """An arena whose compiled view, with the data of seat 0, is this one but for its memory."""
+    """Returns an arena whose compiled view for seat data 0 is this view, without its memory."""
     arenas = arenas_under(view)
     _restore(arenas, pack_view(view))
     overlay(Arena, arenas).seats[0].stream[0] = view.stream[0]

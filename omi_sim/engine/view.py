@@ -1,4 +1,4 @@
-"""The view as compiled bots see it: a window on the true state, with the fields of `View`."""
+"""Compiled bots see a view as a window on the true state, with the fields of `View`."""
 
 import struct
 from collections.abc import Callable
@@ -36,7 +36,6 @@ def _winning_seat(state: State) -> int:
 
 
 def players_of(state: State) -> int:
-    """For a window's `players`."""
     return state.rules.players
 
 
@@ -62,7 +61,7 @@ _VIEW = Window(
     },
 )
 
-# For the engine's compiled code alone.
+# Only the engine's compiled code may call these.
 rules_on: Callable[[RulesView], RulesView] = RULES_WINDOW.opener()
 view_on: Callable[[State, SeatData], View] = _VIEW.opener()
 state_of: Callable[[View], State] = _VIEW.record_getter(0)
@@ -72,13 +71,13 @@ _numbers_of: Callable[[View], tuple[int, ...]] = _VIEW.numbers_getter(NUMBER_FIE
 
 @inlined
 def take_snapshot(view: View) -> None:
-    """Writes the view's numbers where plain Python can read them."""
+    """Writes the view's numbers where uncompiled code can read them."""
     snapshot = seat_data_of(view).snapshot
     for index, number in enumerate(_numbers_of(view)):
         snapshot[index] = number
 
 
 def rules_view_of(state: State) -> RulesView:
-    """For plain Python."""
+    """Returns a copy of the state's rules, for uncompiled code."""
     numbers = _unpack_rules(bytes_of(state.rules))
     return RulesView._make([*numbers[:-52], numbers[-52:]])

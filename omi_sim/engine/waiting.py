@@ -1,4 +1,4 @@
-"""Games that go on side by side, so that a model can decide for many at once.
+"""Lets games go on side by side, so that a model can decide for many at once.
 
 A model's seat `waits`. Its game stands still until the seat has been given an answer, which its
 entry then returns like any bot's card. So the same checks apply, and so can slips.
@@ -16,7 +16,7 @@ from omi_sim.records import Records, Vector
 
 @inlined
 def is_waiting(arena: Arena) -> bool:
-    """Whether the game cannot go on without an answer."""
+    """Tells whether the game cannot go on without an answer."""
     if arena.state.seat == NOBODY:
         return False
     seat_data = arena.seats[slot(arena.state.seat)]
@@ -25,7 +25,7 @@ def is_waiting(arena: Arena) -> bool:
 
 @inlined
 def answer(arena: Arena, card: int) -> None:
-    """For the seat that is waiting."""
+    """Gives the waiting seat its card."""
     seat_data = arena.seats[slot(arena.state.seat)]
     seat_data.answer, seat_data.has_answer = card, 1
 
@@ -51,7 +51,7 @@ def gather(arenas: Records[Arena], entrant: int, places: Vector, inputs: Inputs)
 
 @Kernel
 def answer_all(arenas: Records[Arena], places: Vector, cards: Vector) -> None:
-    """With a card for each of the games that `gather` listed."""
+    """Gives a card to each of the games that `gather` listed."""
     for row in range(len(places)):
         answer(arenas[places[row]], cards[row])
 

@@ -1,9 +1,10 @@
-"""Players that teach themselves, by actor-critic reinforcement learning. In reading order:
+"""Trains players by actor-critic reinforcement learning. Read the modules in this order.
 
-rows, facts, network    what a player sees, and how it rates a card
-critic, decisions       what else is worked out and noted while it practises
-gradient, practice      what a hand teaches, and the loop that plays a batch of hands
-schedule, trainer       which replica_rounds make a training, and how one is taken
-checkpoint, packing     the weights between replica_rounds, and as text
-plugin_text             the finished player's file
+facts, network      what a player sees, and how it rates a card
+critic, decisions   what else is worked out and noted during training
+gradient, trainer   the gradient from a hand, and the loop that plays minibatches of hands
+schedule            the rounds and replicas that make up a training
+checkpoint          the weights between rounds
+player_file         the finished player's file
+stored_player       a finished player that has weights and no file
 """

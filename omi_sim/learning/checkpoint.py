@@ -1,4 +1,4 @@
-"""What a learner knows between rounds. All the arithmetic here is exact or in a fixed order."""
+"""Holds a learner's weights between rounds. All arithmetic here is exact or in a fixed order."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,21 +13,21 @@ from omi_sim.learning.player_file import as_text, from_text
 from omi_sim.vectors import WIDTH
 
 SHAPE = CRITIC + 1, ROWS, WIDTH
-_STEPS = 32  # of a finished weight, to one of a weight in training
+_STEPS = 32  # a finished integer weight is a training weight times this
 _LARGEST = 127 / _STEPS
 _FIRST_SIZE = 0.17
 _FIRST_OUTPUT = 0.1
 
 
 class Checkpoint(NamedTuple):
-    """The lasting fields of a `Learner`."""
+    """A checkpoint holds the fields of a `Learner` that last from round to round."""
 
     weights: np.ndarray
     spread: np.ndarray
 
     @classmethod
     def at_start(cls, key: int, start: Network | None) -> "Checkpoint":
-        """Small random weights, or a finished player's. The critic always starts afresh."""
+        """Returns small random weights, or those of `start`. The critic always starts afresh."""
         # NumPy promises the same raw words in every version, and no more than that.
         words = np.random.PCG64(key % 2**64).random_raw(int(np.prod(SHAPE))).reshape(SHAPE)
         weights = (((words >> 48) / 2**15 - 1) * _FIRST_SIZE).astype(np.float32)
@@ -38,19 +38,19 @@ class Checkpoint(NamedTuple):
 
     @classmethod
     def mean_of(cls, replicas: "Sequence[Checkpoint]") -> "Checkpoint":
-        """With weights that a finished player can hold."""
+        """Averages the replicas, and clips the weights to what a finished player can hold."""
         weights, spread = (sum(arrays[1:], arrays[0]) for arrays in zip(*replicas, strict=True))
         return cls(np.clip(weights / len(replicas), -_LARGEST, _LARGEST), spread / len(replicas))
 
     def finished(self, rules: RulesView, start: Network | None) -> Network:
-        """The player. A fact that never came up keeps no random weights, only those of `start`."""
+        """Returns the player. Facts that never came up get zeros, or the weights of `start`."""
         weights = np.round(self.weights[:SITUATIONS] * _STEPS).astype(np.int8)
         if start is None:
             weights[self.spread[:SITUATIONS] == 0] = 0
         return Network(weights, stakes_under(rules), rules.players)
 
     def as_text(self) -> str:
-        """For a checkpoint."""
+        """Returns the arrays as text, to be saved in a run folder."""
         return as_text(b"".join(array.astype("<f4").tobytes() for array in self), level=0)
 
     @classmethod

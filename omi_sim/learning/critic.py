@@ -1,4 +1,4 @@
-"""What the critic sees: the facts of the player's position, and every hand.
+"""The critic sees the facts of the player's position, and also every seat's cards.
 
 The critic guesses what a seat has still to gain in this hand, so that a card can be judged by how
 much better things went than that. It exists in training alone, and never chooses a card.
@@ -26,7 +26,7 @@ CRITIC_FACTS = 10
 
 @inlined
 def _holding(view: View, scene: Scene, others: int, suit: int) -> int:
-    """Of one suit: cards held, true winners, the others' cards, and who has what scores."""
+    """Returns the row for one suit: cards held, sure winners, others' cards, and scoring cards."""
     held, theirs = in_suit(view.held, suit), in_suit(others, suit)
     scoring = in_suit(scene.stakes.bonuses | scene.stakes.penalties, suit)
     holder = choose(held & scoring, 3, choose(theirs & scoring, 2, view.unseen & scoring != 0))
@@ -45,18 +45,18 @@ def _height(view: View, scene: Scene, suit: int) -> int:
 
 @inlined
 def _prospect(view: View, scene: Scene, later: int) -> int:
-    """Of this trick: the situation, whether the seat can or must win it, and what may fall."""
+    """Returns the row for this trick: the situation, if the seat can or must win, and the stake."""
     threats, following = in_suit(later, view.led_suit), in_suit(view.beating, view.led_suit)
     can_win = (higher(following, threats) > 0) | (view.beating != following)
-    chance = choose(view.beating, 1 + can_win + (can_win & (view.beating == view.legal)), 0)
+    outlook = choose(view.beating, 1 + can_win + (can_win & (view.beating == view.legal)), 0)
     sure = count_bits((view.table | following) & scene.stakes.bonuses)
     at_stake = 2 * min(sure, 2) + (threats & scene.stakes.bonuses != 0)
-    return row(_PROSPECT, situation_of(view), choose(view.position, chance, 0), at_stake)
+    return row(_PROSPECT, situation_of(view), choose(view.position, outlook, 0), at_stake)
 
 
 @inlined
 def critic_facts(state: State, view: View, scene: Scene) -> tuple[int, ...]:
-    """The rows that the critic has besides those of the position."""
+    """Returns the rows that the critic has besides those of the position."""
     others = later = coming = 0
     seat = state.seat
     for turn in range(view.players - 1):

@@ -1,4 +1,4 @@
-"""A learner's decision: it draws a card by the ratings, and notes all that learning will need."""
+"""Draws a learner's card by the ratings, and notes all that the gradient will need."""
 
 from typing import Annotated, NamedTuple
 
@@ -18,7 +18,7 @@ MOST_CHOICES = 52 * 26
 
 
 class Decision:
-    """One turn at which a learner had a choice."""
+    """A decision is one turn at which a learner had a choice."""
 
     seat: int
     situation: int
@@ -27,21 +27,24 @@ class Decision:
     chosen: int
     position_rows: Annotated[Ints, POSITION_FACTS]
     critic_rows: Annotated[Ints, CRITIC_FACTS]
-    gained: float  # by the seat in this hand, so far
-    expected: float  # to be gained from here on, by the critic
+    gained: float  # what the seat has gained so far in this hand
+    expected: float  # what the critic expects it to gain from here on
 
 
 class Choice:
-    """One card that a decision could play."""
+    """A choice is one card that a decision could play."""
 
     card: int
     rows: Annotated[Ints, SUIT_FACTS + CARD_FACTS]
     rating: float
-    chance: float
+    probability: float
 
 
 class Notes(NamedTuple):
-    """Of one hand. Each choice has a row of `hidden`, and each decision one of `critic_hidden`."""
+    """Notes cover one hand.
+
+    Each choice has a row of `hidden`, and each decision has a row of `critic_hidden`.
+    """
 
     decisions: Records[Decision]
     choices: Records[Choice]
@@ -77,7 +80,7 @@ def rate_choices(
 
 @inlined
 def exp(power: float) -> float:
-    """For a power up to 0. Libraries differ in the last digit, and arithmetic does not."""
+    """Approximates e to a power up to 0. Unlike a library's, it gives the same bits anywhere."""
     small = max(power, -30.0) * (1 / 64)
     value = 1 + small * (1 + small * (1 / 2 + small * (1 / 6)))
     for _ in range(6):
@@ -89,18 +92,18 @@ def exp(power: float) -> float:
 def draw_choice(
     choices: Records[Choice], decision: Decision, sharpness: float, uniform: float
 ) -> int:
-    """Chances are a softmax of `sharpness` times the ratings. `uniform` is from 0 up to 1."""
+    """Draws a card by a softmax of `sharpness` times the ratings. `uniform` is in [0, 1)."""
     top, total = choices[slot(decision.start)].rating, 0.0
     for place in range(decision.start + 1, decision.stop):
         top = max(top, choices[slot(place)].rating)
     for place in range(decision.start, decision.stop):
         choice = choices[slot(place)]
-        choice.chance = exp(sharpness * (choice.rating - top))
-        total += choice.chance
+        choice.probability = exp(sharpness * (choice.rating - top))
+        total += choice.probability
     chosen, share = decision.start, 1 / total
     for place in range(decision.start, decision.stop):
-        choices[slot(place)].chance *= share
-        uniform -= choices[slot(place)].chance
-        chosen += uniform >= 0
+        choices[slot(place)].probability *= share
+        uniform -= choices[slot(place)].probability
+        chosen += uniform >= 0  # counting avoids a branch that cannot be predicted
     decision.chosen = min(chosen, decision.stop - 1)  # in case of rounding
     return choices[slot(decision.chosen)].card

@@ -1,4 +1,4 @@
-"""What a learned player sees: facts about its position, about a suit, and about a card.
+"""A learned player sees facts about its position, about a suit, and about a card.
 
 A fact is up to three small counts, taken together. Each combination has a row of its own, so a
 network reads a fact by adding one row, and multiplies nothing.
@@ -13,7 +13,7 @@ from omi_sim.game.view import RulesView, View
 
 
 class Fact(NamedTuple):
-    """Its first row, and how many values each count can take."""
+    """A fact has a first row, and a number of values that each of its three counts can take."""
 
     start: int
     first: int
@@ -22,20 +22,20 @@ class Fact(NamedTuple):
 
 
 class Layout:
-    """Gives each new fact the next rows."""
+    """A layout gives each new fact the next free rows."""
 
     def __init__(self, rows: int) -> None:
         self.rows = rows
 
     def fact(self, first: int, second: int = 1, third: int = 1) -> Fact:
-        """One whose counts run from 0 to one less than these."""
+        """Returns a new fact whose counts run from 0 to one less than these numbers."""
         start, self.rows = self.rows, self.rows + first * second * third
         return Fact(start, first, second, third)
 
 
 @inlined
 def row(fact: Fact, first: int, second: int, third: int) -> int:
-    """The row for these counts. None may be negative; a large one counts as the largest."""
+    """Returns the row for these counts, which must not be negative. Large counts are capped."""
     place = min(first, fact.first - 1) * fact.second + min(second, fact.second - 1)
     return fact.start + place * fact.third + min(third, fact.third - 1)
 
@@ -46,15 +46,15 @@ _layout = Layout(rows=1)
 
 
 class Stakes(NamedTuple):
-    """The cards that score under the rules that a player learned."""
+    """Stakes are the cards that score under the rules that a player learned."""
 
-    bonuses: int  # much for the trick's winner, as aces do
-    penalties: int  # much against it
-    minors: int  # a little, either way
+    bonuses: int  # cards that score much for the trick's winner, as aces do
+    penalties: int  # cards that score much against the winner
+    minors: int  # cards that score only a little, either way
 
 
 def stakes_under(rules: RulesView) -> Stakes:
-    """A card scores much if it scores a third as much as any other."""
+    """Returns the stakes. A card scores much if it is worth a third of the largest card or more."""
     points = list(rules.card_points)
     much = max(*map(abs, points), 1) / 3
     bonuses = sum(1 << card for card in range(52) if points[card] >= much)
@@ -64,11 +64,11 @@ def stakes_under(rules: RulesView) -> Stakes:
 
 
 class Scene(NamedTuple):
-    """What several facts need, worked out once for a decision."""
+    """A scene holds what several facts need, worked out once for each decision."""
 
     stakes: Stakes
     after: int  # seats still to play to this trick
-    trick: int  # this one's number
+    trick: int  # the number of this trick
     draws: int  # rounds of drawing to come
     phase: int  # 0 with no stock, 1 just before that, 2 earlier
     last_leads: int  # a byte for each suit: 1 more than the last trick that it was led to, or 0
@@ -76,7 +76,7 @@ class Scene(NamedTuple):
 
 @inlined
 def scene_of(view: View, stakes: Stakes) -> Scene:
-    """The scene before the seat on turn."""
+    """Returns the scene for the seat on turn."""
     history, players = view.history_card, view.players
     trick = last_leads = 0
     while trick * players < view.plays - view.position:
@@ -90,19 +90,19 @@ def scene_of(view: View, stakes: Stakes) -> Scene:
 
 @inlined
 def higher(cards: int, rivals: int) -> int:
-    """Within a suit: how many of `cards` are above all of `rivals`."""
+    """Counts the `cards` that are above all of `rivals`. Both must be of one suit."""
     return count_bits(cards >> (highest_bit(rivals) + 1))
 
 
 @inlined
 def without_top(cards: int) -> int:
-    """Within a suit: all but the highest."""
+    """Returns all but the highest of some cards of one suit."""
     return cards & ~(1 << (highest_bit(cards) & 63))
 
 
 @inlined
 def _whereabouts(cards: int, view: View) -> int:
-    """0 if these cards have all been played, 1 if one is unseen, 2 if the seat holds one."""
+    """Returns 2 if the seat holds one of these cards, 1 if one is unseen, and otherwise 0."""
     return choose(cards & view.held, 2, cards & view.unseen != 0)
 
 
@@ -124,7 +124,7 @@ POSITION_FACTS = 13
 
 @inlined
 def _standing(view: View) -> int:
-    """Its lead over its best rival, how near the end is, and whether that rival heads the trick."""
+    """Returns the row for the lead over the best rival, the end's nearness, and who heads."""
     scores, rules, best = view.scores, view.rules, -1 << 62
     for seat in range(view.players):
         best = max(best, choose(seat == view.seat, best, scores[slot(seat)]))
@@ -141,7 +141,7 @@ def _standing(view: View) -> int:
 
 @inlined
 def _shape(view: View, bonuses: int, suit: int) -> int:
-    """Of one suit: cards held, winners held, and cards unseen together with any bonus held."""
+    """Returns the row for one suit: cards held, winners held, cards unseen and any bonus held."""
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
     others = min((count_bits(unseen) + 2) // 3, 3)
     return row(_SHAPE, count_bits(held), higher(held, unseen), 2 * others + (held & bonuses != 0))
@@ -149,7 +149,7 @@ def _shape(view: View, bonuses: int, suit: int) -> int:
 
 @inlined
 def position_facts(view: View, scene: Scene) -> tuple[int, ...]:
-    """The rows that all the seat's cards share."""
+    """Returns the rows that all the seat's cards share."""
     held, unseen, table = view.held, view.unseen, view.table
     bonuses, penalties, minors = scene.stakes
     trumps, winners = view.rules.trump_cards, 0
@@ -179,7 +179,7 @@ def position_facts(view: View, scene: Scene) -> tuple[int, ...]:
 
 
 class LastLead(NamedTuple):
-    """What the last trick led in a suit showed."""
+    """This says what the last trick that was led in a suit showed."""
 
     age: int  # 1 more than the rounds of drawing since then; 0 if the suit has not been led
     lacking: int  # how many of the seats still to play did not follow
@@ -188,7 +188,7 @@ class LastLead(NamedTuple):
 
 @inlined
 def last_lead_of(view: View, scene: Scene, suit: int) -> LastLead:
-    """A seat that did not follow may have drawn the suit since, so the age matters."""
+    """Returns a suit's last lead. Its age matters, since seats may have drawn the suit since."""
     players, history, seats = view.players, view.history_card, view.history_seat
     number = (scene.last_leads >> (8 * suit)) & 255
     start, lacking, followed = max(number - 1, 0) * players, 0, 0
@@ -218,7 +218,7 @@ def _above_the_top(held: int, unseen: int, if_none: int) -> int:
 
 @inlined
 def suit_facts(view: View, scene: Scene, suit: int, last: LastLead) -> tuple[int, ...]:
-    """The rows that the cards of one suit share. The seat must hold some."""
+    """Returns the rows that the cards of one suit share. The seat must hold some."""
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
     bonuses, penalties = in_suit(scene.stakes.bonuses, suit), in_suit(scene.stakes.penalties, suit)
     others, second = count_bits(held) - 1, without_top(held)
@@ -249,7 +249,7 @@ ROWS = _layout.rows
 
 @inlined
 def card_facts(view: View, scene: Scene, card: int, last: LastLead) -> tuple[int, ...]:
-    """The rows of one legal card."""
+    """Returns the rows of one legal card."""
     suit, below = suit_of(card), (1 << card) - 1
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
     over = count_bits(unseen >> card)

@@ -1,4 +1,4 @@
-"""What a decision teaches, once it is known how it turned out, and the step that learns it."""
+"""Works out the gradient from each decision, and takes the optimiser's step."""
 
 import math
 from typing import NamedTuple
@@ -18,7 +18,7 @@ _EPSILON = 0.01  # keeps the steps small for facts that seldom come up
 
 
 class Learner(NamedTuple):
-    """A network in training, with its critic. All three go by situation and row."""
+    """A learner is a network in training, with its critic. Its arrays go by situation and row."""
 
     weights: FloatCube
     gradient: FloatCube  # summed since the last step
@@ -29,16 +29,19 @@ class Learner(NamedTuple):
 def add_policy_gradient(
     learner: Learner, notes: Notes, decision: Decision, advantage: float, entropy_bonus: float
 ) -> None:
-    """Adds the gradient of `advantage * log(chosen card's chance) + entropy_bonus * entropy`."""
+    """Adds the gradient of `advantage * log(p) + entropy_bonus * entropy`.
+
+    Here `p` is the probability of the card that was chosen.
+    """
     gradient = learner.gradient[slot(decision.situation)]
     output, mean_rating = row_of(learner.weights[slot(decision.situation)], OUTPUT), 0.0
     for place in range(decision.start, decision.stop):
-        mean_rating += notes.choices[slot(place)].chance * notes.choices[slot(place)].rating
+        mean_rating += notes.choices[slot(place)].probability * notes.choices[slot(place)].rating
     for_position = for_output = output * 0.0
     for place in range(decision.start, decision.stop):
         choice = notes.choices[slot(place)]
-        push = advantage * ((place == decision.chosen) - choice.chance)
-        push -= entropy_bonus * choice.chance * (choice.rating - mean_rating)
+        push = advantage * ((place == decision.chosen) - choice.probability)
+        push -= entropy_bonus * choice.probability * (choice.rating - mean_rating)
         if abs(push) > _NEGLIGIBLE:
             hidden = row_of(notes.hidden, place)
             for_rows = where_positive(hidden, output * push)
@@ -62,7 +65,7 @@ def add_critic_gradient(learner: Learner, notes: Notes, number: int, advantage: 
 
 @Kernel
 def take_step(learner: Learner, rate: float) -> None:
-    """RMSprop, with one scale for each row. The gradient is left at zero."""
+    """Takes a step of RMSprop, with one scale for each row, and sets the gradient to zero."""
     for part in range(CRITIC + 1):
         weights, gradient, spread = (
             learner.weights[part],

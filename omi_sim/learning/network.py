@@ -1,4 +1,4 @@
-"""The network that rates a card, and the player that plays the best rated.
+"""Rates each card with a small network, and plays the best rated.
 
 A card's facts pick rows of weights. Their sum is the hidden layer, and the rating is its positive
 part times the output row. Cards share most of their facts, so most of the sum is made only once.
@@ -23,34 +23,34 @@ SITUATIONS = 3
 
 
 class Network(NamedTuple):
-    """A finished player. Its weights are int8, so it plays the same cards on every machine."""
+    """This is a finished player. Its weights are int8, so it plays alike on every machine."""
 
     weights: np.ndarray  # by situation and row
     stakes: Stakes
-    players: int  # at the tables where it learned
+    players: int  # the size of the tables at which it learned
 
 
 @inlined
 def situation_of(view: View) -> int:
-    """LEAD, FOLLOW or DISCARD."""
+    """Returns LEAD, FOLLOW or DISCARD."""
     return choose(view.position, choose(in_suit(view.legal, view.led_suit), FOLLOW, DISCARD), LEAD)
 
 
 @inlined
 def candidates(view: View) -> int:
-    """The legal cards, with one for each group that are equal in effect."""
+    """Returns the legal cards, with one for each group that are equal in effect."""
     return without_equals(view.rules, view.legal, view.unseen | view.table)
 
 
 @inlined
 def rating(weights: np.ndarray, hidden: Wide) -> Any:
-    """The network's output for a hidden layer."""
+    """Returns the network's output for a hidden layer."""
     return dot(where_positive(hidden, hidden), row_of(weights, OUTPUT))
 
 
 @inlined
 def best_card(view: View, network: Network) -> int:
-    """The best rated card; of equals, the last."""
+    """Returns the best rated card, or the last of several that are rated equally."""
     cards = candidates(view)
     if count_bits(cards) == 1:
         return lowest_bit(cards)
@@ -63,6 +63,7 @@ def best_card(view: View, network: Network) -> int:
         of_suit = of_position + sum_rows(weights, facts.suit_facts(view, scene, suit, last))
         for card in each(in_suit(cards, suit)):
             hidden = of_suit + sum_rows(weights, facts.card_facts(view, scene, card, last))
-            best = max(best, 64 * rating(weights, hidden) + card)  # no branch to mispredict
+            # The card is packed below its rating, so that `max` picks both without a branch.
+            best = max(best, 64 * rating(weights, hidden) + card)
         cards ^= in_suit(cards, suit)
     return best & 63

@@ -1,4 +1,4 @@
-"""The file of a learned player, and its weights as text."""
+"""Writes the file of a learned player, and turns its weights into text and back."""
 
 import base64
 import json
@@ -18,12 +18,12 @@ _HEADER = np.dtype([("version", "<i8"), ("players", "<i8"), ("stakes", "<i8", 3)
 
 
 def as_text(data: bytes, level: int = 9) -> str:
-    """Letters, digits, + and /, so that it can stand in any quotes."""
+    """Returns the data compressed and in Base64, which can stand inside any quotes."""
     return base64.b64encode(zlib.compress(data, level)).decode()
 
 
 def from_text(text: str) -> bytes:
-    """Reads back `as_text`, whatever spaces and lines have been put in. zlib has a checksum."""
+    """Reads back `as_text`, ignoring spaces and line breaks. zlib's checksum finds damage."""
     try:
         return zlib.decompress(base64.b64decode("".join(text.split()), validate=True))
     except (ValueError, zlib.error):
@@ -31,7 +31,7 @@ def from_text(text: str) -> bytes:
 
 
 def pack(network: Network) -> str:
-    """A finished player."""
+    """Returns a finished player as text."""
     header = np.array((facts.VERSION, network.players, network.stakes), _HEADER)
     return as_text(header.tobytes() + network.weights.tobytes())
 
@@ -72,12 +72,15 @@ TAKEN_NAMES = ("omi_sim", "NETWORKS")
 
 
 def _quoted(text: str) -> str:
-    """Safe inside any double quotes."""
+    """Escapes text so that it is safe inside any double quotes."""
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
 def plugin_text(name: str, description: str, origin: str, networks: Mapping[str, str]) -> str:
-    """`networks` holds packed weights by the rules that they learned, smallest table first."""
+    """Returns the source of a player's file.
+
+    `networks` holds packed weights by the rules that they learned, smallest table first.
+    """
     weights = (
         "\n".join(['    """', *(f"    {line}" for line in textwrap.wrap(text, 96)), '    """,'])
         for text in networks.values()

@@ -1,7 +1,8 @@
-"""The schedule of a training: its rounds, their replica_rounds and the settings of each.
+"""Lays out a training: its rounds, their replicas, and the settings of each.
 
-In a round, several replicas take the same weights through a lesson each, and their results are
-averaged. The budget alone decides how many, so a seed gives one player on any number of workers.
+In a round, several replicas start from the same weights and learn from different hands, and then
+their weights are averaged. The budget alone decides how many replicas there are, so a seed gives
+the same player on any number of workers.
 """
 
 import math
@@ -10,27 +11,28 @@ from typing import NamedTuple
 from omi_sim.game.rng import subkey
 from omi_sim.learning.facts import Stakes
 
-# Any change to what a seed and a budget give needs a new one, or a resumed run would mix the two.
+# Raise this whenever a seed and a budget train a different player, or a resumed run would mix two.
 METHOD = 1
 DEFAULT_BUDGET = 4_000_000
 MAX_BUDGET = 10**11
 
 CALIBRATION_HANDS = 1000
 _ROUND_HANDS = 4096
-# Replicas keep more cores busy, and learn a little less from each hand. By the least budget for each:
+# More replicas keep more cores busy, but learn a little less from each hand. The keys are the
+# smallest budget for each number of replicas.
 _REPLICAS = {0: 1, 1_000_000: 2, 4_000_000: 4, 16_000_000: 8, 64_000_000: 16, 256_000_000: 32}
 # These two fall in a straight line, to 0 at the end. See `ReplicaRound`.
-_RATE = 0.012  # for one replica. Averaging evens out larger steps
+_RATE = 0.012  # for one replica. Several take larger steps, which averaging evens out
 _ENTROPY_BONUS = 0.1
-_GENTLE = 0.3  # of both, for a player that knows the rules already and has much to forget
-_EVALUATIONS = 10  # after the one at the start
+_GENTLE = 0.3  # scales both, for a player that already knows the rules and could forget them
+_EVALUATIONS = 10  # not counting the one at the start
 
-# What a training's key is used for.
+# A training's key has these uses.
 _WEIGHTS, _CALIBRATION, _ROUNDS, _EVALUATION = range(4)
 
 
 class Setup(NamedTuple):
-    """What stays the same throughout a training. See `HandBatch`."""
+    """A setup holds what stays the same throughout a training. See `Minibatch`."""
 
     stakes: Stakes
     alone: bool
@@ -38,40 +40,40 @@ class Setup(NamedTuple):
 
 
 class ReplicaRound(NamedTuple):
-    """One replica's part in one round: perhaps an evaluation, and then hands to learn from."""
+    """This is one replica's part in one round: perhaps an evaluation, then hands to learn from."""
 
     key: int
     hands: int
-    rate: float  # the size of its steps
+    rate: float  # the learning rate
     entropy_bonus: float  # the reward for staying undecided, which keeps it trying other cards
     evaluation_key: int
     evaluation_hands: int
 
 
 class TrainingSchedule:
-    """Of a training with this key and this budget of hands."""
+    """This is the schedule of a training with this key and this budget of hands."""
 
     def __init__(self, key: int, budget: int, gentle: bool = False) -> None:
         self._pace = _GENTLE if gentle else 1.0
         self._key, self._budget = key, budget
         self.replicas = max(replicas for least, replicas in _REPLICAS.items() if budget >= least)
         self.rounds = max(-(-budget // (self.replicas * _ROUND_HANDS)), min(_EVALUATIONS, budget))
-        # Evaluations add 5% to a long training. A short one gives them more, or they would be all noise.
+        # Evaluations add 5% to a long training. A short one needs more, or they would be all noise.
         self._evaluation_hands = max(budget // 200, min(budget // 20, 5000), 1)
         self.weights_key, self.calibration_key = subkey(key, _WEIGHTS), subkey(key, _CALIBRATION)
 
     def hands_before(self, number: int) -> int:
-        """Those learned from before a round."""
+        """Returns how many hands have been learned from before a round."""
         return self._budget * min(number, self.rounds) // self.rounds
 
     def _has_evaluation(self, number: int) -> bool:
-        """They come closer together at the start, where the curve is steep."""
+        """Tells whether a round has an evaluation. More come early, where the curve is steep."""
         return number in {
             self.rounds * evaluation**2 // _EVALUATIONS**2 for evaluation in range(_EVALUATIONS + 1)
         }
 
     def replica_rounds(self, number: int) -> list[ReplicaRound]:
-        """Of a round. After the last comes one more, with an evaluation and nothing else."""
+        """Returns each replica's part in a round. One more round after the last only evaluates."""
         start, stop = self.hands_before(number), self.hands_before(number + 1)
         evaluation_hands = (
             -(-self._evaluation_hands // self.replicas) if self._has_evaluation(number) else 0
@@ -85,7 +87,7 @@ class TrainingSchedule:
                 _ENTROPY_BONUS * left,
                 subkey(
                     subkey(self._key, _EVALUATION), replica
-                ),  # the same shuffles for every evaluation
+                ),  # every evaluation has these shuffles
                 evaluation_hands,
             )
             for replica in range(self.replicas)

@@ -1,4 +1,4 @@
-"""One entry for every player whose weights are run-time data, so that none needs compiling."""
+"""Defines one bot for every player whose weights are run-time data, so it is compiled only once."""
 
 from typing import Annotated
 
@@ -12,7 +12,7 @@ from omi_sim.vectors import WIDTH
 
 
 class StoredNetwork:
-    """A `Network` as a record."""
+    """This record holds a `Network`."""
 
     weights: Annotated[Bytes, SITUATIONS, ROWS, WIDTH]
     stakes: Annotated[Ints, len(Stakes._fields)]
@@ -22,7 +22,7 @@ _network_at = record_finder(StoredNetwork)
 
 
 def stored(network: Network) -> Records[StoredNetwork]:
-    """What the entry takes as its parameters."""
+    """Returns the network as a record, whose address `stored_player` takes."""
     records = new_records(StoredNetwork)
     records["weights"][0], records["stakes"][0] = network.weights, network.stakes
     return records

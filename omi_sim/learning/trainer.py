@@ -1,4 +1,4 @@
-"""Takes a learner through a replica_round: a minibatch of hands, a step, and again."""
+"""Trains a learner: plays a minibatch of hands, takes a step along their gradient, and repeats."""
 
 import math
 from typing import NamedTuple
@@ -35,12 +35,12 @@ from omi_sim.vectors import WIDTH, keep_rows, set_row, sum_rows
 
 _MINIBATCH_HANDS = 256
 _CACHE_LINE = 64
-GAE_LAMBDA = 0.6  # how much of a later advantage is put down to the decision before it
+GAE_LAMBDA = 0.6  # the share of a later advantage that is credited to the decision before it
 _GREEDY = 1e9  # a sharpness at which the best rated card is always played
 
 
 class Minibatch(NamedTuple):
-    """Some hands to play, and how to learn from them."""
+    """A minibatch says which hands to play, and how to learn from them."""
 
     key: int
     hands: int
@@ -52,14 +52,14 @@ class Minibatch(NamedTuple):
 
 
 class NextStep:
-    """Going back through a hand: what followed a seat's decision."""
+    """This holds what followed a seat's decision, while a hand is gone through backwards."""
 
     value: float  # gained up to its next decision, plus what the critic expected from there
-    advantage: float  # of that next decision
+    advantage: float  # the advantage of that next decision
 
 
 class Scratch(NamedTuple):
-    """Working space, since the kernel allocates nothing."""
+    """This is scratch space for the kernel, which allocates nothing."""
 
     notes: Notes
     next_steps: Records[NextStep]  # by seat
@@ -68,7 +68,7 @@ class Scratch(NamedTuple):
 
 @inlined
 def _gained(state: State, seat: int, minibatch: Minibatch) -> float:
-    """How many more points a seat has scored in this hand than each other seat, summed."""
+    """Returns how many more points a seat has scored in this hand than each other seat, summed."""
     players, total = state.rules.players, 0
     for each in range(players):
         total += state.scores[slot(each)] - state.scores_at_deal[slot(each)]
@@ -119,9 +119,10 @@ def _next_card(context: tuple[Arena, Learner, Minibatch, Notes, int]) -> int:
 def _learn_from_hand(
     state: State, learner: Learner, minibatch: Minibatch, scratch: Scratch
 ) -> None:
-    """A decision's advantage is how much better the hand went than the critic expected.
+    """Adds the gradient from each decision of the hand that has just ended.
 
-    Later advantages count for less and less, since they are mostly luck (generalised advantage
+    A decision's advantage is how much better the hand went than the critic expected. Later
+    advantages count for less and less, since they are mostly luck (generalised advantage
     estimation).
     """
     for seat in range(state.rules.players):
@@ -138,19 +139,19 @@ def _learn_from_hand(
 
 
 class MinibatchResult(NamedTuple):
-    """How a minibatch went for the seat that the learner has when it is alone."""
+    """This says how a minibatch went for the seat that the learner has when it is alone."""
 
     games: int
     wins: int
     hands: int
-    squares: float  # of what it gained in each hand
+    squares: float  # the sum of the squares of what it gained in each hand
 
 
 @Kernel
 def play_minibatch(
     arenas: Records[Arena], learner: Learner, minibatch: Minibatch, scratch: Scratch
 ) -> MinibatchResult:
-    """Plays games until the minibatch's hands are up. What they teach is added to the gradient."""
+    """Plays games until the minibatch has enough hands, and adds to the learner's gradient."""
     arena, state = arenas[0], arenas[0].state
     games = wins = hands = 0
     squares = 0.0
@@ -173,14 +174,14 @@ def play_minibatch(
 
 
 def _aligned(*shape: int) -> np.ndarray:
-    """Zeros, with no row across two cache lines."""
+    """Returns an array of zeros in which no row crosses two cache lines."""
     memory = np.zeros(4 * math.prod(shape) + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
     return memory[start : start - _CACHE_LINE].view(np.float32).reshape(shape)
 
 
 class Trainer:
-    """A learner at an arena. The seated bots play in its exams, and wherever it is `alone`."""
+    """This trains a learner in an arena. The seated bots play in evaluations, and when `alone`."""
 
     def __init__(self, arenas: Records[Arena], checkpoint: Checkpoint, setup: Setup) -> None:
         self._arenas, self._setup = arenas, setup
@@ -198,11 +199,11 @@ class Trainer:
 
     @property
     def checkpoint(self) -> Checkpoint:
-        """As it stands."""
+        """Returns the learner's present weights."""
         return Checkpoint(self.learner.weights, self.learner.spread)
 
     def practise(self, key: int, hands: int, entropy_bonus: float = 0.0) -> MinibatchResult:
-        """Adds to the gradient, and takes no step."""
+        """Plays some hands and adds to the gradient, but takes no step."""
         stakes, alone, per_point = self._setup
         minibatch = Minibatch(
             key, hands, stakes, int(alone), per_point=per_point, entropy_bonus=entropy_bonus
@@ -210,12 +211,12 @@ class Trainer:
         return play_minibatch(self._arenas, self.learner, minibatch, self.scratch)
 
     def evaluate(self, key: int, hands: int) -> MinibatchResult:
-        """Whole games at its best, until so many hands have been played."""
+        """Plays whole games with the best rated cards, until so many hands have been played."""
         minibatch = Minibatch(key, hands, self._setup.stakes, alone=1, is_evaluation=1)
         return play_minibatch(self._arenas, self.learner, minibatch, self.scratch)
 
     def learn(self, replica_round: ReplicaRound) -> None:
-        """Learns from the replica_round's hands."""
+        """Learns from the round's hands, with one step after each minibatch."""
         minibatches = math.ceil(replica_round.hands / _MINIBATCH_HANDS)
         for number in range(minibatches):
             hands = (replica_round.hands + number) // minibatches

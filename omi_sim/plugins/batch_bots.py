@@ -1,4 +1,4 @@
-"""One call of a batch bot: its chance, and the form of its answer."""
+"""Calls a batch bot once: seeds its random numbers, and checks the form of its answer."""
 
 import contextlib
 import random
@@ -23,13 +23,16 @@ class NotCardsError(NotACardError):
 
 
 def key_of_call(stream: int, hand: int, plays: int) -> int:
-    """From the first row's seat and play, which no other call has first."""
+    """Returns a call's key, from the seat and play of its first row, which no other call has."""
     return subkey(stream, 64 * hand + plays)
 
 
 @contextlib.contextmanager
 def _seeded(key: int) -> Iterator[None]:
-    """The bot has been handed `random` and `np.random`. PyTorch's generator is only borrowed."""
+    """Seeds `random`, `np.random` and PyTorch's generator, and restores the last afterwards.
+
+    The bot already has its own state in the first two.
+    """
     random.seed(key)
     np.random.seed(key & 0xFFFFFFFF)
     generator = getattr(sys.modules.get("torch"), "default_generator", None)
@@ -45,7 +48,7 @@ def _seeded(key: int) -> Iterator[None]:
 
 
 def cards_for(policy: BatchPolicy, batch: Batch, key: int) -> Vector:
-    """Its answer. Whether the cards are legal is for the engine."""
+    """Returns the bot's card for each row. The engine checks whether they are legal."""
     rows = len(batch)
     with _seeded(key):
         returned = policy(batch)
@@ -60,7 +63,7 @@ def cards_for(policy: BatchPolicy, batch: Batch, key: int) -> Vector:
 
 
 def _described(returned: object, as_array: np.ndarray) -> str:
-    """A tensor that needs a gradient cannot be made an array, but has the same two attributes."""
+    """Describes a wrong answer, which may be a tensor that cannot be turned into an array."""
     values = as_array if as_array.ndim else returned
     if hasattr(values, "dtype") and hasattr(values, "shape"):
         return f"{values.dtype} values of shape {tuple(values.shape)}"
@@ -70,7 +73,7 @@ def _described(returned: object, as_array: np.ndarray) -> str:
 
 
 def one_at_a_time(policy: BatchPolicy) -> Policy:
-    """For where there is only one game."""
+    """Returns a policy that asks a batch bot about one view at a time."""
 
     def card_for(view: View) -> int:
         batch = Batch(observe(view)[None], action_mask(view)[None])

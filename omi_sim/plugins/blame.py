@@ -1,6 +1,6 @@
 """Says what a plugin did wrong, and on which of its lines.
 
-Compiled code knows no lines. So the plugin is asked the same again, as plain Python.
+Compiled code has no line numbers. So the plugin is asked the same question again, uncompiled.
 """
 
 import contextlib
@@ -31,15 +31,15 @@ _ON_MASKS = ". Choose where batch.masks is 1 (they are integers: write `== 0`, a
 
 
 class OutOfRangeError(Exception):
-    """A scoring plugin or a metric returned this absurd number."""
+    """A scoring plugin or a metric returned a number out of range, which is the argument."""
 
 
 class _TooLongError(BaseException):
-    """The second asking is taking too long to be worth a line number."""
+    """Asking the plugin again is taking too long to be worth a line number."""
 
 
 def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
-    """What went wrong, given what came out of the engine."""
+    """Describes what a bot did wrong, given the exception that came out of the engine."""
     error = player.python_error or error
     if isinstance(error, IllegalPlayError):
         problem = _illegal_card(arena.offered, arena.state)
@@ -73,7 +73,10 @@ def pure_fault(
     error: BaseException,
     wanted: str,
 ) -> tuple[str, str | None]:
-    """What a scoring plugin or a metric did wrong with this argument, if it is known, and where."""
+    """Returns what a scoring plugin or a metric did wrong, and where.
+
+    If `argument` is not None, the plugin is called with it again to find the line.
+    """
     place = definition_place(definition)
     if place and argument is not None:
         is_answer = isinstance(error, OutOfRangeError | ReturnTypeError)
@@ -91,7 +94,7 @@ def _illegal_card(card: int, state: State) -> str:
 
 
 def raised_at(player: Player) -> Place | None:
-    """The line at which a plain-Python bot raised, if it did."""
+    """Returns the line at which an uncompiled bot raised, if it did."""
     error = player.python_error
     return None if error is None or isinstance(error, NotACardError) else error_place(error)
 
@@ -99,9 +102,10 @@ def raised_at(player: Player) -> Place | None:
 def find_line(
     player: Player, view: View, error: BaseException, ask_engine: Callable[[], int] | None = None
 ) -> Place | None:
-    """Asks the bot again, at the play that went wrong, and watches where it ends.
+    """Asks the bot again, at the play that went wrong, and returns the line at which it ends.
 
-    Only the engine has a plain-Python bot's own instance and generators.
+    `ask_engine` is used for an uncompiled bot, since only the engine has its instance and
+    generators.
     """
     fallback = definition_place(player.definition)
     if fallback is None:
@@ -123,7 +127,7 @@ def find_line(
 def _watch(
     ask: Callable[[], object], file: str
 ) -> tuple[object, Place | None, BaseException | None]:
-    """What a call returns and at which line of the file, or what it raises."""
+    """Makes a call. Returns its result, the line of `file` that returned it, and any exception."""
     watcher, previous = _ReturnWatcher(file), sys.gettrace()
     try:
         with contextlib.redirect_stdout(io.StringIO()):
@@ -140,7 +144,7 @@ def _if_same(raised: BaseException | None, error: BaseException) -> Place | None
 
 
 class _ReturnWatcher:
-    """A trace function that notes the last `return` in a file, which is the outermost one."""
+    """This trace function notes the last `return` in a file, which is the outermost one."""
 
     def __init__(self, file: str) -> None:
         self.place: Place | None = None

@@ -1,4 +1,4 @@
-"""`omi_sim.make_view`, for testing one decision of a bot."""
+"""Makes a view from text, for testing one decision of a bot."""
 
 from collections.abc import Sequence
 
@@ -24,10 +24,16 @@ def make_view(
     scores: Sequence[int] | None = None,
     seed: int = 0,
 ) -> View:
-    """The view of a seat that holds `held`, when `table` has been played to the trick.
+    """Returns the view of a seat that holds `held`, when `table` has been played to the trick.
 
     `played` is the hand's earlier tricks. All are card text, such as "AH 10d 2C", in the order of
-    play. Seat 0 leads the first trick, and the engine works out the rest, the seat too.
+    play. Seat 0 leads the first trick, and the engine works out the rest, including the view's
+    seat.
+
+    >>> from omi_sim.cards import cards_text
+    >>> view = make_view("AH 9H 2C", table="QH 3H")
+    >>> view.seat, cards_text(view.legal), cards_text(view.beating)
+    (2, '9H AH', 'AH')
     """
     game = SteppedGame(read_rules(rules, players))
     own, trick, earlier = map(parse_card_list, (held, table, played))

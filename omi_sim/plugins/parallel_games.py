@@ -1,4 +1,7 @@
-"""Seats players in a hall, and asks the batch bots among them. See `engine/models/waiting.py`."""
+"""Seats players in games that go on side by side, and asks the batch bots among them.
+
+`engine/waiting.py` explains how a game waits for its answer.
+"""
 
 import contextlib
 import io
@@ -20,7 +23,11 @@ from omi_sim.records import Records, Vector, overlay
 
 
 class ParallelGames:
-    """`size` arenas with the rules of `watched`. After a batch bot's fault, that holds the game."""
+    """This holds `size` arenas with the rules of the `watched` one.
+
+    The watched arena is where a fault or a hang is looked for. After a batch bot's fault, it holds
+    the game that caused it.
+    """
 
     def __init__(self, watched: Records[Arena], size: int) -> None:
         self.arenas = cast(Records[Arena], np.repeat(np.asarray(watched), size))
@@ -29,9 +36,9 @@ class ParallelGames:
         self._batch_players: dict[int, Player] = {}
 
     def seat(self, players: Sequence[Player | None], play_in_watched: bool) -> None:
-        """Puts each where the arenas' `entrants` say. The caller answers for None.
+        """Seats each player where the arenas' `entrants` say. The caller answers for None.
 
-        With `play_in_watched`, each game will be copied there for as long as it moves.
+        With `play_in_watched`, the caller will copy each game to the watched arena to play it.
         """
         entrants = self.arenas["entrants"][:, : self._watched.state.rules.players]
         for entrant, player in enumerate(players):
@@ -47,15 +54,15 @@ class ParallelGames:
                 self._batch_players[entrant] = player
 
     def arena(self, place: int) -> Arena:
-        """For plain Python."""
+        """Returns one of the arenas, for uncompiled code to read and write."""
         return overlay(Arena, self.arenas[place : place + 1])
 
     def watch(self, place: int) -> None:
-        """So that it is the game that a fault or a hang is named by."""
+        """Copies a game to the watched arena, so that a fault or a hang is reported for it."""
         waiting.copy_to_watched(self._watched_arenas, self.arenas, place)
 
     def answer_batches(self) -> bool:
-        """Asks each batch bot about all the games that wait for it. False if there were none."""
+        """Asks each batch bot about the games that wait for it. Returns whether any did."""
         has_asked = False
         for entrant, player in self._batch_players.items():
             places, inputs = self._waiting_for(entrant)
@@ -81,7 +88,7 @@ class ParallelGames:
         return player.cards_for(Batch(*inputs), key_of_call(stream, state.hand_number, state.plays))
 
     def _place_of_fault(self, entrant: int, error: BaseException) -> int:
-        """Halves the batch for as long as a half fails in the same way."""
+        """Finds the game at fault, by halving the batch while a half fails in the same way."""
         places, inputs = self._waiting_for(entrant)  # the bot may have changed the first ones
 
         def fails(rows: np.ndarray) -> bool:

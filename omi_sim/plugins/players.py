@@ -1,4 +1,4 @@
-"""Bots made ready to take a seat in this process."""
+"""Makes bots ready to take a seat in this process."""
 
 import dataclasses
 import functools
@@ -31,9 +31,9 @@ from omi_sim.records import Vector
 
 
 class Player:
-    """A loaded bot. With `as_python`, a compiled one runs as plain Python, for a debugger.
+    """A player is a loaded bot. With `as_python`, a compiled bot runs uncompiled, for a debugger.
 
-    A plain-Python bot's scope stays active after it has played, until `leave_scopes` is called.
+    An uncompiled bot's scope stays active after it has played, until `leave_scopes` is called.
     """
 
     def __init__(
@@ -54,7 +54,7 @@ class Player:
             entry, may_draw = outside_entry.load(), True
         self.entry = slipping_entry.load() if bot.slips else entry  # what the engine calls
         self._address, self._cut_floats = entry.address, set(entry.cut_floats)
-        # Of these two it has one for each game that it plays side by side, if it needs them.
+        # If it needs generators or a callback, it has one for each game that it plays side by side.
         self.generators = (
             [OwnGenerators(self.compiled)] if may_draw and not shared_generators else []
         )
@@ -62,17 +62,17 @@ class Player:
         self.batch_error: BaseException | None = None
 
     def set_parameters(self, values: Mapping[str, Parameter]) -> None:
-        """For the next arena that it joins."""
+        """Changes the bot's parameters, from the next arena that it joins."""
         self.bot = dataclasses.replace(self.bot, parameters=self.bot.parameters | dict(values))
         self._parameters = pack_parameters(self.bot.parameters.values())
 
     def join(self, arena: Arena) -> Occupant:
-        """What its seats in this arena need, until it joins another."""
+        """Returns the occupant for its seats in this arena, valid until it joins another."""
         self._leave()
         return self._slipping(self._occupant(arena, 0))
 
     def join_all(self, arenas: Sequence[Arena]) -> list[Occupant]:
-        """As `join`, for games that go on side by side. Here a batch bot's seats wait."""
+        """Returns an occupant for each game played side by side. A batch bot's seats wait."""
         self._leave()
         if self.bot.batch:
             return [self._slipping(waiting_occupant())] * len(arenas)
@@ -100,20 +100,20 @@ class Player:
 
     @property
     def python_error(self) -> BaseException | None:
-        """What a plain-Python bot has raised since it joined."""
+        """Returns what an uncompiled bot has raised since it joined, if anything."""
         errors = (self.batch_error, *(callback.error for callback in self._callbacks))
         return next((error for error in errors if error is not None), None)
 
     @property
     def cut_floats(self) -> list[str]:
-        """Each line that is known to store a float in `view.memory`, which cuts it."""
+        """Lists the lines known to store a float in `view.memory`, which drops its fraction."""
         return [f"{Path(file).name}, line {line}" for file, line in sorted(self._all_cut_floats())]
 
     def _all_cut_floats(self) -> set[tuple[str, int]]:
         return self._cut_floats.union(*(callback.cut_floats for callback in self._callbacks))
 
     def as_python(self) -> Policy:
-        """The function with its parameters, or a fresh instance of the class."""
+        """Returns the function with its parameters, or the method of a fresh instance."""
         if isinstance(self.definition, type):
             instance = self.definition(**self.bot.parameters)
             method: Policy = getattr(instance, playing_method(self.definition) or "")
@@ -121,7 +121,7 @@ class Player:
         return batch_bots.one_at_a_time(self._function()) if self.bot.batch else self._function()
 
     def cards_for(self, batch: Batch, key: int) -> Vector:
-        """A batch bot's answer."""
+        """Returns a batch bot's card for each row."""
         self.scope.enter()
         self.generators[0].take()
         return batch_bots.cards_for(self._function(), batch, key)

@@ -1,4 +1,4 @@
-"""A game as text: trick by trick for `replay`, and as one seat sees it for `play`."""
+"""Writes a game as text: trick by trick for `replay`, and as one seat sees it for `play`."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -13,7 +13,10 @@ from omi_sim.render.layout import hand_text, sorted_cards
 
 
 class Narrator:
-    """Turns a game's events into lines: of all its hands or `only_hand`, and `with_cards` held."""
+    """A narrator turns a game's events into lines, for all hands or for `only_hand`.
+
+    With `with_cards`, it also shows the cards that each seat held at each play.
+    """
 
     def __init__(
         self,
@@ -32,11 +35,11 @@ class Narrator:
         ]
 
     def begin(self, title: str) -> None:
-        """Opens the game."""
+        """Writes the game's heading."""
         self._write(f"{title}: {self._rules.players} players, rules {self._rules.as_text()}")
 
     def tell(self, event: Event) -> None:
-        """A listener for `Recorder`."""
+        """Writes the lines for one event. This is a listener for `Recorder`."""
         if isinstance(event, Dealt):
             self._hand, self._held = event.number, list(event.held)
         if self._only_hand not in (None, self._hand):
@@ -76,7 +79,7 @@ class Narrator:
             self._held[seat] |= cards
 
     def end(self, game: SteppedGame) -> None:
-        """Closes the game."""
+        """Writes how the game ended."""
         scores, winner = game.scores, game.winner
         if self._only_hand is not None and self._only_hand > self._hand:
             self._write(f"\nThe game has hands 0 to {self._hand}, and no hand {self._only_hand}")
@@ -96,14 +99,14 @@ _SYMBOLS = "♣♦♥♠"
 
 
 def card_face(card: int, legal: bool = True) -> str:
-    """Such as 10♥. Black suits keep the terminal's own colour, which shows on any background."""
+    """Returns a card as text such as 10♥. Black suits keep the terminal's own text colour."""
     face = card_text(card)[0].replace("T", "10") + _SYMBOLS[suit_of(card)]
     colour = "red" if suit_of(card) in (DIAMONDS, HEARTS) else None
     return click.style(face, fg=colour, bold=legal, dim=not legal)
 
 
 class SeatText:
-    """Words for what `seat` may know."""
+    """This describes a game to the person in `seat`, and shows only what that seat may know."""
 
     def __init__(self, labels: Sequence[str], seat: int) -> None:
         self._seat = seat
@@ -116,13 +119,13 @@ class SeatText:
         return ", ".join(f"{self._names[seat]} {card_face(card)}" for seat, card in plays)
 
     def scores(self, values: Iterable[int]) -> str:
-        """A number for each seat."""
+        """Returns each seat's name with its number."""
         return ", ".join(
             f"{name}: {value}" for name, value in zip(self._names, values, strict=False)
         )
 
     def event(self, event: Event) -> str:
-        """What just happened."""
+        """Describes what has just happened."""
         if isinstance(event, Dealt):
             return click.style(
                 f"\nHand {event.number + 1}, dealt by {self._names[event.dealer]}", bold=True
@@ -139,7 +142,7 @@ class SeatText:
         return f"\n  This hand:  {points}\n  Scores:     {scores}"
 
     def turn(self, view: View) -> str:
-        """The table and the hand, with the legal cards in brackets."""
+        """Shows the table and the hand, with the legal cards in brackets."""
         trick = slice(view.plays - view.position, view.plays)
         plays = self._plays(zip(view.history_seat[trick], view.history_card[trick], strict=True))
         hand = "".join(
@@ -152,7 +155,7 @@ class SeatText:
         )
 
     def ending(self, winner: int | None) -> str:
-        """The last line."""
+        """Returns the line that says who won."""
         if winner is None:
             return "\nThe game is unfinished: nobody won within max_hands."
         return "\nYou win!" if winner == self._seat else f"\n{self._names[winner]} wins."

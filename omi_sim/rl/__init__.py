@@ -1,1 +1,1 @@
-"""Tools for people who train their own models: environments, data sets and loaded bots."""
+"""These tools are for people who train their own models: environments, data sets, loaded bots."""

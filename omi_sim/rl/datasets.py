@@ -1,4 +1,4 @@
-"""`omi_sim.decisions` and `omi_sim.samples`."""
+"""Turns transcripts into training data, with `omi_sim.decisions` and `omi_sim.samples`."""
 
 import os
 import weakref
@@ -33,16 +33,16 @@ _NO_ROW = -1
 
 
 class Samples(NamedTuple):
-    """A row for each play."""
+    """These arrays have one row for each play."""
 
     observations: np.ndarray  # float32, as from `observe`
     masks: np.ndarray  # int8, as from `action_mask`
-    cards: np.ndarray  # int64: the one that was played
+    cards: np.ndarray  # int64: the card that was played
     won: np.ndarray  # bool: whether the seat went on to win the game
 
 
 class _Games:
-    """The refereed games of some files, each with the seats whose plays are wanted."""
+    """This yields the refereed games of some files, each with the seats whose plays are wanted."""
 
     def __init__(self, files: Files, bot: str | None, rules: RulesLike) -> None:
         several = isinstance(files, Iterable) and not isinstance(files, str | bytes | os.PathLike)
@@ -79,9 +79,16 @@ class _Games:
 def decisions(
     transcripts: Files, bot: str | None = None, *, rules: RulesLike = None
 ) -> Iterator[tuple[View, int]]:
-    """Each play of some transcripts as `(view, card)`, or those of the bot with that label.
+    """Yields each play of some transcripts as `(view, card)`, or only the plays of one `bot`.
 
-    `rules` supplies the scoring plugin, if the games name one.
+    `bot` is a label that the transcripts have. `rules` supplies the scoring plugin, if the games
+    name one.
+
+    >>> import omi_sim
+    >>> _ = omi_sim.tournament("lowest", 4, transcripts="lowest.jsonl", quiet=True)
+    >>> view, card = next(decisions("lowest.jsonl"))
+    >>> view.plays, card == omi_sim.cards.lowest(view.legal)
+    (0, True)
     """
     return _decisions_in(_Games(transcripts, bot, rules))
 
@@ -100,7 +107,14 @@ def _decisions_in(games: _Games) -> Iterator[tuple[View, int]]:
 def samples(
     transcripts: Files, bot: str | None = None, size: Number = 65536, *, rules: RulesLike = None
 ) -> Iterator[Samples]:
-    """The same plays as arrays for a model, `size` at a time. Only the last batch is shorter."""
+    """Yields the plays of `decisions` as arrays, in batches of `size`. The last may be shorter.
+
+    >>> import omi_sim
+    >>> _ = omi_sim.tournament("random", 4, transcripts="random.jsonl", quiet=True)
+    >>> batch = next(samples("random.jsonl", size=100))
+    >>> batch.observations.shape, batch.masks.shape, batch.cards.shape
+    ((100, 595), (100, 52), (100,))
+    """
     return _samples_in(
         _Games(transcripts, bot, rules), whole_number("size", size, 1, _LARGEST_BATCH)
     )
@@ -130,10 +144,13 @@ def _observe_game(arenas: Records[Arena], script: Script, rows: Vector, inputs: 
 
 
 def _new_samples(size: int, spare: list[np.ndarray]) -> Samples:
-    """Fresh pages cost as much as all else, so memory that the caller has let go is used again."""
+    """Returns an empty batch, reusing the memory of one that the caller has dropped.
+
+    Getting fresh memory pages would take as long as all the rest of the work.
+    """
     memory, masks = new_inputs(size)
     memory = spare.pop() if spare else memory
-    observations = np.asarray(memory.data)  # which every view of it keeps alive
+    observations = np.asarray(memory.data)  # every NumPy view of it keeps this array alive
     weakref.finalize(observations, spare.append, memory)
     return Samples(observations, masks, np.empty(size, np.int64), np.empty(size, bool))
 

@@ -1,4 +1,4 @@
-"""`omi_sim.vector_env`."""
+"""Checks the arguments of `omi_sim.vector_env`, and imports Gymnasium only when it is called."""
 
 from typing import TYPE_CHECKING
 
@@ -27,12 +27,19 @@ def vector_env(
     *,
     autoreset_mode: object = "NextStep",
 ) -> "OmiVectorEnv":
-    """Many games at once, with the learner in seat 0 and `opponents` taking the others in turn.
+    """Returns a Gymnasium vector environment that plays many games at once.
 
-    An episode is a game, and an action is a card. `info["action_mask"]` has the legal ones.
-    `reward` is as for `omi_sim.pettingzoo.env`, and `autoreset_mode` is one of Gymnasium's.
+    The learner has seat 0, and `opponents` take the other seats in turn. An episode is a game, and
+    an action is a card. `info["action_mask"]` has the legal ones. `reward` is as for
+    `omi_sim.pettingzoo.env`, and `autoreset_mode` is one of Gymnasium's.
+
+    >>> games = vector_env(8, "random")
+    >>> observations, info = games.reset(seed=1)
+    >>> observations, rewards, *_ = games.step(info["action_mask"].argmax(axis=1))
+    >>> observations.shape, rewards.shape
+    ((8, 595), (8,))
     """
-    # Here, so that `from omi_sim import *` works without the extra.
+    # This is imported here, so that `from omi_sim import *` works without the extra.
     from omi_sim.rl.gymnasium_env import OmiVectorEnv
 
     size = whole_number("num_envs", num_envs, 1, _MOST_ENVIRONMENTS)

@@ -1,4 +1,4 @@
-"""Games as the episodes of an environment: their chance, their rewards, and many at once."""
+"""Treats games as the episodes of an environment: seeds them, rewards them, and steps many."""
 
 from typing import Annotated, NamedTuple
 
@@ -15,21 +15,21 @@ from omi_sim.native.kernels import Kernel
 from omi_sim.records import Records, Vector
 
 REWARDS = ("win", "points")
-LEARNER = 0  # its seat. The first dealer is drawn by lot, so it plays from every position
+LEARNER = 0  # the learner's seat. The first dealer is random, so it plays from every position
 
 Flags = Annotated[np.ndarray, 1, "boolean"]
 
 
 class Episode:
-    """What one of a vector's environments keeps besides its arena."""
+    """This record holds what each environment of a vector keeps besides its arena."""
 
     seed: int
-    number: int  # since it was seeded
+    number: int  # how many episodes have begun since it was seeded
     rewarded: int  # the learner's score at its last reward
 
 
 class StepResult(NamedTuple):
-    """Of a step, for each environment."""
+    """These arrays hold the outcome of one step for each environment."""
 
     rewards: Annotated[np.ndarray, 1, "float64"]
     terminated: Flags
@@ -38,14 +38,14 @@ class StepResult(NamedTuple):
 
 @inlined
 def keys_of_episode(seed: int, number: int) -> GameKeys:
-    """All its chance."""
+    """Returns the keys that decide every random number in an episode."""
     key = subkey(seed, number)
     return GameKeys(subkey(key, 0), subkey(key, 1))
 
 
 @inlined
 def reward_of(state: State, seat: int, score_before: int, by_points: bool) -> float:
-    """What a seat has earned since it had that score."""
+    """Returns what a seat has earned since its score was `score_before`."""
     if by_points:
         return (state.scores[seat] - score_before) / state.rules.target
     if state.winner == NOBODY:
@@ -55,7 +55,7 @@ def reward_of(state: State, seat: int, score_before: int, by_points: bool) -> fl
 
 @Kernel
 def begin(arenas: Records[Arena], episodes: Records[Episode], chosen: Flags) -> None:
-    """The next episode of each chosen environment."""
+    """Starts the next episode of each chosen environment."""
     for place in range(len(arenas)):
         if chosen[place]:
             episode = episodes[place]
@@ -65,7 +65,10 @@ def begin(arenas: Records[Arena], episodes: Records[Episode], chosen: Flags) -> 
 
 @Kernel
 def take_actions(arenas: Records[Arena], actions: Vector) -> int:
-    """In each game that is not over. Returns -1; or takes none, and names one that is illegal."""
+    """Gives each game that is not over its action, and returns -1.
+
+    If any action is illegal, it gives none of them, and returns the index of that game.
+    """
     for place in range(len(arenas)):
         state = arenas[place].state
         if not (state.over or step.is_legal(state, actions[place])):
@@ -78,7 +81,7 @@ def take_actions(arenas: Records[Arena], actions: Vector) -> int:
 
 @Kernel
 def play_on(arenas: Records[Arena], shuffles: Records[Shuffle], cursor: Vector) -> None:
-    """Until each game waits or is over. After an exception, `cursor` holds the game's place."""
+    """Plays until each game waits or is over. After an exception, `cursor` has the game's index."""
     for place in range(len(arenas)):
         arena, cursor[0] = arenas[place], place
         while play_next_hand(arena, shuffles, waiting.card_or_pause, arena):
@@ -100,6 +103,6 @@ def settle(
 
 @Kernel
 def observe_all(arenas: Records[Arena], seat: int, inputs: Inputs) -> None:
-    """What the seat sees in each game."""
+    """Writes what the seat sees in each game."""
     for place in range(len(arenas)):
         observe_seat(arenas[place], seat, inputs.observations[place], inputs.masks[place])

@@ -1,4 +1,4 @@
-"""Many games behind Gymnasium's vector API. It needs the `pettingzoo` extra."""
+"""Puts many games behind Gymnasium's vector API. This needs the `pettingzoo` extra."""
 
 import itertools
 import operator
@@ -36,7 +36,7 @@ def _mask_info(masks: np.ndarray, has_one: Flags) -> Info:
 
 
 class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
-    """Every array that it returns is new, and the caller's to keep."""
+    """This environment plays many games at once. Every array that it returns is a new one."""
 
     def __init__(
         self, size: int, opponents: list[Player], rules: Rules, reward: str, mode: object
@@ -74,7 +74,10 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[np.ndarray, Info]:
-        """One seed stands for `seed`, `seed + 1` and so on. `options["reset_mask"]` picks some."""
+        """Starts new games, in the environments of `options["reset_mask"]` or else in all.
+
+        A single seed stands for `seed`, `seed + 1` and so on.
+        """
         chosen, seeds = self._chosen((options or {}).get("reset_mask")), self._seeds(seed)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
@@ -90,7 +93,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         return observations, _mask_info(masks, chosen)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, Flags, Flags, Info]:
-        """An illegal action raises an error, and then no game has moved."""
+        """Plays one card in each game. An illegal action raises an error, and no game moves."""
         arenas, size = self._games.arenas, self.num_envs
         self._take(actions)
         episodes.begin(arenas, self._episodes, self._has_ended)
@@ -148,7 +151,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
             )
 
     def _play_on(self) -> None:
-        """Until the learner is on turn in every game that is not over."""
+        """Plays until the learner is on turn in every game that is not over."""
         self._can_step = False  # a fault leaves the games at different points
         with self._bots.playing():
             try:
@@ -171,7 +174,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         watched = self._watched
         player = self._opponents[
             watched.arena.entrants[watched.seat] - 1
-        ]  # any, if a plugin failed
+        ]  # any will do for a scorer
         where = f"in environment {watched.arena.game}, "
         return error_of(player, watched.arena, watched.view(), error, where)
 
@@ -181,7 +184,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         return inputs
 
     def _reset_at_once(self) -> Info:
-        """Returns what the step tells of the episodes that have ended."""
+        """Restarts the games that have ended, and returns the step's info about their endings."""
         ended, self._has_ended = self._has_ended, np.zeros(self.num_envs, bool)
         final, last = np.full(self.num_envs, None, object), new_inputs(int(ended.sum()))
         for row, place in enumerate(np.flatnonzero(ended).tolist()):

@@ -1,4 +1,4 @@
-"""`omi_sim.load_bot`, and bots that play in the user's own process."""
+"""Lets bots play in the user's own process, as for `omi_sim.load_bot`."""
 
 import contextlib
 import threading
@@ -28,7 +28,7 @@ _NOTHING_TO_KEEP = contextlib.nullcontext()
 
 
 class InProcessBots:
-    """Keeps the user's global generators, modules and working folder apart from these players'."""
+    """This keeps the user's global generators, modules and working folder apart from bots'."""
 
     def __init__(self, players: Sequence[Player]) -> None:
         self._drawing = [player for player in players if player.generators]
@@ -36,7 +36,7 @@ class InProcessBots:
         self._regions = compiled_regions()
 
     def playing(self) -> contextlib.AbstractContextManager[None]:
-        """Wraps their play. It costs nothing for a compiled bot that draws from its seat alone."""
+        """Returns a context for the bots' play. Compiled bots without generators need none."""
         return self._kept_apart(self._users_own) if self._users_own else _NOTHING_TO_KEEP
 
     @contextlib.contextmanager
@@ -54,7 +54,7 @@ class InProcessBots:
 def error_of(
     player: Player, arena: Arena, view: View, error: BaseException, where: str = ""
 ) -> BaseException:
-    """What to raise for an exception that came out of the engine while the player had this view."""
+    """Returns the error to raise for one that came out of the engine while a bot had this view."""
     if isinstance(player.python_error, KeyboardInterrupt):
         return player.python_error
     fault = fault_at(0, arena, player, error, lambda _: blame.find_line(player, view, error))
@@ -124,8 +124,13 @@ class _LoadedBot:
 
 
 def load_bot(bot: BotLike) -> Callable[[View], int]:
-    """A function from a view to the bot's card, which runs its compiled code.
+    """Returns a function from a view to the bot's card, which runs the bot's compiled code.
 
     It uses the view's memory and stream, so it plays as it would in that seat of a tournament.
+
+    >>> from omi_sim import cards, make_view
+    >>> greedy = load_bot("greedy")
+    >>> cards.card_text(greedy(make_view("AH 9H 2C", table="QH 3H")))
+    'AH'
     """
     return _LoadedBot(find_bots([], [bot], in_process=True)[0])

@@ -1,4 +1,4 @@
-"""The log of a batch of games. The hot loop fills it, and tallies and streams are made from it."""
+"""A log holds some consecutive games. Tallies and streams are made from what is logged."""
 
 from typing import Annotated, NamedTuple
 
@@ -22,7 +22,7 @@ HANDS_IN_A_LOG = 1 << 15
 
 
 class LoggedGame:
-    """How a game ended."""
+    """This record says how a game ended."""
 
     hands: int
     winner: int
@@ -35,7 +35,7 @@ class LoggedGame:
 
 
 class LoggedCards:
-    """How a hand was dealt and played."""
+    """This record says how a hand was dealt and played."""
 
     plays: int
     tricks: int
@@ -46,7 +46,7 @@ class LoggedCards:
 
 
 class Log(NamedTuple):
-    """The hands of all games follow each other in `scores` and `cards`."""
+    """A log has a row for each game, and in `scores` and `cards` a row for each of their hands."""
 
     games: Records[LoggedGame]
     scores: Matrix  # [hand, seat]: the game's totals after that hand
@@ -54,7 +54,7 @@ class Log(NamedTuple):
 
 
 class Details(NamedTuple):
-    """A row for each hand of a log. Past its end, sets are empty and all else is -1."""
+    """These arrays have a row for each hand of a log. Past its end, sets are 0 and the rest -1."""
 
     plays: Vector
     trick_winners: Matrix  # [hand, trick]
@@ -66,12 +66,12 @@ class Details(NamedTuple):
 
 
 def games_in_a_log(small: bool) -> int:
-    """A batch is kept `small` if it is to have details, which take 2 kB a hand."""
+    """Returns how many games a log holds. It is `small` if it needs details, at 2 kB a hand."""
     return HANDS_IN_A_LOG // (64 if small else 4)
 
 
 def new_log(games: int, hands: int) -> Log:
-    """With room for so many."""
+    """Returns an empty log with room for so many games and hands."""
     return Log(
         new_records(LoggedGame, games, zeroed=False),
         np.empty((hands, MAX_SEATS), np.int64),
@@ -80,20 +80,20 @@ def new_log(games: int, hands: int) -> Log:
 
 
 def part_of(log: Log, start: int, stop: int) -> Log:
-    """Its games from `start` up to `stop`."""
+    """Returns the log's games from `start` up to `stop`."""
     first, last = (int(log.games["hands"][:games].sum()) for games in (start, stop))
     return Log(log.games[start:stop], log.scores[first:last], log.cards[first:last])
 
 
 @inlined
 def log_opening(state: State, game: LoggedGame) -> None:
-    """Before the first deal."""
+    """Logs the start of a game, before its first deal."""
     game.first_dealer, game.sweeps, game.tricks = state.dealer, 0, 0
 
 
 @inlined
 def log_hand(state: State, game: LoggedGame, scores: Vector) -> None:
-    """After its last trick."""
+    """Logs the scores of the hand that has just ended."""
     game.sweeps += state.swept
     game.tricks += state.tricks_done
     for seat in range(MAX_SEATS):
@@ -102,7 +102,7 @@ def log_hand(state: State, game: LoggedGame, scores: Vector) -> None:
 
 @inlined
 def log_cards(state: State, cards: LoggedCards) -> None:
-    """Of the hand that has just ended."""
+    """Logs the cards of the hand that has just ended."""
     cards.plays, cards.tricks = state.plays, state.tricks_done
     for place in range(52):
         cards.deck[place] = state.deck[place]
@@ -114,7 +114,7 @@ def log_cards(state: State, cards: LoggedCards) -> None:
 
 @inlined
 def log_ending(arena: Arena, game: LoggedGame) -> None:
-    """Once the game is over."""
+    """Logs the outcome of a game that is over."""
     game.hands = arena.state.hand_number + 1
     game.winner, game.paid_out = arena.state.winner, arena.state.paid_out
     for seat in range(MAX_SEATS):

@@ -1,4 +1,4 @@
-"""`omi-sim play`."""
+"""Defines `omi-sim play`, in which a person plays at the terminal."""
 
 import sys
 from collections.abc import Callable

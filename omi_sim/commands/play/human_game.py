@@ -1,4 +1,4 @@
-"""A game with a person in seat 0."""
+"""Plays a game with a person in seat 0."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -48,7 +48,7 @@ class HumanGame:
         self.seats = ["you", *(everyone[entrant].label for entrant in entrants[1:])]
 
     def ask_bot(self) -> int:
-        """The card of the bot on turn; in the person's seat, a hint."""
+        """Returns the card of the bot on turn. In the person's seat, that is a hint."""
         try:
             return self._seated.ask()
         except Exception as error:
@@ -57,7 +57,7 @@ class HumanGame:
             raise faults.describe(fault, self._plan, None, repeatable=False) from None
 
     def why_illegal(self, card: int) -> str:
-        """The reason why the person may not play it."""
+        """Returns the reason why the person may not play a card."""
         return why_illegal(self.game.state, card)
 
     def play(self, choose: Callable[[View], int], listener: Listener) -> None:

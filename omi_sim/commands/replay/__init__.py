@@ -1,4 +1,4 @@
-"""`omi-sim replay`."""
+"""Defines `omi-sim replay`, which shows a run's game or referees a file of transcripts."""
 
 import contextlib
 import signal
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class _Showing(NamedTuple):
-    """What to print of a game."""
+    """These options say what to print of a game."""
 
     as_json: bool
     with_cards: bool
@@ -123,7 +123,7 @@ def _replay_game(
 
 @contextlib.contextmanager
 def _ending_at_ctrl_c() -> Iterator[None]:
-    """Python would never get to see Ctrl-C while a compiled bot loops."""
+    """Lets Ctrl-C end the process, since Python cannot handle it while a compiled bot loops."""
     before = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         yield

@@ -38,7 +38,7 @@ def _as_it_is_now(plugin: Plugin) -> Plugin:
 
 
 def with_edited_plugins(saved: SavedRun) -> SavedRun:
-    """The run, with each bot or scoring plugin whose files have changed as it is now."""
+    """Returns the run, with the present version of each edited bot or scoring plugin."""
     return saved._replace(plan=saved.plan.with_plugins(_as_it_is_now))
 
 
@@ -55,7 +55,7 @@ def _find_match(plan: Plan, title: str) -> tuple[int, int]:
 
 
 class Replay:
-    """A game of a run, seated and ready, with the copies of the bots that the run saved."""
+    """This is a game of a run, seated and ready, with the copies of the bots that the run saved."""
 
     def __init__(
         self, saved: SavedRun, game: int, variant: str = BASE, as_python: bool = False
@@ -100,7 +100,10 @@ class Replay:
         return recorder.finish()
 
     def _in_its_span(self) -> tuple[deque[int], PlayFaultError | None]:
-        """See `cards_in_span`. A batch bot that is asked alone may round or draw otherwise."""
+        """Returns `cards_in_span` for a game with a batch bot, and otherwise no cards.
+
+        A batch bot that is asked about one game alone may round or draw differently.
+        """
         if self._as_python or not any(player.bot.batch for player in self._seated.players):
             return deque(), None
         with contextlib.closing(LocalPool(1, lambda _: None)) as pool:
@@ -127,7 +130,7 @@ class Replay:
             raise faults.describe(fault, self._plan, None) from None
 
     def warnings(self, shown: Transcript) -> list[str]:
-        """Reasons to doubt that `shown` is the run's game. A worker looks for them."""
+        """Returns the reasons to doubt that `shown` is the run's game. A worker looks for them."""
         (line_up, match), job = self._where, Job(self._plan)
         kept = {line_up: self._progress.line_ups[line_up].samples}
         this = {line_up: [KeptGame.of(match, self._number, (hand.plays for hand in shown.hands))]}

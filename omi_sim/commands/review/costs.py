@@ -1,7 +1,7 @@
-"""The kernels of a review: what a card costs, by playing the hand on from it and from another.
+"""Measures what a card costs, by playing the hand out after it and after the judge's card.
 
-The judge has the bot's seat from then on. So over a hand, the costs add up to just what the judge
-would have scored more than the bot.
+The judge takes the bot's seat for the rest of the hand. So over a hand, the costs add up to exactly
+how much more the judge would have scored than the bot.
 """
 
 from typing import NamedTuple
@@ -21,12 +21,12 @@ from omi_sim.records import Cube, Matrix, Records, Vector
 from omi_sim.runs.game_log import Log
 from omi_sim.runs.playing.seating import SeatingPlan, keys_of
 
-_JUDGE = 0  # its entrant, which in the log is the bot's
+_JUDGE = 0  # the judge's entrant number, which in the log is the bot's
 _LOST, _DECISIONS, _DIFFERENCES = map(REVIEW_MEASURES.index, ("lost", "decisions", "differences"))
 
 
 class Position:
-    """A game at a decision on which the two differ."""
+    """A position is a game at a decision on which the bot and the judge differ."""
 
     arena: Arena
     kind: int
@@ -35,7 +35,7 @@ class Position:
 
 
 class Notes(NamedTuple):
-    """What is written down in going over some games."""
+    """These arrays hold what `go_over_games` finds."""
 
     totals: Cube  # [game, kind, REVIEW_MEASURES]
     positions: Records[Position]  # the last is scratch space, for those that do not fit
@@ -43,7 +43,7 @@ class Notes(NamedTuple):
 
 
 class Sampling(NamedTuple):
-    """Working space for fresh deals. The second record of each holds zeros."""
+    """This is scratch space for fresh deals. The second record of each array holds zeros."""
 
     worlds: Records[WorldData]
     places: Records[Places]
@@ -51,7 +51,7 @@ class Sampling(NamedTuple):
 
 @shared
 def _score_after(arena: Arena, card: int) -> int:
-    """Of the seat on turn, at the end of the hand."""
+    """Plays the card and then the rest of the hand. Returns the score of the card's seat."""
     seat = arena.state.seat
     step.play_card(arena.state, card)
     play_on(arena.state, ask_for_card, arena)
@@ -60,7 +60,10 @@ def _score_after(arena: Arena, card: int) -> int:
 
 @shared
 def _cost(arena: Arena, start: Arena, card: int, better: int) -> int:
-    """Both cards are played on from `start`, with the same chance. `arena` ends as that again."""
+    """Returns how much more `better` scores than `card`, with the same random numbers.
+
+    `arena` must be a copy of `start`, and is one again afterwards.
+    """
     cost = 0
     for is_better in range(2):
         score = _score_after(arena, better if is_better else card)
@@ -71,7 +74,7 @@ def _cost(arena: Arena, start: Arena, card: int, better: int) -> int:
 
 @inlined
 def _kind_of(arena: Arena) -> int:
-    """Its place in KINDS."""
+    """Returns the index in KINDS of the decision that is due."""
     state = arena.state
     follows = step.held_cards(state) & state.led_cards
     kind = 0 if state.plays == state.trick_start else 1 if follows else 2
@@ -100,7 +103,7 @@ def _judge_play(context: tuple[Arena, Notes, int], play: int, card: int) -> None
 def go_over_games(
     arenas: Records[Arena], occupants: Matrix, plan: SeatingPlan, first: int, log: Log, notes: Notes
 ) -> None:
-    """Follows logged games with the judge in the bot's seat. Returns the positions kept."""
+    """Follows logged games with the judge in the bot's seat, and fills in `notes`."""
     arena, hand = arenas[0], 0
     for number in range(len(log.games)):
         game, arena.game = log.games[number], first + number
@@ -118,9 +121,9 @@ def go_over_games(
 def cost_in_fresh_deals(
     arenas: Records[Arena], positions: Records[Position], sampling: Sampling, key: int, deals: int
 ) -> tuple[int, int]:
-    """Of the first position, over deals of the cards that its seat cannot see: Σcost and Σcost².
+    """Returns the sum of the first position's costs, and of their squares, over fresh deals.
 
-    The second position is scratch.
+    Each deal redraws the cards that the seat cannot see. The second position is scratch space.
     """
     arena, position, start = arenas[0], positions[0], positions[1].arena
     total = squares = 0
@@ -128,7 +131,7 @@ def cost_in_fresh_deals(
         copy_game(arena, position.arena)
         for seat in range(arena.state.rules.players):
             arena.seats[seat].stream[0] = subkey(subkey(key, deal), seat)
-            arena.seats[seat].fresh = 1  # which seeds the global generators from that
+            arena.seats[seat].fresh = 1  # so the global generators are seeded from that stream
         sampling.worlds[0], sampling.places[0] = sampling.worlds[1], sampling.places[1]  # type: ignore[index]
         view = view_on(arena.state, arena.seats[arena.state.seat])
         sample_into(sampling.worlds[0], sampling.places[0], view)

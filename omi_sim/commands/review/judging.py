@@ -1,4 +1,4 @@
-"""What a worker does for a review, once it has played a chunk's games."""
+"""Reviews the games of a chunk, in the worker that has played them."""
 
 from collections.abc import Iterator
 
@@ -28,8 +28,8 @@ from omi_sim.runs.playing.seating import seating_plan_of
 from omi_sim.runs.tallies.moments import moments
 from omi_sim.runs.tallies.sums import Tally
 
-SEARCHED_GAMES = 2000  # the first ones, in which the worst positions are looked for
-_MOST_POSITIONS = 256  # of one game
+SEARCHED_GAMES = 2000  # the worst positions are looked for in this many games at the start
+_MOST_POSITIONS = 256  # from one game
 # A game's positions are sifted in passes: the deals for each position, and how many are kept.
 _PASSES = ((4, 8), (20, 2), (80, 2))
 _FINAL_DEALS = 500
@@ -48,7 +48,7 @@ def prepare(loaded: LoadedPlan) -> None:
 
 
 class Reviewer:
-    """Goes over logs of the main line-up's games. No other match may be in play meanwhile."""
+    """A reviewer goes over the main line-up's logs. No other match may be in play meanwhile."""
 
     def __init__(self, loaded: LoadedPlan) -> None:
         plan, number = loaded.plan, loaded.plan.number_of("judge")
@@ -62,7 +62,7 @@ class Reviewer:
         self._suspects: dict[Mistake, Records[Position]] = {}
 
     def add(self, first_game: int, log: Log) -> None:
-        """Takes the next batch."""
+        """Reviews the next log."""
         totals = np.zeros((len(log.games), ALL_KINDS, len(REVIEW_MEASURES)), np.int64)
         starts = np.cumsum([0, *log.games["hands"]])
         searched = min(max(SEARCHED_GAMES - first_game, 0), len(log.games))
@@ -88,9 +88,9 @@ class Reviewer:
     def _costs(
         self, position: Records[Position], game: int, sifting: int, deals: int
     ) -> tuple[int, ...]:
-        """Their sum and that of their squares; nothing if a bot broke in such a deal.
+        """Returns the sum of a position's costs and of their squares, or () if a bot raised.
 
-        One that remembers its true cards may well do so, and that is no fault of its own.
+        A bot that remembers its true cards may well raise in a fresh deal, which is not its fault.
         """
         self._pair[:1] = position  # type: ignore[index]
         key = subkey(subkey(self._key, game), sifting)
@@ -115,14 +115,14 @@ class Reviewer:
             yield _mistake(overlay(Position, position), game, total), position
 
     def tally(self) -> Tally:
-        """By block."""
+        """Returns the review's tally, with one observation for each block."""
         by_game = np.concatenate(self._totals)
         blocks = by_game.reshape(-1, self._seating.players, *by_game.shape[1:]).sum(axis=1)
         kinds = np.tile(np.arange(ALL_KINDS + 1), len(blocks))
         return {REVIEW: moments(REVIEW_MEASURES, kinds, blocks.reshape(len(kinds), -1))}
 
     def mistakes(self) -> tuple[Mistake, ...]:
-        """The most suspect, each measured again."""
+        """Returns the most suspect positions, each measured again in more deals."""
 
         def measured(mistake: Mistake) -> Mistake:
             sums = self._costs(self._suspects[mistake], mistake.game, len(_PASSES), _FINAL_DEALS)

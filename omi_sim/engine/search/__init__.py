@@ -1,1 +1,1 @@
-"""What search bots build on: worlds, their steps, and the exact endgame."""
+"""Search bots build on these modules: sampled worlds, their steps, and the exact endgame."""

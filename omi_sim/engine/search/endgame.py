@@ -15,7 +15,7 @@ LEVELS = 2 * MOST_CARDS_SOLVED + 1
 
 
 class Level:
-    """One level of the search. `best` and the bounds are in the searching seat's favour."""
+    """This is one level of the search. Higher values are better for the searching seat."""
 
     state: State
     untried: int
@@ -28,7 +28,7 @@ class Level:
 
 @inlined
 def is_solvable(view: View) -> bool:
-    """Whether two players have few enough cards left, and none is hidden."""
+    """Tells whether two players have few enough cards left, and no card is hidden."""
     nothing_hidden = view.stock == 0 and count(view.unseen) == count(view.held) - view.position
     return view.players == 2 and nothing_hidden and count(view.held) <= MOST_CARDS_SOLVED
 
@@ -65,7 +65,7 @@ def _take_in(level: Level, seat: int, value: int) -> None:
 
 @shared
 def solve(levels: Records[Level]) -> int:
-    """The best card for the seat on turn in `levels[0].state`. The other levels are scratch."""
+    """Returns the best card in `levels[0].state`. The other levels are scratch space."""
     seat, depth = levels[0].state.seat, 0
     _open(levels[0], seat, -_BEYOND, _BEYOND)
     while True:

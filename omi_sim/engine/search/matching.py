@@ -13,20 +13,20 @@ from omi_sim.records import Bytes, Ints
 
 
 class Matching:
-    """A stack of places, each with a card of its own."""
+    """A matching is a stack of places, each with a card of its own."""
 
     size: int
     spare: int  # the cards that no place holds
     allowed: Annotated[Ints, 52]
     cards: Annotated[Bytes, 52]
-    # By card, for those that `_available` found in a place: that place, and what it takes instead.
+    # For each card that `_available` found in a place: that place, and the card it takes instead.
     holder: Annotated[Bytes, 52]
     substitute: Annotated[Bytes, 52]
 
 
 @shared
 def _available(matching: Matching, wanted: int) -> int:
-    """The cards of `wanted` that could be taken, and still leave a card for every place."""
+    """Returns the cards of `wanted` that could be taken and still leave one for every place."""
     found, before = matching.spare, 0
     while found != before:
         before = found

@@ -1,4 +1,4 @@
-"""The steps of a search. Compiled callers get them inlined; plain Python goes through a kernel."""
+"""These are the steps of a search. Compiled callers inline them, and others call a kernel."""
 
 import numpy as np
 
@@ -66,13 +66,13 @@ def _checked(world: World) -> World:
 
 @compiled_as(_compiled_data, "spliced")
 def data_of(world: World) -> WorldData:
-    """The record that a world holds."""
+    """Returns the record that a world holds."""
     return overlay(WorldData, _checked(world))
 
 
 @compiled_as(_compiled_sample)
 def sample(world: World, places: Records[Places], seen: View) -> None:
-    """Fills a world of zeros."""
+    """Fills a world, which must hold zeros, with a deal that fits the view."""
     arenas = arenas_showing(seen)
     _sample_kernel(world, places, arenas)
     seen.stream[0] = overlay(Arena, arenas).seats[0].stream[0]
@@ -86,7 +86,7 @@ def play(world: World, card: int) -> None:
 
 @compiled_as(_compiled_view)
 def seat_view(world: World) -> View:
-    """The view of the seat on turn."""
+    """Returns the view of the seat on turn."""
     data = data_of(world)
     _snapshot_kernel(world)
     return view_maker(data.state, data.seat_data)()
@@ -94,5 +94,5 @@ def seat_view(world: World) -> View:
 
 @compiled_as(_compiled_solve)
 def solve(world: World, levels: Records[endgame.Level]) -> int:
-    """The best card in a solvable endgame."""
+    """Returns the best card in a solvable endgame."""
     return _solve_kernel(world, levels)

@@ -1,4 +1,4 @@
-"""Worlds: complete games that fit a view, for search bots to play on in.
+"""Samples worlds: complete games that fit a view, for search bots to play on in.
 
 A world is made from the view's public fields alone, so it cannot leak a hidden card.
 
@@ -22,7 +22,7 @@ from omi_sim.records import Grid, Records
 
 
 class WorldData:
-    """A sampled game."""
+    """This record holds a sampled game."""
 
     state: State
     seat_data: SeatData  # for the policy of a rollout, in whichever seat
@@ -30,7 +30,7 @@ class WorldData:
 
 
 class Places:
-    """Working space for sampling. It is no part of a world, because those are copied often."""
+    """This is scratch space for sampling. It is kept out of worlds, which are copied often."""
 
     sizes: BySeat  # how many places each seat has
     narrowed: BySeat  # how many of them, from the oldest on, are not open to every card
@@ -53,7 +53,7 @@ def _rule_out(places: Places, seat: int, cards: int) -> None:
 
 @inlined
 def _remove_card(places: Places, seat: int, card: int) -> None:
-    """Takes it from the oldest place that it could have had, which rules out no possible hand."""
+    """Removes the oldest place that could have held the card, which rules out no possible hand."""
     place, narrowed = 0, places.narrowed[seat]
     while place < narrowed and not places.allowed[seat, place] >> card & 1:
         place += 1
@@ -132,8 +132,9 @@ def _copy_scores(world: WorldData, view: View) -> None:
 
 @shared
 def sample_into(world: WorldData, places: Places, view: View) -> None:
-    """Fills a world with a deal that fits the view, by the seat's own stream. Both records
-    must hold zeros.
+    """Fills a world with a deal that fits the view, drawing from the seat's own stream.
+
+    Both `world` and `places` must hold zeros.
     """
     state, true = world.state, state_of(view)
     state.rules = true.rules

@@ -18,12 +18,12 @@ from omi_sim.plugins.decorator import BOT, DECORATORS, Definition
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.version import package_digest, source_digest
 
-# From the plugin's copy, a value of each parameter's type, and a name for the code's symbol.
+# A builder takes the plugin's copy, a value of each parameter's type, and a name for the code.
 Builder = Callable[[Clone, tuple[Parameter, ...], str], Compiled]
 
 
 def build_bot_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) -> Compiled:
-    """A function from a view to a card."""
+    """Compiles a bot into an entry that takes a view and returns a card."""
     choose_card, uses_global_random = clone.function, clone.uses_global_random
 
     def entry(view: View) -> int:
@@ -40,7 +40,10 @@ def build_bot_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) ->
 
 
 class CompiledPlugin(NamedTuple):
-    """The fingerprint is `versions:digest`, or None if there is no telling when it changes."""
+    """This holds a plugin's machine code.
+
+    The fingerprint is `versions:digest`, or None if a change to the plugin cannot be detected.
+    """
 
     code: Compiled
     fingerprint: str | None
@@ -48,7 +51,7 @@ class CompiledPlugin(NamedTuple):
 
 
 def compile_plugin(plugin: Plugin, definition: Definition, builder: Builder) -> CompiledPlugin:
-    """From the cache, if neither its code nor omi-sim has changed."""
+    """Compiles a plugin, or loads it from the cache if neither it nor omi-sim has changed."""
     assert not isinstance(definition, type)
     clone = Clone(definition, plugin.has_idioms)
     if clone.uses_global_random and plugin.role != BOT:

@@ -1,4 +1,4 @@
-"""The hot loop: plays a range of blocks, and logs each game and hand."""
+"""Plays a range of blocks into a log, and works out a log's details when they are needed."""
 
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from omi_sim.runs.playing.seating import SeatingPlan, draw_seating, entrant_at, 
 
 
 class Blocks(NamedTuple):
-    """Consecutive blocks, and for each whether to log its cards."""
+    """These are consecutive blocks, each with a flag that says whether to log its cards."""
 
     start: int
     with_cards: Vector
@@ -33,14 +33,13 @@ class Blocks(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Working space, since the kernel allocates nothing."""
+    """This is scratch space for the kernel, which allocates nothing."""
 
     seating: Vector
     shuffles: Records[Shuffle]
 
 
 def new_scratch() -> Scratch:
-    """Empty working space."""
     return Scratch(np.zeros(MAX_SEATS, np.int64), new_shuffles())
 
 
@@ -106,7 +105,11 @@ def fill_details(arenas: Records[Arena], log: Log, details: Details) -> None:
 
 
 def details_of(arenas: Records[Arena], log: Log) -> Details:
-    """Of a log that has all its cards, and was played under the arena's rules."""
+    """Returns the details of a log that has all its cards and was played under these rules.
+
+    Only users' metrics and `--per-play` need what each seat held and could play. So the games are
+    followed again here, and `play_blocks` does not pay for it.
+    """
     cards, hands = log.cards, len(log.cards)
     was_played = np.arange(MAX_TRICKS) < cards["tricks"][:, None]
     details = Details(

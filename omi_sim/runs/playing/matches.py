@@ -1,4 +1,4 @@
-"""Plays the blocks of one match a batch at a time, and finds who is at fault if that fails."""
+"""Plays the blocks of one match a log at a time, and finds who is at fault if that fails."""
 
 import contextlib
 import functools
@@ -26,22 +26,22 @@ _TRIAL_BLOCKS = 64
 
 
 class LoadedPlan:
-    """A plan's bots and metrics in this process, each loaded when it is first needed."""
+    """This holds a plan's bots and metrics in this process, and loads each on first use."""
 
     def __init__(self, plan: Plan, buffer: object) -> None:
         self.plan = plan
-        self.buffer = buffer  # for the arena, if the parent is to watch it
+        self.buffer = buffer  # shared memory for the arena, if the parent is to watch it
         self.scratch = new_scratch()
         self.player = functools.cache(self._player)
         self.metric = functools.cache(lambda index: OwnMetric(plan.metrics[index]))
-        self.hand_entries: dict[tuple[int, int], int] = {}  # of fused matches, by line-up and match
+        self.hand_entries: dict[tuple[int, int], int] = {}  # fused loops, by line-up and match
 
     def _player(self, bot: int) -> Player:
         return Player(self.plan.bots[bot], shared_generators=self.plan.options.shared_generators)
 
 
 class MatchInPlay:
-    """One match of a line-up, with its arena set up. Only one may be in play at a time."""
+    """This is one match of a line-up, with its arena. Only one may be in play at a time."""
 
     def __init__(self, loaded: LoadedPlan, line_up: int, match: int) -> None:
         self._loaded, self._where = loaded, (line_up, match)
@@ -52,21 +52,25 @@ class MatchInPlay:
         self._arena.line_up, self._arena.match = line_up, match
 
     def occupants(self) -> Matrix:
-        """Has each entrant join the arena, and gives a row with its `Occupant`."""
+        """Has each entrant join the arena, and returns a row with the `Occupant` of each."""
         players = map(self._loaded.player, self._line_up.bots)
         return np.array([player.join(self._arena) for player in players], np.int64)
 
     def logs(
         self, start: int, with_cards: Vector, small: bool = False, fused: bool = False
     ) -> Iterator[tuple[int, Log]]:
-        """Plays a block for each of `with_cards`. Yields each batch's first game and its log."""
+        """Plays a block for each of `with_cards`. Yields each log's first game, and the log."""
         if self._loaded.plan.has_batch_bot(self._line_up):
             return self._side_by_side(range(start, start + len(with_cards)), small)
         entry = self._loaded.hand_entries[self._where] if fused else any_hand.load().address
         return self._one_by_one(Blocks(start, with_cards, entry), small)
 
     def fuse(self, blocks: range) -> None:
-        """Makes its own hand loop, once. That is kept if it plays some blocks as the other does."""
+        """Makes the match's fused hand loop, once.
+
+        The fused loop is used only if it plays some of these blocks exactly as the general one
+        does.
+        """
         if self._where in self._loaded.hand_entries:
             return
 
@@ -84,7 +88,7 @@ class MatchInPlay:
 
     def _one_by_one(self, blocks: Blocks, small: bool) -> Iterator[tuple[int, Log]]:
         rules, occupants = self._line_up.matches[self._where[1]].rules, self.occupants()
-        # A full batch may be followed by one more block of the longest games.
+        # A full log may be followed by one more block of the longest games.
         log = new_log(games_in_a_log(small), HANDS_IN_A_LOG + rules.players * rules.max_hands)
         while len(blocks.with_cards):
             with self.blamed():
@@ -97,7 +101,7 @@ class MatchInPlay:
             blocks = Blocks(blocks.start + done, blocks.with_cards[done:], blocks.hand_entry)
 
     def span(self, blocks: range) -> SpanInPlay:
-        """Its games, opened and seated."""
+        """Returns the games of these blocks, opened and seated side by side."""
         players = list(map(self._loaded.player, self._line_up.bots))
         return SpanInPlay(self.arenas, players, self._seating, blocks)
 
@@ -113,7 +117,7 @@ class MatchInPlay:
                 yield start * size, part_of(log, *ends)
 
     def measure(self, metric: int, first_game: int, log: Log, details: Details) -> Matrix:
-        """A user's metric for each game of a batch."""
+        """Returns the values of a user's metric for each game of a log."""
         own, arena = self._loaded.metric(metric), self._arena
         arena.game, arena.metric = first_game, metric + 1
         try:
@@ -135,7 +139,7 @@ class MatchInPlay:
 
     @contextlib.contextmanager
     def blamed(self, can_replay: bool = True) -> Iterator[None]:
-        """Wraps play: the move timeout applies, and an exception is some plugin's fault."""
+        """Applies the move timeout, and turns any exception into the fault of some plugin."""
         try:
             with self._watched():
                 yield

@@ -1,4 +1,4 @@
-"""Compiles a user's metric into a loop over a batch of games."""
+"""Compiles a user's metric into a loop over the games of a log."""
 
 from collections.abc import Callable
 
@@ -92,7 +92,7 @@ def _uncompiled_read_only(array: np.ndarray) -> np.ndarray:
 
 
 class OwnMetric:
-    """A user's metric, ready to measure."""
+    """This is a user's metric, compiled and ready to measure games."""
 
     def __init__(self, plugin: Plugin) -> None:
         self._plugin = plugin
@@ -101,7 +101,10 @@ class OwnMetric:
         self._parameters = pack_parameters(plugin.parameters.values())
 
     def measure(self, arenas: Records[Arena], log: Log, details: Details) -> Matrix:
-        """[game, OWN_MEASURES]. It counts `arena.game` on, so that a fault can name its game."""
+        """Returns an array by game and OWN_MEASURES.
+
+        It advances `arena.game` as it goes, so that a fault can name its game.
+        """
         out = np.empty((len(log.games), 3), np.int64)
         self._loop.result.entry_point(arenas, log, details, address_of(self._parameters), out)
         return out
@@ -109,7 +112,7 @@ class OwnMetric:
     def fault(
         self, arenas: Records[Arena], log: Log, details: Details, place: int, error: BaseException
     ) -> tuple[str, str | None]:
-        """What it did wrong in one game of the log, and where."""
+        """Returns what the metric did wrong in one game of the log, and where."""
         rules, start = rules_view_of(overlay(Arena, arenas).state), log.games["hands"][:place].sum()
         records = log._replace(games=np.asarray(log.games).view(np.recarray))
         game = _game_from(rules, records, details, place, start, _uncompiled_read_only)

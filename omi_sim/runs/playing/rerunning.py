@@ -1,4 +1,4 @@
-"""What a worker does to play some of a run's games again."""
+"""Plays some of a run's games again, in a worker."""
 
 import contextlib
 import itertools
@@ -20,12 +20,12 @@ from omi_sim.runs.playing.seating import seat_game, seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame
 from omi_sim.runs.tasks import PlayFaultError, Recheck, Rerun
 
-_GAMES_ALONE = 16  # of a span
+_GAMES_ALONE = 16  # how many kept games of a span are also played one at a time
 
 
 @contextlib.contextmanager
 def _unobserved() -> Iterator[None]:
-    """In games that the user did not ask for, bots neither print nor stop to be debugged."""
+    """Stops bots from printing or entering a debugger, in games that the user did not ask for."""
     hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
     try:
         with Path(os.devnull).open("w", encoding="utf-8") as sink, contextlib.redirect_stdout(sink):
@@ -42,7 +42,7 @@ def _played_again(loaded: LoadedPlan, line_up: int, match: int, span: range) -> 
 
 
 def differing_entrants(loaded: LoadedPlan, task: Recheck) -> list[int]:
-    """Those that do not play the kept_games as they did."""
+    """Returns the entrants that now play different cards in the kept games."""
     line_up = loaded.plan.line_ups[task.line_up]
     seating, size = seating_plan_of(loaded.plan, line_up), line_up.players
     by_span: dict[tuple[int, range], list[KeptGame]] = defaultdict(list)
@@ -67,7 +67,10 @@ def differing_entrants(loaded: LoadedPlan, task: Recheck) -> list[int]:
 def _mixing_games(
     loaded: LoadedPlan, number: int, kept_games: list[KeptGame], log: Log, span: range
 ) -> Iterator[int]:
-    """Entrants that play otherwise alone than side by side, as by keeping a count in a global."""
+    """Yields the entrants that play different cards in a game alone than side by side.
+
+    A bot does that if, for example, it keeps a count in a global variable.
+    """
     line_up = loaded.plan.line_ups[number]
     if all(bot.compiled or bot.batch for bot in map(loaded.plan.bots.__getitem__, line_up.bots)):
         return
@@ -81,7 +84,7 @@ def _mixing_games(
 
 
 def cards_in_span(loaded: LoadedPlan, task: Rerun) -> tuple[list[int], PlayFaultError | None]:
-    """The game's cards, as far as they go before any fault in its span; and that fault."""
+    """Plays a game's whole span. Returns the game's cards up to any fault, and that fault."""
     line_up = loaded.plan.line_ups[task.line_up]
     match, fault = MatchInPlay(loaded, task.line_up, task.match), None
     in_play = match.span(span_of(loaded.plan, line_up, task.game // line_up.players))

@@ -1,4 +1,4 @@
-"""Who sits where, and what chance each game gets: pure functions of the block's number."""
+"""Works out who sits where and each game's keys, as pure functions of the block's number."""
 
 from typing import NamedTuple, cast
 
@@ -10,7 +10,7 @@ from omi_sim.runs.plan import LineUp, Plan
 
 
 class SeatingPlan(NamedTuple):
-    """All that seating needs to know of a line-up."""
+    """A seating plan holds all that seating needs to know of a line-up."""
 
     key: int
     players: int
@@ -20,7 +20,7 @@ class SeatingPlan(NamedTuple):
 
 
 def seating_plan_of(plan: Plan, line_up: LineUp) -> SeatingPlan:
-    """The line-up as compiled code takes it."""
+    """Returns the line-up in the form that compiled code takes."""
     seats = line_up.players, len(line_up.bots), int(line_up.against)
     return SeatingPlan(line_up.key(plan.seed), *seats, plan.blocks_per_deal(line_up))
 
@@ -34,7 +34,7 @@ def draw_seating(plan: SeatingPlan, block: int, seating: Ints) -> None:
             seating[seat] = opponent if seat else block % opponent
         return
     stream = subkey(subkey(plan.key, SEATINGS), block)
-    # Everyone has the same number of seats for sure. The rest go to different entrants by lot.
+    # Every entrant gets the same number of seats. Any left over go to different ones at random.
     sure = plan.players - plan.players % plan.entrants
     for seat in range(sure):
         seating[seat] = seat % plan.entrants
@@ -54,15 +54,15 @@ def draw_seating(plan: SeatingPlan, block: int, seating: Ints) -> None:
 
 @inlined
 def entrant_at(seating: Ints, players: int, rotation: int, seat: int) -> int:
-    """Who has the seat in one of the block's games."""
+    """Returns the entrant that has the seat in one of the block's games."""
     place = seat + rotation
     return seating[place - players if place >= players else place]
 
 
 @inlined
 def keys_of(plan: SeatingPlan, block: int, rotation: int) -> GameKeys:
-    """The games of a block share their deals, unless one entrant has every seat."""
-    if plan.blocks_per_deal > 1:  # each entrant gets the chance that it would get alone
+    """Returns a game's keys. A block's games share their deals, unless it has one entrant."""
+    if plan.blocks_per_deal > 1:  # each entrant gets the keys that it would get alone
         block //= plan.blocks_per_deal
     game = block * plan.players + rotation
     deals = subkey(subkey(plan.key, DEALS), game if plan.entrants == 1 else block)
@@ -70,7 +70,7 @@ def keys_of(plan: SeatingPlan, block: int, rotation: int) -> GameKeys:
 
 
 def seat_game(plan: SeatingPlan, game: int) -> tuple[list[int], GameKeys]:
-    """The entrant in each seat of one game, and its keys."""
+    """Returns the entrant in each seat of one game, and the game's keys."""
     block, rotation = divmod(game, plan.players)
     seating = cast(Ints, [0] * plan.players)
     draw_seating(plan, block, seating)

@@ -21,7 +21,7 @@ from omi_sim.runs.tasks import PlayFaultError, Turn
 
 
 class SingleGame:
-    """A game with bots in its seats. `player_of` loads the bot of an entrant."""
+    """This is a game with bots in its seats. `player_of` loads the bot of an entrant."""
 
     def __init__(
         self, rules: Rules, entrants: list[int], keys: GameKeys, player_of: Callable[[int], Player]
@@ -38,7 +38,7 @@ class SingleGame:
     def of_run(
         cls, plan: Plan, where: tuple[int, int], game: int, player_of: Callable[[int], Player]
     ) -> "SingleGame":
-        """With the seats and chance of one game. `where` is its line-up and match.
+        """Returns one game of a run, with its seats and keys. `where` is its line-up and match.
 
         Here `player_of` takes an index of the plan's bots.
         """
@@ -51,14 +51,14 @@ class SingleGame:
         return single
 
     def ask(self) -> int:
-        """The card of the bot on turn."""
+        """Returns the card of the bot on turn."""
         try:
             return self.game.ask()
         finally:
             leave_scopes()
 
     def first_to_differ(self, cards: Iterable[int]) -> list[int]:
-        """Follows a game's cards, and gives the first entrant that would play another, if any.
+        """Follows a game's cards, and lists the first entrant that would play another, if any.
 
         Batch bots are not asked, since their cards can depend on their batch.
         """
@@ -80,7 +80,7 @@ class SingleGame:
         for seat in game.turns():
             if (game.state.hand_number, game.state.plays) == (turn.hand, turn.play):
                 if (seat, game.held(seat)) != (turn.seat, turn.held):
-                    return None  # a bot has played otherwise this time
+                    return None  # a bot has played different cards this time
                 return blame.find_line(self.players[seat], game.view(), error, game.ask)
             game.play(game.ask())
         return None
@@ -93,7 +93,7 @@ def fault_at(
     error: BaseException,
     find_line: Callable[[Turn], Place | None] | None,
 ) -> PlayFaultError:
-    """The fault that caused an exception from the engine. `find_line` asks the bot again."""
+    """Returns the fault behind an exception from the engine. `find_line` asks the bot again."""
     turn = Turn.of(arena)
     if scoring := scoring_of(arena.state):
         scorer = cast(CompiledScorer, scorer_for(scoring))

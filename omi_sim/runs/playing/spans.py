@@ -27,10 +27,10 @@ from omi_sim.runs.playing.seating import SeatingPlan, draw_seating, entrant_at, 
 
 
 class _UnsortedLog(NamedTuple):
-    """A log whose hands stand in the order in which they ended."""
+    """This log has its hands in the order in which they ended, and not game by game."""
 
     log: Log
-    games: Vector  # the place of each hand's game
+    games: Vector  # the index of each hand's game
 
 
 @Kernel
@@ -56,7 +56,7 @@ def _play_on(
     unsorted: _UnsortedLog,
     hands: int,
 ) -> int:
-    """Until each game waits or is over. Returns the hands logged, counting on from `hands`."""
+    """Plays until each game waits or is over. Returns `hands` plus the hands that it logged."""
     arena, log = watched[0], unsorted.log
     for place in range(len(arenas)):
         if arenas[place].state.over:
@@ -86,7 +86,7 @@ def prepare() -> None:
 
 
 class SpanInPlay:
-    """After an exception, `watched` holds the game that it came from."""
+    """This holds a span's games. After an exception, `watched` has the game that raised it."""
 
     def __init__(
         self, watched: Records[Arena], players: Sequence[Player], seating: SeatingPlan, span: range
@@ -100,7 +100,7 @@ class SpanInPlay:
         self._parallel.seat(players, play_in_watched=True)
 
     def play(self) -> Log:
-        """To the end of every game. The log has all cards."""
+        """Plays every game to its end, and returns a log with all the cards."""
         parallel, (log, games) = self._parallel, self._unsorted
         hands = _play_on(self._watched, parallel.arenas, parallel.shuffles, self._unsorted, 0)
         while parallel.answer_batches():
@@ -112,7 +112,7 @@ class SpanInPlay:
         return Log(log.games, log.scores[order], cards)
 
     def cards_of(self, game: int) -> list[int]:
-        """In the order of play, as far as that game has come."""
+        """Returns the cards played so far in one game, in the order of play."""
         place, watched = game - self._first_game, overlay(Arena, self._watched)
         hands = np.asarray(self._unsorted.log.cards)[self._unsorted.games == place]
         cards = [card for hand in hands for card in hand["history"][: hand["plays"]].tolist()]
