@@ -1,4 +1,4 @@
-"""Omi with plain lists, straight from the rules. It imports nothing from the package."""
+"""Plays Omi with plain lists, straight from the rules. It imports nothing from the package."""
 
 from types import SimpleNamespace
 
@@ -121,7 +121,7 @@ class Game:
         return won == len(self.trick_winners) and not any(self.hands) and not self.stock
 
     def as_it_stood(self, winner):
-        """What a scoring plugin is told of the trick, its points aside."""
+        """Returns what a scoring plugin is told of the trick, except for its points."""
         return SimpleNamespace(
             cards=mask(card for _, card in self.trick),
             winner=winner,
@@ -178,7 +178,7 @@ class Game:
         self.over = self.winner is not None or self.hand_number + 1 == self.rules["max_hands"]
 
     def view(self):
-        """What the seat on turn knows, with cards as numbers and sets as bit masks."""
+        """Returns what the seat on turn knows, with cards as numbers and sets as bit masks."""
         seat = self.to_play[0]
         seen = [card for _, card in self.history]
         best = self.best_of(self.trick) if self.trick else None
@@ -217,7 +217,7 @@ def padded(values, size, filler):
 
 
 def replay(transcript, plugin=None):
-    """The game at the end of a transcript, having checked every play and result in it."""
+    """Checks every play and result of a transcript, and returns the game at its end."""
     game = Game(transcript["rules"], transcript["first_dealer"], plugin)
     for hand in transcript["hands"]:
         assert not game.over

@@ -1,6 +1,6 @@
-import copy
 import functools
 import operator
+import pickle
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -28,8 +28,12 @@ from tests.engine.test_against_reference import fields_of, randoms, redeal_hidde
 from tests.helpers import ROOT, any_rules
 
 
+def copy_of(game):
+    return pickle.loads(pickle.dumps(game))  # several times faster than `deepcopy`
+
+
 def position(rules, random, plays):
-    """The engine and the reference after some random plays, or as many as the hand allows."""
+    """Returns the engine and the reference after some random plays, as far as the hand allows."""
     engine, game = SteppedGame(Rules(**rules)), reference.Game(rules, 0)
     deck = shuffled(rules, random)
     engine.start(0)
@@ -38,7 +42,7 @@ def position(rules, random, plays):
     game.draws = [[0] * len(hand) for hand in game.hands]  # when each seat got its cards
     game.voids = defaultdict(list)  # when a seat showed that it lacked a card
     for _ in range(plays):
-        ahead, card = copy.deepcopy(game), random.choice(game.legal())
+        ahead, card = copy_of(game), random.choice(game.legal())
         seat = game.to_play[0]
         ahead.play(card)
         if not ahead.to_play:
@@ -54,7 +58,7 @@ def position(rules, random, plays):
 
 
 def could_have_held(game, seat, hand):
-    """Whether the seat's cards, played and held, can be matched to the times of its draws."""
+    """Tells whether the seat's cards, played and held, fit the times of its draws."""
     cards = [(card, time) for time, (who, card) in enumerate(game.history, 1) if who == seat]
     cards += [(card, 99) for card in hand]
     times = list(game.draws[seat])
@@ -153,8 +157,8 @@ def test_distinct_cards():
 
 
 def brute_force(game, seat, card):
-    """(won, margin) for `seat` if the card is played, and both then play perfectly."""
-    game = copy.deepcopy(game)
+    """Returns (won, margin) for `seat` if the card is played, and both then play perfectly."""
+    game = copy_of(game)
     game.play(card)
     if not game.to_play:
         won = 0 if game.winner is None else 1 if game.winner == seat else -1

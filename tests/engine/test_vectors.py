@@ -1,4 +1,4 @@
-"""Games whose right results are known."""
+"""These tests play games whose right results are known."""
 
 import json
 from pathlib import Path

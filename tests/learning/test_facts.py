@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 import omi_sim
 from omi_sim.cards import ACES, HEARTS, each, in_suit, parse_card, parse_cards, suit_of
 from omi_sim.engine.seats import GameKeys
-from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.learning import critic, facts
 from omi_sim.learning.facts import LastLead
@@ -32,9 +31,7 @@ def test_every_row_is_in_range_under_any_rules(rules, seed):
     game.open(GameKeys(seed, seed))
     facts.row = critic.row = checked_row
     try:
-        while not game.over:
-            if game.seat == NOBODY:
-                game.deal()
+        for _ in game.turns():
             view, card = game.view(), dice.choice(list(each(game.legal)))
             scene = facts.scene_of(view, stakes)
             last = facts.last_lead_of(view, scene, suit_of(card))

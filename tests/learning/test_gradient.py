@@ -1,4 +1,4 @@
-"""The trainer's gradient, against finite differences of the objective written out in NumPy."""
+"""The trainer's gradient must match finite differences of the objective, written in NumPy."""
 
 import math
 
@@ -22,7 +22,7 @@ def rating(weights, rows):
 
 
 def judged(weights, decision, choices):
-    """The log of each card's chance, and what the critic expects."""
+    """Returns the log of each card's probability, and what the critic expects."""
     shared = list(decision["position_rows"])
     own = choices[decision["start"] : decision["stop"]]
     ratings = np.array([rating(weights[decision["situation"]], [*shared, *c["rows"]]) for c in own])
@@ -31,7 +31,7 @@ def judged(weights, decision, choices):
 
 
 def advantages(weights, decisions, choices, scores):
-    """Generalised advantage estimates, each summed forwards from its definition."""
+    """Returns generalised advantage estimates, each summed forwards from its definition."""
     found = {}
     for seat, score in enumerate(scores):
         own = [n for n, decision in enumerate(decisions) if decision["seat"] == seat]
@@ -46,7 +46,7 @@ def advantages(weights, decisions, choices, scores):
 def test_the_gradient_of_a_hand(rules):
     rules = read_rules(rules)
     arenas, checkpoint = new_arenas(rules), Checkpoint.at_start(1, None)
-    checkpoint.weights[:, OUTPUT] *= 3  # so that the cards' chances differ
+    checkpoint.weights[:, OUTPUT] *= 3  # so that the cards' probabilities differ
     setup = Setup(stakes_under(rules.as_view()), False, PER_POINT)
     trainer = Trainer(arenas, checkpoint, setup)
     trainer.practise(5, 1, ENTROPY_BONUS)

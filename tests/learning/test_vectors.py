@@ -1,4 +1,4 @@
-"""The compiled vector operations give the very bits of their plain twins."""
+"""The compiled vector operations give exactly the same bits as the uncompiled ones."""
 
 import numba
 import numpy as np
@@ -33,7 +33,7 @@ def write(matrix, rows, kept, factor):
 
 
 def floats(generator):
-    """Of very different sizes, so that any other order of adding would show."""
+    """Returns floats of very different sizes, so that any other order of adding would show."""
     sizes = 10.0 ** generator.integers(-6, 6, (20, WIDTH))
     return (generator.normal(size=sizes.shape) * sizes).astype(np.float32)
 

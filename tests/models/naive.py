@@ -1,4 +1,4 @@
-"""The observation, written from its table in the docs."""
+"""Builds the observation in the simplest way, from its table in the docs."""
 
 import numpy as np
 

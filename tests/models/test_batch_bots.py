@@ -12,17 +12,6 @@ from omi_sim.plugins.entrants import find_bots
 from omi_sim.runs.cuts import next_look, span_of
 from omi_sim.runs.plan import Plan, only_line_up
 from tests.helpers import ROOT, cli, cli_json, played, read_lines, without_run, write_bot
-from tests.models.bots import COUNTING, DRAWING, linear_bot
-
-# What it plays depends on each row's place in its batch.
-SAMPLER = """
-    import random
-    import numpy as np
-    @strategy(batch=True)
-    def sampler(batch, lean=0.0):
-        worth = np.random.random(batch.masks.shape) + random.random() * lean * np.arange(52)
-        return np.where(batch.masks, worth, -np.inf).argmax(axis=1)
-"""
 
 
 @pytest.mark.parametrize(
@@ -36,17 +25,16 @@ SAMPLER = """
         ),
     ],
 )
-def test_at_any_table(others, arguments):
-    batch, plain = (played([linear_bot(flag), *others], **arguments) for flag in (True, False))
-    assert batch == plain
+def test_at_any_table(bots, others, arguments):
+    batch = played([bots.batch_linear, *others], **arguments)
+    assert batch == played([bots.plain_linear, *others], **arguments)
 
 
-def test_among_bots_that_remember_or_draw_and_other_batch_bots():
-    others = [write_bot("a.py", COUNTING), write_bot("b.py", DRAWING.format(False))]
-    others.append(write_bot("c.py", DRAWING.format(True)))
+def test_among_bots_that_remember_or_draw_and_other_batch_bots(bots):
+    others = [bots.counting, bots.drawing, bots.compiled_drawing]
     batch, plain = (
         played([bot, f"{bot},lean=9", *others], games=20, rules="players=5,hands=2")
-        for bot in map(linear_bot, (True, False))
+        for bot in (bots.batch_linear, bots.plain_linear)
     )
     assert batch == plain
 
@@ -63,19 +51,17 @@ def test_among_bots_that_remember_or_draw_and_other_batch_bots():
     ],
     ids=lambda words: " ".join(words.split()[:2]),
 )
-def test_in_every_command(words):
-    def report(batch):
-        typed = words.replace("BOT", linear_bot(batch)).replace(
-            "CHOICES", f"{ROOT}/examples/choices.py"
-        )
+def test_in_every_command(bots, words):
+    def report(bot):
+        typed = words.replace("BOT", bot).replace("CHOICES", f"{ROOT}/examples/choices.py")
         Path("hands.csv").unlink(missing_ok=True)
         found = without_run(cli_json(*typed.split(), "--seed", 1, "--rules", "hands=1"))
         return re.sub(r'(batch|plain)/|"[0-9a-f]{64}"', "", json.dumps(found))
 
-    assert report(batch=True) == report(batch=False)
+    assert report(bots.batch_linear) == report(bots.plain_linear)
 
 
-def test_batches_hold_hundreds_of_games_and_ignore_the_workers():
+def test_batches_hold_hundreds_of_games_and_ignore_the_workers(bots):
     source = """
         import os
         @strategy(batch=True)
@@ -89,7 +75,7 @@ def test_batches_hold_hundreds_of_games_and_ignore_the_workers():
     omi_sim.tournament(write_bot("sized.py", source), 1100, rules="max_hands=1", against="random")
     assert set(Path("sizes.txt").read_text().split()) == {"512", "76"}
 
-    bot, run = write_bot("sampler.py", SAMPLER), {"rules": "hands=1", "seed": 1}
+    bot, run = bots.sampler, {"rules": "hands=1", "seed": 1}
     for play in (
         lambda jobs: omi_sim.tournament([bot, "greedy"], 3000, jobs=jobs, **run),
         lambda jobs: omi_sim.duel(bot, "random", 3000, jobs=jobs, **run),
@@ -100,9 +86,9 @@ def test_batches_hold_hundreds_of_games_and_ignore_the_workers():
         assert not [warning for warning in one.warnings if "two ways" in warning]
 
 
-def test_a_run_is_replayed_and_extended_though_its_bot_draws_by_the_batch():
-    bots = [write_bot("sampler.py", SAMPLER), "greedy"]
-    omi_sim.tournament(bots, 40, rules="hands=1", seed=1, out="run", transcripts="games.jsonl")
+def test_a_run_is_replayed_and_extended_though_its_bot_draws_by_the_batch(bots):
+    entrants = [bots.sampler, "greedy"]
+    omi_sim.tournament(entrants, 40, rules="hands=1", seed=1, out="run", transcripts="games.jsonl")
     omi_sim.resume("run", 100)
     omi_sim.resume("run", 700)
     games = read_lines("games.jsonl")
@@ -111,17 +97,17 @@ def test_a_run_is_replayed_and_extended_though_its_bot_draws_by_the_batch():
         assert (json.loads(done.stdout), "warning" in done.stderr) == (games[number], False)
 
 
-def test_spans_cover_the_blocks_and_stop_at_every_cut():
-    bots = tuple(find_bots([linear_bot(True), "greedy"]))
+def test_spans_cover_the_blocks_and_stop_at_every_cut(bots):
+    entrants = tuple(find_bots([bots.batch_linear, "greedy"]))
     (line_up,) = only_line_up(2, Rules())
-    plan = Plan("duel", 1, Rules(), 4000, bots, (line_up,), has_looks=True, earlier_games=(41,))
+    plan = Plan("duel", 1, Rules(), 4000, entrants, (line_up,), has_looks=True, earlier_games=(41,))
     spans = {span_of(plan, line_up, block) for block in range(1000)}
     assert sorted(block for span in spans for block in span) == list(range(1000))
     assert {11, 128, 500, 512, next_look(500), 1000} <= {span.stop for span in spans}
 
 
 def broken(line):
-    """Goes wrong on line 10, for a few rows."""
+    """Runs a tournament with a bot that goes wrong on line 10, for a few rows."""
     source = f"""
         import os, sys, time
         import numpy as np
@@ -193,7 +179,7 @@ def test_the_fault_of_a_bot_that_draws_by_the_batch_is_shown_again():
     assert "about this game alone" in cli(*replay, int(game) ^ 1).stderr
 
 
-def test_a_bot_that_keeps_its_game_in_a_global_is_found_out():
+def test_a_bot_that_keeps_its_game_in_a_global_is_found_out(bots):
     source = """
         PLAYS = {}
         @strategy(compiled=False)
@@ -202,9 +188,8 @@ def test_a_bot_that_keeps_its_game_in_a_global_is_found_out():
             PLAYS[view.seat] = 0 if is_first else PLAYS[view.seat] + 1
             return highest(view.legal) if PLAYS[view.seat] < 3 else lowest(view.legal)
     """
-    others = [write_bot("mixer.py", source), write_bot("a.py", COUNTING)]
-    others.append(write_bot("b.py", DRAWING.format(False)))
-    result = omi_sim.tournament([write_bot("sampler.py", SAMPLER), *others], 40, seed=1)
+    others = [write_bot("mixer.py", source), bots.counting, bots.drawing]
+    result = omi_sim.tournament([bots.sampler, *others], 40, seed=1)
     (warning,) = [each for each in result.warnings if "two ways" in each]
     assert re.match("bot 'mixer' .* not in a global", warning)
 
@@ -219,6 +204,6 @@ def test_a_bot_that_keeps_its_game_in_a_global_is_found_out():
         ("compiled=False", "given.masks", "Only a bot marked @strategy(batch=True)"),
     ],
 )
-def test_a_likely_slip_gets_advice(how, line, advice):
+def test_a_likely_mistake_gets_advice(how, line, advice):
     write_bot("bad.py", f"@strategy({how})\ndef bad(given):\n    return {line}")
     assert advice in cli("tournament", "bad.py", "--games", 8).stderr

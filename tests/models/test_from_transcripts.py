@@ -1,4 +1,4 @@
-"""`decisions`, `samples`, and the observation of a plain view."""
+"""These tests cover `decisions`, `samples`, and the observation of an uncompiled view."""
 
 import json
 import re
@@ -127,7 +127,8 @@ def test_a_scoring_plugin_runs_only_when_it_is_supplied(read):
     ],
 )
 def test_bad_arguments(arguments, cause):
-    played(["greedy"])
+    game = {"first_dealer": 0, "seats": ["greedy"] * 4, "hands": []}
+    Path("played.jsonl").write_text(json.dumps(game))
     with pytest.raises(OmiError, match=cause):
         list(omi_sim.samples(**{"transcripts": "played.jsonl"} | arguments))
 

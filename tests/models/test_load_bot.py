@@ -10,14 +10,12 @@ from hypothesis import given, settings
 
 import omi_sim
 from omi_sim.engine.seats import GameKeys
-from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.playing.single_game import SingleGame
 from tests.helpers import ROOT, any_rules, plays_of, write_bot
-from tests.models.bots import COUNTING, DRAWING
 
 EVERY_FIELD = """
     @strategy
@@ -34,9 +32,7 @@ EVERY_FIELD = """
 
 def cards_in(game, ask):
     cards = []
-    while not game.over:
-        if game.seat == NOBODY:
-            game.deal()
+    for _ in game.turns():
         cards.append(ask())
         game.play(cards[-1])
     return cards
@@ -64,17 +60,16 @@ def test_bundled_bots_under_a_scoring_plugin(bot):
     assert_as_in_a_tournament(bot, f"{ROOT}/examples/catch_up.py,hands=2,trumps=clubs")
 
 
-@pytest.mark.parametrize("source", [DRAWING.format(True), DRAWING.format(False), COUNTING])
-def test_bots_with_generators_or_instances(source):
-    assert_as_in_a_tournament(write_bot("bot.py", source), "hands=2")
+@pytest.mark.parametrize("name", ["compiled_drawing", "drawing", "counting"])
+def test_bots_with_generators_or_instances(bots, name):
+    assert_as_in_a_tournament(getattr(bots, name), "hands=2")
 
 
-@pytest.mark.parametrize("compiled", [True, False])
-def test_the_callers_generators_are_left_alone_in_any_thread(compiled):
+@pytest.mark.parametrize("name", ["compiled_drawing", "drawing"])
+def test_the_callers_generators_are_left_alone_in_any_thread(bots, name):
+    bot = getattr(bots, name)
     with ThreadPoolExecutor(1) as other:
-        loaded = other.submit(
-            omi_sim.load_bot, write_bot("bot.py", DRAWING.format(compiled))
-        ).result()
+        loaded = other.submit(omi_sim.load_bot, bot).result()
 
     def draws(between):
         random.seed(5)
@@ -82,7 +77,7 @@ def test_the_callers_generators_are_left_alone_in_any_thread(compiled):
         return [(random.gauss(0, 1), np.random.normal(), between())[:2] for _ in range(4)]
 
     assert draws(lambda: loaded(omi_sim.make_view("AH 2C"))) == draws(lambda: None)
-    assert_as_in_a_tournament("bot.py", "hands=1", loaded)
+    assert_as_in_a_tournament(bot, "hands=1", loaded)
 
 
 def test_it_can_be_pickled_and_serve_inside_a_plain_bot():

@@ -1,4 +1,4 @@
-"""`vector_env` against Gymnasium's own vector of single games, which PettingZoo's plays."""
+"""`vector_env` must behave as Gymnasium's own vector of single PettingZoo games does."""
 
 import random
 import threading
@@ -14,7 +14,6 @@ import omi_sim
 from omi_sim.pettingzoo import env
 from tests.helpers import ROOT, write_bot
 from tests.models import naive
-from tests.models.bots import COUNTING, DRAWING, linear_bot
 
 SIZE = 5
 
@@ -95,9 +94,8 @@ def test_other_tables(rules):
     assert_alike(["expert"], rules, "points")
 
 
-def test_plain_batch_and_drawing_opponents_keep_each_game_apart():
-    opponents = [write_bot("a.py", COUNTING), write_bot("b.py", DRAWING.format(False))]
-    opponents += [write_bot("c.py", DRAWING.format(True)), linear_bot(batch=True)]
+def test_plain_batch_and_drawing_opponents_keep_each_game_apart(bots):
+    opponents = [bots.counting, bots.drawing, bots.compiled_drawing, bots.batch_linear]
     assert_alike(opponents, "players=5,hands=1", steps=30)
 
 
@@ -112,8 +110,8 @@ def test_gymnasiums_wrappers_count_whole_episodes():
     assert info["episode"]["l"].tolist() == [13] * 8
 
 
-def test_the_callers_generators_are_left_alone():
-    games = omi_sim.vector_env(3, [write_bot("b.py", DRAWING.format(False)), linear_bot(True)])
+def test_the_callers_generators_are_left_alone(bots):
+    games = omi_sim.vector_env(3, [bots.drawing, bots.batch_linear])
     before = random.getstate(), np.random.get_state()
     _, info = games.reset(seed=1)
     games.step(info["action_mask"].argmax(axis=1))

@@ -1,5 +1,6 @@
 """The loop that is made for one long run plays the cards of the general one."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,7 @@ from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
 from omi_sim.runs.playing import matches
 from omi_sim.runs.playing.chunks import TaskRunner
 from omi_sim.runs.tasks import Chunk
-from tests.helpers import ROOT, any_rules, without_run, write_bot
+from tests.helpers import ROOT, any_rules, read_lines, without_run, write_bot
 
 
 def assert_same_games(bots, rules, blocks=12):
@@ -104,18 +105,57 @@ def test_a_loop_that_plays_otherwise_is_not_used(monkeypatch):
     assert fused["0/entrants"].to_json() == general["0/entrants"].to_json()
 
 
+# Python runs this as each process starts. In a worker, it notes the games given to a fused loop.
+WATCHER = """
+import json, sys
+
+if any("worker" in word for word in sys.orig_argv[5:]):
+    from omi_sim.engine.drivers import any_hand
+    from omi_sim.engine.seats import Occupant
+    from omi_sim.runs.playing import matches
+
+    def play_blocks(arenas, occupants, seating, blocks, *rest, play=matches.play_blocks):
+        is_trial = blocks.with_cards.all()  # of a new loop, which may then be thrown away
+        if blocks.hand_entry != any_hand.load().address and not is_trial:
+            games = [seating.players * (blocks.start + n) for n in (0, len(blocks.with_cards))]
+            slips = any(Occupant(*row).wrapped for row in occupants)
+            with open("fused.jsonl", "a") as file:
+                print(json.dumps({"games": games, "slips": slips}), file=file)
+        return play(arenas, occupants, seating, blocks, *rest)
+
+    matches.play_blocks = play_blocks
+"""
+
+
+@pytest.fixture(scope="module")
+def watched_workers(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("watcher")
+    (folder / "sitecustomize.py").write_text(WATCHER)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", f"{folder}{os.pathsep}{ROOT}")
+        yield
+
+
 @pytest.fixture
-def fusing_at_once(monkeypatch):
-    return lambda: monkeypatch.setattr(schedule, "_HANDS_THAT_REPAY_FUSING", 0)
+def general_then_fused(watched_workers, monkeypatch):
+    """Returns a function that plays a run both ways. It gives the result and the fused games."""
+
+    def both_ways(run):
+        general = run()
+        assert not Path("fused.jsonl").exists()
+        monkeypatch.setattr(schedule, "_HANDS_THAT_REPAY_FUSING", 0)
+        assert run() == general
+        return general, read_lines("fused.jsonl")
+
+    return both_ways
 
 
-def test_a_comparison_with_slipping_players_is_the_same(fusing_at_once):
+def test_a_comparison_with_slipping_players_is_the_same(general_then_fused):
     def compare():
         return without_run(omi_sim.compare("penalty", games=400, seed=1, length_match=False))
 
-    general = compare()
-    fusing_at_once()
-    assert compare() == general
+    _, fused = general_then_fused(compare)
+    assert any(note["slips"] for note in fused)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +166,7 @@ def test_a_comparison_with_slipping_players_is_the_same(fusing_at_once):
         "while view.legal: view.memory[0] += 1",
     ],
 )
-def test_a_fault_is_named_just_the_same(line, fusing_at_once):
+def test_a_fault_is_named_just_the_same(line, general_then_fused):
     source = f"""
         @strategy
         def bad(view):
@@ -139,9 +179,7 @@ def test_a_fault_is_named_just_the_same(line, fusing_at_once):
     def fault():
         with pytest.raises(omi_sim.BotError) as caught:
             omi_sim.tournament([Path("bad.py"), "random"], 10**5, seed=3, jobs=1, move_timeout=1)
-        assert caught.value.game > 100  # past the first chunks, which are never fused
-        return str(caught.value)
+        return str(caught.value), caught.value.game
 
-    general = fault()
-    fusing_at_once()
-    assert fault() == general
+    (_, game), fused = general_then_fused(fault)
+    assert game in range(*fused[-1]["games"])
