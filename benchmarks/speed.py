@@ -19,7 +19,7 @@ import omi_sim
 from benchmarks import peers
 from omi_sim import search
 from omi_sim.cards import count
-from omi_sim.engine.loop import GameKeys
+from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.state import NOBODY
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.entrants import find_bots

@@ -1,11 +1,11 @@
-"""A view as arrays, for learning. It works in compiled bots too, and needs no extra."""
+"""Turns a view into arrays for learning. This works in compiled bots too, and needs no extra."""
 
 import numpy as np
 
 from omi_sim.compilable import compiled_as
 from omi_sim.engine.observation import LARGEST_VALUE as LARGEST_VALUE
 from omi_sim.engine.observation import OBSERVATION_SIZE, write_mask, write_observation
-from omi_sim.engine.shown import Shown, shown
+from omi_sim.engine.uncompiled_view import PackedView, pack_view
 from omi_sim.game.view import View
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import FloatVector, Records
@@ -26,7 +26,7 @@ def _compiled_mask(view: View) -> np.ndarray:
 
 
 @Kernel
-def _observation_kernel(views: Records[Shown], target: int, values: FloatVector) -> None:
+def _observation_kernel(views: Records[PackedView], target: int, values: FloatVector) -> None:
     write_observation(views[0], target, values)
 
 
@@ -35,15 +35,26 @@ _mask_kernel = Kernel(write_mask)
 
 @compiled_as(_compiled_observation, "for_bots")
 def observe(view: View) -> np.ndarray:
-    """OBSERVATION_SIZE float32 values from -2 to 2."""
+    """Returns the view as OBSERVATION_SIZE float32 values from -2 to 2.
+
+    >>> from omi_sim import make_view
+    >>> values = observe(make_view("2C 4C"))
+    >>> values.shape, values[:4].tolist()
+    ((595,), [1.0, 0.0, 1.0, 0.0])
+    """
     values = np.empty(OBSERVATION_SIZE, np.float32)
-    _observation_kernel(shown(view), view.rules.target, values)
+    _observation_kernel(pack_view(view), view.rules.target, values)
     return values
 
 
 @compiled_as(_compiled_mask, "for_bots")
 def action_mask(view: View) -> np.ndarray:
-    """52 int8 values: 1 for each legal card. An action is a card."""
+    """Returns 52 int8 values, with 1 for each legal card. An action is a card.
+
+    >>> from omi_sim import make_view
+    >>> action_mask(make_view("2C 4C AH", table="9C")).nonzero()[0].tolist()
+    [0, 2]
+    """
     mask = np.empty(52, np.int8)
     _mask_kernel(view.legal, mask)
     return mask

@@ -1,9 +1,11 @@
-"""Omi as a PettingZoo AEC environment. It needs the `pettingzoo` extra."""
+"""Offers Omi as a PettingZoo AEC environment. This needs the `pettingzoo` extra."""
 
 import secrets
 from typing import Any, ClassVar
 
 import numpy as np
+
+from omi_sim.engine.observation import OBSERVATION_SIZE
 
 try:
     from gymnasium import spaces
@@ -13,8 +15,7 @@ except ImportError as error:
     raise ImportError("omi_sim.pettingzoo needs omi-sim's `pettingzoo` extra") from error
 
 from omi_sim.cards import card_text, cards_text, contains
-from omi_sim.engine.observation import OBSERVATION_SIZE, new_inputs
-from omi_sim.engine.state import NOBODY
+from omi_sim.engine.observation import new_inputs
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
@@ -34,10 +35,17 @@ def env(
     reward: str = "win",
     render_mode: str | None = None,
 ) -> Any:
-    """An episode is a game, and an action is a card.
+    """Returns an environment in which an episode is a game, and an action is a card.
 
     With `reward="win"` the winner gets 1 at the end and the others share -1. With "points", each
-    gets its points as it scores them, over the target.
+    agent gets its points as it scores them, divided by the target.
+
+    >>> game = env(players=3)
+    >>> game.reset(seed=1)
+    >>> game.agents
+    ['player_0', 'player_1', 'player_2']
+    >>> int(game.last()[0]["action_mask"].sum())  # the leader may play any of its cards
+    7
     """
     if reward not in episodes.REWARDS:
         raise unknown_name("reward", reward, episodes.REWARDS)
@@ -47,7 +55,7 @@ def env(
 
 
 class OmiEnv(AECEnv):  # type: ignore[misc]
-    """A thin wrapper around the engine's `SteppedGame`."""
+    """This environment is a thin wrapper around the engine's `SteppedGame`."""
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "omi_v0",
@@ -84,17 +92,16 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
             (self._key, self._episode + 1) if seed is None else (int(seed), 0)
         )
         self._game.open(episodes.keys_of_episode(self._key, self._episode))
-        self._game.deal()
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self.agent_selection = self.agents[self._game.seat]
+        self.agent_selection = self.agents[next(self._game.turns())]
 
     def view(self, agent: str) -> View:
-        """What a bot in the agent's seat would see, so that any strategy can play here."""
+        """Returns what a bot in the agent's seat would see, so that any strategy can play here."""
         return self._game.view(self.possible_agents.index(agent))
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
@@ -110,7 +117,7 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         if action is None or not (0 <= action < 52 and contains(game.legal, int(action))):
             raise InputError(f"{agent} may play {cards_text(game.legal)}, and not action {action}")
         self._cumulative_rewards[agent] = 0.0
-        if game.state.plays + 1 < game.state.trick_end:  # most plays can pay nothing
+        if not game.ends_trick:  # only a trick's last card can pay anything
             game.play(int(action))
             self.rewards = dict.fromkeys(self.agents, 0.0)
         else:
@@ -119,9 +126,7 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(self.agents, game.winner is not None)
             self.truncations = dict.fromkeys(self.agents, game.winner is None)
         else:
-            if game.seat == NOBODY:
-                game.deal()
-            self.agent_selection = self.agents[game.seat]
+            self.agent_selection = self.agents[next(game.turns())]
         if self.render_mode == "human":
             self.render()
 
@@ -147,4 +152,4 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         return text if self.render_mode == "ansi" else None
 
     def close(self) -> None:
-        """It holds nothing that needs closing."""
+        """Does nothing, since the environment holds nothing that needs closing."""

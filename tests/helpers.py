@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import omi_sim
 from omi_sim.cli import commands
 from omi_sim.commands.running import read_run
-from omi_sim.engine.referee import Recorder
+from omi_sim.engine.recorder import Recorder
 from omi_sim.engine.state import NOBODY
 from omi_sim.plugins.players import Player
 from omi_sim.runs.playing.single_game import SingleGame

@@ -1,4 +1,4 @@
-"""What a learned player sees: facts about its position, about a suit, and about a card.
+"""A learned player sees facts about its position, about a suit, and about a card.
 
 A fact is up to three small counts, taken together. Each combination has a row of its own, so a
 network reads a fact by adding one row, and multiplies nothing.
@@ -13,7 +13,7 @@ from omi_sim.game.view import RulesView, View
 
 
 class Fact(NamedTuple):
-    """Its first row, and how many values each count can take."""
+    """A fact has a first row, and a number of values that each of its three counts can take."""
 
     start: int
     first: int
@@ -22,20 +22,20 @@ class Fact(NamedTuple):
 
 
 class Layout:
-    """Gives each new fact the next rows."""
+    """A layout gives each new fact the next free rows."""
 
     def __init__(self, rows: int) -> None:
         self.rows = rows
 
     def fact(self, first: int, second: int = 1, third: int = 1) -> Fact:
-        """One whose counts run from 0 to one less than these."""
+        """Returns a new fact whose counts run from 0 to one less than these numbers."""
         start, self.rows = self.rows, self.rows + first * second * third
         return Fact(start, first, second, third)
 
 
 @inlined
 def row(fact: Fact, first: int, second: int, third: int) -> int:
-    """The row for these counts. None may be negative; a large one counts as the largest."""
+    """Returns the row for these counts, which must not be negative. Large counts are capped."""
     place = min(first, fact.first - 1) * fact.second + min(second, fact.second - 1)
     return fact.start + place * fact.third + min(third, fact.third - 1)
 
@@ -46,29 +46,29 @@ _layout = Layout(rows=1)
 
 
 class Stakes(NamedTuple):
-    """The cards that score under the rules that a player learned."""
+    """Stakes are the cards that score under the rules that a player learned."""
 
-    prizes: int  # much for the trick's winner, as aces do
-    dangers: int  # much against it
-    trifles: int  # a little, either way
+    bonuses: int  # cards that score much for the trick's winner, as aces do
+    penalties: int  # cards that score much against the winner
+    minors: int  # cards that score only a little, either way
 
 
 def stakes_under(rules: RulesView) -> Stakes:
-    """A card scores much if it scores a third as much as any other."""
+    """Returns the stakes. A card scores much if it is worth a third of the largest card or more."""
     points = list(rules.card_points)
     much = max(*map(abs, points), 1) / 3
-    prizes = sum(1 << card for card in range(52) if points[card] >= much)
-    dangers = sum(1 << card for card in range(52) if points[card] <= -much)
-    trifles = sum(1 << card for card in range(52) if 0 < abs(points[card]) < much)
-    return Stakes(prizes, dangers, trifles)
+    bonuses = sum(1 << card for card in range(52) if points[card] >= much)
+    penalties = sum(1 << card for card in range(52) if points[card] <= -much)
+    minors = sum(1 << card for card in range(52) if 0 < abs(points[card]) < much)
+    return Stakes(bonuses, penalties, minors)
 
 
 class Scene(NamedTuple):
-    """What several facts need, worked out once for a decision."""
+    """A scene holds what several facts need, worked out once for each decision."""
 
     stakes: Stakes
     after: int  # seats still to play to this trick
-    trick: int  # this one's number
+    trick: int  # the number of this trick
     draws: int  # rounds of drawing to come
     phase: int  # 0 with no stock, 1 just before that, 2 earlier
     last_leads: int  # a byte for each suit: 1 more than the last trick that it was led to, or 0
@@ -76,7 +76,7 @@ class Scene(NamedTuple):
 
 @inlined
 def scene_of(view: View, stakes: Stakes) -> Scene:
-    """The scene before the seat on turn."""
+    """Returns the scene for the seat on turn."""
     history, players = view.history_card, view.players
     trick = last_leads = 0
     while trick * players < view.plays - view.position:
@@ -90,29 +90,29 @@ def scene_of(view: View, stakes: Stakes) -> Scene:
 
 @inlined
 def higher(cards: int, rivals: int) -> int:
-    """Within a suit: how many of `cards` are above all of `rivals`."""
+    """Counts the `cards` that are above all of `rivals`. Both must be of one suit."""
     return count_bits(cards >> (highest_bit(rivals) + 1))
 
 
 @inlined
 def without_top(cards: int) -> int:
-    """Within a suit: all but the highest."""
+    """Returns all but the highest of some cards of one suit."""
     return cards & ~(1 << (highest_bit(cards) & 63))
 
 
 @inlined
 def _whereabouts(cards: int, view: View) -> int:
-    """0 if these cards have all been played, 1 if one is unseen, 2 if the seat holds one."""
+    """Returns 2 if the seat holds one of these cards, 1 if one is unseen, and otherwise 0."""
     return choose(cards & view.held, 2, cards & view.unseen != 0)
 
 
 # The position
 
 _TRICKS_LEFT = _layout.fact(27)
-_TABLE = _layout.fact(6, 3, 2)  # seats to come, prizes on the table, a danger there
-_TABLE_TRIFLES = _layout.fact(4, 6)  # trifles on the table, and in the hand
-_PRIZES = _layout.fact(4, 5)  # held, unseen
-_DANGERS = _layout.fact(3, 3)  # held, unseen
+_TABLE = _layout.fact(6, 3, 2)  # seats to come, bonuses on the table, a penalty there
+_MINORS = _layout.fact(4, 6)  # minors on the table, and in the hand
+_BONUSES = _layout.fact(4, 5)  # held, unseen
+_PENALTIES = _layout.fact(3, 3)  # held, unseen
 _TRUMPS = _layout.fact(5, 3, 4)  # held, held winners, unseen
 _WINNERS = _layout.fact(7, 3)  # cards above all that are unseen in their suit; the phase
 _SWEEP = _layout.fact(8, 2)  # tricks won, and whether one seat has won them all
@@ -124,7 +124,7 @@ POSITION_FACTS = 13
 
 @inlined
 def _standing(view: View) -> int:
-    """Its lead over its best rival, how near the end is, and whether that rival heads the trick."""
+    """Returns the row for the lead over the best rival, the end's nearness, and who heads."""
     scores, rules, best = view.scores, view.rules, -1 << 62
     for seat in range(view.players):
         best = max(best, choose(seat == view.seat, best, scores[slot(seat)]))
@@ -140,18 +140,18 @@ def _standing(view: View) -> int:
 
 
 @inlined
-def _shape(view: View, prizes: int, suit: int) -> int:
-    """Of one suit: cards held, winners held, and cards unseen together with any prize held."""
+def _shape(view: View, bonuses: int, suit: int) -> int:
+    """Returns the row for one suit: cards held, winners held, cards unseen and any bonus held."""
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
     others = min((count_bits(unseen) + 2) // 3, 3)
-    return row(_SHAPE, count_bits(held), higher(held, unseen), 2 * others + (held & prizes != 0))
+    return row(_SHAPE, count_bits(held), higher(held, unseen), 2 * others + (held & bonuses != 0))
 
 
 @inlined
 def position_facts(view: View, scene: Scene) -> tuple[int, ...]:
-    """The rows that all the seat's cards share."""
+    """Returns the rows that all the seat's cards share."""
     held, unseen, table = view.held, view.unseen, view.table
-    prizes, dangers, trifles = scene.stakes
+    bonuses, penalties, minors = scene.stakes
     trumps, winners = view.rules.trump_cards, 0
     for suit in range(4):
         winners += higher(in_suit(held, suit), in_suit(unseen, suit))
@@ -160,18 +160,18 @@ def position_facts(view: View, scene: Scene) -> tuple[int, ...]:
     top_trumps, other_trumps = higher(held & trumps, unseen & trumps), count_bits(unseen & trumps)
     return (
         row(_TRICKS_LEFT, count_bits(held) + scene.draws, 0, 0),
-        row(_TABLE, scene.after, count_bits(table & prizes), count_bits(table & dangers)),
-        row(_TABLE_TRIFLES, count_bits(table & trifles), count_bits(held & trifles), 0),
-        row(_PRIZES, count_bits(held & prizes), count_bits(unseen & prizes), 0),
-        row(_DANGERS, count_bits(held & dangers), count_bits(unseen & dangers), 0),
+        row(_TABLE, scene.after, count_bits(table & bonuses), count_bits(table & penalties)),
+        row(_MINORS, count_bits(table & minors), count_bits(held & minors), 0),
+        row(_BONUSES, count_bits(held & bonuses), count_bits(unseen & bonuses), 0),
+        row(_PENALTIES, count_bits(held & penalties), count_bits(unseen & penalties), 0),
         row(_TRUMPS, count_bits(held & trumps), top_trumps, (other_trumps + 2) // 3),
         row(_WINNERS, winners, scene.phase, 0),
         row(_SWEEP, view.tricks[slot(view.seat)], int(may_sweep), 0),
         _standing(view),
-        _shape(view, prizes, 0),
-        _shape(view, prizes, 1),
-        _shape(view, prizes, 2),
-        _shape(view, prizes, 3),
+        _shape(view, bonuses, 0),
+        _shape(view, bonuses, 1),
+        _shape(view, bonuses, 2),
+        _shape(view, bonuses, 3),
     )
 
 
@@ -179,7 +179,7 @@ def position_facts(view: View, scene: Scene) -> tuple[int, ...]:
 
 
 class LastLead(NamedTuple):
-    """What the last trick led in a suit showed."""
+    """This says what the last trick that was led in a suit showed."""
 
     age: int  # 1 more than the rounds of drawing since then; 0 if the suit has not been led
     lacking: int  # how many of the seats still to play did not follow
@@ -188,26 +188,26 @@ class LastLead(NamedTuple):
 
 @inlined
 def last_lead_of(view: View, scene: Scene, suit: int) -> LastLead:
-    """A seat that did not follow may have drawn the suit since, so the age matters."""
+    """Returns a suit's last lead. Its age matters, since seats may have drawn the suit since."""
     players, history, seats = view.players, view.history_card, view.history_seat
     number = (scene.last_leads >> (8 * suit)) & 255
     start, lacking, followed = max(number - 1, 0) * players, 0, 0
     for play in range(start, start + players):
         own = in_suit(1 << (history[slot(play)] & 63), suit)
         ahead = seats[slot(play)] - view.seat
-        ahead += players * (ahead <= 0)
+        ahead += choose(ahead <= 0, players, 0)
         lacking += (own == 0) & (ahead <= scene.after)
         followed |= own
     # Once the stock is gone, each trick takes a card from the hand and none comes in.
     draws_since = scene.trick - number + 1 - (view.rules.hand_size - count_bits(view.held))
-    known = number > 0
-    return LastLead(known * (1 + max(draws_since, 0)), known * lacking, highest_bit(followed))
+    age = choose(number, 1 + max(draws_since, 0), 0)
+    return LastLead(age, choose(number, lacking, 0), highest_bit(followed))
 
 
 _LENGTHS = _layout.fact(6, 13)  # other cards held, cards unseen
-_SCORING = _layout.fact(3, 3, 12)  # where its prizes and its dangers are; length and phase
+_SCORING = _layout.fact(3, 3, 12)  # where its bonuses and its penalties are; length and phase
 _TOPS = _layout.fact(4, 5, 5)  # unseen cards above the best three held
-_VOIDS = _layout.fact(7, 4, 2)  # a `LastLead`'s `age` and `lacking`; whether a prize is unseen
+_VOIDS = _layout.fact(7, 4, 2)  # a `LastLead`'s `age` and `lacking`; whether a bonus is unseen
 SUIT_FACTS = 4
 
 
@@ -218,21 +218,21 @@ def _above_the_top(held: int, unseen: int, if_none: int) -> int:
 
 @inlined
 def suit_facts(view: View, scene: Scene, suit: int, last: LastLead) -> tuple[int, ...]:
-    """The rows that the cards of one suit share. The seat must hold some."""
+    """Returns the rows that the cards of one suit share. The seat must hold some."""
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
-    prizes, dangers = in_suit(scene.stakes.prizes, suit), in_suit(scene.stakes.dangers, suit)
+    bonuses, penalties = in_suit(scene.stakes.bonuses, suit), in_suit(scene.stakes.penalties, suit)
     others, second = count_bits(held) - 1, without_top(held)
     length_and_phase = 3 * min(others, 3) + scene.phase
     return (
         row(_LENGTHS, others, count_bits(unseen), 0),
-        row(_SCORING, _whereabouts(prizes, view), _whereabouts(dangers, view), length_and_phase),
+        row(_SCORING, _whereabouts(bonuses, view), _whereabouts(penalties, view), length_and_phase),
         row(
             _TOPS,
             higher(unseen, held),
             _above_the_top(second, unseen, 4),
             _above_the_top(without_top(second), unseen, 4),
         ),
-        row(_VOIDS, last.age, last.lacking, int(unseen & prizes != 0)),
+        row(_VOIDS, last.age, last.lacking, int(unseen & bonuses != 0)),
     )
 
 
@@ -249,14 +249,14 @@ ROWS = _layout.rows
 
 @inlined
 def card_facts(view: View, scene: Scene, card: int, last: LastLead) -> tuple[int, ...]:
-    """The rows of one legal card."""
+    """Returns the rows of one legal card."""
     suit, below = suit_of(card), (1 << card) - 1
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
     over = count_bits(unseen >> card)
     # Whoever could have beaten that top card might have, so higher ones were likely undrawn.
     unplayed = choose(last.age, count_bits(unseen >> max(card, last.top)), 0)
     # 0 if it would not head the trick, 1 if it is the lowest that would, 2 if a lower one would.
-    heads = (view.beating >> card & 1) * (1 + (view.beating & held & below != 0))
+    heads = choose(view.beating >> card & 1, 1 + (view.beating & held & below != 0), 0)
     return (
         row(_IDENTITY, card, 0, 0),
         row(_RANKING, over, count_bits(unseen & below), 0),

@@ -1,4 +1,4 @@
-"""What a decision teaches, once it is known how it turned out, and the step that learns it."""
+"""Works out the gradient from each decision, and takes the optimiser's step."""
 
 import math
 from typing import NamedTuple
@@ -13,12 +13,12 @@ from omi_sim.records import FloatCube, FloatMatrix
 from omi_sim.vectors import WIDTH, add_to_rows, dot, row_of, set_row, where_positive
 
 _NEGLIGIBLE = 1e-3
-_FORGETTING = 0.01
-_FLOOR = 0.01  # keeps the steps small for facts that seldom come up
+_DECAY_RATE = 0.01
+_EPSILON = 0.01  # keeps the steps small for facts that seldom come up
 
 
 class Learner(NamedTuple):
-    """A network in training, with its critic. All three go by situation and row."""
+    """A learner is a network in training, with its critic. Its arrays go by situation and row."""
 
     weights: FloatCube
     gradient: FloatCube  # summed since the last step
@@ -26,19 +26,22 @@ class Learner(NamedTuple):
 
 
 @inlined
-def teach_player(
+def add_policy_gradient(
     learner: Learner, notes: Notes, decision: Decision, advantage: float, entropy_bonus: float
 ) -> None:
-    """Adds the gradient of `advantage * log(chosen card's chance) + entropy_bonus * entropy`."""
+    """Adds the gradient of `advantage * log(p) + entropy_bonus * entropy`.
+
+    Here `p` is the probability of the card that was chosen.
+    """
     gradient = learner.gradient[slot(decision.situation)]
     output, mean_rating = row_of(learner.weights[slot(decision.situation)], OUTPUT), 0.0
     for place in range(decision.start, decision.stop):
-        mean_rating += notes.choices[slot(place)].chance * notes.choices[slot(place)].rating
+        mean_rating += notes.choices[slot(place)].probability * notes.choices[slot(place)].rating
     for_position = for_output = output * 0.0
     for place in range(decision.start, decision.stop):
         choice = notes.choices[slot(place)]
-        push = advantage * ((place == decision.chosen) - choice.chance)
-        push -= entropy_bonus * choice.chance * (choice.rating - mean_rating)
+        push = advantage * ((place == decision.chosen) - choice.probability)
+        push -= entropy_bonus * choice.probability * (choice.rating - mean_rating)
         if abs(push) > _NEGLIGIBLE:
             hidden = row_of(notes.hidden, place)
             for_rows = where_positive(hidden, output * push)
@@ -50,7 +53,7 @@ def teach_player(
 
 
 @inlined
-def teach_critic(learner: Learner, notes: Notes, number: int, advantage: float) -> None:
+def add_critic_gradient(learner: Learner, notes: Notes, number: int, advantage: float) -> None:
     """Adds the gradient of `advantage * expected`, for the hand's decision of this number."""
     decision, hidden = notes.decisions[slot(number)], row_of(notes.critic_hidden, number)
     gradient = learner.gradient[CRITIC]
@@ -62,7 +65,7 @@ def teach_critic(learner: Learner, notes: Notes, number: int, advantage: float) 
 
 @Kernel
 def take_step(learner: Learner, rate: float) -> None:
-    """RMSprop, with one scale for each row. The gradient is left at zero."""
+    """Takes a step of RMSprop, with one scale for each row, and sets the gradient to zero."""
     for part in range(CRITIC + 1):
         weights, gradient, spread = (
             learner.weights[part],
@@ -73,6 +76,6 @@ def take_step(learner: Learner, rate: float) -> None:
             slope = row_of(gradient, row)
             square = dot(slope, slope) / WIDTH
             if square > 0:
-                spread[row] += (_FORGETTING if spread[row] else 1) * (square - spread[row])
-                add_to_rows(weights, (row,), slope * (rate / math.sqrt(spread[row] + _FLOOR)))
+                spread[row] += (_DECAY_RATE if spread[row] else 1) * (square - spread[row])
+                add_to_rows(weights, (row,), slope * (rate / math.sqrt(spread[row] + _EPSILON)))
                 set_row(gradient, row, slope * 0.0)

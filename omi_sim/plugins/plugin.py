@@ -112,9 +112,9 @@ class Plugin:
     def load(self) -> tuple[Definition, Scope]:
         """Runs the plugin's code as it was when found, and returns its definition and its scope."""
         if self.weights:
-            from omi_sim.learning.entry import network_entry
+            from omi_sim.learning.stored_player import stored_player
 
-            return cast(Definition, network_entry.function), Scope([], {})
+            return cast(Definition, stored_player), Scope([], {})
         for relative, text in self.sources.items():
             remember_source(str(located(relative, self.path.parent)), text)
         # An uncompiled bot may assign to its modules' globals, and unpickling would make two copies

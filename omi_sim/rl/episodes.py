@@ -1,33 +1,35 @@
-"""Games as the episodes of an environment: their chance, their rewards, and many at once."""
+"""Treats games as the episodes of an environment: seeds them, rewards them, and steps many."""
 
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from omi_sim.compilable import inlined
-from omi_sim.engine import loop, step, waiting
+from omi_sim.engine import step, waiting
+from omi_sim.engine.drivers import Shuffle, play_next_hand
 from omi_sim.engine.observation import Inputs, observe_seat
+from omi_sim.engine.seats import GameKeys, open_game
 from omi_sim.engine.state import NOBODY, Arena, State
 from omi_sim.game.rng import subkey
 from omi_sim.native.kernels import Kernel
 from omi_sim.records import Records, Vector
 
 REWARDS = ("win", "points")
-LEARNER = 0  # its seat. The first dealer is drawn by lot, so it plays from every position
+LEARNER = 0  # the learner's seat. The first dealer is random, so it plays from every position
 
 Flags = Annotated[np.ndarray, 1, "boolean"]
 
 
 class Episode:
-    """What one of a vector's environments keeps besides its arena."""
+    """This record holds what each environment of a vector keeps besides its arena."""
 
     seed: int
-    number: int  # since it was seeded
+    number: int  # how many episodes have begun since it was seeded
     rewarded: int  # the learner's score at its last reward
 
 
 class StepResult(NamedTuple):
-    """Of a step, for each environment."""
+    """These arrays hold the outcome of one step for each environment."""
 
     rewards: Annotated[np.ndarray, 1, "float64"]
     terminated: Flags
@@ -35,15 +37,15 @@ class StepResult(NamedTuple):
 
 
 @inlined
-def keys_of_episode(seed: int, number: int) -> loop.GameKeys:
-    """All its chance."""
+def keys_of_episode(seed: int, number: int) -> GameKeys:
+    """Returns the keys that decide every random number in an episode."""
     key = subkey(seed, number)
-    return loop.GameKeys(subkey(key, 0), subkey(key, 1))
+    return GameKeys(subkey(key, 0), subkey(key, 1))
 
 
 @inlined
 def reward_of(state: State, seat: int, score_before: int, by_points: bool) -> float:
-    """What a seat has earned since it had that score."""
+    """Returns what a seat has earned since its score was `score_before`."""
     if by_points:
         return (state.scores[seat] - score_before) / state.rules.target
     if state.winner == NOBODY:
@@ -53,17 +55,20 @@ def reward_of(state: State, seat: int, score_before: int, by_points: bool) -> fl
 
 @Kernel
 def begin(arenas: Records[Arena], episodes: Records[Episode], chosen: Flags) -> None:
-    """The next episode of each chosen environment."""
+    """Starts the next episode of each chosen environment."""
     for place in range(len(arenas)):
         if chosen[place]:
             episode = episodes[place]
-            loop.open_game(arenas[place], keys_of_episode(episode.seed, episode.number))
+            open_game(arenas[place], keys_of_episode(episode.seed, episode.number))
             episode.number, episode.rewarded = episode.number + 1, 0
 
 
 @Kernel
 def take_actions(arenas: Records[Arena], actions: Vector) -> int:
-    """In each game that is not over. Returns -1; or takes none, and names one that is illegal."""
+    """Gives each game that is not over its action, and returns -1.
+
+    If any action is illegal, it gives none of them, and returns the index of that game.
+    """
     for place in range(len(arenas)):
         state = arenas[place].state
         if not (state.over or step.is_legal(state, actions[place])):
@@ -75,11 +80,11 @@ def take_actions(arenas: Records[Arena], actions: Vector) -> int:
 
 
 @Kernel
-def play_on(arenas: Records[Arena], shuffles: Records[loop.Shuffle], cursor: Vector) -> None:
-    """Until each game waits or is over. After an exception, `cursor` holds the game's place."""
+def play_on(arenas: Records[Arena], shuffles: Records[Shuffle], cursor: Vector) -> None:
+    """Plays until each game waits or is over. After an exception, `cursor` has the game's index."""
     for place in range(len(arenas)):
         arena, cursor[0] = arenas[place], place
-        while not arena.state.over and waiting.play_until_waiting(arena, shuffles):
+        while play_next_hand(arena, shuffles, waiting.card_or_pause, arena):
             pass
 
 
@@ -98,6 +103,6 @@ def settle(
 
 @Kernel
 def observe_all(arenas: Records[Arena], seat: int, inputs: Inputs) -> None:
-    """What the seat sees in each game."""
+    """Writes what the seat sees in each game."""
     for place in range(len(arenas)):
         observe_seat(arenas[place], seat, inputs.observations[place], inputs.masks[place])

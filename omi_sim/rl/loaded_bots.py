@@ -1,4 +1,4 @@
-"""`omi_sim.load_bot`, and bots that play in the user's own process."""
+"""Lets bots play in the user's own process, as for `omi_sim.load_bot`."""
 
 import contextlib
 import threading
@@ -7,11 +7,11 @@ from typing import cast
 
 import numpy as np
 
-from omi_sim.engine import loop
 from omi_sim.engine.generators import OwnGenerators
 from omi_sim.engine.scorers import scorer_for, scoring_of
-from omi_sim.engine.shown import Shown, arenas_under, restore_state, shown
+from omi_sim.engine.seats import ask_for_card, take_seat
 from omi_sim.engine.state import Arena
+from omi_sim.engine.uncompiled_view import PackedView, arenas_under, pack_view, restore_state
 from omi_sim.errors import InputError
 from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, View
 from omi_sim.native.generators import compiled_regions
@@ -28,7 +28,7 @@ _NOTHING_TO_KEEP = contextlib.nullcontext()
 
 
 class InProcessBots:
-    """Keeps the user's global generators, modules and working folder apart from these players'."""
+    """This keeps the user's global generators, modules and working folder apart from bots'."""
 
     def __init__(self, players: Sequence[Player]) -> None:
         self._drawing = [player for player in players if player.generators]
@@ -36,12 +36,12 @@ class InProcessBots:
         self._regions = compiled_regions()
 
     def playing(self) -> contextlib.AbstractContextManager[None]:
-        """Wraps their play. It costs nothing for a compiled bot that draws from its seat alone."""
+        """Returns a context for the bots' play. Compiled bots without generators need none."""
         return self._kept_apart(self._users_own) if self._users_own else _NOTHING_TO_KEEP
 
     @contextlib.contextmanager
     def _kept_apart(self, users_own: OwnGenerators) -> Iterator[None]:
-        # The scope's lock also keeps other threads' guests from the generators.
+        # The scope's lock also keeps other threads' bots from the generators.
         with self._drawing[0].scope.entered():
             if self._regions != (regions := compiled_regions()):
                 self._regions = regions
@@ -54,7 +54,7 @@ class InProcessBots:
 def error_of(
     player: Player, arena: Arena, view: View, error: BaseException, where: str = ""
 ) -> BaseException:
-    """What to raise for an exception that came out of the engine while the player had this view."""
+    """Returns the error to raise for one that came out of the engine while a bot had this view."""
     if isinstance(player.python_error, KeyboardInterrupt):
         return player.python_error
     fault = fault_at(0, arena, player, error, lambda _: blame.find_line(player, view, error))
@@ -66,7 +66,7 @@ def error_of(
 
 
 @Kernel
-def _ask(arenas: Records[Arena], views: Records[Shown], memory: Vector, stream: Vector) -> int:
+def _ask(arenas: Records[Arena], views: Records[PackedView], memory: Vector, stream: Vector) -> int:
     arena, view = arenas[0], views[0]
     seat_data = arena.seats[view.seat]
     restore_state(arena.state, view)
@@ -74,7 +74,7 @@ def _ask(arenas: Records[Arena], views: Records[Shown], memory: Vector, stream: 
     seat_data.stream[0] = stream[0]
     for index in range(MEMORY_SLOTS):
         seat_data.memory[index] = memory[index]
-    card = loop.ask_for_card(arena)
+    card = ask_for_card(arena)
     stream[0] = seat_data.stream[0]
     for index in range(MEMORY_SLOTS):
         memory[index] = seat_data.memory[index]
@@ -89,7 +89,7 @@ def _is_a_memory(memory: object) -> bool:
 class _LoadedBot:
     def __init__(self, bot: Plugin) -> None:
         self._player = Player(bot)
-        self._guests = InProcessBots([self._player])
+        self._in_process = InProcessBots([self._player])
         self._lock = threading.Lock()
         self._rules: object = None
 
@@ -100,12 +100,12 @@ class _LoadedBot:
         return f"<loaded {self._player.bot.title}>"
 
     def __call__(self, view: View) -> int:
-        views, memory = shown(view), view.memory
+        views, memory = pack_view(view), view.memory
         if not view.legal:
             raise InputError("this view has no legal card: its seat is not on turn")
         if not _is_a_memory(memory):
             raise InputError(f"a view's memory must be an array of {MEMORY_SLOTS} 64-bit integers")
-        with self._lock, self._guests.playing():
+        with self._lock, self._in_process.playing():
             if self._rules != (view.rules, view.scoring):
                 self._take_seats(view)
             try:
@@ -119,13 +119,18 @@ class _LoadedBot:
         arena = overlay(Arena, self._arenas)
         occupant = self._player.join(arena)
         for seat in range(MAX_SEATS):
-            loop.take_seat(arena, seat, 0, occupant)
+            take_seat(arena, seat, 0, occupant)
             arena.seats[seat].fresh = 1
 
 
 def load_bot(bot: BotLike) -> Callable[[View], int]:
-    """A function from a view to the bot's card, which runs its compiled code.
+    """Returns a function from a view to the bot's card, which runs the bot's compiled code.
 
     It uses the view's memory and stream, so it plays as it would in that seat of a tournament.
+
+    >>> from omi_sim import cards, make_view
+    >>> greedy = load_bot("greedy")
+    >>> cards.card_text(greedy(make_view("AH 9H 2C", table="QH 3H")))
+    'AH'
     """
     return _LoadedBot(find_bots([], [bot], in_process=True)[0])

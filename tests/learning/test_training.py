@@ -39,7 +39,7 @@ def test_it_writes_an_ordinary_bot_and_measures_it_on_other_shuffles():
 
 @pytest.mark.slow
 def test_one_seed_gives_one_player_on_any_workers():
-    assert TrainingSchedule(0, 1_000_000).lanes > 1
+    assert TrainingSchedule(0, 1_000_000).replicas > 1
     first, second = (
         omi_sim.train(f"{jobs}/bot.py", "1M", rules=QUICK, games=40, seed=1, jobs=jobs)
         for jobs in (1, 3)

@@ -1,12 +1,11 @@
-"""A game with a person in seat 0."""
+"""Plays a game with a person in seat 0."""
 
 import itertools
 from collections.abc import Callable, Sequence
 
 from omi_sim.commands import faults
 from omi_sim.commands.tournament.plan import TournamentPlan
-from omi_sim.engine.referee import Listener, Recorder
-from omi_sim.engine.state import NOBODY
+from omi_sim.engine.recorder import Listener, Recorder
 from omi_sim.engine.step import why_illegal
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings
@@ -49,7 +48,7 @@ class HumanGame:
         self.seats = ["you", *(everyone[entrant].label for entrant in entrants[1:])]
 
     def ask_bot(self) -> int:
-        """The card of the bot on turn; in the person's seat, a hint."""
+        """Returns the card of the bot on turn. In the person's seat, that is a hint."""
         try:
             return self._seated.ask()
         except Exception as error:
@@ -58,14 +57,11 @@ class HumanGame:
             raise faults.describe(fault, self._plan, None, repeat_with=None) from None
 
     def why_illegal(self, card: int) -> str:
-        """The reason why the person may not play it."""
+        """Returns the reason why the person may not play a card."""
         return why_illegal(self.game.state, card)
 
     def play(self, choose: Callable[[View], int], listener: Listener) -> None:
         """Plays to the end. `choose` gives the person's legal cards."""
-        game = self.game
-        recorder = Recorder(game, self.seats, listener)
-        while not game.over:
-            if game.seat == NOBODY:
-                recorder.deal()
-            recorder.play(choose(game.view()) if game.seat == PERSON else self.ask_bot())
+        recorder = Recorder(self.game, self.seats, listener)
+        for seat in recorder.turns():
+            recorder.play(choose(self.game.view()) if seat == PERSON else self.ask_bot())

@@ -11,8 +11,7 @@ from typing import Any, TextIO
 from omi_sim.cards import NO_CARD, contains
 from omi_sim.commands import faults
 from omi_sim.commands.command_plan import CommandPlan
-from omi_sim.engine.referee import Listener, Recorder
-from omi_sim.engine.state import NOBODY
+from omi_sim.engine.recorder import Listener, Recorder
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.transcript import Transcript
 from omi_sim.plugins.decorator import METRIC
@@ -43,7 +42,7 @@ def _as_it_is_now(plugin: Plugin) -> Plugin:
 
 
 def with_edited_plugins(saved: SavedRun[CommandPlan[Any]]) -> SavedRun[CommandPlan[Any]]:
-    """The run, with each bot or scoring plugin whose files have changed as it is now."""
+    """Returns the run, with the present version of each edited bot or scoring plugin."""
     return saved._replace(plan=saved.plan.with_plugins(_as_it_is_now))
 
 
@@ -72,7 +71,7 @@ class _Rerun:
 
 
 class Replay:
-    """A game of a run, seated and ready, with the copies of the bots that the run saved."""
+    """This is a game of a run, seated and ready, with the copies of the bots that the run saved."""
 
     def __init__(
         self,
@@ -107,14 +106,12 @@ class Replay:
     def play(self, listener: Listener | None) -> Transcript:
         """Plays the game to its end, or up to a bot's fault."""
         recorder, (cards, fault) = Recorder(self.game, self.seats, listener), self._in_its_span()
-        while not self.game.over:
-            if self.game.seat == NOBODY:
-                recorder.deal()
+        for seat in recorder.turns():
             if fault and fault.turn.game == self._number and not cards:
                 recorder.finish()
                 raise faults.describe(fault, self._plan, None, repeat_with=self._plan)
             card = cards.popleft() if cards else NO_CARD
-            is_batch_bot = self._seated.players[self.game.seat].bot.batch
+            is_batch_bot = self._seated.players[seat].bot.batch
             if not (is_batch_bot and contains(self.game.legal, card)):
                 self._has_asked_alone |= is_batch_bot
                 # With no listener, standard output is for the transcript alone.
@@ -123,7 +120,10 @@ class Replay:
         return recorder.finish()
 
     def _in_its_span(self) -> tuple[deque[int], PlayFaultError | None]:
-        """See `cards_in_span`. A batch bot that is asked alone may round or draw otherwise."""
+        """Returns `cards_in_span` for a game with a batch bot, and otherwise no cards.
+
+        A batch bot that is asked about one game alone may round or draw differently.
+        """
         if self._as_python or not any(player.bot.batch for player in self._seated.players):
             return deque(), None
         with contextlib.closing(LocalPool(1)) as pool:
@@ -150,7 +150,7 @@ class Replay:
             raise faults.describe(fault, self._plan, None, repeat_with=self._plan) from None
 
     def warnings(self, shown: Transcript) -> list[str]:
-        """Reasons to doubt that `shown` is the run's game. A worker looks for them."""
+        """Returns the reasons to doubt that `shown` is the run's game. A worker looks for them."""
         (line_up, match), job = self._where, Job(self._plan)
         kept = {line_up: self._progress.line_ups[line_up].kept_games}
         this = {line_up: [KeptGame.of(match, self._number, (hand.plays for hand in shown.hands))]}
@@ -166,5 +166,6 @@ class Replay:
             for label in unlike
             if label not in changed
         ]
-        alone = "a batch bot was asked about this game alone, so it may differ from the run's"
-        return warnings or [alone] * (self._has_asked_alone and not self._as_python)
+        if not warnings and self._has_asked_alone and not self._as_python:
+            return ["a batch bot was asked about this game alone, so it may differ from the run's"]
+        return warnings

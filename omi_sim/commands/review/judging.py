@@ -1,4 +1,4 @@
-"""What a worker does for a review, once it has played a chunk's games."""
+"""Reviews the games of a chunk, in the worker that has played them."""
 
 from collections.abc import Iterator
 
@@ -28,10 +28,10 @@ from omi_sim.runs.playing.seating import seating_plan_of
 from omi_sim.runs.tallies.moments import moments
 from omi_sim.runs.tallies.sums import Tally
 
-SEARCHED_GAMES = 2000  # the first ones, in which the worst positions are looked for
-_MOST_POSITIONS = 256  # of one game
-# A game's positions are sifted in stages: so many deals for each, and so many are kept.
-_STAGES = ((4, 8), (20, 2), (80, 2))
+SEARCHED_GAMES = 2000  # the worst positions are looked for in this many games at the start
+_MOST_POSITIONS = 256  # from one game
+# A game's positions are sifted in passes: the deals for each position, and how many are kept.
+_PASSES = ((4, 8), (20, 2), (80, 2))
 _FINAL_DEALS = 500
 
 
@@ -48,7 +48,7 @@ def prepare(loaded: LoadedPlan) -> None:
 
 
 class Reviewer:
-    """Goes over logs of the main line-up's games. No other match may be in play meanwhile."""
+    """A reviewer goes over the main line-up's logs. No other match may be in play meanwhile."""
 
     def __init__(self, loaded: LoadedPlan) -> None:
         plan, number = loaded.plan, loaded.plan.number_of("judge")
@@ -62,7 +62,7 @@ class Reviewer:
         self._suspects: dict[Mistake, Records[Position]] = {}
 
     def add(self, first_game: int, log: Log) -> None:
-        """Takes the next batch."""
+        """Reviews the next log."""
         totals = np.zeros((len(log.games), ALL_KINDS, len(REVIEW_MEASURES)), np.int64)
         starts = np.cumsum([0, *log.games["hands"]])
         searched = min(max(SEARCHED_GAMES - first_game, 0), len(log.games))
@@ -70,10 +70,11 @@ class Reviewer:
 
         def go_over(start: int, stop: int, room: int) -> int:
             part = Log(log.games[start:stop], log.scores, log.cards[starts[start] :])
-            notes = Notes(totals[start:stop], positions[:room])
-            return go_over_games(
+            notes = Notes(totals[start:stop], positions[:room], np.zeros(1, np.int64))
+            go_over_games(
                 self._match.arenas, self._occupants, self._seating, first_game + start, part, notes
             )
+            return int(notes.found[0])
 
         with self._match.blamed(can_replay=False):
             for number in range(searched):
@@ -85,14 +86,14 @@ class Reviewer:
         self._totals.append(with_all)
 
     def _costs(
-        self, position: Records[Position], game: int, stage: int, deals: int
+        self, position: Records[Position], game: int, sifting: int, deals: int
     ) -> tuple[int, ...]:
-        """Their sum and that of their squares; nothing if a bot broke in such a deal.
+        """Returns the sum of a position's costs and of their squares, or () if a bot raised.
 
-        One that remembers its true cards may well do so, and that is no fault of its own.
+        A bot that remembers its true cards may well raise in a fresh deal, which is not its fault.
         """
         self._pair[:1] = position  # type: ignore[index]
-        key = subkey(subkey(self._key, game), stage)
+        key = subkey(subkey(self._key, game), sifting)
         try:
             return cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)
         except Exception:
@@ -102,11 +103,11 @@ class Reviewer:
         self, game: int, positions: Records[Position]
     ) -> Iterator[tuple[Mistake, Records[Position]]]:
         suspicion = dict.fromkeys(range(len(positions)), 0)
-        for stage, (deals, kept) in enumerate(_STAGES):
+        for sifting, (deals, kept) in enumerate(_PASSES):
             suspicion = {
                 index: so_far + sums[0]
                 for index, so_far in suspicion.items()
-                if (sums := self._costs(positions[index : index + 1], game, stage, deals))
+                if (sums := self._costs(positions[index : index + 1], game, sifting, deals))
             }
             suspicion = dict(sorted(suspicion.items(), key=lambda item: -item[1])[:kept])
         for index, total in suspicion.items():
@@ -114,17 +115,17 @@ class Reviewer:
             yield _mistake(overlay(Position, position), game, total), position
 
     def tally(self) -> Tally:
-        """By block."""
+        """Returns the review's tally, with one observation for each block."""
         by_game = np.concatenate(self._totals)
         blocks = by_game.reshape(-1, self._seating.players, *by_game.shape[1:]).sum(axis=1)
         kinds = np.tile(np.arange(ALL_KINDS + 1), len(blocks))
         return {REVIEW: moments(REVIEW_MEASURES, kinds, blocks.reshape(len(kinds), -1))}
 
     def mistakes(self) -> tuple[Mistake, ...]:
-        """The most suspect, each measured again."""
+        """Returns the most suspect positions, each measured again in more deals."""
 
         def measured(mistake: Mistake) -> Mistake:
-            sums = self._costs(self._suspects[mistake], mistake.game, len(_STAGES), _FINAL_DEALS)
+            sums = self._costs(self._suspects[mistake], mistake.game, len(_PASSES), _FINAL_DEALS)
             return mistake._replace(costs=(_FINAL_DEALS, *sums) if sums else ())
 
         with self._match.blamed(can_replay=False):

@@ -26,11 +26,10 @@ class _TrainingTask:
 
     def _trainer(self, loaded: "LoadedPlan") -> "tuple[MatchInPlay, Trainer]":
         from omi_sim.learning.gradient import take_step
-        from omi_sim.learning.practice import play_batch
-        from omi_sim.learning.trainer import Trainer
+        from omi_sim.learning.trainer import Trainer, play_minibatch
         from omi_sim.runs.playing.matches import MatchInPlay
 
-        play_batch.load()
+        play_minibatch.load()
         take_step.load()
         match = MatchInPlay(loaded, self.line_up, self.match)
         overlay(Arena, match.arenas).game = IN_TRAINING
@@ -65,7 +64,7 @@ class Learn(_TrainingTask):
     round: ReplicaRound
 
     def run(self, loaded: "LoadedPlan") -> ReplicaResult:
-        from omi_sim.engine.loop import take_seat
+        from omi_sim.engine.seats import take_seat
 
         match, trainer = self._trainer(loaded)
         if self.round.evaluation_hands or self.setup.alone:

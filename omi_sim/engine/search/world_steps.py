@@ -1,16 +1,15 @@
-"""The steps of a search. Compiled callers get them inlined; plain Python goes through a kernel."""
+"""These are the steps of a search. Compiled callers inline them, and others call a kernel."""
 
 import numpy as np
 
 from omi_sim.bits import as_word
 from omi_sim.compilable import compiled_as
 from omi_sim.engine import step
-from omi_sim.engine.python_seat import view_maker
 from omi_sim.engine.scorers import scoring_of
 from omi_sim.engine.search import endgame
 from omi_sim.engine.search.worlds import Places, World, WorldData, sample_into
-from omi_sim.engine.shown import arenas_showing
 from omi_sim.engine.state import Arena
+from omi_sim.engine.uncompiled_view import arenas_showing, view_maker
 from omi_sim.engine.view import take_snapshot, view_on
 from omi_sim.game.view import View
 from omi_sim.native.kernels import Kernel
@@ -67,13 +66,13 @@ def _checked(world: World) -> World:
 
 @compiled_as(_compiled_data, "spliced")
 def data_of(world: World) -> WorldData:
-    """The record that a world holds."""
+    """Returns the record that a world holds."""
     return overlay(WorldData, _checked(world))
 
 
 @compiled_as(_compiled_sample)
 def sample(world: World, places: Records[Places], seen: View) -> None:
-    """Fills a world of zeros."""
+    """Fills a world, which must hold zeros, with a deal that fits the view."""
     arenas = arenas_showing(seen)
     _sample_kernel(world, places, arenas)
     seen.stream[0] = overlay(Arena, arenas).seats[0].stream[0]
@@ -87,7 +86,7 @@ def play(world: World, card: int) -> None:
 
 @compiled_as(_compiled_view)
 def seat_view(world: World) -> View:
-    """The view of the seat on turn."""
+    """Returns the view of the seat on turn."""
     data = data_of(world)
     _snapshot_kernel(world)
     return view_maker(data.state, data.seat_data)()
@@ -95,5 +94,5 @@ def seat_view(world: World) -> View:
 
 @compiled_as(_compiled_solve)
 def solve(world: World, levels: Records[endgame.Level]) -> int:
-    """The best card in a solvable endgame."""
+    """Returns the best card in a solvable endgame."""
     return _solve_kernel(world, levels)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omi_sim.engine.hand_entry import any_hand
+from omi_sim.engine.drivers import any_hand
 from omi_sim.engine.scorers import scorer_for
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
@@ -17,8 +17,7 @@ from omi_sim.runs.game_log import Log
 from omi_sim.runs.kept_games import KeptGame, kept_blocks, kept_games_in
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.playing import spans
-from omi_sim.runs.playing.blocks import play_blocks
-from omi_sim.runs.playing.details import details_of, fill_details
+from omi_sim.runs.playing.blocks import details_of, fill_details, play_blocks
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.progress import ChunkResult
 from omi_sim.runs.streams.definitions import LoggedGames

@@ -1,13 +1,12 @@
-"""Compiles a user's metric into a loop over a batch of games."""
+"""Compiles a user's metric into a loop over the games of a log."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from omi_sim.compilable import for_bots
-from omi_sim.engine.python_seat import rules_view_of
 from omi_sim.engine.state import Arena
-from omi_sim.engine.view import rules_on
+from omi_sim.engine.view import rules_on, rules_view_of
 from omi_sim.game.plugin_inputs import Game
 from omi_sim.game.slots import Slots
 from omi_sim.game.values import Parameter
@@ -86,14 +85,14 @@ def _build_loop(clone: Clone, examples: tuple[Parameter, ...], name: str) -> Com
     return compile_function(loop, argument_types(loop), nogil=True)
 
 
-def _plain_read_only(array: np.ndarray) -> np.ndarray:
+def _uncompiled_read_only(array: np.ndarray) -> np.ndarray:
     view = array.view(Slots)
     view.flags.writeable = False
     return view
 
 
 class OwnMetric:
-    """A user's metric, ready to measure."""
+    """This is a user's metric, compiled and ready to measure games."""
 
     def __init__(self, plugin: Plugin) -> None:
         self._plugin = plugin
@@ -102,7 +101,10 @@ class OwnMetric:
         self._parameters = pack_parameters(plugin.parameters.values())
 
     def measure(self, arenas: Records[Arena], log: Log, details: Details) -> Matrix:
-        """[game, OWN_MEASURES]. It counts `arena.game` on, so that a fault can name its game."""
+        """Returns an array by game and OWN_MEASURES.
+
+        It advances `arena.game` as it goes, so that a fault can name its game.
+        """
         out = np.empty((len(log.games), 3), np.int64)
         self._loop.result.entry_point(arenas, log, details, address_of(self._parameters), out)
         return out
@@ -110,9 +112,9 @@ class OwnMetric:
     def fault(
         self, arenas: Records[Arena], log: Log, details: Details, place: int, error: BaseException
     ) -> tuple[str, str | None]:
-        """What it did wrong in one game of the log, and where."""
+        """Returns what the metric did wrong in one game of the log, and where."""
         rules, start = rules_view_of(overlay(Arena, arenas).state), log.games["hands"][:place].sum()
         records = log._replace(games=np.asarray(log.games).view(np.recarray))
-        game = _game_from(rules, records, details, place, start, _plain_read_only)
+        game = _game_from(rules, records, details, place, start, _uncompiled_read_only)
         wanted = "an integer of up to 15 digits, or a pair (total, count) with no negative count"
         return pure_fault(self._definition, game, self._plugin.parameters, error, wanted)

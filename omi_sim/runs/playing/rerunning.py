@@ -1,7 +1,8 @@
-"""What a worker does to play some of a run's games again."""
+"""Plays some of a run's games again, in a worker."""
 
 import contextlib
 import itertools
+import math
 import os
 import sys
 import time
@@ -19,12 +20,12 @@ from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.playing.seating import seat_game, seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame
 
-_GAMES_ALONE = 16  # of a span
+_GAMES_ALONE = 16  # how many kept games of a span are also played one at a time
 
 
 @contextlib.contextmanager
 def _unobserved() -> Iterator[None]:
-    """In games that the user did not ask for, bots neither print nor stop to be debugged."""
+    """Stops bots from printing or entering a debugger, in games that the user did not ask for."""
     hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
     try:
         with Path(os.devnull).open("w", encoding="utf-8") as sink, contextlib.redirect_stdout(sink):
@@ -34,47 +35,51 @@ def _unobserved() -> Iterator[None]:
 
 
 def _played_again(loaded: LoadedPlan, line_up: int, match: int, span: range) -> Log:
-    batches = MatchInPlay(loaded, line_up, match).logs(span.start, np.ones(len(span), np.int64))
+    logs = MatchInPlay(loaded, line_up, match).logs(span.start, np.ones(len(span), np.int64))
     with _unobserved():
-        ((_, log),) = batches
+        ((_, log),) = logs
     return log
 
 
 def differing_entrants(
     loaded: LoadedPlan, number: int, kept_games: Sequence[KeptGame], seconds: float
 ) -> list[int]:
-    """Those that do not play the samples as they did."""
+    """Returns the entrants that now play different cards in the kept games."""
     line_up = loaded.plan.line_ups[number]
     seating, size = seating_plan_of(loaded.plan, line_up), line_up.players
     by_span: dict[tuple[int, range], list[KeptGame]] = defaultdict(list)
-    for sample in kept_games:
-        by_span[sample.match, span_of(loaded.plan, line_up, sample.game // size)].append(sample)
+    for kept in kept_games:
+        by_span[kept.match, span_of(loaded.plan, line_up, kept.game // size)].append(kept)
     for bot in line_up.bots:  # before the clock starts
         loaded.player(bot)
     deadline, differing, seen = time.monotonic() + seconds, set[int](), set[int]()
-    for (match, span), samples in by_span.items():
-        entrants = {entrant for each in samples for entrant in seat_game(seating, each.game)[0]}
+    for (match, span), games in by_span.items():
+        entrants = {entrant for each in games for entrant in seat_game(seating, each.game)[0]}
         if time.monotonic() > deadline and entrants <= seen:
             continue
         seen |= entrants
         log = _played_again(loaded, number, match, span)
-        for sample in samples:
-            differing.update(who_differs(sample, log, sample.game - span.start * size))
+        for kept in games:
+            differing.update(who_differs(kept, log, kept.game - span.start * size))
         if loaded.plan.has_batch_bot(line_up):
-            differing.update(_mixing_games(loaded, number, samples, log, span))
+            differing.update(_mixing_games(loaded, number, games, log, span))
     return sorted(differing)
 
 
 def _mixing_games(
-    loaded: LoadedPlan, number: int, samples: list[KeptGame], log: Log, span: range
+    loaded: LoadedPlan, number: int, kept_games: list[KeptGame], log: Log, span: range
 ) -> Iterator[int]:
-    """Entrants that play otherwise alone than side by side, as by keeping a count in a global."""
+    """Yields the entrants that play different cards in a game alone than side by side.
+
+    A bot does that if, for example, it keeps a count in a global variable.
+    """
     line_up = loaded.plan.line_ups[number]
     if all(bot.compiled or bot.batch for bot in map(loaded.plan.bots.__getitem__, line_up.bots)):
         return
-    for sample in samples[:: -(-len(samples) // max(_GAMES_ALONE, 2 * len(line_up.bots)))]:
-        hands = by_hand(log, sample.game - span.start * line_up.players, "history")
-        alone = SingleGame.of_run(loaded.plan, (number, sample.match), sample.game, loaded.player)
+    stride = math.ceil(len(kept_games) / max(_GAMES_ALONE, 2 * len(line_up.bots)))
+    for kept in kept_games[::stride]:
+        hands = by_hand(log, kept.game - span.start * line_up.players, "history")
+        alone = SingleGame.of_run(loaded.plan, (number, kept.match), kept.game, loaded.player)
         with _unobserved():
             differing = alone.first_to_differ(itertools.chain(*hands))
         yield from differing
@@ -83,7 +88,7 @@ def _mixing_games(
 def cards_in_span(
     loaded: LoadedPlan, number: int, match_index: int, game: int
 ) -> tuple[list[int], PlayFaultError | None]:
-    """The game's cards, as far as they go before any fault in its span; and that fault."""
+    """Plays a game's whole span. Returns the game's cards up to any fault, and that fault."""
     line_up = loaded.plan.line_ups[number]
     match, fault = MatchInPlay(loaded, number, match_index), None
     in_play = match.span(span_of(loaded.plan, line_up, game // line_up.players))

@@ -5,11 +5,10 @@ import io
 from collections.abc import Callable, Iterable
 from typing import cast
 
-from omi_sim.engine.loop import GameKeys, take_seat
-from omi_sim.engine.scorers import scorer_for, scoring_of
-from omi_sim.engine.state import NOBODY, Arena
+from omi_sim.engine.scorers import scorer_for, scoring_of, uncompiled_trick
+from omi_sim.engine.seats import GameKeys, take_seat
+from omi_sim.engine.state import Arena
 from omi_sim.engine.stepped_game import SteppedGame
-from omi_sim.engine.trick import plain_trick
 from omi_sim.game.rules import Rules
 from omi_sim.plugins import blame
 from omi_sim.plugins.compiling.scorer import CompiledScorer
@@ -22,7 +21,7 @@ from omi_sim.runs.playing.seating import seat_game, seating_plan_of
 
 
 class SingleGame:
-    """A game with bots in its seats. `player_of` loads the bot of an entrant."""
+    """This is a game with bots in its seats. `player_of` loads the bot of an entrant."""
 
     def __init__(
         self, rules: Rules, entrants: list[int], keys: GameKeys, player_of: Callable[[int], Player]
@@ -39,7 +38,7 @@ class SingleGame:
     def of_run(
         cls, plan: Plan, where: tuple[int, int], game: int, player_of: Callable[[int], Player]
     ) -> "SingleGame":
-        """With the seats and chance of one game. `where` is its line-up and match.
+        """Returns one game of a run, with its seats and keys. `where` is its line-up and match.
 
         Here `player_of` takes an index of the plan's bots.
         """
@@ -52,23 +51,21 @@ class SingleGame:
         return single
 
     def ask(self) -> int:
-        """The card of the bot on turn."""
+        """Returns the card of the bot on turn."""
         try:
             return self.game.ask()
         finally:
             leave_scopes()
 
     def first_to_differ(self, cards: Iterable[int]) -> list[int]:
-        """Follows a game's cards, and gives the first entrant that would play another, if any.
+        """Follows a game's cards, and lists the first entrant that would play another, if any.
 
         Batch bots are not asked, since their cards can depend on their batch.
         """
         game = self.game
-        for card in cards:
-            if game.seat == NOBODY:
-                game.deal()
-            if not self.players[game.seat].bot.batch and self._card_or_none() != card:
-                return [game.arena.entrants[game.seat]]
+        for card, seat in zip(cards, game.turns(), strict=False):
+            if not self.players[seat].bot.batch and self._card_or_none() != card:
+                return [game.arena.entrants[seat]]
             game.play(card)
         return []
 
@@ -80,13 +77,11 @@ class SingleGame:
     def line_at(self, turn: Turn, error: BaseException) -> Place | None:
         """Plays up to the turn at which a bot went wrong, and finds the line where it does."""
         game = self.game
-        while not game.over:
-            if game.seat == NOBODY:
-                game.deal()
+        for seat in game.turns():
             if (game.state.hand_number, game.state.plays) == (turn.hand, turn.play):
-                if (game.seat, game.held(game.seat)) != (turn.seat, turn.held):
-                    return None  # a bot has played otherwise this time
-                return blame.find_line(self.players[game.seat], game.view(), error, game.ask)
+                if (seat, game.held(seat)) != (turn.seat, turn.held):
+                    return None  # a bot has played different cards this time
+                return blame.find_line(self.players[seat], game.view(), error, game.ask)
             game.play(game.ask())
         return None
 
@@ -98,14 +93,15 @@ def fault_at(
     error: BaseException,
     find_line: Callable[[Turn], Place | None] | None,
 ) -> PlayFaultError:
-    """The fault that caused an exception from the engine. `find_line` asks the bot again."""
+    """Returns the fault behind an exception from the engine. `find_line` asks the bot again."""
     turn = Turn.of(arena)
     if scoring := scoring_of(arena.state):
         scorer = cast(CompiledScorer, scorer_for(scoring))
         if scorer.has_just_raised():
-            trick = plain_trick(arena.state) if turn.is_scoring else None
+            trick = uncompiled_trick(arena.state) if turn.is_scoring else None
             problem, where = scorer.fault(trick, player.python_error or error)
-            problem += f", in the search of bot {player.bot.label!r}" * (trick is None)
+            if trick is None:
+                problem += f", in the search of bot {player.bot.label!r}"
             return PlayFaultError(line_up, turn._replace(is_scoring=True), problem, where)
     problem = blame.problem_of(player, error, arena)
     place = blame.raised_at(player)

@@ -1,39 +1,30 @@
-"""Plays whole games between bots, with no Python and no allocation."""
+"""Seats bots in an arena, opens their game, and asks them for cards."""
 
 from typing import NamedTuple
 
 from omi_sim.bits import slot, unlikely
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import step
-from omi_sim.engine.state import NOBODY, Arena, Deck
+from omi_sim.engine.state import Arena
 from omi_sim.engine.view import view_on
-from omi_sim.game.rng import first_dealer_of, shuffle_deck, subkey
+from omi_sim.game.rng import first_dealer_of, subkey
 from omi_sim.game.view import MEMORY_SLOTS
-from omi_sim.records import Matrix, Records
-
-KEPT_SHUFFLES = 64
-
-
-class Shuffle:
-    """The rotations of a block play the same shuffles, so each is made once and kept a while."""
-
-    key: int
-    deck: Deck
+from omi_sim.records import Matrix
 
 
 class IllegalPlayError(Exception):
-    """A bot returned `arena.offered`. The state is as it was when the bot was asked."""
+    """A bot returned `arena.offered`, which is not legal. The state has not changed."""
 
 
 class GameKeys(NamedTuple):
-    """All the chance in one game."""
+    """These two keys decide every random number in one game."""
 
     deals: int
     streams: int
 
 
 class Occupant(NamedTuple):
-    """The fields of `SeatData` that say which bot has the seat."""
+    """An occupant holds the fields of `SeatData` that say which bot has the seat."""
 
     address: int
     parameters: int
@@ -44,7 +35,6 @@ class Occupant(NamedTuple):
 
 @inlined
 def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None:
-    """Seats a bot."""
     seat_data = arena.seats[seat]
     arena.entrants[seat] = entrant
     seat_data.address, seat_data.parameters = occupant.address, occupant.parameters
@@ -54,14 +44,14 @@ def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None
 
 @inlined
 def occupant_in(occupants: Matrix, entrant: int) -> Occupant:
-    """From a matrix with a row for each."""
+    """Returns an entrant's occupant, from a matrix with a row for each entrant."""
     row = occupants[entrant]
     return Occupant(row[0], row[1], row[2], row[3], row[4])
 
 
 @inlined
 def copy_game(to: Arena, source: Arena) -> None:
-    """With its players, and all that they remember."""
+    """Copies a game with its players and everything that they remember."""
     to.state, to.deal_key, to.game = source.state, source.deal_key, source.game
     for seat in range(source.state.rules.players):
         to.seats[seat] = source.seats[seat]  # type: ignore[index]
@@ -70,7 +60,7 @@ def copy_game(to: Arena, source: Arena) -> None:
 
 @inlined
 def open_game(arena: Arena, keys: GameKeys) -> None:
-    """Starts a game, with nothing left in any seat from the one before."""
+    """Starts a game, and clears what the seats remember of the one before."""
     players = arena.state.rules.players
     step.start_game(arena.state, first_dealer_of(keys.deals, players))
     arena.deal_key = keys.deals
@@ -83,29 +73,8 @@ def open_game(arena: Arena, keys: GameKeys) -> None:
 
 
 @inlined
-def fill_deck(arena: Arena, kept: Records[Shuffle]) -> None:
-    """With the next hand's shuffle of all 52 cards."""
-    state = arena.state
-    key = subkey(arena.deal_key, state.hand_number + 1)
-    shuffle = kept[(state.hand_number + 1) & KEPT_SHUFFLES - 1]
-    if shuffle.key != key:
-        shuffle.key = key
-        shuffle_deck(shuffle.deck, key)
-    for place in range(52):
-        state.deck[place] = shuffle.deck[place]
-
-
-@inlined
-def shuffle_and_deal(arena: Arena, kept: Records[Shuffle]) -> None:
-    """Starts the next hand."""
-    fill_deck(arena, kept)
-    step.shorten_deck(arena.state)
-    step.deal(arena.state)
-
-
-@inlined
 def ask_for_card(arena: Arena) -> int:
-    """The legal card that the bot on turn chooses."""
+    """Returns the card that the bot on turn chooses, or raises IllegalPlayError."""
     state = arena.state
     seat_data = arena.seats[slot(state.seat)]
     card = call_by_address(seat_data.address, view_on(state, seat_data))
@@ -113,18 +82,3 @@ def ask_for_card(arena: Arena) -> int:
         arena.offered = card
         raise IllegalPlayError
     return card
-
-
-@inlined
-def play_hand(arena: Arena) -> None:
-    """Plays a hand that has just been dealt.
-
-    It takes the steps of `play_card` in their known order, which spares two branches a play.
-    """
-    state = arena.state
-    while state.seat != NOBODY:
-        to_follow = step.lay_card(state, ask_for_card(arena), True)
-        for _ in range(state.trick_end - state.plays):
-            step.pass_turn(state, to_follow)
-            to_follow = step.lay_card(state, ask_for_card(arena), False)
-        step.finish_trick(state)
