@@ -50,7 +50,7 @@ class Notes(NamedTuple):
     choices: Records[Choice]
     hidden: FloatMatrix
     critic_hidden: FloatMatrix
-    count: Vector  # one number: how many of `decisions` have been filled
+    filled: Vector  # one number: how many of `decisions` are in use
 
 
 @inlined

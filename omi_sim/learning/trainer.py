@@ -110,8 +110,8 @@ def _next_card(context: tuple[Arena, Learner, Minibatch, Notes, int]) -> int:
     cards = candidates(view_on(state, arena.seats[slot(state.seat)]))
     if count_bits(cards) == 1:
         return lowest_bit(cards)
-    number = notes.count[0]
-    notes.count[0] = number + 1
+    number = notes.filled[0]
+    notes.filled[0] = number + 1
     return _decide(arena, learner, minibatch, notes, number, cards)
 
 
@@ -128,7 +128,7 @@ def _learn_from_hand(
     for seat in range(state.rules.players):
         next_step = scratch.next_steps[seat]
         next_step.value, next_step.advantage = _gained(state, seat, minibatch), 0.0
-    for number in range(scratch.notes.count[0] - 1, -1, -1):
+    for number in range(scratch.notes.filled[0] - 1, -1, -1):
         decision = scratch.notes.decisions[slot(number)]
         next_step = scratch.next_steps[slot(decision.seat)]
         value = decision.gained + decision.expected
@@ -161,7 +161,7 @@ def play_minibatch(
         open_game(arena, keys)
         context = arena, learner, minibatch, scratch.notes, own_seat
         while hands < minibatch.hands or minibatch.is_evaluation:
-            scratch.notes.count[0] = 0
+            scratch.notes.filled[0] = 0
             if not play_next_hand(arena, scratch.shuffles, _next_card, context):
                 break
             if not minibatch.is_evaluation:

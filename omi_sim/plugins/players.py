@@ -43,7 +43,7 @@ class Player:
         self.definition, self.scope = bot.load()
         self.compiled = bot.compiled and not as_python
         self.fingerprint: str | None = None
-        if bot.weights:  # its code is `stored_player`, whose one parameter is where they lie
+        if bot.weights:  # its code is `stored_player`, which takes the address of the weights
             self._network = stored(unpack(bot.weights))
             bot = dataclasses.replace(bot, parameters={"address": address_of(self._network)})
         self._parameters = pack_parameters(bot.parameters.values())

@@ -170,7 +170,7 @@ def test_a_fault_is_named_just_the_same(line, general_then_fused):
     source = f"""
         @strategy
         def bad(view):
-            if view.plays == 30 and view.hand_number == 2 and view.held % 1009 == 0:
+            if view.plays == 30 and view.hand_number == 2 and view.held % 20011 == 0:
                 {line}
             return lowest(view.legal)
     """
@@ -182,4 +182,5 @@ def test_a_fault_is_named_just_the_same(line, general_then_fused):
         return str(caught.value), caught.value.game
 
     (_, game), fused = general_then_fused(fault)
-    assert game in range(*fused[-1]["games"])
+    assert game > 2000  # past the first chunks, and the trial that the general loop plays too
+    assert any(game in range(*note["games"]) for note in fused)

@@ -105,8 +105,8 @@ def _replay_game(
         saved = with_edited_plugins(saved)
     elif changed := [each.label for each in saved.plan.plugins if each.changed_files()]:
         note(
-            f"The run's copy of {', '.join(changed)} plays, not the file as it is now: see "
-            "--edited."
+            f"The run's copy of {', '.join(changed)} plays here. The file has changed since then. "
+            "To use the file as it is now, add --edited."
         )
     with announce_compiling():
         again = Replay(saved, game, variant, python)

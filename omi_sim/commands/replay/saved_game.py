@@ -158,8 +158,9 @@ class Replay:
             changed = {*differing_bots(pool, job, kept), *self._progress.unrepeatable}
             unlike = differing_bots(pool, job, this) if self._as_python else []
         warnings = [
-            f"bot {label!r} does not play the run's games as it did, so this game may differ from "
-            "the run's: its data have changed, or it keeps state between games"
+            f"bot {label!r} now plays different cards in games that this run has already played, "
+            "so this game may differ from the run's. Either its data have changed, or it keeps "
+            "state between games"
             for label in sorted(changed.intersection(self.seats))
         ] + [
             f"bot {label!r} plays other cards with --python, so this is not the run's game"
