@@ -35,11 +35,20 @@ def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call():
-    # It changes with every test, and idle workers are reused only in the same environment.
-    current = os.environ.pop("PYTEST_CURRENT_TEST")
-    try:
-        return (yield)
-    finally:
-        os.environ["PYTEST_CURRENT_TEST"] = current
+def _keep_the_environment_the_same():
+    """Removes the variable in which pytest names the current test, so that tests share workers.
+
+    An idle worker is reused only in the environment that it was started in. pytest sets the
+    variable at the start of each phase of a test, so it has to go just before our own code runs.
+    """
+    os.environ.pop("PYTEST_CURRENT_TEST", None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup():
+    _keep_the_environment_the_same()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call():
+    _keep_the_environment_the_same()
