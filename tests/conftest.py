@@ -1,3 +1,5 @@
+import compileall
+import gc
 import os
 
 import pytest
@@ -17,12 +19,22 @@ def pytest_configure(config):
     # Tests share compiled code with each other, and leave the user's own cache alone.
     os.environ["OMI_SIM_CACHE"] = str(config.rootpath / ".pytest_cache" / "compiled")
     _take_one_core()
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        # Tests start hundreds of processes. Under PYTHONDONTWRITEBYTECODE, which containers often
+        # set, each of them would otherwise compile the package's source again.
+        compileall.compile_dir(config.rootpath / "omi_sim", quiet=2)
+
+
+def pytest_collection_finish():
+    # The libraries that tests import hold many objects, which the garbage collector can skip.
+    gc.freeze()
+    gc.set_threshold(50_000)  # charts and the compiler make many more, which mostly stay alive
 
 
 def _take_one_core():
-    """When tests run side by side, each process keeps to a core, and so to one worker by default.
+    """Keeps each of xdist's processes to one core, so that its runs have one worker by default.
 
-    Starting workers is most of a small run. Tests that need several ask for them.
+    Starting workers is most of a small run's cost. Tests that need several ask for them.
     """
     name = os.environ.get("PYTEST_XDIST_WORKER")
     if name and hasattr(os, "sched_setaffinity"):

@@ -1,4 +1,4 @@
-"""What several test files share."""
+"""These helpers run commands, write bots and read transcripts for several test files."""
 
 import functools
 import json
@@ -85,13 +85,13 @@ def read_lines(path):
 
 
 def without_run(report):
-    """The part of a result that identical runs share."""
+    """Returns a result as a dict without its `run` key, which holds timings and paths."""
     report = report if isinstance(report, dict) else report.to_dict()
     return {key: value for key, value in report.items() if key != "run"}
 
 
 def played(bots, games=8, seed=1, **arguments):
-    """The transcripts of a small tournament."""
+    """Plays a small tournament, and returns its transcripts."""
     path = Path("played.jsonl")
     path.unlink(missing_ok=True)
     omi_sim.tournament(bots, games, seed=seed, transcripts=path, quiet=True, **arguments)
@@ -99,7 +99,10 @@ def played(bots, games=8, seed=1, **arguments):
 
 
 def games_of(run, purpose, title, nth=0):
-    """The transcripts of a saved comparison's games in a line-up that is never streamed."""
+    """Replays one match of a saved comparison, and returns its transcripts.
+
+    This reaches the line-ups whose games are never written to a transcript file.
+    """
     saved = read_run(Path(run))
     line_up, match = saved.plan.places[purpose, title][nth]
     player_of = functools.cache(lambda bot: Player(saved.plan.bots[bot]))
@@ -117,14 +120,14 @@ def games_of(run, purpose, title, nth=0):
 
 
 def plays_of(bot, **arguments):
-    """The cards played in some games of a bot against `greedy`."""
+    """Returns the cards played in a few games between a bot and `greedy`."""
     games = played([bot, "greedy"], **arguments)
     return [hand["plays"] for game in games for hand in game["hands"]]
 
 
 @st.composite
 def any_rules(draw):
-    """Every switch, with games kept short."""
+    """Draws a value for every switch, keeping the games short."""
     players, most_hands = draw(st.integers(2, 6)), draw(st.integers(1, 4))
     deck = draw(st.just(52) | st.sampled_from(range(20, 53, 4)))
     named = st.sampled_from(["Q", "T", "A", "2", "QS", "AH", "9H", "hearts", "clubs"])

@@ -29,7 +29,7 @@ def facts(mask, card):
 compiled_facts = numba.njit(facts)
 
 
-@pytest.mark.parametrize("function", [facts, compiled_facts], ids=["plain", "compiled"])
+@pytest.mark.parametrize("function", [facts, compiled_facts], ids=["uncompiled", "compiled"])
 @given(card_sets, st.integers(-1, 51))
 def test_helpers_agree_with_lists(function, members, card):
     by_rank = sorted(members, key=lambda member: (member % 13, member // 13)) or [-1]
@@ -53,7 +53,7 @@ def test_helpers_agree_with_lists(function, members, card):
 
 
 @given(words, st.integers(-1, 51))
-def test_any_integer_as_a_set_reads_the_same_compiled_and_plain(word, card):
+def test_any_integer_as_a_set_reads_the_same_compiled_or_not(word, card):
     assert compiled_facts(word, card) == facts(word, card)
 
 
@@ -66,7 +66,7 @@ compiled_nth_bit = numba.njit(lambda word, n: bits.nth_bit(word, n))
 
 
 @given(words, words)
-def test_word_instructions_match_their_plain_twins(a, b):
+def test_word_instructions_match_their_uncompiled_forms(a, b):
     assert compiled_word_facts(a, b) == word_facts(a, b)
 
 
@@ -106,6 +106,6 @@ def test_a_card_may_be_a_numpy_integer_of_any_width(kind):
 
 
 @pytest.mark.parametrize("kind", [np.uint8, np.uint64])
-def test_and_so_it_may_in_compiled_code(kind):
+def test_a_card_may_be_a_numpy_integer_in_compiled_code(kind):
     for card in range(52):
         assert compiled_facts(kind(card + 99), kind(card)) == facts(card + 99, card)

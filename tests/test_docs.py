@@ -23,7 +23,7 @@ def text_of(name):
 
 
 def quoted_words(name):
-    """The whole word with which each piece of quoted code begins."""
+    """Returns the first word of each piece of quoted code on a page."""
     return set(re.findall(r"`([\w-]+)[^`\n]*`", BLOCK.sub("", text_of(name))))
 
 

@@ -1,4 +1,4 @@
-"""`review`, against tournaments and the search API, and on bots with known flaws."""
+"""`review` agrees with tournaments and with the search API, and finds planted flaws."""
 
 import shlex
 from pathlib import Path
@@ -104,20 +104,22 @@ def test_a_position_can_be_pasted_replayed_and_measured_again():
     assert "make_view(" in Path("run/report.html").read_text(encoding="utf-8")
 
 
-def test_workers_breaks_and_plain_python_change_nothing():
+def test_workers_breaks_and_an_uncompiled_judge_change_nothing():
     source = """
         import random
         @strategy(compiled={})
         def coin(view):
             return highest(view.legal) if random.random() < 0.5 else lowest(view.legal)
     """
-    compiled, plain = (write_bot(f"{x}/bot.py", source.format(x)) for x in (True, False))
+    compiled, uncompiled = (write_bot(f"{x}/bot.py", source.format(x)) for x in (True, False))
     settings = {"rules": f"{ONE_HAND},hand_size=3,draw=false", "seed": 1}
     omi_sim.review("lowest", 20, judge=compiled, out="run", jobs=1, **settings)
     whole = omi_sim.review("lowest", 100, judge=compiled, jobs=2, **settings)
     assert len(whole.positions)
     assert without_run(omi_sim.resume("run", 100)) == without_run(whole)
-    assert without_run(omi_sim.review("lowest", 100, judge=plain, **settings)) == without_run(whole)
+    assert without_run(omi_sim.review("lowest", 100, judge=uncompiled, **settings)) == without_run(
+        whole
+    )
     assert without_run(cli_json(*shlex.split(whole.command)[1:])) == without_run(whole)
 
 
@@ -145,10 +147,15 @@ def test_an_opponent_that_remembers_its_cards_does_no_harm():
             view.memory[0] = 0 if view.stock else view.held
             return lowest(view.legal)
     """
-    result = omi_sim.review(
-        "lowest", 4, rules=ONE_HAND, judge="greedy", against=write_bot("p.py", source)
+    planner, lowest = (
+        omi_sim.review("lowest", 4, rules=ONE_HAND, judge="greedy", against=opponent, seed=1)
+        for opponent in (write_bot("p.py", source), "lowest")
     )
-    assert result.complete
+    # In the true deals the planner plays as `lowest` does, so every decision costs the same.
+    assert planner.kinds.equals(lowest.kinds)
+    assert planner.to_dict()["points_lost"] == lowest.to_dict()["points_lost"] != 0
+    # Other deals contradict its memory. Only the positions at which it then fails are left out.
+    assert set() < set(planner.positions.make_view) < set(lowest.positions.make_view)
 
 
 def test_a_faulty_judge_is_named():

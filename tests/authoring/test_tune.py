@@ -1,4 +1,4 @@
-"""`tune`, on bots whose best parameters are known."""
+"""These tests run `tune` on bots whose best parameters are known."""
 
 import itertools
 import shlex
@@ -17,7 +17,7 @@ PLANTED = """
 
     @strategy
     def planted(view, level=1, keep=0.5, careful=False, unused=3.0):
-        miss = abs(level - 3) / 8 + abs(keep + 0.25) / 3 + 0.25 * (not careful)
+        miss = abs(level - 3) / 8 + abs(keep + 0.25) / 3 + (0.0 if careful else 0.25)
         assert level < 50
         is_slip = random_below(view, 1000) < 1000 * miss
         return random_card(view, view.legal) if is_slip else greedy(view)
@@ -104,7 +104,7 @@ def test_a_mixture_that_breaks_costs_only_the_importance():
     assert "cannot be extended" in cli("resume", "run", "--games", 1000).stderr
 
 
-def test_a_plain_python_class():
+def test_an_uncompiled_class_can_be_tuned():
     source = """
         @strategy(compiled=False)
         class Bot:

@@ -76,6 +76,7 @@ def test_replay_uses_the_saved_bot_unless_asked():
     bot = write_bot("bot.py", "@strategy\ndef bot(view):\n    return lowest(view.legal)")
     cli("tournament", bot, "--games", 4, "--out", "run")
     before = cli("replay", "run", 1).stdout
+    assert "Winner" in before
     write_bot(
         bot,
         "@strategy\ndef bot(view):\n    print(f'{view.seat:>9}')\n    return highest(view.legal)",

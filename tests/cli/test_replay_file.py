@@ -87,6 +87,7 @@ def test_transcripts_as_editors_save_them(encoding):
     line = json.dumps(game, ensure_ascii=False)
     Path("saved.jsonl").write_bytes(f"\r\n{line}\r\n \r\n".encode(encoding))
     assert cli("replay", "saved.jsonl", "--json").stdout == clean
+    assert json.loads(clean)["seats"] == ["Zoë", "José"]
 
 
 def test_each_line_of_a_transcript_may_have_its_own_encoding():

@@ -26,7 +26,7 @@ def test_scramble_is_splitmix64():
     assert rng._scramble(0) % 2**64 == 0xE220A8397B1DCDAF  # its known first output for seed 0
 
 
-def test_plain_python_deals_the_same_cards(decks):
+def test_uncompiled_code_deals_the_same_cards(decks):
     for index in range(20):
         deck = [0] * 52
         rng.shuffle_deck(deck, rng.subkey(0, index))

@@ -1,4 +1,4 @@
-"""What a training learns, against answers that are known without it."""
+"""These tests compare what a training learns with answers that are known without it."""
 
 import itertools
 import statistics
@@ -18,7 +18,7 @@ HEARTS = "trick_points=0,ace_points=0,sweep_bonus=0,points.hearts=-1,points.QS=-
 
 
 def trick(led, answer):
-    """What it pays, below zero if the leader loses it."""
+    """Returns the trick's points, as a negative number if the leader loses it."""
     is_higher = led[0] == "A" or "TJQKA".index(answer[0]) > "TJQKA".index(led[0])
     points = 10 + 25 * (led + answer).count("A")
     return -points if answer[1] == led[1] and is_higher else points
@@ -35,7 +35,7 @@ def answers(led, held):
 
 
 def value_of_leading(led, kept):
-    """Exactly, against a player who plays at random."""
+    """Returns the exact expected gain against a player who plays at random."""
     others = itertools.combinations([card for card in DECK if card not in (led, kept)], 2)
     return statistics.fmean(
         statistics.fmean(leaders_gain(led, kept, *each) for each in answers(led, held))
@@ -49,7 +49,7 @@ def value_of_answering(led, answer, spare):
 
 
 def positions():
-    """The cards held, the card led if any, and the value of each legal card."""
+    """Yields the cards held, the card led if any, and the value of each legal card."""
     for held in itertools.combinations(DECK, 2):
         yield held, "", {a: value_of_leading(a, b) for a, b in (held, held[::-1])}
         for led in (card for card in DECK if card not in held):

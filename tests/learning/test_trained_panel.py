@@ -1,4 +1,4 @@
-"""`compare --train`."""
+"""`compare --train` trains, reuses and seats the right players."""
 
 import itertools
 import shutil
@@ -31,7 +31,7 @@ QUICK = {
 
 @pytest.fixture(autouse=True)
 def kept(monkeypatch):
-    """Trained players, in place of the cache that all tests share."""
+    """Keeps trained players in a dict, in place of the cache that all tests share."""
     players = {}
     monkeypatch.setattr(training, "kept_player", players.get)
     monkeypatch.setattr(training, "keep_player", players.__setitem__)

@@ -1,4 +1,4 @@
-"""`omi-sim train` as users meet it."""
+"""These tests run `omi-sim train` as users do."""
 
 import hashlib
 import json
@@ -55,16 +55,15 @@ def test_one_seed_gives_one_player_on_any_machine():
 
 
 @pytest.mark.parametrize("budget", [1, 7, 4097, 999_999, 1_000_003, 70_000_001])
-def test_the_lessons_add_up_to_the_budget_and_share_no_shuffles(budget):
+def test_the_rounds_add_up_to_the_budget_and_share_no_shuffles(budget):
     schedule = TrainingSchedule(1, budget)
     rounds = [
         each for number in range(schedule.rounds + 1) for each in schedule.replica_rounds(number)
     ]
-    assert sum(lesson.hands for lesson in rounds) == budget
-    assert len({lesson.key for lesson in rounds}) == len(rounds)
-    assert not {lesson.key for lesson in rounds} & {
-        lesson.evaluation_key for lesson in replica_rounds
-    }
+    keys = {each.key for each in rounds}
+    assert sum(each.hands for each in rounds) == budget
+    assert len(keys) == len(rounds)
+    assert keys.isdisjoint(each.evaluation_key for each in rounds)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")

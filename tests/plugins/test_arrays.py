@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import omi_sim
-from tests.helpers import played, plays_of, shell, write_bot
+from tests.helpers import cli, played, plays_of, shell, write_bot
 
 PICKER = """
     from pathlib import Path
@@ -33,14 +33,15 @@ def picker(folder, seed, rows=104, layout="", compiled=True, mark=0):
 
 @pytest.mark.parametrize("rows", [52, 4000], ids=["small", "above 1 MB"])
 def test_new_weights_need_no_compiling(rows):
-    def compiles(seed):
+    def compiles(run, seed):
         bot = picker("bot", seed, rows, mark=unlike_any_in_the_cache)
-        done = shell("tournament", bot, "random", "--games", 4, "--jobs", 1)
-        assert done.returncode == 0, done.stderr
+        done = run("tournament", bot, "random", "--games", 4, "--jobs", 1)
+        assert "Standings" in done.stdout, done.stderr
         return "bot picker" in done.stderr
 
     unlike_any_in_the_cache = uuid.uuid4().int >> 68
-    assert [compiles(1), compiles(1), compiles(2)] == [True, False, False]
+    assert [compiles(cli, 1), compiles(cli, 1), compiles(cli, 2)] == [True, False, False]
+    assert not compiles(shell, 3)  # a new process, which has only the cache on disk
 
 
 @pytest.mark.parametrize("layout", ["", "[::2]", ".astype(np.float32).T.copy().T"])

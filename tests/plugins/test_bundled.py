@@ -1,4 +1,4 @@
-"""One suite for every bundled bot."""
+"""Every bundled bot has to pass these tests."""
 
 import re
 from pathlib import Path
@@ -25,7 +25,7 @@ every_bot = pytest.mark.parametrize("name", bundled_names())
 
 
 def cheap(name):
-    """Search bots play on a small budget."""
+    """Returns the parameters that give a search bot a small budget."""
     return {"pimc": ",worlds=2", "ismcts": ",iterations=6"}.get(name, "")
 
 
@@ -38,12 +38,12 @@ def test_plays_legally_under_every_switch(name, rules):
 
 @every_bot
 @pytest.mark.parametrize("rules", ["standard", "deck=32,trumps=clubs,must_beat=true,points.K=-30"])
-def test_a_users_plain_python_copy_plays_the_same_cards(name, rules):
+def test_a_users_uncompiled_copy_plays_the_same_cards(name, rules):
     source = (ROOT / "strategies" / f"{name}.py").read_text(encoding="utf-8")
-    plain = source.replace("@strategy\n", "@strategy()\n")
-    plain = re.sub(r"(?m)^(@(omi_sim\.)?strategy)\(?", r"\1(compiled=False, ", plain)
-    assert plain != source
-    Path("copy.py").write_text(plain, "utf-8")
+    uncompiled = source.replace("@strategy\n", "@strategy()\n")
+    uncompiled = re.sub(r"(?m)^(@(omi_sim\.)?strategy)\(?", r"\1(compiled=False, ", uncompiled)
+    assert uncompiled != source
+    Path("copy.py").write_text(uncompiled, "utf-8")
     settings = {"games": 4, "rules": f"{rules},max_hands=2"}
     assert plays_of("copy.py" + cheap(name), **settings) == plays_of(name + cheap(name), **settings)
 

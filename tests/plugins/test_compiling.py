@@ -1,5 +1,6 @@
-"""What compiles, what it plays, and when it is compiled again."""
+"""These tests check which bots compile, what they play, and when they are compiled again."""
 
+import functools
 from pathlib import Path
 from random import randrange
 
@@ -17,9 +18,14 @@ LOW = "@strategy\ndef bot(view):\n    return lowest(view.legal)\n"
 HIGH = LOW.replace("lowest", "highest")
 
 
+@functools.cache
+def plays_of_source(source):
+    return plays_of(write_bot("usual.py", source))
+
+
 @pytest.fixture
 def low_and_high():
-    return plays_of(write_bot("low.py", LOW)), plays_of(write_bot("high.py", HIGH))
+    return plays_of_source(LOW), plays_of_source(HIGH)
 
 
 EVERYTHING = """
@@ -56,8 +62,10 @@ EVERYTHING = """
 @pytest.mark.parametrize("parameters", ["", ",whole=7,real=2.5,flag=false"])
 def test_the_same_source_plays_the_same_cards_compiled_or_not(parameters):
     compiled = write_bot("compiled.py", EVERYTHING.format(""))
-    plain = write_bot("plain.py", EVERYTHING.format("compiled=False"))
-    assert plays_of(compiled + parameters, players=5) == plays_of(plain + parameters, players=5)
+    uncompiled = write_bot("uncompiled.py", EVERYTHING.format("compiled=False"))
+    assert plays_of(compiled + parameters, players=5) == plays_of(
+        uncompiled + parameters, players=5
+    )
 
 
 def test_parameters_reach_the_bot(low_and_high):
@@ -298,7 +306,7 @@ def test_random_functions_imported_by_name_still_repeat(compiled):
     assert plays_of(bot) == first
 
 
-def test_plain_python_keeps_its_modules_whole_however_it_imports_them():
+def test_an_uncompiled_bot_keeps_its_modules_whole_however_it_imports_them():
     write_bot("lib/state.py", "UP = 0\ndef turn():\n    global UP\n    UP = 1")
     write_bot("late.py", "pick = lowest")
     source = """

@@ -52,8 +52,8 @@ def test_python_callers_may_use_dicts_and_partials():
     def mine(view, depth=1):
         return 0
 
-    bots = find_bots({"deep": functools.partial(mine, depth=5), "plain": "greedy"})
-    assert [(bot.label, bot.parameters) for bot in bots] == [("deep", {"depth": 5}), ("plain", {})]
+    bots = find_bots({"deep": functools.partial(mine, depth=5), "usual": "greedy"})
+    assert [(bot.label, bot.parameters) for bot in bots] == [("deep", {"depth": 5}), ("usual", {})]
 
 
 def test_a_path_may_hold_an_equals_sign():

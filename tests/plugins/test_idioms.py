@@ -1,4 +1,4 @@
-"""Everyday Python compiles and plays as it does plain. What does not is all named at once."""
+"""Everyday Python plays the same cards compiled or not, and errors name every unsupported line."""
 
 import linecache
 import re
@@ -14,7 +14,8 @@ from omi_sim.cards import each, rank_of, suit_of
 from omi_sim.plugins.compiling.syntax import tree_of
 from tests.helpers import cli, plays_of, write_bot
 
-# Each gives a number from the view. Most keys tie often, and some draw, so that order shows.
+# Each idiom gives a number from the view. Most sort keys tie often, and some draw random numbers,
+# so a wrong order of evaluation changes the number.
 IDIOMS = {
     "min and max": [
         "max(each(view.held), key=suit_of)",
@@ -97,8 +98,8 @@ def bot(view, scale=1.5):
 @pytest.mark.parametrize("kind", IDIOMS)
 def test_idioms_play_the_same_cards_compiled_or_not(kind):
     lines = "\n".join(f"    total = 31 * total % 9973 + ({idiom})" for idiom in IDIOMS[kind])
-    compiled, plain = (write_bot(f"bot_{x}.py", BOT.format(x, lines)) for x in (True, False))
-    assert plays_of(compiled) == plays_of(plain)
+    compiled, uncompiled = (write_bot(f"bot_{x}.py", BOT.format(x, lines)) for x in (True, False))
+    assert plays_of(compiled) == plays_of(uncompiled)
 
 
 def test_a_function_object_and_a_shadowed_name():
@@ -149,8 +150,8 @@ def test_memory_is_an_array_like_any_other():
     assert plays_of(write_bot("bot.py", source)) == plays_of("lowest")
 
 
-@pytest.mark.parametrize(("zero", "is_as_plain"), [("0", False), ("0.0", True)])
-def test_check_warns_if_compiling_changes_the_cards(zero, is_as_plain):
+@pytest.mark.parametrize(("zero", "plays_the_same"), [("0", False), ("0.0", True)])
+def test_check_warns_if_compiling_changes_the_cards(zero, plays_the_same):
     source = f"""
         @strategy
         def bot(view):
@@ -159,7 +160,11 @@ def test_check_warns_if_compiling_changes_the_cards(zero, is_as_plain):
             return highest(view.legal) if halves[0] else lowest(view.legal)
     """
     done = cli("check", write_bot("bot.py", source))
+<<<<<<< HEAD
     assert (done.exit_code, "different cards" not in done.stderr) == (0, is_as_plain)
+=======
+    assert (done.exit_code, "other cards" not in done.stderr) == (0, plays_the_same)
+>>>>>>> c6b6b39 (wip tests)
 
 
 def test_an_empty_max_names_its_line():
@@ -256,7 +261,8 @@ def test_a_float_in_memory_fails_the_check_and_warns_a_run(compiled, store, is_c
     bot = write_bot("bot.py", source)
     for _ in range(2):  # the second could come from the cache
         warnings = omi_sim.tournament([bot, "greedy"], 4).warnings
-        assert ["(bot.py, line 4)" in each for each in warnings] == [True] * is_cut
+        assert len(warnings) == (1 if is_cut else 0)
+        assert all("(bot.py, line 4)" in each for each in warnings)
     if is_cut:
         done = cli("check", bot)
         assert (done.exit_code, "stores a float" in done.stderr) == (1, True)

@@ -48,7 +48,7 @@ def two_authors(compiled, top, body="return util.pick(view.legal)", helper="lib/
         (False, "", "import util; return util.pick(view.legal)", "util.py"),
         (False, "from .lib import util"),
     ],
-    ids=["compiled", "plain", "imported in play", "imported in a function", "relative"],
+    ids=["compiled", "uncompiled", "imported in play", "imported in a function", "relative"],
 )
 def test_helpers_that_share_a_name_never_mix(setting):
     assert cards_of(two_authors(*setting), jobs=1) == cards_of(["lowest", HIGH])
@@ -121,14 +121,13 @@ def test_the_global_generators_draw_alike_compiled_or_not_and_unlike_each_other(
             assert first != second
             return lowest(view.legal) if first < second else highest(view.legal)
     """
-    compiled, plain = (write_bot(f"{flag}.py", source.format(flag)) for flag in (True, False))
-    assert plays_of(compiled) == plays_of(plain) != plays_of("lowest")
+    compiled, uncompiled = (write_bot(f"{flag}.py", source.format(flag)) for flag in (True, False))
+    assert plays_of(compiled) == plays_of(uncompiled) != plays_of("lowest")
     cli("tournament", compiled, "greedy", "--games", 4, "--out", "run")
     as_python = cli("replay", "run", 0, "--python")
-    assert (as_python.stdout, "warning" in as_python.stderr) == (
-        cli("replay", "run", 0).stdout,
-        False,
-    )
+    assert "Winner" in as_python.stdout
+    assert as_python.stdout == cli("replay", "run", 0).stdout
+    assert "warning" not in as_python.stderr
 
 
 @pytest.mark.parametrize(
@@ -250,7 +249,7 @@ def test_a_bots_child_processes_end_with_its_run():
     wait_until(no_child_is_left)
 
 
-def test_they_end_when_the_parent_is_killed():
+def test_a_bots_child_processes_end_when_the_parent_is_killed():
     bot = write_bot(
         "bot.py", CHILDREN.format("print('in', flush=True); __import__('time').sleep(9)")
     )

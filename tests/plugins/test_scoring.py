@@ -1,4 +1,4 @@
-"""Scoring plugins."""
+"""Scoring plugins score as the reference does, and are blamed for their own faults."""
 
 import functools
 import json
@@ -16,7 +16,7 @@ from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.plugins.scoring import read_rules
 from tests import reference
 from tests.engine.test_against_reference import randoms, shuffled
-from tests.helpers import ROOT, any_rules, cli, played, shell, without_run
+from tests.helpers import ROOT, any_rules, cli, played, without_run
 from tests.runs.test_tallies import check_standings
 
 BOTS = ["random", "lowest", "greedy", "counter"]
@@ -24,7 +24,7 @@ CATCH_UP = str(ROOT / "examples" / "catch_up.py")
 
 
 def write_plugin(path, line):
-    """The line is line 5."""
+    """Writes a scoring plugin whose body is `line`, on line 5 of the file."""
     header = "from omi_sim import scoring\n\n@scoring\ndef rule(trick, factor=1):\n"
     Path(path).write_text(f"{header}    {line}\n")
     return path
@@ -76,7 +76,7 @@ def test_a_plugin_that_returns_the_points_changes_nothing():
     assert without_run(ours) | {"rules": None} == without_run(usual) | {"rules": None}
 
 
-def test_one_that_doubles_them_is_double_points_with_a_doubled_bonus():
+def test_a_plugin_that_doubles_the_points_is_double_points_with_a_doubled_bonus():
     plugin = write_plugin("same.py", "return factor * trick.points")
 
     def results(rules):
@@ -124,14 +124,14 @@ def test_parameters_vary_like_switches():
 def test_a_faulty_plugin_is_blamed_and_no_bot(line, message):
     with pytest.raises(OmiError, match=message) as raised:
         omi_sim.tournament(BOTS, 100, rules=write_plugin("bad.py", line))
-    assert "rule" in str(raised.value)
+    assert "scoring plugin 'rule'" in str(raised.value)
     assert not any(f"'{bot}'" in str(raised.value) for bot in BOTS)
 
 
 def test_a_plugin_that_hangs_is_blamed():
     line = "n = 3\n    while n % 2: n = n * 3 % 1024 + trick.winner * 2\n    return n"
-    done = shell("tournament", "--rules", write_plugin("slow.py", line), "--move-timeout", 1)
-    assert done.returncode == 1
+    done = cli("tournament", "--rules", write_plugin("slow.py", line), "--move-timeout", 1)
+    assert done.exit_code == 1
     assert "scoring plugin 'rule'" in done.stderr
 
 

@@ -1,4 +1,4 @@
-"""The answer table and the sentences, on rows made up to show each case and on real runs."""
+"""These tests check a comparison's answers and sentences, on made-up rows and on real runs."""
 
 import dataclasses
 import re
@@ -16,7 +16,7 @@ from tests.helpers import cli
 
 
 def row(line_up, change, reach=0.5, **rest):
-    """With a tolerance of 1."""
+    """Makes up a row of the panel, with a tolerance of 1."""
     ends = {"difference": change, "low": change - reach, "high": change + reach}
     blank = dict.fromkeys(field.name for field in dataclasses.fields(PanelRow))
     known = {"metric": "skill", "tolerance": 1, "unfinished": 0, "line_up": line_up}

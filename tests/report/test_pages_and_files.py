@@ -16,6 +16,8 @@ from omi_sim.metrics.standard import METRICS
 from tests.helpers import ROOT, cli, cli_json, read_lines, without_run
 
 LABELS = ["<b>x", "@SUM(1)", "$a_{", "[red]", "NA", "ඕමි", "_x$y$", '=1+1,"q']
+# A spreadsheet would run a cell that starts with @ or =, so such a label gets a quote in front.
+IN_CSV = {f"'{label}" if label[0] in "@=" else label for label in LABELS}
 BOTS = dict.fromkeys(LABELS, "random")
 
 
@@ -46,7 +48,7 @@ def test_labels_stay_text_everywhere():
     for file in ("run/standings.csv", "games.csv"):
         with Path(file).open(encoding="utf-8-sig", newline="") as opened:
             cells = {row["bot"] for row in csv.DictReader(opened)}
-        assert cells == {"'" * (label[0] in "@=") + label for label in LABELS}
+        assert cells == IN_CSV
         assert Path(file).read_bytes().startswith(b"\xef\xbb\xbf")
 
 
@@ -72,12 +74,14 @@ def test_a_page_stands_alone_and_ends_with_its_command(words, figure):
     assert figure in source
     assert html.escape(omi_sim.load("run").findings[0]) in source.partition("<svg")[0]
     command = html.unescape(re.findall(r"<pre>omi-sim (.*)</pre>", source)[-1])
-    again = cli_json(*shlex.split(command))
+    # Drawing is slow, so one more page checks both the repeated run and `report`.
+    words_again = shlex.split(command)
+    words_again.remove("--html")
+    again = cli_json(*words_again, "--out", "again")
     assert without_run(again) == without_run(report)
-    assert Path(again["run"]["page"]).read_text(encoding="utf-8") == source
-    Path("run/report.html").unlink()
-    assert cli("report", "run").stdout.endswith("report.html\n")
-    assert Path("run/report.html").read_text(encoding="utf-8") == source
+    assert not Path("again/report.html").exists()
+    assert cli("report", "again").stdout.endswith("report.html\n")
+    assert Path("again/report.html").read_text(encoding="utf-8") == source
 
 
 def test_a_charts_data_are_the_figures_that_it_draws():
@@ -86,7 +90,7 @@ def test_a_charts_data_are_the_figures_that_it_draws():
     text = unquote(links[0].partition(",")[2]).removeprefix("\ufeff")
     data = pd.read_csv(io.StringIO(text), keep_default_na=False)
     assert list(data.win_rate) == pytest.approx(list(result.standings.win_rate))
-    assert set(data.bot) == {"'" * (label[0] in "@=") + label for label in LABELS}
+    assert set(data.bot) == IN_CSV
 
 
 def test_a_page_has_every_pair_of_30_bots_by_name():
@@ -117,7 +121,9 @@ def test_a_comparisons_page_explains_itself_and_drops_no_series():
     assert all(html.escape(x.wording.meaning) in source for x in (*METRICS, *PANEL_METRICS))
     drawn = set(result.figures()["game_length"].data["of"])
     assert drawn == {
-        row.variant + f" at equal length (target {row.target:,})" * bool(row.length_matched)
+        f"{row.variant} at equal length (target {row.target:,})"
+        if row.length_matched
+        else row.variant
         for row in result.variants.itertuples()
     }
 

@@ -1,4 +1,4 @@
-"""A real Dask scheduler and workers, on 127.0.0.1. They cannot see the test's folder."""
+"""These tests use a real Dask scheduler and workers on 127.0.0.1, started in another folder."""
 
 import contextlib
 import functools
@@ -42,7 +42,7 @@ def worker(address, folder, **environment):
 
 @pytest.fixture
 def cluster(tmp_path_factory):
-    """A client, and its two workers' processes."""
+    """Yields a client, and the processes of its two workers."""
     elsewhere = tmp_path_factory.mktemp("cluster")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

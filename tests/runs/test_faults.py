@@ -13,7 +13,7 @@ from tests.helpers import cli, shell, write_bot
 
 
 def broken_bot(line, compiled):
-    """Goes wrong on line 7, now and then, late in a hand."""
+    """Writes a bot that runs `line`, on line 7 of its file, late in some hands."""
     source = f"""
         import os, sys, time, ctypes
         @strategy(compiled={compiled})
@@ -75,8 +75,8 @@ def test_the_printed_commands_reproduce_the_fault():
     commands = re.findall(r"^  omi-sim (.*)", first, re.MULTILINE)
     assert [command.split()[0] for command in commands] == ["tournament", "replay"]
     for command in commands:
-        again = shell(*shlex.split(command))
-        assert again.returncode == 1
+        again = cli(*shlex.split(command))
+        assert again.exit_code == 1
         assert first.partition("To reproduce")[0] in again.stderr
 
 
@@ -112,19 +112,20 @@ def test_a_bot_that_hangs_crashes_or_meddles_is_named(line, compiled, problem):
     assert re.search(r"in game \d+, hand 2, play 30", done.stderr)
 
 
-@pytest.mark.parametrize("compiled", [True, False])
-def test_a_bot_that_prints_does_not_spoil_json(compiled):
-    source = f"""
-        print('loading')
-        @strategy(compiled={compiled})
+def test_a_bot_that_prints_does_not_spoil_json():
+    source = """
+        print('loading, compiled={0}')
+        @strategy(compiled={0})
         def bot(view):
-            print('thinking')
+            print('thinking, compiled={0}')
             return lowest(view.legal)
     """
-    done = shell("tournament", write_bot("bot.py", source), "--games", 4, "--json")
+    bots = [write_bot(f"bot_{flag}.py", source.format(flag)) for flag in (True, False)]
+    done = shell("tournament", *bots, "--games", 4, "--json")
     assert json.loads(done.stdout)["games"] == 4
-    assert "loading" in done.stderr
-    assert "thinking" in done.stderr
+    for flag in (True, False):
+        assert f"loading, compiled={flag}" in done.stderr
+        assert f"thinking, compiled={flag}" in done.stderr
 
 
 @pytest.mark.slow

@@ -70,7 +70,7 @@ def test_a_copied_folder_leaves_the_originals_longer_file_alone(file):
 
 
 @pytest.mark.parametrize("file", ["t.jsonl", "rows.csv"])
-def test_so_does_a_copy_of_a_killed_run(file, monkeypatch, capsys):
+def test_a_copy_of_a_killed_run_leaves_the_longer_file_alone(file, monkeypatch, capsys):
     killed(monkeypatch, lambda: play(file, 100))
     shutil.copytree("run", "copy")
     omi_sim.resume("run", 200)
@@ -91,7 +91,7 @@ def test_a_line_added_by_hand_is_kept(file, is_killed, monkeypatch):
 @every_file
 def test_a_killed_runs_own_tail_is_taken_over(file, monkeypatch):
     killed(monkeypatch, lambda: play(file, 100))
-    torn = Path(file + ".spool" * ("parquet" in file))
+    torn = Path(f"{file}.spool" if "parquet" in file else file)
     os.truncate(torn, torn.stat().st_size - 7)
     omi_sim.resume("run")
     play(f"whole/{file}", 100, "whole")
@@ -193,7 +193,7 @@ def test_streams_are_closed_after_an_error(monkeypatch):
 
 
 def test_a_reader_of_the_folder_does_not_stop_the_run(monkeypatch):
-    """It matters on Windows, where an open file cannot be replaced."""
+    """This matters on Windows, where an open file cannot be replaced."""
     monkeypatch.setattr(runner, "_CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(runner, "_LONGEST_CHECKPOINT_SECONDS", 0)
     play("t.jsonl", 4)

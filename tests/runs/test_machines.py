@@ -1,4 +1,4 @@
-"""Ordinary machines that are not like a developer's."""
+"""omi-sim works on ordinary machines that are not set up like a developer's."""
 
 import json
 import os

@@ -1,5 +1,7 @@
-"""A user's own metrics, and the rows of each hand and play."""
+"""A user's own metrics, and the rows for each hand and play, agree with the transcripts."""
 
+import functools
+import runpy
 from pathlib import Path
 
 import pandas as pd
@@ -82,14 +84,20 @@ def mixed(game):
     return total
 
 
+@functools.cache
+def loaded_metrics():
+    """Loads the metrics once. Given a path, every run would start a process to read the file."""
+    defined = runpy.run_path(write_bot("fields.py", EVERY_FIELD))
+    return [defined["mixed"], defined["length"]]
+
+
 @settings(max_examples=25)
 @given(any_rules())
 def test_metrics_and_rows_match_the_transcripts(rules):
     files = {"transcripts": "games.jsonl", "per_hand": "hands.csv", "per_play": "plays.csv"}
     for file in files.values():
         Path(file).unlink(missing_ok=True)
-    metric = write_bot("fields.py", EVERY_FIELD)
-    result = omi_sim.tournament(BOTS, 12, rules=rules, seed=1, metric=metric, **files)
+    result = omi_sim.tournament(BOTS, 12, rules=rules, seed=1, metric=loaded_metrics(), **files)
     games = read_lines("games.jsonl")
     assert result.metrics.set_index("metric").value["mixed"] == sum(map(mixed, games)) / len(games)
     hands = pd.read_csv("hands.csv").to_dict("records")
@@ -118,7 +126,7 @@ def test_a_ratio_is_the_sum_of_the_first_over_the_sum_of_the_second():
 
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
-def test_they_resume(ending):
+def test_metrics_and_rows_resume(ending):
     def run(name, games):
         files = {"per_hand": f"{name}-hands.{ending}", "per_play": f"{name}-plays.{ending}"}
         return omi_sim.tournament(BOTS, games, seed=1, metric=CHOICES, out=name, **files)

@@ -42,7 +42,7 @@ def test_a_comparison_and_a_duel_warn_too():
     assert [result.warnings[0][:9] for result in results] == ["bot 'bot'"] * 2
 
 
-def test_a_cache_that_changes_no_card_gets_none():
+def test_a_cache_that_changes_no_card_gets_no_warning():
     source = """
         import functools
         pick = functools.cache(lowest)

@@ -31,7 +31,7 @@ EXTENDED_TO = {
 
 
 def assert_holds(new, old):
-    """Later versions may add keys. A comparison's sentences are today's, on the same figures."""
+    """Asserts that `new` holds all of `old`. It may have more keys, and reworded findings."""
     if isinstance(old, dict):
         assert new.keys() >= old.keys()
         for key in old.keys() - {"findings"}:
@@ -49,7 +49,7 @@ def frozen(name, ending):
 
 # The search bots of that release take most of a minute to compile.
 @pytest.fixture(
-    params=[pytest.param(n, marks=[pytest.mark.slow] * (n == "search")) for n in EXTENDED_TO]
+    params=[pytest.param(n, marks=pytest.mark.slow) if n == "search" else n for n in EXTENDED_TO]
 )
 def name(request, monkeypatch):
     if FIXTURES[request.param].name == "format_1":

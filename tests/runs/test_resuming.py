@@ -29,9 +29,10 @@ from tests.helpers import (
 )
 
 posix = pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
+SHORT = "target=150"  # writing transcripts is the cost here, and it grows with the hands
 RUNS = {
-    "tournament": ["tournament", "greedy", "random", "--against", "lowest"],
-    "compare": ["compare", "double-aces", "--pilot-games", 200],
+    "tournament": ["tournament", "greedy", "random", "--against", "lowest", "--rules", SHORT],
+    "compare": ["compare", "double-aces", "--pilot-games", 200, "--rules", SHORT],
     "duel": ["duel", "random", "random", "--rules", "target=50"],
 }
 
@@ -74,7 +75,7 @@ def test_a_full_disk(kind, monkeypatch):
 
 @pytest.fixture
 def stalled():
-    """A run in a process of its own, whose bot crawls while the file `slow` exists."""
+    """Starts a run in a process of its own. Its bot is slow while the file `slow` exists."""
     source = """
         import os, time
         @strategy(compiled=False)

@@ -1,4 +1,4 @@
-"""Entrants who sit alone among one opponent get the same deals; and the duel as a gate."""
+"""Entrants that face the same opponent get the same deals, and a duel can serve as a gate."""
 
 import numpy as np
 import pytest
@@ -82,8 +82,8 @@ def test_the_gate(slips, require, status, against):
 def test_a_loss_within_the_tolerance_is_played_out_until_it_is_shown_to_be():
     bot = write_bot("near.py", NEAR)
     words = "duel", f"{bot},slips=70", bot, "--against", "greedy", "--tolerance", "2%", "--seed", 1
-    plain, gate = cli_json(*words), cli_json(*words, "--require", "not-worse")
-    assert (plain["verdict"], plain["low"] < -0.02, plain["passed"]) == ("lower", True, None)
+    ungated, gate = cli_json(*words), cli_json(*words, "--require", "not-worse")
+    assert (ungated["verdict"], ungated["low"] < -0.02, ungated["passed"]) == ("lower", True, None)
     assert (gate["passed"], gate["low"] > -0.02) == (True, True)
 
 

@@ -1,4 +1,4 @@
-"""Every reported figure, worked out again from the transcripts by the reference."""
+"""The reference works out every reported figure again from the transcripts."""
 
 import itertools
 from collections import Counter, defaultdict

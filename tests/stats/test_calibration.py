@@ -1,4 +1,4 @@
-"""A quick form of benchmarks/calibration.py. Short games keep it fast."""
+"""These tests are a quick form of benchmarks/calibration.py. Short games keep them fast."""
 
 import math
 
@@ -16,7 +16,7 @@ FAST = ["counter", "greedy", "lowest", "random"]
 
 
 def allowance(repeats):
-    """Three standard errors of a 5% rate."""
+    """Returns three standard errors of a 5% rate."""
     return 3 * math.sqrt(0.05 * 0.95 / repeats)
 
 
@@ -35,8 +35,8 @@ def test_standings_cover_95_percent(bots, rules):
     for blocks, rates in coverage:
         for name, entrants in rates.items():
             for own in entrants:
-                # Elo goes without while some bot has yet to win, and any figure while its
-                # entrant has under two effective blocks.
+                # Elo has no interval until every bot has won a game. No figure has one until
+                # its entrant has two effective blocks.
                 assert not own.absent or blocks < (100 if name == "Elo" else 20), (blocks, name)
                 assert own.given or name == "Elo"
                 assert not own.given or own.rate >= 0.95 - allowance(own.given), (blocks, name, own)

@@ -19,7 +19,7 @@ def effects(*words, games=2000):
 
 
 def course_of(game):
-    """Each game-level metric of one transcript, or None where it does not count."""
+    """Returns each game-level metric of a transcript, or None where the game does not count."""
     totals = np.cumsum([hand["points"] for hand in game["hands"]], axis=0).tolist()
     leaders = [row.index(max(row)) for row in totals if row.count(max(row)) == 1]
     winner, target = game["winner"], game["rules"]["target"]

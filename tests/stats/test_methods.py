@@ -110,13 +110,15 @@ def test_a_bot_that_never_wins_has_a_rating_but_no_interval():
 )
 def test_one_block_and_no_winner_give_strict_json(command, more):
     report = cli_json(*command.split(), *more, "--seed", 1)
-    assert report.get("verdict", "inconclusive") == "inconclusive"
+    if command.startswith("duel"):
+        assert report["verdict"] == "inconclusive"
+    assert report["standings"]
     for row in report["standings"]:
         assert row["win_rate_high"] - row["win_rate_low"] > 0.5
 
 
 def meetings(ahead):
-    """200 blocks for each pair, with how many of each 8 half meetings went to the lower entrant."""
+    """Makes up 200 blocks for each pair. `ahead` gives the first entrant's share, in eighths."""
     keys = np.repeat([pair_key(*pair) for pair in ahead], 200)
     rows = np.repeat([[4, 1, 4, 1, halves, 8] for halves in ahead.values()], 200, axis=0)
     return MatchSums({"0/pairs": moments(PAIR_MEASURES, keys, rows)}, 0, 3)
@@ -174,7 +176,7 @@ def paired_interval(both, first_only, second_only, neither):
     ("ups", "downs"), [(3.5, 3.5), (6, 1), (7, 0.1), (8.5, 0.5), (5, 2), (20, 4)]
 )
 def test_paired_rates_that_seldom_differ_keep_their_coverage(ups, downs):
-    """Exactly, over the numbers of pairs in 2,000 that differ each way, with these means."""
+    """Of 2,000 pairs, on average `ups` differ one way and `downs` the other. The sum is exact."""
     truth, coverage = (ups - downs) / 2000, 0
     for up, down in itertools.product(range(45), range(16)):
         _, low, high = paired_interval(600, up, down, 1400 - up - down)

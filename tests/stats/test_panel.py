@@ -1,4 +1,4 @@
-"""The panel's figures against the reference, and its options."""
+"""The panel's figures agree with the reference, and its options work."""
 
 import json
 from statistics import fmean
@@ -21,7 +21,7 @@ def row_of(result, line_up, metric):
 
 
 def drama_of(game):
-    """Its margin, what its tricks paid, their number, and whether it was turned around."""
+    """Returns a game's margin, its tricks' total pay and number, and whether it turned around."""
     state, paid = reference.Game(game["rules"], game["first_dealer"]), []
     for hand in game["hands"]:
         before_last = list(state.scores)
@@ -90,7 +90,8 @@ def test_slipping_copies_play_one_card_in_five_at_random():
                 bot, legal = game["seats"][state.to_play[0]], state.legal()
                 own = min(legal, key=lambda each: ("23456789TJQKA".index(each[0]), each[1]))
                 departures[bot] = departures.get(bot, 0) + (card != own)
-                expected += [(1 - 1 / len(legal)) / 5] * (bot != "lowest")
+                if bot != "lowest":
+                    expected.append((1 - 1 / len(legal)) / 5)
                 state.play(card)
     assert departures["lowest"] == 0
     assert abs(departures["lowest (slipping)"] - sum(expected)) < 3 * sum(expected) ** 0.5
