@@ -89,7 +89,6 @@ def blank_chart(title: str, rows: Iterable[object], size: tuple[float, float]) -
 def new_chart(
     title: str, rows: Iterable[object], height: float, width: float = WIDTH_INCHES
 ) -> tuple[Chart, Axes]:
-    """Returns a chart with one set of axes, and those axes."""
     chart = blank_chart(title, rows, (width, height))
     return chart, chart.add_subplot()
 
@@ -123,17 +122,21 @@ def as_percent(axis: Axis) -> None:
     axis.set_major_formatter(PercentFormatter(1.0))
 
 
+def draw_tolerance(axes: Axes, tolerance: float) -> Artist:
+    """Draws a vertical line at no change, and returns the band of the tolerance around it."""
+    band = axes.axvspan(-tolerance, tolerance, color=TOLERANCE_BAND)
+    axes.axvline(0, color=GREY, linewidth=1)
+    return band
+
+
 def draw_intervals(
-    axes: Axes,
-    places: ArrayLike,
-    estimates: Iterable[Sequence[float | None]],
-    matched: bool = False,
+    axes: Axes, places: ArrayLike, ends: Iterable[Sequence[float | None]], matched: bool = False
 ) -> Artist:
     """Draws a marker and a horizontal line for each (value, low, high), leaving out any None.
 
     `matched` selects the style for figures at equal length.
     """
-    value, low, high = np.array(list(estimates), float).reshape(-1, 3).T
+    value, low, high = np.array(list(ends), float).reshape(-1, 3).T
     colour, marker, fill = (ORANGE, "s", "white") if matched else (BLUE, "o", BLUE)
     axes.hlines(places, low, high, color=colour, linewidth=1.6)
     return axes.plot(value, places, marker, color=colour, markerfacecolor=fill, markersize=4.5)[0]
@@ -151,16 +154,16 @@ def legend_above(
         text.set_text(textwrap.fill(label, 60 // columns))
 
 
+@styled()
 def against_zero_chart(
     title: str, unit: str, rows: Sequence[object], ends: Mapping[str, Sequence[float | None]]
 ) -> Chart:
     """Returns a chart of the labelled estimates in `ends`, with a vertical line at 0."""
-    with styled():
-        chart, axes = row_chart(title, rows, list(ends))
-        axes.axvline(0, color=GREY, linewidth=1)
-        draw_intervals(axes, range(len(rows)), ends.values())
-        axes.set_xlabel(unit)
-        return chart
+    chart, axes = row_chart(title, rows, list(ends))
+    axes.axvline(0, color=GREY, linewidth=1)
+    draw_intervals(axes, range(len(rows)), ends.values())
+    axes.set_xlabel(unit)
+    return chart
 
 
 class Ridge(NamedTuple):

@@ -46,5 +46,4 @@ def quoted(*words: object) -> str:
 
 
 def command_line(*words: object) -> str:
-    """Returns a quoted omi-sim command with these arguments."""
     return quoted("omi-sim", *words)

@@ -6,7 +6,7 @@ import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from rich.cells import cell_len
 
@@ -17,6 +17,7 @@ from omi_sim.metrics.definition import Wording
 WIDTH = 96
 UNDEFINED = "n/a"
 BAR_HEIGHTS = " ▁▂▃▄▅▆▇█"
+MOST_NAMED = 4  # A sentence or a title lists at most this many names.
 _MOST_BARS = 24
 _PROSE_WIDTH = 54
 
@@ -40,6 +41,11 @@ class TextTable:
     notes: Sequence[str] = ()
     name_columns: int = 1  # This many columns stay in sight when a page scrolls sideways.
     on_page: "TextTable | None" = None  # a fuller form, which is too wide for a terminal
+
+    @classmethod
+    def of(cls, title: str, rows: Sequence[dict[str, str]], align: str, names: int = 1) -> Self:
+        """Builds a table from at least one row, each of which maps the headings to its cells."""
+        return cls(title, list(rows[0]), [list(row.values()) for row in rows], align, (), names)
 
     @property
     def sides(self) -> str:
@@ -108,7 +114,6 @@ def number(value: float | None, places: int = 1, sign: str = "") -> str:
 
 
 def percent(share: float | None, places: int = 2) -> str:
-    """Formats a share as a percentage."""
     return UNDEFINED if share is None else f"{100 * share:z.{places}f}%"
 
 
@@ -173,7 +178,6 @@ def sorted_cards(cards: int) -> list[int]:
 
 
 def hand_text(cards: int) -> str:
-    """Formats a set of cards in the order of `sorted_cards`."""
     return " ".join(map(card_text, sorted_cards(cards)))
 
 

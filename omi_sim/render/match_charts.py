@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from omi_sim.render import canvas, layout
+from omi_sim.render import canvas, layout, match_tables
 from omi_sim.render.canvas import BLUE, GREY, OTHER_COLOURS, Chart, Ridge, ridge_chart
 from omi_sim.render.match_tables import Bar, HeadToHead, SeatWins, Standing, TournamentTables
 from omi_sim.render.match_text import MEASURE_TITLES, source_labels
@@ -26,14 +26,6 @@ def _against_par(
     canvas.as_percent(axes.xaxis)
     axes.set_xlabel(f"win rate (dashed: par, {par:.1%})")
     return chart
-
-
-def _ridges(title: str, measure: str, bots: Sequence[str], histograms: Sequence[Bar]) -> Chart:
-    counts: dict[str | None, dict[int, int]] = {bot: {} for bot in bots}
-    for bar in histograms:
-        if bar.measure == measure and bar.bot in counts:
-            counts[bar.bot][bar.value] = bar.count
-    return ridge_chart(title, "points", [Ridge(bot, counts[bot]) for bot in bots])
 
 
 def _point_sources(title: str, standings: Sequence[Standing]) -> Chart:
@@ -93,6 +85,7 @@ def _game_length(histograms: Sequence[Bar]) -> Chart:
     return chart
 
 
+@canvas.styled()
 def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Chart]:
     """Returns a tournament's charts by name. They show only the best MOST_BOTS_DRAWN entrants."""
     standings = rows.standings[:MOST_BOTS_DRAWN]
@@ -103,23 +96,18 @@ def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Ch
     seats = [f"seat {seat}{roles.get(seat, '')}" for seat in range(len(rows.seats))]
 
     def ridges(measure: str) -> Chart:
-        return _ridges(MEASURE_TITLES[measure] + of_whom, measure, bots, rows.histograms)
+        counts = match_tables.bar_counts(rows.histograms, lambda bar: (bar.measure, bar.bot))
+        drawn = [Ridge(bot, counts[measure, bot]) for bot in bots]
+        return ridge_chart(MEASURE_TITLES[measure] + of_whom, "points", drawn)
 
-    with canvas.styled():
-        return {
-            "win_rates": _against_par(
-                f"Win rates{of_whom}, {with_intervals}", bots, standings, par
-            ),
-            "point_sources": _point_sources(f"Sources of the points{of_whom}", standings),
-            "hand_points": ridges("points_per_hand"),
-            "final_scores": ridges("final_score"),
-            **(
-                {"head_to_head": _head_to_head(of_whom, bots, rows.head_to_head)}
-                if len(bots) > 1
-                else {}
-            ),
-            "seats": _against_par(
-                f"Wins by seat from the first dealer, {with_intervals}", seats, rows.seats, par
-            ),
-            "game_length": _game_length(rows.histograms),
-        }
+    charts = {
+        "win_rates": _against_par(f"Win rates{of_whom}, {with_intervals}", bots, standings, par),
+        "point_sources": _point_sources(f"Sources of the points{of_whom}", standings),
+        "hand_points": ridges("points_per_hand"),
+        "final_scores": ridges("final_score"),
+    }
+    if len(bots) > 1:
+        charts["head_to_head"] = _head_to_head(of_whom, bots, rows.head_to_head)
+    title = f"Wins by seat from the first dealer, {with_intervals}"
+    charts["seats"] = _against_par(title, seats, rows.seats, par)
+    return charts | {"game_length": _game_length(rows.histograms)}

@@ -1,9 +1,10 @@
 """Builds the rows of the tables that describe one match."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from omi_sim.game.rules import SOURCES
 from omi_sim.metrics.definition import Metric, own_metric, tally_of
@@ -11,9 +12,8 @@ from omi_sim.render.tables import Table
 from omi_sim.runs.plan import Match, Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies.measures import SEAT_WINS
-from omi_sim.runs.tallies.sums import Sums
 from omi_sim.stats import intervals, rankings
-from omi_sim.stats.distributions import Histogram, Summary, summarise
+from omi_sim.stats.distributions import Summary, summarise
 from omi_sim.stats.intervals import Estimate, Ratio, estimate
 from omi_sim.stats.matches import MatchSums, match_sums
 from omi_sim.stats.ratings import elo_ratings
@@ -21,8 +21,6 @@ from omi_sim.stats.ratings import elo_ratings
 
 @dataclass(frozen=True)
 class Standing:
-    """Holds an entrant's own figures."""
-
     bot: str
     seats: int
     wins: int
@@ -60,8 +58,6 @@ class RatedStanding(Standing):
 
 @dataclass(frozen=True)
 class HeadToHead:
-    """Holds one entrant's results in its meetings with another."""
-
     bot: str
     opponent: str
     meetings: int
@@ -107,6 +103,9 @@ class Bar(Measured):
     count: int
 
 
+BarT = TypeVar("BarT", bound=Bar)
+
+
 def standing(
     match: MatchSums, entrant: int, label: str, players: int, confidence: float
 ) -> Standing:
@@ -136,14 +135,11 @@ def head_to_head(
     for a, b, sums in match.pairs():
         ahead = intervals.rate(Ratio(sums, "ahead", "half_meetings"), confidence)
         mirrored = Estimate(*(1 - (x or 0.0) for x in (ahead.value, ahead.high, ahead.low)))
-        rows[a, b] = _meetings(labels[a], labels[b], sums, "ab", ahead)
-        rows[b, a] = _meetings(labels[b], labels[a], sums, "ba", mirrored)
+        meetings = sums.total("half_meetings") // 2
+        of_a, of_b = ((sums.total(f"seats_{x}"), sums.total(f"wins_{x}")) for x in "ab")
+        rows[a, b] = HeadToHead(labels[a], labels[b], meetings, *ahead, *of_a, *of_b)
+        rows[b, a] = HeadToHead(labels[b], labels[a], meetings, *mirrored, *of_b, *of_a)
     return [rows[a, b] for a in order for b in order if (a, b) in rows]
-
-
-def _meetings(bot: str, opponent: str, sums: Sums, sides: str, ahead: Estimate) -> HeadToHead:
-    counts = (sums.total(f"{name}_{side}") for side in sides for name in ("seats", "wins"))
-    return HeadToHead(bot, opponent, sums.total("half_meetings") // 2, *ahead, *counts)
 
 
 def wins_by_seat(match: MatchSums, players: int, confidence: float) -> Iterator[SeatWins]:
@@ -153,25 +149,26 @@ def wins_by_seat(match: MatchSums, players: int, confidence: float) -> Iterator[
         yield SeatWins(seat, games.total("games"), games.total(wins), *rate)
 
 
-def _named_histograms(
-    match: MatchSums, labels: Sequence[str], order: list[int]
-) -> Iterator[tuple[str, str | None, Histogram]]:
-    for measure, name in (("points_per_hand", "hand_points"), ("final_score", "final_scores")):
-        by_entrant = match.histograms(name)
-        for entrant in order:
-            yield measure, labels[entrant], by_entrant[entrant]
-    yield "hands_per_game", None, match.histograms("lengths")[0]
-
-
 def distributions(
     match: MatchSums, labels: Sequence[str], order: list[int]
 ) -> tuple[list[Distribution], list[Bar]]:
     """Returns the summary of each distribution, and the bars of all their histograms."""
-    summaries, bars = [], []
-    for measure, bot, histogram in _named_histograms(match, labels, order):
-        summaries.append(Distribution(measure, bot, **vars(summarise(histogram))))
-        bars += [Bar(measure, bot, value, count) for value, count in zip(*histogram, strict=True)]
+    histograms: dict[tuple[str, str | None], dict[int, int]] = {}
+    for measure, name in (("points_per_hand", "hand_points"), ("final_score", "final_scores")):
+        by_entrant = match.histograms(name)
+        histograms |= {(measure, labels[entrant]): by_entrant[entrant] for entrant in order}
+    histograms["hands_per_game", None] = match.histograms("lengths")[0]
+    summaries = [Distribution(*of, **vars(summarise(counts))) for of, counts in histograms.items()]
+    bars = [Bar(*of, *bar) for of, counts in histograms.items() for bar in counts.items()]
     return summaries, bars
+
+
+def bar_counts(bars: Iterable[BarT], key: Callable[[BarT], object]) -> dict[object, dict[int, int]]:
+    """Groups bars into histograms of each value's count. An unknown key gives an empty one."""
+    counts: dict[object, dict[int, int]] = defaultdict(dict)
+    for bar in bars:
+        counts[key(bar)][bar.value] = bar.count
+    return counts
 
 
 def own_metrics(plan: Plan, progress: Progress, among: Sequence[Match] = ()) -> list[Metric]:
@@ -181,18 +178,15 @@ def own_metrics(plan: Plan, progress: Progress, among: Sequence[Match] = ()) -> 
     """
     matches = (among or plan.matches) if plan.metrics else ()
     played = [match_sums(plan, progress, "main", match) for match in matches]
-    return [
-        own_metric(
-            label, not any(each.sums(tally_of(label))[0].total("no_share") for each in played)
-        )
-        for label in (metric.label for metric in plan.metrics)
-    ]
+
+    def is_rate(label: str) -> bool:
+        return not any(each.sums(tally_of(label))[0].total("no_share") for each in played)
+
+    return [own_metric(metric.label, is_rate(metric.label)) for metric in plan.metrics]
 
 
 @dataclass(frozen=True)
 class OwnFigure:
-    """Holds the estimate of one of the user's metrics."""
-
     metric: str
     value: float | None
     low: float | None
@@ -200,13 +194,11 @@ class OwnFigure:
 
 
 def own_figures(plan: Plan, progress: Progress, match: MatchSums) -> Table[OwnFigure]:
-    """Returns a row for each of the user's metrics."""
     rows = []
     for metric in own_metrics(plan, progress):
         ratio = Ratio.of(match.sums(metric.tally)[0], metric.measures)
-        rows.append(
-            OwnFigure(metric.name, *estimate(ratio, metric.is_rate, plan.options.confidence))
-        )
+        ends = estimate(ratio, metric.is_rate, plan.options.confidence)
+        rows.append(OwnFigure(metric.name, *ends))
     return Table(OwnFigure, rows)
 
 

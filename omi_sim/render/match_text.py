@@ -1,23 +1,12 @@
 """Formats the tables of one match as text."""
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from omi_sim.game.rules import SOURCES
-from omi_sim.metrics.standard import POINTS_PER_HAND, WIN_RATE
-from omi_sim.render import layout
-from omi_sim.render.layout import TextTable, glossary_table, number, percent, span
-from omi_sim.render.match_tables import (
-    Bar,
-    Distribution,
-    HeadToHead,
-    Measured,
-    OwnFigure,
-    RatedStanding,
-    SeatWins,
-    Standing,
-)
+from omi_sim.render import layout, match_tables
+from omi_sim.render.layout import TextTable, number, percent, span
+from omi_sim.render.match_tables import Bar, Distribution, Measured, RatedStanding, Standing
 
 _PLURALS = {"trick": "tricks", "ace": "aces"}
 _MOST_IN_A_GRID = 12
@@ -27,11 +16,6 @@ MEASURE_TITLES = {
     "points_per_hand": "Points in a hand",
     "final_score": "Final scores",
     "hands_per_game": "Hands in a game",
-}
-_TOURNAMENT_GLOSSARY = {
-    WIN_RATE.wording.label: WIN_RATE.wording.meaning,
-    POINTS_PER_HAND.wording.label: POINTS_PER_HAND.wording.meaning,
-    "Elo": "400 more means ten times the chance to win at one table. It holds for this field only",
 }
 
 
@@ -64,33 +48,21 @@ def on_several_seats(rows: Sequence[Standing], where: str = "") -> list[str]:
 
 def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
     """Returns the table of win rates and ratings, which also says who is clearly ahead."""
-    header = [
-        "#",
-        "bot",
-        "win rate",
-        f"{layout.level(confidence)} interval",
-        "vs par",
-        "Elo",
-        "+/-",
-        "vs next",
-        "seats",
-    ]
     lines = [
-        [
-            str(place),
-            row.bot,
-            percent(row.win_rate),
-            span(row.win_rate_low, row.win_rate_high, 100),
-            _versus_par(row),
-            number(row.elo, 0, "+"),
-            number(None if row.elo is None or row.elo_low is None else row.elo - row.elo_low),
-            {True: "ahead", False: "unclear", None: ""}[row.ahead_of_next],
-            f"{row.seats:,}",
-        ]
+        {
+            "#": str(place),
+            "bot": row.bot,
+            "win rate": percent(row.win_rate),
+            f"{layout.level(confidence)} interval": span(row.win_rate_low, row.win_rate_high, 100),
+            "vs par": _versus_par(row),
+            "Elo": number(row.elo, 0, "+"),
+            "+/-": number(None if row.elo_low is None else (row.elo or 0) - row.elo_low),
+            "vs next": {True: "ahead", False: "unclear", None: ""}[row.ahead_of_next],
+            "seats": f"{row.seats:,}",
+        }
         for place, row in enumerate(rows, 1)
     ]
-    title = f"Standings (par is {percent(rows[0].par, 1)})"
-    return TextTable(title, header, lines, "><>", name_columns=2)
+    return TextTable.of(f"Standings (par is {percent(rows[0].par, 1)})", lines, "><>", names=2)
 
 
 def source_labels(rows: Sequence[Standing]) -> dict[str, str]:
@@ -100,7 +72,6 @@ def source_labels(rows: Sequence[Standing]) -> dict[str, str]:
 
 
 def point_sources(rows: Sequence[Standing], where: str = "") -> TextTable:
-    """Returns the table of points per hand, split by their source."""
     labels = source_labels(rows)
     lines = [
         [row.bot, *(number(x, 2) for x in (row.points_per_hand, *map(row.points_from, labels)))]
@@ -110,7 +81,7 @@ def point_sources(rows: Sequence[Standing], where: str = "") -> TextTable:
     return TextTable(f"Points per hand{where}, by source", header, lines, "<>")
 
 
-def own_metrics(rows: Sequence[OwnFigure], confidence: float) -> list[TextTable]:
+def own_metrics(rows: Sequence[match_tables.OwnFigure], confidence: float) -> list[TextTable]:
     """Returns a list with the table of the user's metrics, or an empty list if there are none."""
     lines = [[row.metric, number(row.value, 4), span(row.low, row.high, places=4)] for row in rows]
     header = ["metric", "value", f"{layout.level(confidence)} interval"]
@@ -122,18 +93,14 @@ def distribution(
     summaries: Sequence[Distribution],
     histograms: Sequence[Bar],
     name_of: Callable[[Measured], list[str]],
-    header: list[str],
 ) -> TextTable:
     """Returns the table of one measure's summaries, each with a small histogram.
 
-    `name_of` gives the first cells of a row, and `header` their headings.
+    `name_of` gives the first cells of a row.
     """
-    counts: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
-    for bar in histograms:
-        if bar.measure == measure:
-            counts[tuple(name_of(bar))][bar.value] = bar.count
+    counts = match_tables.bar_counts(histograms, lambda bar: (bar.measure, *name_of(bar)))
     rows = [row for row in summaries if row.measure == measure]
-    covered, bars = layout.small_histograms([counts[tuple(name_of(row))] for row in rows])
+    covered, bars = layout.small_histograms([counts[measure, *name_of(row)] for row in rows])
     lines = [
         [
             *name_of(row),
@@ -144,20 +111,20 @@ def distribution(
         ]
         for row, picture in zip(rows, bars, strict=True)
     ]
-    align = "<" * len(header) + ">" * (2 + len(_SHOWN_QUANTILES)) + TextTable.PICTURE
-    full_header = [*header, "mean", "dev", *_SHOWN_QUANTILES.values(), covered]
-    return TextTable(MEASURE_TITLES[measure], full_header, lines, align, name_columns=len(header))
+    names = len(name_of(rows[0]))
+    align = "<" * names + ">" * (2 + len(_SHOWN_QUANTILES)) + TextTable.PICTURE
+    header = [""] * names + ["mean", "dev", *_SHOWN_QUANTILES.values(), covered]
+    return TextTable(MEASURE_TITLES[measure], header, lines, align, name_columns=names)
 
 
 def distributions(summaries: Sequence[Distribution], histograms: Sequence[Bar]) -> list[TextTable]:
-    """Returns a table for each measure in MEASURE_TITLES."""
     return [
-        distribution(measure, summaries, histograms, lambda row: [row.bot or "all games"], [""])
+        distribution(measure, summaries, histograms, lambda row: [row.bot or "all games"])
         for measure in MEASURE_TITLES
     ]
 
 
-def head_to_head(rows: Sequence[HeadToHead], labels: list[str]) -> TextTable:
+def head_to_head(rows: Sequence[match_tables.HeadToHead], labels: list[str]) -> TextTable:
     """Returns a grid of how often each bot ends ahead of each other.
 
     `labels` has the best first, and only the best are shown if there are many.
@@ -182,21 +149,15 @@ def head_to_head(rows: Sequence[HeadToHead], labels: list[str]) -> TextTable:
     )
 
 
-def wins_by_seat(rows: Sequence[SeatWins], confidence: float) -> TextTable:
+def wins_by_seat(rows: Sequence[match_tables.SeatWins], confidence: float) -> TextTable:
     roles = {0: "deals first", 1: "leads first"}
     lines = [
-        [
-            str(row.seat),
-            percent(row.win_rate),
-            span(row.win_rate_low, row.win_rate_high, 100),
-            roles.get(row.seat, ""),
-        ]
+        {
+            "seat": str(row.seat),
+            "win rate": percent(row.win_rate),
+            f"{layout.level(confidence)} interval": span(row.win_rate_low, row.win_rate_high, 100),
+            "": roles.get(row.seat, ""),
+        }
         for row in rows
     ]
-    header = ["seat", "win rate", f"{layout.level(confidence)} interval", ""]
-    return TextTable("Wins by seat, counted from the first dealer", header, lines, ">>><")
-
-
-def tournament_words() -> list[TextTable]:
-    """Returns the glossary of a tournament's metrics."""
-    return [glossary_table("What each metric means", "metric", _TOURNAMENT_GLOSSARY)]
+    return TextTable.of("Wins by seat, counted from the first dealer", lines, ">>><")

@@ -178,7 +178,6 @@ def fragment(page: Page) -> str:
 
 
 def document(title: str, body: str) -> str:
-    """Wraps a fragment in a whole HTML document."""
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'

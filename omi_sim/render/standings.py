@@ -4,7 +4,8 @@ import dataclasses
 import functools
 from typing import TYPE_CHECKING
 
-from omi_sim.render import match_text
+from omi_sim.metrics.standard import POINTS_PER_HAND, WIN_RATE
+from omi_sim.render import layout, match_text
 from omi_sim.render.match_tables import own_figures, tournament_tables
 from omi_sim.render.result import Section
 from omi_sim.runs.plan import Plan
@@ -38,11 +39,9 @@ class Standings:
         return dataclasses.replace(section, text=text) if is_shown else section
 
     def point_sources(self) -> Section:
-        """Returns the section on where each bot's points came from."""
         return Section(text=lambda: [match_text.point_sources(self.rows.standings)])
 
     def charts(self) -> Section:
-        """Returns a section with a tournament's charts."""
 
         def draw() -> "dict[str, Chart]":
             if not self._match.games.count:
@@ -54,8 +53,12 @@ class Standings:
         return Section(charts=draw)
 
     def glossary(self) -> Section:
-        """Returns the section that says what win rate, points per hand and Elo mean."""
-        return Section(glossary=match_text.tournament_words)
+        meanings = {x.wording.label: x.wording.meaning for x in (WIN_RATE, POINTS_PER_HAND)}
+        meanings["Elo"] = (
+            "400 more means ten times the chance to win at one table. It holds for this field only"
+        )
+        table = layout.glossary_table("What each metric means", "metric", meanings)
+        return Section(glossary=lambda: [table])
 
     def _on_misfit(self) -> list[str]:
         elo = {row.bot: row.elo for row in self.rows.standings if row.elo_low is not None}

@@ -26,7 +26,6 @@ class Difference:
 
     @property
     def defined(self) -> bool:
-        """Tells whether both figures are defined."""
         return self.first.defined and self.second.defined
 
     @property
@@ -76,8 +75,6 @@ def _corrected_correlation(difference: Difference) -> float:
 
     The correction moves a positive correlation towards zero. Without it, two rates that differ in
     only a few trials would get too narrow an interval.
-
-    Without it, two rates that differ in only a few trials look better known than they are.
     """
     sides = difference.first, difference.second
     spread = math.sqrt(math.prod(side.variance for side in sides))

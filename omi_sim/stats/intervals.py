@@ -166,7 +166,6 @@ def mean(ratio: Ratio, confidence: float) -> Estimate:
 
 
 def estimate(ratio: Ratio, is_rate: bool, confidence: float) -> Estimate:
-    """Estimates a ratio as a rate or as a mean."""
     return (rate if is_rate else mean)(ratio, confidence)
 
 

@@ -15,7 +15,6 @@ from omi_sim.runs.tallies.measures import (
     unpack_entrants,
 )
 from omi_sim.runs.tallies.sums import KeyedSums, Sums, Tally
-from omi_sim.stats.distributions import Histogram, split_histogram
 from omi_sim.stats.intervals import Ratio, covariance
 
 _MEASURES = {"entrants": ENTRANT_MEASURES, "games": GAME_MEASURES, "pairs": PAIR_MEASURES}
@@ -51,7 +50,6 @@ class MatchSums:
         return self.sums("entrants")[entrant]
 
     def win_rate(self, entrant: int) -> Ratio:
-        """Returns an entrant's wins divided by the seats that it took."""
         return Ratio(self.entrant(entrant), "wins", "seats")
 
     @property
@@ -89,9 +87,14 @@ class MatchSums:
             first, second = unpack_entrants(key, 2)
             yield first, second, sums
 
-    def histograms(self, name: str) -> list[Histogram]:
+    def histograms(self, name: str) -> list[dict[int, int]]:
         """Returns each entrant's "hand_points" or "final_scores", or the one of "lengths"."""
-        return split_histogram(self.sums(name), 1 if name == "lengths" else self.entrants)
+        packed, entrants = self.sums(name), 1 if name == "lengths" else self.entrants
+        histograms: list[dict[int, int]] = [{} for _ in range(entrants)]
+        for key, count in zip(packed.keys.tolist(), packed.rows[:, 0].tolist(), strict=True):
+            value, entrant = divmod(key, entrants)
+            histograms[entrant][value] = count
+        return histograms
 
 
 def all_match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -> list[MatchSums]:

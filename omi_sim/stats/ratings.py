@@ -31,7 +31,6 @@ class Groups(NamedTuple):
 
     @property
     def is_first_place(self) -> np.ndarray:
-        """Marks the first place of each entrant in each group."""
         return np.asarray(np.diff(self.entrants, axis=1, prepend=-1) != 0)
 
     def chances(self, strengths: np.ndarray) -> np.ndarray:
@@ -124,8 +123,6 @@ def _is_connected(groups: Groups) -> bool:
     """Tells whether every entrant has beaten every other, directly or through others.
 
     If not, the data give some gap a direction but no size, and that gap moves the average too.
-
-    If not, the data give some gap a direction but no size, and that moves the average too.
     """
     beaten = groups.by_pair(np.broadcast_to(groups.wins[:, :, None], groups.products.shape))
     components, _ = csgraph.connected_components(beaten > 0, connection="strong")

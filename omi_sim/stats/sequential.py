@@ -8,7 +8,7 @@ import numpy as np
 from omi_sim.runs.tallies.sums import KeyedSums, Sums, Tally
 from omi_sim.stats import differences, intervals
 from omi_sim.stats.differences import Difference
-from omi_sim.stats.intervals import Estimate, Ratio
+from omi_sim.stats.intervals import Estimate, Ratio, normal_quantile, t_quantile
 from omi_sim.stats.matches import MatchSums, pair_covariance
 
 # Until a duel has its verdict, the estimated share of its work stays between these.
@@ -36,9 +36,7 @@ def confidence_sequence(difference: Difference, confidence: float, tolerance: fl
     deviations = math.sqrt(2 * (1 + 1 / mixture) * math.log(math.sqrt(mixture + 1) / alpha))
     half_width = 2.0
     if blocks >= 2:
-        few_blocks = intervals.t_quantile(confidence, blocks) / intervals.normal_quantile(
-            confidence
-        )
+        few_blocks = t_quantile(confidence, blocks) / normal_quantile(confidence)
         half_width = deviations * few_blocks * math.sqrt(difference.variance)
     return differences.bounded(difference, half_width, half_width, confidence)
 

@@ -1,7 +1,7 @@
 """Estimates what a variant changes, from each metric under the base rules and the variant."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -39,7 +39,6 @@ class Effect(NamedTuple):
 
 
 def both_have_targets(plan: ComparePlan, match: Match) -> bool:
-    """Tells whether the base's games and the match's are both played to a target."""
     return has_target(plan.rules.as_view()) and has_target(match.rules.as_view())
 
 
@@ -89,21 +88,16 @@ class Reading:
         return self.match.games.total("unfinished") / max(self.match.games.total("games"), 1)
 
 
-def _covariance(base: Reading, variant: Reading) -> float:
-    metric = base.metric
-    shared = variant.match.sums(f"paired_{metric.tally}")[base.key]
-    names = *metric.measures, *map(in_base, metric.measures)
-    return intervals.covariance(variant.ratio, base.ratio, shared, names)
-
-
 def _difference(base: Reading, variant: Reading, paired: bool, confidence: float) -> Estimate:
-    if not (base.ratio.defined and variant.ratio.defined):
+    metric, covariance = base.metric, 0.0
+    if metric.depends_on_players and not paired:
         return Estimate(None)
-    if base.metric.depends_on_players and not paired:
-        return Estimate(None)
-    covariance = _covariance(base, variant) if paired else 0.0
+    if paired and base.ratio.defined and variant.ratio.defined:
+        shared = variant.match.sums(f"paired_{metric.tally}")[base.key]
+        names = *metric.measures, *map(in_base, metric.measures)
+        covariance = intervals.covariance(variant.ratio, base.ratio, shared, names)
     difference = Difference(variant.ratio, base.ratio, covariance, (variant.scale, base.scale))
-    method = differences.rate_difference if base.metric.is_rate else differences.mean_difference
+    method = differences.rate_difference if metric.is_rate else differences.mean_difference
     return method(difference, confidence).scaled(1, variant.shift - base.shift)
 
 
@@ -135,43 +129,27 @@ def effect_of(
     )
 
 
-def _our_metrics(plan: ComparePlan, progress: Progress) -> list[Metric]:
-    return [
+def metrics_of(plan: ComparePlan, progress: Progress, among: Sequence[Match] = ()) -> list[Metric]:
+    """Returns the built-in metrics that the run measured, followed by the user's `own_metrics`."""
+    built_in = [
         metric
         for metric in METRICS
         if plan.line_up_for(metric.purpose)
         and was_counted(metric, match_sums(plan, progress, metric.purpose, plan.matches[0]))
     ]
-
-
-def metrics_of(plan: ComparePlan, progress: Progress) -> list[Metric]:
-    """Returns the built-in metrics that the run measured, followed by the user's."""
-    return _our_metrics(plan, progress) + own_metrics(plan, progress)
-
-
-def _subjects(plan: ComparePlan, match: Match, metrics: list[Metric]) -> list[tuple[Metric, int]]:
-    """Returns (metric, entrant) for each metric that applies.
-
-    A metric that each bot has is listed once for each entrant.
-    """
-    entrants = range(len(plan.line_ups[0].bots))
-    return [
-        (metric, entrant)
-        for metric in metrics
-        if not metric.needs_target or both_have_targets(plan, match)
-        for entrant in (entrants if metric.is_each_bots else [0])
-    ]
+    return built_in + own_metrics(plan, progress, among)
 
 
 def all_effects(plan: ComparePlan, progress: Progress) -> Iterator[tuple[Match, Effect]]:
     """Yields every effect of each variant. The intervals of all the differences hold together."""
-    ours = _our_metrics(plan, progress)
+    entrants = range(len(plan.line_ups[0].bots))
     subjects = [
-        (match, *subject)
+        (match, metric, entrant)
         for match in plan.variant_matches
         # One variant's games must not change how another is judged.
-        for own in [own_metrics(plan, progress, (plan.base_of(match), match))]
-        for subject in _subjects(plan, match, ours + own)
+        for metric in metrics_of(plan, progress, (plan.base_of(match), match))
+        if not metric.needs_target or both_have_targets(plan, match)
+        for entrant in (entrants if metric.is_each_bots else [0])
     ]
     together = differences.adjusted(plan.options.confidence, len(subjects))
     for match, metric, entrant in subjects:

@@ -47,7 +47,6 @@ class LengthSearch:
         self._step = score_step(rules.as_view())  # a target between two multiples adds nothing
 
     def record(self, target: int, trial: Trial) -> None:
-        """Notes a pilot's result."""
         self._trials[target] = trial
 
     def _miss(self, target: int) -> float:

@@ -5,13 +5,8 @@ import operator
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from omi_sim.commands.compare.effects import (
-    Effect,
-    Reading,
-    both_have_targets,
-    effect_of,
-    was_counted,
-)
+from omi_sim.commands.compare import effects
+from omi_sim.commands.compare.effects import Effect, Reading, effect_of
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANEL, RELEARNING, Panellists
@@ -102,31 +97,23 @@ class _TrainedFigures:
         )
 
 
-def _panel_metrics(plan: ComparePlan, progress: Progress) -> list[tuple[Panellists, Metric]]:
-    """Returns each line-up of the panel that this run has, with each metric that it measured.
-
-    A run may have no trained players, and a run from an older version also lacks some others.
-    """
-    last = plan.matches[-1]
-    return [
-        (panellists, metric)
-        for panellists in PANEL
-        for sums in all_match_sums(plan, progress, panellists.purpose, last)[:1]
-        for metric in panellists.metrics
-        if was_counted(metric, sums)
-    ]
-
-
 def panel_effects(
     plan: ComparePlan, progress: Progress
 ) -> Iterator[tuple[Match, Panellists, Effect]]:
     """Yields every effect of each variant on the panel. All their intervals hold together."""
-    measured = _panel_metrics(plan, progress)
+    # A run may have no trained players, and a run from an older version also lacks some others.
+    measured = [
+        (panellists, metric)
+        for panellists in PANEL
+        for sums in all_match_sums(plan, progress, panellists.purpose, plan.matches[-1])[:1]
+        for metric in panellists.metrics
+        if effects.was_counted(metric, sums)
+    ]
     subjects = [
         (match, panellists, metric)
         for match in plan.variant_matches
         for panellists, metric in measured
-        if not metric.needs_target or both_have_targets(plan, match)
+        if not metric.needs_target or effects.both_have_targets(plan, match)
     ]
     together = differences.adjusted(plan.options.confidence, len(subjects))
     trained = {

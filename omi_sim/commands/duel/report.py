@@ -4,16 +4,14 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from omi_sim.commands.duel.plan import DuelPlan
 from omi_sim.render import layout, match_text
 from omi_sim.render.layout import Block, TextTable
-from omi_sim.render.match_tables import (
-    RatedStanding,
-)
+from omi_sim.render.match_tables import RatedStanding
 from omi_sim.render.result import Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
@@ -42,8 +40,7 @@ def _only_look(look: Look, axis_label: str, tolerance: float) -> "Chart":
 
     title = f"The interval after {look.games:,} games, which was the only look"
     chart, axes = canvas.new_chart(title, [look], 1.4)
-    band = axes.axvspan(-tolerance, tolerance, color=canvas.TOLERANCE_BAND)
-    axes.axvline(0, color=canvas.GREY, linewidth=1)
+    band = canvas.draw_tolerance(axes, tolerance)
     point = canvas.draw_intervals(axes, [0], [dataclasses.astuple(look)[1:]])
     axes.use_sticky_edges = False
     axes.set(yticks=[], xlabel=axis_label)
@@ -54,7 +51,6 @@ def _only_look(look: Look, axis_label: str, tolerance: float) -> "Chart":
 
 
 def _looks_chart(looks: Sequence[Look], bots: Sequence[str], tolerance: float) -> "Chart":
-    """Draws the duel's interval at each look."""
     from omi_sim.render import canvas
 
     axis_label = " minus ".join(canvas.shortened(bot, 16) for bot in bots)
@@ -77,7 +73,18 @@ def _looks_chart(looks: Sequence[Look], bots: Sequence[str], tolerance: float) -
 
 
 class DuelResult(Result[DuelPlan, Progress]):
-    """It has a tournament's tables and `looks`, with `verdict`, `difference`, `low` and `high`."""
+    """A duel's result has a tournament's tables and `looks`.
+
+    `difference` is the first bot's win rate minus the second's, with an interval from `low` to
+    `high`. `tolerance` is the largest difference that counts as none. By the `verdict`, the first
+    bot's win rate is "higher", "lower", "equivalent" or "inconclusive".
+    """
+
+    def __init__(self, *run: Any) -> None:
+        super().__init__(*run)
+        self.difference, self.low, self.high = self._estimate
+        self.tolerance = self._plan.options.rate_tolerance
+        self.verdict: str = differences.verdict(self._estimate, self.tolerance)
 
     def _make_sections(self) -> list[Section]:
         standings = self._standings
@@ -92,36 +99,12 @@ class DuelResult(Result[DuelPlan, Progress]):
         ]
 
     def _estimate_from(self, pair: Sums) -> Estimate:
-        return confidence_sequence(duel_difference(pair), self._confidence, self.tolerance)
+        tolerance = self._plan.options.rate_tolerance
+        return confidence_sequence(duel_difference(pair), self._confidence, tolerance)
 
     @functools.cached_property
     def _estimate(self) -> Estimate:
         return self._estimate_from(self._base.together(0, 1))
-
-    @property
-    def tolerance(self) -> float:
-        """This is the largest difference in win rate that counts as none."""
-        return self._plan.options.rate_tolerance
-
-    @property
-    def verdict(self) -> str:
-        """The first bot's win rate is "higher", "lower", "equivalent" or "inconclusive"."""
-        return differences.verdict(self._estimate, self.tolerance)
-
-    @property
-    def difference(self) -> float | None:
-        """This is the first bot's win rate minus the second's."""
-        return self._estimate.value
-
-    @property
-    def low(self) -> float | None:
-        """This is the low end of the difference's interval."""
-        return self._estimate.low
-
-    @property
-    def high(self) -> float | None:
-        """This is the high end of the difference's interval."""
-        return self._estimate.high
 
     @property
     def passed(self) -> bool | None:
@@ -132,7 +115,7 @@ class DuelResult(Result[DuelPlan, Progress]):
     def _standings(self) -> Standings:
         standings = Standings(self._plan, self._progress)
         # Only the confidence sequence may call the two apart, after so many looks.
-        is_apart = (self.low or 0) > 0 or (self.high or 0) < 0
+        is_apart = (self._estimate.low or 0) > 0 or (self._estimate.high or 0) < 0
         first, *rest = standings.rows.standings
         first = dataclasses.replace(first, ahead_of_next=is_apart)
         standings.rows = standings.rows._replace(standings=Table(RatedStanding, [first, *rest]))
@@ -140,9 +123,8 @@ class DuelResult(Result[DuelPlan, Progress]):
 
     @functools.cached_property
     def _looks(self) -> Table[Look]:
-        estimates = {
-            blocks: self._estimate_from(pair) for blocks, pair in self._base.sums("looks").items()
-        }
+        looks = self._base.sums("looks")
+        estimates = {deals: self._estimate_from(pair) for deals, pair in looks.items()}
         if self.games:
             estimates[self._base.games.count] = self._estimate
         games = self._plan.rules.players * self._base.blocks_per_deal
@@ -190,11 +172,8 @@ class DuelResult(Result[DuelPlan, Progress]):
         ]
 
     def _title(self) -> str:
-        return (
-            "An Omi duel: "
-            + " against ".join(self._labels[:2])
-            + (f", among {self._opponent}" if self._opponent else "")
-        )
+        among = f", among {self._opponent}" if self._opponent else ""
+        return f"An Omi duel: {self._labels[0]} against {self._labels[1]}{among}"
 
     def _charts(self) -> "dict[str, Chart]":
         if not self.games:
@@ -204,14 +183,12 @@ class DuelResult(Result[DuelPlan, Progress]):
     def _standings_text(self) -> list[Block]:
         standings = self._standings.rows.standings
         lines = [
-            [
-                row.bot,
-                layout.percent(row.win_rate),
-                layout.number(row.elo, 0, "+"),
-                f"{row.seats:,}",
-            ]
+            {
+                "bot": row.bot,
+                "win rate": layout.percent(row.win_rate),
+                "Elo": layout.number(row.elo, 0, "+"),
+                "seats": f"{row.seats:,}",
+            }
             for row in standings
         ]
-        title = f"Standings (par is {standings[0].par:.1%})"
-        header = ["bot", "win rate", "Elo", "seats"]
-        return [TextTable(title, header, lines, "<>")]
+        return [TextTable.of(f"Standings (par is {standings[0].par:.1%})", lines, "<>")]

@@ -18,7 +18,6 @@ from omi_sim.render.tables import Table
 from omi_sim.stats import intervals
 from omi_sim.stats.differences import adjusted
 from omi_sim.stats.intervals import Estimate, Ratio
-from omi_sim.stats.matches import MatchSums
 
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
@@ -63,24 +62,6 @@ class PositionRow:
     make_view: str
 
 
-def points_lost(match: MatchSums, kind: int, confidence: float) -> Estimate:
-    """Estimates the points that one kind of decision loses in each hand."""
-    return intervals.mean(Ratio(match.sums(REVIEW)[kind], "lost", "hands"), confidence)
-
-
-def kind_rows(match: MatchSums, confidence: float) -> Table[KindRow]:
-    """Returns a row for each kind of decision, the costliest first."""
-    rows = (
-        KindRow(
-            *names,
-            *points_lost(match, kind, confidence),
-            *map(match.sums(REVIEW)[kind].total, ("decisions", "differences")),
-        )
-        for kind, names in enumerate(KINDS if match.games.count else ())
-    )
-    return Table(KindRow, sorted(rows, key=lambda row: -(row.points_lost or 0)))
-
-
 def _cost(mistake: Mistake, confidence: float) -> Estimate:
     deals, total, squares = mistake.costs
     variance = (deals * squares - total**2) / (deals**2 * (deals - 1))
@@ -94,7 +75,8 @@ def _call(texts: dict[str, str], mistake: Mistake, rules: Rules) -> str:
     return f"make_view({', '.join(arguments)}, scores={list(mistake.scores)})"
 
 
-def _positions(progress: ReviewProgress, rules: Rules, confidence: float) -> Iterator[PositionRow]:
+def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Iterator[PositionRow]:
+    """Yields the decisions that fresh deals show to be mistakes."""
     together = adjusted(confidence, len(progress.mistakes))
     for mistake in (each for each in progress.mistakes if each.costs):
         history = list(map(card_text, mistake.history))
@@ -109,19 +91,13 @@ def _positions(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
                 start // rules.players,
                 *KINDS[mistake.kind],
                 texts["held"],
-                texts["table"],
-                texts["played"],
+                table,
+                played,
                 card_text(mistake.card),
                 card_text(mistake.better),
                 *cost,
                 _call(texts, mistake, rules),
             )
-
-
-def position_rows(progress: ReviewProgress, rules: Rules, confidence: float) -> Table[PositionRow]:
-    """Returns the decisions that fresh deals show to be mistakes, the costliest first."""
-    rows = _positions(progress, rules, confidence)
-    return Table(PositionRow, sorted(rows, key=lambda row: -(row.cost or 0)))
 
 
 def _glossary() -> list[TextTable]:
@@ -151,35 +127,38 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
 
     @functools.cached_property
     def _kinds(self) -> Table[KindRow]:
-        return kind_rows(self._base, self._confidence)
+        sums, rows = self._base.sums(REVIEW), []
+        for kind, names in enumerate(KINDS if self.games else ()):
+            counts = sums[kind].total("decisions"), sums[kind].total("differences")
+            rows.append(KindRow(*names, *self._points_lost(kind), *counts))
+        return Table(KindRow, sorted(rows, key=lambda row: -(row.points_lost or 0)))
 
     @functools.cached_property
     def _positions(self) -> Table[PositionRow]:
-        return position_rows(self._progress, self._plan.rules, self._confidence)
+        rows = _confirmed(self._progress, self._plan.rules, self._confidence)
+        return Table(PositionRow, sorted(rows, key=lambda row: -(row.cost or 0)))
 
-    @property
-    def _total(self) -> Estimate:
-        return (
-            points_lost(self._base, ALL_KINDS, self._confidence) if self.games else Estimate(None)
-        )
+    def _points_lost(self, kind: int = ALL_KINDS) -> Estimate:
+        """Estimates the points that one kind of decision loses in each hand."""
+        if not self.games:
+            return Estimate(None)
+        lost = Ratio(self._base.sums(REVIEW)[kind], "lost", "hands")
+        return intervals.mean(lost, self._confidence)
 
     @property
     def _judge(self) -> str:
         return self._plan.bots[1].label
 
-    @property
-    def _has_differences(self) -> bool:
-        return any(row.differences for row in self._kinds)
-
     def _keys(self) -> dict[str, object]:
-        total = dict(zip(("points_lost", "low", "high"), self._total, strict=True))
+        total = dict(zip(("points_lost", "low", "high"), self._points_lost(), strict=True))
         return {"bot": self._labels[0], "judge": self._judge, "against": self._opponent, **total}
 
     def _findings(self) -> list[str]:
-        (bot, opponent), judge, (total, low, high) = self._labels, self._judge, self._total
+        (bot, opponent), judge = self._labels, self._judge
+        total, low, high = self._points_lost()
         if total is None:
             return [NOTHING_PLAYED]
-        if not self._has_differences:
+        if not any(row.differences for row in self._kinds):
             return [
                 f"Nothing to find: in {self.games:,} games, {bot} always played {judge}'s card."
             ]
@@ -211,23 +190,21 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         return {"kinds": against_zero_chart("Where the points go", unit, self._kinds, ends)}
 
     def _kinds_text(self) -> list[Block]:
-        if not self._has_differences:
+        if not any(row.differences for row in self._kinds):
             return []
         lines = [
-            [
-                row.kind,
-                row.stage,
-                number(row.points_lost, 2),
-                span(row.low, row.high),
-                number(row.decisions / self.hands, 2),
-                layout.percent(row.differences / row.decisions, 0),
-            ]
+            {
+                "kind": row.kind,
+                "stage": row.stage,
+                "points lost": number(row.points_lost, 2),
+                f"{layout.level(self._confidence)} interval": span(row.low, row.high),
+                "choices": number(row.decisions / self.hands, 2),
+                "judge differs": layout.percent(row.differences / row.decisions, 0),
+            }
             for row in self._kinds
             if row.decisions
         ]
-        level = f"{layout.level(self._confidence)} interval"
-        header = ["kind", "stage", "points lost", level, "choices", "judge differs"]
-        return [TextTable("For each hand", header, lines, "<<>", name_columns=2)]
+        return [TextTable.of("For each hand", lines, "<<>", names=2)]
 
     def _position_text(self, place: int, row: PositionRow) -> Code:
         lines = [

@@ -12,7 +12,6 @@ from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies.measures import GROUPS
 from omi_sim.stats.sequential import PrecisionRule
 
-_MOST_NAMED = 4
 _ELO_IS_LOCAL = (
     "Elo holds for this field only: the gap between two bots changes with their company."
 )
@@ -45,10 +44,8 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         wanted = self._plan.options.precision
         if not (wanted and self.complete):
             return []
-        reached = PrecisionRule(self._confidence, wanted, len(self._labels)).widest(
-            self._base.tally
-        )
-        if reached <= wanted:
+        rule = PrecisionRule(self._confidence, wanted, len(self._labels))
+        if (reached := rule.widest(self._base.tally)) <= wanted:
             return []
         return [f"the games ran out at a precision of {reached:.3%}, short of {wanted:.3%}."]
 
@@ -62,7 +59,6 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         }
 
     def _remarks(self) -> list[str]:
-        """Returns what a reader of the standings should know."""
         remarks = match_text.on_several_seats(self._standings.rows.standings)
         if self._opponent:
             same = ", on the same deals" if self._base.blocks_per_deal > 1 else ""
@@ -107,7 +103,7 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         return findings
 
     def _title(self) -> str:
-        bots = layout.listed(self._labels, _MOST_NAMED)
+        bots = layout.listed(self._labels, layout.MOST_NAMED)
         return f"An Omi tournament: {bots} at tables of {self._plan.rules.players}"
 
     def _terminal_text(self, detail: bool) -> list[Block]:

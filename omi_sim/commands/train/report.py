@@ -1,21 +1,19 @@
 """A training's result has the learning curve, and how the finished player did."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from omi_sim.commands.train.plan import TrainPlan
-from omi_sim.commands.train.training import Evaluation, Training, TrainingProgress, TrainingState
+from omi_sim.commands.train.training import Training, TrainingProgress, TrainingState
 from omi_sim.plugins.origins import short_path
 from omi_sim.render import layout
 from omi_sim.render.layout import Block, TextTable
-from omi_sim.render.match_tables import (
-    Standing,
-)
+from omi_sim.render.match_tables import Standing
 from omi_sim.render.result import Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
@@ -39,17 +37,7 @@ class CurvePoint:
     win_rate_high: float
 
 
-def learning_curve(evaluations: Iterable[Evaluation], confidence: float) -> Table[CurvePoint]:
-    """Returns the curve. Every game of an evaluation has its own shuffles, so each is a sample."""
-    rows = (
-        CurvePoint(hands, games, wins / games, *clopper_pearson(wins, games - wins, confidence))
-        for hands, games, wins in evaluations
-    )
-    return Table(CurvePoint, rows)
-
-
 def _curve_chart(curve: Sequence[CurvePoint], opponent: str, par: float) -> "Chart":
-    """Draws the evaluations, with their intervals."""
     from omi_sim.render import canvas
 
     with canvas.styled():
@@ -66,7 +54,18 @@ def _curve_chart(curve: Sequence[CurvePoint], opponent: str, par: float) -> "Cha
 
 
 class TrainingResult(Result[TrainPlan, TrainingProgress]):
-    """It has the `curve`, and a tournament's tables of the games that measured the player."""
+    """A training's result has the `curve`, and a tournament's tables of the measuring games.
+
+    `win_rate` is the finished player's, alone among its opponents on fresh shuffles. Its interval
+    is from `win_rate_low` to `win_rate_high`.
+    """
+
+    def __init__(self, *run: Any) -> None:
+        super().__init__(*run)
+        own = self._standing
+        self.win_rate = own.win_rate if own else None
+        self.win_rate_low = own.win_rate_low if own else None
+        self.win_rate_high = own.win_rate_high if own else None
 
     @functools.cached_property
     def _standings(self) -> Standings:
@@ -104,24 +103,14 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
         """This is the player's file, once it is written."""
         return Path(self._training.file) if self._plan.has_player else None
 
-    @property
-    def win_rate(self) -> float | None:
-        """This is the finished player's win rate, alone among its opponents on fresh shuffles."""
-        return self._standing.win_rate if self._standing else None
-
-    @property
-    def win_rate_low(self) -> float | None:
-        """This is the low end of the win rate's interval."""
-        return self._standing.win_rate_low if self._standing else None
-
-    @property
-    def win_rate_high(self) -> float | None:
-        """This is the high end of the win rate's interval."""
-        return self._standing.win_rate_high if self._standing else None
-
     @functools.cached_property
     def _curve(self) -> Table[CurvePoint]:
-        return learning_curve(self._trained.curve, self._confidence)
+        rows = []
+        # Every game of an evaluation has its own shuffles, so the games are independent trials.
+        for hands, games, wins in self._trained.curve:
+            interval = clopper_pearson(wins, games - wins, self._confidence)
+            rows.append(CurvePoint(hands, games, wins / games, *interval))
+        return Table(CurvePoint, rows)
 
     def _keys(self) -> dict[str, object]:
         return {
@@ -177,25 +166,19 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
         if not self._curve:
             return []
         top = max(point.win_rate for point in self._curve) or 1
+        interval = f"{layout.level(self._confidence)} interval"
         lines = [
-            [
-                f"{point.hands:,}",
-                layout.percent(point.win_rate, 1),
-                layout.span(point.win_rate_low, point.win_rate_high, 100, 1),
-                f"{point.games:,}",
-                "█" * round(_BAR_LENGTH * point.win_rate / top),
-            ]
+            {
+                "hands learned": f"{point.hands:,}",
+                "win rate": layout.percent(point.win_rate, 1),
+                interval: layout.span(point.win_rate_low, point.win_rate_high, 100, 1),
+                "games": f"{point.games:,}",
+                "": "█" * round(_BAR_LENGTH * point.win_rate / top),
+            }
             for point in self._curve
         ]
-        header = [
-            "hands learned",
-            "win rate",
-            f"{layout.level(self._confidence)} interval",
-            "games",
-            "",
-        ]
         title = f"Learning curve: short evaluations, alone among copies of {self._labels[-1]}"
-        return [TextTable(title, header, lines, ">>>>" + TextTable.PICTURE)]
+        return [TextTable.of(title, lines, ">>>>" + TextTable.PICTURE)]
 
     def _totals(self) -> str:
         return super()._totals() if self.games else ""

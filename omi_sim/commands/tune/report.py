@@ -3,16 +3,15 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from omi_sim.commands.tune.plan import TunePlan
 from omi_sim.commands.tune.search import TuneProgress
 from omi_sim.game.rules import setting_text, settings_text
-from omi_sim.game.values import Parameter
 from omi_sim.plugins.naming import source_of
 from omi_sim.render import layout
 from omi_sim.render.console import quoted
-from omi_sim.render.layout import Block, Code, TextTable, percent, span
+from omi_sim.render.layout import MOST_NAMED, Block, Code, TextTable, percent, span
 from omi_sim.render.result import Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 
 
 _NEAR_AN_END = 0.05  # of a range
-_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class GenerationRow:
     """A row says how the candidates of one generation did, taken together."""
 
     generation: int
-    games: int
+    games: int  # counted from the start of the search
     win_rate: float
     failed: int
 
@@ -79,29 +77,13 @@ def importance_rows(plan: TunePlan, progress: TuneProgress) -> Table[Importance]
     return Table(Importance, sorted(rows, key=lambda row: -(row.worth or 0)))
 
 
-def _generations(progress: TuneProgress) -> Iterator[GenerationRow]:
+def _generation_rows(progress: TuneProgress) -> Iterator[GenerationRow]:
     games = 0
     for number, (_, each_games, fitness, _) in enumerate(progress.generations):
         games += each_games * len(fitness)
         wins = [each.wins for each in fitness if each]
-        yield GenerationRow(
-            number, games, sum(wins) / (len(wins) * each_games), fitness.count(None)
-        )
-
-
-def generation_rows(progress: TuneProgress) -> Table[GenerationRow]:
-    """Returns a row for each generation, whose `games` count from the search's start."""
-    return Table(GenerationRow, _generations(progress))
-
-
-def _importance_chart(rows: Sequence[Importance]) -> "Chart":
-    """Draws what each parameter is worth."""
-    from omi_sim.render import canvas
-
-    ends = {x.parameter: [end and 100 * end for end in (x.worth, x.low, x.high)] for x in rows}
-    return canvas.against_zero_chart(
-        "Which parameters mattered", "win rate lost if put back, points", rows, ends
-    )
+        win_rate = sum(wins) / (len(wins) * each_games)
+        yield GenerationRow(number, games, win_rate, fitness.count(None))
 
 
 def _search_chart(rows: Sequence[GenerationRow], given: float | None) -> "Chart":
@@ -123,7 +105,19 @@ def _search_chart(rows: Sequence[GenerationRow], given: float | None) -> "Chart"
 
 
 class TuningResult(Result[TunePlan, TuneProgress]):
-    """It has `importance` and `generations`, and a tournament's tables of the fresh games."""
+    """A tuning's result has `importance`, `generations` and a tournament's tables of fresh games.
+
+    Once the search has ended, `parameters` has all those of the tuned bot. `win_rate` is its win
+    rate on fresh shuffles. `gain` is that less the win rate of the bot as given, on the same deals,
+    with an interval from `gain_low` to `gain_high`.
+    """
+
+    def __init__(self, *run: Any) -> None:
+        super().__init__(*run)
+        self.parameters = dict(self._plan.tuned.parameters) if self._plan.tuned else None
+        self.win_rate = float(self._base.win_rate(0).exact) if self.games else None
+        gain = gap_between(self._base, 0, 1, self._confidence) if self.games else Estimate(None)
+        self.gain, self.gain_low, self.gain_high = gain
 
     def _make_sections(self) -> list[Section]:
         standings = Standings(self._plan, self._progress)
@@ -137,11 +131,6 @@ class TuningResult(Result[TunePlan, TuneProgress]):
         ]
 
     @property
-    def parameters(self) -> dict[str, Parameter] | None:
-        """These are all the tuned bot's parameters, once the search has ended."""
-        return dict(self._plan.tuned.parameters) if self._plan.tuned else None
-
-    @property
     def bot(self) -> str | None:
         """This BOT argument enters the tuned bot."""
         if (tuned := self._plan.tuned) is None:
@@ -149,36 +138,12 @@ class TuningResult(Result[TunePlan, TuneProgress]):
         return tuned.argument or f"{source_of(tuned)},{settings_text(tuned.parameters)}"
 
     @functools.cached_property
-    def _gain(self) -> Estimate:
-        return gap_between(self._base, 0, 1, self._confidence) if self.games else Estimate(None)
-
-    @property
-    def win_rate(self) -> float | None:
-        """This is the tuned bot's win rate on fresh shuffles."""
-        return float(self._base.win_rate(0).exact) if self.games else None
-
-    @property
-    def gain(self) -> float | None:
-        """The gain is the tuned bot's win rate less that of the bot as given, on the same deals."""
-        return self._gain.value
-
-    @property
-    def gain_low(self) -> float | None:
-        """This is the low end of the gain's interval."""
-        return self._gain.low
-
-    @property
-    def gain_high(self) -> float | None:
-        """This is the high end of the gain's interval."""
-        return self._gain.high
-
-    @functools.cached_property
     def _importance(self) -> Table[Importance]:
         return importance_rows(self._plan, self._progress)
 
     @functools.cached_property
     def _generations(self) -> Table[GenerationRow]:
-        return generation_rows(self._progress)
+        return Table(GenerationRow, _generation_rows(self._progress))
 
     @property
     def _searched(self) -> int:
@@ -196,17 +161,14 @@ class TuningResult(Result[TunePlan, TuneProgress]):
     def _on_faults(self) -> list[str]:
         faults = [each.fault for each in self._progress.generations if each.fault]
         failed = sum(row.failed for row in self._generations)
-        return [
-            *(
-                f"{failed:,} candidates broke, and were ranked last. For one, {fault}. --param "
+        warnings = []
+        if faults:
+            warnings.append(
+                f"{failed:,} candidates broke, and were ranked last. For one, {faults[0]}. --param "
                 "sets narrower ranges."
-                for fault in faults[:1]
-            ),
-            *(
-                f"which parameters mattered is unknown, since {each.reason.splitlines()[0]}"
-                for each in self._plan.disqualified
-            ),
-        ]
+            )
+        reasons = (each.reason.splitlines()[0] for each in self._plan.disqualified)
+        return warnings + [f"which parameters mattered is unknown, since {x}" for x in reasons]
 
     def _at_an_end(self) -> list[str]:
         """Returns the parameters that matter, and that might do better still in a wider range."""
@@ -220,7 +182,7 @@ class TuningResult(Result[TunePlan, TuneProgress]):
         ]
 
     def _findings(self) -> list[str]:
-        (gain, low, high), name = self._gain, self._plan.bots[0].label
+        gain, low, high, name = self.gain, self.gain_low, self.gain_high, self._plan.bots[0].label
         if gain is None or self.win_rate is None:
             games = f"{self._searched:,} of {self._plan.tuning.budget:,}"
             return [f"The search has played {games} games. Nothing is measured yet."]
@@ -236,12 +198,12 @@ class TuningResult(Result[TunePlan, TuneProgress]):
                 + figures
             ]
         mattered = [row.parameter for row in self._importance if (row.low or 0) > 0]
-        refitness = [f"What mattered: {layout.listed(mattered, _MOST_NAMED)}."] if mattered else []
+        remarks = [f"What mattered: {layout.listed(mattered, MOST_NAMED)}."] if mattered else []
         if ends := self._at_an_end():
-            refitness.append(
-                f"A wider --param range may gain more for {layout.listed(ends, _MOST_NAMED)}."
+            remarks.append(
+                f"A wider --param range may gain more for {layout.listed(ends, MOST_NAMED)}."
             )
-        return [" ".join([f"Tuning improves {name}.", figures, *refitness])]
+        return [" ".join([f"Tuning improves {name}.", figures, *remarks])]
 
     def _title(self) -> str:
         return f"Tuning an Omi bot: {self._plan.bots[0].label} among {self._opponent}"
@@ -249,9 +211,17 @@ class TuningResult(Result[TunePlan, TuneProgress]):
     def _charts(self) -> "dict[str, Chart]":
         if not self._generations:
             return {}
-        given = float(self._base.win_rate(1).exact) if self.games else None
-        charts = {"generations": _search_chart(self._generations, given)}
-        return charts | ({"importance": _importance_chart(self._importance)} if self.games else {})
+        if not self.games:
+            return {"generations": _search_chart(self._generations, None)}
+        from omi_sim.render.canvas import against_zero_chart
+
+        rows, given = self._importance, float(self._base.win_rate(1).exact)
+        ends = {x.parameter: Estimate(x.worth, x.low, x.high).scaled(100) for x in rows}
+        unit = "win rate lost if put back, points"
+        return {
+            "generations": _search_chart(self._generations, given),
+            "importance": against_zero_chart("Which parameters mattered", unit, rows, ends),
+        }
 
     def _answer(self) -> list[Block]:
         lead = "To play it" if (self.gain_low or 0) > 0 else "The search ended at"

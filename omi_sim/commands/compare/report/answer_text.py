@@ -4,12 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
-from omi_sim.commands.compare.report.answers import Answer, Answers
+from omi_sim.commands.compare.report.answers import Answer
 from omi_sim.commands.compare.report.effect_rows import PanelRow
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import FAIRNESS, NEW_STRATEGY, QUESTIONS, RELEARNING, Question
+from omi_sim.metrics.panel import (
+    FAIRNESS,
+    NEW_STRATEGY,
+    PANELLISTS,
+    QUESTIONS,
+    RELEARNING,
+    Question,
+)
 from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL
 from omi_sim.render import layout
 from omi_sim.render.layout import TextTable
@@ -39,28 +46,29 @@ def _word(question: Question, answer: Answer) -> str:
     return question.words[verdict == "lower"]
 
 
-def _cell(answers: Answers, question: Question, variant: Variant, matched: bool) -> str:
+def _cell(compared: Compared, question: Question, variant: Variant, matched: bool) -> str:
     """Returns a cell with the verdict on one line and the size of the change below it."""
-    metric = answers.asked.get(question)
+    metric = compared.asked.get(question)
     if metric is None:
         return "untested"
-    answer = answers.on(metric, variant, matched)
+    answer = compared.answer(metric, variant, matched)
     if answer.quoted:
         return f"{_word(question, answer)}\n{phrases.size(metric, answer.quoted)}"
-    if any(x.is_distorted for x in answers.panel.of(variant, matched) if x.metric == metric.name):
+    if any(x.is_distorted for x in compared.panel.of(variant, matched) if x.metric == metric.name):
         return "no end"
     return "untested" if metric is RELEARNING else layout.UNDEFINED
 
 
-def _base_level(answers: Answers, metric: Metric, variants: list[Variant], matched: bool) -> str:
-    leading = (answers.on(metric, variant, matched).leading for variant in variants)
+def _base_level(compared: Compared, asked: Question, variants: list[Variant], matched: bool) -> str:
+    metric = compared.asked.get(asked)
+    if metric is None or metric is RELEARNING:
+        return ""
+    leading = (compared.answer(metric, variant, matched).leading for variant in variants)
     rows = max(leading, key=len)
     levels = sorted(row.base for row in rows if row.base is not None)
-    if metric is RELEARNING or not levels:
-        return ""
     if len(levels) > 1:
         return f"{100 * levels[0]:z.0f} to {layout.percent(levels[-1], 0)}"
-    return phrases.from_to(metric, levels[0])
+    return phrases.from_to(metric, levels[0]) if levels else ""
 
 
 def _forms(plan: ComparePlan) -> dict[bool, list[Variant]]:
@@ -84,7 +92,7 @@ def _name(variant: Variant, plan: ComparePlan, matched: bool) -> str:
 
 
 def _rows(compared: Compared) -> Iterator[Sequence[str] | str]:
-    plan, answers, forms = compared.plan, compared.answers, _forms(compared.plan)
+    plan, forms = compared.plan, _forms(compared.plan)
     hands = plan.options.match_length
     for matched, variants in forms.items():
         if matched:
@@ -93,31 +101,26 @@ def _rows(compared: Compared) -> Iterator[Sequence[str] | str]:
             yield "As given"
         if hands or not matched:
             target = plan.base_target if matched else None
-            yield [
-                BASE + (f"\ntarget {target:,}" if target else ""),
-                *(
-                    _base_level(answers, metric, variants, matched) if metric else ""
-                    for metric in map(answers.asked.get, QUESTIONS)
-                ),
-            ]
+            levels = (_base_level(compared, question, variants, matched) for question in QUESTIONS)
+            yield [BASE + (f"\ntarget {target:,}" if target else ""), *levels]
         for variant in variants:
-            cells = (_cell(answers, question, variant, matched) for question in QUESTIONS)
+            cells = (_cell(compared, question, variant, matched) for question in QUESTIONS)
             yield [_name(variant, plan, matched), *cells]
 
 
 def _legend(compared: Compared) -> Iterator[str]:
-    plan, answers = compared.plan, compared.answers
+    plan = compared.plan
 
     def measured_by(metric: Metric) -> str:
-        rows = [row for row in answers.panel.rows if row.metric == metric.name]
+        rows = [row for row in compared.panel.rows if row.metric == metric.name]
         return phrases.whom(plan, dict.fromkeys(x.line_up for x in Answer(metric, rows).leading))
 
     yield "The base's row has levels, and the others changes: in percentage points unless marked %."
     yield f"Skill is for {measured_by(SKILL)}, and the rest for {measured_by(LENGTH)}."
-    if answers.has_trained_players:
+    if any(PANELLISTS[row.line_up].is_trained for row in compared.panel.rows):
         stronger, _ = phrases.skill_bots(plan)
         yield f"They play each hand for its own points, and {stronger} checks them."
-    if MARGIN in answers.asked.values():
+    if MARGIN in compared.asked.values():
         yield "This run has closeness only as a share of the target."
     if True in _forms(plan):
         yield f"Lengths are matched at {phrases.MIXED}, so they can differ a little here."

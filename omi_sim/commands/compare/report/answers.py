@@ -4,16 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from omi_sim.commands.compare.report.effect_rows import EffectRow, Effects, OfMatch, PanelRow
-from omi_sim.commands.compare.variants import Variant
+from omi_sim.commands.compare.report.effect_rows import EffectRow, OfMatch, PanelRow
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import PANEL_METRICS, PANELLISTS, QUESTIONS, TURNAROUNDS, Question
+from omi_sim.metrics.panel import PANELLISTS, Question
 
 
 @dataclass(frozen=True)
 class AnswerRow(OfMatch):
-    """Holds the answer to one question about one variant."""
-
     target: int
     question: str
     metric: str
@@ -78,7 +75,6 @@ class Answer(NamedTuple):
 
     @property
     def has_moved(self) -> bool:
-        """Tells whether the verdict is "higher" or "lower"."""
         return self.verdict in ("higher", "lower")
 
     @property
@@ -90,55 +86,18 @@ class Answer(NamedTuple):
 
     @property
     def supporting(self) -> list[PanelRow]:
-        """Returns the rows that support the verdict."""
         verdict = self.verdict
         return [row for row in self.rows if verdict in (row.verdict, "depends")]
 
 
-class Answers:
-    """Looks up the answer to any question in any match."""
-
-    def __init__(self, rows: Iterable[PanelRow]) -> None:
-        self.panel = Effects(rows, PANEL_METRICS)
-        self._measured = {row.metric for row in self.panel.rows}
-
-    @property
-    def has_trained_players(self) -> bool:
-        return any(PANELLISTS[row.line_up].is_trained for row in self.panel.rows)
-
-    def _metric_for(self, question: Question) -> Metric | None:
-        """Returns the metric that answers a question, or None if this run measured none."""
-        return next((each for each in question.metrics if each.name in self._measured), None)
-
-    @property
-    def asked(self) -> dict[Question, Metric]:
-        """Maps each question that this run can answer to the metric that answers it."""
-        return {each: metric for each in QUESTIONS if (metric := self._metric_for(each))}
-
-    @property
-    def told_metrics(self) -> list[Metric]:
-        """Returns the metrics that the findings describe: each question's, and the turnarounds."""
-        return sorted([*self.asked.values(), TURNAROUNDS], key=lambda metric: metric.wording.rank)
-
-    def on(self, metric: Metric, variant: Variant, matched: bool) -> Answer:
-        """Returns the answer on one metric for a variant, as given or at equal length."""
-        return Answer.on(metric, self.panel.of(variant, matched))
-
-    def rows(self) -> Iterator[AnswerRow]:
-        """Yields the rows of the `answers` table."""
-        by_match: dict[tuple[str, bool, int], list[PanelRow]] = {}
-        for row in self.panel.rows:
-            by_match.setdefault((row.variant, row.length_matched, row.target), []).append(row)
-        for match, rows in by_match.items():
-            for question, metric in self.asked.items():
-                answer = Answer.on(metric, rows)
-                sizes = [row.difference or 0.0 for row in answer.quoted]
-                yield AnswerRow(
-                    *match,
-                    question.name,
-                    metric.name,
-                    answer.verdict,
-                    min(sizes, default=None),
-                    max(sizes, default=None),
-                    " ".join(row.line_up for row in answer.supporting),
-                )
+def answer_rows(panel: Iterable[PanelRow], asked: dict[Question, Metric]) -> Iterator[AnswerRow]:
+    by_match: dict[tuple[str, bool, int], list[PanelRow]] = {}
+    for row in panel:
+        by_match.setdefault((row.variant, row.length_matched, row.target), []).append(row)
+    for match, rows in by_match.items():
+        for question, metric in asked.items():
+            answer = Answer.on(metric, rows)
+            sizes = [row.difference or 0.0 for row in answer.quoted]
+            ends = min(sizes, default=None), max(sizes, default=None)
+            line_ups = " ".join(row.line_up for row in answer.supporting)
+            yield AnswerRow(*match, question.name, metric.name, answer.verdict, *ends, line_ups)

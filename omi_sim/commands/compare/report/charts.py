@@ -15,6 +15,7 @@ from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render import canvas
 from omi_sim.render.canvas import BLUE, GREY, ORANGE, TOLERANCE_BAND, Chart, Ridge, ridge_chart
+from omi_sim.render.match_tables import bar_counts
 from omi_sim.runs.plan import BASE, Match
 
 _MOST_BOTS_DRAWN = 6
@@ -40,25 +41,17 @@ def _skill(compared: Compared, variants: list[Variant]) -> Chart:
     """Draws each line-up's change in skill. Only skill always has several line-ups."""
     plan, labels, blocks = compared.plan, list[str](), {}
     for variant in variants:
-        forms = [
-            [row for row in rows if row.metric == SKILL.name]
-            for rows in (
-                compared.answers.panel.of(variant, x.length_matched) for x in variant.matches
-            )
-        ]
-        target = (
-            f"\nequal length: target {variant.matched_target:,}" if variant.matched_target else ""
-        )
+        panels = (compared.panel.of(variant, match.length_matched) for match in variant.matches)
+        forms = [[row for row in rows if row.metric == SKILL.name] for rows in panels]
         blocks[len(labels)] = forms
-        labels += [variant.name + target]
+        target = variant.matched_target
+        labels.append(variant.name + (f"\nequal length: target {target:,}" if target else ""))
         labels += [
             phrases.whom(plan, [row.line_up]).replace(" among", "\namong") for row in forms[0]
         ]
     drawn = [row for forms in blocks.values() for rows in forms for row in rows]
     chart, axes = canvas.row_chart("The change in skill, for each line-up", drawn, labels, 0.34)
-    tolerance = plan.options.rate_tolerance
-    band = axes.axvspan(-tolerance, tolerance, color=TOLERANCE_BAND)
-    axes.axvline(0, color=GREY, linewidth=1)
+    band = canvas.draw_tolerance(axes, plan.options.rate_tolerance)
     points = max((_draw_changes(axes, top + 1, forms) for top, forms in blocks.items()), key=len)
     for top in blocks:
         axes.get_yticklabels()[top].set_fontweight("bold")
@@ -80,20 +73,13 @@ def _forest(compared: Compared, variant: Variant) -> Chart:
     drawn, title = [row for rows in forms for row in rows], f"What {variant.name} changes"
     labels = list(map(compared.effects.subject, forms[0]))
     chart, axes = canvas.row_chart(f"{title} at the {phrases.MIXED}", drawn, labels, 0.27)
-    band = axes.axvspan(-1, 1, color=TOLERANCE_BAND)
-    axes.axvline(0, color=GREY, linewidth=1)
+    band = canvas.draw_tolerance(axes, 1)
     points = _draw_changes(axes, 0, forms, in_tolerances=True)
-    ends = (
-        abs(end or 0) / row.tolerance
-        for row in drawn
-        if row.tolerance
-        for end in (row.low, row.high)
-    )
+    ends = (abs(end or 0) / x.tolerance for x in drawn if x.tolerance for end in (x.low, x.high))
     reach = max(3.0, 1.3 * max(ends, default=0))
     axes.set_xscale("symlog", linthresh=1, linscale=0.5)
-    axes.set_xticks(
-        [sign * size for sign in (-1, 1) for size in (1, 10, 100, 1000) if size < reach]
-    )
+    sizes = [size for size in (1, 10, 100, 1000) if size < reach]
+    axes.set_xticks([-size for size in sizes] + sizes)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:+g}"))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set(xlim=(-reach, reach), xlabel="change, in tolerances (log scale)")
@@ -110,25 +96,21 @@ def _ridge(match: Match, counts: dict[int, int]) -> Ridge:
 
 
 def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
-    counts: dict[tuple[str, str | None, str], dict[int, int]] = {}
-    for bar in compared.tables.histograms:
-        counts.setdefault((bar.measure, bar.bot, bar.title), {})[bar.value] = bar.count
+    counts = bar_counts(compared.histograms, lambda bar: (bar.measure, bar.bot, bar.title))
 
     def chart(title: str, unit: str, measure: str, bot: str | None, matches: list[Match]) -> Chart:
         shown = matches[:_MOST_RIDGES]
         if shown != matches:
             title += f" (the first {len(shown)} of {len(matches)} rules)"
-        ridges = [_ridge(match, counts.get((measure, bot, match.title), {})) for match in shown]
+        ridges = [_ridge(match, counts[measure, bot, match.title]) for match in shown]
         return ridge_chart(title, unit, ridges)
 
     matches = compared.plan.matches
-    yield (
-        "game_length",
-        chart(f"Game length at the {phrases.MIXED}", "hands", "hands_per_game", None, matches),
-    )
+    title = f"Game length at the {phrases.MIXED}"
+    yield "game_length", chart(title, "hands", "hands_per_game", None, matches)
     # The target has no bearing on a single hand, so the matched forms would only repeat.
     given = [match for match in matches if not match.length_matched]
-    bots = list(dict.fromkeys(row.bot for row in compared.tables.standings))
+    bots = list(dict.fromkeys(row.bot for row in compared.standings))
     for bot in bots[:_MOST_BOTS_DRAWN]:
         title = f"Points in a hand: {bot}"
         if len(bots) > _MOST_BOTS_DRAWN:
@@ -136,13 +118,11 @@ def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
         yield f"hand_points:{bot}", chart(title, "points", "points_per_hand", bot, given)
 
 
+@canvas.styled()
 def comparison_charts(compared: Compared) -> dict[str, Chart]:
-    """Returns a comparison's charts by name."""
     varied = [variant for variant in compared.plan.variants if variant.varied]
-    detailed = detailed_variants(compared.plan)
-    with canvas.styled():
-        charts = dict(curve_charts(compared, varied)) if varied else {}
-        if detailed:
-            charts["skill"] = _skill(compared, detailed)
-        charts |= {f"effects:{each.name}": _forest(compared, each) for each in detailed}
-        return charts | dict(_distributions(compared))
+    charts = dict(curve_charts(compared, varied)) if varied else {}
+    if detailed := detailed_variants(compared.plan):
+        charts["skill"] = _skill(compared, detailed)
+    charts |= {f"effects:{each.name}": _forest(compared, each) for each in detailed}
+    return charts | dict(_distributions(compared))

@@ -42,19 +42,16 @@ class _Line(NamedTuple):
         return f"{self.name} (targets {', '.join(targets)})"
 
 
-class _Axis(NamedTuple):
+class _Axis:
     """Holds the first varied switch, and where each of its values lies on the x axis."""
 
-    switch: str
-    places: dict[Setting, float]
-
-    @classmethod
-    def of(cls, variants: list[Variant]) -> "_Axis":
-        switch = next(iter(variants[0].varied))
-        values = list(dict.fromkeys(variant.varied[switch] for variant in variants))
-        if all(type(value) is int for value in values):
-            return cls(switch, {value: float(value) for value in sorted(values)})
-        return cls(switch, {value: place for place, value in enumerate(values)})
+    def __init__(self, variants: list[Variant]) -> None:
+        self.switch = next(iter(variants[0].varied))
+        values = list(dict.fromkeys(variant.varied[self.switch] for variant in variants))
+        self.is_numeric = all(type(value) is int for value in values)
+        self.places: dict[Setting, float] = {value: place for place, value in enumerate(values)}
+        if self.is_numeric:
+            self.places = {value: float(value) for value in sorted(values)}
 
     def place_of(self, variant: Variant) -> float:
         return self.places[variant.varied[self.switch]]
@@ -65,7 +62,7 @@ class _Axis(NamedTuple):
         labels = [canvas.shortened(setting_text(value), 12) for value in self.places]
         room = (places[-1] - places[0]) * (max(map(len, labels)) + 1) * columns / _LETTERS_ACROSS
         last = -np.inf
-        is_rotated = room > 1 and not all(type(value) is int for value in self.places)
+        is_rotated = room > 1 and not self.is_numeric
         for index, place in enumerate(places):
             if is_rotated or place - last >= room:
                 last = place
@@ -77,7 +74,7 @@ class _Axis(NamedTuple):
 def _rows_by_players(
     compared: Compared, metric: Metric, variant: Variant, matched: bool
 ) -> dict[str, EffectRow]:
-    panel = compared.answers.panel.of(variant, matched)
+    panel = compared.panel.of(variant, matched)
     rows: dict[str, EffectRow] = {
         phrases.whom(compared.plan, [x.line_up]): x for x in panel if x.metric == metric.name
     }
@@ -150,7 +147,7 @@ def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, 
 
 def curve_charts(compared: Compared, variants: list[Variant]) -> Iterator[tuple[str, Chart]]:
     """Yields each chart with its name. A metric that is 0 at every setting gets no chart."""
-    axis, tables = _Axis.of(variants), (compared.answers.panel, compared.effects)
+    axis, tables = _Axis(variants), (compared.panel, compared.effects)
     names = {variant.name for variant in variants}
     seen = {x.metric for table in tables for x in table.rows if x.value and x.variant in names}
     metrics = dict.fromkeys(metric for table in tables for metric in table.metrics)
@@ -160,7 +157,5 @@ def curve_charts(compared: Compared, variants: list[Variant]) -> Iterator[tuple[
         label = label if metric in compared.own_metrics else phrases.capitalised(label)
         title = f"{label} against {axis.switch}"
         for name, ending, lines in _families(variants, axis):
-            yield (
-                f"curve:{metric.name}{name}",
-                _chart(compared, title + ending, metric, axis, lines),
-            )
+            chart = _chart(compared, title + ending, metric, axis, lines)
+            yield f"curve:{metric.name}{name}", chart

@@ -17,10 +17,9 @@ from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import MARGIN_IN_TRICKS, PANELLISTS
 from omi_sim.metrics.standard import LENGTH, MARGIN
-from omi_sim.render.layout import listed
+from omi_sim.render.layout import MOST_NAMED, listed
 
 NO_DIFFERENCE = "no line-up of the panel shows a clear difference between them"
-MOST_NAMED = 4
 
 # A series has one metric's row for each setting, under the name of each line-up that measured it.
 Series = dict[str, list[EffectRow]]
@@ -41,7 +40,7 @@ def _series(
         return {phrases.MIXED: rows} if rows else {}
     series: Series = {}
     for variant in variants:
-        for row in compared.answers.on(metric, variant, matched).rows:
+        for row in compared.answer(metric, variant, matched).rows:
             if row.low is not None:
                 series.setdefault(row.line_up, []).append(row)
     return series
@@ -108,7 +107,7 @@ def _aside(
 
 def _told_metrics(compared: Compared, matched: bool) -> list[Metric]:
     """Returns the metrics to describe. At equal length, the length is not one of them."""
-    metrics = [*compared.own_metrics, *compared.answers.told_metrics]
+    metrics = [*compared.own_metrics, *compared.told]
     return [metric for metric in metrics if not (matched and metric is LENGTH)]
 
 
@@ -170,13 +169,11 @@ def _best(rows: list[EffectRow], merit: Callable[[float], float]) -> str | None:
 
 def on_best(compared: Compared, variants: Sequence[Variant], matched: bool) -> list[str]:
     """Returns clauses that name the best setting on each question, for each leading line-up."""
-    aims = [(x.best, metric, x.merit) for x, metric in compared.answers.asked.items() if x.best]
+    aims = [(x.best, metric, x.merit) for x, metric in compared.asked.items() if x.best]
     for metric in compared.own_metrics if matched else [*compared.own_metrics, LENGTH]:
         label = metric.wording.label
-        aims += [
-            (f"the most {label}", metric, operator.pos),
-            (f"the least {label}", metric, operator.neg),
-        ]
+        aims.append((f"the most {label}", metric, operator.pos))
+        aims.append((f"the least {label}", metric, operator.neg))
     clauses: dict[str, list[str]] = {}
     for aim, metric, merit in aims:
         series = _series(compared, metric, variants, matched)
@@ -195,11 +192,8 @@ def _on_all_alike(compared: Compared, variants: list[Variant], matched: bool) ->
     for metric in _told_metrics(compared, matched):
         series = _series(compared, metric, variants, matched)
         for verdict in ("higher", "lower"):
-            alike = [
-                x
-                for x in _leading(series)
-                if [row.verdict for row in series[x]] == [verdict] * len(variants)
-            ]
+            unanimous = [verdict] * len(variants)
+            alike = [x for x in _leading(series) if [row.verdict for row in series[x]] == unanimous]
             if alike:
                 change = direction(metric, verdict == "lower")
                 clauses.setdefault(_where(compared, alike), []).append(change)
@@ -212,7 +206,7 @@ def _on_all_alike(compared: Compared, variants: list[Variant], matched: bool) ->
 def _on_limits(compared: Compared, variants: list[Variant]) -> Iterator[str]:
     def has_endless_games(row: VariantRow) -> bool:
         variant = next(each for each in variants if each.name == row.variant)
-        tables = compared.effects.of(variant, False), compared.answers.panel.of(variant, False)
+        tables = compared.effects.of(variant, False), compared.panel.of(variant, False)
         return any(each.is_distorted for rows in tables for each in rows)
 
     remarks: dict[str, Callable[[VariantRow], bool]] = {
@@ -221,7 +215,7 @@ def _on_limits(compared: Compared, variants: list[Variant]) -> Iterator[str]:
         "no target restores the length with": lambda row: row.matching == "impossible",
     }
     names = {variant.name for variant in variants}
-    summaries = [row for row in compared.tables.variants if row.variant in names]
+    summaries = [row for row in compared.variants if row.variant in names]
     for remark, applies in remarks.items():
         if where := dict.fromkeys(row.variant for row in summaries if applies(row)):
             yield f"{remark} {listed(where, MOST_NAMED)}"

@@ -3,17 +3,8 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from omi_sim.commands.compare.plan import ComparePlan
-from omi_sim.commands.compare.report import phrases
-from omi_sim.commands.compare.report.effect_rows import (
-    EffectRow,
-    Effects,
-    OfMatch,
-    PanelRow,
-    Row,
-    detailed_variants,
-    row_for,
-)
+from omi_sim.commands.compare.report import effect_rows, phrases
+from omi_sim.commands.compare.report.effect_rows import EffectRow, Effects, OfMatch, PanelRow, Row
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import Rules, meaning_of, setting_text
@@ -61,7 +52,7 @@ def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row
 
 
 def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[TextTable]:
-    plan, effects, panel = compared.plan, compared.effects, compared.answers.panel
+    plan, effects, panel = compared.plan, compared.effects, compared.panel
     name = phrases.match_words(match)
     groups: dict[str, list[PanelRow]] = {}
     for row in panel.of(variant, match.length_matched):
@@ -73,7 +64,7 @@ def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[Te
 
 
 def _cell(rows: list[EffectRow], metric: Metric) -> str:
-    row = row_for(metric, rows)
+    row = effect_rows.row_for(metric, rows)
     if row is None:
         return layout.UNDEFINED
     value = amount(metric.wording, row.value, 1)
@@ -143,38 +134,31 @@ def _curves(compared: Compared, variants: list[Variant]) -> Iterator[Block]:
 
 
 def _side_by_side(compared: Compared) -> Iterator[TextTable]:
-    plan, tables = compared.plan, compared.tables
+    plan, bars = compared.plan, compared.histograms
     names = {match.title: phrases.match_words(match) for match in plan.matches}
 
-    def name_of(row: Measured) -> str:
+    def name(row: Measured) -> str:
         assert isinstance(row, OfMatch)
         return names[row.title]
 
-    shown = {BASE, *(variant.name for variant in detailed_variants(plan))}
-    bots = list(dict.fromkeys(row.bot for row in tables.distributions))
-    summaries = [row for row in tables.distributions if row.variant in shown]
+    shown = {BASE, *(variant.name for variant in effect_rows.detailed_variants(plan))}
+    bots = list(dict.fromkeys(row.bot for row in compared.distributions))
+    summaries = [row for row in compared.distributions if row.variant in shown]
     summaries.sort(key=lambda row: bots.index(row.bot))
     # The target has no bearing on a single hand, so the matched forms would only repeat.
-    yield match_text.distribution(
-        "points_per_hand",
-        [row for row in summaries if not row.length_matched],
-        tables.histograms,
-        lambda row: [row.bot or "", name_of(row)],
-        ["", ""],
-    )
-    yield match_text.distribution(
-        "hands_per_game", summaries, tables.histograms, lambda row: [name_of(row)], [""]
-    )
+    given = [row for row in summaries if not row.length_matched]
+    yield match_text.distribution("points_per_hand", given, bars, lambda x: [x.bot or "", name(x)])
+    yield match_text.distribution("hands_per_game", summaries, bars, lambda row: [name(row)])
 
 
 def sections(compared: Compared) -> Iterator[Block]:
     """Yields the tables that follow the answer."""
     if varied := [variant for variant in compared.plan.variants if variant.varied]:
         yield from _curves(compared, varied)
-    for variant in detailed_variants(compared.plan):
+    for variant in effect_rows.detailed_variants(compared.plan):
         for match in variant.matches:
             yield from _of_match(compared, variant, match)
-        own = [row for row in compared.tables.standings if row.title == variant.name]
+        own = [row for row in compared.standings if row.title == variant.name]
         if "house" in match_text.source_labels(own):
             yield match_text.point_sources(own, f" with {variant.name}")
     yield from _side_by_side(compared)
@@ -192,24 +176,12 @@ def _changes(rules: Rules, base: Rules) -> Iterator[str]:
             yield f"{key} ({meaning_of(key)}) is {setting_text(value)}{was}"
 
 
-def variant_meanings(plan: ComparePlan) -> TextTable:
-    """Returns a table of how each variant differs from the base rules."""
-    changes = {
-        variant.name: "\n".join(_changes(variant.rules, plan.rules)) or "nothing"
-        for variant in plan.variants
-    }
-    return glossary_table("What each variant changes", "variant", changes)
-
-
-def comparison_words(compared: Compared) -> list[TextTable]:
-    """Returns the glossaries of a comparison's questions, metrics, players and verdicts."""
-    plan, answers = compared.plan, compared.answers
-    answering = {
-        question.metrics[0]: question for question in QUESTIONS if question not in answers.asked
-    }
-    answering |= {metric: question for question, metric in answers.asked.items()}
-    in_panel = {row.metric for row in answers.panel.rows}
-    shown = [metric for metric in answers.panel.metrics if metric.name in in_panel]
+def glossaries(compared: Compared) -> list[TextTable]:
+    """Returns the glossaries of the variants, questions, metrics, players and verdicts."""
+    plan, asked, panel = compared.plan, compared.asked, compared.panel
+    answering = {question.metrics[0]: question for question in QUESTIONS if question not in asked}
+    answering |= {metric: question for question, metric in asked.items()}
+    shown = [metric for metric in panel.metrics if effect_rows.row_for(metric, panel.rows)]
     meanings = {}
     for metric in dict.fromkeys([*answering, *shown, *compared.effects.metrics]):
         label, question = metric.wording.label, answering.get(metric)
@@ -224,7 +196,9 @@ def comparison_words(compared: Compared) -> list[TextTable]:
         "at equal length": "Played to the target at which games at the mixed tables last "
         + (f"{hands:g} hands" if (hands := plan.options.match_length) else "as long as the base's"),
     }
+    changes = {x.name: "\n".join(_changes(x.rules, plan.rules)) or "nothing" for x in plan.variants}
     return [
+        glossary_table("What each variant changes", "variant", changes),
         glossary_table("What each metric means", "metric", meanings),
         glossary_table("Other words", "word", terms | _VERDICTS),
     ]

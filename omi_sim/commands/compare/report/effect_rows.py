@@ -12,6 +12,7 @@ from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import RELEARNING
 from omi_sim.metrics.standard import SKILL
+from omi_sim.render.tables import Table
 from omi_sim.runs.plan import Match, match_title
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences
@@ -35,7 +36,6 @@ class OfMatch:
 
     @property
     def title(self) -> str:
-        """Returns the title of the row's match."""
         return match_title(self.variant, self.length_matched)
 
 
@@ -64,7 +64,6 @@ class EffectRow(OfMatch):
 
     @property
     def has_moved(self) -> bool:
-        """Tells whether the verdict is "higher" or "lower"."""
         return self.verdict in ("higher", "lower")
 
     @property
@@ -154,13 +153,11 @@ def _row(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Effec
 
 
 def effect_rows(plan: ComparePlan, progress: Progress) -> Iterator[EffectRow]:
-    """Yields the rows of the `effects` table."""
     for match, effect in all_effects(plan, progress):
         yield _row(effect, plan, match, effect.metric.purpose)
 
 
 def panel_rows(plan: ComparePlan, progress: Progress) -> Iterator[PanelRow]:
-    """Yields the rows of the `panel` table."""
     for match, panellists, effect in panel_effects(plan, progress):
         row = _row(effect, plan, match, panellists.purpose)
         yield PanelRow(**vars(row), line_up=panellists.name)
@@ -175,8 +172,8 @@ def detailed_variants(plan: ComparePlan) -> list[Variant]:
 class Effects(Generic[Row]):
     """Looks up one table's rows by their rules, and holds the table's `metrics`."""
 
-    def __init__(self, rows: Iterable[Row], metrics: Iterable[Metric]) -> None:
-        self.rows = list(rows)
+    def __init__(self, rows: Table[Row], metrics: Iterable[Metric]) -> None:
+        self.rows = rows
         self.metrics = list(metrics)
         self.ranked = sorted(self.metrics, key=lambda metric: metric.wording.rank)
         self._by_name = {metric.name: metric for metric in self.metrics}
@@ -192,11 +189,9 @@ class Effects(Generic[Row]):
         return self._by_match.get((variant.name, matched and variant.matching != "same"), [])
 
     def metric(self, row: Row) -> Metric:
-        """Returns the definition of the row's metric."""
         return self._by_name[row.metric]
 
     def subject(self, row: Row) -> str:
-        """Says in words what the row is about."""
         label = self.metric(row).wording.label
         return label if row.bot is None else f"{label} of {row.bot}"
 

@@ -3,20 +3,9 @@
 from collections.abc import Iterator
 
 from omi_sim.commands.compare.plan import ComparePlan
-from omi_sim.commands.compare.report import phrases
+from omi_sim.commands.compare.report import curve_findings, effect_rows, phrases
 from omi_sim.commands.compare.report.answers import Answer
-from omi_sim.commands.compare.report.curve_findings import (
-    MOST_NAMED,
-    NO_DIFFERENCE,
-    on_best,
-    on_settings,
-)
-from omi_sim.commands.compare.report.effect_rows import (
-    EffectRow,
-    PanelRow,
-    detailed_variants,
-    row_for,
-)
+from omi_sim.commands.compare.report.effect_rows import EffectRow, PanelRow
 from omi_sim.commands.compare.report.phrases import direction, sentences
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
@@ -24,7 +13,7 @@ from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import MARGIN_IN_TRICKS, RELEARNING, TURNAROUNDS
 from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL, WIN_RATE
 from omi_sim.plugins.finding import FAST_BOTS
-from omi_sim.render.layout import listed, number
+from omi_sim.render.layout import MOST_NAMED, listed, number
 from omi_sim.runs.plan import BASE
 
 _NOT_ADAPTED = (
@@ -92,13 +81,13 @@ class _MatchFindings:
     def __init__(self, compared: Compared, variant: Variant, matched: bool) -> None:
         self._compared, self._plan = compared, compared.plan
         self._mixed = compared.effects.of(variant, matched)
-        self._panel = compared.answers.panel.of(variant, matched)
+        self._panel = compared.panel.of(variant, matched)
         self._summary = compared.summary(variant.name, matched)
         self._base = compared.summary(BASE, matched and bool(compared.plan.base_target))
         # Lengths are matched to within 2%, so a verdict on the remaining gap would say nothing new.
         self._answers = {
             metric: Answer.on(metric, self._panel)
-            for metric in compared.answers.told_metrics
+            for metric in compared.told
             if not (matched and metric is LENGTH)
         }
 
@@ -111,7 +100,7 @@ class _MatchFindings:
         if answer.metric is MARGIN_IN_TRICKS:
             is_reversed = Answer.on(MARGIN, self._panel).verdict == opposite
             return f" ({phrases.AS_A_SHARE})" if is_reversed else ""
-        mixed = row_for(answer.metric, self._mixed)
+        mixed = effect_rows.row_for(answer.metric, self._mixed)
         is_reversed = mixed is not None and mixed.verdict == opposite and not mixed.is_distorted
         return f" ({phrases.AT_MIXED_TABLES})" if is_reversed else ""
 
@@ -191,9 +180,7 @@ class _MatchFindings:
     def after(self, given: "_MatchFindings") -> list[str]:
         """Returns clauses on only what differs from the findings on the variant as given."""
         metrics = [m for m, x in self._answers.items() if x.verdict != given._answers[m].verdict]
-        metrics = [
-            each for each in metrics if given._shows_change(each) or self._shows_change(each)
-        ]
+        metrics = [m for m in metrics if given._shows_change(m) or self._shows_change(m)]
         found = list(self._on_panel(metrics, list(filter(given._shows_change, metrics))))
         if self._mixed_verdicts() != given._mixed_verdicts():
             found += self._on_mixed_tables()
@@ -201,10 +188,8 @@ class _MatchFindings:
 
     def _mixed_verdicts(self) -> list[object]:
         names = {WIN_RATE.name, *(metric.name for metric in self._compared.own_metrics)}
-        return [
-            self._summary.ranking_changed,
-            *(x.verdict for x in self._mixed if x.metric in names),
-        ]
+        verdicts = (row.verdict for row in self._mixed if row.metric in names)
+        return [self._summary.ranking_changed, *verdicts]
 
 
 def _on_variant(compared: Compared, variant: Variant) -> str:
@@ -249,18 +234,17 @@ def _on_best_game(compared: Compared, hands: float) -> str:
     variants = compared.plan.variants
     left_out = listed((each.name for each in variants if not each.matched_target), MOST_NAMED)
     opening = f"Of the games of {hands:g} hands" + (f", without {left_out}" if left_out else "")
-    return sentences(opening, on_best(compared, variants, matched=True) or [NO_DIFFERENCE])
+    best = curve_findings.on_best(compared, variants, matched=True)
+    return sentences(opening, best or [curve_findings.NO_DIFFERENCE])
 
 
 def findings_on(compared: Compared) -> list[str]:
     """Returns a paragraph for each variant or form of a curve, then any remarks on the players."""
     plan = compared.plan
-    if not compared.tables.variants[0].games:
-        return ["No game has been played yet."]
-    detailed = detailed_variants(plan)
+    detailed = effect_rows.detailed_variants(plan)
     paragraphs = [_on_variant(compared, variant) for variant in detailed]
     if varied := [variant for variant in plan.variants if variant not in detailed]:
-        paragraphs += on_settings(compared, varied)
+        paragraphs += curve_findings.on_settings(compared, varied)
     if plan.options.match_length:
         paragraphs.append(_on_best_game(compared, plan.options.match_length))
     return paragraphs + _on_players(compared)

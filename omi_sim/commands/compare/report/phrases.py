@@ -40,7 +40,6 @@ def at_equal_length(target: int) -> str:
 
 
 def match_words(match: Match) -> str:
-    """Returns the name that reports give to a match's rules."""
     if match.length_matched:
         return f"{match.name} {at_equal_length(match.rules.target)}"
     return match.name

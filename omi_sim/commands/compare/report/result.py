@@ -3,25 +3,19 @@
 import functools
 from typing import TYPE_CHECKING
 
-from omi_sim.commands.compare.effects import metrics_of
 from omi_sim.commands.compare.plan import ComparePlan, CompareProgress
 from omi_sim.commands.compare.report import detail_text, phrases
 from omi_sim.commands.compare.report.answer_text import answer_table
-from omi_sim.commands.compare.report.answers import Answers
-from omi_sim.commands.compare.report.effect_rows import Effects
 from omi_sim.commands.compare.report.findings import findings_on
-from omi_sim.commands.compare.report.tables import Compared, comparison_tables
+from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.render import layout, match_text
-from omi_sim.render.layout import Block, TextTable
-from omi_sim.render.result import Result, Section
+from omi_sim.render.layout import Block
+from omi_sim.render.result import NOTHING_PLAYED, Result, Section
 from omi_sim.runs.plan import BASE
 from omi_sim.stats.matches import all_match_sums
 
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
-
-
-_MOST_NAMED = 4
 
 
 class ComparisonResult(Result[ComparePlan, CompareProgress]):
@@ -35,18 +29,16 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         }
         return [
             Section(keys=self._keys, run_keys=run_keys, warnings=self._on_the_panel()),
-            Section(self._compared.tables._asdict(), text=self._detail_text, charts=self._charts),
-            Section(glossary=self._meanings),
+            Section(self._compared.tables(), text=self._detail_text, charts=self._charts),
+            Section(glossary=lambda: detail_text.glossaries(self._compared)),
         ]
 
     @functools.cached_property
     def _compared(self) -> Compared:
-        tables = comparison_tables(self._plan, self._progress)
-        effects = Effects(tables.effects, metrics_of(self._plan, self._progress))
-        return Compared(self._plan, tables, effects, Answers(tables.panel))
+        return Compared(self._plan, self._progress)
 
     def _findings(self) -> list[str]:
-        return findings_on(self._compared)
+        return findings_on(self._compared) if self.games else [NOTHING_PLAYED]
 
     def _on_unfinished_games(self) -> list[str]:
         warnings = []
@@ -89,8 +81,8 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
             "bots": self._labels,
             "skill_bots": phrases.skill_bots(self._plan),
             "tolerance": {"rates": options.rate_tolerance, "relative": options.relative_tolerance},
-            "comparisons": len(self._compared.tables.effects),
-            "panel_comparisons": len(self._compared.tables.panel),
+            "comparisons": len(self._compared.effects.rows),
+            "panel_comparisons": len(self._compared.panel.rows),
             "match_length": options.match_length,
             "trainings": len(trainings),
             "budget": trainings[0].budget if trainings else None,
@@ -100,7 +92,7 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
     @property
     def method(self) -> str:
         """This paragraph says how to read the intervals."""
-        options, tables, trained = self._plan.options, self._compared.tables, ""
+        options, compared, trained = self._plan.options, self._compared, ""
         if trainings := self._plan.base_trainings:
             trained = (
                 f" Each also had {len(trainings)} trainings of {trainings[0].budget:,} hands, "
@@ -108,9 +100,9 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
             )
         return (
             f"Each set of rules played {self.games:,} games with each line-up.{trained} The "
-            f"{len(tables.panel):,} intervals of the panel's changes, on which the answer rests, "
-            f"hold together at {layout.level(self._confidence)}. So do, apart from those, the "
-            f"{len(tables.effects):,} of the {phrases.MIXED} (`effects`). The tolerance "
+            f"{len(compared.panel.rows):,} intervals of the panel's changes, on which the answer "
+            f"rests, hold together at {layout.level(self._confidence)}. So do, apart from those, "
+            f"the {len(compared.effects.rows):,} of the {phrases.MIXED} (`effects`). The tolerance "
             f"(--tolerance) is {100 * options.rate_tolerance:g} in percentage points for rates, "
             f"and {layout.level(options.relative_tolerance)} of the base value for the rest."
         )
@@ -121,7 +113,7 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         names += dict.fromkeys(switch for variant in variants for switch in variant.varied)
         hands = self._plan.options.match_length
         return (
-            f"Omi's rules: the effect of {layout.listed(names, _MOST_NAMED)}"
+            f"Omi's rules: the effect of {layout.listed(names, layout.MOST_NAMED)}"
             + (f" at {hands:g} hands" if hands else "")
             + (", with trained players" if self._plan.trainings else "")
         )
@@ -134,9 +126,8 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         return comparison_charts(self._compared)
 
     def _answer(self) -> list[Block]:
-        return (
-            [answer_table(self._compared), *self._findings()] if self.games else [*self._findings()]
-        )
+        table = [answer_table(self._compared)] if self.games else []
+        return [*table, *self._findings()]
 
     def _terminal_text(self, detail: bool) -> list[Block]:
         if detail:
@@ -144,17 +135,11 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         return [*self._answer(), "--detail shows every interval, and what the words mean."]
 
     def _detail_text(self) -> list[Block]:
-        base = [row for row in self._compared.tables.standings if row.title == BASE]
+        base = [row for row in self._compared.standings if row.title == BASE]
         return [
             self.method,
             *detail_text.sections(self._compared),
             *match_text.on_several_seats(base, " under the base rules"),
-        ]
-
-    def _meanings(self) -> list[TextTable]:
-        return [
-            detail_text.variant_meanings(self._plan),
-            *detail_text.comparison_words(self._compared),
         ]
 
     def _run_notes(self) -> list[str]:

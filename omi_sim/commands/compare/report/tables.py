@@ -1,22 +1,17 @@
-"""Builds the data tables of a comparison."""
+"""Builds the data tables of a comparison, from which its sentences, text and charts are made."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from omi_sim.commands.compare.effects import metrics_of
 from omi_sim.commands.compare.plan import ComparePlan
-from omi_sim.commands.compare.report.answers import AnswerRow, Answers
-from omi_sim.commands.compare.report.effect_rows import (
-    EffectRow,
-    Effects,
-    OfMatch,
-    PanelRow,
-    effect_rows,
-    panel_rows,
-)
+from omi_sim.commands.compare.report import effect_rows
+from omi_sim.commands.compare.report.answers import Answer, AnswerRow, answer_rows
+from omi_sim.commands.compare.report.effect_rows import EffectRow, Effects, OfMatch, PanelRow
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.panel import PANEL_METRICS, QUESTIONS, TURNAROUNDS, Question
 from omi_sim.metrics.standard import METRICS
 from omi_sim.render import match_tables
 from omi_sim.render.match_tables import Bar, Distribution, Standing
@@ -43,8 +38,6 @@ class VariantRow(OfMatch):
 
 @dataclass(frozen=True)
 class CurvePoint:
-    """Holds the value of one varied switch in one variant."""
-
     variant: str
     switch: str
     value: str
@@ -63,43 +56,6 @@ class VariantDistribution(Distribution, OfMatch):
 @dataclass(frozen=True)
 class VariantBar(Bar, OfMatch):
     """Holds one bar of a histogram under one set of rules."""
-
-
-class ComparisonTables(NamedTuple):
-    """Holds a comparison's tables, under their public names."""
-
-    effects: Table[EffectRow]
-    variants: Table[VariantRow]
-    curves: Table[CurvePoint]
-    standings: Table[VariantStanding]
-    distributions: Table[VariantDistribution]
-    histograms: Table[VariantBar]
-    panel: Table[PanelRow]
-    answers: Table[AnswerRow]
-
-
-class Compared(NamedTuple):
-    """Holds everything that a comparison's sentences, text and charts are made from."""
-
-    plan: ComparePlan
-    tables: ComparisonTables
-    effects: Effects[EffectRow]
-    answers: Answers
-
-    def summary(self, name: str, length_matched: bool) -> VariantRow:
-        """Returns the row of the `variants` table for these rules."""
-        key = name, length_matched
-        return next(row for row in self.tables.variants if (row.variant, row.length_matched) == key)
-
-    def mixed_rows(self, variant: Variant, matched: bool) -> list[EffectRow]:
-        """Returns a variant's effects at the mixed tables. Its others are in the panel too."""
-        rows = self.effects.of(variant, matched)
-        return [row for row in rows if self.effects.metric(row).purpose == "main"]
-
-    @property
-    def own_metrics(self) -> list[Metric]:
-        """Returns the metrics that the user gave with --metric."""
-        return [metric for metric in self.effects.metrics if metric not in METRICS]
 
 
 def _variant_rows(plan: ComparePlan, progress: Progress) -> Iterator[VariantRow]:
@@ -124,34 +80,71 @@ def _variant_rows(plan: ComparePlan, progress: Progress) -> Iterator[VariantRow]
         )
 
 
-def comparison_tables(plan: ComparePlan, progress: Progress) -> ComparisonTables:
-    """Builds the tables from all the plan's matches."""
-    labels, confidence = plan.labels(plan.line_ups[0]), plan.options.confidence
-    order = rankings.ranking(match_sums(plan, progress, "main", plan.matches[0]))
-    standings, summaries, bars = [], [], []
-    for match in plan.matches:
-        sums, which = match_sums(plan, progress, "main", match), (match.name, match.length_matched)
-        for entrant in rankings.ranking(sums):
-            own = match_tables.standing(
-                sums, entrant, labels[entrant], match.rules.players, confidence
-            )
-            standings.append(VariantStanding(*which, **vars(own)))
-        own_summaries, own_bars = match_tables.distributions(sums, labels, order)
-        summaries += [VariantDistribution(*which, **vars(row)) for row in own_summaries]
-        bars += [VariantBar(*which, **vars(row)) for row in own_bars]
-    curves = (
-        CurvePoint(variant.name, switch, setting_text(value))
-        for variant in plan.variants
-        for switch, value in variant.varied.items()
-    )
-    panel = Table(PanelRow, panel_rows(plan, progress))
-    return ComparisonTables(
-        Table(EffectRow, effect_rows(plan, progress)),
-        Table(VariantRow, _variant_rows(plan, progress)),
-        Table(CurvePoint, curves),
-        Table(VariantStanding, standings),
-        Table(VariantDistribution, summaries),
-        Table(VariantBar, bars),
-        panel,
-        Table(AnswerRow, Answers(panel).rows()),
-    )
+class Compared:
+    """Holds a comparison's tables, and looks up their rows."""
+
+    def __init__(self, plan: ComparePlan, progress: Progress) -> None:
+        self.plan = plan
+        effects = Table(EffectRow, effect_rows.effect_rows(plan, progress))
+        panel = Table(PanelRow, effect_rows.panel_rows(plan, progress))
+        self.effects = Effects(effects, metrics_of(plan, progress))
+        self.panel = Effects(panel, PANEL_METRICS)
+        self.own_metrics = [metric for metric in self.effects.metrics if metric not in METRICS]
+        self.variants = Table(VariantRow, _variant_rows(plan, progress))
+        self._read_mixed_tables(progress)
+        # Each question that this run can answer has the first of its metrics that was measured.
+        self.asked: dict[Question, Metric] = {}
+        for question in QUESTIONS:
+            if measured := [each for each in question.metrics if effect_rows.row_for(each, panel)]:
+                self.asked[question] = measured[0]
+        # The findings describe these metrics.
+        self.told = sorted([*self.asked.values(), TURNAROUNDS], key=lambda each: each.wording.rank)
+
+    def _read_mixed_tables(self, progress: Progress) -> None:
+        plan = self.plan
+        labels, confidence = plan.labels(plan.line_ups[0]), plan.options.confidence
+        order = rankings.ranking(match_sums(plan, progress, "main", plan.matches[0]))
+        self.standings: list[VariantStanding] = []
+        self.distributions: list[VariantDistribution] = []
+        self.histograms: list[VariantBar] = []
+        for match in plan.matches:
+            sums, players = match_sums(plan, progress, "main", match), match.rules.players
+            which = match.name, match.length_matched
+            for entrant in rankings.ranking(sums):
+                own = match_tables.standing(sums, entrant, labels[entrant], players, confidence)
+                self.standings.append(VariantStanding(*which, **vars(own)))
+            summaries, bars = match_tables.distributions(sums, labels, order)
+            self.distributions += [VariantDistribution(*which, **vars(row)) for row in summaries]
+            self.histograms += [VariantBar(*which, **vars(row)) for row in bars]
+
+    def tables(self) -> dict[str, Table[object]]:
+        """Returns the tables under their public names."""
+        curves = (
+            CurvePoint(variant.name, switch, setting_text(value))
+            for variant in self.plan.variants
+            for switch, value in variant.varied.items()
+        )
+        return {
+            "effects": self.effects.rows,
+            "variants": self.variants,
+            "curves": Table(CurvePoint, curves),
+            "standings": Table(VariantStanding, self.standings),
+            "distributions": Table(VariantDistribution, self.distributions),
+            "histograms": Table(VariantBar, self.histograms),
+            "panel": self.panel.rows,
+            "answers": Table(AnswerRow, answer_rows(self.panel.rows, self.asked)),
+        }
+
+    def answer(self, metric: Metric, variant: Variant, matched: bool) -> Answer:
+        """Returns the panel's answer on one metric for a variant, as given or at equal length."""
+        return Answer.on(metric, self.panel.of(variant, matched))
+
+    def summary(self, name: str, length_matched: bool) -> VariantRow:
+        """Returns the row of the `variants` table for these rules."""
+        key = name, length_matched
+        return next(row for row in self.variants if (row.variant, row.length_matched) == key)
+
+    def mixed_rows(self, variant: Variant, matched: bool) -> list[EffectRow]:
+        """Returns a variant's effects at the mixed tables. Its others are in the panel too."""
+        rows = self.effects.of(variant, matched)
+        return [row for row in rows if self.effects.metric(row).purpose == "main"]
