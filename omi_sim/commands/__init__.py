@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 
 class Command(NamedTuple):
-    """This says where a command is, without importing it."""
-
     module: str  # which has the click command, under the command's name
     plan: str = ""  # its `CommandPlan` if it plays a run, as `.submodule:Class` or `:Class`
 

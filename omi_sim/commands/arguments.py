@@ -84,7 +84,6 @@ def read_tolerance(tolerance: Number | None) -> dict[str, Any]:
 
 
 def read_games(games: Number | None, default: int = DEFAULT_GAMES) -> int:
-    """Returns how many games to play."""
     return default if games is None else whole_number("games", games, 1, MAX_GAMES)
 
 
@@ -109,7 +108,7 @@ def read_execution(arguments: Mapping[str, Any], kind: type = RunArguments) -> E
     )
 
 
-def with_fault_options(options: OptionsT, arguments: ExecutionArguments) -> OptionsT:
+def with_fault_options(options: OptionsT, arguments: Mapping[str, Any]) -> OptionsT:
     """Returns the options with the move timeout and the choice on a fault, if they are given."""
     if (seconds := arguments.get("move_timeout")) is not None:
         timeout = real_number("move timeout", str(seconds).strip().removesuffix("s"))
@@ -152,11 +151,8 @@ def read_options(arguments: RunArguments, own: OptionsT, has_variants: bool = Fa
 
 
 def read_metrics(arguments: RunArguments) -> tuple[Plugin, ...]:
-    """Finds the user's own metrics."""
-    metrics = [
-        *find_metrics(arguments.get("metric") or ()),
-        *find_metrics(arguments.get("metrics") or ()),
-    ]
+    named = arguments.get("metric"), arguments.get("metrics")
+    metrics = [metric for wanted in named for metric in find_metrics(wanted or ())]
     taken = {name for ours in METRICS for name in (ours.name, ours.wording.label)}
     for metric in metrics:
         if metric.label in taken:

@@ -1,6 +1,6 @@
 """A command that plays a run says what is its own in a subclass of `CommandPlan`."""
 
-import abc
+import pkgutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
@@ -37,13 +37,14 @@ def changed_options(options: Options, *names: str) -> list[object]:
 
 
 @dataclass(frozen=True)
-class CommandPlan(Plan, abc.ABC, Generic[Result_co]):
+class CommandPlan(Plan, Generic[Result_co]):
     """A command's plan also knows how it is played, reported and typed.
 
-    The fields of a subclass, and those of its `progress_type`, are saved in the run folder. A
-    subclass imports its report inside `result`, so that pandas loads while the workers start.
+    The fields of a subclass, and those of its `progress_type`, are saved in the run folder.
     """
 
+    # This is `module:Class`, so that pandas need not load until the workers are starting.
+    result_type: ClassVar[str]
     progress_type: ClassVar[type[Progress]] = Progress
     tables: ClassVar[tuple[str, ...]] = STANDINGS_TABLES  # each becomes a file in the run folder
 
@@ -54,9 +55,10 @@ class CommandPlan(Plan, abc.ABC, Generic[Result_co]):
         """
         runner.play_games()
 
-    @abc.abstractmethod
     def result(self, progress: Any, folder: Path | None) -> Result_co:
         """Returns the result of what has been played, finished or not."""
+        result_type: type[Result_co] = pkgutil.resolve_name(self.result_type)
+        return result_type(self, progress, folder, self.command())
 
     def without(self, offender: Disqualified) -> Self | None:
         """Returns the plan without a bot that broke, or None if the run must stop for it."""
@@ -87,5 +89,4 @@ class CommandPlan(Plan, abc.ABC, Generic[Result_co]):
         return [*bots[:-1], "--against", bots[-1]] if line_up.against else [*bots]
 
     def option_words(self) -> list[object]:
-        """Returns the command-line words for the command's own options."""
         return []

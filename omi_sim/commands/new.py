@@ -4,7 +4,7 @@ import click
 
 from omi_sim.commands.options import complete_file
 from omi_sim.errors import InputError
-from omi_sim.render.console import say
+from omi_sim.render.console import command_line, say
 
 _TEMPLATE = '''"""A bot for omi-sim. Try it with `omi-sim check`, `review`, `tune` and `duel`."""
 
@@ -45,7 +45,6 @@ _TAKEN = ("cards", "strategy", "without_aces")
 def new(name: str) -> None:
     """Write a working, commented bot to start from."""
     from omi_sim.plugins.naming import new_bot_file
-    from omi_sim.render.console import command_line
 
     file, function = new_bot_file(name, _TAKEN)
     try:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.shell_completion import CompletionItem
 
-from omi_sim.render.console import note, say
+from omi_sim.render.console import command_line, note, say
 from omi_sim.runs.streams.definitions import STREAMS
 
 if TYPE_CHECKING:
@@ -28,12 +28,10 @@ RULES_HELP = (
 
 
 def complete_file(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
-    """Has the shell complete the name of a file."""
     return [CompletionItem(typed, type="file")]
 
 
 def complete_run(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
-    """Has the shell complete the name of a folder."""
     return [CompletionItem(typed, type="dir")]
 
 
@@ -93,18 +91,15 @@ on_fault_option = click.option(
 
 
 def against_option(text: str) -> Decorator:
-    """Returns --against, which seats a bot alone among copies of another."""
     return click.option("--against", metavar="BOT", shell_complete=complete_bot, help=text)
 
 
 def tolerance_option(default: str) -> Decorator:
-    """Returns --tolerance, for a command that gives verdicts."""
     text = f"What counts as no practical difference: 0.5% or 0.005.  [default: {default}]"
     return click.option("--tolerance", metavar="SHARE", help=text)
 
 
 def run_options(games_help: str) -> Decorator:
-    """Returns the options of a command that starts a run."""
     return together(
         rules_options,
         click.option("--games", metavar="N", help=games_help),
@@ -140,19 +135,17 @@ def run_options(games_help: str) -> Decorator:
 
 
 def show(result: "Result[Any, Any]", as_json: bool, detail: bool = False) -> None:
-    """Prints a result."""
     say(result.to_json() if as_json else result.to_text(detail))
 
 
 def run_and_show(
-    run: Callable[[], "Result[Any, Any]"], as_json: bool, detail: bool = False
+    run: Callable[..., "Result[Any, Any]"], /, as_json: bool, detail: bool = False, **arguments: Any
 ) -> None:
-    """Prints a run's result, or after Ctrl-C the results so far."""
+    """Calls `run` with the arguments, and prints its result, or after Ctrl-C the results so far."""
     from omi_sim.commands.running import Interrupted
-    from omi_sim.render.console import command_line
 
     try:
-        result = run()
+        result = run(**arguments)
     except Interrupted as interrupt:
         show(interrupt.result, as_json, detail)
         note(f"Interrupted. To go on:\n  {command_line('resume', interrupt.result.folder)}")

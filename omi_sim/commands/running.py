@@ -2,20 +2,24 @@
 
 import contextlib
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from omi_sim.commands import COMMANDS
-from omi_sim.commands.arguments import Execution
+from omi_sim.commands import arguments as read
+from omi_sim.commands.arguments import Execution, RunArguments
 from omi_sim.commands.command_plan import CommandPlan, Result_co
 from omi_sim.commands.faults import describe
 from omi_sim.errors import BotError, InputError, OmiError
+from omi_sim.game.rule_text import RulesLike
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.scoring import read_rules
 from omi_sim.render.console import command_line
 from omi_sim.render.progress import ProgressDisplay
 from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.folder import RunFolder, SavedRun, new_default_path, own_files, read_folder
-from omi_sim.runs.plan import Disqualified
+from omi_sim.runs.plan import Disqualified, LineUp, Options
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
 from omi_sim.runs.workers.pool import LocalPool, Pool
@@ -42,7 +46,6 @@ def types_of(kind: str) -> tuple[type[CommandPlan[Any]], type[Progress]]:
 
 
 def read_run(path: Path) -> SavedRun[CommandPlan[Any]]:
-    """Opens the run folder of any command, for reading only."""
     return read_folder(path, types_of)
 
 
@@ -72,8 +75,33 @@ def _new_folder(
             raise
 
 
+class NewRun:
+    """Checks the arguments that all runs share, and then plays a plan that is made from them."""
+
+    def __init__(
+        self, arguments: RunArguments, rules: RulesLike, players: object, own: Options | None = None
+    ) -> None:
+        self.execution = read.read_execution(arguments)
+        self.rules = read_rules(rules, players)
+        self.seed = read.read_seed(arguments.get("seed"))
+        self.options = read.read_options(arguments, own or Options())
+        self.metrics = read.read_metrics(arguments)
+
+    def play(
+        self,
+        plan_type: type[CommandPlan[Result_co]],
+        kind: str,
+        games: int,
+        bots: Sequence[Plugin],
+        line_ups: tuple[LineUp, ...],
+        **own: Any,
+    ) -> Result_co:
+        """Plays a plan of this type, with its `own` fields, and returns its result."""
+        shared = self.seed, self.rules, games, tuple(bots), line_ups, self.options, self.metrics
+        return play_new(plan_type(kind, *shared, **own), self.execution)
+
+
 def play_new(plan: CommandPlan[Result_co], execution: Execution) -> Result_co:
-    """Plays a plan from its start."""
     progress = plan.progress_type.at_start(plan)
     with _new_folder(plan, progress, execution.out) as folder:
         return play_on(plan, progress, folder, execution)
@@ -108,7 +136,7 @@ def _new_pool(execution: Execution, display: ProgressDisplay) -> Pool:
     return ClusterPool(execution.scheduler)
 
 
-def _play_to_the_end(runner: Runner[CommandPlan[Result_co], Progress], path: Path | None) -> None:
+def _play_to_the_end(runner: Runner[Any, Any], path: Path | None) -> None:
     """Dropping a bot changes every seating, so the others then start again without it."""
     while not runner.is_complete:
         try:
@@ -127,7 +155,7 @@ def _play_to_the_end(runner: Runner[CommandPlan[Result_co], Progress], path: Pat
         )
 
 
-def _play_once(runner: Runner[CommandPlan[Result_co], Progress], path: Path | None) -> None:
+def _play_once(runner: Runner[Any, Any], path: Path | None) -> None:
     with contextlib.closing(runner):
         try:
             runner.plan.play(runner)

@@ -22,10 +22,7 @@ _TWIST = wrap(0xE7037ED1A0B428DB)
 
 @inlined
 def _scramble(word: int) -> int:
-    """Applies SplitMix64's output function.
-
-    It is one to one, and each input bit affects every output bit.
-    """
+    """Applies SplitMix64's one-to-one output function. Each input bit affects every output bit."""
     word = wrap(word + _GOLDEN_GAMMA)
     word = wrap((word ^ shift_right(word, 30)) * _MIX_1)
     word = wrap((word ^ shift_right(word, 27)) * _MIX_2)
@@ -53,10 +50,7 @@ def word_at(stream: int) -> int:
 
 @inlined
 def number_below(stream: int, n: int) -> int:
-    """Returns a number from 0 to n - 1 for a stream's state.
-
-    No outcome's chance is off by more than 2**-64.
-    """
+    """Returns a number from 0 to n - 1 for a stream's state. No chance is off by over 2**-64."""
     return multiply_high(word_at(stream), n)
 
 
@@ -78,8 +72,5 @@ def shuffle_deck(deck: Ints, key: int) -> None:
 
 @inlined
 def first_dealer_of(deal_key: int, players: int) -> int:
-    """Returns the seat that deals a game's first hand.
-
-    It uses index -1, because `subkey(deal_key, hand)` is the key of each hand's shuffle.
-    """
+    """Returns the first hand's dealer. It uses index -1, since 0 and up are the hands' shuffles."""
     return number_below(subkey(deal_key, -1), players)

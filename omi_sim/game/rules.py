@@ -78,7 +78,6 @@ class Rules:
             raise InputError(f"hands={self.hands} is more than max_hands={self.max_hands}")
 
     def as_dict(self) -> dict[str, object]:
-        """Returns every setting, as it appears in JSON."""
         switches = {key: getattr(self, key) for key in SWITCHES}
         scoring = self.scoring and self.scoring.as_dict()
         return switches | {"points": dict(self.points), "scoring": scoring}
@@ -113,10 +112,7 @@ class Rules:
         )
 
     def differences(self, base: "Rules | None" = None) -> Settings:
-        """Returns the settings that turn `base` into these rules.
-
-        By default, `base` is the standard game.
-        """
+        """Returns the settings that turn `base`, by default the standard game, into these rules."""
         base = base or Rules()
         own = {key: getattr(self, key) for key in SWITCHES}
         settings = {key: value for key, value in own.items() if value != getattr(base, key)}
@@ -217,10 +213,7 @@ def settings_text(settings: Mapping[str, object], between: str = ",") -> str:
 
 
 def read_settings_in(mapping: Mapping[str, object]) -> Iterator[tuple[str, Any]]:
-    """Yields each setting, checked by `read_setting`.
-
-    `points` and `scoring` may hold dicts, as they do in JSON.
-    """
+    """Yields each setting, checked. `points` and `scoring` may hold dicts, as they do in JSON."""
     for key, value in mapping.items():
         if plain_name(key) == "points" and isinstance(value, Mapping):
             yield from (read_setting(f"points.{name}", each) for name, each in value.items())
@@ -270,7 +263,6 @@ def _read_value(name: str, value: object) -> Setting:
 
 
 def meaning_of(key: str) -> str:
-    """Returns a short description of a setting."""
     if key in SWITCHES:
         return str(SWITCHES[key]["meaning"])
     if key.startswith("points."):
@@ -279,7 +271,6 @@ def meaning_of(key: str) -> str:
 
 
 def allowed_text(values: range | tuple[str, ...] | None) -> str:
-    """Describes the values that a switch can have."""
     if isinstance(values, range):
         steps = f" in steps of {values.step}" if values.step > 1 else ""
         return f"{values[0]:,} to {values[-1]:,}{steps}"

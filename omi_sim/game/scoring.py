@@ -37,10 +37,7 @@ class Trick(NamedTuple):
 
 
 class Scorer(Protocol):
-    """A scorer is a compiled scoring plugin with its parameters.
-
-    It lasts until the process ends.
-    """
+    """A scorer is a compiled scoring plugin and its parameters. It lasts as long as the process."""
 
     @property
     def address(self) -> int:
@@ -86,13 +83,11 @@ class Scoring:
         return PurePath(self.source).name
 
     def with_parameters(self, given: Mapping[str, object]) -> Scoring:
-        """Returns a copy in which the given parameters are changed."""
         values = dict(self.parameters)
         values |= read_parameters(self.name, values, given)
         return replace(self, parameters=tuple(values.items()))
 
     def as_dict(self) -> dict[str, object]:
-        """Returns the plugin's name, file and parameters, as they appear in JSON."""
         return {"name": self.name, "file": self.file_name, "parameters": dict(self.parameters)}
 
     def load(self) -> Scorer:

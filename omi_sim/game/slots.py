@@ -45,8 +45,5 @@ class Memory(Slots):
 
 
 def slots_over(buffer: Any, start: int, size: int) -> Slots:
-    """Returns `size` integers of a buffer, from index `start`.
-
-    They are read-only if the buffer is.
-    """
+    """Returns `size` integers of a buffer, from index `start`. They are read-only if it is."""
     return Slots((size,), np.int64, buffer, 8 * start)

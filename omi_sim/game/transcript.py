@@ -1,7 +1,4 @@
-"""Reads and writes transcripts, which are JSON Lines with one game a line.
-
-docs/formats.md describes the format.
-"""
+"""Reads and writes transcripts, which are JSON Lines with one game a line: see docs/formats.md."""
 
 import functools
 import itertools
@@ -98,11 +95,7 @@ def read_transcripts(path: Path) -> Iterator[tuple[int, Transcript]]:
 
 
 def _games_in(path: Path) -> Iterator[tuple[int, str]]:
-    """Yields the line number and the text of each game in a file.
-
-    JSON Lines are read one line at a time. A JSON array, or games that span several lines, are read
-    all at once.
-    """
+    """Yields each game's line number and text. Only JSON Lines are read one line at a time."""
     lines = numbered_lines(path, MAX_LINE_CHARACTERS)
     first = next(lines, None)
     if first and (first[1] == "{" or first[1].startswith("[")):
@@ -154,10 +147,7 @@ def parse_transcript(line: str) -> Transcript:
 
 @functools.lru_cache(64)  # most games in a file have the same rules
 def _parse_rules(text: str) -> Rules:
-    """Parses a game's rules.
-
-    A scoring plugin is only named, because reading a transcript must never run code.
-    """
+    """Parses a game's rules. A scoring plugin is only named, since reading must never run code."""
     settings = {
         key: _parse_scoring(value) if plain_name(key) == "scoring" else value
         for key, value in json.loads(text).items()

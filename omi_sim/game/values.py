@@ -101,10 +101,7 @@ def plain_name(name: object, joiner: str = "_") -> str:
 
 
 def parameter_named(name: str, defaults: Mapping[str, Parameter], typed: str) -> str:
-    """Returns the name of the plugin's parameter that `typed` refers to.
-
-    `name` is the plugin's name.
-    """
+    """Returns the parameter of the plugin called `name` that `typed` refers to."""
     by_plain_name = {plain_name(key): key for key in defaults}
     key = typed if typed in defaults else by_plain_name.get(plain_name(typed))
     if key is None:

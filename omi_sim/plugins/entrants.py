@@ -10,23 +10,15 @@ from typing import cast
 from omi_sim.errors import InputError
 from omi_sim.game.rules import setting_text
 from omi_sim.game.values import read_parameters
-from omi_sim.plugins import naming
+from omi_sim.plugins import finding, naming
 from omi_sim.plugins.decorator import BOT, DECORATORS, METRIC, Definition, info_of
-from omi_sim.plugins.finding import (
-    FailureHandler,
-    Finder,
-    Found,
-    check_count,
-    from_object,
-    not_one,
-)
 from omi_sim.plugins.plugin import LivePlugin, Plugin
 
 BotLike = str | os.PathLike[str] | Callable[..., object] | tuple[str, "BotLike"]
 BotsLike = Iterable[BotLike] | Mapping[str, BotLike] | BotLike
 
 
-def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
+def _as_plugin(found: finding.Found, given: Mapping[str, object]) -> Plugin:
     info = found.described.info
     values = read_parameters(found.name, info.defaults, given)
     suffix = "".join(
@@ -51,7 +43,9 @@ def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
     )
 
 
-def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[tuple[Plugin, bool]]:
+def _entries(
+    wanted: object, finder: finding.Finder, in_process: bool = False
+) -> list[tuple[Plugin, bool]]:
     """Returns the plugins that one argument names, each with whether the user chose its label."""
     label: str | None = None
     given: Mapping[str, object] = {}
@@ -69,7 +63,7 @@ def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[t
         found = finder.find(str(Path(wanted).absolute()))
     elif (info := info_of(wanted)) and info.role == finder.role:
         live = cast(Definition, wanted) if in_process and not info.compiled else None
-        found = [from_object(cast(Definition, wanted), ships=live is None)]
+        found = [finding.from_object(cast(Definition, wanted), ships=live is None)]
     else:
         named = "a BOT string" if finder.role == BOT else "a .py file"
         decorator = DECORATORS[finder.role]
@@ -82,12 +76,11 @@ def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[t
     if label is None:
         return [(bot, False) for bot in bots]
     if len(bots) > 1:
-        raise not_one(wanted, [bot.name for bot in bots], finder.role)
+        raise finding.not_one(wanted, [bot.name for bot in bots], finder.role)
     return [(dataclasses.replace(bot, label=label), True) for bot in bots]
 
 
-def plugins_named(wanted: object, finder: Finder) -> list[Plugin]:
-    """Returns the plugins that one argument names."""
+def plugins_named(wanted: object, finder: finding.Finder) -> list[Plugin]:
     return [plugin for plugin, _ in _entries(wanted, finder)]
 
 
@@ -100,18 +93,15 @@ def _listed(wanted: BotsLike) -> list[object]:
 
 
 def find_metrics(wanted: BotsLike) -> list[Plugin]:
-    """Returns the metrics that `wanted` names.
-
-    They are named as bots are, but only as files or functions.
-    """
-    finder = Finder(role=METRIC)
+    """Returns the metrics that `wanted` names as it would bots, but only as files or functions."""
+    finder = finding.Finder(role=METRIC)
     return [metric for each in _listed(wanted) for metric in plugins_named(each, finder)]
 
 
 def find_bots(
     wanted: BotsLike,
     singles: Iterable[BotLike] = (),
-    on_failure: FailureHandler | None = None,
+    on_failure: finding.FailureHandler | None = None,
     in_process: bool = False,
 ) -> list[Plugin]:
     """Returns the bots of `wanted`, then one bot for each of `singles`, all with unique labels.
@@ -119,14 +109,14 @@ def find_bots(
     With `in_process`, the bots will play in this process, so uncompiled objects are not pickled.
     """
     several = _listed(wanted)
-    check_count(len(several))
-    finder = Finder(on_failure)
+    finding.check_count(len(several))
+    finder = finding.Finder(on_failure)
     entries = [entry for each in several for entry in _entries(each, finder, in_process)]
-    check_count(len(entries))
+    finding.check_count(len(entries))
     finder.on_failure = None  # the run cannot go on without any of the singles
     for each in singles:
         single = _entries(each, finder, in_process)
         if len(single) > 1:
-            raise not_one(each, [bot.name for bot, _ in single])
+            raise finding.not_one(each, [bot.name for bot, _ in single])
         entries += single
     return naming.with_unique_labels(entries)

@@ -15,10 +15,7 @@ _MOST_NAMED = 3
 
 
 def rules_signature(rules: Rules) -> str:
-    """Returns the rules as text that is the same on any machine.
-
-    A scoring plugin appears as its name and a hash of its source.
-    """
+    """Returns the rules as text that is the same on any machine, with a plugin as `name@hash`."""
     settings = {"players": rules.players} | rules.differences()
     for key in ("max_hands", "target", "finish") if rules.hands else ("max_hands",):
         settings.pop(key, None)  # these do not affect how to play

@@ -27,8 +27,6 @@ _SHORT_LABEL_LENGTH = 32
 
 
 class Request(NamedTuple):
-    """This holds the parts of a BOT argument."""
-
     label: str | None
     source: str
     parameters: dict[str, str]
@@ -80,10 +78,7 @@ def checked_label(label: str) -> str:
 
 
 def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
-    """Adds a number to each repeated default label.
-
-    Each entry is a bot and whether the user chose its label.
-    """
+    """Numbers repeated default labels. Each entry is a bot and whether the user chose its label."""
     taken: set[str] = set()
     for bot, chosen in entries:
         if chosen and bot.label in taken:
@@ -152,10 +147,7 @@ def _with_parameters(stem: str, bot: Plugin, siblings: Sequence[Plugin]) -> str:
 
 
 def short_labels(bots: Sequence[Plugin]) -> dict[str, str]:
-    """Returns a short label for each label that reports replace.
-
-    In a comparison, several bots may have the same label.
-    """
+    """Maps each label that reports replace to its short form. A comparison may repeat a label."""
     files: dict[str, set[str]] = defaultdict(set)
     for bot in bots:
         files[bot.label].add(bot.file)

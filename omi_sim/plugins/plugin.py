@@ -49,10 +49,7 @@ class Plugin:
         return f"{self.role} {self.label!r}"
 
     def error(self, message: str) -> BotError:
-        """Returns an error that blames this plugin.
-
-        Only a bot is named in its `bot` field, because only a bot can be dropped from a run.
-        """
+        """Returns an error that blames this plugin. It sets `bot` only for what a run can drop."""
         return BotError(message, self.label if self.role == BOT else "")
 
     @property
@@ -61,10 +58,7 @@ class Plugin:
         return located(self.file)
 
     def changed_files(self) -> list[Path]:
-        """Returns the user's files that have changed since the plugin was found.
-
-        A missing file does not count, because the saved copy is used.
-        """
+        """Lists the user's changed files. A missing one does not count: its saved copy is used."""
         if not self.from_file and self.argument is None:  # an object is kept in its pickle
             return []
         files = {located(key, self.path.parent): text for key, text in self.sources.items()}
@@ -79,10 +73,7 @@ class Plugin:
         return edited + list(map(Path, data))
 
     def ready_to_ship(self) -> "Plugin":
-        """Returns the plugin with a pickle, which includes the data that it loads.
-
-        A plugin that was read from a run folder may have none yet.
-        """
+        """Returns the plugin with a pickle of its code and data, which a saved run may lack."""
         if self.pickled is not None or self.weights:
             return self
         try:
@@ -103,10 +94,7 @@ class Plugin:
 
     @property
     def is_bundled(self) -> bool:
-        """Returns whether the bot's code comes with omi-sim.
-
-        Such a bot reads no data and keeps no state.
-        """
+        """A bot that comes with omi-sim reads no data and keeps no state."""
         return bool(self.weights) or (self.from_file and self.path.parent == BUNDLED_FOLDER)
 
     def load(self) -> tuple[Definition, Scope]:

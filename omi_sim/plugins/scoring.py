@@ -31,16 +31,12 @@ class PluginCode:
 
     @functools.cached_property
     def version(self) -> str:
-        """Returns a hash of the plugin's source, data files and pickle.
-
-        The pickle covers any values that the plugin computed while it loaded.
-        """
+        """Hashes the source, the data files and the pickle, which has values made while loading."""
         plugin = self.plugin
         origin = plugin.name, plugin.file, plugin.source_hash, sorted(plugin.data_files.items())
         return hashlib.sha256(ascii(origin).encode() + (plugin.pickled or b"")).hexdigest()[:16]
 
     def load(self, parameters: Mapping[str, Parameter]) -> Scorer:
-        """Compiles the plugin, or loads it from the cache."""
         from omi_sim.plugins.compiling.scorer import CompiledScorer  # this imports numba
 
         own = self.plugin.parameters  # after an edit, these may differ from the saved run's

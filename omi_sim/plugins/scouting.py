@@ -26,10 +26,7 @@ _NOTICE_SECONDS = 10
 
 
 class Described(NamedTuple):
-    """This describes a plugin as data.
-
-    `pickled` is None if the plugin cannot be pickled, for example because it holds an open model.
-    """
+    """Describes a plugin as data. `pickled` is None if it cannot be, as with an open model."""
 
     info: PluginInfo
     description: str

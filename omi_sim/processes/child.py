@@ -26,17 +26,8 @@ _BOOT = (
     "from omi_sim.processes.inside import serve; serve(*sys.argv[1:])"
 )
 # There is a worker on each core, so none of them should start threads for the others.
-_ONE_THREAD = {
-    f"{library}_THREADS": "1"
-    for library in (
-        "OMP_NUM",
-        "OPENBLAS_NUM",
-        "MKL_NUM",
-        "BLIS_NUM",
-        "VECLIB_MAXIMUM",
-        "ORT_INTRA_OP_NUM",
-    )
-}
+_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "ORT_INTRA_OP")
+_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in _LIBRARIES} | {"VECLIB_MAXIMUM_THREADS": "1"}
 # glibc would hand each batch's arrays back to the system, and page faults would cost 7% of a run.
 _KEEP_FREED_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
@@ -49,7 +40,6 @@ class ChildEndedError(Exception):
 
 
 def child_environment() -> dict[str, str]:
-    """Returns the environment that a child started now would get."""
     # A fixed hash seed makes bots that loop over a set of strings play alike in every worker.
     environment = _ONE_THREAD | _KEEP_FREED_MEMORY | {"PYTHONHASHSEED": "0"} | dict(os.environ)
     environment.pop("NUMBA_DISABLE_JIT", None)
@@ -114,7 +104,6 @@ class ChildProcess:
 
     @property
     def alive(self) -> bool:
-        """Returns whether the process is running."""
         return self._process.poll() is None
 
     def send(self, message: object) -> None:
@@ -161,10 +150,7 @@ class ChildProcess:
 
 
 def _cpu_quotas(root: Path) -> Iterator[float]:
-    """Yields the CPU quota, in cores, of each control group that this process is in or under.
-
-    It reads both cgroup v2 and cgroup v1.
-    """
+    """Yields the quota, in cores, of each cgroup (v1 or v2) that this process is in or under."""
     groups = {PurePosixPath("/")}
     with contextlib.suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():

@@ -38,10 +38,7 @@ def _end_with_all_children() -> NoReturn:
 
 
 class Parent:
-    """This holds the pipes to the parent.
-
-    They are moved to other file descriptors, so that whatever a bot prints goes to standard error.
-    """
+    """Holds the pipes to the parent. It moves them, so that a bot's prints go to standard error."""
 
     def __init__(self) -> None:
         self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -52,17 +49,12 @@ class Parent:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
-        """Queues the parent's messages, and ends this process when the pipe closes.
-
-        The pipe closes however the parent ends. This process then ends too, even in the middle of a
-        game.
-        """
+        """Queues messages until the parent ends in any way, and then exits, even in mid-game."""
         for request in pickled_messages(self._requests):
             self._inbox.put(request)
         _end_with_all_children()
 
     def receive(self) -> object:
-        """Waits for the next message."""
         return pickle.loads(self._inbox.get())
 
     def send(self, message: object) -> None:

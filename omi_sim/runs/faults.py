@@ -29,7 +29,6 @@ class Turn(NamedTuple):
 
     @classmethod
     def of(cls, arena: Arena) -> "Turn":
-        """Reads the present turn from an arena."""
         state = arena.state
         return cls(
             arena.match,

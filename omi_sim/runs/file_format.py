@@ -75,7 +75,6 @@ def _converter() -> "Converter":
 
 
 def to_json(record: object) -> Json:
-    """Returns a dataclass as JSON data."""
     stored: Json = _converter().unstructure(record)
     return stored
 
@@ -97,7 +96,6 @@ def plan_to_json(plan: Plan, folder: Path) -> Json:
 
 
 def plan_from_json(stored: Json, kind: type[StoredPlan], folder: Path) -> StoredPlan:
-    """Reads back what `plan_to_json` wrote."""
     for target in stored["options"]["streams"].values():
         target["path"] = str(folder / target["path"])
     scorings = stored.get("scoring", {}).items()

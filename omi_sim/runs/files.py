@@ -29,7 +29,6 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def already_exists(path: object) -> InputError:
-    """Returns the error for a file that is in the way and does not belong to this run."""
     return InputError(f"{path} already exists. Choose another name, or remove it first")
 
 

@@ -167,7 +167,6 @@ class RunFolder:
             self.path.rmdir()  # only if nothing else is in it
 
     def close(self) -> None:
-        """Lets other processes write."""
         self._lock.release()
 
 
@@ -178,17 +177,10 @@ def new_default_path(kind: str) -> Path:
         path = DEFAULT_HOME / (name if copy == 1 else f"{name}-{copy}")
         try:
             DEFAULT_HOME.mkdir(parents=True, exist_ok=True)
-            if _claim(path):
+            with contextlib.suppress(FileExistsError):
+                path.mkdir()
                 break
         except OSError as error:
             message = f"cannot make {path} ({error.strerror}). Choose a folder with --out"
             raise InputError(message) from None
     return path
-
-
-def _claim(path: Path) -> bool:
-    try:
-        path.mkdir()
-    except FileExistsError:
-        return False
-    return True

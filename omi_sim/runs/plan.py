@@ -26,8 +26,6 @@ def match_title(name: str, length_matched: bool) -> str:
 
 @dataclass(frozen=True)
 class Match:
-    """A match is one set of rules to play under."""
-
     name: str
     rules: Rules
     length_matched: bool = False
@@ -67,24 +65,18 @@ def only_line_up(entrants: int, rules: Rules, against: bool = False) -> tuple[Li
 
 
 class Purpose(NamedTuple):
-    """A purpose is what a line-up is for."""
-
     shuffles: int  # selects its random numbers, so it must never change once it is released
     has_games: bool = True  # False if it only seats the bots for a command's own tasks
 
 
 @dataclass(frozen=True)
 class StreamTarget:
-    """A stream is written to this file, with these columns if it has rows."""
-
     path: str
     columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Options:
-    """Options are a run's settings besides who plays what."""
-
     confidence: float = 0.95
     move_timeout: float = 10.0
     on_fault: str = "stop"
@@ -94,16 +86,12 @@ class Options:
 
 @dataclass(frozen=True)
 class Disqualified:
-    """This entrant was dropped from the run, for this reason."""
-
     bot: str
     reason: str
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A plan holds everything that decides a run's results."""
-
     purposes: ClassVar[Mapping[str, Purpose]] = {"main": Purpose(0)}
 
     kind: str  # the name of the command that made it
@@ -209,15 +197,12 @@ class Plan:
         return len(line_up.bots) - 1 if line_up.against and self.deal_version > 1 else 1
 
     def labels(self, line_up: LineUp) -> list[str]:
-        """Returns the labels of a line-up's entrants."""
         return [self.bots[index].label for index in line_up.bots]
 
     def line_up_for(self, purpose: str) -> LineUp | None:
-        """Returns the first line-up with this purpose."""
         return next((each for each in self.line_ups if each.purpose == purpose), None)
 
     def number_of(self, purpose: str) -> int:
-        """Returns the index of the first line-up with this purpose."""
         return [each.purpose for each in self.line_ups].index(purpose)
 
     @functools.cached_property

@@ -10,8 +10,6 @@ from omi_sim.runs.tallies.sums import Tally, add_tallies, extend_tally
 
 
 class ChunkResult(NamedTuple):
-    """A worker sends this back for a chunk of games."""
-
     tally: Tally
     hands: int
     seconds: float
@@ -49,7 +47,6 @@ class Progress:
 
     @classmethod
     def at_start(cls, plan: Plan) -> Self:
-        """Returns the progress of a run that has not begun."""
         return cls(tuple(LineUpProgress() for _ in plan.line_ups))
 
     def without_games(self, plan: Plan) -> Self:
@@ -108,6 +105,5 @@ class Progress:
         return played, planned
 
     def is_complete(self, plan: Plan) -> bool:
-        """Says whether nothing is left to play."""
         played, planned = self.games(plan)
         return self.stopped or played >= planned

@@ -38,8 +38,6 @@ _LONG_RUN_SECONDS = 60
 
 
 class Status(NamedTuple):
-    """This says how far one part of a run has come, for a progress bar."""
-
     done: int
     total: int
     text: str
@@ -104,14 +102,12 @@ class Runner(Generic[PlanT, ProgressT]):
 
     @property
     def is_complete(self) -> bool:
-        """A complete run has nothing left to play."""
         return self.progress.is_complete(self.plan)
 
     # Workers
 
     @property
     def pool(self) -> Pool:
-        """The pool holds the workers."""
         self._pool = self._pool or self._new_pool()
         return self._pool
 
@@ -122,7 +118,6 @@ class Runner(Generic[PlanT, ProgressT]):
             pool.close()
 
     def submit(self, task: Task[Outcome]) -> "Future[Outcome]":
-        """Queues a task for the workers."""
         return self.pool.submit(self._job, task)
 
     def wait_for(self, future: "Future[Outcome]") -> Outcome:
@@ -173,10 +168,10 @@ class Runner(Generic[PlanT, ProgressT]):
             self.checkpoint()
 
     def checkpoint(self) -> None:
-        """Saves the progress now."""
-        started, self._has_unsaved = time.monotonic(), False
+        started = time.monotonic()
         try:
             self._save()
+            self._has_unsaved = False
         finally:
             spacing = (time.monotonic() - started) / _CHECKPOINT_SHARE
             spacing = max(_CHECKPOINT_SECONDS, min(spacing, _LONGEST_CHECKPOINT_SECONDS))
@@ -215,8 +210,8 @@ class Runner(Generic[PlanT, ProgressT]):
             tails = [
                 file.finish(self.progress.written(name)) for name, file in self._streams.items()
             ]
-        finally:
-            self._streams = {}
+        finally:  # a later checkpoint could no longer flush these files
+            self._streams, self._has_unsaved = {}, False
         self.has_tails = any(tails)
         if tails and not self.has_tails:
             self.progress = replace(self.progress, files_unfinished=False)

@@ -109,7 +109,6 @@ class Schedule:
         return int(seconds / max(self._latest_seconds, _CHUNK_SECONDS / 4))
 
     def note_time(self, chunk: Chunk, result: ChunkResult) -> None:
-        """Notes how long a finished chunk took, in order to size the later ones."""
         before = self._timings[chunk.line_up]
         overhead = min(before.overhead, result.overhead)
         self._timings[chunk.line_up] = _Timing(

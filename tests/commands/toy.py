@@ -8,16 +8,15 @@ from dataclasses import dataclass, replace
 import click
 import numpy as np
 
-from omi_sim.commands import arguments as read
+from omi_sim.commands.arguments import read_games
 from omi_sim.commands.command_plan import STANDINGS_TABLES, CommandPlan
 from omi_sim.commands.options import run_and_show, run_options
-from omi_sim.commands.running import play_new
+from omi_sim.commands.running import NewRun
 from omi_sim.plugins.entrants import find_bots
-from omi_sim.plugins.scoring import read_rules
 from omi_sim.render.result import Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
-from omi_sim.runs.plan import Options, only_line_up
+from omi_sim.runs.plan import only_line_up
 from omi_sim.runs.progress import Progress
 
 
@@ -45,6 +44,7 @@ class ToyProgress(Progress):
 
 @dataclass(frozen=True)
 class ToyPlan(CommandPlan):
+    result_type = f"{__name__}:ToyResult"
     progress_type = ToyProgress
     tables = (*STANDINGS_TABLES, "probes")
 
@@ -55,9 +55,6 @@ class ToyPlan(CommandPlan):
             probe = runner.wait_for(runner.submit(LongestGame(block)))
             runner.keep(replace(runner.progress, probes=(*runner.progress.probes, probe)))
         runner.play_games()
-
-    def result(self, progress, folder):
-        return ToyResult(self, progress, folder, self.command())
 
     def option_words(self):
         return ["--probes", self.probes]
@@ -82,15 +79,6 @@ class ToyResult(Result):
 @run_options("Games to play.")
 def toy(bots, probes, players, rules, games, as_json, **run):
     """Look for long games."""
-    rules = read_rules(rules, players)
-    plan = ToyPlan(
-        "toy",
-        read.read_seed(run["seed"]),
-        rules,
-        read.read_games(games),
-        tuple(find_bots(bots)),
-        only_line_up(2, rules),
-        read.read_options(run, Options()),
-        probes=probes,
-    )
-    run_and_show(lambda: play_new(plan, read.read_execution(run)), as_json)
+    new = NewRun(run, rules, players)
+    who = find_bots(bots), only_line_up(2, new.rules)
+    run_and_show(lambda: new.play(ToyPlan, "toy", read_games(games), *who, probes=probes), as_json)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+import omi_sim
 from omi_sim.commands.options import complete_bot, json_option, rules_options
 from omi_sim.render.console import say
 
@@ -21,14 +22,16 @@ def bench(bots: tuple[str, ...], jobs: str, quiet: bool, as_json: bool, **argume
 
     With no BOT, four random bots play. The signature is the same on every machine.
     """
-    from omi_sim.commands.bench.measuring import measure_speed, signature
+    from omi_sim.commands.bench.signature import signature
 
     digest = signature(jobs, quiet)
-    speed = measure_speed(list(bots) or ["random"] * 4, jobs=jobs, **arguments)
+    # This times an ordinary tournament, with every check and tally.
+    result = omi_sim.tournament(bots or ["random"] * 4, seed=1, jobs=jobs, quiet=True, **arguments)
+    run = result.to_dict()["run"]
     if as_json:
+        speed = {"games": result.games, "hands": result.hands, "run": run}
         say(json.dumps({"format": 1, "signature": digest, **speed}))
         return
-    run = speed["run"]
     say(f"{run['hands_per_second']:,.0f} hands per second with --jobs {run['jobs']}")
-    say(f"{speed['games']:,} games, {speed['hands']:,} hands in {run['seconds']:.2f} s")
+    say(f"{result.games:,} games, {result.hands:,} hands in {run['seconds']:.2f} s")
     say(f"Signature {digest}")

@@ -1,5 +1,6 @@
 """Defines `omi-sim check`, which tests one bot and prints the result of each step."""
 
+import contextlib
 import json
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -23,19 +24,19 @@ if TYPE_CHECKING:
 def check(bot: str, players: str | None, rules: tuple[str, ...], as_json: bool, **run: Any) -> None:
     """Test a bot for speed, legality and repeatability, and see how it fares."""
     from omi_sim.commands import arguments
-    from omi_sim.commands.check.steps import checking
+    from omi_sim.commands.check.steps import Check
+    from omi_sim.commands.tournament.plan import TournamentOptions
     from omi_sim.plugins.scoring import read_rules
-    from omi_sim.runs.plan import Options
+    from omi_sim.render.progress import ProgressDisplay
+    from omi_sim.runs.workers.pool import LocalPool
 
     execution, seed = arguments.read_execution(run), arguments.read_seed(run["seed"])
-    timeout = arguments.with_fault_options(
-        Options(), {"move_timeout": run["move_timeout"]}
-    ).move_timeout
+    options = arguments.with_fault_options(TournamentOptions(), run)
+    pool = LocalPool(execution.jobs, ProgressDisplay(execution.quiet).compiling)
     report: dict[str, Any] = {"format": 1, "bot": bot, "seed": seed, "passed": False}
     try:
-        with checking(
-            bot, read_rules(rules, players), seed, timeout, execution.jobs, execution.quiet
-        ) as trial:
+        with contextlib.closing(pool):
+            trial = Check(bot, read_rules(rules, players), seed, options, pool)
             _run_steps(trial, report, (lambda _: None) if as_json else say)
     except BotError as error:
         report["error"] = str(error)
@@ -78,6 +79,5 @@ def _run_steps(trial: "Check", report: dict[str, Any], show: Callable[[str], Non
     ]
     par = 100 / trial.rules.players
     title = f"\n{trial.bot.label} alone among copies of each fast bot (par is {par:.3g}%)"
-    show(
-        str(layout.TextTable(title, ["against", "games", "win rate", "95% interval"], lines, "<>"))
-    )
+    headings = ["against", "games", "win rate", "95% interval"]
+    show(str(layout.TextTable(title, headings, lines, "<>")))

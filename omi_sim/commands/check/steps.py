@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import json
 from collections.abc import Iterator
-from typing import TypedDict, cast
+from typing import Any, cast
 
 from omi_sim.commands.faults import describe
 from omi_sim.commands.tournament.plan import TournamentOptions, TournamentPlan
@@ -14,7 +14,6 @@ from omi_sim.game.view import MAX_SEATS
 from omi_sim.plugins.entrants import find_bots
 from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.plugins.scoring import read_rules
-from omi_sim.render.progress import ProgressDisplay
 from omi_sim.runs.cuts import span_size
 from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.plan import Options, StreamTarget, only_line_up
@@ -55,16 +54,6 @@ _REPEATING = (
 )
 
 
-class Strength(TypedDict):
-    """This says how the bot did among copies of another."""
-
-    against: str
-    games: int
-    win_rate: float | None
-    win_rate_low: float | None
-    win_rate_high: float | None
-
-
 def _with_transcripts(plan: TournamentPlan) -> Job:
     options = dataclasses.replace(plan.options, streams={"transcripts": StreamTarget("")})
     return Job(dataclasses.replace(plan, options=options))
@@ -82,12 +71,12 @@ class Check:
     """Each step returns its findings, or raises BotError."""
 
     def __init__(
-        self, bot: str, rules: Rules, seed: int, move_timeout: float, pool: LocalPool
+        self, bot: str, rules: Rules, seed: int, options: TournamentOptions, pool: LocalPool
     ) -> None:
         self.bot, *self._opponents = find_bots([], [bot, *FAST_BOTS])
         self.rules = rules
         self._seed = seed
-        self._options = TournamentOptions(move_timeout=move_timeout)
+        self._options = options
         self._pool = pool
         self._hands_per_second = 0.0
 
@@ -166,7 +155,7 @@ class Check:
             return None
         return one.streams == other.streams
 
-    def strength(self) -> Iterator[Strength]:
+    def strength(self) -> Iterator[dict[str, Any]]:
         """Plays it alone among copies of each fast bot."""
         for index, opponent in enumerate(self._opponents):
             games = self._games_in(_SECONDS_PER_OPPONENT * 4 * self._pool.size)
@@ -180,12 +169,3 @@ class Check:
                 "win_rate_low": estimate.low,
                 "win_rate_high": estimate.high,
             }
-
-
-@contextlib.contextmanager
-def checking(
-    bot: str, rules: Rules, seed: int, move_timeout: float, jobs: int, quiet: bool
-) -> Iterator[Check]:
-    """Gives a check that has workers of its own."""
-    with contextlib.closing(LocalPool(jobs, ProgressDisplay(quiet).compiling)) as pool:
-        yield Check(bot, rules, seed, move_timeout, pool)

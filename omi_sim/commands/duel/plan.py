@@ -1,23 +1,17 @@
 """`omi_sim.duel` plays two bots until it is known which is better."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments, ToleranceOptions
-from omi_sim.commands.command_plan import (
-    STANDINGS_TABLES,
-    CommandPlan,
-    changed_options,
-)
-from omi_sim.commands.running import play_new
+from omi_sim.commands.command_plan import STANDINGS_TABLES, CommandPlan, changed_options
+from omi_sim.commands.running import NewRun
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number, plain_name
 from omi_sim.plugins.entrants import BotLike, find_bots
-from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.plan import only_line_up
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
@@ -41,6 +35,7 @@ class DuelOptions(ToleranceOptions):
 class DuelPlan(CommandPlan["DuelResult"]):
     """A duel stops at its first verdict."""
 
+    result_type = "omi_sim.commands.duel.report:DuelResult"
     tables = (*STANDINGS_TABLES, "looks")
 
     options: DuelOptions = field(default_factory=DuelOptions)
@@ -50,11 +45,6 @@ class DuelPlan(CommandPlan["DuelResult"]):
 
         options = self.options
         runner.play_games(DuelRule(options.confidence, options.rate_tolerance, options.require))
-
-    def result(self, progress: Progress, folder: Path | None) -> "DuelResult":
-        from omi_sim.commands.duel.report import DuelResult
-
-        return DuelResult(self, progress, folder, self.command())
 
     def option_words(self) -> list[object]:
         return [*changed_options(self.options, "require"), *self.options.tolerance_words()]
@@ -81,18 +71,16 @@ def duel(
     >>> duel("counter", "random", seed=1, quiet=True).verdict
     'higher'
     """
-    execution, in_force = read.read_execution(run), read_rules(rules, players)
-    seed, budget = read.read_seed(run.get("seed")), read.read_games(games, DUEL_BUDGET)
-    options = read.read_options(run, DuelOptions(**read.read_tolerance(tolerance)))
     if require is not None:
         if plain_name(require, "-") not in _REQUIREMENTS:
             raise unknown_name("value of require", require, _REQUIREMENTS)
-        options = replace(options, require=plain_name(require, "-"))
+        require = plain_name(require, "-")
     both: object = first if second is None else [first, second]
     if not isinstance(both, list | tuple) or len(both) != 2:
         raise InputError("a duel takes two bots")
-    bots = tuple(find_bots([], both if against is None else [*both, against]))
-    line_ups = only_line_up(len(bots), in_force, against is not None)
-    metrics = read.read_metrics(run)
-    plan = DuelPlan("duel", seed, in_force, budget, bots, line_ups, options, metrics)
-    return play_new(plan, execution)
+    budget = read.read_games(games, DUEL_BUDGET)
+    options = DuelOptions(require=require, **read.read_tolerance(tolerance))
+    new = NewRun(run, rules, players, options)
+    bots = find_bots([], both if against is None else [*both, against])
+    line_ups = only_line_up(len(bots), new.rules, against is not None)
+    return new.play(DuelPlan, "duel", budget, bots, line_ups)

@@ -44,8 +44,6 @@ def most_suspect(mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:
 
 @dataclass(frozen=True)
 class ReviewProgress(Progress):
-    """A review also saves the most suspect decisions so far."""
-
     mistakes: tuple[Mistake, ...] = ()
 
     def after(self, line_up: int, blocks: int, result: ChunkResult, seconds: float) -> Self:

@@ -2,24 +2,18 @@
 
 import time
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.command_plan import (
-    STANDINGS_TABLES,
-    CommandPlan,
-    bot_argument,
-)
+from omi_sim.commands.command_plan import STANDINGS_TABLES, CommandPlan, bot_argument
 from omi_sim.commands.review.mistakes import ReviewProgress
-from omi_sim.commands.running import play_new
+from omi_sim.commands.running import NewRun
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number
 from omi_sim.plugins.entrants import BotLike, find_bots
 from omi_sim.plugins.finding import YARDSTICK
-from omi_sim.plugins.scoring import read_rules
-from omi_sim.runs.plan import Options, Plan, Purpose, only_line_up
+from omi_sim.runs.plan import Plan, Purpose, only_line_up
 from omi_sim.runs.progress import ChunkResult
 from omi_sim.runs.runner import Runner
 from omi_sim.runs.tasks import Chunk
@@ -56,17 +50,13 @@ class _ReviewChunk(Chunk):
 class ReviewPlan(CommandPlan["ReviewResult"]):
     """A review's bots are the one reviewed, the judge and the opponent, in that order."""
 
+    result_type = "omi_sim.commands.review.report:ReviewResult"
     purposes: ClassVar = {**Plan.purposes, "judge": Purpose(10, has_games=False)}
     progress_type = ReviewProgress
     tables = (*STANDINGS_TABLES, "kinds", "positions")
 
     def play(self, runner: Runner[Self, ReviewProgress]) -> None:
         runner.play_games(chunk_type=_ReviewChunk)
-
-    def result(self, progress: ReviewProgress, folder: Path | None) -> "ReviewResult":
-        from omi_sim.commands.review.report import ReviewResult
-
-        return ReviewResult(self, progress, folder, self.command())
 
     def subject_words(self) -> list[object]:
         return [*super().subject_words(), "--judge", bot_argument(self.bots[1])]
@@ -90,18 +80,8 @@ def review(
     >>> result.to_dict()["points_lost"] > 0
     True
     """
-    execution, in_force = read.read_execution(run), read_rules(rules, players)
-    seed, options = read.read_seed(run.get("seed")), read.read_options(run, Options())
+    new, budget = NewRun(run, rules, players), read.read_games(games, GAMES)
     others = JUDGE if judge is None else judge, YARDSTICK if against is None else against
-    (line_up,) = only_line_up(2, in_force, against=True)
-    plan = ReviewPlan(
-        "review",
-        seed,
-        in_force,
-        read.read_games(games, GAMES),
-        tuple(find_bots([], [bot, *others])),
-        (replace(line_up, bots=(0, 2)), replace(line_up, purpose="judge", bots=(1, 2))),
-        options,
-        metrics=read.read_metrics(run),
-    )
-    return play_new(plan, execution)
+    (line_up,) = only_line_up(2, new.rules, against=True)
+    line_ups = replace(line_up, bots=(0, 2)), replace(line_up, purpose="judge", bots=(1, 2))
+    return new.play(ReviewPlan, "review", budget, find_bots([], [bot, *others]), line_ups)

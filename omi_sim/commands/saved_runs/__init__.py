@@ -4,29 +4,20 @@ from typing import Any
 
 import click
 
-from omi_sim.commands.options import (
-    complete_run,
-    detail_option,
-    execution_options,
-    json_option,
-    on_fault_option,
-    run_and_show,
-    show,
-)
+import omi_sim
+from omi_sim.commands import options
 from omi_sim.errors import OmiError
 from omi_sim.render.console import note
 
 
 @click.command()
-@click.argument("run", shell_complete=complete_run)
+@click.argument("run", shell_complete=options.complete_run)
 @click.option("--html", is_flag=True, help="Fail if RUN/report.html cannot be written.")
-@detail_option
-@json_option
+@options.detail_option
+@options.json_option
 def report(run: str, html: bool, detail: bool, as_json: bool) -> None:
     """Show a saved run's results, and write them to RUN/report.html."""
-    from omi_sim.commands.saved_runs.opening import load
-
-    result = load(run)
+    result = omi_sim.load(run)
     for warning in result.warnings:
         note(f"warning: {warning}")
     try:
@@ -35,17 +26,15 @@ def report(run: str, html: bool, detail: bool, as_json: bool) -> None:
         if html:
             raise
         note(f"warning: {error}")
-    show(result, as_json, detail)
+    options.show(result, as_json, detail)
 
 
 @click.command()
-@click.argument("run", shell_complete=complete_run)
+@click.argument("run", shell_complete=options.complete_run)
 @click.option("--games", metavar="N", help="Extend the run to this many games in all.")
-@on_fault_option
-@detail_option
-@execution_options
-def resume(as_json: bool, detail: bool, **arguments: Any) -> None:
+@options.on_fault_option
+@options.detail_option
+@options.execution_options
+def resume(**arguments: Any) -> None:
     """Finish or extend a saved run, with the results of an unbroken one."""
-    from omi_sim.commands.saved_runs.opening import resume
-
-    run_and_show(lambda: resume(**arguments), as_json, detail)
+    options.run_and_show(omi_sim.resume, **arguments)

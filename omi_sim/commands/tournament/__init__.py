@@ -1,32 +1,24 @@
-"""`omi-sim tournament`."""
+"""Defines the options of `omi-sim tournament`."""
 
 from typing import Any
 
 import click
 
-from omi_sim.commands.options import (
-    BOT_HELP,
-    against_option,
-    complete_bot,
-    on_fault_option,
-    run_and_show,
-    run_options,
-)
+import omi_sim
+from omi_sim.commands import options
 
 
-@click.command(epilog=BOT_HELP)
-@click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=complete_bot)
-@against_option("Seat each entrant alone among copies of this bot.")
+@click.command(epilog=options.BOT_HELP)
+@click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=options.complete_bot)
+@options.against_option("Seat each entrant alone among copies of this bot.")
 @click.option(
     "--precision", metavar="SHARE", help="Play until every win rate is known this closely."
 )
-@on_fault_option
-@run_options("Such as 250k or 2M; for each entrant with --against.  [default: 100k]")
-def tournament(as_json: bool, **arguments: Any) -> None:
+@options.on_fault_option
+@options.run_options("Such as 250k or 2M; for each entrant with --against.  [default: 100k]")
+def tournament(**arguments: Any) -> None:
     """Play bots against each other, and show the standings.
 
     With no BOT, the bundled fast bots play.
     """
-    from omi_sim.commands.tournament.plan import tournament
-
-    run_and_show(lambda: tournament(**arguments), as_json)
+    options.run_and_show(omi_sim.tournament, **arguments)

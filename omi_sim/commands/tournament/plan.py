@@ -1,22 +1,17 @@
 """`omi_sim.tournament` plays one line-up under one set of rules."""
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.command_plan import (
-    CommandPlan,
-    changed_options,
-)
-from omi_sim.commands.running import play_new
+from omi_sim.commands.command_plan import CommandPlan, changed_options
+from omi_sim.commands.running import NewRun
 from omi_sim.errors import BotError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number, fraction
 from omi_sim.plugins.entrants import BotLike, BotsLike, find_bots
 from omi_sim.plugins.finding import FAST_BOTS
-from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.plan import MAX_GAMES, Disqualified, Options, only_line_up
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
@@ -34,7 +29,7 @@ class TournamentOptions(Options):
 
 @dataclass(frozen=True)
 class TournamentPlan(CommandPlan["TournamentResult"]):
-    """A tournament may stop at a precision, and may drop an entrant that breaks."""
+    result_type = "omi_sim.commands.tournament.report:TournamentResult"
 
     options: TournamentOptions = field(default_factory=TournamentOptions)
 
@@ -45,11 +40,6 @@ class TournamentPlan(CommandPlan["TournamentResult"]):
 
             rule = PrecisionRule(self.options.confidence, precision, len(self.bots))
         runner.play_games(rule)
-
-    def result(self, progress: Progress, folder: Path | None) -> "TournamentResult":
-        from omi_sim.commands.tournament.report import TournamentResult
-
-        return TournamentResult(self, progress, folder, self.command())
 
     def option_words(self) -> list[object]:
         return changed_options(self.options, "precision")
@@ -91,27 +81,15 @@ def tournament(
     >>> list(result.standings.bot)
     ['counter', 'random']
     """
-    execution, in_force = read.read_execution(run), read_rules(rules, players)
-    own = TournamentOptions(
-        precision=None if precision is None else fraction("precision", precision)
-    )
-    seed, options = read.read_seed(run.get("seed")), read.read_options(run, own)
-    budget = read.read_games(games, MAX_GAMES if options.precision else read.DEFAULT_GAMES)
+    share = None if precision is None else fraction("precision", precision)
+    new = NewRun(run, rules, players, TournamentOptions(precision=share))
+    budget = read.read_games(games, MAX_GAMES if share else read.DEFAULT_GAMES)
     unloadable: list[BotError] = []
-    on_failure = unloadable.append if options.on_fault == "disqualify" else None
-    entrants = find_bots(bots or FAST_BOTS, [] if against is None else [against], on_failure)
-    if len(entrants) == (against is not None) and unloadable:
+    on_failure = unloadable.append if new.options.on_fault == "disqualify" else None
+    opponents = [] if against is None else [against]
+    entrants = find_bots(bots or FAST_BOTS, opponents, on_failure)
+    if len(entrants) == len(opponents) and unloadable:
         raise unloadable[0]
     dropped = tuple(Disqualified(error.bot, str(error)) for error in unloadable)
-    plan = TournamentPlan(
-        "tournament",
-        seed,
-        in_force,
-        budget,
-        tuple(entrants),
-        only_line_up(len(entrants), in_force, against is not None),
-        options,
-        disqualified=dropped,
-        metrics=read.read_metrics(run),
-    )
-    return play_new(plan, execution)
+    line_ups = only_line_up(len(entrants), new.rules, against is not None)
+    return new.play(TournamentPlan, "tournament", budget, entrants, line_ups, disqualified=dropped)

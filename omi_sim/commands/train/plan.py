@@ -8,12 +8,8 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.command_plan import (
-    STANDINGS_TABLES,
-    CommandPlan,
-    bot_argument,
-)
-from omi_sim.commands.running import play_new
+from omi_sim.commands.command_plan import STANDINGS_TABLES, CommandPlan, bot_argument
+from omi_sim.commands.running import NewRun
 from omi_sim.commands.train.training import Training, TrainingProgress, train_players
 from omi_sim.errors import InputError, OmiWarning
 from omi_sim.game.rule_text import RulesLike
@@ -26,9 +22,8 @@ from omi_sim.plugins.finding import YARDSTICK
 from omi_sim.plugins.learners import network_of, rules_signature
 from omi_sim.plugins.naming import new_bot_file, with_unique_labels
 from omi_sim.plugins.origins import short_path
-from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.files import check_new_file, check_writable, write_atomically, writing
-from omi_sim.runs.plan import Options, only_line_up
+from omi_sim.runs.plan import only_line_up
 from omi_sim.runs.runner import Runner
 
 if TYPE_CHECKING:
@@ -43,6 +38,7 @@ _FEWEST_GAMES = 1000
 class TrainPlan(CommandPlan["TrainingResult"]):
     """Until the player exists, the plan's only bot is the one that it is measured against."""
 
+    result_type = "omi_sim.commands.train.report:TrainingResult"
     progress_type = TrainingProgress
     tables = (*STANDINGS_TABLES, "curve")
 
@@ -77,11 +73,6 @@ class TrainPlan(CommandPlan["TrainingResult"]):
         hands = "more hands" if training.start else "hands"
         origin = f"{training.budget:,} {hands}, with seed {self.seed}"
         return plugin_text(training.name, f"Learned {rules} {how}.", origin, {rules: packed})
-
-    def result(self, progress: TrainingProgress, folder: Path | None) -> "TrainingResult":
-        from omi_sim.commands.train.report import TrainingResult
-
-        return TrainingResult(self, progress, folder, self.command())
 
     def command(self, games: int | None = None) -> str:
         if games is not None and self.has_player:  # a tournament plays those games with no training
@@ -139,15 +130,14 @@ def train(
     >>> result.file.name, result.to_dict()["hands_learned"]
     ('pupil.py', 1000)
     """
-    execution, in_force = read.read_execution(run), read_rules(rules, players)
-    seed, options = read.read_seed(run.get("seed")), read.read_options(run, Options())
+    new = NewRun(run, rules, players)
     hands = DEFAULT_BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET)
     usual_games = min(max(hands // _HANDS_FOR_A_GAME, _FEWEST_GAMES), read.DEFAULT_GAMES)
     path, name = new_bot_file(file, TAKEN_NAMES)
     target = check_new_file(path)
     check_writable(Path(target))
-    others = [Path(stream.path) for stream in options.streams.values()]
-    others += [execution.out.absolute()] if isinstance(execution.out, Path) else []
+    others = [Path(stream.path) for stream in new.options.streams.values()]
+    others += [new.execution.out.absolute()] if isinstance(new.execution.out, Path) else []
     if any(other.is_relative_to(target) for other in others):
         raise InputError(f"{path} cannot hold both the player and its results")
     training = Training(name, hands, target, alone=against is not None)
@@ -155,21 +145,13 @@ def train(
         (first,) = find_bots([], [start])
         training = replace(
             training,
-            start=pack(network_of(first, in_force.players)),
+            start=pack(network_of(first, new.rules.players)),
             start_argument=bot_argument(first),
-            knows_rules=rules_signature(in_force) in first.learned,
+            knows_rules=rules_signature(new.rules) in first.learned,
         )
-    plan = TrainPlan(
-        "train",
-        seed,
-        in_force,
-        read.read_games(games, usual_games),
-        tuple(find_bots([], [YARDSTICK if against is None else against])),
-        only_line_up(1, in_force),
-        options,
-        metrics=read.read_metrics(run),
-        trainings=(training,),
-    )
+    measuring = read.read_games(games, usual_games)
+    bots = find_bots([], [YARDSTICK if against is None else against])
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-    return play_new(plan, execution)
+    line_ups = only_line_up(1, new.rules)
+    return new.play(TrainPlan, "train", measuring, bots, line_ups, trainings=(training,))

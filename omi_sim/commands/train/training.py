@@ -83,7 +83,6 @@ class TrainingState:
         return self.player is not None and not self.rounds
 
     def to_json(self) -> dict[str, Any]:
-        """Returns it as it is stored."""
         return vars(self) | {"checkpoint": self.checkpoint and self.checkpoint.as_text()}
 
     @classmethod
@@ -97,8 +96,6 @@ class TrainingState:
 
 @dataclass(frozen=True)
 class TrainingProgress(Progress):
-    """This is the progress of a run that trains players before its games."""
-
     trainings: dict[str, TrainingState] = field(default_factory=dict)  # by name
 
     @property
@@ -117,7 +114,6 @@ def _cache_key(rules: Rules, budget: int, key: int) -> str:
 
 
 def kept_player(key: str) -> str | None:
-    """Returns a player's packed weights from the cache, if they are there."""
     packed = cache.load(key)
     return packed.decode() if packed else None
 
@@ -157,10 +153,8 @@ class _ActiveTraining:
     def submit(self) -> None:
         """Queues what comes next: the calibration, or a task for each replica of a round."""
         assert self.state.checkpoint is not None
-        start, stakes = (
-            (self._line_up, self._match, self.state.checkpoint),
-            stakes_under(self._rules),
-        )
+        start = self._line_up, self._match, self.state.checkpoint
+        stakes = stakes_under(self._rules)
         self._since = time.perf_counter()
         if self.state.per_point is None:
             setup = Setup(stakes, alone=False, per_point=1.0)

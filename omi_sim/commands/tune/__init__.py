@@ -1,30 +1,23 @@
-"""`omi-sim tune`."""
+"""Defines the options of `omi-sim tune`."""
 
 from typing import Any
 
 import click
 
-from omi_sim.commands.options import (
-    BOT_HELP,
-    against_option,
-    complete_bot,
-    run_and_show,
-    run_options,
-)
+import omi_sim
+from omi_sim.commands import options
 
 
-@click.command(epilog=BOT_HELP)
-@click.argument("bot", shell_complete=complete_bot)
+@click.command(epilog=options.BOT_HELP)
+@click.argument("bot", shell_complete=options.complete_bot)
 @click.option(
     "--param",
     metavar="NAME=LOW:HIGH",
     multiple=True,
     help="One to search; NAME alone picks a range.  [default: all, around their defaults]",
 )
-@against_option("Who has the other seats.  [default: counter]")
-@run_options("The whole search's budget.  [default: 1M]")
-def tune(as_json: bool, **arguments: Any) -> None:
+@options.against_option("Who has the other seats.  [default: counter]")
+@options.run_options("The whole search's budget.  [default: 1M]")
+def tune(**arguments: Any) -> None:
     """Search for a bot's best parameters, and measure the gain on fresh games."""
-    from omi_sim.commands.tune.plan import tune
-
-    run_and_show(lambda: tune(**arguments), as_json)
+    options.run_and_show(omi_sim.tune, **arguments)

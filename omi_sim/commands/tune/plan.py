@@ -4,17 +4,12 @@ import math
 import statistics
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.command_plan import (
-    STANDINGS_TABLES,
-    CommandPlan,
-    bot_argument,
-)
-from omi_sim.commands.running import play_new
+from omi_sim.commands.command_plan import STANDINGS_TABLES, CommandPlan, bot_argument
+from omi_sim.commands.running import NewRun
 from omi_sim.commands.tune.search import Effort, Range, TuneProgress, Tuning, best_parameters
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike
@@ -24,9 +19,8 @@ from omi_sim.plugins.entrants import BotLike, find_bots
 from omi_sim.plugins.finding import YARDSTICK
 from omi_sim.plugins.naming import parse_request, with_unique_labels
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.plugins.scoring import read_rules
 from omi_sim.render.console import note
-from omi_sim.runs.plan import Disqualified, Options, Plan, Purpose, only_line_up
+from omi_sim.runs.plan import Disqualified, Plan, Purpose, only_line_up
 from omi_sim.runs.runner import Runner
 
 if TYPE_CHECKING:
@@ -60,6 +54,7 @@ class TunePlan(CommandPlan["TuningResult"]):
     bot with that parameter put back, to measure what the parameter is worth.
     """
 
+    result_type = "omi_sim.commands.tune.report:TuningResult"
     purposes: ClassVar = {
         **Plan.purposes,
         "search": Purpose(11, has_games=False),
@@ -97,11 +92,6 @@ class TunePlan(CommandPlan["TuningResult"]):
             entrants, share = (*range(2, len(bots)), 1), len(reverted) // 2
             line_ups.append(replace(search, purpose="importance", bots=entrants, one_of=share))
         return replace(self, bots=tuple(bots), line_ups=tuple(line_ups))
-
-    def result(self, progress: TuneProgress, folder: Path | None) -> "TuningResult":
-        from omi_sim.commands.tune.report import TuningResult
-
-        return TuningResult(self, progress, folder, self.command())
 
     def without(self, offender: Disqualified) -> Self | None:
         """A mixture of tuned and default values may break where neither set does."""
@@ -197,24 +187,14 @@ def tune(
     >>> 0.5 <= result.parameters["slips"] <= 1.0
     True
     """
-    execution, in_force = read.read_execution(run), read_rules(rules, players)
-    seed, options = read.read_seed(run.get("seed")), read.read_options(run, Options())
-    bots = tuple(find_bots([], [bot, YARDSTICK if against is None else against]))
+    new = NewRun(run, rules, players)
+    bots = find_bots([], [bot, YARDSTICK if against is None else against])
     tuning = Tuning(_read_ranges(bots[0], param), read.read_games(games, BUDGET))
-    Effort.of(tuning, in_force.players)  # refuses too small a budget
-    if not (param or execution.quiet):
+    Effort.of(tuning, new.rules.players)  # refuses too small a budget
+    if not (param or new.execution.quiet):
         spans = (f"{x.name}={setting_text(x.low)}:{setting_text(x.high)}" for x in tuning.ranges)
         note(f"Searching around the defaults (--param sets others): {' '.join(spans)}")
-    (main,) = only_line_up(2, in_force, against=True)
-    plan = TunePlan(
-        "tune",
-        seed,
-        in_force,
-        max(tuning.budget // _BUDGET_FOR_A_GAME, _FEWEST_GAMES),
-        bots,
-        (main, replace(main, purpose="search", rated=False)),
-        options,
-        metrics=read.read_metrics(run),
-        tuning=tuning,
-    )
-    return play_new(plan, execution)
+    (main,) = only_line_up(2, new.rules, against=True)
+    line_ups = main, replace(main, purpose="search", rated=False)
+    measuring = max(tuning.budget // _BUDGET_FOR_A_GAME, _FEWEST_GAMES)
+    return new.play(TunePlan, "tune", measuring, bots, line_ups, tuning=tuning)

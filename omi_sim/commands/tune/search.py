@@ -47,15 +47,11 @@ class Range(NamedTuple):
 
 @dataclass(frozen=True)
 class Tuning:
-    """A tuning searches these ranges, with a budget of games."""
-
     ranges: tuple[Range, ...]
     budget: int
 
 
 class Fitness(NamedTuple):
-    """This says how a candidate did in some games."""
-
     wins: int
     places: int  # opponents that it ended ahead of, less those that it ended behind
     lead: int  # its points less each opponent's
@@ -71,7 +67,6 @@ class Fitness(NamedTuple):
 
     @classmethod
     def sum_of(cls, parts: Iterable["Fitness"]) -> "Fitness":
-        """Adds up the fitness in several sets of games."""
         return cls(*map(sum, zip(*parts, strict=True)))
 
 
@@ -86,8 +81,6 @@ class Generation(NamedTuple):
 
 @dataclass(frozen=True)
 class TuneProgress(Progress):
-    """A tuning also saves how each generation did."""
-
     generations: tuple[Generation, ...] = ()
 
     @property
@@ -110,10 +103,8 @@ class _Trial:
     def run(self, loaded: "LoadedPlan") -> list[Fitness | PlayFaultError]:
         from omi_sim.runs.playing.matches import MatchInPlay
 
-        line_up, without_cards = (
-            loaded.plan.line_ups[self.line_up],
-            np.zeros(len(self.blocks), np.int64),
-        )
+        line_up = loaded.plan.line_ups[self.line_up]
+        without_cards = np.zeros(len(self.blocks), np.int64)
         outcomes: list[Fitness | PlayFaultError] = []
         for parameters in self.candidates:
             loaded.player(line_up.bots[0]).set_parameters(parameters)
@@ -128,8 +119,6 @@ class _Trial:
 
 
 class Effort(NamedTuple):
-    """This says how a budget is spent."""
-
     generations: int
     candidates: int
     blocks: int  # for each candidate
@@ -177,11 +166,9 @@ def _ranks(generation: Generation, players: int) -> list[int]:
     """Ranks the candidates from 0. Places count beside wins, since they say more of each game."""
 
     def merit(fitness: Fitness | None) -> tuple[float, ...]:
-        return (
-            (2 * (players - 1) * fitness.wins + fitness.places, fitness.lead)
-            if fitness
-            else (-math.inf,)
-        )
+        if fitness is None:
+            return (-math.inf,)
+        return 2 * (players - 1) * fitness.wins + fitness.places, fitness.lead
 
     merits = list(map(merit, generation.fitness))
     return [sum(other > own for other in merits) for own in merits]
@@ -209,10 +196,9 @@ class _Search:
                 hang.problem += ", with some values in the ranges. --param sets narrower ones"
             raise
         told, pairs = "", zip(candidates, outcomes, strict=True)
-        if faults := [
-            (settings_text(x), fault) for x, fault in pairs if not isinstance(fault, Fitness)
-        ]:
-            settings, fault = faults[0]
+        if faults := [(x, fault) for x, fault in pairs if not isinstance(fault, Fitness)]:
+            candidate, fault = faults[0]
+            settings = settings_text(candidate)
             if len(faults) == len(candidates):
                 fault.problem += f", with {settings}. All other candidates failed too"
                 raise fault
@@ -276,14 +262,9 @@ def best_parameters(runner: Runner[Any, TuneProgress], tuning: Tuning) -> Candid
             optimiser.tell([(x, rank) for (_, x), rank in zip(asked, ranks, strict=True)])
         means.append(optimiser.mean.copy())
         seconds_left = (time.perf_counter() - started) * (effort.generations - number - 1)
-        _show_progress(
-            runner, (number + 1) * each_games, effort.generations * each_games, seconds_left
-        )
+        if seconds_left > _LONG_SECONDS:
+            runner.observer.takes_long("The search", seconds_left, "--games asks for less.")
+        games, budget = (number + 1) * each_games, effort.generations * each_games
+        text = f"searched with {games:,} of {budget:,} games"
+        runner.observer.advanced(Status(games, budget, text, seconds_left))
     return _candidate_at(ranges, np.mean(means[-(effort.generations // 4 + 1) :], axis=0))
-
-
-def _show_progress(runner: Runner[Any, Any], games: int, budget: int, seconds_left: float) -> None:
-    if seconds_left > _LONG_SECONDS:
-        runner.observer.takes_long("The search", seconds_left, "--games asks for less.")
-    text = f"searched with {games:,} of {budget:,} games"
-    runner.observer.advanced(Status(games, budget, text, seconds_left))

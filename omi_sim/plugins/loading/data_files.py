@@ -24,11 +24,7 @@ def file_hash(path: str | Path) -> str | None:
 
 
 def _is_data(path: Path, home: Path) -> bool:
-    """Returns whether a file counts as the bot's data.
-
-    Hidden and system folders count only inside `home`. Elsewhere they hold the settings and caches
-    of libraries.
-    """
+    """Outside `home`, hidden and system folders hold libraries' settings and caches, not data."""
     is_hidden = any(part.startswith(".") for part in path.parts)
     is_foreign = is_hidden or str(path).startswith(_SYSTEM_FOLDERS)
     if is_library_file(str(path)) or (is_foreign and not path.is_relative_to(home)):
@@ -51,10 +47,7 @@ class DataFileWatch:
             (self._written if writes else self._read).add(path)
 
     def hashes(self, home: Path) -> dict[str, str]:
-        """Returns the hash of each data file that was read and not written, by path.
-
-        `home` is the bot's folder.
-        """
+        """Hashes each data file that was read and not written. `home` is the bot's folder."""
         files = (Path(path).resolve() for path in sorted(self._read - self._written))
         return {
             str(file): found

@@ -33,8 +33,6 @@ def is_free_name(name: str) -> bool:
 
 
 class _ImportState:
-    """This holds the modules, the import path and the working folder that are swapped."""
-
     def __init__(self, path: list[str]) -> None:
         self.modules: dict[str, ModuleType | None] = {}
         self.path = path
@@ -74,7 +72,6 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
-        """Makes this the active scope inside a `with` block."""
         with modules_lock:
             before = _active
             self.enter()
@@ -91,11 +88,7 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
         return os.path.isdir(folder) or any(f.is_relative_to(folder) for f in self.saved)  # noqa: PTH112
 
     def _places_to_look(self) -> list[Path]:
-        """Returns the folders to import from, in the order that a script would have.
-
-        First come those that the bot put at the front of the path, then its own folders, and then
-        the rest.
-        """
+        """Orders folders as for a script: what the bot put first on the path, its own, the rest."""
         front = list(itertools.takewhile(lambda entry: entry not in self._first_path, sys.path))
         entries: list[str | Path] = [*front, *self._folders, *sys.path[len(front) :]]
         return [Path(os.path.abspath(entry)) for entry in entries]  # noqa: PTH100 (no links followed)
@@ -122,7 +115,6 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
         return self.bare_package(name, bare_folders) if bare_folders else None
 
     def spec_for(self, name: str, file: Path) -> ModuleSpec:
-        """Returns the spec that imports the file as the module `name`."""
         self.modules[name] = None
         self.sources[file] = self.saved[file] if file in self.saved else read_source(file)
         loader = SourceLoader(name, file, self.sources[file], self)
@@ -146,10 +138,7 @@ _last_scan: tuple[object, list[str]] = (None, [])
 
 
 def _users_modules_outside() -> list[str]:
-    """Returns the names of the user's modules that were imported outside any scope.
-
-    Checking every module takes a millisecond, so the answer is reused until something changes.
-    """
+    """Names the user's modules outside any scope. A scan takes a millisecond, so it is reused."""
     global _last_scan
     if _last_scan[0] != (sys.modules, sys.path):
         modules = dict(sys.modules)

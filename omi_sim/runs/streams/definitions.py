@@ -1,13 +1,11 @@
-"""Defines each streamed file.
-
-Its option, checks, writing and resuming follow from that.
+"""Defines each streamed file. Its option, checks, writing and resuming follow from that.
 
 The command line reads this file, so it imports NumPy only inside functions.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 from omi_sim.engine.state import NOBODY
 from omi_sim.game.rules import SOURCES
@@ -20,9 +18,7 @@ if TYPE_CHECKING:
     from omi_sim.runs.game_log import Details, Log
     from omi_sim.runs.plan import Match, Plan
 
-# Workers make rows of integers. This says what a column's integers stand for.
-Cell = Literal["number", "match", "entrant", "card", "cards"]
-_WHICH_RULES: dict[str, Cell] = {"variant": "match", "length_matched": "number"}
+_WHICH_RULES = ("variant", "length_matched")
 
 
 class LoggedGames(NamedTuple):
@@ -36,7 +32,6 @@ class LoggedGames(NamedTuple):
 
     @property
     def match(self) -> "Match":
-        """Returns the match that these games belong to."""
         return self.plan.line_ups[0].matches[self.match_index]
 
     @property
@@ -53,6 +48,7 @@ class Stream:
 
     `rows` returns the columns, `game` among them, as arrays that broadcast together. A run keeps
     the columns that it began with, so a new column can be added at the end at any time.
+    Cells are integers, and `RowFormat` names the columns that are written as text.
     """
 
     name: str  # the name of its keyword argument and its command-line option
@@ -62,16 +58,12 @@ class Stream:
     needs_details: bool = False
     lines: Callable[[LoggedGames], Iterator[str]] | None = None
     rows: Callable[[LoggedGames], Mapping[str, "ArrayLike"]] | None = None
-    columns: Mapping[str, Cell] = field(default_factory=dict)
+    columns: tuple[str, ...] = ()
 
     def columns_for(self, has_variants: bool) -> tuple[str, ...]:
         """Returns the columns for a new run. A comparison's rows also name their rules."""
-        which = _WHICH_RULES if has_variants and self.rows else {}
-        return tuple({**which, **self.columns})
-
-    def cell_of(self, column: str) -> Cell:
-        """Returns what the column's integers stand for."""
-        return {**_WHICH_RULES, **self.columns}[column]
+        which = _WHICH_RULES if has_variants and self.rows else ()
+        return tuple(dict.fromkeys(which + self.columns))
 
 
 def _transcript_lines(logged: LoggedGames) -> Iterator[str]:
@@ -175,10 +167,6 @@ def _play_rows(logged: LoggedGames) -> dict[str, "ArrayLike"]:
     }
 
 
-def _numbers(*names: str) -> dict[str, Cell]:
-    return dict.fromkeys(names, "number")
-
-
 _DEFINITIONS = (
     Stream(
         "transcripts",
@@ -192,13 +180,11 @@ _DEFINITIONS = (
         "Write a row for each game and seat: CSV or .parquet.",
         "per-game rows",
         rows=_game_rows,
-        columns={
-            **_WHICH_RULES,
-            **_numbers("block", "game", "seat"),
-            "bot": "entrant",
-            **_numbers("first_dealer", "hands", "finished", "won", "score"),
-            **_numbers(*(f"{source}_points" for source in SOURCES)),
-        },
+        columns=(
+            *_WHICH_RULES,
+            *("block", "game", "seat", "bot", "first_dealer", "hands", "finished", "won", "score"),
+            *(f"{source}_points" for source in SOURCES),
+        ),
     ),
     Stream(
         "per_hand",
@@ -206,11 +192,7 @@ _DEFINITIONS = (
         "per-hand rows",
         needs_cards=True,
         rows=_hand_rows,
-        columns={
-            **_numbers("game", "hand", "seat"),
-            "bot": "entrant",
-            **_numbers("tricks", "points", "score"),
-        },
+        columns=("game", "hand", "seat", "bot", "tricks", "points", "score"),
     ),
     Stream(
         "per_play",
@@ -218,14 +200,10 @@ _DEFINITIONS = (
         "per-play rows",
         needs_details=True,
         rows=_play_rows,
-        columns={
-            **_numbers("game", "hand", "trick", "position", "seat"),
-            "bot": "entrant",
-            "card": "card",
-            "held": "cards",
-            "legal": "cards",
-            "won_trick": "number",
-        },
+        columns=(
+            *("game", "hand", "trick", "position", "seat", "bot"),
+            *("card", "held", "legal", "won_trick"),
+        ),
     ),
 )
 STREAMS = {stream.name: stream for stream in _DEFINITIONS}

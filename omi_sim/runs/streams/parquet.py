@@ -62,10 +62,7 @@ class ParquetFile(StreamFile):
         return self._target.is_file() and self._target.stat().st_size > 0
 
     def _repeats_the_last_rows(self) -> bool:
-        """Tells whether the spool holds the rows that the Parquet file ends with.
-
-        That happens after a crash between writing the file and removing the spool.
-        """
+        """Detects a crash between writing the Parquet file and removing the spool."""
         earlier = self._converted.length - self.size
         if not self.size or earlier < 0:
             return False

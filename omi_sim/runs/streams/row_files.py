@@ -10,7 +10,6 @@ import numpy as np
 
 from omi_sim.cards import card_text, cards_text, only
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.streams.definitions import STREAMS
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CARD_NAMES = [card_text(card) for card in range(52)]
@@ -23,7 +22,6 @@ def spreadsheet_text(cell: object) -> object:
 
 
 def is_parquet(path: str) -> bool:
-    """Tells whether the file's name asks for Parquet. Any other name means CSV."""
     return path.lower().endswith((".parquet", ".pq"))
 
 
@@ -73,20 +71,16 @@ class RowFormat:
         self.columns = target.columns
         self.is_parquet = is_parquet(target.path)
         self.row_bytes = 8 * len(self.columns)
-        labels = {"match": [m.name for m in line_up.matches], "entrant": plan.labels(line_up)}
+        labels = {"variant": [m.name for m in line_up.matches], "bot": plan.labels(line_up)}
         self._is_ascii = all(text.isascii() for texts in labels.values() for text in texts)
         as_cell = str if self.is_parquet else _csv_cell
-        kinds = {kind: _listed(list(map(as_cell, texts))) for kind, texts in labels.items()}
-        kinds |= {"card": _listed(_CARD_NAMES), "cards": _SETS}
-        cells = {name: STREAMS[stream].cell_of(name) for name in self.columns}
-        self.text_columns = {x: kinds[cells[x]] for x in self.columns if cells[x] in kinds}
+        known = {name: _listed(list(map(as_cell, texts))) for name, texts in labels.items()}
+        known |= {"card": _listed(_CARD_NAMES), "held": _SETS, "legal": _SETS}
+        self.text_columns = {name: known[name] for name in self.columns if name in known}
 
     @property
     def header(self) -> bytes:
-        """Returns a CSV file's first line.
-
-        If any label is not ASCII, it starts with the byte-order mark that Excel needs.
-        """
+        """Returns a CSV file's first line. Excel needs a byte-order mark for non-ASCII labels."""
         return (",".join(self.columns) + "\n").encode("ascii" if self._is_ascii else "utf-8-sig")
 
     def encode(self, rows: np.ndarray) -> bytes:

@@ -28,7 +28,6 @@ class StreamRecords:
         self._rows: dict[str, list[np.ndarray]] = {name: [] for name in self._targets}
 
     def add(self, logged: LoggedGames) -> None:
-        """Adds the records of these games to every stream."""
         for name, target in self._targets.items():
             stream = STREAMS[name]
             if stream.lines:
@@ -77,5 +76,4 @@ def open_streams(
 
 
 def has_spooled_rows(plan: Plan) -> bool:
-    """Tells whether any rows still wait to be moved into a Parquet file."""
     return any(spool_of(Path(target.path)).exists() for target in plan.options.streams.values())

@@ -7,6 +7,7 @@ played again. So the run takes it over only once it is shown to be the run's own
 
 import contextlib
 import errno
+import functools
 import os
 import sys
 import zlib
@@ -27,27 +28,18 @@ class Extent(NamedTuple):
     crc: int = 0
 
     def after(self, data: bytes) -> "Extent":
-        """Returns the extent after this data has been appended."""
         return Extent(self.length + len(data), zlib.crc32(data, self.crc))
 
     def after_all(self, pieces: Iterable[bytes]) -> "Extent":
-        """Returns the extent after all these pieces have been appended."""
-        extent = self
-        for piece in pieces:
-            extent = extent.after(piece)
-        return extent
+        return functools.reduce(Extent.after, pieces, self)
 
 
 def not_as_left(path: Path) -> InputError:
-    """Returns the error for a file that has changed, so that the run cannot resume."""
     return InputError(f"{path} is missing, or is not as the run left it. Put it back to resume")
 
 
 def _try_to_lock(descriptor: int) -> bool:
-    """Locks an open file until it is closed, without blocking readers.
-
-    Returns False if another process holds the lock.
-    """
+    """Locks a file until it is closed, or returns False if it is locked. Readers can go on."""
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -84,7 +76,6 @@ class StreamFile:
         self._position = 0  # up to here, the file is known to be this run's
 
     def pieces(self, start: int, length: int) -> Iterator[bytes]:
-        """Yields `length` bytes of the file from `start`, a piece at a time."""
         self._file.seek(start)
         while length > 0 and (piece := self._file.read(min(_PIECE_BYTES, length))):
             length -= len(piece)

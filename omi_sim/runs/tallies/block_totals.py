@@ -22,10 +22,7 @@ _FIRST_SEAT_WINS = GAME_MEASURES.index(SEAT_WINS[0])
 
 
 class BlockTotals(NamedTuple):
-    """Holds a row of totals for each block.
-
-    An entrant's slot is its first place in the block's row of `groups`.
-    """
+    """In these totals, an entrant's slot is its first place in the block's row of `groups`."""
 
     groups: Matrix  # [block, place]: the entrants of all seats, in ascending order
     entrants: Cube  # [block, slot, ENTRANT_MEASURES]; zero for a slot that is nobody's

@@ -34,17 +34,12 @@ ENTRANT_BITS = 9
 MOST_RATED_GROUPS = 50_000
 GROUPS = "tables"  # the stored name of that tally
 
-
 # Where entrants share their deals, this tally ties their blocks together.
 DEALS = "deals"
 
 
 def deal_measures(entrants: int) -> tuple[str, ...]:
-    """Returns the measures of the DEALS tally.
-
-    They are the seats that any one entrant takes in a deal, then each entrant's wins, and then each
-    entrant's finished games.
-    """
+    """Names the seats that any one entrant takes in a deal, and each one's wins and ended games."""
     return "seats", *(f"{name}_{n}" for name in ("wins", "finished") for n in range(entrants))
 
 
@@ -55,10 +50,7 @@ def compared_measures(tally: str) -> tuple[str, ...]:
 
 
 def in_base(measure: str) -> str:
-    """Returns the name of the base's measure in a paired tally.
-
-    The variant's has the plain name.
-    """
+    """Returns the base's name for a measure in a paired tally. The variant's has the plain name."""
     return f"base_{measure}"
 
 

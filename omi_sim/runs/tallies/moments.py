@@ -35,7 +35,6 @@ def count_values(values: Vector, low: int, counts: Vector) -> None:
 
 
 def histogram(values: np.ndarray) -> KeyedSums:
-    """Counts how often each value occurs."""
     values = np.ascontiguousarray(values, np.int64).ravel()
     low, high = int(values.min(initial=0)), int(values.max(initial=0))
     if high - low < _DENSE_SPAN:
@@ -104,7 +103,6 @@ def _pair_moments(totals: BlockTotals) -> KeyedSums:
 
 
 def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
-    """Returns the histograms of hand points, final scores and game lengths."""
     return {
         "hand_points": histogram(outcomes.hand_points),
         "final_scores": histogram(outcomes.final_scores),

@@ -41,7 +41,6 @@ class Sums:
         return set(measures) <= set(self.measures)
 
     def total(self, measure: str) -> int:
-        """Returns the sum of a measure over the blocks."""
         return self.row[1 + self.measures.index(measure)]
 
     def product(self, first: str, second: str) -> int:
@@ -51,10 +50,7 @@ class Sums:
 
 
 def row_width(measures: int) -> int:
-    """Returns the length of a row of sums for this many measures.
-
-    A row is the upper triangle of Σvvᵀ, line by line, where v is 1 followed by the measures.
-    """
+    """A row is the upper triangle of Σvvᵀ, line by line, where v is 1 followed by the measures."""
     return (measures + 1) * (measures + 2) // 2
 
 
@@ -111,7 +107,6 @@ class KeyedSums:
         return Sums(self.measures, [0] * self.rows.shape[1])
 
     def items(self) -> Iterator[tuple[int, Sums]]:
-        """Yields each key with its sums."""
         for key, row in zip(self.keys.tolist(), self.rows, strict=True):
             yield key, Sums(self.measures, row.tolist())
 
@@ -123,16 +118,12 @@ class KeyedSums:
 
     @functools.cached_property
     def _packed(self) -> str:
-        """Returns the keys and rows as compressed text.
-
-        It is cached because the largest tally, that of the groups, soon stops changing.
-        """
+        """Compresses the keys and rows. It is cached, as the largest tally soon stops changing."""
         cells = np.column_stack([self.keys, self.rows]).astype("<i8")
         return base64.b64encode(zlib.compress(cells.tobytes(), 1)).decode()
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "KeyedSums":
-        """Reads the form that `to_json` returns."""
         measures = tuple(stored["measures"])
         width = row_width(len(measures))
         if "packed" in stored:
@@ -146,7 +137,6 @@ class KeyedSums:
 
     @classmethod
     def empty(cls, measures: tuple[str, ...] = ()) -> "KeyedSums":
-        """Returns the sums of no blocks."""
         return cls(
             measures, np.zeros(0, np.int64), np.zeros((0, row_width(len(measures))), np.int64)
         )
@@ -157,10 +147,7 @@ Tally = dict[str, KeyedSums]
 
 
 def add_tallies(first: Tally, second: Tally) -> Tally:
-    """Returns the sum of two tallies.
-
-    Neither changes, so an interrupt cannot leave one half added.
-    """
+    """Returns the sum as a new tally, so that an interrupt cannot leave one half added."""
     return first | {
         name: first[name] + sums if name in first else sums for name, sums in second.items()
     }

@@ -151,7 +151,6 @@ class ClusterPool:
             raise OmiError(f"the Dask cluster failed: {error!r}") from None
 
     def submit(self, job: Job, task: Task[Outcome]) -> "Future[Outcome]":
-        """Queues a task."""
         with self._talking():
             if job.token not in self._shipped:
                 # As a task's result, which Dask makes again if the worker that held it is lost.

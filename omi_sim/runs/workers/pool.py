@@ -71,11 +71,8 @@ class _IdleWorkers:
             if worker is None:
                 return Worker()
             is_clean = worker.job_token == job.token or not worker.has_children
-            if (
-                is_clean
-                and worker.process.alive
-                and worker.process.environment == child_environment()
-            ):
+            is_current = worker.process.environment == child_environment()
+            if is_clean and is_current and worker.process.alive:
                 return worker
             worker.process.kill()
 
@@ -119,7 +116,6 @@ class LocalPool:
         self._closed = False
 
     def submit(self, job: Job, task: Task[Outcome]) -> "Future[Outcome]":
-        """Queues a task."""
         return self._threads.submit(self.perform, job, task)
 
     def perform(self, job: Job, task: Task[Outcome]) -> Outcome:

@@ -28,8 +28,6 @@ class JobSetup(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """A worker answers a task with its outcome or its error."""
-
     outcome: object
     has_children: bool  # whether a bot may have left processes running
 

@@ -1,9 +1,8 @@
-"""Measures speed, and pins behaviour with a signature of fixed-seed play."""
+"""Pins behaviour with a signature of fixed-seed play."""
 
 import hashlib
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from omi_sim.cards import ACES, highest, lowest
 from omi_sim.commands.tournament.plan import tournament
@@ -50,9 +49,3 @@ def signature(jobs: Number | None = None, quiet: bool = True) -> str:
                 hands = [(hand.deck, hand.plays) for hand in game.hands]
                 digest.update(repr((game.seats, game.first_dealer, hands, game.results)).encode())
     return digest.hexdigest()[:16]
-
-
-def measure_speed(bots: list[str], games: Number, jobs: Number, **rules: Any) -> dict[str, Any]:
-    """Times an ordinary tournament, with every check and tally."""
-    result = tournament(bots, games, seed=1, jobs=jobs, quiet=True, **rules)
-    return {"games": result.games, "hands": result.hands, "run": result.to_dict()["run"]}
