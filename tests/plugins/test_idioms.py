@@ -160,11 +160,7 @@ def test_check_warns_if_compiling_changes_the_cards(zero, plays_the_same):
             return highest(view.legal) if halves[0] else lowest(view.legal)
     """
     done = cli("check", write_bot("bot.py", source))
-<<<<<<< HEAD
-    assert (done.exit_code, "different cards" not in done.stderr) == (0, is_as_plain)
-=======
-    assert (done.exit_code, "other cards" not in done.stderr) == (0, plays_the_same)
->>>>>>> c6b6b39 (wip tests)
+    assert (done.exit_code, "different cards" not in done.stderr) == (0, plays_the_same)
 
 
 def test_an_empty_max_names_its_line():
