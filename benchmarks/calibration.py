@@ -10,22 +10,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from omi_sim.commands.compare.effects import Effect, all_effects
+from omi_sim.commands.compare.effects import Effect, all_effects, panel_effects
 from omi_sim.commands.compare.panel import with_bots
-from omi_sim.commands.compare.panel_effects import panel_effects
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.variants import read_variants
 from omi_sim.metrics.panel import PANEL
 from omi_sim.metrics.standard import LENGTH, METRICS, POINTS_PER_HAND, WIN_RATE
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.scoring import ScoringFinder, read_rules
-from omi_sim.runs.cuts import next_look
-from omi_sim.runs.plan import Plan, only_line_up
+from omi_sim.runs.plan import Plan, next_look, only_line_up
 from omi_sim.runs.playing.matches import LoadedPlan
 from omi_sim.runs.progress import LineUpProgress, Progress
 from omi_sim.runs.schedule import StopRule
-from omi_sim.runs.tallies.measures import in_base
-from omi_sim.runs.tallies.sums import Tally, add_tallies
+from omi_sim.runs.tallies import Tally, add_tallies, in_base
 from omi_sim.runs.tasks import Chunk
 from omi_sim.stats import differences, intervals, sequential
 from omi_sim.stats.intervals import Estimate, Ratio

@@ -22,7 +22,7 @@ from omi_sim.cards import count
 from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.state import NOBODY
 from omi_sim.game.rules import Rules
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.origins import BUNDLED_FOLDER
 from omi_sim.plugins.players import Player
 from omi_sim.render.layout import TextTable

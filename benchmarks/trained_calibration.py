@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import omi_sim
-from omi_sim.commands.compare.panel_effects import panel_effects
+from omi_sim.commands.compare.effects import panel_effects
 from omi_sim.commands.compare.plan import BUDGET, TRAININGS
 from omi_sim.commands.running import read_run
 from omi_sim.runs.plan import Plan

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from omi_sim.engine.step import trick_worth
 from omi_sim.errors import BotError, InputError, OmiError
-from omi_sim.game.plugin_inputs import Batch, Game
 from omi_sim.game.scoring import Trick
-from omi_sim.game.view import View, random_below, random_card
+from omi_sim.game.view import Batch, Game, View, random_below, random_card
 from omi_sim.plugins.decorator import metric, scoring, strategy
 from omi_sim.version import __version__
 

@@ -5,9 +5,9 @@ import numpy as np
 from omi_sim.compilable import compiled_as
 from omi_sim.engine.observation import LARGEST_VALUE as LARGEST_VALUE
 from omi_sim.engine.observation import OBSERVATION_SIZE, write_mask, write_observation
-from omi_sim.engine.uncompiled_view import PackedView, pack_view
+from omi_sim.engine.view import PackedView, pack_view
 from omi_sim.game.view import View
-from omi_sim.native.kernels import Kernel
+from omi_sim.native.compiling import Kernel
 from omi_sim.records import FloatVector, Records
 
 __all__ = ["OBSERVATION_SIZE", "action_mask", "observe"]

@@ -10,11 +10,10 @@ import numpy as np
 
 from omi_sim.cards import NO_CARD
 from omi_sim.compilable import for_bots
-from omi_sim.engine import step
-from omi_sim.engine.search import endgame, world_steps
-from omi_sim.engine.search.world_steps import PLACES, WORLD, data_of
-from omi_sim.engine.search.worlds import World
+from omi_sim.engine import search, step
+from omi_sim.engine.search import PLACES, WORLD, data_of
 from omi_sim.engine.state import NOBODY
+from omi_sim.engine.worlds import World
 from omi_sim.game.view import View
 from omi_sim.records import dtype_of
 
@@ -35,7 +34,7 @@ __all__ = [
     "winner",
 ]
 
-_LEVEL = dtype_of(endgame.Level)
+_LEVEL = dtype_of(search.Level)
 
 
 @for_bots
@@ -55,7 +54,7 @@ def sample_world(view: View) -> World:
     True
     """
     world = np.zeros(1, WORLD)
-    world_steps.sample(world, np.zeros(1, PLACES), view)
+    search.sample(world, np.zeros(1, PLACES), view)
     return world
 
 
@@ -128,7 +127,7 @@ def play(world: World, card: int) -> None:
     >>> cards.cards_text(held(world, 0))
     '2S 3S 4S 5S 6S 7S'
     """
-    world_steps.play(world, card)
+    search.play(world, card)
 
 
 @for_bots
@@ -141,7 +140,7 @@ def view_of(world: World) -> View:
     """
     if is_over(world):
         raise ValueError("the world's hand is over, so no seat has a view")
-    return world_steps.seat_view(world)
+    return search.seat_view(world)
 
 
 @for_bots
@@ -155,7 +154,7 @@ def rollout(world: World, policy: Callable[[View], int]) -> None:
     True
     """
     while not is_over(world):
-        world_steps.play(world, policy(world_steps.seat_view(world)))
+        search.play(world, policy(search.seat_view(world)))
 
 
 @for_bots
@@ -205,6 +204,6 @@ def exact_card(view: View) -> int:
     >>> exact_card(make_view("2S 3S 4S 5S 6S 7S 8S")) == NO_CARD
     True
     """
-    if not endgame.is_solvable(view):
+    if not search.is_solvable(view):
         return NO_CARD
-    return world_steps.solve(sample_world(view), np.empty(endgame.LEVELS, _LEVEL))
+    return search.solve(sample_world(view), np.empty(search.LEVELS, _LEVEL))

@@ -8,7 +8,7 @@ from pathlib import Path
 import omi_sim
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.learning.player_file import pack, plugin_text
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.learners import network_of
 
 BUDGET = 32_000_000

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 import omi_sim
 from omi_sim.cli import commands
 from omi_sim.commands.running import read_run
-from omi_sim.engine.recorder import Recorder
 from omi_sim.engine.state import NOBODY
+from omi_sim.engine.stepped_game import Recorder
 from omi_sim.plugins.players import Player
 from omi_sim.runs.playing.single_game import SingleGame
 

@@ -11,14 +11,13 @@ from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.text_files import PathLike, read_path
 from omi_sim.game.values import Number, fraction, plain_name, real_number, whole_number
 from omi_sim.metrics.standard import METRICS
-from omi_sim.plugins.entrants import BotsLike, find_metrics
+from omi_sim.plugins.finding import BotsLike, find_metrics
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.processes.child import usable_cores
 from omi_sim.runs.files import check_new_file
 from omi_sim.runs.plan import MAX_GAMES, MAX_SEED, Options, StreamTarget
 from omi_sim.runs.streams.definitions import STREAMS
-from omi_sim.runs.streams.parquet import import_pyarrow
-from omi_sim.runs.streams.row_files import is_parquet
+from omi_sim.runs.streams.row_files import import_pyarrow, is_parquet
 from omi_sim.runs.workers.pool import MAX_JOBS
 
 OptionsT = TypeVar("OptionsT", bound=Options)

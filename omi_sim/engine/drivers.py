@@ -18,9 +18,8 @@ from omi_sim.engine import step
 from omi_sim.engine.seats import ask_for_card
 from omi_sim.engine.state import NOBODY, Arena, Deck, State
 from omi_sim.game.rng import shuffle_deck, subkey
-from omi_sim.native.compiling import Compiled
+from omi_sim.native.compiling import Compiled, EntryPoint
 from omi_sim.native.fusing import Constants, can_inline, fuse
-from omi_sim.native.kernels import EntryPoint
 from omi_sim.records import Bytes, ByteVector, Records, bytes_of, new_records, offset_of
 
 Context = TypeVar("Context")

@@ -3,6 +3,9 @@
 The loop calls one *entry* for each seat. A compiled bot's entry is built from its own code, by
 `plugins/compiling/entry.py`. `outside_entry` serves uncompiled bots, batch bots and the agents of
 an environment. `slipping_entry` wraps either of those.
+
+A model's seat `waits`. Its game stands still until the seat has been given an answer, which its
+entry then returns like any bot's card. So the same checks apply, and so can slips.
 """
 
 import contextlib
@@ -11,19 +14,21 @@ import operator
 from collections.abc import Callable
 from typing import cast
 
-from omi_sim.bits import choose
+from omi_sim.bits import choose, slot
 from omi_sim.cards import NO_CARD
-from omi_sim.compilable import call_by_address
+from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import step
+from omi_sim.engine.drivers import PAUSE
 from omi_sim.engine.generators import take_generators
-from omi_sim.engine.seats import Occupant
-from omi_sim.engine.state import Arena
-from omi_sim.engine.uncompiled_view import view_maker
-from omi_sim.engine.view import seat_data_of, state_of, take_snapshot
+from omi_sim.engine.observation import Inputs, observe_seat
+from omi_sim.engine.seats import Occupant, ask_for_card, copy_game
+from omi_sim.engine.state import NOBODY, Arena
+from omi_sim.engine.view import seat_data_of, state_of, take_snapshot, view_maker
 from omi_sim.errors import one_line
 from omi_sim.game.view import View
 from omi_sim.native.calls import call_back
-from omi_sim.native.kernels import EntryPoint
+from omi_sim.native.compiling import EntryPoint, Kernel
+from omi_sim.records import Records, Vector
 
 Policy = Callable[[View], object]
 
@@ -49,7 +54,7 @@ def outside_entry(view: View) -> int:
 
 
 def waiting_occupant() -> Occupant:
-    """Returns the occupant of a seat that waits for its cards: see `waiting.py`."""
+    """Returns the occupant of a seat that waits for its cards."""
     return Occupant(outside_entry.load().address, 0, 0, waits=1)
 
 
@@ -115,3 +120,51 @@ def _as_card(value: object) -> int:
         if not isinstance(value, bool) and abs(card := operator.index(cast(int, value))) < 2**63:
             return card
     raise NotACardError(one_line(repr, value)[:80])
+
+
+@inlined
+def is_waiting(arena: Arena) -> bool:
+    """Tells whether the game cannot go on without an answer."""
+    if arena.state.seat == NOBODY:
+        return False
+    seat_data = arena.seats[slot(arena.state.seat)]
+    return seat_data.waits != 0 and seat_data.has_answer == 0
+
+
+@inlined
+def answer(arena: Arena, card: int) -> None:
+    """Gives the waiting seat its card."""
+    seat_data = arena.seats[slot(arena.state.seat)]
+    seat_data.answer, seat_data.has_answer = card, 1
+
+
+@inlined
+def card_or_pause(arena: Arena) -> int:
+    """Returns the card of the seat on turn, or PAUSE if that seat is waiting."""
+    return PAUSE if is_waiting(arena) else ask_for_card(arena)
+
+
+@Kernel
+def gather(arenas: Records[Arena], entrant: int, places: Vector, inputs: Inputs) -> int:
+    """Lists the games that wait for this entrant, with what it sees in each. Returns how many."""
+    rows = 0
+    for place in range(len(arenas)):
+        arena = arenas[place]
+        if is_waiting(arena) and arena.entrants[slot(arena.state.seat)] == entrant:
+            observe_seat(arena, arena.state.seat, inputs.observations[rows], inputs.masks[rows])
+            places[rows] = place
+            rows += 1
+    return rows
+
+
+@Kernel
+def answer_all(arenas: Records[Arena], places: Vector, cards: Vector) -> None:
+    """Gives a card to each of the games that `gather` listed."""
+    for row in range(len(places)):
+        answer(arenas[places[row]], cards[row])
+
+
+@Kernel
+def copy_to_watched(watched: Records[Arena], arenas: Records[Arena], place: int) -> None:
+    """Copies one game to the arena in which a fault or a hang is looked for."""
+    copy_game(watched[0], arenas[place])

@@ -20,7 +20,7 @@ from omi_sim.game.rng import subkey
 from omi_sim.game.view import View
 from omi_sim.native import generators as memory
 from omi_sim.native.calls import address_of, copy_bytes, record_finder
-from omi_sim.native.kernels import Kernel
+from omi_sim.native.compiling import Kernel
 from omi_sim.records import Grid, new_records, overlay
 
 _MOST_COPIES = 5

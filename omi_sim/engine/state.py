@@ -68,7 +68,7 @@ class SeatData:
     parameters: int  # the address of their values, or of an uncompiled bot's callback
     generators: int  # see `generators.py`; 0 if all bots share them
     wrapped: int  # the bot's own entry, if `address` is one that calls it: see `entries.py`
-    waits: int  # whether its cards come from outside, as `answer`: see `waiting.py`
+    waits: int  # whether its cards come from outside, as `answer`: see `entries.py`
     answer: int
     has_answer: int
     fresh: int  # 1 at the start of a game, for entries that must notice it

@@ -1,16 +1,33 @@
-"""Compiled bots see a view as a window on the true state, with the fields of `View`."""
+"""Shows a bot its view: a window on the true state if it is compiled, and otherwise a copy."""
 
 import struct
 from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, cast
+
+import numpy as np
 
 from omi_sim.bits import choose, slot
 from omi_sim.cards import suit_of
 from omi_sim.compilable import inlined
 from omi_sim.engine import step
-from omi_sim.engine.state import NOBODY, SeatData, State
-from omi_sim.game.view import ARRAY_SIZES, NUMBER_FIELDS, RulesView, View
+from omi_sim.engine.scorers import scoring_of, set_scoring
+from omi_sim.engine.state import NOBODY, Arena, SeatData, State
+from omi_sim.errors import InputError
+from omi_sim.game.scoring import Scoring
+from omi_sim.game.slots import Memory, slots_over
+from omi_sim.game.view import ARRAY_SIZES, MAX_SEATS, MEMORY_SLOTS, NUMBER_FIELDS, RulesView, View
+from omi_sim.native.compiling import Kernel
 from omi_sim.native.windows import Stored, Window
-from omi_sim.records import bytes_of, size_of
+from omi_sim.records import (
+    Ints,
+    Records,
+    bytes_of,
+    dtype_of,
+    new_records,
+    offset_of,
+    overlay,
+    size_of,
+)
 
 _unpack_rules = struct.Struct(f"{size_of(RulesView) // 8}q").unpack_from
 
@@ -81,3 +98,88 @@ def rules_view_of(state: State) -> RulesView:
     """Returns a copy of the state's rules, for uncompiled code."""
     numbers = _unpack_rules(bytes_of(state.rules))
     return RulesView._make([*numbers[:-52], numbers[-52:]])
+
+
+if TYPE_CHECKING:
+    PackedView = View
+else:
+
+    class PackedView:
+        """This record holds a view's numbers and arrays, under their own names."""
+
+    PackedView.__annotations__ = dict.fromkeys(NUMBER_FIELDS, int) | {
+        name: Annotated[Ints, size] for name, size in ARRAY_SIZES.items()
+    }
+
+_NUMBERS = len(NUMBER_FIELDS)
+_pack_numbers = struct.Struct(f"{_NUMBERS}q").pack
+_unpack_numbers = struct.Struct(f"{_NUMBERS}q").unpack_from
+_ARRAYS_START = offset_of(State, next(iter(ARRAY_SIZES)))
+_ARRAYS = slice(_ARRAYS_START, _ARRAYS_START + 8 * sum(ARRAY_SIZES.values()))
+
+
+def view_maker(
+    state: State, seat_data: SeatData, cut_floats: set[tuple[str, int]] | None = None
+) -> Callable[[], View]:
+    """Returns a function that makes an uncompiled view from the seat's latest snapshot."""
+    snapshot = bytes_of(seat_data.snapshot)
+    memory = slots_over(bytes_of(seat_data.memory), 0, MEMORY_SLOTS).view(Memory)
+    memory.cut_floats = cut_floats
+    stream = bytes_of(seat_data.stream).cast("q")
+    copy_arrays = bytes_of(state)[_ARRAYS].tobytes
+    rules, scoring = rules_view_of(state), scoring_of(state)
+    new = tuple.__new__
+    return lambda: new(
+        View,
+        _unpack_numbers(snapshot) + (rules, memory, stream, copy_arrays(), scoring),  # noqa: RUF005
+    )
+
+
+def pack_view(view: View) -> Records[PackedView]:
+    """Returns the view as one record. It checks the fields that compiled code indexes by."""
+    if not isinstance(view, View):
+        raise InputError(f"it takes a view, not {type(view).__name__}")
+    is_seated = 0 <= view.seat < view.players <= MAX_SEATS
+    if not (is_seated and 0 <= view.position <= min(view.players, view.plays) and view.plays <= 52):
+        raise InputError("no game has a view with this seat, position and number of plays")
+    packed = _pack_numbers(*view[:_NUMBERS]) + view.arrays
+    return cast(Records[PackedView], np.frombuffer(packed, dtype_of(PackedView)))
+
+
+@inlined
+def restore_state(state: State, view: PackedView) -> None:
+    """Sets up all that the view tells, in a state that has its rules."""
+    step.clear_hand(state)
+    for seat in range(MAX_SEATS):
+        state.scores[seat], state.tricks[seat] = view.scores[seat], view.tricks[seat]
+    for play in range(view.plays):
+        state.history_card[play] = view.history_card[play]
+        state.history_seat[play] = view.history_seat[play]
+    state.plays, state.played = view.plays - view.position, view.played & ~view.table
+    step.clear_trick(state)
+    for play in range(state.plays, view.plays):
+        is_lead = play == state.trick_start
+        step.add_to_trick(state, view.history_seat[play], view.history_card[play], is_lead)
+    state.seat, state.hands[view.seat], state.legal = view.seat, view.held, view.legal
+    state.dealer, state.hand_number, state.stock = view.dealer, view.hand_number, view.stock
+
+
+@Kernel
+def _restore(arenas: Records[Arena], views: Records[PackedView]) -> None:
+    restore_state(arenas[0].state, views[0])
+
+
+def arenas_under(view: View) -> Records[Arena]:
+    """Returns an array of one arena with the view's rules."""
+    arenas = new_records(Arena)
+    arenas["state"]["rules"] = tuple(view.rules)
+    set_scoring(overlay(Arena, arenas).state, cast(Scoring | None, view.scoring))
+    return arenas
+
+
+def arenas_showing(view: View) -> Records[Arena]:
+    """Returns an arena whose compiled view for seat data 0 is this view, without its memory."""
+    arenas = arenas_under(view)
+    _restore(arenas, pack_view(view))
+    overlay(Arena, arenas).seats[0].stream[0] = view.stream[0]
+    return arenas

@@ -1,8 +1,8 @@
 """Trains players by actor-critic reinforcement learning. Read the modules in this order.
 
 facts, network      what a player sees, and how it rates a card
-critic, decisions   what else is worked out and noted during training
-gradient, trainer   the gradient from a hand, and the loop that plays minibatches of hands
+gradient            the critic, and the gradient from a hand
+trainer             the loop that plays minibatches of hands
 schedule            the rounds and replicas that make up a training
 checkpoint          the weights between rounds
 player_file         the finished player's file

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from omi_sim.game.view import RulesView
-from omi_sim.learning.critic import CRITIC
 from omi_sim.learning.facts import OUTPUT, ROWS, stakes_under
+from omi_sim.learning.gradient import CRITIC
 from omi_sim.learning.network import SITUATIONS, Network
 from omi_sim.learning.player_file import as_text, from_text
 from omi_sim.vectors import WIDTH

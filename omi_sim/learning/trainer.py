@@ -15,21 +15,25 @@ from omi_sim.game.rng import advance, subkey, word_at
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.learning import facts
 from omi_sim.learning.checkpoint import SHAPE, Checkpoint
-from omi_sim.learning.critic import CRITIC, critic_facts
-from omi_sim.learning.decisions import (
+from omi_sim.learning.facts import Stakes
+from omi_sim.learning.gradient import (
+    CRITIC,
     MOST_CHOICES,
     MOST_DECISIONS,
     Choice,
     Decision,
+    Learner,
     Notes,
+    add_critic_gradient,
+    add_policy_gradient,
+    critic_facts,
     draw_choice,
     rate_choices,
+    take_step,
 )
-from omi_sim.learning.facts import Stakes
-from omi_sim.learning.gradient import Learner, add_critic_gradient, add_policy_gradient, take_step
 from omi_sim.learning.network import candidates, rating
 from omi_sim.learning.schedule import ReplicaRound, Setup
-from omi_sim.native.kernels import Kernel
+from omi_sim.native.compiling import Kernel
 from omi_sim.records import Records, new_records
 from omi_sim.vectors import WIDTH, keep_rows, set_row, sum_rows
 

@@ -23,7 +23,7 @@ class GameOutline(NamedTuple):
 
 
 # A measure is either a function that counts something in a game, or the name of something that
-# `runs/tallies/measures.py` counts for each entrant or seat. A function is stored under its name.
+# `runs/tallies.py` counts for each entrant or seat. A function is stored under its name.
 Measure = Callable[[GameOutline], int] | str
 
 

@@ -1,11 +1,13 @@
-"""Makes numba's function objects (dispatchers), and reads those that users made with `@njit`."""
+"""Makes and inspects numba's function objects (dispatchers), ours and those from `@njit`."""
 
 import traceback
-import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from types import FunctionType
 from typing import Any, NamedTuple, cast
 
 import numba
+from numba import types
+from numba.core import ir
 from numba.core.dispatcher import Dispatcher
 from numba.core.ir import Loc
 
@@ -16,7 +18,7 @@ from omi_sim.native.compiling import NO_WRAPPERS, our_settings
 class Jitted(NamedTuple):
     """This holds what was given to `@njit`. If `signatures` is set, no others are accepted."""
 
-    function: types.FunctionType
+    function: FunctionType
     signatures: Sequence[object] | None
     options: dict[str, object]
 
@@ -34,7 +36,7 @@ def put_together(jitted: Jitted) -> AnyFunction:
     return cast(AnyFunction, numba.jit(jitted.signatures, **jitted.options)(jitted.function))
 
 
-def checked_helper(function: types.FunctionType, options: dict[str, object]) -> Callable[..., int]:
+def checked_helper(function: FunctionType, options: dict[str, object]) -> Callable[..., int]:
     """Returns a numba function that checks its indices and that only compiled code can call."""
     with our_settings():
         helper = numba.njit(boundscheck=True, **NO_WRAPPERS, **options)(function)
@@ -50,7 +52,7 @@ def hold_to(helper: Any, signatures: Sequence[object]) -> None:
 
 def is_numba_type(value: object) -> bool:
     """Returns whether the value is one of numba's types, such as `numba.int64`."""
-    return isinstance(value, numba.types.Type)
+    return isinstance(value, types.Type)
 
 
 def is_vectorised(value: object) -> bool:
@@ -65,3 +67,62 @@ def lines_being_compiled(error: BaseException) -> list[tuple[str, int]]:
     holders = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
     places = [getattr(holder, "loc", None) for holder in [error, *reversed(holders)]]
     return [(place.filename, place.line) for place in places if isinstance(place, Loc)]
+
+
+class _Function:
+    """This tracks which variables of one compiled function refer to a view's memory."""
+
+    def __init__(self, helper: Any, result: Any) -> None:
+        self.helper, self.typemap = helper, result.type_annotation.typemap
+        self.steps = [x for block in result.type_annotation.blocks.values() for x in block.body]
+        self.memories: set[str] = set()
+
+    def _is_memory(self, value: Any, passed: set[tuple[Any, str]]) -> bool:
+        if isinstance(value, ir.Arg):
+            return (self.helper, value.name) in passed
+        if isinstance(value, ir.Var):
+            return value.name in self.memories
+        operation = getattr(value, "op", "")
+        if operation == "getattr":
+            return bool(value.attr == "memory" and self.typemap[value.value.name].name == "View")
+        return operation in ("getitem", "static_getitem") and self._is_memory(value.value, passed)
+
+    def follow(self, passed: set[tuple[Any, str]]) -> None:
+        """Makes one pass over the function's assignments and calls, to find more such variables.
+
+        `passed` collects the helpers' arguments that are given a view's memory.
+        """
+        for step in (each for each in self.steps if isinstance(each, ir.Assign)):
+            if self._is_memory(step.value, passed):
+                self.memories.add(step.target.name)
+            if getattr(step.value, "op", "") == "call":
+                passed.update(self._passed_in(step.value))
+
+    def _passed_in(self, call: Any) -> Iterator[tuple[Any, str]]:
+        if isinstance(callee := self.typemap[call.func.name], types.Dispatcher):
+            names = callee.dispatcher.py_func.__code__.co_varnames
+            for name, value in (*zip(names, call.args, strict=False), *call.kws):
+                if value.name in self.memories:
+                    yield callee.dispatcher, name
+
+    def float_stores(self) -> Iterator[tuple[str, int]]:
+        for step in self.steps:
+            if (
+                isinstance(step, ir.SetItem | ir.StaticSetItem)
+                and step.target.name in self.memories
+            ):
+                kind = self.typemap[step.value.name]
+                if isinstance(getattr(kind, "dtype", kind), types.Float):
+                    yield step.loc.filename, step.loc.line
+
+
+def floats_stored_in_memory(helpers: Iterable[Any]) -> tuple[tuple[str, int], ...]:
+    """Returns the file and line of each such store, in functions that have just been compiled."""
+    functions = [_Function(each, result) for each in helpers for result in each.overloads.values()]
+    passed: set[tuple[Any, str]] = set()
+    found_before, found = -1, 0
+    while found > found_before:  # until a pass finds no more variables or arguments
+        for function in functions:
+            function.follow(passed)
+        found_before, found = found, len(passed) + sum(len(each.memories) for each in functions)
+    return tuple(sorted({place for each in functions for place in each.float_stores()}))

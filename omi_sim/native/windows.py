@@ -17,8 +17,7 @@ from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, models, register_model
 
-from omi_sim.native.compiling import intrinsic
-from omi_sim.native.kernels import NUMBA_TYPES
+from omi_sim.native.compiling import NUMBA_TYPES, intrinsic
 from omi_sim.records import dtype_of
 
 

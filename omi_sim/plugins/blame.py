@@ -15,13 +15,11 @@ from omi_sim.engine.entries import NotACardError
 from omi_sim.engine.seats import IllegalPlayError
 from omi_sim.engine.state import Arena, State
 from omi_sim.engine.step import why_illegal
-from omi_sim.game.plugin_inputs import on_batch_field
-from omi_sim.game.view import View
+from omi_sim.game.view import View, on_batch_field
 from omi_sim.native.calls import ReturnTypeError
-from omi_sim.plugins.batch_bots import NotCardsError
 from omi_sim.plugins.decorator import Definition
 from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
-from omi_sim.plugins.players import Player
+from omi_sim.plugins.players import NotCardsError, Player
 
 if TYPE_CHECKING:
     from _typeshed import TraceFunction

@@ -152,7 +152,7 @@ class ParameterError(TypeError):
 
 
 def _parameter_error(definition: Definition, name: str, compiled: bool) -> ParameterError:
-    from omi_sim.plugins.compiling.unsupported import listed, problems_in
+    from omi_sim.plugins.compiling.errors import listed, problems_in
 
     error = ParameterError(
         f"parameter {name!r} of {definition.__name__} needs an int, float or bool default. For a "

@@ -1,6 +1,6 @@
 """Seats players in games that go on side by side, and asks the batch bots among them.
 
-`engine/waiting.py` explains how a game waits for its answer.
+`engine/entries.py` explains how a game waits for its answer.
 """
 
 import contextlib
@@ -10,15 +10,14 @@ from typing import cast
 
 import numpy as np
 
-from omi_sim.engine import waiting
+from omi_sim.engine import entries
 from omi_sim.engine.drivers import new_shuffles
 from omi_sim.engine.entries import waiting_occupant
 from omi_sim.engine.observation import Inputs, new_inputs
 from omi_sim.engine.seats import Occupant
 from omi_sim.engine.state import Arena
-from omi_sim.game.plugin_inputs import Batch
-from omi_sim.plugins.batch_bots import key_of_call
-from omi_sim.plugins.players import Player
+from omi_sim.game.view import Batch
+from omi_sim.plugins.players import Player, key_of_call
 from omi_sim.records import Records, Vector, overlay
 
 
@@ -59,7 +58,7 @@ class ParallelGames:
 
     def watch(self, place: int) -> None:
         """Copies a game to the watched arena, so that a fault or a hang is reported for it."""
-        waiting.copy_to_watched(self._watched_arenas, self.arenas, place)
+        entries.copy_to_watched(self._watched_arenas, self.arenas, place)
 
     def answer_batches(self) -> bool:
         """Asks each batch bot about the games that wait for it. Returns whether any did."""
@@ -68,7 +67,7 @@ class ParallelGames:
             places, inputs = self._waiting_for(entrant)
             if len(places):
                 try:
-                    waiting.answer_all(self.arenas, places, self._ask(player, places, inputs))
+                    entries.answer_all(self.arenas, places, self._ask(player, places, inputs))
                 except (Exception, SystemExit) as error:
                     self.watch(self._place_of_fault(entrant, error))
                     player.batch_error = error
@@ -78,7 +77,7 @@ class ParallelGames:
 
     def _waiting_for(self, entrant: int) -> tuple[Vector, Inputs]:
         places, inputs = np.empty(len(self.arenas), np.int64), new_inputs(len(self.arenas))
-        rows = waiting.gather(self.arenas, entrant, places, inputs)
+        rows = entries.gather(self.arenas, entrant, places, inputs)
         return places[:rows], Inputs(inputs.observations[:rows], inputs.masks[:rows])
 
     def _ask(self, player: Player, places: Vector, inputs: Inputs) -> Vector:

@@ -9,12 +9,9 @@ from typing import cast
 from omi_sim.errors import BotError
 from omi_sim.game.values import Parameter
 from omi_sim.plugins.decorator import BOT, Definition, plugins_in
-from omi_sim.plugins.loading.data_files import file_hash
-from omi_sim.plugins.loading.files import load_file, scope_for
-from omi_sim.plugins.loading.scope import Scope
-from omi_sim.plugins.loading.source import read_source, remember_source
+from omi_sim.plugins.loading import Scope, load_file, read_source, remember_source, scope_for
 from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, located
-from omi_sim.plugins.scouting import scout
+from omi_sim.plugins.scouting import file_hash, scout
 from omi_sim.plugins.shipping import unpickle
 
 

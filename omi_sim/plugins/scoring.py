@@ -17,8 +17,7 @@ from omi_sim.game.scoring import Scorer, Scoring
 from omi_sim.game.transcript import Transcript, read_transcripts
 from omi_sim.game.values import Parameter
 from omi_sim.plugins.decorator import SCORING
-from omi_sim.plugins.entrants import plugins_named
-from omi_sim.plugins.finding import Finder, not_one
+from omi_sim.plugins.finding import Finder, not_one, plugins_named
 from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
 

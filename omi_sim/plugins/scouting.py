@@ -1,11 +1,16 @@
 """Learns what a user's file defines by running it in a process of its own.
 
+This gives an early and exact answer for the usual case. It cannot see every way of reading data,
+which is why runs also play some games again: see `runs/rechecking.py`.
+
 Whatever its top level does, whether it prints, changes folder, starts processes, hangs or
 exits, this process is left as it was. That also makes the API safe to call from several threads.
 """
 
 import contextlib
+import hashlib
 import inspect
+import os
 import sys
 import time
 from collections.abc import Mapping
@@ -14,12 +19,56 @@ from typing import NamedTuple, cast
 
 from omi_sim.errors import BotError, OmiError
 from omi_sim.plugins.decorator import Definition, PluginInfo, info_of, plugins_in
-from omi_sim.plugins.loading.data_files import DataFileWatch
-from omi_sim.plugins.loading.files import LoadedFile, load_file
-from omi_sim.plugins.origins import BUNDLED_FOLDER, short_path
+from omi_sim.plugins.loading import LoadedFile, load_file
+from omi_sim.plugins.origins import BUNDLED_FOLDER, is_library_file, short_path
 from omi_sim.plugins.shipping import pickle_plugin
 from omi_sim.processes.child import ChildEndedError, ChildProcess
 from omi_sim.processes.inside import Parent
+
+_SYSTEM_FOLDERS = ("/dev/", "/etc/", "/proc/", "/sys/", "/usr/")
+
+
+def file_hash(path: str | Path) -> str | None:
+    """Returns a file's SHA-256, or None if the file cannot be read."""
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _is_data(path: Path, home: Path) -> bool:
+    """Outside `home`, hidden and system folders hold libraries' settings and caches, not data."""
+    is_hidden = any(part.startswith(".") for part in path.parts)
+    is_foreign = is_hidden or str(path).startswith(_SYSTEM_FOLDERS)
+    if is_library_file(str(path)) or (is_foreign and not path.is_relative_to(home)):
+        return False
+    return path.suffix not in (".py", ".pyc") and path.is_file()
+
+
+class DataFileWatch:
+    """Notes the files that this process opens from now on. It cannot be turned off again."""
+
+    def __init__(self) -> None:
+        self._read: set[str] = set()
+        self._written: set[str] = set()
+        sys.addaudithook(self._note)
+
+    def _note(self, event: str, arguments: tuple[object, ...]) -> None:
+        if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
+            writes = isinstance(arguments[2], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100 (it must not raise)
+            (self._written if writes else self._read).add(path)
+
+    def hashes(self, home: Path) -> dict[str, str]:
+        """Hashes each data file that was read and not written. `home` is the bot's folder."""
+        files = (Path(path).resolve() for path in sorted(self._read - self._written))
+        return {
+            str(file): found
+            for file in files
+            if _is_data(file, home) and (found := file_hash(file))
+        }
+
 
 LOAD_SECONDS = 30
 _NOTICE_SECONDS = 10

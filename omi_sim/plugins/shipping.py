@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, cast
 import cloudpickle
 
 from omi_sim.plugins.decorator import Definition, info_of
-from omi_sim.plugins.loading.scope import modules_lock
+from omi_sim.plugins.loading import modules_lock
 from omi_sim.plugins.origins import is_users_module, users_modules
 
 _MOVED_MODULES = {"omi_sim.api.models.loaded_bot": "omi_sim.rl.loaded_bots"}

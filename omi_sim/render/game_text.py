@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import click
 
 from omi_sim.cards import DIAMONDS, HEARTS, card_text, contains, each, only, suit_of
-from omi_sim.engine.recorder import Dealt, Event, Trick
-from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.engine.stepped_game import Dealt, Event, SteppedGame, Trick
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
 from omi_sim.render.layout import hand_text, sorted_cards

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from omi_sim.render import canvas, layout, match_tables
 from omi_sim.render.canvas import BLUE, GREY, OTHER_COLOURS, Chart, Ridge, ridge_chart
 from omi_sim.render.match_tables import Bar, HeadToHead, SeatWins, Standing, TournamentTables
-from omi_sim.render.match_text import MEASURE_TITLES, source_labels
+from omi_sim.render.standings import MEASURE_TITLES, source_labels
 
 MOST_BOTS_DRAWN = 40
 _MOST_CELLS_NUMBERED = 8

@@ -11,11 +11,10 @@ from omi_sim.metrics.definition import Metric, own_metric, tally_of
 from omi_sim.render.tables import Table
 from omi_sim.runs.plan import Match, Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.tallies.measures import SEAT_WINS
+from omi_sim.runs.tallies import SEAT_WINS
 from omi_sim.stats import intervals, rankings
-from omi_sim.stats.distributions import Summary, summarise
 from omi_sim.stats.intervals import Estimate, Ratio, estimate
-from omi_sim.stats.matches import MatchSums, match_sums
+from omi_sim.stats.matches import MatchSums, Summary, match_sums, summarise
 from omi_sim.stats.ratings import elo_ratings
 
 

@@ -1,21 +1,186 @@
-"""The sections on who won a run's main match. Several commands build their results from these."""
+"""Builds the text tables and the sections on who won a match, for several commands' results."""
 
 import dataclasses
 import functools
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from omi_sim.game.rules import SOURCES
 from omi_sim.metrics.standard import POINTS_PER_HAND, WIN_RATE
-from omi_sim.render import layout, match_text
-from omi_sim.render.match_tables import own_figures, tournament_tables
+from omi_sim.render import layout, match_tables
+from omi_sim.render.layout import TextTable, number, percent, span
+from omi_sim.render.match_tables import (
+    Bar,
+    Distribution,
+    Measured,
+    RatedStanding,
+    Standing,
+    own_figures,
+    tournament_tables,
+)
 from omi_sim.render.result import Section
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.tallies.measures import GROUPS
+from omi_sim.runs.tallies import GROUPS
 from omi_sim.stats.matches import MatchSums
-from omi_sim.stats.rating_fit import worst_misfit
+from omi_sim.stats.ratings import worst_misfit
 
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
+
+_PLURALS = {"trick": "tricks", "ace": "aces"}
+_MOST_IN_A_GRID = 12
+_MOST_IN_A_PAGES_GRID = 64
+_SHOWN_QUANTILES = {"q05": "5%", "q25": "25%", "median": "50%", "q75": "75%", "q95": "95%"}
+MEASURE_TITLES = {
+    "points_per_hand": "Points in a hand",
+    "final_score": "Final scores",
+    "hands_per_game": "Hands in a game",
+}
+
+
+def _versus_par(row: Standing) -> str:
+    if row.win_rate_low is None or row.win_rate_high is None:
+        return layout.UNDEFINED
+    if row.win_rate_low > row.par:
+        return "above"
+    return "below" if row.win_rate_high < row.par else "unclear"
+
+
+def seats_held(row: Standing) -> str:
+    """Returns a bot's seats in a game, such as "2 seats", or their mean if that is not whole."""
+    each = row.seats / row.games
+    return f"{each:g} seats" if each.is_integer() else f"{each:.2f} seats on average"
+
+
+def on_several_seats(rows: Sequence[Standing], where: str = "") -> list[str]:
+    """Returns a remark on the bots that held several seats, if there are any.
+
+    Such a bot's win rate is for each seat, so it differs from the share of games that it won.
+    """
+    several = [
+        f"{row.bot} held {seats_held(row)} and won {percent(row.wins / row.games)} of its games"
+        for row in rows
+        if row.seats > row.games
+    ]
+    return [f"A win rate is for each seat: {'; '.join(several)}{where}."] if several else []
+
+
+def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
+    """Returns the table of win rates and ratings, which also says who is clearly ahead."""
+    lines = [
+        {
+            "#": str(place),
+            "bot": row.bot,
+            "win rate": percent(row.win_rate),
+            f"{layout.level(confidence)} interval": span(row.win_rate_low, row.win_rate_high, 100),
+            "vs par": _versus_par(row),
+            "Elo": number(row.elo, 0, "+"),
+            "+/-": number(None if row.elo_low is None else (row.elo or 0) - row.elo_low),
+            "vs next": {True: "ahead", False: "unclear", None: ""}[row.ahead_of_next],
+            "seats": f"{row.seats:,}",
+        }
+        for place, row in enumerate(rows, 1)
+    ]
+    return TextTable.of(f"Standings (par is {percent(rows[0].par, 1)})", lines, "><>", names=2)
+
+
+def source_labels(rows: Sequence[Standing]) -> dict[str, str]:
+    """Returns a label for each source of points. "house" is left out if it paid nothing."""
+    has_house = any(row.house_points_per_hand for row in rows)
+    return {name: _PLURALS.get(name, name) for name in SOURCES if has_house or name != "house"}
+
+
+def point_sources(rows: Sequence[Standing], where: str = "") -> TextTable:
+    labels = source_labels(rows)
+    lines = [
+        [row.bot, *(number(x, 2) for x in (row.points_per_hand, *map(row.points_from, labels)))]
+        for row in rows
+    ]
+    header = ["bot", "total", *labels.values()]
+    return TextTable(f"Points per hand{where}, by source", header, lines, "<>")
+
+
+def own_metrics(rows: Sequence[match_tables.OwnFigure], confidence: float) -> list[TextTable]:
+    """Returns a list with the table of the user's metrics, or an empty list if there are none."""
+    lines = [[row.metric, number(row.value, 4), span(row.low, row.high, places=4)] for row in rows]
+    header = ["metric", "value", f"{layout.level(confidence)} interval"]
+    return [TextTable("Your metrics", header, lines, "<>")] if rows else []
+
+
+def distribution(
+    measure: str,
+    summaries: Sequence[Distribution],
+    histograms: Sequence[Bar],
+    name_of: Callable[[Measured], list[str]],
+) -> TextTable:
+    """Returns the table of one measure's summaries, each with a small histogram.
+
+    `name_of` gives the first cells of a row.
+    """
+    counts = match_tables.bar_counts(histograms, lambda bar: (bar.measure, *name_of(bar)))
+    rows = [row for row in summaries if row.measure == measure]
+    covered, bars = layout.small_histograms([counts[measure, *name_of(row)] for row in rows])
+    lines = [
+        [
+            *name_of(row),
+            number(row.mean, 2 if measure == "hands_per_game" else 1),
+            number(row.deviation),
+            *(number(getattr(row, name), 0) for name in _SHOWN_QUANTILES),
+            picture,
+        ]
+        for row, picture in zip(rows, bars, strict=True)
+    ]
+    names = len(name_of(rows[0]))
+    align = "<" * names + ">" * (2 + len(_SHOWN_QUANTILES)) + TextTable.PICTURE
+    header = [""] * names + ["mean", "dev", *_SHOWN_QUANTILES.values(), covered]
+    return TextTable(MEASURE_TITLES[measure], header, lines, align, name_columns=names)
+
+
+def distributions(summaries: Sequence[Distribution], histograms: Sequence[Bar]) -> list[TextTable]:
+    return [
+        distribution(measure, summaries, histograms, lambda row: [row.bot or "all games"])
+        for measure in MEASURE_TITLES
+    ]
+
+
+def head_to_head(rows: Sequence[match_tables.HeadToHead], labels: list[str]) -> TextTable:
+    """Returns a grid of how often each bot ends ahead of each other.
+
+    `labels` has the best first, and only the best are shown if there are many.
+    """
+    rates = {(row.bot, row.opponent): percent(row.ahead_rate, 1) for row in rows}
+
+    def grid(most: int, heading: Callable[[int, str], str]) -> TextTable:
+        shown = list(enumerate(labels[:most], 1))
+        lines = [
+            [str(place), bot, *(rates.get((bot, opponent), "-") for _, opponent in shown)]
+            for place, bot in shown
+        ]
+        header = ["#", "bot", *(heading(*each) for each in shown)]
+        title = "Head to head: how often each ends a game with more points than the other"
+        if len(shown) < len(labels):
+            title += f" (the top {len(shown)}; head_to_head.csv has all)"
+        return TextTable(title, header, lines, "><>", name_columns=2)
+
+    on_page = grid(_MOST_IN_A_PAGES_GRID, lambda place, bot: f"vs {place}\n{bot}")
+    return dataclasses.replace(
+        grid(_MOST_IN_A_GRID, lambda place, _: f"vs {place}"), on_page=on_page
+    )
+
+
+def wins_by_seat(rows: Sequence[match_tables.SeatWins], confidence: float) -> TextTable:
+    roles = {0: "deals first", 1: "leads first"}
+    lines = [
+        {
+            "seat": str(row.seat),
+            "win rate": percent(row.win_rate),
+            f"{layout.level(confidence)} interval": span(row.win_rate_low, row.win_rate_high, 100),
+            "": roles.get(row.seat, ""),
+        }
+        for row in rows
+    ]
+    return TextTable.of("Wins by seat, counted from the first dealer", lines, ">>><")
 
 
 class Standings:
@@ -35,11 +200,11 @@ class Standings:
     def own_metrics(self, is_shown: bool = True) -> Section:
         """Returns the section on the user's own metrics, which is empty if there are none."""
         section = Section(tables={"metrics": self._own_figures} if self._own_figures else {})
-        text = functools.partial(match_text.own_metrics, self._own_figures, self._confidence)
+        text = functools.partial(own_metrics, self._own_figures, self._confidence)
         return dataclasses.replace(section, text=text) if is_shown else section
 
     def point_sources(self) -> Section:
-        return Section(text=lambda: [match_text.point_sources(self.rows.standings)])
+        return Section(text=lambda: [point_sources(self.rows.standings)])
 
     def charts(self) -> Section:
 

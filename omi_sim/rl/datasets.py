@@ -22,7 +22,7 @@ from omi_sim.game.text_files import PathLike, read_path
 from omi_sim.game.transcript import Transcript
 from omi_sim.game.values import Number, whole_number
 from omi_sim.game.view import View
-from omi_sim.native.kernels import Kernel
+from omi_sim.native.compiling import Kernel
 from omi_sim.plugins.scoring import transcripts_with
 from omi_sim.records import Records, Vector
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number, whole_number
-from omi_sim.plugins.entrants import BotsLike, find_bots
-from omi_sim.plugins.finding import YARDSTICK
+from omi_sim.plugins.finding import YARDSTICK, BotsLike, find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.rl.episodes import REWARDS

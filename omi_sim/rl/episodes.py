@@ -5,13 +5,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from omi_sim.compilable import inlined
-from omi_sim.engine import step, waiting
+from omi_sim.engine import entries, step
 from omi_sim.engine.drivers import Shuffle, play_next_hand
 from omi_sim.engine.observation import Inputs, observe_seat
 from omi_sim.engine.seats import GameKeys, open_game
 from omi_sim.engine.state import NOBODY, Arena, State
 from omi_sim.game.rng import subkey
-from omi_sim.native.kernels import Kernel
+from omi_sim.native.compiling import Kernel
 from omi_sim.records import Records, Vector
 
 REWARDS = ("win", "points")
@@ -75,7 +75,7 @@ def take_actions(arenas: Records[Arena], actions: Vector) -> int:
             return place
     for place in range(len(arenas)):
         if not arenas[place].state.over:
-            waiting.answer(arenas[place], actions[place])
+            entries.answer(arenas[place], actions[place])
     return -1
 
 
@@ -84,7 +84,7 @@ def play_on(arenas: Records[Arena], shuffles: Records[Shuffle], cursor: Vector) 
     """Plays until each game waits or is over. After an exception, `cursor` has the game's index."""
     for place in range(len(arenas)):
         arena, cursor[0] = arenas[place], place
-        while play_next_hand(arena, shuffles, waiting.card_or_pause, arena):
+        while play_next_hand(arena, shuffles, entries.card_or_pause, arena):
             pass
 
 

@@ -11,14 +11,14 @@ from omi_sim.engine.generators import OwnGenerators
 from omi_sim.engine.scorers import scorer_for, scoring_of
 from omi_sim.engine.seats import ask_for_card, take_seat
 from omi_sim.engine.state import Arena
-from omi_sim.engine.uncompiled_view import PackedView, arenas_under, pack_view, restore_state
+from omi_sim.engine.view import PackedView, arenas_under, pack_view, restore_state
 from omi_sim.errors import InputError
 from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, View
+from omi_sim.native.compiling import Kernel
 from omi_sim.native.generators import compiled_regions
-from omi_sim.native.kernels import Kernel
 from omi_sim.plugins import blame
 from omi_sim.plugins.compiling.scorer import CompiledScorer
-from omi_sim.plugins.entrants import BotLike, find_bots
+from omi_sim.plugins.finding import BotLike, find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.records import Records, Vector, overlay

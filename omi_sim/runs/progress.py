@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
-from omi_sim.runs.kept_games import KeptGame
+from omi_sim.runs.game_log import KeptGame
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.stream_file import Extent
-from omi_sim.runs.tallies.sums import Tally, add_tallies, extend_tally
+from omi_sim.runs.tallies import Tally, add_tallies, extend_tally
 
 
 class ChunkResult(NamedTuple):

@@ -7,10 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from omi_sim.runs.faults import PlayFaultError
-from omi_sim.runs.kept_games import KeptGame
+from omi_sim.runs.game_log import KeptGame
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.tasks import Job
+from omi_sim.runs.tasks import Job, PlayFaultError
 from omi_sim.runs.workers.pool import Pool, result_of
 
 if TYPE_CHECKING:

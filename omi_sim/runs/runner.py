@@ -13,7 +13,6 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from omi_sim.errors import InputError
-from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.files import FileInUseError
 from omi_sim.runs.folder import RunFolder
 from omi_sim.runs.plan import BASE, Plan
@@ -22,7 +21,7 @@ from omi_sim.runs.rechecking import recheck_run
 from omi_sim.runs.schedule import Schedule, StopRule
 from omi_sim.runs.streams.run_streams import has_spooled_rows, open_streams
 from omi_sim.runs.streams.stream_file import StreamFile
-from omi_sim.runs.tasks import Chunk, Job, Outcome, Prepare, Task
+from omi_sim.runs.tasks import Chunk, Job, Outcome, PlayFaultError, Prepare, Task
 from omi_sim.runs.workers.pool import Pool, result_of
 
 PlanT = TypeVar("PlanT", bound=Plan)

@@ -3,10 +3,9 @@
 import math
 from typing import NamedTuple, Protocol
 
-from omi_sim.runs.cuts import next_look, span_of
-from omi_sim.runs.plan import Plan
+from omi_sim.runs.plan import Plan, next_look, span_of
 from omi_sim.runs.progress import ChunkResult, Progress
-from omi_sim.runs.tallies.sums import Tally
+from omi_sim.runs.tallies import Tally
 from omi_sim.runs.tasks import Chunk
 
 # Long enough to hide the cost of handing a chunk out, short enough for a lively progress bar.

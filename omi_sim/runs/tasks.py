@@ -5,14 +5,68 @@ The parent never loads numba. So a task imports the code that plays inside its `
 
 import uuid
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
-from omi_sim.plugins.loading.scope import leave_scopes
+from omi_sim.engine.state import Arena
+from omi_sim.engine.step import is_being_scored
+from omi_sim.plugins.loading import leave_scopes
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import ChunkResult
 
 if TYPE_CHECKING:
     from omi_sim.runs.playing.matches import LoadedPlan
+
+IN_TRAINING = -1  # stands for a game's number in a training, whose games have none
+
+
+class Turn(NamedTuple):
+    """A turn is where a game stood when a plugin was called.
+
+    The plugin is the bot in `seat`, unless `is_scoring` or `metric` names another.
+    """
+
+    match: int
+    game: int
+    hand: int
+    play: int
+    seat: int
+    entrant: int
+    held: int
+    legal: int
+    trick: tuple[int, ...]
+    is_scoring: bool
+    metric: int | None
+    line_up: int
+
+    @classmethod
+    def of(cls, arena: Arena) -> "Turn":
+        state = arena.state
+        return cls(
+            arena.match,
+            arena.game,
+            state.hand_number,
+            state.plays,
+            state.seat,
+            arena.entrants[state.seat],
+            state.hands[state.seat],
+            state.legal,
+            tuple(state.history_card[state.trick_start : state.plays]),
+            is_being_scored(state),
+            arena.metric - 1 if arena.metric else None,
+            arena.line_up,
+        )
+
+
+class PlayFaultError(Exception):
+    """A plugin went wrong in a game. `commands/running.py` makes the message for it."""
+
+    def __init__(self, line_up: int, turn: Turn, problem: str, place: str | None) -> None:
+        super().__init__(line_up, turn, problem, place)
+        self.line_up = line_up
+        self.turn = turn
+        self.problem = problem
+        self.place = place
+
 
 Outcome = TypeVar("Outcome")
 Outcome_co = TypeVar("Outcome_co", covariant=True)

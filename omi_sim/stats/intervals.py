@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scipy import special
 
-from omi_sim.runs.tallies.sums import Sums
+from omi_sim.runs.tallies import Sums
 
 
 class Estimate(NamedTuple):

@@ -1,20 +1,26 @@
-"""Looks up the sums of one match: for each entrant, for each pair, and for whole games."""
+"""Looks up the sums of one match, and summarises its histograms."""
 
+import bisect
+import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 
 from omi_sim.metrics.definition import OWN_MEASURES, tally_of
 from omi_sim.runs.plan import Match, Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.tallies.measures import (
+from omi_sim.runs.tallies import (
     DEALS,
     ENTRANT_MEASURES,
     GAME_MEASURES,
     PAIR_MEASURES,
+    KeyedSums,
+    Sums,
+    Tally,
     pair_key,
     unpack_entrants,
 )
-from omi_sim.runs.tallies.sums import KeyedSums, Sums, Tally
 from omi_sim.stats.intervals import Ratio, covariance
 
 _MEASURES = {"entrants": ENTRANT_MEASURES, "games": GAME_MEASURES, "pairs": PAIR_MEASURES}
@@ -109,3 +115,39 @@ def match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -> Ma
     """Returns the sums of a match, where exactly one line-up played it for this purpose."""
     (sums,) = all_match_sums(plan, progress, purpose, match)
     return sums
+
+
+_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Holds the size, mean, standard deviation and quantiles of a distribution.
+
+    A quantile is the smallest value that has at least that share of the counts at or below it.
+    """
+
+    count: int
+    mean: float | None = None
+    deviation: float | None = None
+    min: int | None = None
+    q05: int | None = None
+    q25: int | None = None
+    median: int | None = None
+    q75: int | None = None
+    q95: int | None = None
+    max: int | None = None
+
+
+def summarise(counts: dict[int, int]) -> Summary:
+    """Summarises a histogram, which maps values in ascending order to their counts."""
+    size, values = sum(counts.values()), list(counts)
+    if size == 0:
+        return Summary(0)
+    total = sum(value * count for value, count in counts.items())
+    squares = sum(value * value * count for value, count in counts.items())
+    scatter = size * squares - total**2
+    deviation = math.sqrt(Fraction(scatter, size * (size - 1))) if size > 1 else None
+    up_to = list(itertools.accumulate(counts.values()))
+    places = (bisect.bisect_left(up_to, Fraction(size * share, 100)) for share in _PERCENTILES)
+    return Summary(size, total / size, deviation, *(values[place] for place in places))

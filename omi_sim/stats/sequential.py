@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omi_sim.runs.tallies.sums import KeyedSums, Sums, Tally
+from omi_sim.runs.tallies import KeyedSums, Sums, Tally
 from omi_sim.stats import differences, intervals
 from omi_sim.stats.differences import Difference
 from omi_sim.stats.intervals import Estimate, Ratio, normal_quantile, t_quantile

@@ -12,7 +12,7 @@ from omi_sim.commands.arguments import read_games
 from omi_sim.commands.command_plan import STANDINGS_TABLES, CommandPlan
 from omi_sim.commands.options import run_and_show, run_options
 from omi_sim.commands.running import NewRun
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.render.result import Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table

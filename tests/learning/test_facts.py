@@ -9,7 +9,7 @@ import omi_sim
 from omi_sim.cards import ACES, HEARTS, each, in_suit, parse_card, parse_cards, suit_of
 from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.stepped_game import SteppedGame
-from omi_sim.learning import critic, facts
+from omi_sim.learning import facts, gradient
 from omi_sim.learning.facts import LastLead
 from omi_sim.plugins.scoring import read_rules
 from tests.helpers import any_rules
@@ -29,7 +29,7 @@ def test_every_row_is_in_range_under_any_rules(rules, seed):
     game, dice = SteppedGame(read_rules(rules)), random.Random(seed)
     stakes = facts.stakes_under(game.rules.as_view())
     game.open(GameKeys(seed, seed))
-    facts.row = critic.row = checked_row
+    facts.row = gradient.row = checked_row
     try:
         for _ in game.turns():
             view, card = game.view(), dice.choice(list(each(game.legal)))
@@ -39,11 +39,11 @@ def test_every_row_is_in_range_under_any_rules(rules, seed):
             own = facts.suit_facts(view, scene, suit_of(card), last)
             own += facts.card_facts(view, scene, card, last)
             assert all(facts.OUTPUT < row < facts.POSITION_ROWS for row in position)
-            for row in own + critic.critic_facts(game.state, view, scene):
+            for row in own + gradient.critic_facts(game.state, view, scene):
                 assert facts.POSITION_ROWS <= row < facts.ROWS
             game.play(card)
     finally:
-        facts.row = critic.row = ROW
+        facts.row = gradient.row = ROW
 
 
 def test_stakes_come_from_the_rules():

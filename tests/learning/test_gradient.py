@@ -7,9 +7,8 @@ import pytest
 
 from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.learning.checkpoint import Checkpoint
-from omi_sim.learning.critic import CRITIC
-from omi_sim.learning.decisions import exp
 from omi_sim.learning.facts import OUTPUT, stakes_under
+from omi_sim.learning.gradient import CRITIC, exp
 from omi_sim.learning.schedule import Setup
 from omi_sim.learning.trainer import GAE_LAMBDA, Trainer
 from omi_sim.plugins.scoring import read_rules

@@ -11,7 +11,7 @@ import omi_sim
 from omi_sim.commands.running import read_run
 from omi_sim.commands.train import training
 from omi_sim.game.rules import Rules
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.learners import player_with
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.playing.chunks import TaskRunner

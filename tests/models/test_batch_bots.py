@@ -8,9 +8,8 @@ import pytest
 
 import omi_sim
 from omi_sim.game.rules import Rules
-from omi_sim.plugins.entrants import find_bots
-from omi_sim.runs.cuts import next_look, span_of
-from omi_sim.runs.plan import Plan, only_line_up
+from omi_sim.plugins.finding import find_bots
+from omi_sim.runs.plan import Plan, next_look, only_line_up, span_of
 from tests.helpers import ROOT, cli, cli_json, played, read_lines, without_run, write_bot
 
 

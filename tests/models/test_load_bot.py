@@ -11,7 +11,7 @@ from hypothesis import given, settings
 import omi_sim
 from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.stepped_game import SteppedGame
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.playing.single_game import SingleGame

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from omi_sim import BotError, InputError, strategy
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.naming import parse_request
 from tests.helpers import cli, plays_of, write_bot
 

@@ -6,9 +6,8 @@ import re
 import pytest
 
 import omi_sim
-from omi_sim.commands.compare.report.answers import Answer
 from omi_sim.commands.compare.report.curve_findings import _Trend
-from omi_sim.commands.compare.report.effect_rows import PanelRow
+from omi_sim.commands.compare.report.effect_rows import Answer, PanelRow
 from omi_sim.metrics.standard import SKILL
 from omi_sim.stats.differences import verdict
 from omi_sim.stats.intervals import Estimate

@@ -12,7 +12,7 @@ import pytest
 import omi_sim
 from omi_sim import InputError
 from omi_sim.runs import files, folder, runner
-from omi_sim.runs.streams import parquet
+from omi_sim.runs.streams import row_files
 from tests.helpers import cli, write_bot
 
 FILES = {"t.jsonl": "transcripts", "rows.csv": "per_game", "rows.parquet": "per_game"}
@@ -156,7 +156,7 @@ def test_a_crash_between_writing_a_parquet_file_and_removing_its_spool(monkeypat
         raise KilledError
 
     with monkeypatch.context() as patch:
-        patch.setattr(parquet.StreamFile, "empty", crash)
+        patch.setattr(row_files.StreamFile, "empty", crash)
         with pytest.raises(KilledError):
             play("rows.parquet", 40)
     assert (omi_sim.resume("run").games, list(all_files())) == (40, [Path("rows.parquet")])

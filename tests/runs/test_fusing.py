@@ -10,7 +10,7 @@ import omi_sim
 from omi_sim.engine.drivers import any_hand, fused_hand
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.native.fusing import can_inline
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs import schedule

@@ -10,15 +10,15 @@ import omi_sim
 from omi_sim.commands import COMMANDS
 from omi_sim.commands.arguments import RunArguments
 from omi_sim.commands.running import read_run, types_of
-from omi_sim.engine.search.endgame import Level
-from omi_sim.engine.search.worlds import WorldData
+from omi_sim.engine.search import Level
 from omi_sim.engine.state import Arena
+from omi_sim.engine.worlds import WorldData
 from omi_sim.records import dtype_of, fields_of, offset_of, size_of
 from omi_sim.runs import runner
 from omi_sim.runs.file_format import checksum
+from omi_sim.runs.playing.tallying import moments
 from omi_sim.runs.streams.definitions import STREAMS
-from omi_sim.runs.tallies.moments import moments
-from omi_sim.runs.tallies.sums import KeyedSums, extend_tally
+from omi_sim.runs.tallies import KeyedSums, extend_tally
 from tests.helpers import cli, without_run
 
 COMPARISON = {"variants": "penalty", "seed": 1, "length_match": False}

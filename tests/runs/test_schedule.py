@@ -3,7 +3,7 @@
 import pytest
 
 from omi_sim.game.rules import Rules
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.runs.plan import Plan, only_line_up
 from omi_sim.runs.progress import ChunkResult, Progress
 from omi_sim.runs.schedule import Schedule

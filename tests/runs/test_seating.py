@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 from scipy import stats
 
-from omi_sim.runs.playing.seating import SeatingPlan, seat_game
+from omi_sim.runs.playing.blocks import SeatingPlan, seat_game
 from tests.helpers import cli_json, played
 
 

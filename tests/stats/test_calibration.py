@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import calibration, trained_calibration
 from benchmarks.calibration import Simulation
-from omi_sim.stats import spread
+from omi_sim.stats import differences
 from omi_sim.stats.intervals import Estimate
 
 pytestmark = pytest.mark.slow
@@ -80,7 +80,7 @@ def test_trained_players_seldom_find_a_change_where_there_is_none(monkeypatch):
     run = trained_calibration.many_trainings(30, 2000, 4000, target=100)
     assert trained_calibration.false_claims(*run, 3, 100).any_change_at_no_tolerance <= 0.05
     # These trainings differ enough for that to mean something.
-    monkeypatch.setattr(spread, "widened", lambda estimate, *_: estimate)
+    monkeypatch.setattr(differences, "widened", lambda estimate, *_: estimate)
     assert trained_calibration.false_claims(*run, 3, 100).any_change_at_no_tolerance > 0.1
 
 

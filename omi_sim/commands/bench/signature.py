@@ -10,7 +10,7 @@ from omi_sim.game.transcript import read_transcripts
 from omi_sim.game.values import Number
 from omi_sim.game.view import View
 from omi_sim.plugins.decorator import strategy
-from omi_sim.plugins.entrants import BotLike
+from omi_sim.plugins.finding import BotLike
 
 
 def _first_greedy() -> BotLike:

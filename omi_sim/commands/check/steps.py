@@ -6,20 +6,17 @@ import json
 from collections.abc import Iterator
 from typing import Any, cast
 
-from omi_sim.commands.faults import describe
+from omi_sim.commands.running import describe
 from omi_sim.commands.tournament.plan import TournamentOptions, TournamentPlan
 from omi_sim.errors import BotError
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import MAX_SEATS
-from omi_sim.plugins.entrants import find_bots
-from omi_sim.plugins.finding import FAST_BOTS
+from omi_sim.plugins.finding import FAST_BOTS, find_bots
 from omi_sim.plugins.scoring import read_rules
-from omi_sim.runs.cuts import span_size
-from omi_sim.runs.faults import PlayFaultError
-from omi_sim.runs.plan import Options, StreamTarget, only_line_up
+from omi_sim.runs.plan import Options, StreamTarget, only_line_up, span_size
 from omi_sim.runs.progress import ChunkResult, Progress
 from omi_sim.runs.runner import Runner
-from omi_sim.runs.tasks import Chunk, Job
+from omi_sim.runs.tasks import Chunk, Job, PlayFaultError
 from omi_sim.runs.workers.pool import LocalPool
 from omi_sim.stats import intervals
 from omi_sim.stats.matches import MatchSums

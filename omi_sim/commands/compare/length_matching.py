@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from omi_sim.commands.compare.panel import line_ups_for
 from omi_sim.commands.compare.variants import Matching
-from omi_sim.commands.faults import describe
+from omi_sim.commands.running import describe
 from omi_sim.engine.step import has_target, score_step
 from omi_sim.game.rules import SWITCHES, Rules
-from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.plan import BASE, Match
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
+from omi_sim.runs.tasks import PlayFaultError
 
 if TYPE_CHECKING:
     from omi_sim.commands.compare.plan import ComparePlan, CompareProgress

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from omi_sim.commands.train.training import Training
 from omi_sim.game.rng import subkey
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.learners import player_with, rules_signature
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.runs.plan import BASE, LineUp, Match, Plan, Purpose

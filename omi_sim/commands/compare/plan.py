@@ -30,8 +30,7 @@ from omi_sim.game.rule_text import RulesLike, read_settings, rules_from
 from omi_sim.game.rules import Rules, Setting, setting_text
 from omi_sim.game.values import Number, real_number, whole_number
 from omi_sim.learning.schedule import MAX_BUDGET
-from omi_sim.plugins.entrants import BotLike, BotsLike, find_bots
-from omi_sim.plugins.finding import FAST_BOTS
+from omi_sim.plugins.finding import FAST_BOTS, BotLike, BotsLike, find_bots
 from omi_sim.plugins.scoring import ScoringFinder
 from omi_sim.runs.plan import BASE, MAX_GAMES, Disqualified, Match
 from omi_sim.runs.runner import Runner

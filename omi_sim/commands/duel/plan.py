@@ -11,7 +11,7 @@ from omi_sim.commands.running import NewRun
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number, plain_name
-from omi_sim.plugins.entrants import BotLike, find_bots
+from omi_sim.plugins.finding import BotLike, find_bots
 from omi_sim.runs.plan import only_line_up
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner

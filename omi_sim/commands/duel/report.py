@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from omi_sim.commands.duel.plan import DuelPlan
-from omi_sim.render import layout, match_text
+from omi_sim.render import layout, standings
 from omi_sim.render.layout import Block, TextTable
 from omi_sim.render.match_tables import RatedStanding
 from omi_sim.render.result import Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.tallies.sums import Sums
+from omi_sim.runs.tallies import Sums
 from omi_sim.stats import differences
 from omi_sim.stats.intervals import Estimate
 from omi_sim.stats.sequential import confidence_sequence, duel_difference, meets
@@ -167,7 +167,7 @@ class DuelResult(Result[DuelPlan, Progress]):
             f"percentage points after {self.games:,} games. The {layout.level(self._confidence)} "
             f"interval, which holds despite the repeated looks, is {interval}. The tolerance is "
             f"{tolerance} (--tolerance).",
-            *match_text.on_several_seats(self._standings.rows.standings[:2]),
+            *standings.on_several_seats(self._standings.rows.standings[:2]),
             *self._on_requirement(),
         ]
 

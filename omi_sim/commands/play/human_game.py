@@ -3,19 +3,19 @@
 import itertools
 from collections.abc import Callable, Sequence
 
-from omi_sim.commands import faults
+from omi_sim.commands import running
 from omi_sim.commands.tournament.plan import TournamentPlan
-from omi_sim.engine.recorder import Listener, Recorder
 from omi_sim.engine.step import why_illegal
+from omi_sim.engine.stepped_game import Listener, Recorder
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings
 from omi_sim.game.view import MAX_SEATS, View
-from omi_sim.plugins.entrants import find_bots
+from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs.plan import only_line_up
-from omi_sim.runs.playing.seating import keys_of, seating_plan_of
+from omi_sim.runs.playing.blocks import keys_of, seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
 
 PERSON = 0
@@ -54,7 +54,7 @@ class HumanGame:
         except Exception as error:
             player = self._seated.players[self.game.seat]
             fault = fault_at(0, self.game.arena, player, error, None)
-            raise faults.describe(fault, self._plan, None, repeat_with=None) from None
+            raise running.describe(fault, self._plan, None, repeat_with=None) from None
 
     def why_illegal(self, card: int) -> str:
         """Returns the reason why the person may not play a card."""

@@ -9,25 +9,23 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from omi_sim.cards import NO_CARD, contains
-from omi_sim.commands import faults
+from omi_sim.commands import running
 from omi_sim.commands.command_plan import CommandPlan
-from omi_sim.engine.recorder import Listener, Recorder
+from omi_sim.engine.stepped_game import Listener, Recorder
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.transcript import Transcript
 from omi_sim.plugins.decorator import METRIC
-from omi_sim.plugins.entrants import plugins_named
-from omi_sim.plugins.finding import Finder
+from omi_sim.plugins.finding import Finder, plugins_named
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.folder import SavedRun
-from omi_sim.runs.kept_games import KeptGame
+from omi_sim.runs.game_log import KeptGame
 from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.playing.matches import LoadedPlan
 from omi_sim.runs.playing.rerunning import cards_in_span
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
 from omi_sim.runs.rechecking import differing_bots
-from omi_sim.runs.tasks import Job
+from omi_sim.runs.tasks import Job, PlayFaultError
 from omi_sim.runs.workers.pool import LocalPool
 
 
@@ -109,7 +107,7 @@ class Replay:
         for seat in recorder.turns():
             if fault and fault.turn.game == self._number and not cards:
                 recorder.finish()
-                raise faults.describe(fault, self._plan, None, repeat_with=self._plan)
+                raise running.describe(fault, self._plan, None, repeat_with=self._plan)
             card = cards.popleft() if cards else NO_CARD
             is_batch_bot = self._seated.players[seat].bot.batch
             if not (is_batch_bot and contains(self.game.legal, card)):
@@ -147,7 +145,7 @@ class Replay:
                 error,
                 lambda turn: self._new_game().line_at(turn, error),
             )
-            raise faults.describe(fault, self._plan, None, repeat_with=self._plan) from None
+            raise running.describe(fault, self._plan, None, repeat_with=self._plan) from None
 
     def warnings(self, shown: Transcript) -> list[str]:
         """Returns the reasons to doubt that `shown` is the run's game. A worker looks for them."""

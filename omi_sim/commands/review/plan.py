@@ -11,8 +11,7 @@ from omi_sim.commands.review.mistakes import ReviewProgress
 from omi_sim.commands.running import NewRun
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number
-from omi_sim.plugins.entrants import BotLike, find_bots
-from omi_sim.plugins.finding import YARDSTICK
+from omi_sim.plugins.finding import YARDSTICK, BotLike, find_bots
 from omi_sim.runs.plan import Plan, Purpose, only_line_up
 from omi_sim.runs.progress import ChunkResult
 from omi_sim.runs.runner import Runner

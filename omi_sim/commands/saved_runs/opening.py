@@ -72,7 +72,7 @@ def resume(
 
 
 def _ends_so_far(saved: SavedRun[Plan]) -> tuple[int, ...]:
-    """Returns the totals of games at which a run with a batch bot has ended: see `cuts.py`."""
+    """Returns the totals of games at which a run with a batch bot has ended: see `span_of`."""
     plan, both = saved.plan, zip(saved.plan.line_ups, saved.progress.line_ups, strict=True)
     has_ended = any(
         plan.has_batch_bot(line_up) and 0 < done.blocks == plan.blocks_of(line_up)

@@ -10,8 +10,7 @@ from omi_sim.commands.running import NewRun
 from omi_sim.errors import BotError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number, fraction
-from omi_sim.plugins.entrants import BotLike, BotsLike, find_bots
-from omi_sim.plugins.finding import FAST_BOTS
+from omi_sim.plugins.finding import FAST_BOTS, BotLike, BotsLike, find_bots
 from omi_sim.runs.plan import MAX_GAMES, Disqualified, Options, only_line_up
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner

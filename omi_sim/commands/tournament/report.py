@@ -4,12 +4,12 @@ import dataclasses
 import functools
 
 from omi_sim.commands.tournament.plan import TournamentPlan
-from omi_sim.render import layout, match_text
+from omi_sim.render import layout, standings
 from omi_sim.render.layout import Block
 from omi_sim.render.result import NOTHING_PLAYED, Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.tallies.measures import GROUPS
+from omi_sim.runs.tallies import GROUPS
 from omi_sim.stats.sequential import PrecisionRule
 
 _ELO_IS_LOCAL = (
@@ -59,7 +59,7 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         }
 
     def _remarks(self) -> list[str]:
-        remarks = match_text.on_several_seats(self._standings.rows.standings)
+        remarks = standings.on_several_seats(self._standings.rows.standings)
         if self._opponent:
             same = ", on the same deals" if self._base.blocks_per_deal > 1 else ""
             remarks.append(f"Each entrant sat alone among copies of {self._opponent}{same}.")
@@ -88,7 +88,7 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         rate = layout.percent(best.win_rate)
         won = f"{rate} of its games"
         if best.seats > best.games:
-            share, seats = layout.percent(best.wins / best.games), match_text.seats_held(best)
+            share, seats = layout.percent(best.wins / best.games), standings.seats_held(best)
             won = f"{share} of its games from {seats}, which is {rate} for each seat"
         sentence = (
             f"{best.bot} won {won} ({layout.level(self._confidence)} interval {interval}), where "
@@ -110,15 +110,15 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         return self._text()  # the standings say all that the findings would
 
     def _standings_text(self) -> list[Block]:
-        table = match_text.standings(self._standings.rows.standings, self._confidence)
+        table = standings.standings(self._standings.rows.standings, self._confidence)
         notes = [*self._remarks(), _ELO_IS_LOCAL] if len(self._labels) > 1 else self._remarks()
         dropped = (f"Disqualified: {entrant.reason}" for entrant in self._plan.disqualified)
         return [dataclasses.replace(table, notes=notes), *dropped]
 
     def _details_text(self) -> list[Block]:
         rows = self._standings.rows
-        blocks: list[Block] = [*match_text.distributions(rows.distributions, rows.histograms)]
+        blocks: list[Block] = [*standings.distributions(rows.distributions, rows.histograms)]
         if len(self._labels) > 1:
             ranked = [row.bot for row in rows.standings]
-            blocks.append(match_text.head_to_head(rows.head_to_head, ranked))
-        return [*blocks, match_text.wins_by_seat(rows.seats, self._confidence)]
+            blocks.append(standings.head_to_head(rows.head_to_head, ranked))
+        return [*blocks, standings.wins_by_seat(rows.seats, self._confidence)]

@@ -17,8 +17,7 @@ from omi_sim.game.text_files import PathLike
 from omi_sim.game.values import Number, whole_number
 from omi_sim.learning.player_file import TAKEN_NAMES, pack, plugin_text
 from omi_sim.learning.schedule import DEFAULT_BUDGET, MAX_BUDGET
-from omi_sim.plugins.entrants import BotLike, find_bots
-from omi_sim.plugins.finding import YARDSTICK
+from omi_sim.plugins.finding import YARDSTICK, BotLike, find_bots
 from omi_sim.plugins.learners import network_of, rules_signature
 from omi_sim.plugins.naming import new_bot_file, with_unique_labels
 from omi_sim.plugins.origins import short_path

@@ -15,8 +15,7 @@ from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import setting_text, settings_text
 from omi_sim.game.values import Number, Parameter, parameter_named, read_parameters
-from omi_sim.plugins.entrants import BotLike, find_bots
-from omi_sim.plugins.finding import YARDSTICK
+from omi_sim.plugins.finding import YARDSTICK, BotLike, find_bots
 from omi_sim.plugins.naming import parse_request, with_unique_labels
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.render.console import note

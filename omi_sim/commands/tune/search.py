@@ -19,11 +19,11 @@ import numpy as np
 from omi_sim.errors import InputError, OmiWarning
 from omi_sim.game.rules import settings_text
 from omi_sim.game.values import Parameter
-from omi_sim.runs.cuts import span_size
-from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.game_log import Log
+from omi_sim.runs.plan import span_size
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner, Status
+from omi_sim.runs.tasks import PlayFaultError
 
 if TYPE_CHECKING:
     from omi_sim.runs.playing.matches import LoadedPlan

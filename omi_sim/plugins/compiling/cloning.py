@@ -19,8 +19,7 @@ import numpy as np
 from omi_sim.native import dispatchers
 from omi_sim.native.calls import present
 from omi_sim.native.linking import Links, can_link
-from omi_sim.plugins.compiling.idioms import everyday_code, frozen_list
-from omi_sim.plugins.compiling.loops import OWN
+from omi_sim.plugins.compiling.idioms import OWN, everyday_code, frozen_list
 from omi_sim.plugins.compiling.syntax import code_objects
 from omi_sim.plugins.origins import is_users_module
 

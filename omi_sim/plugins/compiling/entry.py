@@ -9,9 +9,8 @@ from omi_sim.engine.view import seat_data_of
 from omi_sim.game.values import Parameter
 from omi_sim.game.view import View
 from omi_sim.native.calls import as_integer, unpack_parameters
-from omi_sim.native.compiling import Compiled, compile_cached
-from omi_sim.native.kernels import compile_entry_point
-from omi_sim.native.stores import floats_stored_in_memory
+from omi_sim.native.compiling import Compiled, compile_cached, compile_entry_point
+from omi_sim.native.dispatchers import floats_stored_in_memory
 from omi_sim.plugins.compiling.cloning import Clone
 from omi_sim.plugins.compiling.errors import explain_compile_error
 from omi_sim.plugins.decorator import BOT, DECORATORS, Definition

@@ -14,8 +14,7 @@ from omi_sim.native.calls import (
     record_finder,
     unpack_parameters,
 )
-from omi_sim.native.compiling import Compiled
-from omi_sim.native.kernels import compile_entry_point
+from omi_sim.native.compiling import Compiled, compile_entry_point
 from omi_sim.plugins.blame import OutOfRangeError, pure_fault
 from omi_sim.plugins.compiling.cloning import Clone
 from omi_sim.plugins.compiling.entry import compile_plugin

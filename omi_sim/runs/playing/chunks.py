@@ -13,27 +13,24 @@ from omi_sim.engine.drivers import any_hand
 from omi_sim.engine.scorers import scorer_for
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
-from omi_sim.runs.game_log import Log
-from omi_sim.runs.kept_games import KeptGame, kept_blocks, kept_games_in
+from omi_sim.runs.game_log import KeptGame, Log, kept_blocks, kept_games_in
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.playing import spans
+from omi_sim.runs.playing import spans, tallying
 from omi_sim.runs.playing.blocks import details_of, fill_details, play_blocks
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
+from omi_sim.runs.playing.tallying import BlockTotals, add_games, summarise
 from omi_sim.runs.progress import ChunkResult
 from omi_sim.runs.streams.definitions import LoggedGames
 from omi_sim.runs.streams.run_streams import StreamRecords
-from omi_sim.runs.tallies import moments
-from omi_sim.runs.tallies.block_totals import BlockTotals, add_games, summarise
-from omi_sim.runs.tallies.measures import MOST_RATED_GROUPS
-from omi_sim.runs.tallies.sums import Tally, add_tallies
+from omi_sim.runs.tallies import MOST_RATED_GROUPS, Tally, add_tallies
 
 _KERNELS = (
     play_blocks,
     any_hand,
     add_games,
-    moments.add_products,
-    moments.list_pairs,
-    moments.count_values,
+    tallying.add_products,
+    tallying.list_pairs,
+    tallying.count_values,
 )
 
 
@@ -107,10 +104,10 @@ class ChunkInPlay:
             if (other := self._plan.paired_with(match)) is None:
                 bases[match.title] = totals
             elif base := bases.get(other.title):
-                own |= moments.tally_paired(totals.ours, base.ours)
-                own |= moments.tally_own_paired(totals.own_metrics, base.own_metrics)
+                own |= tallying.tally_paired(totals.ours, base.ours)
+                own |= tallying.tally_own_paired(totals.own_metrics, base.own_metrics)
             if rated := self._rated_blocks():
-                own |= moments.tally_groups(totals.ours, rated)
+                own |= tallying.tally_groups(totals.ours, rated)
             hands += own["games"][0].total("hands")
             tally |= {f"{index}/{name}": sums for name, sums in own.items()}
         with self._timed():
@@ -145,17 +142,17 @@ class ChunkInPlay:
             totals, outcomes = summarise(match.arenas, log, len(line_up.bots))
             all_totals.append(totals)
             if self._is_main:  # no report shows the other line-ups' histograms
-                tally = add_tallies(tally, moments.tally_outcomes(outcomes, log.games["hands"]))
+                tally = add_tallies(tally, tallying.tally_outcomes(outcomes, log.games["hands"]))
         blocks = BlockTotals(*map(np.concatenate, zip(*all_totals, strict=True)))
         sharing = self._plan.blocks_per_deal(line_up)
         measured = {
-            label: moments.in_runs_of(sharing * line_up.players, np.concatenate(values))
+            label: tallying.in_runs_of(sharing * line_up.players, np.concatenate(values))
             for label, values in by_game.items()
         }
         tally |= (
-            moments.tally_blocks(blocks) if sharing == 1 else moments.tally_deals(blocks, sharing)
+            tallying.tally_blocks(blocks) if sharing == 1 else tallying.tally_deals(blocks, sharing)
         )
-        return tally | moments.tally_own(measured), _MatchTotals(blocks, measured)
+        return tally | tallying.tally_own(measured), _MatchTotals(blocks, measured)
 
     def _logs_of(
         self, match: MatchInPlay, index: int, by_game: dict[str, list[np.ndarray]]

@@ -12,15 +12,13 @@ from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.plugins.origins import Place
 from omi_sim.plugins.players import Player
 from omi_sim.records import Matrix, Vector, overlay
-from omi_sim.runs.cuts import spans_over
-from omi_sim.runs.faults import PlayFaultError, Turn
 from omi_sim.runs.game_log import HANDS_IN_A_LOG, Details, Log, games_in_a_log, new_log, part_of
-from omi_sim.runs.plan import Plan
-from omi_sim.runs.playing.blocks import Blocks, new_scratch, play_blocks
+from omi_sim.runs.plan import Plan, spans_over
+from omi_sim.runs.playing.blocks import Blocks, new_scratch, play_blocks, seating_plan_of
 from omi_sim.runs.playing.own_metrics import OwnMetric
-from omi_sim.runs.playing.seating import seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
 from omi_sim.runs.playing.spans import SpanInPlay
+from omi_sim.runs.tasks import PlayFaultError, Turn
 
 _TRIAL_BLOCKS = 64
 

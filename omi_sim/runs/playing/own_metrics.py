@@ -7,10 +7,9 @@ import numpy as np
 from omi_sim.compilable import for_bots
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import rules_on, rules_view_of
-from omi_sim.game.plugin_inputs import Game
 from omi_sim.game.slots import Slots
 from omi_sim.game.values import Parameter
-from omi_sim.game.view import RulesView
+from omi_sim.game.view import Game, RulesView
 from omi_sim.native.calls import (
     address_of,
     as_two_integers,
@@ -18,8 +17,7 @@ from omi_sim.native.calls import (
     read_only,
     unpack_parameters,
 )
-from omi_sim.native.compiling import Compiled, compile_function
-from omi_sim.native.kernels import argument_types
+from omi_sim.native.compiling import Compiled, argument_types, compile_function
 from omi_sim.plugins.blame import OutOfRangeError, pure_fault
 from omi_sim.plugins.compiling.cloning import Clone
 from omi_sim.plugins.compiling.entry import compile_plugin

@@ -12,13 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from omi_sim.runs.cuts import span_of
-from omi_sim.runs.faults import PlayFaultError
-from omi_sim.runs.game_log import Log
-from omi_sim.runs.kept_games import KeptGame, by_hand, who_differs
+from omi_sim.runs.game_log import KeptGame, Log, by_hand, who_differs
+from omi_sim.runs.plan import span_of
+from omi_sim.runs.playing.blocks import seat_game, seating_plan_of
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
-from omi_sim.runs.playing.seating import seat_game, seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame
+from omi_sim.runs.tasks import PlayFaultError
 
 _GAMES_ALONE = 16  # how many kept games of a span are also played one at a time
 

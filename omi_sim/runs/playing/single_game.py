@@ -12,12 +12,12 @@ from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
 from omi_sim.plugins import blame
 from omi_sim.plugins.compiling.scorer import CompiledScorer
-from omi_sim.plugins.loading.scope import leave_scopes
+from omi_sim.plugins.loading import leave_scopes
 from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.players import Player
-from omi_sim.runs.faults import PlayFaultError, Turn
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.playing.seating import seat_game, seating_plan_of
+from omi_sim.runs.playing.blocks import seat_game, seating_plan_of
+from omi_sim.runs.tasks import PlayFaultError, Turn
 
 
 class SingleGame:

@@ -5,12 +5,12 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from omi_sim.engine import waiting
+from omi_sim.engine import entries
 from omi_sim.engine.drivers import Shuffle, play_next_hand
 from omi_sim.engine.seats import copy_game, open_game
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.game.view import MAX_SEATS
-from omi_sim.native.kernels import Kernel
+from omi_sim.native.compiling import Kernel
 from omi_sim.plugins.parallel_games import ParallelGames
 from omi_sim.plugins.players import Player
 from omi_sim.records import Records, Vector, overlay
@@ -23,7 +23,7 @@ from omi_sim.runs.game_log import (
     log_opening,
     new_log,
 )
-from omi_sim.runs.playing.seating import SeatingPlan, draw_seating, entrant_at, keys_of
+from omi_sim.runs.playing.blocks import SeatingPlan, draw_seating, entrant_at, keys_of
 
 
 class _UnsortedLog(NamedTuple):
@@ -62,7 +62,7 @@ def _play_on(
         if arenas[place].state.over:
             continue
         copy_game(arena, arenas[place])  # where the parent can see it
-        while play_next_hand(arena, shuffles, waiting.card_or_pause, arena):
+        while play_next_hand(arena, shuffles, entries.card_or_pause, arena):
             log_hand(arena.state, log.games[place], log.scores[hands])
             log_cards(arena.state, log.cards[hands])
             unsorted.games[hands] = place
@@ -78,9 +78,9 @@ def prepare() -> None:
     for kernel in (
         _open_games,
         _play_on,
-        waiting.gather,
-        waiting.answer_all,
-        waiting.copy_to_watched,
+        entries.gather,
+        entries.answer_all,
+        entries.copy_to_watched,
     ):
         kernel.load()
 

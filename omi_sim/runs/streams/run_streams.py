@@ -8,8 +8,7 @@ import numpy as np
 
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.definitions import STREAMS, LoggedGames
-from omi_sim.runs.streams.parquet import ParquetFile, spool_of
-from omi_sim.runs.streams.row_files import RowFormat
+from omi_sim.runs.streams.row_files import ParquetFile, RowFormat, spool_of
 from omi_sim.runs.streams.stream_file import Extent, StreamFile
 
 

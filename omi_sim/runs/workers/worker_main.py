@@ -13,10 +13,9 @@ from omi_sim.errors import OmiError
 from omi_sim.native.compiling import compile_listeners, watch_compiler
 from omi_sim.processes.inside import Parent, may_have_children
 from omi_sim.records import overlay, size_of
-from omi_sim.runs.faults import PlayFaultError
 from omi_sim.runs.playing.matches import LoadedPlan
-from omi_sim.runs.tasks import Task, perform
-from omi_sim.runs.workers.worker import JobSetup, Reply
+from omi_sim.runs.tasks import PlayFaultError, Task, perform
+from omi_sim.runs.workers.pool import JobSetup, Reply
 
 
 def _open_shared_arena(name: str) -> mmap.mmap:

@@ -1,6 +1,10 @@
 """Draws the charts of a comparison."""
 
+import itertools
+import math
+import textwrap
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -8,15 +12,168 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from omi_sim.commands.compare.report import phrases
-from omi_sim.commands.compare.report.curve_charts import curve_charts
-from omi_sim.commands.compare.report.effect_rows import EffectRow, detailed_variants
+from omi_sim.commands.compare.report.effect_rows import EffectRow, detailed_variants, row_for
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
+from omi_sim.game.rules import Setting, setting_text, settings_text
+from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render import canvas
-from omi_sim.render.canvas import BLUE, GREY, ORANGE, TOLERANCE_BAND, Chart, Ridge, ridge_chart
+from omi_sim.render.canvas import (
+    BLUE,
+    DASHES,
+    GREY,
+    ORANGE,
+    OTHER_COLOURS,
+    TOLERANCE_BAND,
+    Chart,
+    Ridge,
+    ridge_chart,
+)
 from omi_sim.render.match_tables import bar_counts
 from omi_sim.runs.plan import BASE, Match
+
+_LETTERS_ACROSS = 48  # This many letters fit under a plot of the chart's whole width.
+
+
+class _Line(NamedTuple):
+    """Holds variants that differ only in the first varied switch, as given or at equal length."""
+
+    name: str
+    variants: list[Variant]
+    matched: bool
+    colour: str
+    dashes: object
+
+    @property
+    def label(self) -> str:
+        if not self.matched:
+            return self.name
+        targets = (
+            str(each.matched_target or (each.rules.target if each.matching == "same" else "none"))
+            for each in self.variants
+        )
+        return f"{self.name} (targets {', '.join(targets)})"
+
+
+class _Axis:
+    """Holds the first varied switch, and where each of its values lies on the x axis."""
+
+    def __init__(self, variants: list[Variant]) -> None:
+        self.switch = next(iter(variants[0].varied))
+        values = list(dict.fromkeys(variant.varied[self.switch] for variant in variants))
+        self.is_numeric = all(type(value) is int for value in values)
+        self.places: dict[Setting, float] = {value: place for place, value in enumerate(values)}
+        if self.is_numeric:
+            self.places = {value: float(value) for value in sorted(values)}
+
+    def place_of(self, variant: Variant) -> float:
+        return self.places[variant.varied[self.switch]]
+
+    def mark(self, axes: Axes, columns: int) -> None:
+        """Puts a tick at every value tested, with a label wherever there is room for one."""
+        places = list(self.places.values())
+        labels = [canvas.shortened(setting_text(value), 12) for value in self.places]
+        room = (places[-1] - places[0]) * (max(map(len, labels)) + 1) * columns / _LETTERS_ACROSS
+        last = -np.inf
+        is_rotated = room > 1 and not self.is_numeric
+        for index, place in enumerate(places):
+            if is_rotated or place - last >= room:
+                last = place
+            else:
+                labels[index] = ""
+        axes.set_xticks(places, labels, rotation=90 if is_rotated else 0)
+
+
+def _rows_by_players(
+    compared: Compared, metric: Metric, variant: Variant, matched: bool
+) -> dict[str, EffectRow]:
+    panel = compared.panel.of(variant, matched)
+    rows: dict[str, EffectRow] = {
+        phrases.whom(compared.plan, [x.line_up]): x for x in panel if x.metric == metric.name
+    }
+    if row := row_for(metric, compared.mixed_rows(variant, matched)):
+        rows[phrases.MIXED] = row
+    return rows
+
+
+def _draw(axes: Axes, line: _Line, points: dict[float, EffectRow | None]) -> Artist:
+    ends = [(x.value, x.value_low, x.value_high) if x else (None,) * 3 for x in points.values()]
+    value, low, high = np.array(ends, float).T
+    axes.fill_between(list(points), low, high, color=line.colour, alpha=0.25, linewidth=0)
+    style = {"color": line.colour, "linestyle": line.dashes, "marker": "o", "markersize": 3}
+    return axes.plot(list(points), value, **style)[0]  # type: ignore[arg-type]
+
+
+def _chart(
+    compared: Compared, title: str, metric: Metric, axis: _Axis, lines: list[_Line]
+) -> Chart:
+    found = [
+        {
+            axis.place_of(x): _rows_by_players(compared, metric, x, line.matched)
+            for x in line.variants
+        }
+        for line in lines
+    ]
+    drawn = [each for points in found for rows in points.values() for each in rows.items()]
+    plots = list(dict.fromkeys(players for players, _ in drawn))
+    columns = 2 if len(plots) > 1 else 1
+    rows = math.ceil(len(plots) / columns)
+    height = 0.7 + 1.7 * rows + 0.17 * sum(len(line.label) // 60 + 1 for line in lines)
+    data = ({"players": players, **vars(row)} for players, row in drawn)
+    chart = canvas.blank_chart(title, data, (canvas.WIDTH_INCHES, height))
+    handles: list[Artist] = []
+    for number, players in enumerate(plots, 1):
+        axes = chart.add_subplot(rows, columns, number)
+        handles = [
+            _draw(axes, line, {place: own.get(players) for place, own in points.items()})
+            for line, points in zip(lines, found, strict=True)
+        ]
+        axes.set_title(textwrap.fill(players, 56 // columns), fontsize=8.5)
+        axis.mark(axes, columns)
+        if metric.wording.percent:
+            canvas.as_percent(axes.yaxis)
+    chart.supxlabel(axis.switch, fontsize=9)
+    canvas.legend_above(chart, handles, [line.label for line in lines], columns=1)
+    return chart
+
+
+def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, list[_Line]]]:
+    """Yields (suffix of the name, suffix of the title, lines) for each chart of a metric."""
+    groups: dict[str, list[Variant]] = {}
+    for variant in sorted(variants, key=axis.place_of):
+        others = dict(itertools.islice(variant.varied.items(), 1, None))
+        groups.setdefault(settings_text(others), []).append(variant)
+    has_matched = any(variant.matching == "matched" for variant in variants)
+    if "" in groups:
+        lines = [_Line("as given", groups[""], False, BLUE, "solid")]
+        if has_matched:
+            lines.append(_Line("at equal length", groups[""], True, ORANGE, "dashed"))
+        yield "", "", lines
+        return
+    styled = list(zip(groups.items(), OTHER_COLOURS, DASHES, strict=False))
+    cut = f" (the first {len(styled)} of {len(groups)} lines)" if len(styled) < len(groups) else ""
+    lines = [_Line(*group, False, colour, dashes) for group, colour, dashes in styled]
+    yield "", cut, lines
+    if has_matched:
+        yield ":matched", f", at equal length{cut}", [line._replace(matched=True) for line in lines]
+
+
+def curve_charts(compared: Compared, variants: list[Variant]) -> Iterator[tuple[str, Chart]]:
+    """Yields each chart with its name. A metric that is 0 at every setting gets no chart."""
+    axis, tables = _Axis(variants), (compared.panel, compared.effects)
+    names = {variant.name for variant in variants}
+    seen = {x.metric for table in tables for x in table.rows if x.value and x.variant in names}
+    metrics = dict.fromkeys(metric for table in tables for metric in table.metrics)
+    charted = [x for x in metrics if x.wording.chart is not None and x.name in seen]
+    for metric in sorted(charted, key=lambda metric: metric.wording.chart or 0):
+        label = metric.wording.label
+        label = label if metric in compared.own_metrics else phrases.capitalised(label)
+        title = f"{label} against {axis.switch}"
+        for name, ending, lines in _families(variants, axis):
+            chart = _chart(compared, title + ending, metric, axis, lines)
+            yield f"curve:{metric.name}{name}", chart
+
 
 _MOST_BOTS_DRAWN = 6
 _MOST_RIDGES = 40

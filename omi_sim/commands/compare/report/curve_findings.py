@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
-from omi_sim.commands.compare.report.answers import are_apart
-from omi_sim.commands.compare.report.effect_rows import EffectRow, row_for
+from omi_sim.commands.compare.report.effect_rows import EffectRow, are_apart, row_for
 from omi_sim.commands.compare.report.phrases import direction, sentences
 from omi_sim.commands.compare.report.tables import Compared, VariantRow
 from omi_sim.commands.compare.variants import Variant

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import curve_findings, effect_rows, phrases
-from omi_sim.commands.compare.report.answers import Answer
-from omi_sim.commands.compare.report.effect_rows import EffectRow, PanelRow
+from omi_sim.commands.compare.report.effect_rows import Answer, EffectRow, PanelRow
 from omi_sim.commands.compare.report.phrases import direction, sentences
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant

@@ -4,11 +4,11 @@ import functools
 from typing import TYPE_CHECKING
 
 from omi_sim.commands.compare.plan import ComparePlan, CompareProgress
-from omi_sim.commands.compare.report import detail_text, phrases
-from omi_sim.commands.compare.report.answer_text import answer_table
+from omi_sim.commands.compare.report import phrases, text
 from omi_sim.commands.compare.report.findings import findings_on
 from omi_sim.commands.compare.report.tables import Compared
-from omi_sim.render import layout, match_text
+from omi_sim.commands.compare.report.text import answer_table
+from omi_sim.render import layout, standings
 from omi_sim.render.layout import Block
 from omi_sim.render.result import NOTHING_PLAYED, Result, Section
 from omi_sim.runs.plan import BASE
@@ -30,7 +30,7 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         return [
             Section(keys=self._keys, run_keys=run_keys, warnings=self._on_the_panel()),
             Section(self._compared.tables(), text=self._detail_text, charts=self._charts),
-            Section(glossary=lambda: detail_text.glossaries(self._compared)),
+            Section(glossary=lambda: text.glossaries(self._compared)),
         ]
 
     @functools.cached_property
@@ -138,8 +138,8 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         base = [row for row in self._compared.standings if row.title == BASE]
         return [
             self.method,
-            *detail_text.sections(self._compared),
-            *match_text.on_several_seats(base, " under the base rules"),
+            *text.sections(self._compared),
+            *standings.on_several_seats(base, " under the base rules"),
         ]
 
     def _run_notes(self) -> list[str]:

@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from omi_sim.commands.compare.effects import metrics_of
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import effect_rows
-from omi_sim.commands.compare.report.answers import Answer, AnswerRow, answer_rows
-from omi_sim.commands.compare.report.effect_rows import EffectRow, Effects, OfMatch, PanelRow
+from omi_sim.commands.compare.report.effect_rows import (
+    Answer,
+    AnswerRow,
+    EffectRow,
+    Effects,
+    OfMatch,
+    PanelRow,
+    answer_rows,
+)
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric

@@ -1,0 +1,174 @@
+"""Takes the steps of a search in a world, and solves the end of a two-player hand exactly."""
+
+import numpy as np
+
+from omi_sim.bits import as_word, choose, highest_bit
+from omi_sim.cards import NO_CARD, count
+from omi_sim.compilable import compiled_as, inlined, shared
+from omi_sim.engine import step
+from omi_sim.engine.scorers import scoring_of
+from omi_sim.engine.state import NOBODY, Arena, State
+from omi_sim.engine.step import play_card, table_cards, without_equals
+from omi_sim.engine.view import arenas_showing, take_snapshot, view_maker, view_on
+from omi_sim.engine.worlds import Places, World, WorldData, sample_into
+from omi_sim.game.view import View
+from omi_sim.native.compiling import Kernel
+from omi_sim.records import Records, dtype_of, overlay
+
+MOST_CARDS_SOLVED = 8  # in each hand; every further card costs several times as much
+_WIN = 1 << 40  # more than any margin, since winning the game comes before points
+_BEYOND = 1 << 42
+LEVELS = 2 * MOST_CARDS_SOLVED + 1
+
+
+class Level:
+    """This is one level of the search. Higher values are better for the searching seat."""
+
+    state: State
+    untried: int
+    trying: int
+    best: int
+    best_card: int
+    alpha: int
+    beta: int
+
+
+@inlined
+def is_solvable(view: View) -> bool:
+    """Tells whether two players have few enough cards left, and no card is hidden."""
+    nothing_hidden = view.stock == 0 and count(view.unseen) == count(view.held) - view.position
+    return view.players == 2 and nothing_hidden and count(view.held) <= MOST_CARDS_SOLVED
+
+
+@inlined
+def _value(state: State, seat: int) -> int:
+    ending = choose(state.winner == NOBODY, 0, choose(state.winner == seat, _WIN, -_WIN))
+    margin = state.scores[seat] - state.scores[1 - seat]
+    return ending + margin
+
+
+@inlined
+def _open(level: Level, seat: int, alpha: int, beta: int) -> None:
+    state = level.state
+    level.alpha, level.beta, level.best_card = alpha, beta, NO_CARD
+    in_play = state.hands[1 - state.seat & 1] | table_cards(state)
+    level.untried = without_equals(state.rules, state.legal, in_play)
+    if state.seat == NOBODY:
+        level.best = _value(state, seat)
+    else:
+        level.best = -_BEYOND if state.seat == seat else _BEYOND
+
+
+@inlined
+def _take_in(level: Level, seat: int, value: int) -> None:
+    is_ours = level.state.seat == seat
+    if value > level.best if is_ours else value < level.best:
+        level.best, level.best_card = value, level.trying
+    if is_ours:
+        level.alpha = max(level.alpha, value)
+    else:
+        level.beta = min(level.beta, value)
+
+
+@shared
+def _alpha_beta(levels: Records[Level]) -> int:
+    """Returns the best card in `levels[0].state`. The other levels are scratch space."""
+    seat, depth = levels[0].state.seat, 0
+    _open(levels[0], seat, -_BEYOND, _BEYOND)
+    while True:
+        level = levels[depth]
+        if level.untried and level.alpha < level.beta:
+            level.trying = highest_bit(level.untried)
+            level.untried ^= 1 << level.trying
+            depth += 1
+            levels[depth].state = level.state
+            play_card(levels[depth].state, level.trying)
+            _open(levels[depth], seat, level.alpha, level.beta)
+        elif depth:
+            depth -= 1
+            _take_in(levels[depth], seat, level.best)
+        else:
+            return level.best_card
+
+
+WORLD, PLACES = dtype_of(WorldData), dtype_of(Places)
+
+
+def _compiled_data(world: World) -> WorldData:
+    return world[0]
+
+
+def _compiled_sample(world: World, places: Records[Places], seen: View) -> None:
+    sample_into(world[0], places[0], seen)
+
+
+def _compiled_play(world: World, card: int) -> None:
+    card = as_word(card)
+    if not step.is_legal(world[0].state, card):
+        raise ValueError("that card is not legal in the world")
+    step.play_card(world[0].state, card)
+
+
+def _compiled_view(world: World) -> View:
+    return view_on(world[0].state, world[0].seat_data)
+
+
+def _compiled_solve(world: World, levels: Records[Level]) -> int:
+    levels[0].state = world[0].state
+    return _alpha_beta(levels)
+
+
+@Kernel
+def _sample_kernel(world: World, places: Records[Places], arenas: Records[Arena]) -> None:
+    sample(world, places, view_on(arenas[0].state, arenas[0].seats[0]))
+
+
+@Kernel
+def _snapshot_kernel(world: World) -> None:
+    take_snapshot(seat_view(world))
+
+
+_play_kernel = Kernel(_compiled_play)
+_solve_kernel = Kernel(_compiled_solve)
+
+
+def _checked(world: World) -> World:
+    given: object = world
+    if not (isinstance(given, np.ndarray) and given.dtype == WORLD and given.shape == (1,)):
+        raise TypeError("expected a world from sample_world")
+    scoring_of(overlay(WorldData, world).state)
+    return world
+
+
+@compiled_as(_compiled_data, "spliced")
+def data_of(world: World) -> WorldData:
+    """Returns the record that a world holds."""
+    return overlay(WorldData, _checked(world))
+
+
+@compiled_as(_compiled_sample)
+def sample(world: World, places: Records[Places], seen: View) -> None:
+    """Fills a world, which must hold zeros, with a deal that fits the view."""
+    arenas = arenas_showing(seen)
+    _sample_kernel(world, places, arenas)
+    seen.stream[0] = overlay(Arena, arenas).seats[0].stream[0]
+
+
+@compiled_as(_compiled_play)
+def play(world: World, card: int) -> None:
+    """Plays a card, if it is legal."""
+    _play_kernel(_checked(world), as_word(card))
+
+
+@compiled_as(_compiled_view)
+def seat_view(world: World) -> View:
+    """Returns the view of the seat on turn."""
+    data = data_of(world)
+    _snapshot_kernel(world)
+    return view_maker(data.state, data.seat_data)()
+
+
+@compiled_as(_compiled_solve)
+def solve(world: World, levels: Records[Level]) -> int:
+    """Returns the best card in a solvable endgame."""
+    return _solve_kernel(world, levels)

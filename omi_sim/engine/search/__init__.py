@@ -1,1 +1,0 @@
-"""Search bots build on these modules: sampled worlds, their steps, and the exact endgame."""

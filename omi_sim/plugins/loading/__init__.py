@@ -1,1 +1,0 @@
-"""Runs a plugin's files, isolated from those of every other plugin."""

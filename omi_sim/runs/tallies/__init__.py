@@ -1,1 +1,0 @@
-"""Counts what happens in each block of games, and keeps exact sums of those counts."""
