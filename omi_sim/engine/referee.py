@@ -9,9 +9,9 @@ from omi_sim.cards import card_text, cards_text
 from omi_sim.compilable import inlined
 from omi_sim.engine import step
 from omi_sim.engine.drivers import follow_hand
-from omi_sim.engine.scorers import blame_scoring
 from omi_sim.engine.state import MAX_TRICKS, NOBODY, Arena, State
 from omi_sim.engine.stepped_game import Listener, Recorder, SteppedGame, new_arenas
+from omi_sim.engine.view import blame_scoring
 from omi_sim.errors import RefereeError
 from omi_sim.game.rules import Rules
 from omi_sim.game.transcript import Hand, Results, Transcript

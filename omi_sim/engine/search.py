@@ -6,10 +6,9 @@ from omi_sim.bits import as_word, choose, highest_bit
 from omi_sim.cards import NO_CARD, count
 from omi_sim.compilable import compiled_as, inlined, shared
 from omi_sim.engine import step
-from omi_sim.engine.scorers import scoring_of
 from omi_sim.engine.state import NOBODY, Arena, State
 from omi_sim.engine.step import play_card, table_cards, without_equals
-from omi_sim.engine.view import arenas_showing, take_snapshot, view_maker, view_on
+from omi_sim.engine.view import arenas_showing, scoring_of, take_snapshot, view_maker, view_on
 from omi_sim.engine.worlds import Places, World, WorldData, sample_into
 from omi_sim.game.view import View
 from omi_sim.native.compiling import Kernel

@@ -55,7 +55,7 @@ class State:
     paid_out: int  # the sum of the absolute values of what each trick has paid its winner
     rules: RulesView
 
-    # A scoring plugin: see `scorers.py`
+    # A scoring plugin: see `view.py`
     scoring_entry: int
     scoring_data: int
     switches_pay: int  # what the switches pay for the trick that the plugin is asked about

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from omi_sim.cards import contains
 from omi_sim.engine import step
 from omi_sim.engine.drivers import Shuffle, new_shuffles, shuffle_and_deal
-from omi_sim.engine.scorers import blame_scoring, set_scoring
 from omi_sim.engine.seats import GameKeys, IllegalPlayError, ask_for_card, open_game
 from omi_sim.engine.state import NOBODY, Arena
-from omi_sim.engine.view import take_snapshot, view_maker, view_on
+from omi_sim.engine.view import blame_scoring, set_scoring, take_snapshot, view_maker, view_on
 from omi_sim.game.rules import Rules
 from omi_sim.game.transcript import Hand, Results, Transcript
 from omi_sim.game.view import View

@@ -8,10 +8,16 @@ from typing import cast
 import numpy as np
 
 from omi_sim.engine.generators import OwnGenerators
-from omi_sim.engine.scorers import scorer_for, scoring_of
 from omi_sim.engine.seats import ask_for_card, take_seat
 from omi_sim.engine.state import Arena
-from omi_sim.engine.view import PackedView, arenas_under, pack_view, restore_state
+from omi_sim.engine.view import (
+    PackedView,
+    arenas_under,
+    pack_view,
+    restore_state,
+    scorer_for,
+    scoring_of,
+)
 from omi_sim.errors import InputError
 from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, View
 from omi_sim.native.compiling import Kernel

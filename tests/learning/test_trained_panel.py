@@ -14,7 +14,7 @@ from omi_sim.game.rules import Rules
 from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.learners import player_with
 from omi_sim.runs.plan import Plan, only_line_up
-from omi_sim.runs.playing.chunks import TaskRunner
+from omi_sim.runs.playing.matches import LoadedPlan
 from omi_sim.runs.tasks import Chunk
 from tests import reference
 from tests.helpers import ROOT, cli_json, games_of, without_run
@@ -77,8 +77,8 @@ def test_a_trained_player_plays_the_cards_of_a_file_with_its_weights():
     weights = read_run(Path("run")).progress.trainings["bot"].player
     (from_file,) = find_bots("bot.py")
     one, other = (
-        TaskRunner(Plan("tournament", 1, Rules(), 40, (bot,), only_line_up(1, Rules())))
-        .play_chunk(Chunk(0, 0, 10))
+        Chunk(0, 0, 10)
+        .run(LoadedPlan(Plan("tournament", 1, Rules(), 40, (bot,), only_line_up(1, Rules()))))
         .tally
         for bot in (from_file, player_with(weights, "bot"))
     )

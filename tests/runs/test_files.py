@@ -11,6 +11,7 @@ import pytest
 
 import omi_sim
 from omi_sim import InputError
+from omi_sim.commands.running import read_run
 from omi_sim.runs import files, folder, runner
 from omi_sim.runs.streams import row_files
 from tests.helpers import cli, write_bot
@@ -49,7 +50,7 @@ def killed(monkeypatch, action):
 
     with monkeypatch.context() as patch:
         patch.setattr(runner.Runner, "_add", add_until_killed)
-        patch.setattr(runner.Runner, "_finish", lambda _: None)
+        patch.setattr(runner.Runner, "_finish_streams", lambda _: None)
         with pytest.raises(KilledError):
             action()
 
@@ -201,7 +202,7 @@ def test_a_reader_of_the_folder_does_not_stop_the_run(monkeypatch):
 
     def read():
         while not done.wait(0.002):
-            seen.append(folder.read_run(Path("run")).progress.hands)
+            seen.append(read_run(Path("run")).progress.hands)
 
     reader = threading.Thread(target=read)
     reader.start()

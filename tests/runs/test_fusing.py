@@ -16,7 +16,6 @@ from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs import schedule
 from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
 from omi_sim.runs.playing import matches
-from omi_sim.runs.playing.chunks import TaskRunner
 from omi_sim.runs.tasks import Chunk
 from tests.helpers import ROOT, any_rules, read_lines, without_run, write_bot
 
@@ -24,11 +23,11 @@ from tests.helpers import ROOT, any_rules, read_lines, without_run, write_bot
 def assert_same_games(bots, rules, blocks=12):
     bots, rules = tuple(find_bots(bots)), read_rules(rules)
     options = Options(streams={"transcripts": StreamTarget("")})
-    runner = TaskRunner(
+    loaded = matches.LoadedPlan(
         Plan("tournament", 1, rules, 999, bots, only_line_up(len(bots), rules), options)
     )
-    general, fused = (runner.perform(Chunk(0, 0, blocks, flag)) for flag in (False, True))
-    assert runner._loaded.hand_entries[0, 0] != any_hand.load().address
+    general, fused = (Chunk(0, 0, blocks, flag).run(loaded) for flag in (False, True))
+    assert loaded.hand_entries[0, 0] != any_hand.load().address
     assert general.streams["transcripts"].count(b"\n") == blocks * rules.players
     assert fused.streams == general.streams
     assert {name: sums.to_json() for name, sums in fused.tally.items()} == {
@@ -98,10 +97,10 @@ def test_a_loop_that_plays_otherwise_is_not_used(monkeypatch):
 
     monkeypatch.setattr(matches, "fused_hand", under_other_rules)
     rules = read_rules("standard")
-    runner = TaskRunner(
+    loaded = matches.LoadedPlan(
         Plan("tournament", 1, rules, 99, (*find_bots("random"),), only_line_up(1, rules))
     )
-    general, fused = (runner.perform(Chunk(0, 0, 9, flag)).tally for flag in (False, True))
+    general, fused = (Chunk(0, 0, 9, flag).run(loaded).tally for flag in (False, True))
     assert fused["0/entrants"].to_json() == general["0/entrants"].to_json()
 
 

@@ -161,7 +161,7 @@ def test_parquet_survives_a_crash_and_an_extension(monkeypatch):
     omi_sim.tournament(games=900, seed=1, per_game="whole.csv")
     omi_sim.tournament(games=300, seed=1, per_game="run.parquet", out="run")
     with monkeypatch.context() as patch:
-        patch.setattr(runner.Runner, "_finish", runner.Runner.checkpoint)
+        patch.setattr(runner.Runner, "_finish_streams", runner.Runner.checkpoint)
         omi_sim.resume("run", 600)
     omi_sim.resume("run", 900)
     pd.testing.assert_frame_equal(pd.read_parquet("run.parquet"), pd.read_csv("whole.csv"))

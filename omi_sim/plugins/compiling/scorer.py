@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
-from omi_sim.engine.scorers import trick_on
 from omi_sim.engine.state import State
+from omi_sim.engine.view import trick_on
 from omi_sim.errors import BotError
 from omi_sim.game.scoring import MOST_POINTS, Trick
 from omi_sim.game.values import Parameter

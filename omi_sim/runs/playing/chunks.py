@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from omi_sim.engine.drivers import any_hand
-from omi_sim.engine.scorers import scorer_for
+from omi_sim.engine.view import scorer_for
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.runs.game_log import KeptGame, Log, kept_blocks, kept_games_in

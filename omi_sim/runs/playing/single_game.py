@@ -5,10 +5,10 @@ import io
 from collections.abc import Callable, Iterable
 from typing import cast
 
-from omi_sim.engine.scorers import scorer_for, scoring_of, uncompiled_trick
 from omi_sim.engine.seats import GameKeys, take_seat
 from omi_sim.engine.state import Arena
 from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.engine.view import scorer_for, scoring_of, uncompiled_trick
 from omi_sim.game.rules import Rules
 from omi_sim.plugins import blame
 from omi_sim.plugins.compiling.scorer import CompiledScorer
