@@ -28,9 +28,8 @@ def test_its_page_is_what_its_tables_give():
 def test_the_readme_repeats_its_figures():
     both = Results(published("changes"), published("answers")).of("doublings", "double-points")
     headline = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
-    margin = both.row("margin_in_tricks")
-    assert f"turnarounds rise {both.from_to('turnaround_rate')}" in headline
-    assert ("falls by over a quarter" in headline) == (margin.high < -margin.base / 4)
+    assert f"turnarounds in the last hand rise {both.from_to('turnaround_rate')}" in headline
+    assert f"on the scoreboard grows {both.from_to('margin')} of the target" in headline
 
 
 @pytest.mark.parametrize("claim", CLAIMS)

@@ -192,7 +192,8 @@ def test_a_faulty_scoring_plugin_is_named():
         "import omi_sim\n@omi_sim.scoring\ndef rule(t): return 1 // t.number"
     )
     done = cli("train", "bot.py", "--rules", "rule.py", *SMALL)
-    assert (done.exit_code, "scoring plugin 'rule'" in done.stderr) == (1, True)
+    assert done.exit_code == 1
+    assert "scoring plugin 'rule' raised ZeroDivisionError" in done.stderr
 
 
 def test_rules_that_pay_nothing_and_odd_names_do_no_harm():

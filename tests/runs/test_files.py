@@ -50,7 +50,8 @@ def killed(monkeypatch, action):
 
     with monkeypatch.context() as patch:
         patch.setattr(runner.Runner, "_add", add_until_killed)
-        patch.setattr(runner.Runner, "_finish_streams", lambda _: None)
+        for step in ("_finish_streams", "save_if_kept"):
+            patch.setattr(runner.Runner, step, lambda _: None)
         with pytest.raises(KilledError):
             action()
 
@@ -77,7 +78,7 @@ def test_a_copy_of_a_killed_run_leaves_the_longer_file_alone(file, monkeypatch, 
     omi_sim.resume("run", 200)
     before = all_files()
     assert (omi_sim.resume("copy").games, all_files()) == (100, before)
-    assert "goes on past this run's games" in capsys.readouterr().err
+    assert "holds more games than this run has played" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("file", ["t.jsonl", "rows.csv"])

@@ -169,7 +169,7 @@ def test_a_fault_is_named_just_the_same(line, general_then_fused):
     source = f"""
         @strategy
         def bad(view):
-            if view.plays == 30 and view.hand_number == 2 and view.held % 20011 == 0:
+            if view.plays == 30 and view.hand_number == 2 and view.held % 20011 == 2:
                 {line}
             return lowest(view.legal)
     """

@@ -8,11 +8,13 @@ that was interrupted before its first game has its replayed game in NAME.extende
 import json
 import shutil
 import sys
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from omi_sim.plugins.shipping import unpickle
 from omi_sim.stats import differences
 from tests.helpers import ROOT, cli, cli_json
 
@@ -98,3 +100,10 @@ def test_it_replays(playable):
 def test_its_transcripts_open():
     transcripts = FIXTURES["tournament"] / "tournament" / "games.jsonl"
     assert cli("replay", transcripts, "--json").stdout == transcripts.read_text()
+
+
+def test_a_saved_pickle_finds_every_public_name_where_it_used_to_be():
+    released = json.loads((ROOT / "tests" / "format_2" / "public_names.json").read_text())
+    for module, names in released.items():
+        for name in names.split():
+            assert unpickle(MAGIC_NUMBER + f"c{module}\n{name}\n.".encode()).__name__ == name
