@@ -16,20 +16,15 @@ class GameOutline(NamedTuple):
     rules: RulesView
     hands: int
     winner: int  # NOBODY if the game is unfinished
-    sweeps: int
-    tricks: int
-    paid_out: int  # the size of what each trick paid its winner, summed
+    sweeps: int  # the hands in which a sweep was made
+    tricks: int  # in all hands
+    paid_out: int  # what the tricks paid their winners, with a loss counted as a gain
     scores: Grid  # [hand, seat]: the totals after that hand
 
 
 # A measure is either a function that counts something in a game, or the name of something that
 # `runs/tallies.py` counts for each entrant or seat. A function is stored under its name.
 Measure = Callable[[GameOutline], int] | str
-
-
-def name_of(measure: Measure) -> str:
-    """Returns the name under which the tallies store a measure."""
-    return measure if isinstance(measure, str) else measure.__name__
 
 
 @dataclass(frozen=True)
@@ -75,7 +70,8 @@ class Metric:
     @property
     def measures(self) -> tuple[str, ...]:
         """Returns the names of the top and the bottom, followed by those of any unit."""
-        return tuple(map(name_of, (self.top, self.bottom, *self.in_units_of)))
+        measures = self.top, self.bottom, *self.in_units_of
+        return tuple(each if isinstance(each, str) else each.__name__ for each in measures)
 
     @property
     def is_each_bots(self) -> bool:
@@ -105,6 +101,4 @@ def own_metric(label: str, is_rate: bool) -> Metric:
         chart=-1,
         in_grids=True,
     )
-    return Metric(
-        label, OWN_MEASURES[0], OWN_MEASURES[1], wording, is_rate=is_rate, tally=tally_of(label)
-    )
+    return Metric(label, "top", "bottom", wording, is_rate=is_rate, tally=tally_of(label))

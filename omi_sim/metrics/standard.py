@@ -1,96 +1,13 @@
-"""Defines the metrics of the `effects` table.
-
-Tallies, text and charts all follow from these.
-
-The measures are compiled into the tally loop. Saved runs hold them by name, so a measure whose
-meaning changes needs a new name.
-"""
+"""Defines the metrics of the `effects` table. Tallies, text and charts all follow from these."""
 
 from fractions import Fraction
 
-from omi_sim.bits import choose
-from omi_sim.compilable import inlined
-from omi_sim.engine.state import NOBODY
-from omi_sim.engine.step import has_target, sole_leader
 from omi_sim.game.rules import Rules
-from omi_sim.metrics.definition import GameOutline, Metric, Wording
+from omi_sim.metrics import measures
+from omi_sim.metrics.definition import Metric, Wording
 
 
-@inlined
-def games(game: GameOutline) -> int:
-    """Counts 1 for each game."""
-    return 1
-
-
-@inlined
-def hands(game: GameOutline) -> int:
-    return game.hands
-
-
-@inlined
-def finished(game: GameOutline) -> int:
-    """Returns 1 if the game has a winner."""
-    return game.winner != NOBODY
-
-
-@inlined
-def unfinished(game: GameOutline) -> int:
-    """Returns 1 if the game has no winner."""
-    return game.winner == NOBODY
-
-
-@inlined
-def sweeps(game: GameOutline) -> int:
-    """Counts the hands in which a sweep was made."""
-    return game.sweeps
-
-
-@inlined
-def _best_except(game: GameOutline, hand: int, left_out: int) -> int:
-    best = lowest = -(1 << 62)
-    for seat in range(game.rules.players):
-        best = max(best, choose(seat == left_out, lowest, game.scores[hand, seat]))
-    return best
-
-
-@inlined
-def margin(game: GameOutline) -> int:
-    """Returns the winner's points minus the runner-up's, or 0 if the game has no winner."""
-    if game.winner == NOBODY:
-        return 0
-    last = game.hands - 1
-    return game.scores[last, game.winner] - _best_except(game, last, game.winner)
-
-
-@inlined
-def lead_changes(game: GameOutline) -> int:
-    """Counts the times that a new sole leader replaces the last one."""
-    changes, last_leader = 0, NOBODY
-    for hand in range(game.hands):
-        leader = sole_leader(game.scores[hand], game.rules.players)
-        # This adds a truth value because a branch here would be hard for the processor to predict.
-        changes += (leader != NOBODY) & (last_leader != NOBODY) & (leader != last_leader)
-        last_leader = choose(leader == NOBODY, last_leader, leader)
-    return changes
-
-
-@inlined
-def comebacks(game: GameOutline) -> int:
-    """Returns 1 if the winner was behind at the halfway point.
-
-    That is when someone first reached half the target or, with fixed hands, after half the hands.
-    """
-    for hand in range(choose(game.winner == NOBODY, 0, game.hands)):
-        best = _best_except(game, hand, NOBODY)
-        done, whole = (
-            (best, game.rules.target) if has_target(game.rules) else (hand + 1, game.rules.hands)
-        )
-        if 2 * done >= whole:
-            return game.scores[hand, game.winner] < best
-    return 0
-
-
-def even_share(rules: Rules) -> Fraction:
+def _even_share(rules: Rules) -> Fraction:
     """Returns each seat's share of the wins if all players are equal."""
     return Fraction(1, rules.players)
 
@@ -114,8 +31,8 @@ POINTS_PER_HAND = Metric(
 )
 LENGTH = Metric(
     "hands_per_game",
-    hands,
-    games,
+    measures.hands,
+    measures.games,
     Wording(
         "hands per game",
         "The mean length of a game. An unfinished one counts as max_hands",
@@ -130,8 +47,8 @@ LENGTH = Metric(
 )
 MARGIN = Metric(
     "margin",
-    margin,
-    finished,
+    measures.margin,
+    measures.finished,
     Wording(
         "margin of target",
         "The winner's points over the runner-up's, as a share of the target",
@@ -146,8 +63,8 @@ MARGIN = Metric(
 )
 LEAD_CHANGES = Metric(
     "lead_changes",
-    lead_changes,
-    games,
+    measures.lead_changes,
+    measures.games,
     Wording(
         "lead changes",
         "Times in a game that a new sole leader replaces the last one",
@@ -160,8 +77,8 @@ LEAD_CHANGES = Metric(
 )
 COMEBACKS = Metric(
     "comeback_rate",
-    comebacks,
-    finished,
+    measures.comebacks,
+    measures.finished,
     Wording(
         "comebacks",
         "Finished games whose winner trailed when someone first reached half the target",
@@ -177,7 +94,7 @@ COMEBACKS = Metric(
 FIRST_LEAD = Metric(
     "first_lead_advantage",
     "seat_wins_1",
-    games,
+    measures.games,
     Wording(
         "first-lead advantage",
         "The win rate of the seat that leads the first trick, less par, among equal players",
@@ -186,7 +103,7 @@ FIRST_LEAD = Metric(
         in_curves=True,
     ),
     is_rate=True,
-    par=even_share,
+    par=_even_share,
     purpose="first_lead",
 )
 SKILL = Metric(
@@ -203,7 +120,7 @@ SKILL = Metric(
         in_grids=True,
     ),
     is_rate=True,
-    par=even_share,
+    par=_even_share,
     scale=lambda rules: 1 / (1 - 1 / rules.players),
     purpose="skill",
     tally="entrants",
@@ -220,16 +137,16 @@ METRICS = (
     FIRST_LEAD,
     Metric(
         "sweep_rate",
-        sweeps,
-        hands,
+        measures.sweeps,
+        measures.hands,
         Wording("sweeps", "Hands in which a sweep was made", rank=6),
         is_rate=True,
         feels_unfinished_games=False,
     ),
     Metric(
         "unfinished_rate",
-        unfinished,
-        games,
+        measures.unfinished,
+        measures.games,
         Wording("unfinished games", "Games with no winner by max_hands", in_curves=True, chart=5),
         is_rate=True,
         feels_unfinished_games=False,

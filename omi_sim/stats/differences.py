@@ -21,14 +21,11 @@ _CONTINUITY = 0.5  # Newcombe's continuity correction is half a trial.
 
 @dataclass(frozen=True)
 class Difference:
-    """Stands for `first` minus `second`, each multiplied by its scale.
-
-    The covariance is 0 if the two figures share no blocks.
-    """
+    """Stands for `first` minus `second`, each multiplied by its scale."""
 
     first: Ratio
     second: Ratio
-    covariance: float = 0.0
+    covariance: float = 0.0  # 0 if the two figures share no blocks
     scales: tuple[float, float] = 1.0, 1.0
 
     @property
@@ -37,8 +34,7 @@ class Difference:
 
     @property
     def value(self) -> float:
-        first, second = self.sides
-        return first - second
+        return self.sides[0] - self.sides[1]
 
     @property
     def sides(self) -> tuple[float, float]:
@@ -47,7 +43,6 @@ class Difference:
 
     @property
     def blocks(self) -> float:
-        """Returns the smaller of the two sample sizes."""
         return min(self.first.blocks, self.second.blocks)
 
     @property
@@ -103,8 +98,7 @@ def _arms(ratio: Ratio, scale: float, confidence: float) -> tuple[float, float]:
 def bounded(difference: Difference, down: float, up: float, confidence: float) -> Estimate:
     """Returns an interval for a difference of rates, from its reach `down` and `up`.
 
-    The interval is widened to allow for unseen blocks at either extreme, and is then cut off at the
-    values that are possible.
+    It allows for unseen blocks at either extreme, and is cut off at the values that are possible.
     """
     value, least, most = difference.value, -difference.scales[1], difference.scales[0]
     unseen = intervals.unseen_share(confidence, difference.blocks)
@@ -117,18 +111,12 @@ def mean_difference(difference: Difference, confidence: float) -> Estimate:
     """Returns a t interval for the difference of two figures that have no fixed bounds."""
     if not difference.defined:
         return Estimate(None)
-    scale = max(map(abs, difference.sides))
-    return intervals.around(
-        difference.value, difference.variance, difference.blocks, scale, confidence
-    )
+    value, scale = difference.value, max(map(abs, difference.sides))
+    return intervals.around(value, difference.variance, difference.blocks, scale, confidence)
 
 
 def verdict(difference: Estimate, tolerance: float | None) -> Verdict:
-    """Judges a difference by its interval.
-
-    It is "equivalent" if the interval lies within the tolerance. Otherwise it is "higher" or
-    "lower" if the interval excludes zero, and "inconclusive" if it does not.
-    """
+    """Judges a difference. Within the tolerance it is equivalent, even if it is surely not 0."""
     if difference.low is None or difference.high is None or tolerance is None:
         return "inconclusive"
     if -tolerance <= difference.low and difference.high <= tolerance:
@@ -164,8 +152,7 @@ def of_one_set(spreads: Iterable[Spread]) -> Spread:
 
     Since the players are the same, more matches add no degrees of freedom.
     """
-    known = [spread for spread in spreads if spread.degrees]
-    if not known:
+    if not (known := [spread for spread in spreads if spread.degrees]):
         return Spread(1.0, 0)
     return Spread(fmean(each.inflation for each in known), min(each.degrees for each in known))
 
@@ -176,8 +163,7 @@ def pooled(sets: Iterable[Spread], correlation: float = 0.0) -> Spread:
     If one set's trainings scatter far more than the others', the degrees of freedom fall to that
     set's own. A correlation between the sets' figures lowers them too.
     """
-    known = [spread for spread in sets if spread.degrees]
-    if not known:
+    if not (known := [spread for spread in sets if spread.degrees]):
         return Spread(1.0, 0)
     degrees = [spread.degrees for spread in known]
     floored = [max(1.0, spread.inflation) for spread in known]

@@ -33,15 +33,12 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class Ratio:
-    """Stands for Σtop / Σbottom over some blocks.
-
-    `unit` may name another top and bottom, and the ratio is then divided by their ratio.
-    """
+    """Stands for Σtop / Σbottom over some blocks."""
 
     sums: Sums
     top: str
     bottom: str
-    unit: tuple[str, ...] = ()
+    unit: tuple[str, ...] = ()  # another top and bottom, whose ratio divides this one
 
     @classmethod
     def of(cls, sums: Sums, measures: tuple[str, ...]) -> "Ratio":
@@ -65,10 +62,7 @@ class Ratio:
 
     @functools.cached_property
     def exact(self) -> Fraction:
-        """Returns the value as a fraction.
-
-        Fractions keep rounding errors out of the variance, so a true variance of 0 is exactly 0.
-        """
+        """Returns the value as a fraction, so that a true variance of 0 comes out as exactly 0."""
         return self.sums.total(self.top) * self._per_top
 
     @property
@@ -89,10 +83,7 @@ class Ratio:
 
     @property
     def trials(self) -> float:
-        """Returns how many independent trials would give a share this variance.
-
-        The ratio must be a share, and its variance must be above 0.
-        """
+        """Returns how many independent trials would give a share this variance, if above 0."""
         share = float(self.exact)
         return share * (1 - share) / self.variance
 

@@ -8,22 +8,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from omi_sim.metrics.definition import OWN_MEASURES, tally_of
+from omi_sim.runs import tallies
 from omi_sim.runs.plan import Match, Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.tallies import (
-    DEALS,
-    ENTRANT_MEASURES,
-    GAME_MEASURES,
-    PAIR_MEASURES,
-    KeyedSums,
-    Sums,
-    Tally,
-    pair_key,
-    unpack_entrants,
-)
+from omi_sim.runs.tallies import ENTRANT_MEASURES, GAME_MEASURES, PAIR_MEASURES, KeyedSums, Sums
 from omi_sim.stats.intervals import Ratio, covariance
 
 _MEASURES = {"entrants": ENTRANT_MEASURES, "games": GAME_MEASURES, "pairs": PAIR_MEASURES}
+_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 
 
 def pair_covariance(first: Ratio, second: Ratio, pair: Sums) -> float:
@@ -35,7 +27,7 @@ def pair_covariance(first: Ratio, second: Ratio, pair: Sums) -> float:
 class MatchSums:
     """Reads one match's part of a line-up's tally. All sums are 0 until a block is played."""
 
-    tally: Tally
+    tally: tallies.Tally
     match: int
     entrants: int
 
@@ -65,17 +57,14 @@ class MatchSums:
         It is above 1 if the entrants each sat alone against a common opponent on the same deals.
         The sums in `games` are then over deals, and not over blocks.
         """
-        return len(self.sums(DEALS).measures) // 2 or 1
+        return len(self.sums(tallies.DEALS).measures) // 2 or 1
 
     def together(self, first: int, second: int) -> Sums:
-        """Returns two rivals' seats and wins in the deals that both played.
-
-        `first` must be the lower-numbered entrant.
-        """
+        """Returns two rivals' seats and wins in shared deals. `first` has the lower number."""
         if self.blocks_per_deal == 1:
-            return self.sums("pairs")[pair_key(first, second)]
+            return self.sums("pairs")[tallies.pair_key(first, second)]
         measures = "seats", f"wins_{first}", "seats", f"wins_{second}"
-        return self.sums(DEALS).with_only(measures, PAIR_MEASURES[:4])[0]
+        return self.sums(tallies.DEALS).with_only(measures, PAIR_MEASURES[:4])[0]
 
     def win_rate_covariance(self, one: int, other: int) -> float:
         first, second = sorted((one, other))
@@ -90,7 +79,7 @@ class MatchSums:
     def pairs(self) -> Iterator[tuple[int, int, Sums]]:
         """Yields each two entrants that met, the lower-numbered first, with their PAIR_MEASURES."""
         for key, sums in self.sums("pairs").items():
-            first, second = unpack_entrants(key, 2)
+            first, second = tallies.unpack_entrants(key, 2)
             yield first, second, sums
 
     def histograms(self, name: str) -> list[dict[int, int]]:
@@ -115,9 +104,6 @@ def match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -> Ma
     """Returns the sums of a match, where exactly one line-up played it for this purpose."""
     (sums,) = all_match_sums(plan, progress, purpose, match)
     return sums
-
-
-_PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""Fits Elo ratings to whole games. A seat's chance to win is in proportion to exp(strength).
+"""Fits Elo ratings to whole games, and tests how well they fit.
 
-If it does, the gap between two bots is the same whoever else sits. So this measures each pair's
-gap again in each kind of *company*: the tables at which some entrant holds so many seats.
+The model is that a seat's chance to win is in proportion to exp(strength). The gap between two bots
+is then the same in every *company*: the tables at which some entrant holds so many seats.
 """
 
 import math
@@ -17,12 +17,16 @@ from omi_sim.stats import differences
 from omi_sim.stats.intervals import Estimate, normal_quantile, t_quantile
 from omi_sim.stats.matches import MatchSums
 
-ELO_PER_UNIT = 400 / math.log(10)
+_ELO_PER_UNIT = 400 / math.log(10)
 # This prior has a deviation of about 1,700 Elo. It only keeps a winless bot's rating finite.
 _RIDGE = 0.01
+# A misfit within this many Elo is ignored. No model is exact, so enough games would show one.
+_TOLERANCE = 10
+_FEWEST_BLOCKS = 100
+_FEWEST_WINS = 20  # Each of the pair needs this many, since the test is for large samples.
 
 
-class Groups(NamedTuple):
+class _Groups(NamedTuple):
     """Holds the sums of each distinct group of entrants that shared a game.
 
     A group has one place for each seat, and lists its entrants in ascending order.
@@ -33,10 +37,6 @@ class Groups(NamedTuple):
     wins: np.ndarray  # [group, place]; all of an entrant's wins are in its first place
     products: np.ndarray  # [group, place, place]; products of those wins, summed over blocks
     size: int  # the number of entrants
-
-    @property
-    def is_first_place(self) -> np.ndarray:
-        return np.asarray(np.diff(self.entrants, axis=1, prepend=-1) != 0)
 
     def chances(self, strengths: np.ndarray) -> np.ndarray:
         seated = strengths[self.entrants]
@@ -51,15 +51,18 @@ class Groups(NamedTuple):
         return np.bincount(pairs.ravel(), values.ravel(), self.size**2).reshape(self.size, -1)
 
 
-def read_groups(tally: KeyedSums, size: int) -> Groups:
-    """Unpacks the tally of groups. `size` is the number of entrants."""
+def _read_groups(tally: KeyedSums, size: int) -> _Groups:
     players = len(tally.measures)
     entrants = tally.keys[:, None] >> ENTRANT_BITS * np.arange(players) & (1 << ENTRANT_BITS) - 1
     sums = tally.squares()
-    return Groups(entrants, sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:], size)
+    return _Groups(entrants, sums[:, 0, 0], sums[:, 0, 1:], sums[:, 1:, 1:], size)
 
 
-def _information(groups: Groups, strengths: np.ndarray) -> np.ndarray:
+def _is_first_place(entrants: np.ndarray) -> np.ndarray:
+    return np.asarray(np.diff(entrants, axis=1, prepend=-1) != 0)
+
+
+def _information(groups: _Groups, strengths: np.ndarray) -> np.ndarray:
     """Returns the Fisher information of the strengths, with the prior's added."""
     chances = groups.chances(strengths)
     expected = groups.wins.sum(axis=1, keepdims=True) * chances
@@ -67,7 +70,7 @@ def _information(groups: Groups, strengths: np.ndarray) -> np.ndarray:
     return np.asarray(np.diag(groups.by_entrant(expected) + _RIDGE) - shared)
 
 
-def _fit(groups: Groups) -> np.ndarray:
+def _fit(groups: _Groups) -> np.ndarray:
     """Returns the strengths of greatest likelihood."""
     games = groups.wins.sum(axis=1, keepdims=True)
     scale = games.sum()
@@ -89,7 +92,7 @@ def _fit(groups: Groups) -> np.ndarray:
         ).x
 
 
-def _scatter_of_blocks(groups: Groups, strengths: np.ndarray) -> np.ndarray:
+def _scatter_of_blocks(groups: _Groups, strengths: np.ndarray) -> np.ndarray:
     """Sums the products of the residuals over blocks.
 
     A block's residual is its wins minus the wins that the strengths predict for its finished games.
@@ -98,7 +101,7 @@ def _scatter_of_blocks(groups: Groups, strengths: np.ndarray) -> np.ndarray:
     return groups.by_pair(to_residuals @ groups.products @ to_residuals.transpose(0, 2, 1))
 
 
-def _scatter_of_deals(groups: Groups, strengths: np.ndarray, deals: KeyedSums) -> np.ndarray:
+def _scatter_of_deals(groups: _Groups, strengths: np.ndarray, deals: KeyedSums) -> np.ndarray:
     """Sums the products of the residuals over deals, for a run with a common opponent.
 
     Each group is one entrant among copies of the opponent. The opponent's residual is minus the sum
@@ -111,7 +114,7 @@ def _scatter_of_deals(groups: Groups, strengths: np.ndarray, deals: KeyedSums) -
 
 
 def _covariance(
-    match: MatchSums, groups: Groups, strengths: np.ndarray, centring: np.ndarray
+    match: MatchSums, groups: _Groups, strengths: np.ndarray, centring: np.ndarray
 ) -> np.ndarray:
     """Returns the sandwich estimate of the strengths' covariance, with the deal as the sample."""
     if match.blocks_per_deal == 1:
@@ -124,7 +127,7 @@ def _covariance(
     return np.asarray(inverse @ scatter @ inverse.T)
 
 
-def _is_connected(groups: Groups) -> bool:
+def _is_connected(groups: _Groups) -> bool:
     """Tells whether every entrant has beaten every other, directly or through others.
 
     If not, the data give some gap a direction but no size, and that gap moves the average too.
@@ -137,33 +140,26 @@ def _is_connected(groups: Groups) -> bool:
 def elo_ratings(match: MatchSums, confidence: float) -> list[Estimate]:
     """Rates each entrant. The ratings average 0, and have intervals only if all gaps are finite."""
     size = match.entrants
-    groups = read_groups(match.sums(GROUPS), size)
+    groups = _read_groups(match.sums(GROUPS), size)
     if size < 2 or not groups.wins.any():
         return [Estimate(None)] * size
     decided = np.where(groups.wins.any(axis=1), groups.blocks, 0)
-    blocks = groups.by_entrant(np.where(groups.is_first_place, decided[:, None], 0))
+    blocks = groups.by_entrant(np.where(_is_first_place(groups.entrants), decided[:, None], 0))
     blocks = np.minimum(blocks, match.games.count)  # A common opponent has several in a deal.
     connected = _is_connected(groups)
     centring = np.eye(size) - (blocks > 0) / (blocks > 0).sum()
     strengths = _fit(groups)
-    ratings = ELO_PER_UNIT * centring @ strengths
+    ratings = _ELO_PER_UNIT * centring @ strengths
     variances = np.diag(_covariance(match, groups, strengths, centring))
 
-    def estimate(entrant: int) -> Estimate:
-        rating, count = float(ratings[entrant]), blocks[entrant]
+    def estimate(rating: float, variance: float, count: float) -> Estimate:
         if not connected or count < 2:
             return Estimate(rating if count else None)
-        deviation = ELO_PER_UNIT * math.sqrt(variances[entrant] * count / (count - 1))
+        deviation = _ELO_PER_UNIT * math.sqrt(variance * count / (count - 1))
         reach = t_quantile(confidence, count) * deviation
         return Estimate(rating, rating - reach, rating + reach)
 
-    return [estimate(entrant) for entrant in range(size)]
-
-
-# A misfit within this many Elo is ignored. No model is exact, so enough games would show one.
-_TOLERANCE = 10
-_FEWEST_BLOCKS = 100
-_FEWEST_WINS = 20  # Each of the pair needs this many, since the test is for large samples.
+    return list(map(estimate, ratings.tolist(), variances, blocks))
 
 
 class Misfit(NamedTuple):
@@ -181,7 +177,7 @@ class Misfit(NamedTuple):
     rated_gap: float
 
 
-def _by_pair_and_company(groups: Groups, first: int) -> tuple[np.ndarray, np.ndarray]:
+def _by_pair_and_company(groups: _Groups, first: int) -> tuple[np.ndarray, np.ndarray]:
     """Returns rows of (first, second, company, seats), and their sums of 1, a, b, a², ab and b².
 
     a and b are the pair's wins in a block, for each seat that they hold. Rows with too few games
@@ -190,7 +186,7 @@ def _by_pair_and_company(groups: Groups, first: int) -> tuple[np.ndarray, np.nda
     present = np.flatnonzero((groups.entrants == first).any(axis=1))
     entrants = groups.entrants[present]
     seats = (entrants[:, :, None] == entrants[:, None, :]).sum(axis=2)
-    is_first_place = np.diff(entrants, axis=1, prepend=-1) != 0
+    is_first_place = _is_first_place(entrants)
     is_second = is_first_place & (entrants > first)
     row, b, c = np.nonzero(is_second[:, :, None] & is_first_place[:, None, :])
     group, a = present[row], (entrants == first).argmax(axis=1)[row]
@@ -208,13 +204,10 @@ def _by_pair_and_company(groups: Groups, first: int) -> tuple[np.ndarray, np.nda
 def worst_misfit(
     tally: KeyedSums, ratings: Sequence[float | None], confidence: float
 ) -> Misfit | None:
-    """Returns the gap that is furthest from what the ratings predict.
-
-    The result is None unless that gap is significantly beyond the tolerance.
-    """
+    """Returns the gap that is furthest from the ratings, if it is surely beyond the tolerance."""
     if len(tally.keys) < 2:  # ratings always fit a single kind of table
         return None
-    groups, elo = read_groups(tally, len(ratings)), np.array(ratings, float)
+    groups, elo = _read_groups(tally, len(ratings)), np.array(ratings, float)
     # Take one entrant at a time, since all rows of a large field would need hundreds of megabytes.
     parts = [_by_pair_and_company(groups, first) for first in range(groups.size)]
     keys, sums = map(np.concatenate, zip(*parts, strict=True))
@@ -222,9 +215,9 @@ def worst_misfit(
     if not is_rated.any():
         return None
     keys, (_, a, b, aa, ab, bb) = keys[is_rated], sums[is_rated].T
-    gaps = ELO_PER_UNIT * np.log(a / b)
+    gaps = _ELO_PER_UNIT * np.log(a / b)
     # The ratings were fitted to these games too, so the error of `gaps - rated` is below `errors`.
-    errors = ELO_PER_UNIT * np.sqrt(np.maximum(aa / a**2 - 2 * ab / (a * b) + bb / b**2, 0))
+    errors = _ELO_PER_UNIT * np.sqrt(np.maximum(aa / a**2 - 2 * ab / (a * b) + bb / b**2, 0))
     rated = elo[keys[:, 0]] - elo[keys[:, 1]]
     reach = normal_quantile(differences.adjusted(confidence, len(gaps))) * errors
     beyond = np.abs(gaps - rated) - reach

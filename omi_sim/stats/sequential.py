@@ -22,10 +22,7 @@ def duel_difference(pair: Sums) -> Difference:
 
 
 def confidence_sequence(difference: Difference, confidence: float, tolerance: float) -> Estimate:
-    """Returns an interval that holds at all looks at once.
-
-    The method is from Waudby-Smith et al., arXiv:2103.06476.
-    """
+    """Returns an interval that holds at all looks (Waudby-Smith et al., arXiv:2103.06476)."""
     if not difference.defined:
         return Estimate(None)
     blocks, alpha = difference.blocks, 1 - confidence
