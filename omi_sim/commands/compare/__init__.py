@@ -4,24 +4,16 @@ from typing import Any
 
 import click
 
-from omi_sim.commands.options import (
-    BOT_HELP,
-    RULES_HELP,
-    complete_bot,
-    detail_option,
-    run_and_show,
-    run_options,
-    tolerance_option,
-)
+from omi_sim.commands import options
 
 
-@click.command(epilog=f"RULES: {RULES_HELP}\n\n{BOT_HELP}")
+@click.command(epilog=f"RULES: {options.RULES_HELP}\n\n{options.BOT_HELP}")
 @click.argument("variants", metavar="[RULES]...", nargs=-1)
 @click.option(
     "--bot",
     "bots",
     metavar="BOT",
-    shell_complete=complete_bot,
+    shell_complete=options.complete_bot,
     multiple=True,
     help="Who plays at the mixed tables.  [default: the fast bots]",
 )
@@ -29,11 +21,11 @@ from omi_sim.commands.options import (
 @click.option(
     "--skill",
     metavar="BOT BOT",
-    shell_complete=complete_bot,
+    shell_complete=options.complete_bot,
     nargs=2,
     help="The stronger and the weaker bot of the panel.  [default: counter greedy]",
 )
-@tolerance_option("1% for rates, 2% of the base value for the rest")
+@options.tolerance_option("1% for rates, 2% of the base value for the rest")
 @click.option(
     "--length-match/--no-length-match",
     default=True,
@@ -53,8 +45,8 @@ from omi_sim.commands.options import (
 )
 @click.option("--trainings", metavar="N", help="Players for each set of rules.  [default: 6]")
 @click.option("--budget", metavar="HANDS", help="For each of them to learn from.  [default: 750k]")
-@detail_option
-@run_options("For each variant, such as 250k or 2M.  [default: 100k]")
+@options.detail_option
+@options.run_options("For each variant, such as 250k or 2M.  [default: 100k]")
 def compare(as_json: bool, detail: bool, **arguments: Any) -> None:
     """Show what each variant of the rules changes.
 
@@ -62,4 +54,4 @@ def compare(as_json: bool, detail: bool, **arguments: Any) -> None:
     """
     from omi_sim.commands.compare.plan import compare
 
-    run_and_show(lambda: compare(**arguments), as_json, detail)
+    options.run_and_show(lambda: compare(**arguments), as_json, detail)

@@ -22,12 +22,13 @@ from omi_sim.stats.differences import Difference, Spread
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums, all_match_sums, match_sums
 
+# Each figure of relearning depends on two trainings: the variant's and the base's. All variants
+# play against the same base players, so their figures are taken to have this correlation.
+_SHARED_OPPONENTS = 0.5
+
 
 class Effect(NamedTuple):
-    """Holds the change in one metric, for one entrant if each bot has its own figure.
-
-    `unfinished` is the share of unfinished games in the base or the variant, whichever is larger.
-    """
+    """Holds the change in one metric, for one entrant if each bot has its own figure."""
 
     metric: Metric
     entrant: int | None
@@ -36,7 +37,7 @@ class Effect(NamedTuple):
     difference: Estimate
     tolerance: float | None
     paired: bool
-    unfinished: float
+    unfinished: float  # the share of such games in the base or the variant, whichever is larger
     length_gap: float  # how much longer this metric's games are, as a share of the base's length
 
 
@@ -44,22 +45,19 @@ def both_have_targets(plan: ComparePlan, match: Match) -> bool:
     return has_target(plan.rules.as_view()) and has_target(match.rules.as_view())
 
 
-def was_counted(metric: Metric, sums: MatchSums) -> bool:
+def _was_counted(metric: Metric, sums: MatchSums) -> bool:
     """Tells whether the run counted the metric's measures. An older run may not have."""
     return sums.sums(metric.tally)[0].has(*metric.measures)
 
 
 @dataclass(frozen=True)
-class Reading:
-    """Stands for a metric in one match, whose value is `ratio * scale + shift`.
-
-    `key` is the entrant, if the metric is measured for an entrant.
-    """
+class _Reading:
+    """Stands for a metric in one match, whose value is `ratio * scale + shift`."""
 
     metric: Metric
     match: MatchSums
     rules: Rules
-    key: int = 0
+    entrant: int = 0  # 0 too if the metric is of whole games
 
     @property
     def scale(self) -> float:
@@ -72,30 +70,23 @@ class Reading:
 
     @functools.cached_property
     def ratio(self) -> Ratio:
-        return Ratio.of(self.match.sums(self.metric.tally)[self.key], self.metric.measures)
+        return Ratio.of(self.match.sums(self.metric.tally)[self.entrant], self.metric.measures)
 
     def estimate(self, confidence: float) -> Estimate:
         """Returns the value, with an interval that covers only the luck of the games."""
         own = intervals.estimate(self.ratio, self.metric.is_rate, confidence)
         return own.scaled(self.scale, self.shift)
 
-    @property
-    def length(self) -> float:
-        """Returns the mean number of hands in a game."""
-        return self.match.games.total("hands") / max(self.match.games.total("games"), 1)
-
-    @property
-    def unfinished(self) -> float:
-        """Returns the share of games that had no winner."""
-        return self.match.games.total("unfinished") / max(self.match.games.total("games"), 1)
+    def per_game(self, measure: str) -> float:
+        return self.match.games.total(measure) / max(self.match.games.total("games"), 1)
 
 
-def _difference(base: Reading, variant: Reading, paired: bool, confidence: float) -> Estimate:
+def _difference(base: _Reading, variant: _Reading, paired: bool, confidence: float) -> Estimate:
     metric, covariance = base.metric, 0.0
     if metric.depends_on_players and not paired:
         return Estimate(None)
     if paired and base.ratio.defined and variant.ratio.defined:
-        shared = variant.match.sums(f"paired_{metric.tally}")[base.key]
+        shared = variant.match.sums(f"paired_{metric.tally}")[base.entrant]
         names = *metric.measures, *map(in_base, metric.measures)
         covariance = intervals.covariance(variant.ratio, base.ratio, shared, names)
     difference = Difference(variant.ratio, base.ratio, covariance, (variant.scale, base.scale))
@@ -103,31 +94,22 @@ def _difference(base: Reading, variant: Reading, paired: bool, confidence: float
     return method(difference, confidence).scaled(1, variant.shift - base.shift)
 
 
-def _tolerance(metric: Metric, base: Estimate, options: CompareOptions) -> float | None:
-    if metric.is_rate:
-        return options.rate_tolerance
-    return None if base.value is None else options.relative_tolerance * abs(base.value)
-
-
-def effect_of(
-    base: Reading, variant: Reading, paired: bool, options: CompareOptions, together: float
+def _effect(
+    base: _Reading, variant: _Reading, paired: bool, options: CompareOptions, together: float
 ) -> Effect:
-    """Compares two readings of a metric.
-
-    `together` is the confidence level for the difference, already adjusted for the number of
-    comparisons.
-    """
-    metric, before = base.metric, base.estimate(options.confidence)
+    """Compares two readings. `together` is the confidence, adjusted for all the comparisons."""
+    metric, before, length = base.metric, base.estimate(options.confidence), base.per_game("hands")
+    relative = None if before.value is None else options.relative_tolerance * abs(before.value)
     return Effect(
         metric,
-        base.key if metric.is_each_bots else None,
+        base.entrant if metric.is_each_bots else None,
         before,
         variant.estimate(options.confidence),
         _difference(base, variant, paired, together),
-        _tolerance(metric, before, options),
+        options.rate_tolerance if metric.is_rate else relative,
         paired,
-        max(base.unfinished, variant.unfinished),
-        variant.length / base.length - 1 if base.length else 0.0,
+        max(base.per_game("unfinished"), variant.per_game("unfinished")),
+        variant.per_game("hands") / length - 1 if length else 0.0,
     )
 
 
@@ -137,7 +119,7 @@ def metrics_of(plan: ComparePlan, progress: Progress, among: Sequence[Match] = (
         metric
         for metric in METRICS
         if plan.line_up_for(metric.purpose)
-        and was_counted(metric, match_sums(plan, progress, metric.purpose, plan.matches[0]))
+        and _was_counted(metric, match_sums(plan, progress, metric.purpose, plan.matches[0]))
     ]
     return built_in + own_metrics(plan, progress, among)
 
@@ -156,22 +138,17 @@ def all_effects(plan: ComparePlan, progress: Progress) -> Iterator[tuple[Match, 
     together = differences.adjusted(plan.options.confidence, len(subjects))
     for match, metric, entrant in subjects:
         base, variant = (
-            Reading(metric, match_sums(plan, progress, metric.purpose, each), each.rules, entrant)
+            _Reading(metric, match_sums(plan, progress, metric.purpose, each), each.rules, entrant)
             for each in (plan.base_of(match), match)
         )
         paired = match.rules.players == plan.rules.players
-        yield match, effect_of(base, variant, paired, plan.options, together)
-
-
-# Each figure of relearning depends on two trainings: the variant's and the base's. All variants
-# play against the same base players, so their figures are taken to have this correlation.
-_SHARED_OPPONENTS = 0.5
+        yield match, _effect(base, variant, paired, plan.options, together)
 
 
 class _Trained(NamedTuple):
     """Holds a figure over the games of all trainings, and how much it differs between them."""
 
-    reading: Reading
+    reading: _Reading
     spread: Spread
     trainings: int  # how many trainings have a figure so far
 
@@ -190,21 +167,17 @@ class _TrainedFigures:
             for match in plan.matches
             if (trainings := all_match_sums(plan, progress, purpose, match))
         }
-        sets = dict.fromkeys(
-            tuple(each.place_of) for each in plan.line_ups if each.purpose == purpose
-        )
-        self._pool = differences.pooled(
-            (differences.of_one_set(self._figures[title].spread for title in own) for own in sets),
-            _SHARED_OPPONENTS if metric is RELEARNING else 0.0,
-        )
+        sets = dict.fromkeys(tuple(x.place_of) for x in plan.line_ups if x.purpose == purpose)
+        spreads = (differences.of_one_set(self._figures[x].spread for x in own) for own in sets)
+        self._pool = differences.pooled(spreads, _SHARED_OPPONENTS if metric is RELEARNING else 0.0)
 
     def _over(self, match: Match, trainings: list[MatchSums]) -> _Trained:
         tally = {
             f"0/{name}": functools.reduce(operator.add, (each.sums(name) for each in trainings))
             for name in {"games", self._metric.tally}
         }
-        whole = Reading(self._metric, MatchSums(tally, 0, trainings[0].entrants), match.rules)
-        ratios = [Reading(self._metric, each, match.rules).ratio for each in trainings]
+        whole = _Reading(self._metric, MatchSums(tally, 0, trainings[0].entrants), match.rules)
+        ratios = [_Reading(self._metric, each, match.rules).ratio for each in trainings]
         defined = sum(ratio.defined for ratio in ratios)
         return _Trained(whole, differences.spread_between(ratios, whole.ratio), defined)
 
@@ -220,22 +193,19 @@ class _TrainedFigures:
     def _level(self, figure: _Trained, confidence: float) -> Estimate:
         reading = figure.reading
         level = self._widened(reading.estimate(confidence), confidence, figure)
-        if not self._metric.is_rate:
-            return level
-        return level.within(reading.shift, reading.shift + reading.scale)
+        least, most = reading.shift, reading.shift + reading.scale
+        return level.within(least, most) if self._metric.is_rate else level
 
     def effect(self, match: Match, together: float) -> Effect:
         options, variant = self._plan.options, self._figures[match.title]
         value = self._level(variant, options.confidence)
         if self._metric is RELEARNING:
             par = 1 / match.rules.players
-            above_par = self._level(variant, together).scaled(1, -par)
-            ends, unfinished = (Estimate(par, par, par), value), variant.reading.unfinished
-            return Effect(
-                RELEARNING, None, *ends, above_par, options.rate_tolerance, False, unfinished, 0.0
-            )
+            ends = Estimate(par, par, par), value, self._level(variant, together).scaled(1, -par)
+            unfinished = variant.reading.per_game("unfinished")
+            return Effect(RELEARNING, None, *ends, options.rate_tolerance, False, unfinished, 0.0)
         base = self._figures[self._plan.base_of(match).title]
-        effect = effect_of(base.reading, variant.reading, False, options, together)
+        effect = _effect(base.reading, variant.reading, False, options, together)
         return effect._replace(
             base=self._level(base, options.confidence),
             value=value,
@@ -253,7 +223,7 @@ def panel_effects(
         for panellists in PANEL
         for sums in all_match_sums(plan, progress, panellists.purpose, plan.matches[-1])[:1]
         for metric in panellists.metrics
-        if was_counted(metric, sums)
+        if _was_counted(metric, sums)
     ]
     subjects = [
         (match, panellists, metric)
@@ -272,8 +242,8 @@ def panel_effects(
             yield match, panellists, trained[panellists.name, metric.name].effect(match, together)
             continue
         base, variant = (
-            Reading(metric, match_sums(plan, progress, panellists.purpose, each), each.rules)
+            _Reading(metric, match_sums(plan, progress, panellists.purpose, each), each.rules)
             for each in (plan.base_of(match), match)
         )
         paired = match.rules.players == plan.rules.players
-        yield match, panellists, effect_of(base, variant, paired, plan.options, together)
+        yield match, panellists, _effect(base, variant, paired, plan.options, together)

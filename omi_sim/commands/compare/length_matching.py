@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from omi_sim.commands.compare.panel import line_ups_for
-from omi_sim.commands.compare.variants import Matching
+from omi_sim.commands.compare.variants import Variant
 from omi_sim.commands.running import describe
 from omi_sim.engine.step import has_target, score_step
-from omi_sim.game.rules import SWITCHES, Rules
+from omi_sim.game.rules import SWITCHES
 from omi_sim.runs.plan import BASE, Match
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
@@ -33,37 +33,30 @@ class Trial(NamedTuple):
     length: float
     unfinished: float
 
+    @property
+    def games_end(self) -> bool:
+        return self.unfinished <= _MOST_UNFINISHED
 
-class LengthSearch:
-    """Searches for one variant's target.
 
-    Ask for `next_target`, play it and `record` the trial, until there is no next target.
-    """
+class _LengthSearch:
+    """Searches for one variant's target. Play each `next_target`, and add it to the `trials`."""
 
-    def __init__(self, rules: Rules, goal: Trial, as_given: Trial) -> None:
-        self._rules = rules
-        self._goal = goal
-        self._trials = {rules.target: as_given}
-        self._step = score_step(rules.as_view())  # a target between two multiples adds nothing
-
-    def record(self, target: int, trial: Trial) -> None:
-        self._trials[target] = trial
+    def __init__(self, variant: Variant, goal: Trial, as_given: Trial) -> None:
+        self.variant, self._goal = variant, goal
+        self.trials = {variant.rules.target: as_given}
+        self._is_the_same = self._miss(variant.rules.target) <= _ALREADY_THE_SAME
 
     def _miss(self, target: int) -> float:
-        return abs(self._trials[target].length / self._goal.length - 1)
-
-    def _settled_at_once(self) -> Matching | None:
-        if self._goal.unfinished > _MOST_UNFINISHED:
-            return "impossible"
-        return "same" if self._miss(self._rules.target) <= _ALREADY_THE_SAME else None
+        return abs(self.trials[target].length / self._goal.length - 1)
 
     def next_target(self) -> int | None:
         """Length grows with the target, so this interpolates between the nearest on each side."""
-        near_enough = min(map(self._miss, self._trials)) <= _NEAR_ENOUGH
-        if self._settled_at_once() or near_enough or len(self._trials) >= _MOST_TRIALS:
+        is_near = self._is_the_same or min(map(self._miss, self.trials)) <= _NEAR_ENOUGH
+        if is_near or not self._goal.games_end or len(self.trials) >= _MOST_TRIALS:
             return None
-        goal, step = self._goal.length, self._step
-        lengths = {target: trial.length for target, trial in self._trials.items()}
+        goal = self._goal.length
+        step = score_step(self.variant.rules.as_view())  # targets between multiples add nothing
+        lengths = {target: trial.length for target, trial in self.trials.items()}
         short = max((target for target in lengths if lengths[target] < goal), default=0)
         long = min((target for target in lengths if lengths[target] > goal), default=0)
         if not long:
@@ -71,23 +64,24 @@ class LengthSearch:
         elif not short:
             guess = long * min(goal / lengths[long], 1 / (1 + len(lengths) ** 2 / 100))
         elif len(lengths) < _MOST_TRIALS // 3:
-            guess = short + (long - short) * (goal - lengths[short]) / (
-                lengths[long] - lengths[short]
-            )
+            rise = lengths[long] - lengths[short]
+            guess = short + (long - short) * (goal - lengths[short]) / rise
         else:  # far from linear, as when a game is a hand or two long
             guess = (short + long) / 2
         first = -(-short // step) + 1
         last = -(-long // step) - 1 if long else _HIGHEST_TARGET // step
         return min(max(round(guess / step), first), last) * step if first <= last else None
 
-    def outcome(self) -> tuple[Matching, int | None]:
-        """Returns how the search came out, and the target if it is a new one."""
-        if settled := self._settled_at_once():
-            return settled, None
-        best = min(self._trials, key=self._miss)
-        if self._miss(best) > LENGTH_PROMISED or self._trials[best].unfinished > _MOST_UNFINISHED:
-            return "impossible", None
-        return ("same", None) if best == self._rules.target else ("matched", best)
+    def outcome(self, is_length_given: bool) -> Variant:
+        """Returns the variant with its `matching` settled, and any target that was found."""
+        best = min(self.trials, key=self._miss)
+        is_found = self._miss(best) <= LENGTH_PROMISED and self.trials[best].games_end
+        if not (self._goal.games_end and (is_found or self._is_the_same)):
+            return replace(self.variant, matching="impossible")
+        # Under --match-length, even an unchanged target must be compared with the matched base.
+        if best == self.variant.rules.target and not is_length_given:
+            return replace(self.variant, matching="same")
+        return replace(self.variant, matching="matched", matched_target=best)
 
 
 @dataclass(frozen=True)
@@ -115,11 +109,8 @@ class _PilotRunner(Runner["ComparePlan", Progress]):
         self._run, self._name = run, name
 
     def _save(self) -> None:
-        if self.is_complete:
-            state = PilotRound(outcome=self._trials())
-        else:
-            state = PilotRound(unfinished=self.progress)
         run = self._run
+        state = PilotRound(self._trials()) if self.is_complete else PilotRound(None, self.progress)
         run.progress = replace(run.progress, rounds=run.progress.rounds | {self._name: state})
         run.checkpoint()
 
@@ -156,28 +147,18 @@ def with_matched_lengths(run: CompareRunner) -> "ComparePlan":
     All the searches advance together. Pilots have shuffles of their own, so that the targets do not
     depend on the games that are reported.
     """
-    plan = run.plan
-    hands = plan.options.match_length
-    pending = {v.name: v.rules for v in plan.variants if v.matching == "pending"}
-    as_given = [Match(name, rules) for name, rules in ({BASE: plan.rules} | pending).items()]
-    first = _try_out(run, as_given)
+    plan, hands = run.plan, run.plan.options.match_length
+    base = Variant(BASE, plan.rules, {}, "pending")
+    pending = [variant for variant in plan.variants if variant.matching == "pending"]
+    first = _try_out(run, [Match(each.name, each.rules) for each in (base, *pending)])
     if hands and has_target(plan.rules.as_view()):
-        pending = {BASE: plan.rules} | pending
+        pending.insert(0, base)
     goal = Trial(hands, 0.0) if hands else first[BASE]
-    searches = {name: LengthSearch(rules, goal, first[name]) for name, rules in pending.items()}
+    searches = {each.name: _LengthSearch(each, goal, first[each.name]) for each in pending}
     while targets := {name: t for name, search in searches.items() if (t := search.next_target())}:
-        matches = [
-            Match(name, pending[name].changed({"target": t}), True) for name, t in targets.items()
-        ]
+        matches = [searches[name].variant.at_target(target) for name, target in targets.items()]
         for name, trial in _try_out(run, matches).items():
-            searches[name].record(targets[name], trial)
-    found = {name: search.outcome() for name, search in searches.items()}
-    for name, (matching, _) in found.items():
-        if hands and matching == "same":  # it must still be compared with the matched base
-            found[name] = "matched", pending[name].target
-    variants = []
-    for variant in plan.variants:
-        matching, target = found.get(variant.name, (variant.matching, None))
-        variants.append(replace(variant, matching=matching, matched_target=target))
-    base_target = found[BASE][1] if BASE in found else None
-    return replace(plan, variants=tuple(variants), base_target=base_target)
+            searches[name].trials[targets[name]] = trial
+    found = {name: search.outcome(bool(hands)) for name, search in searches.items()}
+    variants = tuple(found.get(variant.name, variant) for variant in plan.variants)
+    return replace(plan, variants=variants, base_target=found.get(BASE, base).matched_target)

@@ -1,8 +1,8 @@
 """Seats a comparison's panel: the line-ups of given bots, and those of trained players."""
 
-import dataclasses
 import zlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from omi_sim.commands.train.training import Training
@@ -40,7 +40,7 @@ def line_ups_for(
 
 
 def _slipping(bot: Plugin) -> Plugin:
-    return dataclasses.replace(bot, label=f"{bot.label} (slipping)", slips=True)
+    return replace(bot, label=f"{bot.label} (slipping)", slips=True)
 
 
 def with_bots(
@@ -57,18 +57,16 @@ def with_bots(
         LineUp("random", random, True, ()),
         LineUp("slips", slips, True, ()),
     )
-    return with_all_matches(dataclasses.replace(plan, bots=bots, line_ups=line_ups))
+    return with_all_matches(replace(plan, bots=bots, line_ups=line_ups))
 
 
 def with_all_matches(plan: "ComparePlan") -> "ComparePlan":
     """Returns the plan with each of its line-ups playing every match that it now has."""
     seatings = dict.fromkeys((each.purpose, each.bots, each.against) for each in plan.line_ups)
-    line_ups = (
-        line_up
-        for purpose, bots, against in seatings
-        for line_up in line_ups_for(purpose, bots, plan.matches, against)
-    )
-    return dataclasses.replace(plan, line_ups=tuple(line_ups))
+    line_ups = []
+    for purpose, bots, against in seatings:
+        line_ups += line_ups_for(purpose, bots, plan.matches, against)
+    return replace(plan, line_ups=tuple(line_ups))
 
 
 def _by_what_is_learned(plan: "ComparePlan") -> dict[str, list[Match]]:
@@ -85,12 +83,8 @@ def _by_what_is_learned(plan: "ComparePlan") -> dict[str, list[Match]]:
     return {matches[0].title: matches for matches in served.values()}
 
 
-def _player_name(number: int, title: str) -> str:
-    return f"trained {number} of {title}"
-
-
 def with_trainings(plan: "ComparePlan", count: int, budget: int) -> "ComparePlan":
-    """Returns the plan with so many trainings under each set of rules.
+    """Returns the plan with `count` trainings under each set of rules.
 
     A training's random numbers come from its rules, not from their place among the variants. So
     another comparison with the same seed finds the same players.
@@ -101,11 +95,10 @@ def with_trainings(plan: "ComparePlan", count: int, budget: int) -> "ComparePlan
         while root in taken:  # the spread between trainings is only valid if all are independent
             root += 1
         taken.add(root)
-        trainings += [
-            Training(_player_name(number, title), budget, match=title, salt=subkey(root, number))
-            for number in range(1, count + 1)
-        ]
-    return dataclasses.replace(plan, trainings=tuple(trainings))
+        for number in range(1, count + 1):
+            name = f"trained {number} of {title}"
+            trainings.append(Training(name, budget, match=title, salt=subkey(root, number)))
+    return replace(plan, trainings=tuple(trainings))
 
 
 def with_trained_players(plan: "ComparePlan", trained: Mapping[str, str]) -> "ComparePlan":
@@ -115,11 +108,11 @@ def with_trained_players(plan: "ComparePlan", trained: Mapping[str, str]) -> "Co
     """
     served, bots, line_ups = _by_what_is_learned(plan), list(plan.bots), list(plan.line_ups)
     count = len(plan.trainings) // len(served)
-    index_of: dict[str, int] = {}
-    for number, training in enumerate(plan.trainings):  # the base's come first
+    for number, training in enumerate(
+        plan.trainings
+    ):  # the base's come first, and each adds two bots
         player = player_with(trained[training.name], training.name)
-        own = index_of[training.name] = len(bots)
-        base_player = index_of[_player_name(number % count + 1, BASE)]
+        own, base_player = len(bots), len(plan.bots) + 2 * (number % count)
         bots += [player, _slipping(player)]
         matches = tuple(served[training.match])
         variants = tuple(match for match in matches if match.name != BASE)
@@ -132,4 +125,4 @@ def with_trained_players(plan: "ComparePlan", trained: Mapping[str, str]) -> "Co
             )
             if played
         ]
-    return dataclasses.replace(plan, bots=tuple(bots), line_ups=tuple(line_ups))
+    return replace(plan, bots=tuple(bots), line_ups=tuple(line_ups))

@@ -4,24 +4,13 @@ import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments, ToleranceOptions
-from omi_sim.commands.command_plan import (
-    CommandPlan,
-    bot_argument,
-    changed_options,
-)
+from omi_sim.commands.command_plan import CommandPlan, bot_argument, changed_options
+from omi_sim.commands.compare import panel
 from omi_sim.commands.compare.length_matching import PilotRound, with_matched_lengths
-from omi_sim.commands.compare.panel import (
-    PURPOSES,
-    with_all_matches,
-    with_bots,
-    with_trained_players,
-    with_trainings,
-)
 from omi_sim.commands.compare.variants import Aim, Variant, VariantsLike, VaryLike, read_variants
 from omi_sim.commands.running import play_new
 from omi_sim.commands.train.training import Training, TrainingProgress, train_players
@@ -38,7 +27,7 @@ from omi_sim.runs.runner import Runner
 if TYPE_CHECKING:
     from omi_sim.commands.compare.report.result import ComparisonResult
 
-SKILL_BOTS = ("counter", "greedy")
+_SKILL_BOTS = ("counter", "greedy")
 TRAININGS = 6
 BUDGET = 750_000
 _MOST_TRAININGS = 100
@@ -47,9 +36,7 @@ _SEED_WITH_TRAINING = 0  # fixed, so that the next comparison finds the same pla
 
 @dataclass(frozen=True)
 class CompareOptions(ToleranceOptions):
-    """These two are for length matching."""
-
-    pilot_games: int = 2000
+    pilot_games: int = 2000  # for each target that length matching tries
     match_length: float | None = None  # the hands to aim at, in place of the base's length
 
 
@@ -64,7 +51,8 @@ class CompareProgress(TrainingProgress):
 class ComparePlan(CommandPlan["ComparisonResult"]):
     """A comparison first matches its variants' lengths, then trains any players, and then plays."""
 
-    purposes = PURPOSES
+    purposes = panel.PURPOSES
+    result_type = "omi_sim.commands.compare.report.result:ComparisonResult"
     progress_type = CompareProgress
     tables = (
         *("effects", "variants", "curves", "standings", "distributions", "histograms"),
@@ -116,17 +104,12 @@ class ComparePlan(CommandPlan["ComparisonResult"]):
     def play(self, runner: "Runner[ComparePlan, CompareProgress]") -> None:
         plan = self
         if any(variant.matching == "pending" for variant in plan.variants):
-            plan = with_all_matches(with_matched_lengths(runner))
+            plan = panel.with_all_matches(with_matched_lengths(runner))
         if plan.trainings and not plan.line_up_for("trained_equals"):
-            plan = with_trained_players(plan, train_players(runner, plan.trainings))
+            plan = panel.with_trained_players(plan, train_players(runner, plan.trainings))
         if plan is not self:
             runner.start_over(plan)
         runner.play_games()
-
-    def result(self, progress: CompareProgress, folder: Path | None) -> "ComparisonResult":
-        from omi_sim.commands.compare.report.result import ComparisonResult
-
-        return ComparisonResult(self, progress, folder, self.command())
 
     def without(self, offender: Disqualified) -> Self | None:
         """A bot may rely on its own card being played, and so break when it is made to slip."""
@@ -165,10 +148,8 @@ class ComparePlan(CommandPlan["ComparisonResult"]):
 def _variant_argument(variant: Variant, base: Rules) -> str:
     """Returns RULES for a variant: its name, unless that is a file or was given from Python."""
     with contextlib.suppress(InputError):
-        if (
-            ".toml" not in variant.name.lower()
-            and base.changed(read_settings(variant.name)) == variant.rules
-        ):
+        is_file = ".toml" in variant.name.lower()
+        if not is_file and base.changed(read_settings(variant.name)) == variant.rules:
             return variant.name
     return variant.rules.as_text(base)
 
@@ -212,9 +193,8 @@ def compare(
             "--match-length works by setting the target, and each of these variants either has "
             "fixed hands or differs only in its target"
         )
-    options = read.read_options(
-        run, CompareOptions(**read.read_tolerance(tolerance)), has_variants=True
-    )
+    options = CompareOptions(**read.read_tolerance(tolerance))
+    options = read.read_options(run, options, has_variants=True)
     options = _with_matching(options, base, match_length, pilot_games)
     if skill and (isinstance(skill, str) or len(skill) != 2):
         raise InputError("skill takes two bots: the stronger and the weaker")
@@ -222,19 +202,11 @@ def compare(
         raise InputError("transcripts and rows cover one table size: run each size by itself")
     training = _read_training(train, trainings, budget)
     seed = _SEED_WITH_TRAINING if train and run.get("seed") is None else run.get("seed")
-    plan = ComparePlan(
-        "compare",
-        read.read_seed(seed),
-        base,
-        read.read_games(games),
-        (),
-        (),
-        options,
-        variants=wanted,
-    )
-    plan = with_bots(plan, find_bots(bots or FAST_BOTS), *find_bots([], skill or SKILL_BOTS))
+    seed, games = read.read_seed(seed), read.read_games(games)
+    plan = ComparePlan("compare", seed, base, games, (), (), options, variants=wanted)
+    plan = panel.with_bots(plan, find_bots(bots or FAST_BOTS), *find_bots([], skill or _SKILL_BOTS))
     plan = replace(plan, metrics=read.read_metrics(run))
-    return play_new(with_trainings(plan, *training) if train else plan, execution)
+    return play_new(panel.with_trainings(plan, *training) if train else plan, execution)
 
 
 def _with_matching(
@@ -258,9 +230,6 @@ def _read_training(train: bool, trainings: Number | None, budget: Number | None)
     """Returns the number of trainings and their hands. Their spread shows only with two or more."""
     if not train and (trainings, budget) != (None, None):
         raise InputError("--trainings and --budget need --train")
-    return (
-        TRAININGS
-        if trainings is None
-        else whole_number("trainings", trainings, 2, _MOST_TRAININGS),
-        BUDGET if budget is None else whole_number("budget", budget, 1, MAX_BUDGET),
-    )
+    trainings = TRAININGS if trainings is None else trainings
+    count = whole_number("trainings", trainings, 2, _MOST_TRAININGS)
+    return count, whole_number("budget", BUDGET if budget is None else budget, 1, MAX_BUDGET)

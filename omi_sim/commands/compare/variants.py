@@ -11,26 +11,18 @@ from typing import Any, Literal
 from omi_sim.engine.step import has_target
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings
-from omi_sim.game.rules import (
-    Rules,
-    ScoringLoader,
-    Setting,
-    read_setting,
-    setting_text,
-    settings_text,
-)
+from omi_sim.game.rules import Rules, Setting, read_setting, setting_text, settings_text
+from omi_sim.plugins.scoring import ScoringFinder
 from omi_sim.runs.plan import BASE, Match
 
 VariantsLike = RulesLike | Iterable[RulesLike] | Mapping[str, RulesLike]
 VaryLike = str | Iterable[str] | Mapping[str, Iterable[object]] | None
 # The length that variants are also played at: none, the base's, or some hands that the user gave.
 Aim = Literal["off", "base", "given"]
-
-MAX_VARIANTS = 400
-
-
 # How a variant's length matching came out. Only a "matched" variant has a new target.
 Matching = Literal["pending", "matched", "same", "impossible", "only_target", "fixed", "off"]
+
+MAX_VARIANTS = 400
 
 
 @dataclass(frozen=True)
@@ -46,10 +38,11 @@ class Variant:
     @property
     def matches(self) -> list[Match]:
         """A variant is played as given, and also length-matched if a target was found."""
-        matches = [Match(self.name, self.rules)]
-        if target := self.matched_target:
-            matches.append(Match(self.name, self.rules.changed({"target": target}), True))
-        return matches
+        given = Match(self.name, self.rules)
+        return [given, self.at_target(self.matched_target)] if self.matched_target else [given]
+
+    def at_target(self, target: int) -> Match:
+        return Match(self.name, self.rules.changed({"target": target}), length_matched=True)
 
 
 def _named(variants: VariantsLike) -> list[tuple[str, RulesLike]]:
@@ -91,10 +84,8 @@ def _axis(key: str, values: object) -> tuple[str, list[Setting]]:
         if grouped := re.search(r"\d+,0\d\d\b", values):
             raise InputError(f"--vary {key}: {grouped[0]!r} is ambiguous. Write 1000 or 1_000")
         values = [value.strip() for value in values.split(",") if value.strip()]
-    several = (
-        itertools.islice(values, MAX_VARIANTS + 1) if isinstance(values, Iterable) else [values]
-    )
-    settings = [read_setting(key, value) for value in several]
+    several = values if isinstance(values, Iterable) else [values]
+    settings = [read_setting(key, value) for value in itertools.islice(several, MAX_VARIANTS + 1)]
     if not settings:
         raise InputError(f"--vary {key} needs values: write --vary {key}=v1,v2")
     # A plugin's parameter or file can be any object, and a variant keeps its values as JSON.
@@ -121,12 +112,10 @@ def _check_count(variants: int) -> None:
 
 
 def read_variants(
-    base: Rules, variants: VariantsLike, vary: VaryLike, aim: Aim, load: ScoringLoader
+    base: Rules, variants: VariantsLike, vary: VaryLike, aim: Aim, load: ScoringFinder
 ) -> tuple[Variant, ...]:
     """Returns each of `variants` and then each point of `vary`'s grid, on top of the base rules."""
-    wanted: list[tuple[str, RulesLike, dict[str, Setting]]] = [
-        (*each, {}) for each in _named(variants)
-    ]
+    wanted = [(name, rules, dict[str, Setting]()) for name, rules in _named(variants)]
     wanted += [(settings_text(point), point, point) for point in _grid(vary)]
     _check_count(len(wanted))
     if not wanted:

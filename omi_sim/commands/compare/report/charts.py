@@ -1,6 +1,6 @@
 """Draws the charts of a comparison."""
 
-import itertools
+import functools
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -12,28 +12,21 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from omi_sim.commands.compare.report import phrases
-from omi_sim.commands.compare.report.effect_rows import EffectRow, detailed_variants, row_for
+from omi_sim.commands.compare.report.effect_rows import EffectRow, row_for
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import Setting, setting_text, settings_text
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render import canvas
-from omi_sim.render.canvas import (
-    BLUE,
-    DASHES,
-    GREY,
-    ORANGE,
-    OTHER_COLOURS,
-    TOLERANCE_BAND,
-    Chart,
-    Ridge,
-    ridge_chart,
-)
+from omi_sim.render.canvas import BLUE, GREY, ORANGE, Chart, Ridge
 from omi_sim.render.match_tables import bar_counts
 from omi_sim.runs.plan import BASE, Match
 
 _LETTERS_ACROSS = 48  # This many letters fit under a plot of the chart's whole width.
+_MOST_BOTS_DRAWN = 6
+_MOST_RIDGES = 40
+_FORM_GAP = 0.36  # Within a row, the marks as given and at equal length are this far apart.
 
 
 class _Line(NamedTuple):
@@ -88,10 +81,8 @@ class _Axis:
 def _rows_by_players(
     compared: Compared, metric: Metric, variant: Variant, matched: bool
 ) -> dict[str, EffectRow]:
-    panel = compared.panel.of(variant, matched)
-    rows: dict[str, EffectRow] = {
-        phrases.whom(compared.plan, [x.line_up]): x for x in panel if x.metric == metric.name
-    }
+    panel = (row for row in compared.panel.of(variant, matched) if row.metric == metric.name)
+    rows: dict[str, EffectRow] = {phrases.whom(compared.plan, [x.line_up]): x for x in panel}
     if row := row_for(metric, compared.mixed_rows(variant, matched)):
         rows[phrases.MIXED] = row
     return rows
@@ -108,13 +99,8 @@ def _draw(axes: Axes, line: _Line, points: dict[float, EffectRow | None]) -> Art
 def _chart(
     compared: Compared, title: str, metric: Metric, axis: _Axis, lines: list[_Line]
 ) -> Chart:
-    found = [
-        {
-            axis.place_of(x): _rows_by_players(compared, metric, x, line.matched)
-            for x in line.variants
-        }
-        for line in lines
-    ]
+    rows_of = functools.partial(_rows_by_players, compared, metric)
+    found = [{axis.place_of(x): rows_of(x, line.matched) for x in line.variants} for line in lines]
     drawn = [each for points in found for rows in points.values() for each in rows.items()]
     plots = list(dict.fromkeys(players for players, _ in drawn))
     columns = 2 if len(plots) > 1 else 1
@@ -142,7 +128,7 @@ def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, 
     """Yields (suffix of the name, suffix of the title, lines) for each chart of a metric."""
     groups: dict[str, list[Variant]] = {}
     for variant in sorted(variants, key=axis.place_of):
-        others = dict(itertools.islice(variant.varied.items(), 1, None))
+        others = {key: value for key, value in variant.varied.items() if key != axis.switch}
         groups.setdefault(settings_text(others), []).append(variant)
     has_matched = any(variant.matching == "matched" for variant in variants)
     if "" in groups:
@@ -151,7 +137,7 @@ def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, 
             lines.append(_Line("at equal length", groups[""], True, ORANGE, "dashed"))
         yield "", "", lines
         return
-    styled = list(zip(groups.items(), OTHER_COLOURS, DASHES, strict=False))
+    styled = list(zip(groups.items(), canvas.OTHER_COLOURS, canvas.DASHES, strict=False))
     cut = f" (the first {len(styled)} of {len(groups)} lines)" if len(styled) < len(groups) else ""
     lines = [_Line(*group, False, colour, dashes) for group, colour, dashes in styled]
     yield "", cut, lines
@@ -159,10 +145,10 @@ def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, 
         yield ":matched", f", at equal length{cut}", [line._replace(matched=True) for line in lines]
 
 
-def curve_charts(compared: Compared, variants: list[Variant]) -> Iterator[tuple[str, Chart]]:
+def _curve_charts(compared: Compared) -> Iterator[tuple[str, Chart]]:
     """Yields each chart with its name. A metric that is 0 at every setting gets no chart."""
-    axis, tables = _Axis(variants), (compared.panel, compared.effects)
-    names = {variant.name for variant in variants}
+    axis, tables = _Axis(compared.varied), (compared.panel, compared.effects)
+    names = {variant.name for variant in compared.varied}
     seen = {x.metric for table in tables for x in table.rows if x.value and x.variant in names}
     metrics = dict.fromkeys(metric for table in tables for metric in table.metrics)
     charted = [x for x in metrics if x.wording.chart is not None and x.name in seen]
@@ -170,14 +156,9 @@ def curve_charts(compared: Compared, variants: list[Variant]) -> Iterator[tuple[
         label = metric.wording.label
         label = label if metric in compared.own_metrics else phrases.capitalised(label)
         title = f"{label} against {axis.switch}"
-        for name, ending, lines in _families(variants, axis):
+        for name, ending, lines in _families(compared.varied, axis):
             chart = _chart(compared, title + ending, metric, axis, lines)
             yield f"curve:{metric.name}{name}", chart
-
-
-_MOST_BOTS_DRAWN = 6
-_MOST_RIDGES = 40
-_FORM_GAP = 0.36  # Within a row, the marks as given and at equal length are this far apart.
 
 
 def _draw_changes(
@@ -194,25 +175,23 @@ def _draw_changes(
     return points
 
 
-def _skill(compared: Compared, variants: list[Variant]) -> Chart:
+def _skill(compared: Compared) -> Chart:
     """Draws each line-up's change in skill. Only skill always has several line-ups."""
     plan, labels, blocks = compared.plan, list[str](), {}
-    for variant in variants:
+    for variant in compared.detailed:
         panels = (compared.panel.of(variant, match.length_matched) for match in variant.matches)
         forms = [[row for row in rows if row.metric == SKILL.name] for rows in panels]
         blocks[len(labels)] = forms
         target = variant.matched_target
         labels.append(variant.name + (f"\nequal length: target {target:,}" if target else ""))
-        labels += [
-            phrases.whom(plan, [row.line_up]).replace(" among", "\namong") for row in forms[0]
-        ]
+        labels += [phrases.whom(plan, [x.line_up]).replace(" among", "\namong") for x in forms[0]]
     drawn = [row for forms in blocks.values() for rows in forms for row in rows]
     chart, axes = canvas.row_chart("The change in skill, for each line-up", drawn, labels, 0.34)
     band = canvas.draw_tolerance(axes, plan.options.rate_tolerance)
     points = max((_draw_changes(axes, top + 1, forms) for top, forms in blocks.items()), key=len)
     for top in blocks:
         axes.get_yticklabels()[top].set_fontweight("bold")
-        axes.axhline(top - 0.5, color=TOLERANCE_BAND, linewidth=1)
+        axes.axhline(top - 0.5, color=canvas.TOLERANCE_BAND, linewidth=1)
     axes.use_sticky_edges = False
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:+z.3g}"))
     axes.set_xlabel("change in skill, points")
@@ -222,10 +201,7 @@ def _skill(compared: Compared, variants: list[Variant]) -> Chart:
 
 
 def _forest(compared: Compared, variant: Variant) -> Chart:
-    """Draws a variant's changes as a forest plot.
-
-    Metrics have different units, so each change is drawn as a multiple of its tolerance.
-    """
+    """Draws a variant's changes as multiples of their tolerances, since their units differ."""
     forms = [compared.mixed_rows(variant, match.length_matched) for match in variant.matches]
     drawn, title = [row for rows in forms for row in rows], f"What {variant.name} changes"
     labels = list(map(compared.effects.subject, forms[0]))
@@ -260,7 +236,7 @@ def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
         if shown != matches:
             title += f" (the first {len(shown)} of {len(matches)} rules)"
         ridges = [_ridge(match, counts[measure, bot, match.title]) for match in shown]
-        return ridge_chart(title, unit, ridges)
+        return canvas.ridge_chart(title, unit, ridges)
 
     matches = compared.plan.matches
     title = f"Game length at the {phrases.MIXED}"
@@ -277,9 +253,8 @@ def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
 
 @canvas.styled()
 def comparison_charts(compared: Compared) -> dict[str, Chart]:
-    varied = [variant for variant in compared.plan.variants if variant.varied]
-    charts = dict(curve_charts(compared, varied)) if varied else {}
-    if detailed := detailed_variants(compared.plan):
-        charts["skill"] = _skill(compared, detailed)
-    charts |= {f"effects:{each.name}": _forest(compared, each) for each in detailed}
+    charts = dict(_curve_charts(compared)) if compared.varied else {}
+    if compared.detailed:
+        charts["skill"] = _skill(compared)
+    charts |= {f"effects:{each.name}": _forest(compared, each) for each in compared.detailed}
     return charts | dict(_distributions(compared))

@@ -3,12 +3,12 @@
 import itertools
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
-from omi_sim.commands.compare.report.effect_rows import EffectRow, are_apart, row_for
+from omi_sim.commands.compare.report.effect_rows import EffectRow, are_apart, grouped, row_for
 from omi_sim.commands.compare.report.phrases import direction, sentences
 from omi_sim.commands.compare.report.tables import Compared, VariantRow
 from omi_sim.commands.compare.variants import Variant
@@ -18,42 +18,15 @@ from omi_sim.metrics.panel import MARGIN_IN_TRICKS, PANELLISTS
 from omi_sim.metrics.standard import LENGTH, MARGIN
 from omi_sim.render.layout import MOST_NAMED, listed
 
-NO_DIFFERENCE = "no line-up of the panel shows a clear difference between them"
+_NO_DIFFERENCE = "no line-up of the panel shows a clear difference between them"
 
 # A series has one metric's row for each setting, under the name of each line-up that measured it.
 Series = dict[str, list[EffectRow]]
 
 
-def _mixed_rows(
-    compared: Compared, metric: Metric, variants: Sequence[Variant], matched: bool
-) -> list[EffectRow]:
-    rows = (row_for(metric, compared.effects.of(variant, matched)) for variant in variants)
-    return [row for row in rows if row and row.low is not None and not row.is_distorted]
-
-
-def _series(
-    compared: Compared, metric: Metric, variants: Sequence[Variant], matched: bool
-) -> Series:
-    if metric in compared.own_metrics:
-        rows = _mixed_rows(compared, metric, variants, matched)
-        return {phrases.MIXED: rows} if rows else {}
-    series: Series = {}
-    for variant in variants:
-        for row in compared.answer(metric, variant, matched).rows:
-            if row.low is not None:
-                series.setdefault(row.line_up, []).append(row)
-    return series
-
-
 def _leading(series: Series) -> list[str]:
     """Returns the line-ups of trained players, or all line-ups if there are none."""
     return [x for x in series if x in PANELLISTS and PANELLISTS[x].is_trained] or list(series)
-
-
-def _where(compared: Compared, line_ups: Sequence[str]) -> str:
-    if phrases.MIXED in line_ups:
-        return f"at {phrases.MIXED}"
-    return f"for {phrases.whom(compared.plan, line_ups)}"
 
 
 def _differ(one: EffectRow, other: EffectRow) -> bool:
@@ -91,51 +64,6 @@ class _Trend(NamedTuple):
         return f"{way} up to {self.turn} and then the reverse" if self.turn else way
 
 
-def _aside(
-    compared: Compared, metric: Metric, trend: _Trend, variants: list[Variant], matched: bool
-) -> str:
-    """Returns a remark if another measure of the same thing goes steadily the other way."""
-    if metric is MARGIN_IN_TRICKS:
-        series, words = _series(compared, MARGIN, variants, matched), phrases.AS_A_SHARE
-        rows = [row for name in _leading(series) for row in series[name]]
-    else:
-        rows, words = _mixed_rows(compared, metric, variants, matched), phrases.AT_MIXED_TABLES
-    is_reversed = metric.purpose == "main" and _Trend.of(rows) == _Trend(not trend.falls)
-    return f"; {words}" if is_reversed and trend == _Trend(bool(trend.falls)) else ""
-
-
-def _told_metrics(compared: Compared, matched: bool) -> list[Metric]:
-    """Returns the metrics to describe. At equal length, the length is not one of them."""
-    metrics = [*compared.own_metrics, *compared.told]
-    return [metric for metric in metrics if not (matched and metric is LENGTH)]
-
-
-def _on_trends(compared: Compared, variants: list[Variant], matched: bool) -> Iterator[str]:
-    clauses: dict[str, list[str]] = {}
-    dependent = []
-    for metric in _told_metrics(compared, matched):
-        series = _series(compared, metric, variants, matched)
-        trends = {name: trend for name, rows in series.items() if (trend := _Trend.of(rows))}
-        agree = len({trend.falls for trend in trends.values()}) < 2
-        groups: dict[_Trend, list[str]] = {}
-        for name in _leading(series) if agree else series:
-            if name in trends:
-                groups.setdefault(trends[name], []).append(name)
-        if not agree:
-            ways = "; ".join(f"{_where(compared, y)}, {x.words(metric)}" for x, y in groups.items())
-            dependent.append(f"the change in {metric.wording.label} depends on the players: {ways}")
-            continue
-        for trend, names in groups.items():
-            clause = trend.words(metric)
-            if len(names) == 1:
-                first, *_, last = series[names[0]]
-                aside = _aside(compared, metric, trend, variants, matched)
-                clause += f" ({phrases.from_to(metric, first.value, last.value)}{aside})"
-            clauses.setdefault(_where(compared, names), []).append(clause)
-    yield from (f"{where}, {listed(own)}" for where, own in clauses.items())
-    yield from dependent
-
-
 def _is_surely_better(one: EffectRow, other: EffectRow, merit: Callable[[float], float]) -> bool:
     def merits(row: EffectRow) -> list[float]:
         low, high = ((row.base or 0) + (end or 0) for end in (row.low, row.high))
@@ -166,68 +94,109 @@ def _best(rows: list[EffectRow], merit: Callable[[float], float]) -> str | None:
     return f"{best.variant} ({'; '.join(asides)})" if asides else best.variant
 
 
-def on_best(compared: Compared, variants: Sequence[Variant], matched: bool) -> list[str]:
-    """Returns clauses that name the best setting on each question, for each leading line-up."""
-    aims = [(x.best, metric, x.merit) for x, metric in compared.asked.items() if x.best]
-    for metric in compared.own_metrics if matched else [*compared.own_metrics, LENGTH]:
-        label = metric.wording.label
-        aims.append((f"the most {label}", metric, operator.pos))
-        aims.append((f"the least {label}", metric, operator.neg))
-    clauses: dict[str, list[str]] = {}
-    for aim, metric, merit in aims:
-        series = _series(compared, metric, variants, matched)
-        winners: dict[str, list[str]] = {}
-        for name in _leading(series):
-            if best := _best(_with_base(series[name], compared.plan, matched), merit):
-                winners.setdefault(best, []).append(name)
-        for best, names in winners.items():
-            clauses.setdefault(_where(compared, names), []).append(f"{best} gives {aim}")
-    return [f"{where}, {'; '.join(own)}" for where, own in clauses.items()]
+@dataclass(frozen=True)
+class _Settings:
+    """Writes the clauses on several variants together, either as given or at equal length."""
+
+    compared: Compared
+    variants: Sequence[Variant]
+    matched: bool
+
+    def _mixed_rows(self, metric: Metric) -> list[EffectRow]:
+        rows = (row_for(metric, self.compared.effects.of(x, self.matched)) for x in self.variants)
+        return [row for row in rows if row and row.low is not None and not row.is_distorted]
+
+    def _series(self, metric: Metric) -> Series:
+        if metric in self.compared.own_metrics:
+            return grouped((phrases.MIXED, row) for row in self._mixed_rows(metric))
+        answers = (self.compared.answer(metric, each, self.matched) for each in self.variants)
+        return grouped((row.line_up, row) for x in answers for row in x.rows if row.low is not None)
+
+    def _told(self) -> Iterator[tuple[Metric, Series]]:
+        for metric in (*self.compared.own_metrics, *self.compared.told(self.matched)):
+            yield metric, self._series(metric)
+
+    def _where(self, line_ups: Sequence[str]) -> str:
+        if phrases.MIXED in line_ups:
+            return f"at {phrases.MIXED}"
+        return f"for {phrases.whom(self.compared.plan, line_ups)}"
+
+    def _aside(self, metric: Metric, trend: _Trend) -> str:
+        """Returns a remark if another measure of the same thing goes steadily the other way."""
+        if metric is MARGIN_IN_TRICKS:
+            series, words = self._series(MARGIN), phrases.AS_A_SHARE
+            rows = [row for name in _leading(series) for row in series[name]]
+        else:
+            rows, words = self._mixed_rows(metric), phrases.AT_MIXED_TABLES
+        is_reversed = metric.purpose == "main" and _Trend.of(rows) == _Trend(not trend.falls)
+        return f"; {words}" if is_reversed and trend == _Trend(bool(trend.falls)) else ""
+
+    def on_trends(self) -> list[str]:
+        clauses, dependent = [], []
+        for metric, series in self._told():
+            trends = {name: trend for name, rows in series.items() if (trend := _Trend.of(rows))}
+            if len({trend.falls for trend in trends.values()}) > 1:
+                groups = grouped((trend, name) for name, trend in trends.items())
+                ways = "; ".join(f"{self._where(y)}, {x.words(metric)}" for x, y in groups.items())
+                dependent.append(phrases.depends(metric, ways))
+                continue
+            groups = grouped((trends[name], name) for name in _leading(series) if name in trends)
+            for trend, names in groups.items():
+                clause = trend.words(metric)
+                if len(names) == 1:
+                    first, *_, last = series[names[0]]
+                    levels = phrases.from_to(metric, first.value, last.value)
+                    clause += f" ({levels}{self._aside(metric, trend)})"
+                clauses.append((self._where(names), clause))
+        return [f"{where}, {listed(own)}" for where, own in grouped(clauses).items()] + dependent
+
+    def on_best(self) -> list[str]:
+        """Returns clauses naming the best setting on each question, for each leading line-up."""
+        compared, clauses = self.compared, []
+        aims = [(x.best, metric, x.merit) for x, metric in compared.asked.items() if x.best]
+        for metric in compared.own_metrics if self.matched else [*compared.own_metrics, LENGTH]:
+            aims.append((f"the most {metric.wording.label}", metric, operator.pos))
+            aims.append((f"the least {metric.wording.label}", metric, operator.neg))
+        for aim, metric, merit in aims:
+            series = self._series(metric)
+            rows = {x: _with_base(series[x], compared.plan, self.matched) for x in _leading(series)}
+            for best, names in grouped((_best(rows[name], merit), name) for name in rows).items():
+                if best:
+                    clauses.append((self._where(names), f"{best} gives {aim}"))
+        return [f"{where}, {'; '.join(own)}" for where, own in grouped(clauses).items()]
+
+    def on_all_alike(self) -> Iterator[str]:
+        """Yields clauses on the metrics that every setting moves the same way from the base."""
+        clauses = []
+        for metric, series in self._told():
+            verdicts = {name: [row.verdict for row in series[name]] for name in _leading(series)}
+            for verdict in ("higher", "lower"):
+                if alike := [x for x in verdicts if verdicts[x] == [verdict] * len(self.variants)]:
+                    clauses.append((self._where(alike), direction(metric, verdict == "lower")))
+        for where, own in grouped(clauses).items():
+            yield f"{where}, {listed(own)} than in the base at every setting"
 
 
-def _on_all_alike(compared: Compared, variants: list[Variant], matched: bool) -> list[str]:
-    """Returns clauses on the metrics that every setting moves the same way from the base."""
-    clauses: dict[str, list[str]] = {}
-    for metric in _told_metrics(compared, matched):
-        series = _series(compared, metric, variants, matched)
-        for verdict in ("higher", "lower"):
-            unanimous = [verdict] * len(variants)
-            alike = [x for x in _leading(series) if [row.verdict for row in series[x]] == unanimous]
-            if alike:
-                change = direction(metric, verdict == "lower")
-                clauses.setdefault(_where(compared, alike), []).append(change)
-    return [
-        f"{where}, {listed(own)} than in the base at every setting"
-        for where, own in clauses.items()
-    ]
-
-
-def _on_limits(compared: Compared, variants: list[Variant]) -> Iterator[str]:
-    def has_endless_games(row: VariantRow) -> bool:
-        variant = next(each for each in variants if each.name == row.variant)
-        tables = compared.effects.of(variant, False), compared.panel.of(variant, False)
-        return any(each.is_distorted for rows in tables for each in rows)
-
+def _on_limits(compared: Compared) -> Iterator[str]:
+    names = {variant.name for variant in compared.varied}
+    given = (x for x in (*compared.effects.rows, *compared.panel.rows) if not x.length_matched)
+    endless = {row.variant for row in given if row.is_distorted}
+    summaries = [row for row in compared.variants if row.variant in names]
     remarks: dict[str, Callable[[VariantRow], bool]] = {
-        "the summary leaves out games that do not end, with": has_endless_games,
+        "the summary leaves out games that do not end, with": lambda row: row.variant in endless,
         f"at {phrases.MIXED}, the bots' ranking changes with": lambda row: row.ranking_changed,
         "no target restores the length with": lambda row: row.matching == "impossible",
     }
-    names = {variant.name for variant in variants}
-    summaries = [row for row in compared.variants if row.variant in names]
     for remark, applies in remarks.items():
         if where := dict.fromkeys(row.variant for row in summaries if applies(row)):
             yield f"{remark} {listed(where, MOST_NAMED)}"
-    if any(variant.rules.players != compared.plan.rules.players for variant in variants):
+    if any(variant.rules.players != compared.plan.rules.players for variant in compared.varied):
         yield "games at other table sizes cannot be paired, nor win rates compared"
 
 
-def on_settings(compared: Compared, variants: list[Variant]) -> list[str]:
-    """Returns the paragraphs on the variants of --vary.
-
-    A single switch with numeric values is described as a curve. Otherwise the best settings are
-    named.
-    """
+def on_settings(compared: Compared) -> list[str]:
+    """Returns the paragraphs on --vary: the curve of one numeric switch, or the best settings."""
+    variants = compared.varied
     switch, *others = variants[0].varied
     opening = f"Over {len(variants)} settings of {listed([switch, *others])}"
     is_curve = not others and all(type(x.varied[switch]) in (int, float) for x in variants)
@@ -239,10 +208,11 @@ def on_settings(compared: Compared, variants: list[Variant]) -> list[str]:
         opening += ", as it rises from {} to {}".format(*ends)
 
     def found(matched: bool) -> list[str]:
-        clauses = (_on_trends if is_curve else on_best)(compared, variants, matched)
-        return [*_on_all_alike(compared, variants, matched), *clauses] or [NO_DIFFERENCE]
+        settings = _Settings(compared, variants, matched)
+        clauses = settings.on_trends() if is_curve else settings.on_best()
+        return [*settings.on_all_alike(), *clauses] or [_NO_DIFFERENCE]
 
-    limits = list(_on_limits(compared, variants))
+    limits = list(_on_limits(compared))
     targets = [variant.matched_target for variant in variants if variant.matched_target]
     if not targets:
         return [sentences(opening, found(False) + limits)]
@@ -251,7 +221,12 @@ def on_settings(compared: Compared, variants: list[Variant]) -> list[str]:
         # The best settings are named in a later paragraph, together with all other variants.
         clauses = found(True) + limits if is_curve else limits
         return [sentences(f"{opening}, {form}", clauses)] if clauses else []
-    return [
-        sentences(opening, found(False) + limits),
-        sentences(phrases.capitalised(form), found(True)),
-    ]
+    as_given = sentences(opening, found(False) + limits)
+    return [as_given, sentences(phrases.capitalised(form), found(True))]
+
+
+def on_best_game(compared: Compared, hands: float) -> str:
+    variants = compared.plan.variants
+    left_out = listed((each.name for each in variants if not each.matched_target), MOST_NAMED)
+    opening = f"Of the games of {hands:g} hands" + (f", without {left_out}" if left_out else "")
+    return sentences(opening, _Settings(compared, variants, True).on_best() or [_NO_DIFFERENCE])

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
-from omi_sim.commands.compare.effects import Effect, all_effects, both_have_targets, panel_effects
+from omi_sim.commands.compare import effects
+from omi_sim.commands.compare.effects import Effect
 from omi_sim.commands.compare.length_matching import LENGTH_PROMISED
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import PANELLISTS, RELEARNING, Question
+from omi_sim.metrics.panel import PANEL_METRICS, PANELLISTS, RELEARNING, Question
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render.tables import Table
 from omi_sim.runs.plan import Match, match_title
@@ -21,7 +22,6 @@ _NO_SKILL_GAP = "the stronger bot is no better than the weaker under one of the 
 _SAME_RULES = "these are the base rules"
 _NOTHING_TO_LEARN = "trained players do not see how a game ends, so this tests nothing"
 _HOW_GAMES_END = {"target", "finish", "hands", "max_hands"}
-MOST_DETAILED = 2  # A curve with more variants than this is described as a whole.
 _LITTLE_SKILL = 0.1
 _MANY_UNFINISHED = 0.01
 
@@ -72,7 +72,6 @@ class EffectRow(OfMatch):
 
     @property
     def measures_nothing(self) -> bool:
-        """Tells whether an answer should leave this row out."""
         return self.is_distorted or self.shows_no_skill or _NOTHING_TO_LEARN in (self.note or "")
 
     @property
@@ -92,8 +91,22 @@ class PanelRow(EffectRow):
 
     line_up: str
 
+    @property
+    def is_trained(self) -> bool:
+        return PANELLISTS[self.line_up].is_trained
+
 
 Row = TypeVar("Row", bound=EffectRow)
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+def grouped(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
+    """Lists the values under each key, keeping the order in which they come."""
+    groups: dict[Key, list[Value]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
 
 
 def _shows_no_skill(skill: Estimate) -> bool:
@@ -113,21 +126,15 @@ def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Ite
             yield f"leaves out the unfinished, {share}"
         else:
             yield f"{share} were cut off with no winner"
-    if metric.without_target and not both_have_targets(plan, match):
+    if metric.without_target and not effects.both_have_targets(plan, match):
         yield metric.without_target
     if metric is RELEARNING and {*match.rules.differences(plan.rules)} <= _HOW_GAMES_END:
         yield _NOTHING_TO_LEARN
-    if (
-        metric is SKILL
-        and purpose == SKILL.purpose
-        and any(map(_shows_no_skill, (effect.base, effect.value)))
-    ):
+    if purpose == SKILL.purpose and any(map(_shows_no_skill, (effect.base, effect.value))):
         yield _NO_SKILL_GAP
     if match.length_matched and purpose != "main" and abs(effect.length_gap) > LENGTH_PROMISED:
-        yield (
-            f"its own games differ in length by {effect.length_gap:+.0%}: the target suits the "
-            "main line-up"
-        )
+        gap = f"{effect.length_gap:+.0%}"
+        yield f"its own games differ in length by {gap}: the target suits the main line-up"
 
 
 def _row(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> EffectRow:
@@ -151,23 +158,6 @@ def _row(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Effec
     )
 
 
-def effect_rows(plan: ComparePlan, progress: Progress) -> Iterator[EffectRow]:
-    for match, effect in all_effects(plan, progress):
-        yield _row(effect, plan, match, effect.metric.purpose)
-
-
-def panel_rows(plan: ComparePlan, progress: Progress) -> Iterator[PanelRow]:
-    for match, panellists, effect in panel_effects(plan, progress):
-        row = _row(effect, plan, match, panellists.purpose)
-        yield PanelRow(**vars(row), line_up=panellists.name)
-
-
-def detailed_variants(plan: ComparePlan) -> list[Variant]:
-    """Returns the variants that get sentences, a table and a chart of their own."""
-    few = sum(bool(variant.varied) for variant in plan.variants) <= MOST_DETAILED
-    return [variant for variant in plan.variants if few or not variant.varied]
-
-
 class Effects(Generic[Row]):
     """Looks up one table's rows by their rules, and holds the table's `metrics`."""
 
@@ -176,15 +166,10 @@ class Effects(Generic[Row]):
         self.metrics = list(metrics)
         self.ranked = sorted(self.metrics, key=lambda metric: metric.wording.rank)
         self._by_name = {metric.name: metric for metric in self.metrics}
-        self._by_match: dict[tuple[str, bool], list[Row]] = {}
-        for row in self.rows:
-            self._by_match.setdefault((row.variant, row.length_matched), []).append(row)
+        self._by_match = grouped(((row.variant, row.length_matched), row) for row in rows)
 
     def of(self, variant: Variant, matched: bool) -> list[Row]:
-        """Returns a variant's rows, as given or at equal length.
-
-        A variant that is already as long as the base has the same rows for both.
-        """
+        """Returns a variant's rows, as given or at equal length, which may be the same rows."""
         return self._by_match.get((variant.name, matched and variant.matching != "same"), [])
 
     def metric(self, row: Row) -> Metric:
@@ -193,6 +178,20 @@ class Effects(Generic[Row]):
     def subject(self, row: Row) -> str:
         label = self.metric(row).wording.label
         return label if row.bot is None else f"{label} of {row.bot}"
+
+
+def mixed_effects(plan: ComparePlan, progress: Progress) -> Effects[EffectRow]:
+    found = effects.all_effects(plan, progress)
+    rows = (_row(effect, plan, match, effect.metric.purpose) for match, effect in found)
+    return Effects(Table(EffectRow, rows), effects.metrics_of(plan, progress))
+
+
+def panel_effects(plan: ComparePlan, progress: Progress) -> Effects[PanelRow]:
+    rows = (
+        PanelRow(**vars(_row(effect, plan, match, panellists.purpose)), line_up=panellists.name)
+        for match, panellists, effect in effects.panel_effects(plan, progress)
+    )
+    return Effects(Table(PanelRow, rows), PANEL_METRICS)
 
 
 def row_for(metric: Metric, rows: Iterable[Row]) -> Row | None:
@@ -212,10 +211,7 @@ class AnswerRow(OfMatch):
 
 
 def are_apart(one: EffectRow, other: EffectRow) -> bool:
-    """Tells whether two rows' intervals do not overlap.
-
-    All intervals hold together, so the two effects then differ.
-    """
+    """Tells whether two intervals do not overlap. All hold together, so the effects differ."""
     if one.low is None or one.high is None or other.low is None or other.high is None:
         return False
     return one.high < other.low or other.high < one.low
@@ -251,7 +247,7 @@ class Answer(NamedTuple):
     @property
     def leading(self) -> list[PanelRow]:
         """Returns the trained players' rows, or all rows if there are no trained players."""
-        return [row for row in self.rows if PANELLISTS[row.line_up].is_trained] or self.rows
+        return [row for row in self.rows if row.is_trained] or self.rows
 
     @property
     def verdict(self) -> str:
@@ -282,9 +278,7 @@ class Answer(NamedTuple):
 
 
 def answer_rows(panel: Iterable[PanelRow], asked: dict[Question, Metric]) -> Iterator[AnswerRow]:
-    by_match: dict[tuple[str, bool, int], list[PanelRow]] = {}
-    for row in panel:
-        by_match.setdefault((row.variant, row.length_matched, row.target), []).append(row)
+    by_match = grouped(((row.variant, row.length_matched, row.target), row) for row in panel)
     for match, rows in by_match.items():
         for question, metric in asked.items():
             answer = Answer.on(metric, rows)

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import curve_findings, effect_rows, phrases
-from omi_sim.commands.compare.report.effect_rows import Answer, EffectRow, PanelRow
+from omi_sim.commands.compare.report.effect_rows import Answer, EffectRow, PanelRow, grouped
 from omi_sim.commands.compare.report.phrases import direction, sentences
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import MARGIN_IN_TRICKS, RELEARNING, TURNAROUNDS
-from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL, WIN_RATE
+from omi_sim.metrics.standard import MARGIN, SKILL, WIN_RATE
 from omi_sim.plugins.finding import FAST_BOTS
-from omi_sim.render.layout import MOST_NAMED, listed, number
+from omi_sim.render.layout import listed, number
 from omi_sim.runs.plan import BASE
 
 _NOT_ADAPTED = (
@@ -38,19 +38,12 @@ def _whom(plan: ComparePlan, rows: list[PanelRow]) -> str:
 
 
 def _on_dependence(plan: ComparePlan, answer: Answer) -> str:
-    """Returns a clause that names the two line-ups that differ most.
-
-    If a single line-up leads the answer, as trained players do, it is named first.
-    """
+    """Names the two line-ups that differ most. If one line-up leads the answer, it is first."""
     ordered = sorted(answer.quoted, key=lambda row: row.difference or 0)
-    named = [*ordered[:1], *ordered[-1:]]
-    if len(answer.leading) == 1:
-        named = answer.leading + named
-    sizes = (
-        f"{phrases.size(answer.metric, [row])} for {_whom(plan, [row])}"
-        for row in dict.fromkeys(named)
-    )
-    return f"the change in {answer.metric.wording.label} depends on the players: {', '.join(sizes)}"
+    leader = answer.leading if len(answer.leading) == 1 else []
+    named = dict.fromkeys([*leader, *ordered[:1], *ordered[-1:]])
+    sizes = (f"{phrases.size(answer.metric, [row])} for {_whom(plan, [row])}" for row in named)
+    return phrases.depends(answer.metric, ", ".join(sizes))
 
 
 def _on_skill(plan: ComparePlan, answer: Answer) -> str:
@@ -83,12 +76,7 @@ class _MatchFindings:
         self._panel = compared.panel.of(variant, matched)
         self._summary = compared.summary(variant.name, matched)
         self._base = compared.summary(BASE, matched and bool(compared.plan.base_target))
-        # Lengths are matched to within 2%, so a verdict on the remaining gap would say nothing new.
-        self._answers = {
-            metric: Answer.on(metric, self._panel)
-            for metric in compared.told
-            if not (matched and metric is LENGTH)
-        }
+        self._answers = {each: Answer.on(each, self._panel) for each in compared.told(matched)}
 
     def _aside(self, answer: Answer) -> str:
         """Returns a remark that the table lacks: a size, or a measure that goes the other way."""
@@ -106,20 +94,17 @@ class _MatchFindings:
     def _on_panel(self, metrics: list[Metric], told_if_still: list[Metric]) -> Iterator[str]:
         """Yields one clause for all that the same players show, and one for each other finding."""
         answers = [self._answers[metric] for metric in metrics if metric is not RELEARNING]
-        shown: dict[str, list[str]] = {}
+        shown = []
         for answer in answers:
             if answer.has_moved and answer.metric is not SKILL:
                 change = direction(answer.metric, answer.verdict == "lower") + self._aside(answer)
-                shown.setdefault(_whom(self._plan, answer.leading), []).append(change)
+                shown.append((_whom(self._plan, answer.leading), change))
+        quotable = [each for each in answers if each.quoted and each.metric in told_if_still]
         for verdict, words in _WITHOUT_CHANGE.items():
-            still: dict[str, list[str]] = {}
-            for answer in answers:
-                if answer.verdict == verdict and answer.quoted and answer.metric in told_if_still:
-                    label = answer.metric.wording.label
-                    still.setdefault(_whom(self._plan, answer.leading), []).append(label)
-            for players, labels in still.items():
-                shown.setdefault(players, []).append(words.format(listed(labels)))
-        yield from (f"for {players}, {listed(clauses)}" for players, clauses in shown.items())
+            still = (answer for answer in quotable if answer.verdict == verdict)
+            labels = grouped((_whom(self._plan, x.leading), x.metric.wording.label) for x in still)
+            shown += [(players, words.format(listed(own))) for players, own in labels.items()]
+        yield from (f"for {players}, {listed(own)}" for players, own in grouped(shown).items())
         yield from (_on_skill(self._plan, x) for x in answers if x.metric is SKILL and x.has_moved)
         yield from (_on_dependence(self._plan, x) for x in answers if x.verdict == "depends")
         if RELEARNING in metrics:
@@ -148,8 +133,7 @@ class _MatchFindings:
 
     def _on_limits(self) -> Iterator[str]:
         """Yields a clause on anything that makes the figures misleading."""
-        worst = max([*self._mixed, *self._panel], key=lambda row: row.unfinished)
-        if worst.is_distorted:
+        if any(row.is_distorted for row in (*self._mixed, *self._panel)):
             yield self._on_endless_games()
         elif self._summary.length_matched:
             skill = max(self._answers[SKILL].leading, key=lambda x: abs(x.length_gap), default=None)
@@ -162,10 +146,8 @@ class _MatchFindings:
         shares[f"at {phrases.MIXED}"] = self._mixed[0].unfinished
         where = max(shares, key=shares.__getitem__)
         whose = " under the base rules" if self._summary.unfinished < self._base.unfinished else ""
-        return (
-            f"{where}, {shares[where]:.1%} of games do not end{whose}, which distorts every figure "
-            "about winning or length"
-        )
+        finding = f"{where}, {shares[where]:.1%} of games do not end{whose}"
+        return f"{finding}, which distorts every figure about winning or length"
 
     def _shows_change(self, metric: Metric) -> bool:
         return self._answers[metric].verdict not in _WITHOUT_CHANGE
@@ -192,10 +174,7 @@ class _MatchFindings:
 
 
 def _on_variant(compared: Compared, variant: Variant) -> str:
-    """Returns the paragraph on a variant: its changes as given, then what differs at equal length.
-
-    With --match-length, it gives only the changes at equal length.
-    """
+    """Returns the paragraph on a variant: its changes as given, and at equal length."""
     plan, name = compared.plan, variant.name
     if variant.rules == plan.rules:
         return f"{name} is the same as the base rules, so nothing changes."
@@ -207,8 +186,9 @@ def _on_variant(compared: Compared, variant: Variant) -> str:
     else:
         matched = _MatchFindings(compared, variant, True)
         form = phrases.at_equal_length(variant.matched_target)
-        parts = [sentences(f"{name}, {form}", matched.in_full())]
-        if not plan.options.match_length:
+        if plan.options.match_length:
+            parts = [sentences(f"{name}, {form}", matched.in_full())]
+        else:
             parts = [sentences(name, given.in_full())]
             if differing := matched.after(given):
                 parts.append(sentences(phrases.capitalised(form), differing))
@@ -229,21 +209,12 @@ def _on_players(compared: Compared) -> list[str]:
     return remarks
 
 
-def _on_best_game(compared: Compared, hands: float) -> str:
-    variants = compared.plan.variants
-    left_out = listed((each.name for each in variants if not each.matched_target), MOST_NAMED)
-    opening = f"Of the games of {hands:g} hands" + (f", without {left_out}" if left_out else "")
-    best = curve_findings.on_best(compared, variants, matched=True)
-    return sentences(opening, best or [curve_findings.NO_DIFFERENCE])
-
-
 def findings_on(compared: Compared) -> list[str]:
     """Returns a paragraph for each variant or form of a curve, then any remarks on the players."""
     plan = compared.plan
-    detailed = effect_rows.detailed_variants(plan)
-    paragraphs = [_on_variant(compared, variant) for variant in detailed]
-    if varied := [variant for variant in plan.variants if variant not in detailed]:
-        paragraphs += curve_findings.on_settings(compared, varied)
+    paragraphs = [_on_variant(compared, variant) for variant in compared.detailed]
+    if len(compared.detailed) < len(plan.variants):
+        paragraphs += curve_findings.on_settings(compared)
     if plan.options.match_length:
-        paragraphs.append(_on_best_game(compared, plan.options.match_length))
+        paragraphs.append(curve_findings.on_best_game(compared, plan.options.match_length))
     return paragraphs + _on_players(compared)

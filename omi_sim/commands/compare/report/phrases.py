@@ -4,11 +4,9 @@ from collections.abc import Iterable
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report.effect_rows import EffectRow
-from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANELLISTS
 from omi_sim.render.layout import amount, listed, number
-from omi_sim.runs.plan import Match
 
 MIXED = "mixed tables"  # where the main line-up plays
 AS_A_SHARE = "the reverse as a share of the target"
@@ -18,7 +16,7 @@ _ROUND_FROM = 10  # A range or a percentage of this size or more is shown withou
 
 def skill_bots(plan: ComparePlan) -> list[str]:
     """Returns the labels of the stronger and the weaker bot that measure skill."""
-    return plan.labels(next(each for each in plan.line_ups if each.purpose == "skill"))
+    return plan.labels(plan.line_ups[plan.number_of("skill")])
 
 
 def whom(plan: ComparePlan, line_ups: Iterable[str]) -> str:
@@ -39,21 +37,14 @@ def at_equal_length(target: int) -> str:
     return f"at equal length (target {target:,})"
 
 
-def match_words(match: Match) -> str:
-    if match.length_matched:
-        return f"{match.name} {at_equal_length(match.rules.target)}"
-    return match.name
-
-
-def base_mark(variant: Variant, plan: ComparePlan) -> str:
-    """Returns the mark that follows a variant's name in a table, if it has the base rules."""
-    return " (base)" if variant.rules == plan.rules else ""
-
-
 def direction(metric: Metric, has_fallen: bool) -> str:
     """Words a rise or a fall of a metric, such as "games are shorter"."""
     assert metric.wording.directions
     return metric.wording.directions[has_fallen]
+
+
+def depends(metric: Metric, ways: str) -> str:
+    return f"the change in {metric.wording.label} depends on the players: {ways}"
 
 
 def _size(metric: Metric, row: EffectRow) -> float | None:

@@ -7,11 +7,9 @@ from omi_sim.commands.compare.plan import ComparePlan, CompareProgress
 from omi_sim.commands.compare.report import phrases, text
 from omi_sim.commands.compare.report.findings import findings_on
 from omi_sim.commands.compare.report.tables import Compared
-from omi_sim.commands.compare.report.text import answer_table
-from omi_sim.render import layout, standings
+from omi_sim.render import layout
 from omi_sim.render.layout import Block
 from omi_sim.render.result import NOTHING_PLAYED, Result, Section
-from omi_sim.runs.plan import BASE
 from omi_sim.stats.matches import all_match_sums
 
 if TYPE_CHECKING:
@@ -22,15 +20,15 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
     """Its tables are answers, panel, effects, variants, curves, standings and the distributions."""
 
     def _make_sections(self) -> list[Section]:
-        trainings = self._progress.trainings.values()
+        compared, trainings = self._compared, self._progress.trainings.values()
         run_keys = {
             "training_seconds": sum(each.seconds for each in trainings),
             "reused_players": sum(each.is_reused for each in trainings),
         }
         return [
             Section(keys=self._keys, run_keys=run_keys, warnings=self._on_the_panel()),
-            Section(self._compared.tables(), text=self._detail_text, charts=self._charts),
-            Section(glossary=lambda: text.glossaries(self._compared)),
+            Section(compared.tables(), text=lambda: [self.method, *text.sections(compared)]),
+            Section(charts=self._charts, glossary=lambda: text.glossaries(compared)),
         ]
 
     @functools.cached_property
@@ -48,10 +46,8 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
                 for purpose in self._plan.purposes
                 for sums in all_match_sums(self._plan, self._progress, purpose, match)
             ]
-            games, unfinished = (
-                sum(sums.total(name) for sums in played) for name in ("games", "unfinished")
-            )
-            if unfinished:
+            if unfinished := sum(sums.total("unfinished") for sums in played):
+                games = sum(sums.total("games") for sums in played)
                 warnings.append(
                     f"{match.title}: {unfinished:,} of {games:,} games are unfinished, with no "
                     f"winner after max_hands={match.rules.max_hands}. They lower every win rate "
@@ -111,12 +107,10 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         variants = self._plan.variants
         names = [variant.name for variant in variants if not variant.varied]
         names += dict.fromkeys(switch for variant in variants for switch in variant.varied)
-        hands = self._plan.options.match_length
-        return (
-            f"Omi's rules: the effect of {layout.listed(names, layout.MOST_NAMED)}"
-            + (f" at {hands:g} hands" if hands else "")
-            + (", with trained players" if self._plan.trainings else "")
-        )
+        title = f"Omi's rules: the effect of {layout.listed(names, layout.MOST_NAMED)}"
+        if hands := self._plan.options.match_length:
+            title += f" at {hands:g} hands"
+        return f"{title}, with trained players" if self._plan.trainings else title
 
     def _charts(self) -> "dict[str, Chart]":
         if not self.games:
@@ -126,21 +120,13 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         return comparison_charts(self._compared)
 
     def _answer(self) -> list[Block]:
-        table = [answer_table(self._compared)] if self.games else []
+        table = [text.answer_table(self._compared)] if self.games else []
         return [*table, *self._findings()]
 
     def _terminal_text(self, detail: bool) -> list[Block]:
         if detail:
             return [*self._answer(), *self._text(), *self._glossary()]
         return [*self._answer(), "--detail shows every interval, and what the words mean."]
-
-    def _detail_text(self) -> list[Block]:
-        base = [row for row in self._compared.standings if row.title == BASE]
-        return [
-            self.method,
-            *text.sections(self._compared),
-            *standings.on_several_seats(base, " under the base rules"),
-        ]
 
     def _run_notes(self) -> list[str]:
         trainings = self._progress.trainings.values()

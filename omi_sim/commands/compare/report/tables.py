@@ -3,23 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from omi_sim.commands.compare.effects import metrics_of
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import effect_rows
-from omi_sim.commands.compare.report.effect_rows import (
-    Answer,
-    AnswerRow,
-    EffectRow,
-    Effects,
-    OfMatch,
-    PanelRow,
-    answer_rows,
-)
+from omi_sim.commands.compare.report.effect_rows import Answer, AnswerRow, EffectRow, OfMatch
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import PANEL_METRICS, QUESTIONS, TURNAROUNDS, Question
-from omi_sim.metrics.standard import METRICS
+from omi_sim.metrics.panel import QUESTIONS, TURNAROUNDS, Question
+from omi_sim.metrics.standard import LENGTH, METRICS
 from omi_sim.render import match_tables
 from omi_sim.render.match_tables import Bar, Distribution, Standing
 from omi_sim.render.tables import Table
@@ -27,6 +18,8 @@ from omi_sim.runs.plan import BASE
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences, rankings
 from omi_sim.stats.matches import match_sums
+
+_MOST_DETAILED = 2  # A curve with more variants than this is described as a whole.
 
 
 @dataclass(frozen=True)
@@ -92,20 +85,20 @@ class Compared:
 
     def __init__(self, plan: ComparePlan, progress: Progress) -> None:
         self.plan = plan
-        effects = Table(EffectRow, effect_rows.effect_rows(plan, progress))
-        panel = Table(PanelRow, effect_rows.panel_rows(plan, progress))
-        self.effects = Effects(effects, metrics_of(plan, progress))
-        self.panel = Effects(panel, PANEL_METRICS)
+        self.varied = [variant for variant in plan.variants if variant.varied]
+        few = len(self.varied) <= _MOST_DETAILED
+        # These variants get sentences, a table and a chart of their own.
+        self.detailed = [variant for variant in plan.variants if few or not variant.varied]
+        self.effects = effect_rows.mixed_effects(plan, progress)
+        self.panel = effect_rows.panel_effects(plan, progress)
         self.own_metrics = [metric for metric in self.effects.metrics if metric not in METRICS]
         self.variants = Table(VariantRow, _variant_rows(plan, progress))
         self._read_mixed_tables(progress)
         # Each question that this run can answer has the first of its metrics that was measured.
         self.asked: dict[Question, Metric] = {}
         for question in QUESTIONS:
-            if measured := [each for each in question.metrics if effect_rows.row_for(each, panel)]:
+            if measured := [x for x in question.metrics if effect_rows.row_for(x, self.panel.rows)]:
                 self.asked[question] = measured[0]
-        # The findings describe these metrics.
-        self.told = sorted([*self.asked.values(), TURNAROUNDS], key=lambda each: each.wording.rank)
 
     def _read_mixed_tables(self, progress: Progress) -> None:
         plan = self.plan
@@ -128,7 +121,7 @@ class Compared:
         """Returns the tables under their public names."""
         curves = (
             CurvePoint(variant.name, switch, setting_text(value))
-            for variant in self.plan.variants
+            for variant in self.varied
             for switch, value in variant.varied.items()
         )
         return {
@@ -139,15 +132,19 @@ class Compared:
             "distributions": Table(VariantDistribution, self.distributions),
             "histograms": Table(VariantBar, self.histograms),
             "panel": self.panel.rows,
-            "answers": Table(AnswerRow, answer_rows(self.panel.rows, self.asked)),
+            "answers": Table(AnswerRow, effect_rows.answer_rows(self.panel.rows, self.asked)),
         }
 
+    def told(self, matched: bool) -> list[Metric]:
+        """Returns the metrics that the findings describe."""
+        metrics = sorted([*self.asked.values(), TURNAROUNDS], key=lambda each: each.wording.rank)
+        # Lengths are matched to within 2%, so a verdict on the remaining gap would say nothing new.
+        return [metric for metric in metrics if not (matched and metric is LENGTH)]
+
     def answer(self, metric: Metric, variant: Variant, matched: bool) -> Answer:
-        """Returns the panel's answer on one metric for a variant, as given or at equal length."""
         return Answer.on(metric, self.panel.of(variant, matched))
 
     def summary(self, name: str, length_matched: bool) -> VariantRow:
-        """Returns the row of the `variants` table for these rules."""
         key = name, length_matched
         return next(row for row in self.variants if (row.variant, row.length_matched) == key)
 

@@ -5,26 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import effect_rows, phrases
-from omi_sim.commands.compare.report.effect_rows import (
-    Answer,
-    EffectRow,
-    Effects,
-    OfMatch,
-    PanelRow,
-    Row,
-)
+from omi_sim.commands.compare.report.effect_rows import Answer, EffectRow, Effects, Row, grouped
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import Rules, meaning_of, setting_text
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import (
-    FAIRNESS,
-    NEW_STRATEGY,
-    PANELLISTS,
-    QUESTIONS,
-    RELEARNING,
-    Question,
-)
+from omi_sim.metrics.panel import FAIRNESS, NEW_STRATEGY, QUESTIONS, RELEARNING, Question
 from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL
 from omi_sim.plugins.scoring import plugin_of
 from omi_sim.render import layout, standings
@@ -34,12 +20,30 @@ from omi_sim.runs.plan import BASE, Match
 
 _LONGEST_NAME = 20  # A longer name is split into lines at its commas.
 _WITHOUT_DIRECTION = {"equivalent": "same", "inconclusive": "unclear", "depends": "depends"}
+_MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
+_KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; * has a note."
+_HEADING_WIDTH = 10
+_VERDICTS = {
+    "same, equivalent": "The whole interval of the change lies within the tolerance",
+    "unclear, inconclusive": "The interval is too wide to say. That is no evidence of no change",
+    "depends": "Two line-ups have different verdicts, and their intervals do not meet",
+    "no end": "Over 1% of the games had no winner by max_hands, which distorts the figure",
+}
 
 
-def _changes_sides(row: PanelRow) -> bool:
+def _changes_sides(row: EffectRow) -> bool:
     """Tells whether one of the base and the variant is surely above 0, and the other below."""
     lows, highs = (row.base_low or 0, row.value_low or 0), (row.base_high or 0, row.value_high or 0)
     return min(highs) < 0 < max(lows)
+
+
+def _base_mark(variant: Variant, plan: ComparePlan) -> str:
+    return " (base)" if variant.rules == plan.rules else ""
+
+
+def _match_words(match: Match) -> str:
+    form = f" {phrases.at_equal_length(match.rules.target)}" if match.length_matched else ""
+    return match.name + form
 
 
 def _word(question: Question, answer: Answer) -> str:
@@ -58,8 +62,7 @@ def _word(question: Question, answer: Answer) -> str:
 
 def _answer_cell(compared: Compared, question: Question, variant: Variant, matched: bool) -> str:
     """Returns a cell with the verdict on one line and the size of the change below it."""
-    metric = compared.asked.get(question)
-    if metric is None:
+    if (metric := compared.asked.get(question)) is None:
         return "untested"
     answer = compared.answer(metric, variant, matched)
     if answer.quoted:
@@ -98,7 +101,7 @@ def _forms(plan: ComparePlan) -> dict[bool, list[Variant]]:
 def _name(variant: Variant, plan: ComparePlan, matched: bool) -> str:
     name = variant.name.replace(",", ",\n") if len(variant.name) > _LONGEST_NAME else variant.name
     target = f"\ntarget {variant.matched_target or variant.rules.target:,}" if matched else ""
-    return name + phrases.base_mark(variant, plan) + target
+    return name + _base_mark(variant, plan) + target
 
 
 def _rows(compared: Compared) -> Iterator[Sequence[str] | str]:
@@ -127,7 +130,7 @@ def _legend(compared: Compared) -> Iterator[str]:
 
     yield "The base's row has levels, and the others changes: in percentage points unless marked %."
     yield f"Skill is for {measured_by(SKILL)}, and the rest for {measured_by(LENGTH)}."
-    if any(PANELLISTS[row.line_up].is_trained for row in compared.panel.rows):
+    if any(row.is_trained for row in compared.panel.rows):
         stronger, _ = phrases.skill_bots(plan)
         yield f"They play each hand for its own points, and {stronger} checks them."
     if MARGIN in compared.asked.values():
@@ -140,17 +143,6 @@ def answer_table(compared: Compared) -> TextTable:
     """Returns the table of each variant's verdict and size of change on each question."""
     header = ["", *(question.name for question in QUESTIONS)]
     return TextTable("", header, list(_rows(compared)), "<", [" ".join(_legend(compared))])
-
-
-_MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
-_KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; * has a note."
-_HEADING_WIDTH = 10
-_VERDICTS = {
-    "same, equivalent": "The whole interval of the change lies within the tolerance",
-    "unclear, inconclusive": "The interval is too wide to say. That is no evidence of no change",
-    "depends": "Two line-ups have different verdicts, and their intervals do not meet",
-    "no end": "Over 1% of the games had no winner by max_hands, which distorts the figure",
-}
 
 
 def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row]]) -> TextTable:
@@ -178,10 +170,9 @@ def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row
 
 def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[TextTable]:
     plan, effects, panel = compared.plan, compared.effects, compared.panel
-    name = phrases.match_words(match)
-    groups: dict[str, list[PanelRow]] = {}
-    for row in panel.of(variant, match.length_matched):
-        groups.setdefault("For " + phrases.whom(plan, [row.line_up]), []).append(row)
+    name = _match_words(match)
+    rows = panel.of(variant, match.length_matched)
+    groups = grouped(("For " + phrases.whom(plan, [row.line_up]), row) for row in rows)
     yield _effects_table(f"{name}: the panel", panel, groups)
     mixed = compared.mixed_rows(variant, match.length_matched)
     players = "For " + layout.listed(plan.labels(plan.line_ups[0]), most=6)
@@ -189,8 +180,7 @@ def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[Te
 
 
 def _cell(rows: list[EffectRow], metric: Metric) -> str:
-    row = effect_rows.row_for(metric, rows)
-    if row is None:
+    if (row := effect_rows.row_for(metric, rows)) is None:
         return layout.UNDEFINED
     value = amount(metric.wording, row.value, 1)
     if row.is_of_the_base:
@@ -203,36 +193,28 @@ def _target(variant: Variant, rows: list[EffectRow]) -> str:
     return f"{rows[0].target:,}" if rows and not variant.rules.hands else layout.UNDEFINED
 
 
-def _curve(compared: Compared, variants: list[Variant], matched: bool, form: str) -> TextTable:
+def _curve(compared: Compared, matched: bool, form: str) -> TextTable:
     shown = [metric for metric in compared.effects.ranked if metric.wording.in_curves]
-    lines = [
-        [
-            variant.name + phrases.base_mark(variant, compared.plan),
-            *(_cell(rows, metric) for metric in shown),
-            _target(variant, rows),
-        ]
-        for variant in variants
-        if (rows := compared.effects.of(variant, matched))
-    ]
-    headings = (
-        textwrap.fill(metric.wording.label, _HEADING_WIDTH, break_long_words=False)
-        for metric in shown
-    )
+    lines = []
+    for variant in compared.varied:
+        if rows := compared.effects.of(variant, matched):
+            name = variant.name + _base_mark(variant, compared.plan)
+            lines.append([name, *(_cell(rows, metric) for metric in shown), _target(variant, rows)])
+    labels = (metric.wording.label for metric in shown)
+    headings = (textwrap.fill(label, _HEADING_WIDTH, break_long_words=False) for label in labels)
     return TextTable(f"Curve, {form}", ["", *headings, "target"], lines, "<>")
 
 
 def _grid(title: str, variants: list[Variant], cells: Sequence[str]) -> TextTable:
     down, across = variants[0].varied
-    lines: dict[str, list[str]] = {}
-    for variant, cell in zip(variants, cells, strict=True):
-        lines.setdefault(f"{down}={setting_text(variant.varied[down])}", []).append(cell)
+    names = (f"{down}={setting_text(variant.varied[down])}" for variant in variants)
+    lines = grouped(zip(names, cells, strict=True))
     columns = dict.fromkeys(setting_text(variant.varied[across]) for variant in variants)
     return TextTable(title, [f"{across}:", *columns], [[x, *y] for x, y in lines.items()], "<>")
 
 
-def _grids(
-    compared: Compared, variants: list[Variant], matched: bool, form: str
-) -> Iterator[TextTable]:
+def _grids(compared: Compared, matched: bool, form: str) -> Iterator[TextTable]:
+    variants = compared.varied
     rows = [compared.effects.of(variant, matched) for variant in variants]
     if matched:
         yield _grid(f"Grid of targets, {form}", variants, list(map(_target, variants, rows)))
@@ -242,15 +224,15 @@ def _grids(
             yield _grid(f"Grid of {metric.wording.label}, {form}", variants, cells)
 
 
-def _curves(compared: Compared, variants: list[Variant]) -> Iterator[Block]:
+def _curves(compared: Compared) -> Iterator[Block]:
     forms = {False: "as given"}
-    if any(variant.matching == "matched" for variant in variants):
+    if any(variant.matching == "matched" for variant in compared.varied):
         forms[True] = "at equal length"
     for matched, form in forms.items():
-        if len(variants[0].varied) == 2:
-            yield from _grids(compared, variants, matched, form)
+        if len(compared.varied[0].varied) == 2:
+            yield from _grids(compared, matched, form)
         else:
-            yield _curve(compared, variants, matched, form)
+            yield _curve(compared, matched, form)
     skill, lead = (phrases.whom(compared.plan, [name]) for name in ("weaker", "equals"))
     yield (
         f"These are from the {phrases.MIXED}, with skill for {skill} and the first lead among "
@@ -260,13 +242,13 @@ def _curves(compared: Compared, variants: list[Variant]) -> Iterator[Block]:
 
 def _side_by_side(compared: Compared) -> Iterator[TextTable]:
     plan, bars = compared.plan, compared.histograms
-    names = {match.title: phrases.match_words(match) for match in plan.matches}
+    names = {match.title: _match_words(match) for match in plan.matches}
 
     def name(row: Measured) -> str:
-        assert isinstance(row, OfMatch)
+        assert isinstance(row, effect_rows.OfMatch)
         return names[row.title]
 
-    shown = {BASE, *(variant.name for variant in effect_rows.detailed_variants(plan))}
+    shown = {BASE, *(variant.name for variant in compared.detailed)}
     bots = list(dict.fromkeys(row.bot for row in compared.distributions))
     summaries = [row for row in compared.distributions if row.variant in shown]
     summaries.sort(key=lambda row: bots.index(row.bot))
@@ -278,15 +260,17 @@ def _side_by_side(compared: Compared) -> Iterator[TextTable]:
 
 def sections(compared: Compared) -> Iterator[Block]:
     """Yields the tables that follow the answer."""
-    if varied := [variant for variant in compared.plan.variants if variant.varied]:
-        yield from _curves(compared, varied)
-    for variant in effect_rows.detailed_variants(compared.plan):
+    if compared.varied:
+        yield from _curves(compared)
+    for variant in compared.detailed:
         for match in variant.matches:
             yield from _of_match(compared, variant, match)
         own = [row for row in compared.standings if row.title == variant.name]
         if "house" in standings.source_labels(own):
             yield standings.point_sources(own, f" with {variant.name}")
     yield from _side_by_side(compared)
+    base = [row for row in compared.standings if row.title == BASE]
+    yield from standings.on_several_seats(base, " under the base rules")
 
 
 def _changes(rules: Rules, base: Rules) -> Iterator[str]:
