@@ -12,7 +12,7 @@ import click
 
 from omi_sim.commands import COMMANDS
 from omi_sim.errors import OmiError, OmiWarning
-from omi_sim.render.console import note
+from omi_sim.render.console import note, warn
 from omi_sim.version import __version__
 
 INTERRUPTED = 130
@@ -20,14 +20,12 @@ INTERRUPTED = 130
 
 def _show_warning(usual: Callable[..., None], message: Warning | str, *details: object) -> None:
     if isinstance(message, OmiWarning):
-        note(f"warning: {message}")
+        warn(message)
     else:
         usual(message, *details)
 
 
 class _Commands(click.Group):
-    """Turns errors into a message and an exit status."""
-
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)  # in the order of use, not of the alphabet
 
@@ -36,17 +34,14 @@ class _Commands(click.Group):
             with warnings.catch_warnings():
                 warnings.showwarning = functools.partial(_show_warning, warnings.showwarning)
                 return super().invoke(ctx)
-        except OmiError as error:
-            note(f"error: {error}")
-            ctx.exit(error.exit_status)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:  # the reader, such as `head`, has all that it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
-        except OSError as error:
+        except (OmiError, OSError) as error:
             note(f"error: {error}")
-            ctx.exit(1)
+            ctx.exit(error.exit_status if isinstance(error, OmiError) else 1)
 
 
 def command_group() -> click.Group:
@@ -64,6 +59,5 @@ commands = command_group()
 
 
 def main() -> None:
-    """Runs the command line."""
     os.environ.pop("NUMBA_DISABLE_JIT", None)  # there is no game without it
     commands(prog_name="omi-sim")

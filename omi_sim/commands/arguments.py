@@ -129,9 +129,8 @@ def _read_streams(arguments: Mapping[str, Any], has_variants: bool) -> dict[str,
         path = check_new_file(read_path(arguments[name]))
         for other, target in targets.items():
             if target.path == path:
-                raise InputError(
-                    f"the {STREAMS[other].noun} and the {stream.noun} need a file each"
-                )
+                both = f"the {STREAMS[other].noun} and the {stream.noun}"
+                raise InputError(f"{both} need a file each")
         if stream.rows and is_parquet(path):
             import_pyarrow()
         targets[name] = StreamTarget(path, stream.columns_for(has_variants))

@@ -9,7 +9,7 @@ from omi_sim.commands.options import complete_bot, json_option
 from omi_sim.errors import BotError
 from omi_sim.game.rules import setting_text
 from omi_sim.render import layout
-from omi_sim.render.console import note, say
+from omi_sim.render.console import say, warn
 
 if TYPE_CHECKING:
     from omi_sim.plugins.finding import Found
@@ -41,8 +41,7 @@ def bots(sources: tuple[str, ...], as_json: bool) -> None:
             broken.append(error)
     if sources and broken and not listed:
         raise broken[0]
-    for problem in broken:
-        note(f"warning: {problem}")
+    warn(*broken)
     if as_json:
         say(json.dumps({"format": 1, "bots": listed}))
         return

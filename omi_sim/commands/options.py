@@ -13,7 +13,6 @@ from omi_sim.runs.streams.definitions import STREAMS
 if TYPE_CHECKING:
     from omi_sim.render.result import Result
 
-
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
@@ -25,6 +24,8 @@ RULES_HELP = (
     "Presets, .toml files, a scoring plugin's .py file and key=value, separated by commas: "
     "double-tricks,trumps=spades,target=1_000."
 )
+_TIMEOUT_HELP = "The longest that a bot may take over one card; 0 for no limit.  [default: 10]"
+_ON_FAULT_HELP = "What to do with a tournament's entrant that breaks.  [default: stop]"
 
 
 def complete_file(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -46,7 +47,16 @@ def complete_bot(ctx: click.Context, option: click.Parameter, typed: str) -> lis
     return list(map(CompletionItem, names + files))
 
 
-def together(*decorators: Decorator) -> Decorator:
+_COMPLETIONS = {"BOT": complete_bot, "FILE": complete_file, "RUN": complete_run}
+
+
+def option(name: str, metavar: str, text: str, **settings: Any) -> Decorator:
+    """Returns an option that takes a value, which the shell completes if it is a bot or a path."""
+    settings.update(shell_complete=_COMPLETIONS.get(metavar), show_default="default" in settings)
+    return click.option(name, metavar=metavar, help=text, **settings)
+
+
+def _together(*decorators: Decorator) -> Decorator:
     """Returns one decorator for several options, which keep their order in the help."""
 
     def apply(command: Command) -> Command:
@@ -57,79 +67,50 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+bots_argument = click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=complete_bot)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead.")
 detail_option = click.option(
     "--detail", is_flag=True, help="After a comparison's answer, print all its tables."
 )
-rules_options = together(
-    click.option("--players", metavar="N", help="Seats at the table, 2 to 6.  [default: 4]"),
-    click.option("--rules", metavar="RULES", multiple=True, help=RULES_HELP),
+rules_options = _together(
+    option("--players", "N", "Seats at the table, 2 to 6.  [default: 4]"),
+    option("--rules", "RULES", RULES_HELP, multiple=True),
 )
-seed_option = click.option(
-    "--seed", metavar="N", help="Without it, a random seed is chosen and printed."
-)
-worker_options = together(
-    click.option("--jobs", metavar="N", help="Worker processes.  [default: all usable cores]"),
-    click.option(
-        "--move-timeout",
-        metavar="SECONDS",
-        help="The longest that a bot may take over one card; 0 for no limit.  [default: 10]",
-    ),
+seed_option = option("--seed", "N", "Without it, a random seed is chosen and printed.")
+worker_options = _together(
+    option("--jobs", "N", "Worker processes.  [default: all usable cores]"),
+    option("--move-timeout", "SECONDS", _TIMEOUT_HELP),
     click.option("--quiet", is_flag=True, help="Show no progress."),
     json_option,
 )
-execution_options = together(
-    click.option("--scheduler", metavar="ADDRESS", help="Play on this Dask cluster."),
+execution_options = _together(
+    option("--scheduler", "ADDRESS", "Play on this Dask cluster."),
     click.option("--html", is_flag=True, help="Write RUN/report.html."),
     worker_options,
 )
-on_fault_option = click.option(
-    "--on-fault",
-    metavar="stop|disqualify",
-    help="What to do with a tournament's entrant that breaks.  [default: stop]",
-)
+on_fault_option = option("--on-fault", "stop|disqualify", _ON_FAULT_HELP)
 
 
 def against_option(text: str) -> Decorator:
-    return click.option("--against", metavar="BOT", shell_complete=complete_bot, help=text)
+    return option("--against", "BOT", text)
 
 
 def tolerance_option(default: str) -> Decorator:
     text = f"What counts as no practical difference: 0.5% or 0.005.  [default: {default}]"
-    return click.option("--tolerance", metavar="SHARE", help=text)
+    return option("--tolerance", "SHARE", text)
 
 
 def run_options(games_help: str) -> Decorator:
-    return together(
+    out_help = "The run folder.  [default: a new one under results/runs]"
+    metric_help = "Also measure the @metric functions of this file."
+    return _together(
         rules_options,
-        click.option("--games", metavar="N", help=games_help),
+        option("--games", "N", games_help),
         seed_option,
-        click.option(
-            "--confidence", metavar="LEVEL", help="The level of all intervals.  [default: 95%]"
-        ),
-        click.option(
-            "--out",
-            metavar="RUN",
-            shell_complete=complete_run,
-            callback=lambda _, __, out: out or True,
-            help="The run folder.  [default: a new one under results/runs]",
-        ),
-        click.option(
-            "--metric",
-            metavar="FILE",
-            multiple=True,
-            shell_complete=complete_file,
-            help="Also measure the @metric functions of this file.",
-        ),
-        *(
-            click.option(
-                "--" + name.replace("_", "-"),
-                metavar="FILE",
-                help=stream.help,
-                shell_complete=complete_file,
-            )
-            for name, stream in STREAMS.items()
-        ),
+        option("--confidence", "LEVEL", "The level of all intervals.  [default: 95%]"),
+        option("--out", "RUN", out_help, callback=lambda _, __, out: out or True),
+        option("--metric", "FILE", metric_help, multiple=True),
+        *(option(f"--{name.replace('_', '-')}", "FILE", x.help) for name, x in STREAMS.items()),
         execution_options,
     )
 

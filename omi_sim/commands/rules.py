@@ -5,24 +5,17 @@ import json
 import click
 
 from omi_sim.commands.options import RULES_HELP, json_option, rules_options
-from omi_sim.game.rules import (
-    POINTS,
-    PRESETS,
-    SWITCHES,
-    Rules,
-    allowed_text,
-    meaning_of,
-    settings_text,
-)
+from omi_sim.game import rules as rulebook
 from omi_sim.render import layout
 from omi_sim.render.console import say
 
 
-def _about(key: str) -> tuple[str, str]:
-    """Returns the text of a setting's allowed values, and its meaning."""
+def _row(key: str, value: str) -> list[str]:
+    """Returns a setting's name, its value, its allowed values and its meaning."""
     if key.startswith("scoring"):
-        return "a .py file" if key == "scoring" else "", meaning_of(key)
-    return allowed_text(SWITCHES[key]["values"] if key in SWITCHES else POINTS), meaning_of(key)
+        return [key, value, "a .py file" if key == "scoring" else "", rulebook.meaning_of(key)]
+    allowed = rulebook.SWITCHES[key]["values"] if key in rulebook.SWITCHES else rulebook.POINTS
+    return [key, value, rulebook.allowed_text(allowed), rulebook.meaning_of(key)]
 
 
 @click.command(epilog=f"RULES: {RULES_HELP}")
@@ -40,23 +33,19 @@ def rules(
         say(json.dumps({"format": 1, "rules": in_force.as_dict()}))
         return
     changed = in_force.differences()
-    settings = {key: getattr(in_force, key) for key in SWITCHES} | changed
-    switches = [
-        [
-            key,
-            settings_text({key: value}).removeprefix(f"{key}=") + (" *" if key in changed else ""),
-            *_about(key),
-        ]
-        for key, value in settings.items()
-    ]
+    settings = {key: getattr(in_force, key) for key in rulebook.SWITCHES} | changed
+    switches = []
+    for key, value in settings.items():
+        text = rulebook.settings_text({key: value}).removeprefix(f"{key}=")
+        switches.append(_row(key, f"{text} *" if key in changed else text))
     if not in_force.points:
-        switches.append(["points.X", "none", *_about("points.X")])
+        switches.append(_row("points.X", "none"))
     if not in_force.scoring:
-        switches.append(["scoring", "none", *_about("scoring")])
+        switches.append(_row("scoring", "none"))
     title = "Rules in force (* differs from the standard game)" if changed else "Rules in force"
     say(str(layout.TextTable(title, ["switch", "value", "allowed", "meaning"], switches, "<")))
     presets = [
-        [name, Rules().changed(changes).as_text() if changes else "none"]
-        for name, changes in PRESETS.items()
+        [name, rulebook.Rules().changed(changes).as_text() if changes else "none"]
+        for name, changes in rulebook.PRESETS.items()
     ]
     say("\n" + str(layout.TextTable("Presets", ["name", "changes"], presets, "<")))

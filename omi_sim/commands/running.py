@@ -1,4 +1,7 @@
-"""Plays a command's plan: takes a folder and workers, plays what is left, and makes the result."""
+"""Plays a command's plan: takes a folder and workers, plays what is left, and makes the result.
+
+If a plugin makes a fault on the way, `describe` turns that into the error that the user sees.
+"""
 
 import contextlib
 import pkgutil
@@ -210,7 +213,6 @@ def describe(
     `repeat_with` is the plan whose command makes the fault again, if there is one.
     """
     turn, line_up = fault.turn, plan.line_ups[fault.line_up]
-    match = line_up.matches[turn.match]
     plugin, where = _culprit(turn, plan, line_up)
     lines = [
         f"{plugin.title} {fault.problem}",
@@ -219,9 +221,8 @@ def describe(
     ]
     if len(plan.given_rules) > 1:
         purpose = line_up.purpose.replace("_", "-")
-        lines.append(
-            f"  under: {match.title}" + ("" if purpose == "main" else f", in the {purpose} games")
-        )
+        games = "" if purpose == "main" else f", in the {purpose} games"
+        lines.append(f"  under: {line_up.matches[turn.match].title}{games}")
     advice = _advice(fault, line_up, repeat_with, folder) if repeat_with else ""
     game = None if turn.game == IN_TRAINING else turn.game
     return BotError("\n".join(lines), plugin.label if plugin.role == BOT else "", game, advice)

@@ -57,10 +57,9 @@ class Chart(Figure):
     def to_svg(self) -> str:
         """Returns the chart as an <svg> element. The same data always give the same text."""
         drawing = io.StringIO()
+        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         with styled():
-            self.savefig(
-                drawing, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-            )
+            self.savefig(drawing, format="svg", metadata=no_metadata)
         return "<svg" + drawing.getvalue().partition("<svg")[2]
 
     def _repr_svg_(self) -> str:
@@ -76,10 +75,7 @@ def styled() -> Iterator[None]:
 
 
 def blank_chart(title: str, rows: Iterable[object], size: tuple[float, float]) -> Chart:
-    """Returns a chart with no axes.
-
-    `rows` are its data, as dataclasses or dicts, and `size` is in inches.
-    """
+    """Returns a chart with no axes, of `size` inches. Its data are `rows`: dataclasses or dicts."""
     chart = Chart(size, layout="constrained")
     chart.title = title
     chart.data = pd.DataFrame([row if isinstance(row, dict) else vars(row) for row in rows])
@@ -111,10 +107,16 @@ def row_chart(
     return chart, axes
 
 
-def as_count(axis: Axis) -> None:
-    """Labels an axis with a few whole numbers, such as games."""
-    axis.set_major_locator(MaxNLocator(4, integer=True))
-    axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+def rate_chart(
+    title: str, rows: Iterable[object], counted: str, rate: str = "win rate"
+) -> tuple[Chart, Axes]:
+    """Returns a chart for a rate against a count, such as of games, with those axis labels."""
+    chart, axes = new_chart(title, rows, 2.8)
+    axes.set(xlabel=counted, ylabel=rate)
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    as_percent(axes.yaxis)
+    return chart, axes
 
 
 def as_percent(axis: Axis) -> None:
@@ -145,10 +147,7 @@ def draw_intervals(
 def legend_above(
     chart: Chart, handles: Sequence[Artist], labels: Sequence[str], columns: int = 2
 ) -> None:
-    """Puts a legend above the chart.
-
-    The labels are set afterwards, because matplotlib would drop one that starts with `_`.
-    """
+    # The labels are set afterwards, because matplotlib would drop one that starts with `_`.
     legend = chart.legend(handles, ["x"] * len(labels), loc="outside upper center", ncols=columns)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(textwrap.fill(label, 60 // columns))

@@ -39,6 +39,11 @@ def note(text: str) -> None:
         print(printable(text, sys.stderr), file=sys.stderr, flush=True)
 
 
+def warn(*problems: object) -> None:
+    for problem in problems:
+        note(f"warning: {problem}")
+
+
 def quoted(*words: object) -> str:
     """Joins the words into a command line, quoted for this system's shell."""
     texts = [short_path(word) if isinstance(word, Path) else str(word) for word in words]

@@ -10,6 +10,8 @@ from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
 from omi_sim.render.layout import hand_text, sorted_cards
 
+_SYMBOLS = "♣♦♥♠"
+
 
 class Narrator:
     """A narrator turns a game's events into lines, for all hands or for `only_hand`.
@@ -18,24 +20,17 @@ class Narrator:
     """
 
     def __init__(
-        self,
-        rules: Rules,
-        seats: Sequence[str] | None,
-        write: Callable[[str], None],
-        with_cards: bool = False,
-        only_hand: int | None = None,
+        self, write: Callable[[str], None], with_cards: bool, only_hand: int | None
     ) -> None:
-        self._with_cards, self._only_hand = with_cards, only_hand
-        self._hand, self._held = -1, list[int]()
-        self._write = write
-        self._rules = rules
+        self._write, self._with_cards, self._only_hand = write, with_cards, only_hand
+
+    def begin(self, title: str, rules: Rules, seats: Sequence[str] | None) -> None:
+        """Starts on a game, and writes its heading."""
+        self._rules, self._hand, self._held = rules, -1, list[int]()
         self._names = [
             f"seat {seat}" + (f" ({seats[seat]})" if seats else "") for seat in range(rules.players)
         ]
-
-    def begin(self, title: str) -> None:
-        """Writes the game's heading."""
-        self._write(f"{title}: {self._rules.players} players, rules {self._rules.as_text()}")
+        self._write(f"{title}: {rules.players} players, rules {rules.as_text()}")
 
     def tell(self, event: Event) -> None:
         """Writes the lines for one event. This is a listener for `Recorder`."""
@@ -70,15 +65,13 @@ class Narrator:
 
     def _tell_cards(self, trick: Trick) -> None:
         for seat, card in trick.plays:
-            self._write(
-                f"{'':9}seat {seat} plays {card_text(card)} from {hand_text(self._held[seat])}"
-            )
+            held = hand_text(self._held[seat])
+            self._write(f"{'':9}seat {seat} plays {card_text(card)} from {held}")
             self._held[seat] ^= only(card)
         for seat, cards in enumerate(trick.drawn):
             self._held[seat] |= cards
 
     def end(self, game: SteppedGame) -> None:
-        """Writes how the game ended."""
         scores, winner = game.scores, game.winner
         if self._only_hand is not None and self._only_hand > self._hand:
             self._write(f"\nThe game has hands 0 to {self._hand}, and no hand {self._only_hand}")
@@ -92,9 +85,6 @@ class Narrator:
 
 def _by_seat(values: Sequence[int]) -> str:
     return "  ".join(f"{seat}:{value}" for seat, value in enumerate(values))
-
-
-_SYMBOLS = "♣♦♥♠"
 
 
 def card_face(card: int, legal: bool = True) -> str:
@@ -119,24 +109,19 @@ class SeatText:
 
     def scores(self, values: Iterable[int]) -> str:
         """Returns each seat's name with its number."""
-        return ", ".join(
-            f"{name}: {value}" for name, value in zip(self._names, values, strict=False)
-        )
+        named = zip(self._names, values, strict=False)
+        return ", ".join(f"{name}: {value}" for name, value in named)
 
     def event(self, event: Event) -> str:
-        """Describes what has just happened."""
         if isinstance(event, Dealt):
-            return click.style(
-                f"\nHand {event.number + 1}, dealt by {self._names[event.dealer]}", bold=True
-            )
-        if isinstance(event, Trick) and event.winner is not None:
-            taken = f"{event.points[event.winner]} to {self._names[event.winner]}"
-            drawn = "".join(
-                f". You draw {card_face(card)}" for card in each(event.drawn[self._seat])
-            )
-            return f"  Trick {event.number + 1}: {self._plays(event.plays)}\n    {taken}{drawn}"
+            dealer = self._names[event.dealer]
+            return click.style(f"\nHand {event.number + 1}, dealt by {dealer}", bold=True)
         if isinstance(event, Trick):
-            return ""
+            if event.winner is None:
+                return ""
+            taken = f"{event.points[event.winner]} to {self._names[event.winner]}"
+            drawn = "".join(f". You draw {card_face(x)}" for x in each(event.drawn[self._seat]))
+            return f"  Trick {event.number + 1}: {self._plays(event.plays)}\n    {taken}{drawn}"
         points, scores = self.scores(event.points), self.scores(event.scores)
         return f"\n  This hand:  {points}\n  Scores:     {scores}"
 
@@ -154,7 +139,6 @@ class SeatText:
         )
 
     def ending(self, winner: int | None) -> str:
-        """Returns the line that says who won."""
         if winner is None:
             return "\nThe game is unfinished: nobody won within max_hands."
         return "\nYou win!" if winner == self._seat else f"\n{self._names[winner]} wins."

@@ -14,11 +14,11 @@ from omi_sim.cards import card_text, each, rank_of, suit_of
 from omi_sim.game.rules import SWITCHES, Rules, settings_text
 from omi_sim.metrics.definition import Wording
 
-WIDTH = 96
 UNDEFINED = "n/a"
 BAR_HEIGHTS = " ▁▂▃▄▅▆▇█"
 MOST_NAMED = 4  # A sentence or a title lists at most this many names.
 _MOST_BARS = 24
+_WIDTH = 96
 _PROSE_WIDTH = 54
 
 
@@ -76,9 +76,8 @@ class TextTable:
             line if isinstance(line, str) else "  " + "  ".join(map(pad, line, widths, self.sides))
             for line in lines
         ]
-        return "\n".join(
-            [*filter(None, [self.title]), *map(str.rstrip, body), *map(paragraph, self.notes)]
-        )
+        title = [self.title] if self.title else []
+        return "\n".join([*title, *map(str.rstrip, body), *map(paragraph, self.notes)])
 
 
 class Code(str):
@@ -100,12 +99,8 @@ def listed(items: Iterable[str], most: int | None = None) -> str:
 
 def paragraph(text: str) -> str:
     """Wraps text between words, to fit the terminal."""
-    return textwrap.fill(
-        text,
-        min(WIDTH, shutil.get_terminal_size((WIDTH + 1, 0)).columns - 1),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    width = min(_WIDTH, shutil.get_terminal_size((_WIDTH + 1, 0)).columns - 1)
+    return textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
 
 
 def number(value: float | None, places: int = 1, sign: str = "") -> str:

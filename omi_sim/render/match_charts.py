@@ -10,7 +10,7 @@ from omi_sim.render.canvas import BLUE, GREY, OTHER_COLOURS, Chart, Ridge, ridge
 from omi_sim.render.match_tables import Bar, HeadToHead, SeatWins, Standing, TournamentTables
 from omi_sim.render.standings import MEASURE_TITLES, source_labels
 
-MOST_BOTS_DRAWN = 40
+_MOST_BOTS_DRAWN = 40
 _MOST_CELLS_NUMBERED = 8
 _HATCHES = ("", "////", "xxxx", "....", "||||")
 
@@ -52,9 +52,8 @@ def _head_to_head(of_whom: str, bots: Sequence[str], meetings: Sequence[HeadToHe
     drawn = [row for row in meetings if row.bot in place and row.opponent in place]
     for row in drawn:
         rates[place[row.bot], place[row.opponent]] = row.ahead_rate
-    title = (
-        f"Head to head{of_whom}: how often the row's bot ends with more points than the column's"
-    )
+    cell = "how often the row's bot ends with more points than the column's"
+    title = f"Head to head{of_whom}: {cell}"
     side = max(2.2, 0.2 * size)
     chart, axes = canvas.new_chart(title, drawn, side + 0.9, max(canvas.WIDTH_INCHES, side + 2))
     ticks = np.arange(size)
@@ -87,8 +86,8 @@ def _game_length(histograms: Sequence[Bar]) -> Chart:
 
 @canvas.styled()
 def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Chart]:
-    """Returns a tournament's charts by name. They show only the best MOST_BOTS_DRAWN entrants."""
-    standings = rows.standings[:MOST_BOTS_DRAWN]
+    """Returns a tournament's charts by name. They show only the best entrants of a large field."""
+    standings = rows.standings[:_MOST_BOTS_DRAWN]
     bots, par = [row.bot for row in standings], standings[0].par
     with_intervals = f"with {layout.level(confidence)} intervals"
     of_whom = f" of the top {len(bots)}" if len(bots) < len(rows.standings) else ""

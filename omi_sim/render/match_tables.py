@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -126,7 +126,7 @@ def standing(
     )
 
 
-def head_to_head(
+def _head_to_head(
     match: MatchSums, labels: Sequence[str], order: list[int], confidence: float
 ) -> list[HeadToHead]:
     """Returns two rows for each pair that met, one from each entrant's side."""
@@ -139,13 +139,6 @@ def head_to_head(
         rows[a, b] = HeadToHead(labels[a], labels[b], meetings, *ahead, *of_a, *of_b)
         rows[b, a] = HeadToHead(labels[b], labels[a], meetings, *mirrored, *of_b, *of_a)
     return [rows[a, b] for a in order for b in order if (a, b) in rows]
-
-
-def wins_by_seat(match: MatchSums, players: int, confidence: float) -> Iterator[SeatWins]:
-    games = match.games
-    for seat, wins in enumerate(SEAT_WINS[:players]):
-        rate = intervals.rate(Ratio(games, wins, "games"), confidence)
-        yield SeatWins(seat, games.total("games"), games.total(wins), *rate)
 
 
 def distributions(
@@ -171,10 +164,7 @@ def bar_counts(bars: Iterable[BarT], key: Callable[[BarT], object]) -> dict[obje
 
 
 def own_metrics(plan: Plan, progress: Progress, among: Sequence[Match] = ()) -> list[Metric]:
-    """Returns the user's metrics.
-
-    Whether each is a rate is decided from the matches in `among`, or from all if it is empty.
-    """
+    """Returns the user's metrics. The matches `among`, or else all, show which ones are rates."""
     matches = (among or plan.matches) if plan.metrics else ()
     played = [match_sums(plan, progress, "main", match) for match in matches]
 
@@ -226,11 +216,16 @@ def tournament_tables(plan: Plan, match: MatchSums) -> TournamentTables:
             **vars(own), elo=elo, elo_low=low, elo_high=high, ahead_of_next=ahead.get(entrant)
         )
 
+    def seat_wins(seat: int) -> SeatWins:
+        games, wins = match.games, SEAT_WINS[seat]
+        rate = intervals.rate(Ratio(games, wins, "games"), confidence)
+        return SeatWins(seat, games.total("games"), games.total(wins), *rate)
+
     summaries, bars = distributions(match, labels, order)
     return TournamentTables(
         Table(RatedStanding, map(rated, order)),
         Table(Distribution, summaries),
         Table(Bar, bars),
-        Table(HeadToHead, head_to_head(match, labels, order, confidence)),
-        Table(SeatWins, wins_by_seat(match, line_up.players, confidence)),
+        Table(HeadToHead, _head_to_head(match, labels, order, confidence)),
+        Table(SeatWins, map(seat_wins, range(line_up.players))),
     )

@@ -1,7 +1,7 @@
 """Builds a report's HTML page from its tables, charts and text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
@@ -12,9 +12,8 @@ from omi_sim.render.tables import csv_bytes
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
-
 # Every rule is under .omi, so that the same HTML can be shown inside a notebook.
-STYLE = """
+_STYLE = """
 .omi { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 66rem;
   margin: 0 auto; padding: 0.5rem 0.8rem 2rem; overflow-wrap: anywhere; }
 .omi h1 { font-size: 1.5rem; line-height: 1.2; }
@@ -62,19 +61,6 @@ _MOST_ROWS_IN_SIGHT = 20  # a longer table scrolls under its header
 _CLASSES = {"<": "", ">": ' class="right"', TextTable.PROSE: ' class="prose"'}
 
 
-class Page(NamedTuple):
-    """Holds the contents of a page, in the order that they appear."""
-
-    title: str
-    answer: Sequence[Block]
-    warnings: Sequence[str]
-    charts: "dict[str, Chart]"
-    sections: Sequence[Block]
-    meanings: Sequence[Block]
-    closing: Sequence[str]
-    command: str
-
-
 class _Html(NamedTuple):
     """Holds a piece of HTML. If it has a title, the table of contents links to it."""
 
@@ -107,13 +93,9 @@ def _block(block: Block) -> _Html:
     body = "".join(_row(table, cells) for cells in table.rows)
     classes = "scroll long" if block.on_page and len(table.rows) > _MOST_ROWS_IN_SIGHT else "scroll"
     heading = f"<h3>{escape(table.title)}</h3>\n" if table.title else ""
-    return _Html(
-        heading
-        + f'<div class="{classes}"><table>\n<thead>{_row(table, table.header, True)}</thead>\n'
-        + f"<tbody>{body}</tbody></table></div>\n"
-        + _paragraphs(table.notes, ' class="note"'),
-        table.title,
-    )
+    head, notes = _row(table, table.header, True), _paragraphs(table.notes, ' class="note"')
+    grid = f"<table>\n<thead>{head}</thead>\n<tbody>{body}</tbody></table>"
+    return _Html(f'{heading}<div class="{classes}">{grid}</div>\n{notes}', table.title)
 
 
 def _figure(name: str, chart: "Chart") -> _Html:
@@ -146,31 +128,29 @@ def _anchor(heading: str) -> str:
 
 def _part(heading: str, blocks: list[_Html]) -> str:
     anchor = _anchor(heading)
-    body = "".join(
+    body = ""
+    for number, (html, title) in enumerate(blocks):
         # The id goes on the block's own first tag, since a wrapper would break the grid of charts.
-        re.sub(r"^<\w+", rf'\g<0> id="{anchor}-{number}"', block.html)
-        if block.title
-        else block.html
-        for number, block in enumerate(blocks)
-    )
+        body += re.sub(r"^<\w+", rf'\g<0> id="{anchor}-{number}"', html) if title else html
     layout = ' class="charts"' if body.startswith("<figure") else ""
     return f'<h2 id="{anchor}">{heading}</h2>\n<div{layout}>\n{body}</div>\n'
 
 
-def fragment(page: Page) -> str:
-    """Returns a report's HTML: the answer, then the detail, then the command that repeats it."""
-    again = f"{_paragraphs(page.closing)}<pre>{escape(page.command)}</pre>\n"
-    parts = {
-        "Figures": [_figure(*each) for each in page.charts.items()],
-        "Tables": list(map(_block, page.sections)),
-        "What the words mean": list(map(_block, page.meanings)),
-        "To make this page again": [_Html(again)],
-    }
+def fragment(
+    title: str,
+    answer: Sequence[Block],
+    warnings: Sequence[str],
+    charts: "dict[str, Chart]",
+    details: Mapping[str, Sequence[Block]],
+) -> str:
+    """Returns a report's HTML: the answer, the charts, and the details under their headings."""
+    parts = {"Figures": [_figure(*each) for each in charts.items()]}
+    parts |= {heading: list(map(_block, blocks)) for heading, blocks in details.items()}
     parts = {heading: blocks for heading, blocks in parts.items() if blocks}
     return (
-        f'<div class="omi"><style>{STYLE}</style>\n<h1>{escape(page.title)}</h1>\n'
-        + "".join(_block(block).html for block in page.answer)
-        + _paragraphs((f"Warning: {warning}" for warning in page.warnings), ' class="warning"')
+        f'<div class="omi"><style>{_STYLE}</style>\n<h1>{escape(title)}</h1>\n'
+        + "".join(_block(block).html for block in answer)
+        + _paragraphs((f"Warning: {warning}" for warning in warnings), ' class="warning"')
         + _contents(parts)
         + "".join(_part(*each) for each in parts.items())
         + "</div>\n"

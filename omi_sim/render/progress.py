@@ -15,7 +15,7 @@ _FIRST_LINE_SECONDS = 1.0
 _LINE_GROWTH = 1.5  # so that a long run's log stays short
 
 
-def duration(seconds: float) -> str:
+def _duration(seconds: float) -> str:
     """Returns a rough length of time in words."""
     for unit, size in (("days", 86_400), ("hours", 3_600), ("minutes", 60)):
         if seconds >= 1.5 * size:
@@ -46,37 +46,33 @@ class ProgressDisplay(Observer):
         self._started: float | None = None
         self._line_due = _FIRST_LINE_SECONDS
 
-    def _first_time(self, topic: str) -> bool:
+    def _note(self, text: str, topic: str | None = None) -> None:
+        """Shows a line, unless it has a topic on which one has been shown already."""
         with self._lock:
-            is_new = topic not in self._said
-            self._said.add(topic)
-        return is_new
-
-    def _note(self, text: str) -> None:
-        with self._lock:
+            if topic in self._said:
+                return
+            if topic is not None:
+                self._said.add(topic)
             if self._bar:
                 self._bar.console.out(text, highlight=False)
             else:
                 note(text)
 
     def waiting(self) -> None:
-        importlib.import_module(
-            "omi_sim.render.standings"
-        )  # pandas and scipy take most of a second
+        """Uses the wait to load pandas and scipy, which take most of a second."""
+        importlib.import_module("omi_sim.render.standings")
 
     def compiling(self, subject: str) -> None:
         """Says that a worker has begun to compile something. Any thread may call this."""
-        if not self._quiet and self._first_time(subject):
-            self._note(f"Compiling {subject} (later runs reuse it)...")
+        if not self._quiet:
+            self._note(f"Compiling {subject} (later runs reuse it)...", topic=subject)
 
     def warn(self, message: str) -> None:
-        """Shows a warning, once."""
-        if self._first_time(message):
-            self._note(f"warning: {message}")
+        self._note(f"warning: {message}", topic=message)
 
     def takes_long(self, work: str, seconds: float, advice: str) -> None:
-        if not self._quiet and self._first_time(advice):
-            self._note(f"{work} will take about {duration(seconds)}. {advice}")
+        if not self._quiet:
+            self._note(f"{work} will take about {_duration(seconds)}. {advice}", topic=advice)
 
     def advanced(self, status: Status) -> None:
         if self._quiet:
@@ -86,7 +82,7 @@ class ProgressDisplay(Observer):
             self._started = time.monotonic()
         elapsed = time.monotonic() - self._started
         if sys.stderr.isatty():
-            self._draw_bar(done / total, f"{text}, {duration(seconds_left)} left")
+            self._draw_bar(done / total, f"{text}, {_duration(seconds_left)} left")
         elif elapsed >= self._line_due or (done >= total and elapsed >= _FIRST_LINE_SECONDS):
             self._line_due = max(elapsed + 1, elapsed * _LINE_GROWTH)
             self._note(f"[{'#' * (20 * done // total):<20}] {done / total:4.0%} {text}")

@@ -15,7 +15,7 @@ from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.naming import short_labels
 from omi_sim.plugins.origins import short_path
 from omi_sim.render import page
-from omi_sim.render.layout import Block, TextTable, paragraph, rules_line
+from omi_sim.render.layout import Block, Code, TextTable, paragraph, rules_line
 from omi_sim.render.tables import Table, csv_bytes
 from omi_sim.runs.files import write_atomically
 from omi_sim.runs.runner import PlanT, ProgressT
@@ -25,7 +25,7 @@ from omi_sim.stats.rankings import find_cycle
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
-JSON_FORMAT = 1
+_JSON_FORMAT = 1
 NOTHING_PLAYED = "No game has been played yet."
 
 
@@ -220,7 +220,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         """Returns what `--json` prints. Only "run" differs between identical runs."""
         sections = self._sections
         return {
-            "format": JSON_FORMAT,
+            "format": _JSON_FORMAT,
             "kind": self._plan.kind,
             "seed": self.seed,
             "rules": self.rules,
@@ -254,9 +254,8 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         if not self.complete:
             blocks.insert(0, "Results so far: the run is not finished.")
         body = (paragraph(x) if type(x) is str and "\n" not in x else str(x) for x in blocks)
-        return "\n\n".join(
-            [*body, "\n".join([*map(paragraph, self._closing()), *self._run_notes()])]
-        )
+        last_lines = [*map(paragraph, self._closing()), *self._run_notes()]
+        return "\n\n".join([*body, "\n".join(last_lines)])
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -293,19 +292,13 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         return {names.get(name, name): chart for name, chart in charts.items()}
 
     def _repr_html_(self) -> str:
-        shown = self._shown
-        return page.fragment(
-            page.Page(
-                shown._title(),
-                shown._answer(),
-                self.warnings,
-                self.figures(),
-                shown._text(),
-                shown._glossary(),
-                self._closing(),
-                f"{self.command} --html",
-            )
-        )
+        shown, charts = self._shown, self.figures()
+        details: dict[str, Sequence[Block]] = {
+            "Tables": shown._text(),
+            "What the words mean": shown._glossary(),
+            "To make this page again": [*self._closing(), Code(f"{self.command} --html")],
+        }
+        return page.fragment(shown._title(), shown._answer(), self.warnings, charts, details)
 
     def to_html(self) -> str:
         """Returns one page that needs no other file."""

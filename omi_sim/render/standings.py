@@ -1,7 +1,6 @@
-"""Builds the text tables and the sections on who won a match, for several commands' results."""
+"""Says who won a match, in the text tables and the sections that several results share."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -9,15 +8,7 @@ from omi_sim.game.rules import SOURCES
 from omi_sim.metrics.standard import POINTS_PER_HAND, WIN_RATE
 from omi_sim.render import layout, match_tables
 from omi_sim.render.layout import TextTable, number, percent, span
-from omi_sim.render.match_tables import (
-    Bar,
-    Distribution,
-    Measured,
-    RatedStanding,
-    Standing,
-    own_figures,
-    tournament_tables,
-)
+from omi_sim.render.match_tables import Bar, Distribution, Measured, RatedStanding, Standing
 from omi_sim.render.result import Section
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
@@ -101,13 +92,6 @@ def point_sources(rows: Sequence[Standing], where: str = "") -> TextTable:
     return TextTable(f"Points per hand{where}, by source", header, lines, "<>")
 
 
-def own_metrics(rows: Sequence[match_tables.OwnFigure], confidence: float) -> list[TextTable]:
-    """Returns a list with the table of the user's metrics, or an empty list if there are none."""
-    lines = [[row.metric, number(row.value, 4), span(row.low, row.high, places=4)] for row in rows]
-    header = ["metric", "value", f"{layout.level(confidence)} interval"]
-    return [TextTable("Your metrics", header, lines, "<>")] if rows else []
-
-
 def distribution(
     measure: str,
     summaries: Sequence[Distribution],
@@ -164,9 +148,8 @@ def head_to_head(rows: Sequence[match_tables.HeadToHead], labels: list[str]) -> 
         return TextTable(title, header, lines, "><>", name_columns=2)
 
     on_page = grid(_MOST_IN_A_PAGES_GRID, lambda place, bot: f"vs {place}\n{bot}")
-    return dataclasses.replace(
-        grid(_MOST_IN_A_GRID, lambda place, _: f"vs {place}"), on_page=on_page
-    )
+    in_terminal = grid(_MOST_IN_A_GRID, lambda place, _: f"vs {place}")
+    return dataclasses.replace(in_terminal, on_page=on_page)
 
 
 def wins_by_seat(rows: Sequence[match_tables.SeatWins], confidence: float) -> TextTable:
@@ -190,32 +173,20 @@ class Standings:
         line_up = plan.line_ups[0]
         self._confidence, self._labels = plan.options.confidence, plan.labels(line_up)
         self._match = MatchSums(progress.line_ups[0].tally, 0, len(line_up.bots))
-        self._own_figures = own_figures(plan, progress, self._match)
-        self.rows = tournament_tables(plan, self._match)
+        self._own_figures = match_tables.own_figures(plan, progress, self._match)
+        self.rows = match_tables.tournament_tables(plan, self._match)
 
-    def tables(self) -> Section:
-        """Returns a section with the tables and their warning, and no text."""
-        return Section(tables=self.rows._asdict(), warnings=self._on_misfit())
-
-    def own_metrics(self, is_shown: bool = True) -> Section:
-        """Returns the section on the user's own metrics, which is empty if there are none."""
-        section = Section(tables={"metrics": self._own_figures} if self._own_figures else {})
-        text = functools.partial(own_metrics, self._own_figures, self._confidence)
-        return dataclasses.replace(section, text=text) if is_shown else section
+    def tables(self, shows_metrics: bool = True) -> Section:
+        """Returns a section with the tables. Its only text is that of the user's own metrics."""
+        metrics = {"metrics": self._own_figures} if self._own_figures else {}
+        text = self._metrics_text if metrics and shows_metrics else list
+        return Section(self.rows._asdict() | metrics, warnings=self._on_misfit(), text=text)
 
     def point_sources(self) -> Section:
         return Section(text=lambda: [point_sources(self.rows.standings)])
 
     def charts(self) -> Section:
-
-        def draw() -> "dict[str, Chart]":
-            if not self._match.games.count:
-                return {}
-            from omi_sim.render.match_charts import tournament_charts
-
-            return tournament_charts(self.rows, self._confidence)
-
-        return Section(charts=draw)
+        return Section(charts=self._charts)
 
     def glossary(self) -> Section:
         meanings = {x.wording.label: x.wording.meaning for x in (WIN_RATE, POINTS_PER_HAND)}
@@ -224,6 +195,21 @@ class Standings:
         )
         table = layout.glossary_table("What each metric means", "metric", meanings)
         return Section(glossary=lambda: [table])
+
+    def _metrics_text(self) -> list[TextTable]:
+        lines = [
+            [row.metric, number(row.value, 4), span(row.low, row.high, places=4)]
+            for row in self._own_figures
+        ]
+        header = ["metric", "value", f"{layout.level(self._confidence)} interval"]
+        return [TextTable("Your metrics", header, lines, "<>")]
+
+    def _charts(self) -> "dict[str, Chart]":
+        if not self._match.games.count:
+            return {}
+        from omi_sim.render.match_charts import tournament_charts
+
+        return tournament_charts(self.rows, self._confidence)
 
     def _on_misfit(self) -> list[str]:
         elo = {row.bot: row.elo for row in self.rows.standings if row.elo_low is not None}

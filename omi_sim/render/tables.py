@@ -52,23 +52,16 @@ class Table(tuple[Row_co, ...], Generic[Row_co]):
 
     def frame(self) -> pd.DataFrame:
         """Returns a DataFrame. Its column types do not depend on which figures are undefined."""
-        return pd.DataFrame(
-            {
-                name: pd.Series([getattr(row, name) for row in self], dtype=dtype)
-                for name, dtype in _columns_of(self._kind).items()
-            }
-        )
+        columns = {
+            name: pd.Series([getattr(row, name) for row in self], dtype=dtype)
+            for name, dtype in _columns_of(self._kind).items()
+        }
+        return pd.DataFrame(columns)
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """Returns the frame as CSV in UTF-8.
-
-    Text that is not all ASCII starts with the byte-order mark that Excel needs.
-    """
-    texts = {
-        name: frame[name].map(spreadsheet_text)
-        for name in frame.columns
-        if frame[name].dtype.kind == "O"
-    }
+    """Returns CSV in UTF-8. Unless all is ASCII, it has the byte-order mark that Excel needs."""
+    text_columns = [name for name in frame.columns if frame[name].dtype.kind == "O"]
+    texts = {name: frame[name].map(spreadsheet_text) for name in text_columns}
     text = frame.assign(**texts).to_csv(index=False, lineterminator="\n")
     return text.encode("ascii" if text.isascii() else "utf-8-sig")

@@ -3,16 +3,21 @@
 import contextlib
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
+from omi_sim.commands import arguments as read
 from omi_sim.commands.running import describe
 from omi_sim.commands.tournament.plan import TournamentOptions, TournamentPlan
 from omi_sim.errors import BotError
+from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.plugins.finding import FAST_BOTS, find_bots
 from omi_sim.plugins.scoring import read_rules
+from omi_sim.render import layout
+from omi_sim.render.console import say, warn
+from omi_sim.render.progress import ProgressDisplay
 from omi_sim.runs.plan import Options, StreamTarget, only_line_up, span_size
 from omi_sim.runs.progress import ChunkResult, Progress
 from omi_sim.runs.runner import Runner
@@ -99,14 +104,14 @@ class Check:
         with _naming_faults(cast(TournamentPlan, job.plan)):
             return self._pool.perform(job, Chunk(0, start, stop))
 
-    def speed(self) -> dict[str, float]:
-        """Measures its speed on one core, with the bot in every seat."""
+    def speed(self) -> float:
+        """Returns its hands per second on one core, with the bot in every seat."""
         job = Job(self._plan(None, self.rules, _MOST_GAMES))
         blocks = span_size(job.plan, job.plan.line_ups[0])
         while (result := self._chunk(job, 0, blocks)).seconds < 0.1 and blocks < 4096:
             blocks *= 8
         self._hands_per_second = result.hands / result.seconds
-        return {"hands_per_second": self._hands_per_second}
+        return self._hands_per_second
 
     def legality(self) -> dict[str, float]:
         """Plays it among random bots, who lead it into every corner of the game."""
@@ -166,3 +171,56 @@ class Check:
                 "win_rate_low": estimate.low,
                 "win_rate_high": estimate.high,
             }
+
+
+def check_bot(bot: str, players: str | None, rules: RulesLike, as_json: bool, **run: Any) -> None:
+    """Prints the result of each step as it ends, or with `as_json` all of them at the end."""
+    execution, seed = read.read_execution(run), read.read_seed(run["seed"])
+    options = read.with_fault_options(TournamentOptions(), run)
+    pool = LocalPool(execution.jobs, ProgressDisplay(execution.quiet).compiling)
+    report: dict[str, Any] = {"format": 1, "bot": bot, "seed": seed, "passed": False}
+    try:
+        with contextlib.closing(pool):
+            trial = Check(bot, read_rules(rules, players), seed, options, pool)
+            _run_steps(trial, report, (lambda _: None) if as_json else say)
+    except BotError as error:
+        report["error"] = str(error)
+        raise
+    finally:
+        if as_json and (report["passed"] or "error" in report):
+            say(json.dumps(report))
+
+
+def _run_steps(trial: Check, report: dict[str, Any], show: Callable[[str], None]) -> None:
+    # Each step's number of games depends on the speed, so its results go under "run" too.
+    speed = trial.speed()
+    run: dict[str, Any] = {"hands_per_second": speed}
+    report["run"] = run
+    kind = "compiled" if trial.bot.compiled else "in batches" if trial.bot.batch else "uncompiled"
+    show(f"Speed: {speed:,.0f} hands per second in every seat, on one core ({kind})")
+    legal = run["legality"] = trial.legality()
+    own = ", your rules included" if trial.rules.differences() else ""
+    show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch{own}")
+    run["repeatability"] = trial.repeatability()
+    show("Repeatable: yes, the same seed plays the same cards")
+    run["is_as_plain"] = trial.is_as_plain()
+    if run["is_as_plain"] is False:
+        warn(
+            "the bot plays different cards when compiled than when uncompiled. Look for "
+            "a float put into a list of integers (write [0.0] * 4), an integer to a negative "
+            "power (write 2.0 ** -n), or integers beyond 64 bits"
+        )
+    run["standings"], report["passed"] = list(trial.strength()), True
+    lines = [
+        [
+            row["against"],
+            f"{row['games']:,}",
+            layout.percent(row["win_rate"]),
+            layout.span(row["win_rate_low"], row["win_rate_high"], 100),
+        ]
+        for row in run["standings"]
+    ]
+    par = 100 / trial.rules.players
+    title = f"\n{trial.bot.label} alone among copies of each fast bot (par is {par:.3g}%)"
+    headings = ["against", "games", "win rate", "95% interval"]
+    show(str(layout.TextTable(title, headings, lines, "<>")))

@@ -12,10 +12,8 @@ from omi_sim.commands import options
 @click.argument("first", metavar="BOT", shell_complete=options.complete_bot)
 @click.argument("second", metavar="BOT", shell_complete=options.complete_bot)
 @options.against_option("Seat each alone among copies of this bot, on the same deals.")
-@click.option(
-    "--require",
-    metavar="better|not-worse",
-    help="End with status 1 unless the first bot is shown to be so.",
+@options.option(
+    "--require", "better|not-worse", "End with status 1 unless the first bot is shown to be so."
 )
 @options.tolerance_option("1%")
 @options.run_options("The most to play, such as 250k; for each with --against.  [default: 2M]")

@@ -19,8 +19,7 @@ from omi_sim.runs.runner import Runner
 if TYPE_CHECKING:
     from omi_sim.commands.duel.report import DuelResult
 
-
-DUEL_BUDGET = 2_000_000
+_BUDGET = 2_000_000
 _REQUIREMENTS = ("better", "not-worse")
 
 
@@ -78,7 +77,7 @@ def duel(
     both: object = first if second is None else [first, second]
     if not isinstance(both, list | tuple) or len(both) != 2:
         raise InputError("a duel takes two bots")
-    budget = read.read_games(games, DUEL_BUDGET)
+    budget = read.read_games(games, _BUDGET)
     options = DuelOptions(require=require, **read.read_tolerance(tolerance))
     new = NewRun(run, rules, players, options)
     bots = find_bots([], both if against is None else [*both, against])

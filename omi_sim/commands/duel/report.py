@@ -35,39 +35,31 @@ class Look:
     high: float | None
 
 
-def _only_look(look: Look, axis_label: str, tolerance: float) -> "Chart":
-    from omi_sim.render import canvas
-
-    title = f"The interval after {look.games:,} games, which was the only look"
-    chart, axes = canvas.new_chart(title, [look], 1.4)
-    band = canvas.draw_tolerance(axes, tolerance)
-    point = canvas.draw_intervals(axes, [0], [dataclasses.astuple(look)[1:]])
-    axes.use_sticky_edges = False
-    axes.set(yticks=[], xlabel=axis_label)
-    axes.spines["left"].set_visible(False)
-    canvas.as_percent(axes.xaxis)
-    canvas.legend_above(chart, [point, band], ["difference in win rate", "tolerance"])
-    return chart
-
-
 def _looks_chart(looks: Sequence[Look], bots: Sequence[str], tolerance: float) -> "Chart":
     from omi_sim.render import canvas
 
-    axis_label = " minus ".join(canvas.shortened(bot, 16) for bot in bots)
+    label = " minus ".join(canvas.shortened(bot, 16) for bot in bots)
+    games, value, low, high = np.array([dataclasses.astuple(look) for look in looks], float).T
     with canvas.styled():
         if len(looks) == 1:
-            return _only_look(looks[0], axis_label, tolerance)
-        chart, axes = canvas.new_chart("The interval, narrowing to its verdict", looks, 2.8)
-        games, value, low, high = np.array([dataclasses.astuple(look) for look in looks], float).T
-        band = axes.axhspan(-tolerance, tolerance, color=canvas.TOLERANCE_BAND)
-        axes.axhline(0, color=canvas.GREY, linewidth=1)
-        axes.fill_between(games, low, high, color=canvas.BLUE, alpha=0.25, linewidth=0)
-        (line,) = axes.plot(games, value, color=canvas.BLUE)
-        axes.vlines(games[-1], low[-1], high[-1], color=canvas.BLUE, linewidth=2)
-        axes.plot(games[-1], value[-1], "o", color=canvas.BLUE)
-        axes.set(xlim=(0, 1.05 * games[-1]), xlabel="games", ylabel=axis_label)
-        canvas.as_count(axes.xaxis)
-        canvas.as_percent(axes.yaxis)
+            title = f"The interval after {looks[0].games:,} games, which was the only look"
+            chart, axes = canvas.new_chart(title, looks, 1.4)
+            band = canvas.draw_tolerance(axes, tolerance)
+            line = canvas.draw_intervals(axes, [0], zip(value, low, high, strict=True))
+            axes.use_sticky_edges = False
+            axes.set(yticks=[], xlabel=label)
+            axes.spines["left"].set_visible(False)
+            canvas.as_percent(axes.xaxis)
+        else:
+            title = "The interval, narrowing to its verdict"
+            chart, axes = canvas.rate_chart(title, looks, "games", label)
+            band = axes.axhspan(-tolerance, tolerance, color=canvas.TOLERANCE_BAND)
+            axes.axhline(0, color=canvas.GREY, linewidth=1)
+            axes.fill_between(games, low, high, color=canvas.BLUE, alpha=0.25, linewidth=0)
+            (line,) = axes.plot(games, value, color=canvas.BLUE)
+            axes.vlines(games[-1], low[-1], high[-1], color=canvas.BLUE, linewidth=2)
+            axes.plot(games[-1], value[-1], "o", color=canvas.BLUE)
+            axes.set_xlim(0, 1.05 * games[-1])
         canvas.legend_above(chart, [line, band], ["difference in win rate", "tolerance"])
         return chart
 
@@ -91,7 +83,6 @@ class DuelResult(Result[DuelPlan, Progress]):
         return [
             Section(keys=self._keys, text=self._standings_text),
             standings.tables(),
-            standings.own_metrics(),
             standings.point_sources(),
             Section(tables={"looks": self._looks}, charts=self._charts),
             standings.charts(),

@@ -4,33 +4,18 @@ import contextlib
 import signal
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from omi_sim.commands.options import complete_file, json_option
+from omi_sim.commands.options import complete_file, json_option, option
 from omi_sim.errors import InputError, RefereeError
 from omi_sim.game.text_files import read_path
 from omi_sim.game.values import whole_number
-from omi_sim.render.console import note, say
+from omi_sim.render.console import note, say, warn
 
 if TYPE_CHECKING:
-    from omi_sim.game.rules import Rules
     from omi_sim.render.game_text import Narrator
-
-
-class _Showing(NamedTuple):
-    """These options say what to print of a game."""
-
-    as_json: bool
-    with_cards: bool
-    only_hand: int | None
-
-    def narrator(self, rules: "Rules", seats: list[str] | None) -> "Narrator":
-        from omi_sim.render.game_text import Narrator
-
-        write = (lambda _: None) if self.as_json else say
-        return Narrator(rules, seats, write, self.with_cards, self.only_hand)
 
 
 @click.command()
@@ -39,11 +24,9 @@ class _Showing(NamedTuple):
 @click.option("--variant", metavar="NAME", default="base", help="Which rules of a comparison.")
 @click.option("--python", is_flag=True, help="Run compiled bots uncompiled, for a debugger.")
 @click.option("--edited", is_flag=True, help="Use the bots' files as they are now.")
-@click.option(
-    "--rules", metavar="FILE.py", multiple=True, help="A scoring plugin that the transcripts name."
-)
+@option("--rules", "FILE.py", "A scoring plugin that the transcripts name.", multiple=True)
 @click.option("--cards", is_flag=True, help="Show each seat's cards at each play.")
-@click.option("--hand", metavar="N", help="Show only this hand, counted from 0.")
+@option("--hand", "N", "Show only this hand, counted from 0.")
 @json_option
 def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, **how: Any) -> None:
     """Show one game of a run, or referee a file of transcripts.
@@ -51,12 +34,14 @@ def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, 
     Games are numbered from 0. A run's game is played again, by the copies of the bots that the
     run saved. --json prints transcripts, with their results filled in.
     """
+    from omi_sim.render.game_text import Narrator
+
     path = read_path(where)
     number = None if game is None else whole_number("GAME", game, 0, 2**62)
     hand = None if (typed := how.pop("hand")) is None else whole_number("hand", typed, 0, 2**62)
-    showing = _Showing(as_json, how.pop("cards"), hand)
+    narrator = Narrator((lambda _: None) if as_json else say, how.pop("cards"), hand)
     if not path.is_dir():
-        _referee_file(path, number, rules, showing)
+        _referee_file(path, number, rules, narrator, as_json)
     elif rules:
         raise InputError(
             "a run has its own rules and plugins: --rules is for a file of transcripts"
@@ -64,22 +49,21 @@ def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, 
     elif number is None:
         raise InputError(f"say which game of the run to show: omi-sim replay {path} 0")
     else:
-        _replay_game(path, number, showing, **how)
+        _replay_game(path, number, narrator, as_json, **how)
 
 
 def _referee_file(
-    path: Path, only: int | None, plugins: tuple[str, ...], showing: _Showing
+    path: Path, only: int | None, plugins: tuple[str, ...], narrator: "Narrator", as_json: bool
 ) -> None:
     from omi_sim.engine.referee import check_and_tell
     from omi_sim.plugins.scoring import transcripts_with
 
-    number, as_json = 0, showing.as_json
+    number = 0
     for number, (line, stated) in enumerate(transcripts_with(path, plugins)):
         if only not in (None, number):
             continue
-        narrator = showing.narrator(stated.rules, stated.seats)
         gap = "\n" if number > 0 and only is None else ""
-        narrator.begin(f"{gap}Game {number}")
+        narrator.begin(f"{gap}Game {number}", stated.rules, stated.seats)
         try:
             true, ended = check_and_tell(stated, None if as_json else narrator.tell)
         except RefereeError as error:
@@ -94,15 +78,21 @@ def _referee_file(
 
 
 def _replay_game(
-    folder: Path, game: int, showing: _Showing, variant: str, python: bool, edited: bool
+    folder: Path,
+    game: int,
+    narrator: "Narrator",
+    as_json: bool,
+    variant: str,
+    python: bool,
+    edited: bool,
 ) -> None:
-    from omi_sim.commands.replay.saved_game import Replay, with_edited_plugins
+    from omi_sim.commands.replay.saved_game import Replay, as_it_is_now
     from omi_sim.commands.running import read_run
     from omi_sim.render.progress import announce_compiling
 
-    saved, as_json = read_run(folder), showing.as_json
+    saved = read_run(folder)
     if edited:
-        saved = with_edited_plugins(saved)
+        saved = saved._replace(plan=saved.plan.with_plugins(as_it_is_now))
     elif changed := [each.label for each in saved.plan.plugins if each.changed_files()]:
         note(
             f"The run's copy of {', '.join(changed)} plays here. The file has changed since then. "
@@ -111,14 +101,13 @@ def _replay_game(
     with announce_compiling():
         again = Replay(saved, game, variant, python)
     with contextlib.nullcontext() if python else _ending_at_ctrl_c():
-        narrator = showing.narrator(again.rules, again.seats)
-        narrator.begin(f"Game {game}")
+        narrator.begin(f"Game {game}", again.game.rules, again.seats)
         shown = again.play(None if as_json else narrator.tell)
         narrator.end(again.game)
     if as_json:
         say(shown.to_line(**again.keys))
-    for warning in [] if edited else again.warnings(shown):
-        note(f"warning: {warning}")
+    if not edited:
+        warn(*again.warnings(shown))
 
 
 @contextlib.contextmanager

@@ -20,7 +20,6 @@ from omi_sim.plugins.players import Player
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.runs.folder import SavedRun
 from omi_sim.runs.game_log import KeptGame
-from omi_sim.runs.plan import BASE, Plan
 from omi_sim.runs.playing.matches import LoadedPlan
 from omi_sim.runs.playing.rerunning import cards_in_span
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
@@ -29,7 +28,8 @@ from omi_sim.runs.tasks import Job, PlayFaultError
 from omi_sim.runs.workers.pool import LocalPool
 
 
-def _as_it_is_now(plugin: Plugin) -> Plugin:
+def as_it_is_now(plugin: Plugin) -> Plugin:
+    """Returns the present version of a bot or scoring plugin whose file has been edited."""
     if plugin.role == METRIC or not (plugin.from_file and plugin.changed_files()):
         return plugin
     (edited,) = plugins_named(Path(f"{plugin.path}:{plugin.name}"), Finder(role=plugin.role))
@@ -37,23 +37,6 @@ def _as_it_is_now(plugin: Plugin) -> Plugin:
     return dataclasses.replace(
         edited, label=plugin.label, parameters=kept, argument=plugin.argument
     )
-
-
-def with_edited_plugins(saved: SavedRun[CommandPlan[Any]]) -> SavedRun[CommandPlan[Any]]:
-    """Returns the run, with the present version of each edited bot or scoring plugin."""
-    return saved._replace(plan=saved.plan.with_plugins(_as_it_is_now))
-
-
-def _find_match(plan: Plan, title: str) -> tuple[int, int]:
-    places = {
-        match.title: (line_up_index, match_index)
-        for line_up_index, line_up in enumerate(plan.line_ups)
-        for match_index, match in enumerate(line_up.matches)
-        if line_up.purpose == "main"
-    }
-    if title not in places:
-        raise unknown_name("variant", title, places)
-    return places[title]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -72,33 +55,29 @@ class Replay:
     """This is a game of a run, seated and ready, with the copies of the bots that the run saved."""
 
     def __init__(
-        self,
-        saved: SavedRun[CommandPlan[Any]],
-        game: int,
-        variant: str = BASE,
-        as_python: bool = False,
+        self, saved: SavedRun[CommandPlan[Any]], game: int, variant: str, as_python: bool
     ) -> None:
         saved.check_deal_version()
-        self._plan, self._progress = saved.plan, saved.progress
-        self._as_python, self._number = as_python, game
+        self._plan = plan = saved.plan
+        self._progress, self._as_python, self._number = saved.progress, as_python, game
         self._has_asked_alone = False
-        self._where = _find_match(self._plan, variant)
-        line_up = self._plan.line_ups[self._where[0]]
-        self.keys = {"game": game, **self._plan.match_keys(line_up.matches[self._where[1]])}
-        games = self._plan.blocks_of(line_up) * line_up.players
+        titles = [title for purpose, title in plan.places if purpose == "main"]
+        if variant not in titles:
+            raise unknown_name("variant", variant, titles)
+        self._where = plan.places["main", variant][-1]
+        line_up = plan.line_ups[self._where[0]]
+        self.keys = {"game": game, **plan.match_keys(line_up.matches[self._where[1]])}
+        games = plan.blocks_of(line_up) * line_up.players
         if game >= games:
             raise InputError(f"the run has games 0 to {games - 1:,}, and no game {game:,}")
 
         @functools.cache
         def player_of(bot: int) -> Player:
-            return Player(self._plan.bots[bot], as_python, self._plan.options.shared_generators)
+            return Player(plan.bots[bot], as_python, plan.options.shared_generators)
 
-        self._new_game = functools.partial(
-            SingleGame.of_run, self._plan, self._where, game, player_of
-        )
+        self._new_game = functools.partial(SingleGame.of_run, plan, self._where, game, player_of)
         self._seated = self._new_game()
         self.game = self._seated.game
-        self.rules = self.game.rules
         self.seats = [player.bot.label for player in self._seated.players]
 
     def play(self, listener: Listener | None) -> Transcript:
@@ -138,13 +117,8 @@ class Replay:
         except Exception as raised:
             recorder.finish()
             player, error = self._seated.players[self.game.seat], raised
-            fault = fault_at(
-                self._where[0],
-                self.game.arena,
-                player,
-                error,
-                lambda turn: self._new_game().line_at(turn, error),
-            )
+            asked = self._where[0], self.game.arena, player
+            fault = fault_at(*asked, error, lambda turn: self._new_game().line_at(turn, error))
             raise running.describe(fault, self._plan, None, repeat_with=self._plan) from None
 
     def warnings(self, shown: Transcript) -> list[str]:

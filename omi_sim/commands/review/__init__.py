@@ -10,12 +10,7 @@ from omi_sim.commands import options
 
 @click.command(epilog=options.BOT_HELP)
 @click.argument("bot", shell_complete=options.complete_bot)
-@click.option(
-    "--judge",
-    metavar="BOT",
-    shell_complete=options.complete_bot,
-    help="A stronger bot, and a fast one.  [default: expert]",
-)
+@options.option("--judge", "BOT", "A stronger bot, and a fast one.  [default: expert]")
 @options.against_option("Who has the other seats.  [default: counter]")
 @options.run_options("Games to go over.  [default: 50k]")
 def review(**arguments: Any) -> None:

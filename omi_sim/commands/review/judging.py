@@ -4,19 +4,13 @@ The judge takes the bot's seat for the rest of the hand. So over a hand, the cos
 how much more the judge would have scored than the bot.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from omi_sim.bits import count_bits
-from omi_sim.commands.review.mistakes import (
-    ALL_KINDS,
-    REVIEW,
-    REVIEW_MEASURES,
-    Mistake,
-    most_suspect,
-)
+from omi_sim.commands.review import mistakes
+from omi_sim.commands.review.mistakes import ALL_KINDS, REVIEW_MEASURES, Mistake
 from omi_sim.compilable import inlined, shared
 from omi_sim.engine import step
 from omi_sim.engine.drivers import follow_hand, play_on
@@ -36,6 +30,11 @@ from omi_sim.runs.tallies import Tally
 
 _JUDGE = 0  # the judge's entrant number, which in the log is the bot's
 _LOST, _DECISIONS, _DIFFERENCES = map(REVIEW_MEASURES.index, ("lost", "decisions", "differences"))
+_SEARCHED_GAMES = 2000  # the worst positions are looked for in this many games at the start
+_MOST_POSITIONS = 256  # from one game
+# A game's positions are sifted in passes: the deals for each position, and how many are kept.
+_PASSES = ((4, 8), (20, 2), (80, 2))
+_FINAL_DEALS = 500
 
 
 class Position:
@@ -155,13 +154,6 @@ def cost_in_fresh_deals(
     return total, squares
 
 
-SEARCHED_GAMES = 2000  # the worst positions are looked for in this many games at the start
-_MOST_POSITIONS = 256  # from one game
-# A game's positions are sifted in passes: the deals for each position, and how many are kept.
-_PASSES = ((4, 8), (20, 2), (80, 2))
-_FINAL_DEALS = 500
-
-
 def prepare(loaded: LoadedPlan) -> None:
     """Loads all that a review needs, and refuses a bot whose plays cannot be taken back."""
     for bot in loaded.plan.line_ups[loaded.plan.number_of("judge")].bots:
@@ -189,24 +181,21 @@ class Reviewer:
         self._suspects: dict[Mistake, Records[Position]] = {}
 
     def add(self, first_game: int, log: Log) -> None:
-        """Reviews the next log."""
         totals = np.zeros((len(log.games), ALL_KINDS, len(REVIEW_MEASURES)), np.int64)
-        starts = np.cumsum([0, *log.games["hands"]])
-        searched = min(max(SEARCHED_GAMES - first_game, 0), len(log.games))
+        arenas, starts = self._match.arenas, np.cumsum([0, *log.games["hands"]])
+        searched = min(max(_SEARCHED_GAMES - first_game, 0), len(log.games))
         positions = new_records(Position, _MOST_POSITIONS if searched else 1, zeroed=False)
 
         def go_over(start: int, stop: int, room: int) -> int:
             part = Log(log.games[start:stop], log.scores, log.cards[starts[start] :])
             notes = Notes(totals[start:stop], positions[:room], np.zeros(1, np.int64))
-            go_over_games(
-                self._match.arenas, self._occupants, self._seating, first_game + start, part, notes
-            )
+            go_over_games(arenas, self._occupants, self._seating, first_game + start, part, notes)
             return int(notes.found[0])
 
         with self._match.blamed(can_replay=False):
             for number in range(searched):
                 found = go_over(number, number + 1, _MOST_POSITIONS)
-                self._suspects.update(self._sifted(first_game + number, positions[:found]))
+                self._sift(first_game + number, positions[:found])
             go_over(searched, len(log.games), 1)
         with_all = np.concatenate([totals, totals.sum(axis=1, keepdims=True)], axis=1)
         with_all[:, :, REVIEW_MEASURES.index("hands")] = log.games["hands"][:, None]
@@ -226,9 +215,8 @@ class Reviewer:
         except Exception:
             return ()
 
-    def _sifted(
-        self, game: int, positions: Records[Position]
-    ) -> Iterator[tuple[Mistake, Records[Position]]]:
+    def _sift(self, game: int, positions: Records[Position]) -> None:
+        """Keeps the most suspect of a game's positions."""
         suspicion = dict.fromkeys(range(len(positions)), 0)
         for sifting, (deals, kept) in enumerate(_PASSES):
             suspicion = {
@@ -239,16 +227,16 @@ class Reviewer:
             suspicion = dict(sorted(suspicion.items(), key=lambda item: -item[1])[:kept])
         for index, total in suspicion.items():
             position = positions[index : index + 1].copy()
-            yield _mistake(overlay(Position, position), game, total), position
+            self._suspects[_mistake(overlay(Position, position), game, total)] = position
 
     def tally(self) -> Tally:
         """Returns the review's tally, with one observation for each block."""
         by_game = np.concatenate(self._totals)
         blocks = by_game.reshape(-1, self._seating.players, *by_game.shape[1:]).sum(axis=1)
         kinds = np.tile(np.arange(ALL_KINDS + 1), len(blocks))
-        return {REVIEW: moments(REVIEW_MEASURES, kinds, blocks.reshape(len(kinds), -1))}
+        return {mistakes.REVIEW: moments(REVIEW_MEASURES, kinds, blocks.reshape(len(kinds), -1))}
 
-    def mistakes(self) -> tuple[Mistake, ...]:
+    def worst(self) -> tuple[Mistake, ...]:
         """Returns the most suspect positions, each measured again in more deals."""
 
         def measured(mistake: Mistake) -> Mistake:
@@ -256,7 +244,7 @@ class Reviewer:
             return mistake._replace(costs=(_FINAL_DEALS, *sums) if sums else ())
 
         with self._match.blamed(can_replay=False):
-            return tuple(map(measured, most_suspect(self._suspects)))
+            return tuple(map(measured, mistakes.most_suspect(self._suspects)))
 
 
 def _mistake(position: Position, game: int, suspicion: int) -> Mistake:

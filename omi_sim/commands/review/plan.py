@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from omi_sim.commands.review.report import ReviewResult
     from omi_sim.runs.playing.matches import LoadedPlan
 
-JUDGE = "expert"
-GAMES = 50_000
+_JUDGE = "expert"
+_GAMES = 50_000
 
 
 class _ReviewChunk(Chunk):
@@ -40,7 +40,7 @@ class _ReviewChunk(Chunk):
         for first_game, log in chunk.logs:
             reviewer.add(first_game, log)
         tally = played.tally | {f"0/{name}": sums for name, sums in reviewer.tally().items()}
-        mistakes = reviewer.mistakes()
+        mistakes = reviewer.worst()
         seconds = played.seconds + time.perf_counter() - started
         return played._replace(tally=tally, seconds=seconds, extra=mistakes)
 
@@ -79,8 +79,8 @@ def review(
     >>> result.to_dict()["points_lost"] > 0
     True
     """
-    new, budget = NewRun(run, rules, players), read.read_games(games, GAMES)
-    others = JUDGE if judge is None else judge, YARDSTICK if against is None else against
+    new, budget = NewRun(run, rules, players), read.read_games(games, _GAMES)
+    others = _JUDGE if judge is None else judge, YARDSTICK if against is None else against
     (line_up,) = only_line_up(2, new.rules, against=True)
     line_ups = replace(line_up, bots=(0, 2)), replace(line_up, purpose="judge", bots=(1, 2))
     return new.play(ReviewPlan, "review", budget, find_bots([], [bot, *others]), line_ups)

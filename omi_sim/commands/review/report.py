@@ -22,7 +22,6 @@ from omi_sim.stats.intervals import Estimate, Ratio
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
-
 _MOST_POSITIONS_SHOWN = 5
 _MOST_SHOWN_OF_A_KIND = 2
 _DOING = {"lead": "leading", "follow": "following suit", "discard": "discarding"}
@@ -68,13 +67,6 @@ def _cost(mistake: Mistake, confidence: float) -> Estimate:
     return intervals.around(total / deals, variance, deals, abs(total / deals), confidence)
 
 
-def _call(texts: dict[str, str], mistake: Mistake, rules: Rules) -> str:
-    arguments = [f'{name}="{text}"' for name, text in texts.items() if text]
-    if rules.differences():
-        arguments.append(f"rules={rules.as_text()!r}")
-    return f"make_view({', '.join(arguments)}, scores={list(mistake.scores)})"
-
-
 def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Iterator[PositionRow]:
     """Yields the decisions that fresh deals show to be mistakes."""
     together = adjusted(confidence, len(progress.mistakes))
@@ -83,6 +75,9 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
         start = len(history) - mistake.position
         table, played = " ".join(history[start:]), " ".join(history[:start])
         texts = {"held": hand_text(mistake.held), "table": table, "played": played}
+        arguments = [f'{name}="{text}"' for name, text in texts.items() if text]
+        if rules.differences():
+            arguments.append(f"rules={rules.as_text()!r}")
         cost = _cost(mistake, together)
         if (cost.low or 0) > 0:
             yield PositionRow(
@@ -96,7 +91,7 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
                 card_text(mistake.card),
                 card_text(mistake.better),
                 *cost,
-                _call(texts, mistake, rules),
+                f"make_view({', '.join(arguments)}, scores={list(mistake.scores)})",
             )
 
 
@@ -121,7 +116,6 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             Section(tables={"kinds": self._kinds}, text=self._kinds_text, charts=self._charts),
             Section(tables={"positions": self._positions}),
             standings.tables(),
-            standings.own_metrics(),
             Section(text=self._worst_text),
         ]
 
@@ -159,9 +153,8 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         if total is None:
             return [NOTHING_PLAYED]
         if not any(row.differences for row in self._kinds):
-            return [
-                f"Nothing to find: in {self.games:,} games, {bot} always played {judge}'s card."
-            ]
+            games = f"{self.games:,} games"
+            return [f"Nothing to find: in {games}, {bot} always played {judge}'s card."]
         findings = [
             f"Alone among copies of {opponent}, {bot} scores {abs(total):.2f} points a hand "
             f"{'less' if total >= 0 else 'more'} than {judge} would in its seat "
@@ -221,17 +214,14 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             lines.append(f"   {replay}  # trick {row.trick + 1}")
         return Code("\n".join(lines))
 
-    def _worst(self) -> list[PositionRow]:
-        """Picks the positions to show. It takes few of one kind, which tend to be one flaw."""
+    def _worst_text(self) -> list[Block]:
+        """Shows the worst positions, but few of one kind, which tend to be one flaw."""
         shown: list[PositionRow] = []
         for row in self._positions:
             alike = sum((each.kind, each.stage) == (row.kind, row.stage) for each in shown)
             if alike < _MOST_SHOWN_OF_A_KIND:
                 shown.append(row)
-        return shown[:_MOST_POSITIONS_SHOWN]
-
-    def _worst_text(self) -> list[Block]:
-        worst = [self._position_text(*each) for each in enumerate(self._worst(), 1)]
+        worst = [self._position_text(*each) for each in enumerate(shown[:_MOST_POSITIONS_SHOWN], 1)]
         heading = (
             "The worst decisions found, each measured again on fresh deals of the hidden cards. "
             f"positions.csv has all {len(self._positions)}."

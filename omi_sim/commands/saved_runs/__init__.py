@@ -7,7 +7,7 @@ import click
 import omi_sim
 from omi_sim.commands import options
 from omi_sim.errors import OmiError
-from omi_sim.render.console import note
+from omi_sim.render.console import warn
 
 
 @click.command()
@@ -18,20 +18,19 @@ from omi_sim.render.console import note
 def report(run: str, html: bool, detail: bool, as_json: bool) -> None:
     """Show a saved run's results, and write them to RUN/report.html."""
     result = omi_sim.load(run)
-    for warning in result.warnings:
-        note(f"warning: {warning}")
+    warn(*result.warnings)
     try:
         result.save_page()
     except OmiError as error:  # a folder that is read-only still has results to show
         if html:
             raise
-        note(f"warning: {error}")
+        warn(error)
     options.show(result, as_json, detail)
 
 
 @click.command()
 @click.argument("run", shell_complete=options.complete_run)
-@click.option("--games", metavar="N", help="Extend the run to this many games in all.")
+@options.option("--games", "N", "Extend the run to this many games in all.")
 @options.on_fault_option
 @options.detail_option
 @options.execution_options

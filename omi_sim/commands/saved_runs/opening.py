@@ -12,7 +12,7 @@ from omi_sim.game.text_files import PathLike, read_path
 from omi_sim.game.values import Number
 from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.render.console import note
+from omi_sim.render.console import warn
 from omi_sim.runs.folder import RunFolder, SavedRun
 from omi_sim.runs.plan import Plan
 
@@ -61,9 +61,7 @@ def resume(
         )
         _check_no_fewer_games(plan, saved)
         if saved.progress.stopped and games is not None:
-            note(
-                "warning: the run stopped because its answer was known, so no more games are played"
-            )
+            warn("the run stopped because its answer was known, so no more games are played")
         if not saved.progress.is_complete(plan):
             saved.check_deal_version()
             plan = plan.with_plugins(_unchanged)

@@ -9,11 +9,9 @@ from omi_sim.commands import options
 
 
 @click.command(epilog=options.BOT_HELP)
-@click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=options.complete_bot)
+@options.bots_argument
 @options.against_option("Seat each entrant alone among copies of this bot.")
-@click.option(
-    "--precision", metavar="SHARE", help="Play until every win rate is known this closely."
-)
+@options.option("--precision", "SHARE", "Play until every win rate is known this closely.")
 @options.on_fault_option
 @options.run_options("Such as 250k or 2M; for each entrant with --against.  [default: 100k]")
 def tournament(**arguments: Any) -> None:

@@ -51,12 +51,9 @@ class TournamentPlan(CommandPlan["TournamentResult"]):
         if offender.bot not in entrants or len(entrants) == 1:
             return None
         bots = tuple(bot for bot in self.bots if bot.label != offender.bot)
-        return replace(
-            self,
-            bots=bots,
-            line_ups=(replace(line_up, bots=tuple(range(len(bots)))),),
-            disqualified=(*self.disqualified, offender),
-        )
+        line_ups = (replace(line_up, bots=tuple(range(len(bots)))),)
+        dropped = (*self.disqualified, offender)
+        return replace(self, bots=bots, line_ups=line_ups, disqualified=dropped)
 
 
 def tournament(

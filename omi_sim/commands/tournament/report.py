@@ -12,9 +12,8 @@ from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies import GROUPS
 from omi_sim.stats.sequential import PrecisionRule
 
-_ELO_IS_LOCAL = (
-    "Elo holds for this field only: the gap between two bots changes with their company."
-)
+_ELO_LOCAL = "Elo holds for this field only: the gap between two bots changes with their company."
+_NO_ELO_INTERVALS = "Elo has no intervals until every bot has both won and lost against the rest."
 
 
 class TournamentResult(Result[TournamentPlan, Progress]):
@@ -29,7 +28,6 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         return [
             Section(keys=self._keys, warnings=self._on_precision(), text=self._standings_text),
             standings.tables(),
-            standings.own_metrics(),
             standings.point_sources(),
             Section(text=self._details_text),
             standings.charts(),
@@ -66,15 +64,11 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         if self._plan.options.precision and self._progress.stopped:
             precision = layout.level(self._plan.options.precision)
             remarks.append(f"It stopped when every win rate was known to within {precision}.")
-        if self._rated_games < self.games:
-            remarks.append(
-                f"In so large a field, Elo rests on the first {self._rated_games:,} games."
-            )
+        if (games := self._rated_games) < self.games:
+            remarks.append(f"In so large a field, Elo rests on the first {games:,} games.")
         rated = [row for row in self._standings.rows.standings if row.elo is not None]
         if rated and all(row.elo_low is None for row in rated):
-            remarks.append(
-                "Elo has no intervals until every bot has both won and lost against the rest."
-            )
+            remarks.append(_NO_ELO_INTERVALS)
         if self.cycle:
             circle = " beats ".join([*self.cycle, self.cycle[0]])
             remarks.append(f"There is a significant cycle, which no ranking can show: {circle}.")
@@ -111,7 +105,7 @@ class TournamentResult(Result[TournamentPlan, Progress]):
 
     def _standings_text(self) -> list[Block]:
         table = standings.standings(self._standings.rows.standings, self._confidence)
-        notes = [*self._remarks(), _ELO_IS_LOCAL] if len(self._labels) > 1 else self._remarks()
+        notes = [*self._remarks(), _ELO_LOCAL] if len(self._labels) > 1 else self._remarks()
         dropped = (f"Disqualified: {entrant.reason}" for entrant in self._plan.disqualified)
         return [dataclasses.replace(table, notes=notes), *dropped]
 

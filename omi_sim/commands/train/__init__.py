@@ -10,10 +10,8 @@ from omi_sim.commands import options
 
 @click.command(epilog=options.BOT_HELP)
 @click.argument("file", metavar="NAME.py", shell_complete=options.complete_file)
-@click.option(
-    "--budget",
-    metavar="HANDS",
-    help="Hands to learn from.  [default: 4M, about a minute on two cores]",
+@options.option(
+    "--budget", "HANDS", "Hands to learn from.  [default: 4M, about a minute on two cores]"
 )
 @options.against_option("Learn to beat this bot, alone among its copies, in place of self-play.")
 @click.option(

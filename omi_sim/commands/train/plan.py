@@ -28,7 +28,6 @@ from omi_sim.runs.runner import Runner
 if TYPE_CHECKING:
     from omi_sim.commands.train.report import TrainingResult
 
-
 _HANDS_FOR_A_GAME = 50  # of the budget, for each game that measures the player
 _FEWEST_GAMES = 1000
 

@@ -22,7 +22,6 @@ from omi_sim.stats.intervals import clopper_pearson
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
-
 _BAR_LENGTH = 30
 
 
@@ -41,14 +40,11 @@ def _curve_chart(curve: Sequence[CurvePoint], opponent: str, par: float) -> "Cha
     from omi_sim.render import canvas
 
     with canvas.styled():
-        chart, axes = canvas.new_chart("The learning curve", curve, 2.8)
+        chart, axes = canvas.rate_chart("The learning curve", curve, "hands learned from")
         hands, _, rate, low, high = np.array([astuple(point) for point in curve], float).T
         par_line = axes.axhline(par, color=canvas.GREY, linewidth=1, linestyle="dashed")
         axes.fill_between(hands, low, high, color=canvas.BLUE, alpha=0.25, linewidth=0)
         (line,) = axes.plot(hands, rate, "o-", color=canvas.BLUE, markersize=3)
-        axes.set(xlabel="hands learned from", ylabel="win rate")
-        canvas.as_count(axes.xaxis)
-        canvas.as_percent(axes.yaxis)
         canvas.legend_above(chart, [line, par_line], [f"among {opponent}", "par"])
         return chart
 
@@ -76,8 +72,7 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
         run_keys = {"file": self.file and str(self.file), "training_seconds": self._trained.seconds}
         return [
             Section(keys=self._keys, run_keys=run_keys, text=self._curve_text, charts=self._charts),
-            standings.tables(),
-            standings.own_metrics(is_shown=has_played),
+            standings.tables(shows_metrics=has_played),
             standings.point_sources() if has_played else Section(),
             Section(tables={"curve": self._curve}),
             standings.glossary(),

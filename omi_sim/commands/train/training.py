@@ -17,16 +17,11 @@ from omi_sim.engine.state import Arena
 from omi_sim.errors import OmiWarning
 from omi_sim.game.rng import subkey
 from omi_sim.game.rules import Rules
+from omi_sim.learning import schedule
 from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.facts import stakes_under
 from omi_sim.learning.player_file import pack, unpack
-from omi_sim.learning.schedule import (
-    CALIBRATION_HANDS,
-    METHOD,
-    ReplicaRound,
-    Setup,
-    TrainingSchedule,
-)
+from omi_sim.learning.schedule import METHOD, ReplicaRound, Setup, TrainingSchedule
 from omi_sim.native import cache
 from omi_sim.records import overlay
 from omi_sim.runs.plan import BASE
@@ -38,70 +33,6 @@ from omi_sim.version import source_digest
 if TYPE_CHECKING:
     from omi_sim.learning.trainer import Trainer
     from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
-
-
-@dataclass(frozen=True)
-class _TrainingTask:
-    """A training's task starts from a checkpoint, under the rules of one of the plan's matches."""
-
-    line_up: int
-    match: int
-    checkpoint: Checkpoint
-    setup: Setup
-
-    def _trainer(self, loaded: "LoadedPlan") -> "tuple[MatchInPlay, Trainer]":
-        from omi_sim.learning.gradient import take_step
-        from omi_sim.learning.trainer import Trainer, play_minibatch
-        from omi_sim.runs.playing.matches import MatchInPlay
-
-        play_minibatch.load()
-        take_step.load()
-        match = MatchInPlay(loaded, self.line_up, self.match)
-        overlay(Arena, match.arenas).game = IN_TRAINING
-        return match, Trainer(match.arenas, self.checkpoint, self.setup)
-
-
-@dataclass(frozen=True)
-class Calibrate(_TrainingTask):
-    """Returns the reward for a point that gives a hand's outcome a size of 1 under these rules."""
-
-    key: int
-
-    def run(self, loaded: "LoadedPlan") -> float:
-        match, trainer = self._trainer(loaded)
-        with match.blamed(can_replay=False):
-            played = trainer.practise(self.key, CALIBRATION_HANDS)
-        return 1 / math.sqrt(played.squares / played.hands) if played.squares else 1.0
-
-
-class ReplicaResult(NamedTuple):
-    """This is what a replica knows after a round, and how its evaluation before the round went."""
-
-    checkpoint: Checkpoint
-    games: int
-    wins: int
-
-
-@dataclass(frozen=True)
-class Learn(_TrainingTask):
-    """Takes one replica through a round. Its opponent is the last bot of the line-up."""
-
-    round: ReplicaRound
-
-    def run(self, loaded: "LoadedPlan") -> ReplicaResult:
-        from omi_sim.engine.seats import take_seat
-
-        match, trainer = self._trainer(loaded)
-        if self.round.evaluation_hands or self.setup.alone:
-            line_up, arena = loaded.plan.line_ups[self.line_up], overlay(Arena, match.arenas)
-            opponent = loaded.player(line_up.bots[-1]).join(arena)
-            for seat in range(line_up.players):
-                take_seat(arena, seat, len(line_up.bots) - 1, opponent)
-        with match.blamed(can_replay=False):
-            evaluation = trainer.evaluate(self.round.evaluation_key, self.round.evaluation_hands)
-            trainer.learn(self.round)
-        return ReplicaResult(trainer.checkpoint, evaluation.games, evaluation.wins)
-
 
 _SHUFFLES = 4  # as in `Purpose`
 _SPARE_TRAININGS = 2
@@ -146,7 +77,7 @@ class TrainingState:
     """A training that is under way has a `checkpoint`, and a finished one a packed `player`."""
 
     method: int
-    per_point: float | None = None  # the reward for a point, once `Calibrate` has found it
+    per_point: float | None = None  # the reward for a point, once `_Calibrate` has found it
     rounds: int = 0
     hands: int = 0
     seconds: float = 0.0
@@ -180,7 +111,70 @@ class TrainingProgress(Progress):
         return super().holds_work or any(each.hands for each in self.trainings.values())
 
 
-WithTrainings = TypeVar("WithTrainings", bound=TrainingProgress)
+_WithTrainings = TypeVar("_WithTrainings", bound=TrainingProgress)
+
+
+@dataclass(frozen=True)
+class _TrainingTask:
+    """A training's task starts from a checkpoint, under the rules of one of the plan's matches."""
+
+    line_up: int
+    match: int
+    checkpoint: Checkpoint
+    setup: Setup
+
+    def _trainer(self, loaded: "LoadedPlan") -> "tuple[MatchInPlay, Trainer]":
+        from omi_sim.learning.gradient import take_step
+        from omi_sim.learning.trainer import Trainer, play_minibatch
+        from omi_sim.runs.playing.matches import MatchInPlay
+
+        play_minibatch.load()
+        take_step.load()
+        match = MatchInPlay(loaded, self.line_up, self.match)
+        overlay(Arena, match.arenas).game = IN_TRAINING
+        return match, Trainer(match.arenas, self.checkpoint, self.setup)
+
+
+@dataclass(frozen=True)
+class _Calibrate(_TrainingTask):
+    """Returns the reward for a point that gives a hand's outcome a size of 1 under these rules."""
+
+    key: int
+
+    def run(self, loaded: "LoadedPlan") -> float:
+        match, trainer = self._trainer(loaded)
+        with match.blamed(can_replay=False):
+            played = trainer.practise(self.key, schedule.CALIBRATION_HANDS)
+        return 1 / math.sqrt(played.squares / played.hands) if played.squares else 1.0
+
+
+class _ReplicaResult(NamedTuple):
+    """This is what a replica knows after a round, and how its evaluation before the round went."""
+
+    checkpoint: Checkpoint
+    games: int
+    wins: int
+
+
+@dataclass(frozen=True)
+class _Learn(_TrainingTask):
+    """Takes one replica through a round. Its opponent is the last bot of the line-up."""
+
+    round: ReplicaRound
+
+    def run(self, loaded: "LoadedPlan") -> _ReplicaResult:
+        from omi_sim.engine.seats import take_seat
+
+        match, trainer = self._trainer(loaded)
+        if self.round.evaluation_hands or self.setup.alone:
+            line_up, arena = loaded.plan.line_ups[self.line_up], overlay(Arena, match.arenas)
+            opponent = loaded.player(line_up.bots[-1]).join(arena)
+            for seat in range(line_up.players):
+                take_seat(arena, seat, len(line_up.bots) - 1, opponent)
+        with match.blamed(can_replay=False):
+            evaluation = trainer.evaluate(self.round.evaluation_key, self.round.evaluation_hands)
+            trainer.learn(self.round)
+        return _ReplicaResult(trainer.checkpoint, evaluation.games, evaluation.wins)
 
 
 def _cache_key(rules: Rules, budget: int, key: int) -> str:
@@ -203,7 +197,7 @@ def keep_player(key: str, packed: str) -> None:
 class _ActiveTraining:
     """This is one training in progress. `state` is replaced whole, so Ctrl-C cannot tear it."""
 
-    def __init__(self, runner: Runner[Any, WithTrainings], training: Training) -> None:
+    def __init__(self, runner: Runner[Any, _WithTrainings], training: Training) -> None:
         plan, self._runner, self.training = runner.plan, runner, training
         ((self._line_up, self._match),) = plan.places["main", training.match]
         rules = plan.line_ups[self._line_up].matches[self._match].rules
@@ -235,14 +229,14 @@ class _ActiveTraining:
         self._since = time.perf_counter()
         if self.state.per_point is None:
             setup = Setup(stakes, alone=False, per_point=1.0)
-            task = Calibrate(*start, setup, self._schedule.calibration_key)
+            task = _Calibrate(*start, setup, self._schedule.calibration_key)
             self._futures = [self._runner.submit(task)]
             return
         setup = Setup(stakes, self.training.alone, self.state.per_point)
         rounds = self._schedule.replica_rounds(self.state.rounds)
         if not self.training.file:
             rounds = [each._replace(evaluation_hands=0) for each in rounds]
-        self._futures = [self._runner.submit(Learn(*start, setup, each)) for each in rounds]
+        self._futures = [self._runner.submit(_Learn(*start, setup, each)) for each in rounds]
 
     def collect(self, not_before: float) -> None:
         """Waits for what it queued, and adds that. Another training has counted earlier time."""
@@ -254,7 +248,7 @@ class _ActiveTraining:
         if self._cache_key and self.state.player:
             keep_player(self._cache_key, self.state.player)
 
-    def _add_round(self, replicas: list[ReplicaResult], seconds: float) -> None:
+    def _add_round(self, replicas: list[_ReplicaResult], seconds: float) -> None:
         before, rounds = self.state, self.state.rounds + 1
         games, wins = sum(x.games for x in replicas), sum(x.wins for x in replicas)
         checkpoint = Checkpoint.mean_of([replica.checkpoint for replica in replicas])
@@ -271,7 +265,7 @@ class _ActiveTraining:
 
 
 def train_players(
-    runner: Runner[Any, WithTrainings], trainings: Sequence[Training]
+    runner: Runner[Any, _WithTrainings], trainings: Sequence[Training]
 ) -> dict[str, str]:
     """Does what is left of the trainings, and returns each player's packed weights by its name."""
     unbegun = (_ActiveTraining(runner, training) for training in trainings)
@@ -302,7 +296,7 @@ def train_players(
     return {name: state.player or "" for name, state in runner.progress.trainings.items()}
 
 
-def _show_progress(runner: Runner[Any, WithTrainings], trainings: Sequence[Training]) -> None:
+def _show_progress(runner: Runner[Any, _WithTrainings], trainings: Sequence[Training]) -> None:
     states = list(runner.progress.trainings.values())
     hands, seconds = sum(x.hands for x in states), sum(x.seconds for x in states)
     learned_here = sum(state.hands for state in states if not state.is_reused)

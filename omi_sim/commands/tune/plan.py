@@ -25,10 +25,9 @@ from omi_sim.runs.runner import Runner
 if TYPE_CHECKING:
     from omi_sim.commands.tune.report import TuningResult
 
-
 RangesLike = str | Iterable[str] | Mapping[str, object] | None
 
-BUDGET = 1_000_000
+_BUDGET = 1_000_000
 _MOST_PARAMETERS = 200
 _BUDGET_FOR_A_GAME = 25  # games of the search, for each game that measures the tuned bot
 _FEWEST_GAMES = 200
@@ -82,9 +81,8 @@ class TunePlan(CommandPlan["TuningResult"]):
             for name in best
             if best[name] != given.parameters[name]
         ]
-        bots = with_unique_labels(
-            [(x, x in self.bots) for x in (given, opponent, tuned, *reverted)]
-        )
+        everyone = given, opponent, tuned, *reverted
+        bots = with_unique_labels([(bot, bot in self.bots) for bot in everyone])
         line_ups = [replace(main, bots=(2, 0, 1)), search]
         if len(reverted) > 1:
             # Together these play twice the games of one entrant, however many parameters there are.
@@ -135,9 +133,8 @@ def _read_range(bot: Plugin, typed: str, ends: object) -> Range:
         pair = ends.split(":") if isinstance(ends, str) else ends
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise InputError(f"the range of {name} must be LOW:HIGH, such as 0:3, not {ends!r}")
-        span = Range(
-            name, *(read_parameters(bot.name, bot.parameters, {name: x})[name] for x in pair)
-        )
+        low, high = (read_parameters(bot.name, bot.parameters, {name: x})[name] for x in pair)
+        span = Range(name, low, high)
     if not 0 < span.high - span.low < math.inf:
         raise InputError(
             f"the range of {name} must go from a lower value to a higher one, not from "
@@ -188,7 +185,7 @@ def tune(
     """
     new = NewRun(run, rules, players)
     bots = find_bots([], [bot, YARDSTICK if against is None else against])
-    tuning = Tuning(_read_ranges(bots[0], param), read.read_games(games, BUDGET))
+    tuning = Tuning(_read_ranges(bots[0], param), read.read_games(games, _BUDGET))
     Effort.of(tuning, new.rules.players)  # refuses too small a budget
     if not (param or new.execution.quiet):
         spans = (f"{x.name}={setting_text(x.low)}:{setting_text(x.high)}" for x in tuning.ranges)

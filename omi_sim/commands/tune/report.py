@@ -23,7 +23,6 @@ from omi_sim.stats.rankings import gap_between
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
-
 _NEAR_AN_END = 0.05  # of a range
 
 
@@ -51,7 +50,7 @@ class GenerationRow:
     failed: int
 
 
-def importance_rows(plan: TunePlan, progress: TuneProgress) -> Table[Importance]:
+def _importance_rows(plan: TunePlan, progress: TuneProgress) -> Table[Importance]:
     """Returns the parameters, the most important first. Their intervals hold together."""
     defaults = plan.bots[0].parameters
     tuned = plan.tuned.parameters if plan.tuned else {}
@@ -91,15 +90,10 @@ def _search_chart(rows: Sequence[GenerationRow], given: float | None) -> "Chart"
     from omi_sim.render import canvas
 
     with canvas.styled():
-        chart, axes = canvas.new_chart("The search's progress", rows, 2.8)
-        lines = axes.plot(
-            [x.games for x in rows], [x.win_rate for x in rows], ".-", color=canvas.BLUE
-        )
+        chart, axes = canvas.rate_chart("The search's progress", rows, "games searched")
+        lines = axes.plot(chart.data["games"], chart.data["win_rate"], ".-", color=canvas.BLUE)
         if given is not None:
             lines.append(axes.axhline(given, color=canvas.GREY, linewidth=1, linestyle="dashed"))
-        axes.set(xlabel="games searched", ylabel="win rate")
-        canvas.as_count(axes.xaxis)
-        canvas.as_percent(axes.yaxis)
         canvas.legend_above(chart, lines, ["mean of the candidates", "as given"][: len(lines)])
         return chart
 
@@ -125,7 +119,6 @@ class TuningResult(Result[TunePlan, TuneProgress]):
         return [
             Section(tables, keys=self._keys, text=self._parameters_text, charts=self._charts),
             standings.tables(),
-            standings.own_metrics(),
             Section(warnings=self._on_faults()),
             standings.glossary(),
         ]
@@ -139,7 +132,7 @@ class TuningResult(Result[TunePlan, TuneProgress]):
 
     @functools.cached_property
     def _importance(self) -> Table[Importance]:
-        return importance_rows(self._plan, self._progress)
+        return _importance_rows(self._plan, self._progress)
 
     @functools.cached_property
     def _generations(self) -> Table[GenerationRow]:
@@ -151,12 +144,8 @@ class TuningResult(Result[TunePlan, TuneProgress]):
 
     def _keys(self) -> dict[str, object]:
         names = ("parameters", "bot", "win_rate", "gain", "gain_low", "gain_high")
-        keys = {
-            "against": self._opponent,
-            "budget": self._plan.tuning.budget,
-            "searched": self._searched,
-        }
-        return keys | {name: getattr(self, name) for name in names}
+        search = {"budget": self._plan.tuning.budget, "searched": self._searched}
+        return {"against": self._opponent, **search} | {name: getattr(self, name) for name in names}
 
     def _on_faults(self) -> list[str]:
         faults = [each.fault for each in self._progress.generations if each.fault]
@@ -193,16 +182,12 @@ class TuningResult(Result[TunePlan, TuneProgress]):
             f"{span(low, high, 100, sign='+')})."
         )
         if (low or 0) <= 0:
-            return [
-                f"No gain is shown for {name}, so keep it as it is, or try wider --param ranges. "
-                + figures
-            ]
+            advice = "keep it as it is, or try wider --param ranges"
+            return [f"No gain is shown for {name}, so {advice}. {figures}"]
         mattered = [row.parameter for row in self._importance if (row.low or 0) > 0]
         remarks = [f"What mattered: {layout.listed(mattered, MOST_NAMED)}."] if mattered else []
-        if ends := self._at_an_end():
-            remarks.append(
-                f"A wider --param range may gain more for {layout.listed(ends, MOST_NAMED)}."
-            )
+        if at_an_end := layout.listed(self._at_an_end(), MOST_NAMED):
+            remarks.append(f"A wider --param range may gain more for {at_an_end}.")
         return [" ".join([f"Tuning improves {name}.", figures, *remarks])]
 
     def _title(self) -> str:

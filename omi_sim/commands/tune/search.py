@@ -217,11 +217,9 @@ class _Search:
         edges = [start + self.effort.blocks * part // parts for part in range(parts + 1)]
         size = -(-len(candidates) * parts // self._runner.pool.size)
         groups = [tuple(candidates[at : at + size]) for at in range(0, len(candidates), size)]
+        shares = [range(*ends) for ends in itertools.pairwise(edges)]
         futures = [
-            [
-                self._runner.submit(_Trial(self._number, range(*ends), group))
-                for ends in itertools.pairwise(edges)
-            ]
+            [self._runner.submit(_Trial(self._number, blocks, group)) for blocks in shares]
             for group in groups
         ]
         return [
