@@ -9,33 +9,18 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from operator import attrgetter
 from pathlib import Path
 from types import FunctionType
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from omi_sim.errors import BotError, InputError, OmiWarning, unknown_name
 from omi_sim.game.rules import setting_text
 from omi_sim.game.values import plain_name, read_parameters
-from omi_sim.plugins import naming
+from omi_sim.plugins import naming, origins
 from omi_sim.plugins.compiling.syntax import reached_from
-from omi_sim.plugins.decorator import (
-    BOT,
-    DECORATORS,
-    METRIC,
-    Definition,
-    PluginInfo,
-    info_of,
-    plugins_in,
-)
+from omi_sim.plugins.decorator import BOT, DECORATORS, METRIC, Definition, info_of, plugins_in
 from omi_sim.plugins.loading import load_file, read_source
-from omi_sim.plugins.origins import (
-    BUNDLED_FOLDER,
-    definition_place,
-    error_text,
-    portable,
-    short_path,
-)
+from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, short_path
 from omi_sim.plugins.plugin import LivePlugin, Plugin
 from omi_sim.plugins.scouting import Described, FileReport, describe, scout
 from omi_sim.plugins.shipping import pickle_plugin
@@ -44,8 +29,9 @@ from omi_sim.processes.child import usable_cores
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
+BotLike = str | os.PathLike[str] | Callable[..., object] | tuple[str, "BotLike"]
+BotsLike = Iterable[BotLike] | Mapping[str, BotLike] | BotLike
 FailureHandler = Callable[[BotError], None]
-Named = TypeVar("Named")
 
 FAST_BOTS = ("random", "lowest", "greedy", "counter")
 YARDSTICK = "counter"  # the default opponent
@@ -94,11 +80,7 @@ def installed_entry_points() -> "dict[str, EntryPoint]":
 
 @functools.lru_cache(maxsize=1)
 def _installed_by_plain_name(import_path: tuple[str, ...]) -> dict[str, str]:
-    """Returns the target of each installed bot's entry point, by its plain name.
-
-    The result is cached for each import path, because every use of a bundled name needs it, and
-    reading the packages' metadata is slow.
-    """
+    """Returns the installed bots' targets. Each use of a bundled name needs this slow search."""
     return {plain_name(name): point.value for name, point in _entry_points().items()}
 
 
@@ -110,11 +92,8 @@ def _locate(source: str, role: str) -> "_Files | EntryPoint":
         return _Files(path, [path.resolve()], wanted, role)
     if (name := plain_name(source)) in bundled_names():
         if hidden := _installed_by_plain_name(tuple(sys.path)).get(name):
-            message = (
-                f"{name!r} is the bundled bot, not the installed {hidden}. "
-                "To use the installed bot, rename it"
-            )
-            warnings.warn(message, OmiWarning, stacklevel=1)
+            clash = f"{name!r} is the bundled bot, not the installed {hidden}"
+            warnings.warn(f"{clash}. To use the installed bot, rename it", OmiWarning, stacklevel=1)
         return _Files(Path(name), [BUNDLED_FOLDER / f"{name}.py"], name)
     path, wanted = naming.split_source(source)
     if path.suffix.lower() == ".py":
@@ -138,24 +117,18 @@ def _bot_files_in(folder: Path) -> list[Path]:
         for file in sorted(folder.glob("*.py"))
         if not file.name.startswith(("_", ".", "test_")) and "strategy" in read_source(file)
     ]
-    check_count(len(files))
+    _check_count(len(files))
     return files
 
 
-def _chosen(
-    where: _Files, plugins: dict[str, Named], info: Callable[[Named], PluginInfo | None]
-) -> Iterable[tuple[str, Named]]:
-    """Returns the plugins of a file that have the wanted role, and the wanted name if any."""
-    own = {
-        name: each
-        for name, each in plugins.items()
-        if getattr(info(each), "role", None) == where.role
-    }
+def _chosen(where: _Files, roles: Mapping[str, str]) -> list[str]:
+    """Names a file's plugins that have the wanted role, and the wanted name if there is one."""
+    names = [name for name, role in roles.items() if role == where.role]
     if where.wanted is None:
-        return own.items()
-    if where.wanted not in own:
-        raise unknown_name(f"{DECORATORS[where.role]} in {where.given}", where.wanted, own)
-    return [(where.wanted, own[where.wanted])]
+        return names
+    if where.wanted not in names:
+        raise unknown_name(f"{DECORATORS[where.role]} in {where.given}", where.wanted, names)
+    return [where.wanted]
 
 
 def _none_in(where: _Files) -> InputError:
@@ -186,8 +159,11 @@ def find_strategy(source: str | os.PathLike[str]) -> Any:
     where = _locate(source, BOT)
     if not isinstance(where, _Files):
         return _load_installed(where)
-    modules = (load_file(file).module for file in where.files)
-    found = [each for module in modules for each in _chosen(where, plugins_in(module), info_of)]
+    found = []
+    for file in where.files:
+        plugins = plugins_in(load_file(file).module)
+        roles = {name: info.role for name, each in plugins.items() if (info := info_of(each))}
+        found += [(name, plugins[name]) for name in _chosen(where, roles)]
     if len(found) != 1:
         raise not_one(source, [name for name, _ in found]) if found else _none_in(where)
     return found[0][1]
@@ -215,7 +191,7 @@ class Finder:
         """Returns every plugin of this finder's role that a SOURCE names."""
         where = _locate(source, self.role)
         if not isinstance(where, _Files):
-            return [from_object(_load_installed(where), where.name)]
+            return [_from_object(_load_installed(where), where.name)]
         if len(where.files) == 1:
             self._scout(where.files[0])
         else:
@@ -225,10 +201,8 @@ class Finder:
         for file in where.files:
             report = self._reports[file]
             if isinstance(report, FileReport):
-                found += [
-                    _from_file(file, report, *each)
-                    for each in _chosen(where, report.plugins, attrgetter("info"))
-                ]
+                roles = {name: each.info.role for name, each in report.plugins.items()}
+                found += [_from_file(file, report, name) for name in _chosen(where, roles)]
             elif self.on_failure:
                 self.on_failure(report)
                 has_failed = True
@@ -239,9 +213,10 @@ class Finder:
         return found
 
 
-def _from_file(file: Path, report: FileReport, name: str, described: Described) -> Found:
+def _from_file(file: Path, report: FileReport, name: str) -> Found:
     source = name if file.parent == BUNDLED_FOLDER else f"{short_path(file)}:{name}"
-    return Found(name, described, source, portable(file), report.sources, report.data_files, True)
+    described, stored = report.plugins[name], origins.portable(file)
+    return Found(name, described, source, stored, report.sources, report.data_files, True)
 
 
 def _load_installed(point: "EntryPoint") -> Definition:
@@ -256,14 +231,9 @@ def _load_installed(point: "EntryPoint") -> Definition:
     return definition
 
 
-def from_object(
-    definition: Definition, installed_as: str | None = None, ships: bool = True
-) -> Found:
-    """Describes a plugin that is already an object in this process.
-
-    It is pickled only if `ships` is true.
-    """
-    name, place = installed_as or definition.__name__, definition_place(definition)
+def _from_object(definition: Definition, installed_as: str | None, ships: bool = True) -> Found:
+    """Describes a plugin that is an object in this process. It is pickled only if it `ships`."""
+    name, place = installed_as or definition.__name__, origins.definition_place(definition)
     file = place.file if place else ""
     sources = {Path(file).name: "".join(linecache.getlines(file))}
     if isinstance(definition, FunctionType):  # helpers in other notebook cells need their text too
@@ -295,22 +265,16 @@ def not_one(source: object, names: list[str], role: str = BOT) -> InputError:
     )
 
 
-def check_count(entrants: int) -> None:
-    """Raises InputError if there are more than MAX_ENTRANTS entrants."""
+def _check_count(entrants: int) -> None:
     if entrants > MAX_ENTRANTS:
         raise InputError(f"{entrants:,} entrants are more than the limit of {MAX_ENTRANTS}")
-
-
-BotLike = str | os.PathLike[str] | Callable[..., object] | tuple[str, "BotLike"]
-BotsLike = Iterable[BotLike] | Mapping[str, BotLike] | BotLike
 
 
 def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
     info = found.described.info
     values = read_parameters(found.name, info.defaults, given)
-    suffix = "".join(
-        f",{key}={setting_text(text)}" for key, text in zip(values, given.values(), strict=True)
-    )
+    settings = zip(values, given.values(), strict=True)
+    suffix = "".join(f",{key}={setting_text(text)}" for key, text in settings)
     return Plugin(
         label=found.name + suffix,
         name=found.name,
@@ -348,13 +312,11 @@ def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[t
         found = finder.find(str(Path(wanted).absolute()))
     elif (info := info_of(wanted)) and info.role == finder.role:
         live = cast(Definition, wanted) if in_process and not info.compiled else None
-        found = [from_object(cast(Definition, wanted), ships=live is None)]
+        found = [_from_object(cast(Definition, wanted), None, ships=live is None)]
     else:
         named = "a BOT string" if finder.role == BOT else "a .py file"
-        decorator = DECORATORS[finder.role]
-        raise InputError(
-            f"{wanted!r} is not a {finder.role}: give {named} or a @{decorator} function"
-        )
+        marked = f"a @{DECORATORS[finder.role]} function"
+        raise InputError(f"{wanted!r} is not a {finder.role}: give {named} or {marked}")
     bots = [_as_plugin(each, given) for each in found]
     if live:
         bots = [LivePlugin(**vars(bot), definition=live) for bot in bots]
@@ -372,9 +334,7 @@ def plugins_named(wanted: object, finder: Finder) -> list[Plugin]:
 def _listed(wanted: BotsLike) -> list[object]:
     if isinstance(wanted, Mapping):
         return list(wanted.items())
-    return (
-        list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
-    )
+    return [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else list(wanted)
 
 
 def find_metrics(wanted: BotsLike) -> list[Plugin]:
@@ -394,10 +354,10 @@ def find_bots(
     With `in_process`, the bots will play in this process, so uncompiled objects are not pickled.
     """
     several = _listed(wanted)
-    check_count(len(several))
+    _check_count(len(several))
     finder = Finder(on_failure)
     entries = [entry for each in several for entry in _entries(each, finder, in_process)]
-    check_count(len(entries))
+    _check_count(len(entries))
     finder.on_failure = None  # the run cannot go on without any of the singles
     for each in singles:
         single = _entries(each, finder, in_process)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from omi_sim.learning.network import Network
 
 _MOST_NAMED = 3
+_ON_HASHES = " After @ comes a hash of the scoring plugin's text. Any edit changes it."
 
 
 def rules_signature(rules: Rules) -> str:
@@ -53,9 +54,7 @@ def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str
                 "these rules."
             )
             if any("@" in rules for rules in learned):
-                warning += (
-                    " After @ comes a hash of the scoring plugin's text. Any edit changes it."
-                )
+                warning += _ON_HASHES
             warnings.append(warning)
     return warnings
 

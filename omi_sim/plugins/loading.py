@@ -9,9 +9,7 @@ a quick edit. Libraries are imported as usual, and shared.
 import ast
 import builtins
 import contextlib
-import importlib
 import importlib.abc
-import importlib.machinery
 import importlib.util
 import itertools
 import linecache
@@ -19,36 +17,28 @@ import os
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from omi_sim.errors import BotError
 from omi_sim.game.text_files import decode, read_bytes
+from omi_sim.plugins import origins
 from omi_sim.plugins.decorator import ParameterError
-from omi_sim.plugins.origins import (
-    BUNDLED_FOLDER,
-    definition_place,
-    error_place,
-    error_text,
-    is_library_folder,
-    is_users_module,
-    located,
-    portable,
-    short_path,
-)
+from omi_sim.plugins.origins import BUNDLED_FOLDER, is_library_folder, is_users_module, located
 
-MAX_BOT_FILE_BYTES = 20 << 20
+_MAX_BOT_FILE_BYTES = 20 << 20
+_SPARE_NAME = "omi_sim_bot"
+_NEVER_THE_USERS = {"__main__", "llvmlite", "numba", "numpy", "omi_sim", *sys.stdlib_module_names}
+
+# Hold this lock to change `sys.modules`, or to rely on what is in it.
+modules_lock = threading.RLock()
 
 
 def read_source(path: Path) -> str:
-    """Returns a Python file's text.
-
-    It is decoded as Python would, which honours a `coding` line. A file that Python would refuse is
-    decoded like any other text file.
-    """
-    data = read_bytes(path, MAX_BOT_FILE_BYTES)
+    """Decodes a file as Python would, by any `coding` line, or else like any other text file."""
+    data = read_bytes(path, _MAX_BOT_FILE_BYTES)
     with contextlib.suppress(SyntaxError, UnicodeError):
         if b"\0" not in data:
             return importlib.util.decode_source(data)
@@ -60,7 +50,7 @@ def remember_source(filename: str, text: str) -> None:
     linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
 
 
-class Import(NamedTuple):
+class _Import(NamedTuple):
     """This describes an import statement. `level` is the number of its leading dots."""
 
     module: str
@@ -68,27 +58,20 @@ class Import(NamedTuple):
     level: int = 0
 
 
-def imports_in(tree: ast.AST) -> Iterator[Import]:
-    """Yields every import in a syntax tree."""
+def _imports_in(tree: ast.AST) -> Iterator[_Import]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (Import(alias.name) for alias in node.names)
+            yield from (_Import(alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield Import(node.module or "", tuple(alias.name for alias in node.names), node.level)
+            yield _Import(node.module or "", tuple(alias.name for alias in node.names), node.level)
 
 
-class _Scope(Protocol):
-    def entered(self) -> contextlib.AbstractContextManager[None]: ...
-    def find_spec(self, name: str) -> object: ...
-
-
-class SourceLoader(importlib.machinery.SourceFileLoader):
+class _SourceLoader(SourceFileLoader):
     """This loader runs a given text as the module of a file."""
 
-    def __init__(self, name: str, file: Path, text: str, scope: _Scope) -> None:
+    def __init__(self, name: str, file: Path, text: str, scope: "Scope") -> None:
         super().__init__(name, str(file))
-        self._text = text
-        self._scope = scope
+        self._text, self._scope = text, scope
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return type(None), ()  # a module that is shipped whole leaves its loader here
@@ -97,13 +80,13 @@ class SourceLoader(importlib.machinery.SourceFileLoader):
         with self._scope.entered():
             return builtins.__import__(*arguments, **keywords)
 
-    def _late_imports(self, tree: ast.Module) -> list[Import]:
+    def _late_imports(self, tree: ast.Module) -> list[_Import]:
         """Returns the imports of the user's own modules inside functions, except inside `main`."""
         return [
             statement
             for node in ast.walk(tree)
             if isinstance(node, ast.FunctionDef) and node.name != "main"
-            for statement in imports_in(node)
+            for statement in _imports_in(node)
             if statement.level or self._scope.find_spec(statement.module.partition(".")[0])
         ]
 
@@ -119,18 +102,6 @@ class SourceLoader(importlib.machinery.SourceFileLoader):
             # the bot may never need that module.
             with contextlib.suppress(Exception, SystemExit):
                 __import__(statement.module, names, None, statement.names, statement.level)
-
-
-# Hold this lock to change `sys.modules`, or to rely on what is in it.
-modules_lock = threading.RLock()
-
-_NEVER_THE_USERS = {"__main__", "llvmlite", "numba", "numpy", "omi_sim", *sys.stdlib_module_names}
-
-
-def is_free_name(name: str) -> bool:
-    """Returns whether a user's module may go by this name. A bot's file may well be `random.py`."""
-    taken = name in sys.modules and not is_users_module(sys.modules[name])
-    return "." not in name and name not in _NEVER_THE_USERS and not taken
 
 
 class _ImportState:
@@ -204,10 +175,9 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
         for place in self._places_to_look() if path is None else map(Path, path):
             is_ours = path is not None or place in self._folders or not is_library_folder(place)
             if is_ours:
-                for file in filter(
-                    self.has_file, (place / stem / "__init__.py", place / f"{stem}.py")
-                ):
-                    return self.spec_for(name, file)
+                for file in (place / stem / "__init__.py", place / f"{stem}.py"):
+                    if self.has_file(file):
+                        return self.spec_for(name, file)
                 if self._has_modules_in(place / stem):
                     bare_folders.append(str(place / stem))
             other = PathFinder.find_spec(stem, [str(place)])
@@ -218,7 +188,7 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
     def spec_for(self, name: str, file: Path) -> ModuleSpec:
         self.modules[name] = None
         self.sources[file] = self.saved[file] if file in self.saved else read_source(file)
-        loader = SourceLoader(name, file, self.sources[file], self)
+        loader = _SourceLoader(name, file, self.sources[file], self)
         spec = ModuleSpec(name, loader, origin=str(file))
         spec.has_location = True
         if file.name == "__init__.py":
@@ -268,9 +238,6 @@ def leave_scopes() -> None:
     _switch_to(None)
 
 
-_SPARE_NAME = "omi_sim_bot"
-
-
 class _Loads(threading.local):
     def __init__(self) -> None:
         self.under_way: list[Scope] = []  # a bot may load another, with `find_strategy`
@@ -280,26 +247,21 @@ _loads = _Loads()
 
 
 class LoadedFile(NamedTuple):
-    """This is the result of a load.
-
-    `sources` has the text of every file that was run, under its `stored_name`.
-    """
+    """This is a load's result. `sources` has the text of each file run, by its `_stored_name`."""
 
     module: ModuleType
     scope: Scope
     sources: dict[str, str]
 
 
-def stored_name(file: Path, folder: Path) -> str:
+def _stored_name(file: Path, folder: Path) -> str:
     """Returns a file's path relative to the plugin's folder, or its portable path if outside."""
-    return file.relative_to(folder).as_posix() if file.is_relative_to(folder) else portable(file)
+    is_inside = file.is_relative_to(folder)
+    return file.relative_to(folder).as_posix() if is_inside else origins.portable(file)
 
 
 def scope_for(path: Path, sources: Mapping[str, str]) -> Scope:
-    """Returns the scope for the plugin in a file.
-
-    The plugin can import from its own folder, and can import its package by name.
-    """
+    """Returns a scope in which a file can import from its own folder, and its package by name."""
     saved = {located(name, path.parent): text for name, text in sources.items()}
     if _loads.under_way and path in _loads.under_way[-1].saved:
         saved = dict(_loads.under_way[-1].saved)
@@ -317,7 +279,7 @@ def _run(spec: ModuleSpec) -> ModuleType:
 
 def _import_file(path: Path, text: str, scope: Scope) -> ModuleType:
     """Imports a file, under its own name if that is free, because pickles name a class's module."""
-    levels = max((each.level for each in imports_in(ast.parse(text, str(path)))), default=0)
+    levels = max((each.level for each in _imports_in(ast.parse(text, str(path)))), default=0)
     if not levels:
         return _run(scope.spec_for(_name_for(path.stem), path))
     # Relative imports need the package around it.
@@ -336,14 +298,14 @@ def _import_file(path: Path, text: str, scope: Scope) -> ModuleType:
 
 
 def _name_for(stem: str) -> str:
-    return stem if stem and is_free_name(stem) else _SPARE_NAME
+    """Returns the name for a user's module: its own, unless that is taken, as for `random.py`."""
+    is_loaded = stem in sys.modules and not is_users_module(sys.modules[stem])
+    is_free = stem and "." not in stem and stem not in _NEVER_THE_USERS and not is_loaded
+    return stem if is_free else _SPARE_NAME
 
 
 def _import_bundled(path: Path, scope: Scope) -> ModuleType:
-    """Imports a bundled bot without entering its scope.
-
-    These bots import only libraries, and change nothing.
-    """
+    """Imports a bundled bot outside its scope: it imports only libraries, and changes nothing."""
     spec = scope.spec_for(_SPARE_NAME, path)
     module = importlib.util.module_from_spec(spec)
     assert spec.loader is not None
@@ -352,10 +314,7 @@ def _import_bundled(path: Path, scope: Scope) -> ModuleType:
 
 
 def load_file(path: Path, saved: Mapping[str, str] | None = None) -> LoadedFile:
-    """Runs a file.
-
-    If `saved` has the `sources` of an earlier load, those texts are run in place of the files.
-    """
+    """Runs a file. Any `saved` sources, from an earlier load, are run in place of their files."""
     scope = scope_for(path, saved or {})
     # A file that cannot be read is bad input, not the bot's fault.
     text = scope.saved[path] if path in scope.saved else read_source(path)
@@ -365,17 +324,15 @@ def load_file(path: Path, saved: Mapping[str, str] | None = None) -> LoadedFile:
         with contextlib.nullcontext() if is_bundled else scope.entered():
             module = _import_bundled(path, scope) if is_bundled else _import_file(path, text, scope)
     except (Exception, SystemExit) as error:
-        place, others = error_place(error), ""
+        place, others = origins.error_place(error), ""
         if isinstance(error, ParameterError):
-            place, others = definition_place(error.definition), error.others
-        where = f"\n  at {place.describe()}" if place else ""
-        message = f"{short_path(path)} failed to load: {error_text(error)}{where}"
-        if others:
-            message += f"\n{others}"
-        raise BotError(message, bot=path.stem) from None
+            place, others = origins.definition_place(error.definition), error.others
+        failure = f"{origins.short_path(path)} failed to load: {origins.error_text(error)}"
+        lines = [failure, f"  at {place.describe()}" if place else "", others]
+        raise BotError("\n".join(filter(None, lines)), bot=path.stem) from None
     finally:
         _loads.under_way.pop()
     if _loads.under_way:
         _loads.under_way[-1].sources |= scope.sources
-    sources = {stored_name(file, path.parent): text for file, text in scope.sources.items()}
+    sources = {_stored_name(file, path.parent): text for file, text in scope.sources.items()}
     return LoadedFile(module, scope, sources)

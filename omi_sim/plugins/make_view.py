@@ -27,8 +27,7 @@ def make_view(
     """Returns the view of a seat that holds `held`, when `table` has been played to the trick.
 
     `played` is the hand's earlier tricks. All are card text, such as "AH 10d 2C", in the order of
-    play. Seat 0 leads the first trick, and the engine works out the rest, including the view's
-    seat.
+    play. Seat 0 leads the first trick, and the engine works out the rest, such as the view's seat.
 
     >>> from omi_sim.cards import cards_text
     >>> view = make_view("AH 9H 2C", table="QH 3H")
@@ -63,9 +62,8 @@ def _check_cards(own: list[int], trick: list[int], earlier: list[int], rules: Ru
     if len(trick) >= players:
         raise InputError(f"with {players} players, the table has at most {players - 1} cards")
     if len(earlier) % players:
-        raise InputError(
-            f"played must be whole tricks of {players} cards, not {len(earlier)} cards"
-        )
+        message = f"played must be whole tricks of {players} cards, not {len(earlier)} cards"
+        raise InputError(message)
 
 
 def _force(game: SteppedGame, card: int) -> None:

@@ -77,6 +77,14 @@ def checked_label(label: str) -> str:
     return label
 
 
+def _first_free(label: str, taken: set[str]) -> str:
+    """Returns the first of `label`, `label#2`, `label#3` and so on that is free, and takes it."""
+    numbered = (f"{label}#{copy}" for copy in itertools.count(2))
+    free = next(each for each in itertools.chain([label], numbered) if each not in taken)
+    taken.add(free)
+    return free
+
+
 def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
     """Numbers repeated default labels. Each entry is a bot and whether the user chose its label."""
     taken: set[str] = set()
@@ -85,15 +93,10 @@ def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
             raise InputError(f"the label {bot.label!r} is given twice")
         if chosen:
             taken.add(bot.label)
-    bots = []
-    for bot, chosen in entries:
-        label, copy = bot.label, 1
-        while not chosen and label in taken:
-            copy += 1
-            label = f"{bot.label}#{copy}"
-        taken.add(label)
-        bots.append(dataclasses.replace(bot, label=label))
-    return bots
+    return [
+        bot if chosen else dataclasses.replace(bot, label=_first_free(bot.label, taken))
+        for bot, chosen in entries
+    ]
 
 
 def new_bot_file(given: str | os.PathLike[str], taken: Sequence[str]) -> tuple[Path, str]:
@@ -162,9 +165,5 @@ def short_labels(bots: Sequence[Plugin]) -> dict[str, str]:
         for bot, file in zip(group, _file_names(group), strict=True):
             stem = file if by_file and bot.from_file and not bot.is_bundled else name
             wanted = _with_parameters(stem, bot, [x for x in group if x.file == bot.file])
-            numbered = (f"{wanted}#{copy}" for copy in itertools.count(2))
-            shown[bot.label] = next(
-                x for x in itertools.chain([wanted], numbered) if x not in taken
-            )
-            taken.add(shown[bot.label])
+            shown[bot.label] = _first_free(wanted, taken)
     return {label: short for label, short in shown.items() if short != label}

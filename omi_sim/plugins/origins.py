@@ -18,16 +18,11 @@ PACKAGE_FOLDER = Path(__file__).resolve().parents[1]
 BUNDLED_FOLDER = PACKAGE_FOLDER / "bundled"
 if not BUNDLED_FOLDER.is_dir():
     BUNDLED_FOLDER = PACKAGE_FOLDER.parent / "strategies"
-
-
 _BUNDLED_PREFIX = "bundled:"
 
 
 def portable(path: Path) -> str:
-    """Returns a path as text to store.
-
-    A bundled bot is stored by its name, because its folder differs between installations.
-    """
+    """Returns a path as text to store. A bundled bot's has no folder, since installs differ."""
     return _BUNDLED_PREFIX + path.name if path.parent == BUNDLED_FOLDER else str(path)
 
 
@@ -45,17 +40,12 @@ def _library_folders() -> tuple[str, ...]:
     paths = sysconfig.get_paths()
     folders = [paths[name] for name in ("stdlib", "platstdlib", "purelib", "platlib")]
     folders += [*site.getsitepackages(), site.getusersitepackages(), str(PACKAGE_FOLDER)]
-    return tuple(
-        {f"{form(folder)}{os.sep}" for folder in folders for form in (str, os.path.realpath)}
-    )
+    return tuple(folder + os.sep for folder in {*folders, *map(os.path.realpath, folders)})
 
 
 @functools.cache
 def _holds_distributions(folder: str) -> bool:
-    """Returns whether packages are installed in a folder.
-
-    That can be any folder, such as one on PYTHONPATH.
-    """
+    """Returns whether packages are installed in a folder, such as any on PYTHONPATH."""
     try:
         return any(name.endswith(".dist-info") for name in os.listdir(folder))  # noqa: PTH208
     except (OSError, ValueError):
@@ -85,7 +75,6 @@ def is_users_module(module: object) -> bool:
 
 
 def users_modules() -> list[ModuleType]:
-    """Returns the imported modules that are the user's own."""
     return [module for module in list(sys.modules.values()) if is_users_module(module)]
 
 
@@ -125,10 +114,8 @@ def error_place(error: BaseException) -> Place | None:
     """Returns the deepest line of a bot's own code that an exception passed through."""
     if isinstance(error, SyntaxError) and error.filename and error.lineno:
         return Place(error.filename, error.lineno)
-    places = [
-        Place(frame.f_code.co_filename, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-    ]
+    frames = traceback.walk_tb(error.__traceback__)
+    places = [Place(frame.f_code.co_filename, line) for frame, line in frames]
     own = [place for place in places if not is_library_file(place.file)]
     # An installed bot is in a library folder itself.
     own = own or [place for place in places if not place.file.startswith(str(PACKAGE_FOLDER))][:1]

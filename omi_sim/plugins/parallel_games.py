@@ -43,9 +43,7 @@ class ParallelGames:
         for entrant, player in enumerate(players):
             places, seats = np.nonzero(entrants == entrant)
             own, which = np.unique(places, return_inverse=True)
-            arenas = [
-                self._watched if play_in_watched else self.arena(place) for place in own.tolist()
-            ]
+            arenas = [self._watched if play_in_watched else self.arena(place) for place in own]
             occupants = player.join_all(arenas) if player else [waiting_occupant()] * len(own)
             for field, column in zip(Occupant._fields, np.array(occupants).T, strict=False):
                 self.arenas["seats"][field][places, seats] = column[which]

@@ -1,4 +1,4 @@
-"""Makes bots ready to take a seat in this process."""
+"""Makes bots ready to take a seat in this process, and asks batch bots for their cards."""
 
 import contextlib
 import dataclasses
@@ -68,7 +68,7 @@ def _seeded(key: int) -> Iterator[None]:
         generator.set_state(before)
 
 
-def cards_for(policy: BatchPolicy, batch: Batch, key: int) -> Vector:
+def _cards_for(policy: BatchPolicy, batch: Batch, key: int) -> Vector:
     """Returns the bot's card for each row. The engine checks whether they are legal."""
     rows = len(batch)
     with _seeded(key):
@@ -93,13 +93,13 @@ def _described(returned: object, as_array: np.ndarray) -> str:
     return one_line(repr, values)[:80]
 
 
-def one_at_a_time(policy: BatchPolicy) -> Policy:
+def _one_at_a_time(policy: BatchPolicy) -> Policy:
     """Returns a policy that asks a batch bot about one view at a time."""
 
     def card_for(view: View) -> int:
         batch = Batch(observe(view)[None], action_mask(view)[None])
         key = key_of_call(view.stream[0], view.hand_number, view.plays)
-        return int(cards_for(policy, batch, key)[0])
+        return int(_cards_for(policy, batch, key)[0])
 
     return card_for
 
@@ -192,13 +192,13 @@ class Player:
             instance = self.definition(**self.bot.parameters)
             method: Policy = getattr(instance, playing_method(self.definition) or "")
             return method
-        return one_at_a_time(self._function()) if self.bot.batch else self._function()
+        return _one_at_a_time(self._function()) if self.bot.batch else self._function()
 
     def cards_for(self, batch: Batch, key: int) -> Vector:
         """Returns a batch bot's card for each row."""
         self.scope.enter()
         self.generators[0].take()
-        return cards_for(self._function(), batch, key)
+        return _cards_for(self._function(), batch, key)
 
     def _function(self) -> Callable[[Any], object]:
         parameters = self.bot.parameters

@@ -64,10 +64,8 @@ class Plugin:
             for file, text in files.items()
             if file.parent != BUNDLED_FOLDER and file.is_file() and read_source(file) != text
         ]
-        data = (
-            path for path, known in self.data_files.items() if file_hash(path) not in (known, None)
-        )
-        return edited + list(map(Path, data))
+        data = self.data_files.items()
+        return edited + [Path(path) for path, known in data if file_hash(path) not in (known, None)]
 
     def ready_to_ship(self) -> "Plugin":
         """Returns the plugin with a pickle of its code and data, which a saved run may lack."""
@@ -135,5 +133,4 @@ class LivePlugin(Plugin):
     definition: Definition
 
     def load(self) -> tuple[Definition, Scope]:
-        """Returns the user's object, with an empty scope."""
         return self.definition, Scope([], {})

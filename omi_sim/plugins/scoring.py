@@ -66,14 +66,8 @@ class ScoringFinder:
         code = PluginCode(plugin)
         text = f"{short_path(plugin.path)}:{plugin.name}" if plugin.path.suffix else "YOUR_FILE.py"
         parameters = tuple(plugin.parameters.items())
-        return Scoring(
-            plugin.name,
-            source if isinstance(source, str) else text,
-            parameters,
-            parameters,
-            code.version,
-            code,
-        )
+        given = source if isinstance(source, str) else text
+        return Scoring(plugin.name, given, parameters, parameters, code.version, code)
 
 
 def read_rules(rules: RulesLike = None, players: object = None) -> Rules:
@@ -83,9 +77,8 @@ def read_rules(rules: RulesLike = None, players: object = None) -> Rules:
 
 def _supplied(rules: RulesLike) -> Scoring:
     if read_settings(rules).keys() - {"scoring"}:
-        raise InputError(
-            "a transcript has its own rules and parameters: give only the plugin's file"
-        )
+        message = "a transcript has its own rules and parameters: give only the plugin's file"
+        raise InputError(message)
     scoring = read_rules(rules).scoring
     if scoring is None:
         raise InputError("--rules must name the .py file of the transcript's scoring plugin")

@@ -1,10 +1,7 @@
 """Learns what a user's file defines by running it in a process of its own.
 
-This gives an early and exact answer for the usual case. It cannot see every way of reading data,
-which is why runs also play some games again: see `runs/rechecking.py`.
-
-Whatever its top level does, whether it prints, changes folder, starts processes, hangs or
-exits, this process is left as it was. That also makes the API safe to call from several threads.
+Whatever its top level does, whether it prints, changes folder, starts processes, hangs or exits,
+this process is left as it was. That also makes the API safe to call from several threads.
 """
 
 import contextlib
@@ -25,6 +22,8 @@ from omi_sim.plugins.shipping import pickle_plugin
 from omi_sim.processes.child import ChildEndedError, ChildProcess
 from omi_sim.processes.inside import Parent
 
+LOAD_SECONDS = 30
+_NOTICE_SECONDS = 10
 _SYSTEM_FOLDERS = ("/dev/", "/etc/", "/proc/", "/sys/", "/usr/")
 
 
@@ -46,8 +45,11 @@ def _is_data(path: Path, home: Path) -> bool:
     return path.suffix not in (".py", ".pyc") and path.is_file()
 
 
-class DataFileWatch:
-    """Notes the files that this process opens from now on. It cannot be turned off again."""
+class _DataFileWatch:
+    """Notes the files that this process opens from now on. It cannot be turned off again.
+
+    It cannot see every way of reading data, so runs also play games again: `runs/rechecking.py`.
+    """
 
     def __init__(self) -> None:
         self._read: set[str] = set()
@@ -63,15 +65,8 @@ class DataFileWatch:
     def hashes(self, home: Path) -> dict[str, str]:
         """Hashes each data file that was read and not written. `home` is the bot's folder."""
         files = (Path(path).resolve() for path in sorted(self._read - self._written))
-        return {
-            str(file): found
-            for file in files
-            if _is_data(file, home) and (found := file_hash(file))
-        }
-
-
-LOAD_SECONDS = 30
-_NOTICE_SECONDS = 10
+        data = (file for file in files if _is_data(file, home))
+        return {str(file): found for file in data if (found := file_hash(file))}
 
 
 class Described(NamedTuple):
@@ -141,7 +136,7 @@ def _failed(file: Path, how: str) -> BotError:
 def main(parent: Parent) -> None:
     """Loads one file in the child process, and sends the parent a report or an error."""
     file, saved = cast(tuple[Path, dict[str, str] | None], parent.receive())
-    watch = DataFileWatch()
+    watch = _DataFileWatch()
     try:
         loaded = load_file(file, saved)
         parent.send(_report_on(loaded, watch.hashes(file.parent)))

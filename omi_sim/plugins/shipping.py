@@ -98,16 +98,12 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 def _users_modules_by_value() -> Iterator[None]:
     already = cloudpickle.list_registry_pickle_by_value()
     modules = {m.__name__: m for m in users_modules() if m.__name__ not in already}
-    registered = []
-    for module in modules.values():
-        with contextlib.suppress(ValueError):  # imported under another name than its own
-            cloudpickle.register_pickle_by_value(module)
-            registered.append(module)
-    try:
+    with contextlib.ExitStack() as stack:
+        for module in modules.values():
+            with contextlib.suppress(ValueError):  # imported under another name than its own
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
         yield
-    finally:
-        for module in registered:
-            cloudpickle.unregister_pickle_by_value(module)
 
 
 def _dumps(value: object) -> bytes:
@@ -126,10 +122,7 @@ def _script_classes() -> dict[str, bytes]:
 
 
 def pickle_plugin(definition: Definition, with_modules: bool) -> bytes:
-    """Pickles a plugin, together with the user's modules if `with_modules` is true.
-
-    Otherwise the process that unpickles it imports those modules by name.
-    """
+    """Pickles a plugin. The user's modules go with it if `with_modules`, or else are imported."""
     with modules_lock, _users_modules_by_value() if with_modules else contextlib.nullcontext():
         info = info_of(definition)
         if definition.__module__ == "__main__" and info and not info.compiled:

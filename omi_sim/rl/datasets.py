@@ -3,7 +3,6 @@
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +58,11 @@ class _Games:
         labels: set[str] = set()
         for path in self._paths:
             for number, (line, game) in enumerate(transcripts_with(path, self._plugins)):
-                self._referee(game, path, line, number)
+                try:
+                    self.referee.check(game)
+                except (InputError, RefereeError) as error:
+                    message = f"{path}, line {line}: game {number}, {error}"
+                    raise type(error)(message.replace("--rules ", "rules=")) from None
                 labels.update(game.seats or ())
                 if self._bot is None:
                     yield game, [True] * game.rules.players
@@ -67,13 +70,6 @@ class _Games:
                     yield game, [label == self._bot for label in game.seats]
         if self._bot is not None and self._bot not in labels:
             raise unknown_name("bot", self._bot, sorted(labels))
-
-    def _referee(self, game: Transcript, path: Path, line: int, number: int) -> None:
-        try:
-            self.referee.check(game)
-        except (InputError, RefereeError) as error:
-            message = f"{path}, line {line}: game {number}, {error}".replace("--rules ", "rules=")
-            raise type(error)(message) from None
 
 
 def decisions(
@@ -115,9 +111,8 @@ def samples(
     >>> batch.observations.shape, batch.masks.shape, batch.cards.shape
     ((100, 595), (100, 52), (100,))
     """
-    return _samples_in(
-        _Games(transcripts, bot, rules), whole_number("size", size, 1, _LARGEST_BATCH)
-    )
+    games = _Games(transcripts, bot, rules)
+    return _samples_in(games, whole_number("size", size, 1, _LARGEST_BATCH))
 
 
 @inlined
@@ -135,11 +130,8 @@ def _observe_game(arenas: Records[Arena], script: Script, rows: Vector, inputs: 
     start_game(arena.state, script.first_dealer)
     for hand in range(len(script.decks)):
         start, stop = script.starts[hand], script.starts[hand + 1]
-        deck, cards, context = (
-            script.decks[hand],
-            script.cards[start:],
-            (arena, rows[start:], inputs),
-        )
+        deck, cards = script.decks[hand], script.cards[start:]
+        context = arena, rows[start:], inputs
         follow_hand(arena.state, deck, cards, stop - start, _observe_play, context)
 
 
@@ -165,9 +157,8 @@ def _samples_in(games: _Games, size: int) -> Iterator[Samples]:
             start, filled = filled, filled + len(plays)
             rows = np.full(len(referee.script.cards), _NO_ROW, np.int64)
             rows[plays] = np.arange(start, filled)
-            _observe_game(
-                referee.arenas, referee.script, rows, Inputs(batch.observations, batch.masks)
-            )
+            inputs = Inputs(batch.observations, batch.masks)
+            _observe_game(referee.arenas, referee.script, rows, inputs)
             batch.cards[start:filled] = referee.script.cards[plays]
             batch.won[start:filled] = referee.seats[plays] == referee.state.winner
             if filled == size:

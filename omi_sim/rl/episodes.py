@@ -29,8 +29,6 @@ class Episode:
 
 
 class StepResult(NamedTuple):
-    """These arrays hold the outcome of one step for each environment."""
-
     rewards: Annotated[np.ndarray, 1, "float64"]
     terminated: Flags
     truncated: Flags

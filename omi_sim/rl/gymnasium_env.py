@@ -1,6 +1,5 @@
 """Puts many games behind Gymnasium's vector API. This needs the `pettingzoo` extra."""
 
-import itertools
 import operator
 import secrets
 from collections.abc import Sequence
@@ -55,14 +54,10 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         self.observation_space = batch_space(self.single_observation_space, size)
         self._opponents, self._by_points = opponents, reward == "points"
         self._watched = SteppedGame(rules)
-        self._games, self._bots = (
-            ParallelGames(self._watched.arenas, size),
-            InProcessBots(opponents),
-        )
-        in_turn = itertools.cycle(range(1, len(opponents) + 1))
-        self._games.arenas["entrants"][:, 1 : rules.players] = list(
-            itertools.islice(in_turn, rules.players - 1)
-        )
+        self._games = ParallelGames(self._watched.arenas, size)
+        self._bots = InProcessBots(opponents)
+        in_turn = 1 + np.arange(rules.players - 1) % len(opponents)
+        self._games.arenas["entrants"][:, 1 : rules.players] = in_turn
         self._games.arenas["game"][:] = range(size)
         self._episodes = new_records(Episode, size)
         self._episodes["seed"][:] = secrets.randbits(62) + np.arange(size)
@@ -109,9 +104,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
     def _chosen(self, mask: object) -> Flags:
         if mask is None:
             return np.ones(self.num_envs, bool)
-        if not (
-            isinstance(mask, np.ndarray) and (mask.dtype, mask.shape) == (bool, (self.num_envs,))
-        ):
+        if not isinstance(mask, np.ndarray) or mask.dtype != bool or mask.shape != (self.num_envs,):
             raise InputError(f"reset_mask must be an array of {self.num_envs} booleans")
         if not (self._can_step or mask.all()):
             raise InputError("the first reset must be of every environment")
@@ -172,9 +165,8 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
 
     def _error_in_watched(self, error: BaseException) -> BaseException:
         watched = self._watched
-        player = self._opponents[
-            watched.arena.entrants[watched.seat] - 1
-        ]  # any will do for a scorer
+        entrant = watched.arena.entrants[watched.seat]
+        player = self._opponents[entrant - 1]  # any will do for a scorer
         where = f"in environment {watched.arena.game}, "
         return error_of(player, watched.arena, watched.view(), error, where)
 
@@ -194,12 +186,8 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         episodes.begin(self._games.arenas, self._episodes, ended)
         self._play_on()
         final_info = _mask_info(np.zeros((self.num_envs, 52), np.int8), ended.copy())
-        return {
-            "final_obs": final,
-            "_final_obs": ended,
-            "final_info": final_info,
-            "_final_info": ended.copy(),
-        }
+        observed = {"final_obs": final, "_final_obs": ended}
+        return observed | {"final_info": final_info, "_final_info": ended.copy()}
 
 
 def _seed(given: Any) -> int:

@@ -1,4 +1,4 @@
-"""A log holds some consecutive games. Tallies and streams are made from what is logged."""
+"""A log holds some consecutive games. Tallies, streams and kept games are all made from it."""
 
 import string
 import zlib
@@ -8,21 +8,16 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from omi_sim.compilable import inlined
-from omi_sim.engine.state import (
-    MAX_TRICKS,
-    Arena,
-    BySeat,
-    BySourceAndSeat,
-    Deck,
-    State,
-    TrickWinners,
-)
+from omi_sim.engine.state import Arena, BySeat, BySourceAndSeat, Deck, State, TrickWinners
 from omi_sim.game.rules import SOURCES
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.records import Bytes, Matrix, Records, Vector, new_records
 from omi_sim.runs.plan import LineUp
 
 HANDS_IN_A_LOG = 1 << 15
+_FIRST_BLOCKS = 8
+_PLAYS_KEPT = 8 * 52
+_LETTERS = bytes.maketrans(bytes(range(52)), string.ascii_letters.encode())
 
 
 class LoggedGame:
@@ -75,7 +70,6 @@ def games_in_a_log(small: bool) -> int:
 
 
 def new_log(games: int, hands: int) -> Log:
-    """Returns an empty log with room for so many games and hands."""
     return Log(
         new_records(LoggedGame, games, zeroed=False),
         np.empty((hands, MAX_SEATS), np.int64),
@@ -112,7 +106,7 @@ def log_cards(state: State, cards: LoggedCards) -> None:
         cards.deck[place] = state.deck[place]
         cards.history[place] = state.history_card[place]
         cards.seats[place] = state.history_seat[place]
-    for trick in range(MAX_TRICKS):
+    for trick in range(len(cards.trick_winners)):
         cards.trick_winners[trick] = state.trick_winners[trick]
 
 
@@ -125,11 +119,6 @@ def log_ending(arena: Arena, game: LoggedGame) -> None:
         game.entrants[seat] = arena.entrants[seat]
         for source in range(len(SOURCES)):
             game.earned[source, seat] = arena.state.earned[source, seat]
-
-
-_FIRST_BLOCKS = 8
-_PLAYS_KEPT = 8 * 52
-_LETTERS = bytes.maketrans(bytes(range(52)), string.ascii_letters.encode())
 
 
 class KeptGame(NamedTuple):
@@ -161,8 +150,7 @@ def kept_blocks(line_up: LineUp, match: int, among: range) -> list[int]:
 
 def by_hand(log: Log, place: int, field: str) -> list[list[int]]:
     """Returns one field of every play of the log's game at `place`, as a list for each hand."""
-    lengths = log.games["hands"]
-    cards = log.cards[int(lengths[:place].sum()) :][: int(lengths[place])]
+    cards = part_of(log, place, place + 1).cards
     rows = zip(cards[field].tolist(), cards["plays"].tolist(), strict=True)
     return [row[:plays] for row, plays in rows]
 

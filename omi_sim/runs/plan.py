@@ -21,6 +21,10 @@ from omi_sim.plugins.scoring import PluginCode, plugin_of
 MAX_GAMES = 10**12
 MAX_SEED = 2**63 - 1
 BASE = "base"  # the name of the match that is played under the plan's own rules
+_FIRST_LOOK = 500  # deals: the sequential methods hold only for large samples
+_GAMES_FOR_EACH_BOT = 512
+_MOST_GAMES = 4096
+_MOST_HANDS = 1 << 20  # that a span's log must have room for
 
 
 def match_title(name: str, length_matched: bool) -> str:
@@ -217,12 +221,6 @@ class Plan:
             for title, index in line_up.place_of.items():
                 places.setdefault((line_up.purpose, title), []).append((number, index))
         return places
-
-
-_FIRST_LOOK = 500  # deals: the sequential methods hold only for large samples
-_GAMES_FOR_EACH_BOT = 512
-_MOST_GAMES = 4096
-_MOST_HANDS = 1 << 20  # that a span's log must have room for
 
 
 def next_look(blocks: int, per_deal: int = 1) -> int:

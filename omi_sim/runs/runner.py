@@ -169,18 +169,15 @@ class Runner(Generic[PlanT, ProgressT]):
     def checkpoint(self) -> None:
         started = time.monotonic()
         try:
-            self._save()
+            if self.folder:
+                for stream in self._streams.values():
+                    stream.sync()
+                self.folder.save(self.plan, self.progress)
             self._has_unsaved = False
         finally:
             spacing = (time.monotonic() - started) / _CHECKPOINT_SHARE
             spacing = max(_CHECKPOINT_SECONDS, min(spacing, _LONGEST_CHECKPOINT_SECONDS))
             self._checkpoint_due = time.monotonic() + spacing
-
-    def _save(self) -> None:
-        if self.folder:
-            for stream in self._streams.values():
-                stream.sync()
-            self.folder.save(self.plan, self.progress)
 
     def start_over(self, plan: PlanT) -> None:
         """Changes the plan. The games so far are dropped, and the command's own state is kept."""
@@ -206,9 +203,8 @@ class Runner(Generic[PlanT, ProgressT]):
     def _finish_streams(self) -> None:
         try:
             self.checkpoint()  # if this fails, the files keep their tails for a resumed run
-            tails = [
-                file.finish(self.progress.written(name)) for name, file in self._streams.items()
-            ]
+            written = self.progress.written
+            tails = [file.finish(written(name)) for name, file in self._streams.items()]
         finally:  # a later checkpoint could no longer flush these files
             self._streams, self._has_unsaved = {}, False
         self.has_tails = any(tails)

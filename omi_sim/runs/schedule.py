@@ -1,7 +1,8 @@
 """Cuts a run into chunks as it goes, sizes them by the earlier ones' times, and forecasts."""
 
 import math
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 from omi_sim.runs.plan import Plan, next_look, span_of
 from omi_sim.runs.progress import ChunkResult, Progress
@@ -27,7 +28,8 @@ class StopRule(Protocol):
         """Returns the estimated share of the work that is done (1 stops it), and sums to keep."""
 
 
-class _Timing(NamedTuple):
+@dataclass
+class _Timing:
     """These are totals over a line-up's finished chunks."""
 
     blocks: int = 0
@@ -61,7 +63,7 @@ class Schedule:
         self._next = [line_up.blocks for line_up in progress.line_ups]
         self._end = [plan.blocks_of(line_up) for line_up in plan.line_ups]
         self._per_deal = [plan.blocks_per_deal(line_up) for line_up in plan.line_ups]
-        self._timings = [_Timing()] * len(plan.line_ups)
+        self._timings = [_Timing() for _ in plan.line_ups]
         self._fused = [False] * len(plan.line_ups)
         self._latest_seconds = 0.0  # expected of the chunk last handed out; 0 while they grow
 
@@ -108,15 +110,12 @@ class Schedule:
         return int(seconds / max(self._latest_seconds, _CHUNK_SECONDS / 4))
 
     def note_time(self, chunk: Chunk, result: ChunkResult) -> None:
-        before = self._timings[chunk.line_up]
-        overhead = min(before.overhead, result.overhead)
-        self._timings[chunk.line_up] = _Timing(
-            before.blocks + chunk.stop - chunk.start,
-            before.game_seconds + result.seconds - overhead,
-            overhead,
-            before.stream_bytes + sum(map(len, result.streams.values())),
-            before.hands + result.hands // len(self._plan.line_ups[chunk.line_up].matches),
-        )
+        timing = self._timings[chunk.line_up]
+        timing.blocks += chunk.stop - chunk.start
+        timing.overhead = min(timing.overhead, result.overhead)
+        timing.game_seconds += result.seconds - timing.overhead
+        timing.stream_bytes += sum(map(len, result.streams.values()))
+        timing.hands += result.hands // len(self._plan.line_ups[chunk.line_up].matches)
 
     def look_after(self, chunk: Chunk, progress: Progress) -> tuple[Tally, bool] | None:
         """Asks the stop rule if a look is due. Returns the sums to keep, and whether to stop."""

@@ -9,7 +9,7 @@ import functools
 import itertools
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,10 @@ GROUPS = "tables"  # the stored name of that tally
 # Where entrants share their deals, this tally ties their blocks together.
 DEALS = "deals"
 
+SAFE_MAGNITUDE = 2**62
+# A tally with more numbers than this is stored compressed, or checkpoints would be slow.
+_LARGEST_PLAIN = 20_000
+
 
 def deal_measures(entrants: int) -> tuple[str, ...]:
     """Names the seats that any one entrant takes in a deal, and each one's wins and ended games."""
@@ -79,11 +83,6 @@ def unpack_entrants(key: int, size: int) -> list[int]:
     return [key >> ENTRANT_BITS * slot & (1 << ENTRANT_BITS) - 1 for slot in range(size)]
 
 
-SAFE_MAGNITUDE = 2**62
-# A tally with more numbers than this is stored compressed, or checkpoints would be slow.
-_LARGEST_PLAIN = 20_000
-
-
 def magnitude(values: np.ndarray) -> int:
     """Returns the largest absolute value."""
     return max(int(values.max(initial=0)), -int(values.min(initial=0)))
@@ -98,7 +97,6 @@ class Sums:
 
     @property
     def count(self) -> int:
-        """Returns the number of blocks."""
         return self.row[0]
 
     def has(self, *measures: str) -> bool:
@@ -141,9 +139,7 @@ class KeyedSums:
         fits = magnitude(self.rows) + magnitude(other.rows) < SAFE_MAGNITUDE
         dtype = np.dtype(np.int64 if fits else object)
         if np.array_equal(self.keys, other.keys):
-            return KeyedSums(
-                self.measures, self.keys, self.rows.astype(dtype) + other.rows.astype(dtype)
-            )
+            return replace(self, rows=self.rows.astype(dtype) + other.rows.astype(dtype))
         both = np.sort(np.concatenate([self.keys, other.keys]))  # far quicker than `union1d`
         keys = both[np.diff(both, prepend=both[:1] - 1) != 0]
         rows = np.zeros((len(keys), self.rows.shape[1]), dtype)
@@ -202,9 +198,8 @@ class KeyedSums:
 
     @classmethod
     def empty(cls, measures: tuple[str, ...] = ()) -> "KeyedSums":
-        return cls(
-            measures, np.zeros(0, np.int64), np.zeros((0, row_width(len(measures))), np.int64)
-        )
+        rows = np.zeros((0, row_width(len(measures))), np.int64)
+        return cls(measures, np.zeros(0, np.int64), rows)
 
 
 # A tally holds sums by name, such as "0/entrants" for the entrants in a line-up's first match.
@@ -223,6 +218,5 @@ def extend_tally(so_far: Tally, more: Tally) -> Tally:
 
     Such sums would cover only a part of the run, while its other figures cover all of it.
     """
-    return add_tallies(
-        so_far, {name: more[name] for name in more if name in so_far} if so_far else more
-    )
+    continued = {name: sums for name, sums in more.items() if name in so_far}
+    return add_tallies(so_far, continued if so_far else more)

@@ -1,6 +1,7 @@
 """A task is a piece of work that the parent sends to a worker. It is plain data that runs itself.
 
-The parent never loads numba. So a task imports the code that plays inside its `run`.
+The parent never loads numba. So a task imports the code that plays inside its `run`. If a
+plugin goes wrong there, the task raises `PlayFaultError`.
 """
 
 import uuid
@@ -9,13 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from omi_sim.engine.state import Arena
 from omi_sim.engine.step import is_being_scored
-from omi_sim.plugins.loading import leave_scopes
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import ChunkResult
 
 if TYPE_CHECKING:
     from omi_sim.runs.playing.matches import LoadedPlan
 
+Outcome = TypeVar("Outcome")
+Outcome_co = TypeVar("Outcome_co", covariant=True)
 IN_TRAINING = -1  # stands for a game's number in a training, whose games have none
 
 
@@ -57,19 +59,14 @@ class Turn(NamedTuple):
         )
 
 
+@dataclass(eq=False)
 class PlayFaultError(Exception):
     """A plugin went wrong in a game. `commands/running.py` makes the message for it."""
 
-    def __init__(self, line_up: int, turn: Turn, problem: str, place: str | None) -> None:
-        super().__init__(line_up, turn, problem, place)
-        self.line_up = line_up
-        self.turn = turn
-        self.problem = problem
-        self.place = place
-
-
-Outcome = TypeVar("Outcome")
-Outcome_co = TypeVar("Outcome_co", covariant=True)
+    line_up: int
+    turn: Turn
+    problem: str
+    place: str | None
 
 
 class Task(Protocol[Outcome_co]):
@@ -77,14 +74,6 @@ class Task(Protocol[Outcome_co]):
 
     def run(self, loaded: "LoadedPlan") -> Outcome_co:
         """Does the work, in a worker that has the plan."""
-
-
-def perform(task: Task[Outcome], loaded: "LoadedPlan") -> Outcome:
-    """Runs a task in this process, and then leaves the modules and the folder of its bots."""
-    try:
-        return task.run(loaded)
-    finally:
-        leave_scopes()
 
 
 @dataclass(frozen=True)

@@ -31,10 +31,7 @@ Helper = Callable[..., int]
 
 
 def _is_known_to_numba(value: object) -> bool:
-    """Returns whether the value is part of Python, numpy, numba or omi-sim.
-
-    Their versions are already in the cache key.
-    """
+    """Tells whether it is from Python, numpy, numba or omi-sim, whose versions key the cache."""
     if isinstance(value, ModuleType):
         return value.__name__.partition(".")[0] in _KNOWN_TO_NUMBA and not is_users_module(value)
     owner = getattr(value, "__self__", None)  # random.random is a method of a hidden instance
@@ -79,7 +76,6 @@ class Clone:
 
     @property
     def codes(self) -> list[CodeType]:
-        """Returns every code object that was copied."""
         outer = (copy.__code__ for copy in self._plain_copies)
         return [code for function in outer for code in code_objects(function)]
 
@@ -171,10 +167,7 @@ class Clone:
         return copy
 
     def _note_unknown(self) -> None:
-        """Makes the digest unique, for a value such as a jitclass whose changes cannot be seen.
-
-        A bot that uses such a value is never loaded from the cache.
-        """
+        """Keeps the bot out of the cache, for a value whose changes are unseen, like a jitclass."""
         self.is_stable = False
         self._note(uuid.uuid4())
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from typing import NamedTuple
 
 from omi_sim.engine.generators import seed_as_in_format_1, take_generators
 from omi_sim.engine.view import seat_data_of
@@ -38,19 +37,14 @@ def build_bot_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) ->
     return compile_entry_point(entry)._replace(cut_floats=floats_stored_in_memory(clone.helpers))
 
 
-class CompiledPlugin(NamedTuple):
-    """This holds a plugin's machine code.
+def compile_plugin(
+    plugin: Plugin, definition: Definition, builder: Builder
+) -> tuple[Compiled, str | None, bool]:
+    """Compiles a plugin, or loads it from the cache if neither it nor omi-sim has changed.
 
-    The fingerprint is `versions:digest`, or None if a change to the plugin cannot be detected.
+    Returns its code, its fingerprint, and whether it uses the global random generators. The
+    fingerprint is `versions:digest`, or None if a change to the plugin cannot be detected.
     """
-
-    code: Compiled
-    fingerprint: str | None
-    uses_global_random: bool
-
-
-def compile_plugin(plugin: Plugin, definition: Definition, builder: Builder) -> CompiledPlugin:
-    """Compiles a plugin, or loads it from the cache if neither it nor omi-sim has changed."""
     assert not isinstance(definition, type)
     clone = Clone(definition, plugin.has_idioms)
     if clone.uses_global_random and plugin.role != BOT:
@@ -70,4 +64,4 @@ def compile_plugin(plugin: Plugin, definition: Definition, builder: Builder) -> 
     subject = f"{plugin.role} {plugin.name}"
     our_source = source_digest(__name__, builder.__module__, *sorted(clone.library_modules))
     code = compile_cached(name + clone.code_digest + our_source, subject, build, clone.links)
-    return CompiledPlugin(code, fingerprint if clone.is_stable else None, clone.uses_global_random)
+    return code, fingerprint if clone.is_stable else None, clone.uses_global_random

@@ -1,7 +1,7 @@
 """Explains why a plugin cannot be compiled: the user's line, the cause, and what to do about it.
 
-numba stops at its first error, so this reads the syntax tree. It only explains a failure, and never
-refuses anything by itself.
+numba's message is put in plain words. numba stops at its first error, so the others are found in
+the syntax tree. This only explains a failure, and never refuses anything by itself.
 """
 
 import ast
@@ -25,7 +25,7 @@ from omi_sim.plugins.decorator import ARGUMENTS, BOT
 from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.plugin import Plugin
 
-TEXT_ONLY = "`{}` works only in uncompiled code. To print in one game, use `replay --python`"
+_TEXT_ONLY = "`{}` works only in uncompiled code. To print in one game, use `replay --python`"
 _TEXT_HELPERS = {"card_text", "cards_text", "parse_card", "parse_cards", "parse_card_list"}
 _FORMAT = 'it uses a format string. Give print its values one by one: print("p", p)'
 _NESTED = (
@@ -33,9 +33,8 @@ _NESTED = (
     "of cards or suits is an integer: voids[seat] |= 1 << suit"
 )
 _ARRAY_MAKERS = ("zeros", "ones", "empty")
-_MIXED_WIDTHS = (
-    "it mixes 32-bit and 64-bit floats. Give all its arrays one width: .astype(np.float64)"
-)
+_MIXED = "it mixes 32-bit and 64-bit floats. Give all its arrays one width: .astype(np.float64)"
+_GENERATOR = "a generator in this place cannot be compiled. Write it as a list, in []"
 _LIBRARIES = {
     "collections": "Count or collect in an array: np.zeros(52, np.int64)",
     "copy": "Lists and arrays have .copy()",
@@ -55,6 +54,80 @@ _STATEMENTS: dict[type, str] = {
         "it has a set comprehension. Use a list, or for cards an integer: cards |= only(card)"
     ),
 }
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_PLACE = re.compile(r'File "([^"]+)", line (\d+)|(?:at|from) (.+?) \((\d+)\)')
+_PREAMBLE = re.compile(r"Failed in \w+ mode pipeline|Internal error at|During:|$")
+_FAILS_UNCOMPILED_TOO = re.compile(r"may write only|^unknown field|is not defined|A set of cards")
+_ADVICE = "Change that line, or use @strategy(compiled=False) to run any Python, more slowly."
+_IS_AN_INTEGER = (
+    "it treats an integer as a list. A set of cards is an integer: "
+    "use each(cards), count(cards), contains(cards, card) or lowest(cards) from omi_sim.cards"
+)
+_READ_ONLY = "it writes to its view, but a bot may write only to view.memory[i]"
+_FROZEN = "it changes a tuple or a global list. Use view.memory[i] or an array"
+_NO_SOURCE = "it has a generator, which needs its source. Put it in a file, or use square brackets"
+# Each pair is numba's name for a type and the name that users see. They are replaced in this order.
+_TYPE_NAMES = (
+    (r"<iv=[^>]*>|Literal\[\w+\]", ""),
+    (r"(?:readonly )?array\((\w+), \d+d, \w\)", r"an array of \1"),
+    (r"(?:Named)?(?:Uni)?Tuple\([^()]*(?:\([^()]*\)[^()]*)*\)", "a tuple"),
+    (r"(?:reflected |ListType|\b)(list|set)[(\[](\w+)[)\]]", r"a \1 of \2"),
+    (r"DictType\[[^\]]*\]", "a dict"),
+    (r"OptionalType\((\w+)\)", r"\1 or None"),
+    (r"(?<!np\.)\bu?int\d+\b", "int"),
+    (r"(?<!np\.)\bfloat64\b", "float"),
+    (r"\bfloat32\b", "32-bit float"),
+    (r"['`]?closure__locals_\w*['`]?|'\$[\w.]+'", "a value"),
+    (r"Function\(<function (\w+) at \w+>\)", r"the function \1"),
+    (r"unicode_type", "str"),
+    (r"\bnone\b", "None"),
+)
+_FIELDS = {
+    "View": ("the view", (*NUMBER_FIELDS, *ARRAY_SIZES, "rules", "memory")),
+    "Rules": ("view.rules", RulesView._fields),
+    "Trick": ("the trick", Trick._fields),
+    "Game": ("the game", Game._fields),
+}
+
+# Each pair is a pattern in numba's message and the cause that users see. The first match is used.
+_CAUSES = (
+    (r"getiter with parameters \(int64\)", _IS_AN_INTEGER),
+    (r">>> (getitem|len|contains|list|max|min)\(int64[,)]", _IS_AN_INTEGER),
+    (r"(?:name|attribute) '(cards?_text|parse_cards?|parse_card_list)'", _TEXT_ONLY.format(r"\1")),
+    (r"it writes to `\w+`", r"\g<0>, but a bot may write only to view.memory[i]"),
+    (r"setitem\((Uni)?Tuple", _FROZEN),
+    (
+        r"Cannot capture the non-constant value associated with variable '(\w+)'",
+        r"an inner function that uses `\1` is passed on or never called. Make it a helper, with "
+        r"`\1` as an argument",
+    ),
+    (r"list\(undefined\)", "an empty list gets no items. Give it a type: [0][:0] for integers"),
+    (r"dtype=Function\(<class '(int|float)'>", r"it needs dtype=np.\g<1>64"),
+    (r">>> (?:impl_)?get\(DictType", "it uses `.get` on a dict. Count in an array: np.zeros(4)"),
+    (r">>> (shuffle|choice)\((?:reflected )?list", r"this `\1` takes an array: np.array(cards)"),
+    (r"yield in a closure|UnsupportedBytecode.*generator", _NO_SOURCE),
+    (r"setitem\(readonly array|Cannot modify readonly|read-?only array.*output", _READ_ONLY),
+    (r"^'NoneType' object has no attribute 'args'$", _READ_ONLY),  # `+=` on a read-only array
+    (r"NameError: (name '\w+' is not defined)", r"\1"),
+    (
+        r"Untyped global name '(\w+)'.*?(?:<class '([\w.]+)'>|$)",
+        r"compiled code cannot use `\1`. Globals may be numbers, lists of them, tuples, arrays "
+        "or functions",
+    ),
+    (r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'", r"numba has no \2.\1"),
+    (r"Unknown attribute '(\w+)' of type ([^\n]+)", r"compiled code has no `.\1` for \2"),
+    (r"No implementation of function[^\n]*\s+>>> ([^\n]+)", r"the operation \1 cannot be compiled"),
+    (
+        r"Cannot unify (.+?) and (.+?) for '(\w+)",
+        r"`\3` holds both \1 and \2. Use two variables, or write 0.0 in place of 0 among floats",
+    ),
+    (r"Cannot unify (.+?) and (.+?) for '\$", r"one expression gives both \1 and \2"),
+    (r"Can't unify return type[^\n]*", "its `return` statements give different types"),
+    (r"unsupported opcode \(STORE_GLOBAL\)", "it assigns to a global. Use view.memory[i]"),
+    (r"unsupported opcode \(IMPORT_NAME\)", "it imports inside a function"),
+    (r"unsupported opcode \((\w+)\)", r"numba cannot compile this statement (\1)"),
+)
 
 
 class Problem(NamedTuple):
@@ -77,7 +150,7 @@ def _advice_for_value(name: str, value: object) -> str | None:
     """Returns advice if a global, or an attribute of a module, cannot be compiled."""
     home = str(getattr(value, "__module__", "")).lstrip("_")
     if home == "omi_sim.cards" and name in _TEXT_HELPERS:
-        return TEXT_ONLY.format(name)
+        return _TEXT_ONLY.format(name)
     if getattr(value, "__func__", None) is random.Random.choices:
         return f"random.{name} cannot be compiled. Use random.choice, or random_card(view, cards)"
     is_fine = name == "namedtuple" or (home == "operator" and not isinstance(value, type))
@@ -169,7 +242,7 @@ def _mixed_widths(tree: ast.FunctionDef, outer: dict[str, object]) -> Iterator[t
                     operands = [width, known.get(name)]
                 known[name] = width
         if {32, 64} <= set(operands):
-            yield node, _MIXED_WIDTHS
+            yield node, _MIXED
 
 
 def _in_tree(
@@ -187,10 +260,7 @@ def _in_tree(
             case ast.Call(ast.Name(name), [ast.GeneratorExp() as taken, *_]) if name in TEMPLATES:
                 skipped.add(taken)
             case ast.GeneratorExp():
-                yield (
-                    node,
-                    "a generator in this place cannot be compiled. Write it as a list, in []",
-                )
+                yield node, _GENERATOR
             case ast.Name(name) if name not in own:
                 yield node, _advice_for_value(name, outer.get(name))
             case ast.Attribute(ast.Name(name), member) if isinstance(outer.get(name), ModuleType):
@@ -220,102 +290,20 @@ def listed(problems: list[Problem]) -> str:
     return "\n".join(f"  at {x.describe()}\n" + "\n".join(lines) for x, lines in by_place.items())
 
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_PLACE = re.compile(r'File "([^"]+)", line (\d+)|(?:at|from) (.+?) \((\d+)\)')
-_PREAMBLE = re.compile(r"Failed in \w+ mode pipeline|Internal error at|During:|$")
-_ADVICE = "Change that line, or use @strategy(compiled=False) to run any Python, more slowly."
-_IS_AN_INTEGER = (
-    "it treats an integer as a list. A set of cards is an integer: "
-    "use each(cards), count(cards), contains(cards, card) or lowest(cards) from omi_sim.cards"
-)
-_READ_ONLY = "it writes to its view, but a bot may write only to view.memory[i]"
-_NO_SOURCE = "it has a generator, which needs its source. Put it in a file, or use square brackets"
-# Each pair is numba's name for a type and the name that users see. They are replaced in this order.
-_TYPE_NAMES = (
-    (r"<iv=[^>]*>|Literal\[\w+\]", ""),
-    (r"(?:readonly )?array\((\w+), \d+d, \w\)", r"an array of \1"),
-    (r"(?:Named)?(?:Uni)?Tuple\([^()]*(?:\([^()]*\)[^()]*)*\)", "a tuple"),
-    (r"(?:reflected |ListType|\b)(list|set)[(\[](\w+)[)\]]", r"a \1 of \2"),
-    (r"DictType\[[^\]]*\]", "a dict"),
-    (r"OptionalType\((\w+)\)", r"\1 or None"),
-    (r"(?<!np\.)\bu?int\d+\b", "int"),
-    (r"(?<!np\.)\bfloat64\b", "float"),
-    (r"\bfloat32\b", "32-bit float"),
-    (r"['`]?closure__locals_\w*['`]?|'\$[\w.]+'", "a value"),
-    (r"Function\(<function (\w+) at \w+>\)", r"the function \1"),
-    (r"unicode_type", "str"),
-    (r"\bnone\b", "None"),
-)
-_FIELDS = {
-    "View": ("the view", (*NUMBER_FIELDS, *ARRAY_SIZES, "rules", "memory")),
-    "Rules": ("view.rules", RulesView._fields),
-    "Trick": ("the trick", Trick._fields),
-    "Game": ("the game", Game._fields),
-}
-
-# Each pair is a pattern in numba's message and the cause that users see. The first match is used.
-_CAUSES = (
-    (
-        r"getiter with parameters \(int64\)|>>> (getitem|len|contains|list|max|min)\(int64[,)]",
-        _IS_AN_INTEGER,
-    ),
-    (r"(?:name|attribute) '(cards?_text|parse_cards?|parse_card_list)'", TEXT_ONLY.format(r"\1")),
-    (r"it writes to `\w+`", r"\g<0>, but a bot may write only to view.memory[i]"),
-    (
-        r"setitem\((Uni)?Tuple",
-        "it changes a tuple or a global list. Use view.memory[i] or an array",
-    ),
-    (
-        r"Cannot capture the non-constant value associated with variable '(\w+)'",
-        r"an inner function that uses `\1` is passed on or never called. Make it a helper, with "
-        r"`\1` as an argument",
-    ),
-    (r"list\(undefined\)", "an empty list gets no items. Give it a type: [0][:0] for integers"),
-    (r"dtype=Function\(<class '(int|float)'>", r"it needs dtype=np.\g<1>64"),
-    (r">>> (?:impl_)?get\(DictType", "it uses `.get` on a dict. Count in an array: np.zeros(4)"),
-    (r">>> (shuffle|choice)\((?:reflected )?list", r"this `\1` takes an array: np.array(cards)"),
-    (r"yield in a closure|UnsupportedBytecode.*generator", _NO_SOURCE),
-    (r"setitem\(readonly array|Cannot modify readonly|read-?only array.*output", _READ_ONLY),
-    (r"^'NoneType' object has no attribute 'args'$", _READ_ONLY),  # `+=` on a read-only array
-    (r"NameError: (name '\w+' is not defined)", r"\1"),
-    (
-        r"Untyped global name '(\w+)'.*?(?:<class '([\w.]+)'>|$)",
-        r"compiled code cannot use `\1`. Globals may be numbers, lists of them, tuples, arrays "
-        "or functions",
-    ),
-    (r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'", r"numba has no \2.\1"),
-    (r"Unknown attribute '(\w+)' of type ([^\n]+)", r"compiled code has no `.\1` for \2"),
-    (
-        r"No implementation of function[^\n]*\s+>>> ([^\n]+)",
-        r"the operation \1 cannot be compiled",
-    ),
-    (
-        r"Cannot unify (.+?) and (.+?) for '(\w+)",
-        r"`\3` holds both \1 and \2. Use two variables, or write 0.0 in place of 0 among floats",
-    ),
-    (r"Cannot unify (.+?) and (.+?) for '\$", r"one expression gives both \1 and \2"),
-    (r"Can't unify return type[^\n]*", "its `return` statements give different types"),
-    (r"unsupported opcode \(STORE_GLOBAL\)", "it assigns to a global. Use view.memory[i]"),
-    (r"unsupported opcode \(IMPORT_NAME\)", "it imports inside a function"),
-    (r"unsupported opcode \((\w+)\)", r"numba cannot compile this statement (\1)"),
-)
-
-
 def explain_compile_error(
     plugin: Plugin, function: FunctionType, codes: list[CodeType], error: Exception
 ) -> BotError:
     """Returns a short error for a plugin that numba could not compile."""
     text = _COLOUR.sub("", str(error))
-    files = {code.co_filename for code in codes}
-    place = (
-        _place_of_instruction(text, codes)
-        or _place_of(error, text, files)
-        or definition_place(function)
-    )
-    cause = _in_plain_words(_cause(text, plugin.role))
+    place = _place_of_instruction(text, codes) or _place_of(error, text, codes)
+    place = place or definition_place(function)
+    known_cause = _known_cause(text, plugin.role)
+    cause = known_cause or _first_line(text)
+    for pattern, ours in _TYPE_NAMES:
+        cause = re.sub(pattern, ours, cause)
     if problems := problems_in(function):
         # Add numba's own error only if it is on another line and its cause is known.
-        if place and place not in dict(problems) and _known_cause(text, plugin.role):
+        if place and place not in dict(problems) and known_cause:
             problems.append(Problem(place, cause))
         place, cause = problems[0]
     if len(problems) > 1:
@@ -326,19 +314,13 @@ def explain_compile_error(
     lines = [f"{plugin.title} cannot be compiled: {cause}"]
     if place:
         lines.append(f"  at {place.describe()}")
-    fails_uncompiled_too = re.search(
-        r"may write only|^unknown field|is not defined|A set of cards", cause
-    )
-    if plugin.role == BOT and not fails_uncompiled_too:
+    if plugin.role == BOT and not _FAILS_UNCOMPILED_TOO.search(cause):
         lines.append(_ADVICE)
     return plugin.error("\n".join(lines))
 
 
 def _place_of_instruction(text: str, codes: list[CodeType]) -> Place | None:
-    """Finds the line of an undefined name or an unsupported statement in the bytecode.
-
-    For these errors, numba gives no line or a wrong one.
-    """
+    """Finds the line of an undefined name or an unsupported statement, which numba gets wrong."""
     name = re.search(r"NameError: name '(\w+)' is not defined", text)
     opcode = re.search(r"unsupported opcode \((\w+)\)", text)
     for code in codes:
@@ -349,20 +331,14 @@ def _place_of_instruction(text: str, codes: list[CodeType]) -> Place | None:
     return None
 
 
-def _place_of(error: Exception, text: str, files: set[str]) -> Place | None:
+def _place_of(error: Exception, text: str, codes: list[CodeType]) -> Place | None:
     """Returns the innermost of the user's lines that numba was working on."""
-    by_path = {Path(file).resolve(): file for file in files}
+    by_path = {Path(code.co_filename).resolve(): code.co_filename for code in codes}
     named = [(match[1] or match[3], int(match[2] or match[4])) for match in _PLACE.finditer(text)]
     for path, line in [*lines_being_compiled(error), *named]:
         if file := by_path.get(Path(path).resolve()):
             return Place(file, line)
     return None
-
-
-def _in_plain_words(cause: str) -> str:
-    for pattern, ours in _TYPE_NAMES:
-        cause = re.sub(pattern, ours, cause)
-    return cause
 
 
 def _known_cause(text: str, role: str) -> str | None:
@@ -380,8 +356,6 @@ def _known_cause(text: str, role: str) -> str | None:
     return None
 
 
-def _cause(text: str, role: str) -> str:
-    if cause := _known_cause(text, role):
-        return cause
+def _first_line(text: str) -> str:
     lines = (line.strip() for line in text.splitlines())
     return next((line for line in lines if not _PREAMBLE.match(line)), "numba gave no reason")[:300]

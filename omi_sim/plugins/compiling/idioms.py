@@ -52,6 +52,10 @@ TEMPLATES = {
     "all": ("", "if not $item: return False", "return True"),
     "next": ("", "return $item", "$none"),
 }
+_LONGEST_TUPLE = 1000  # numba's limit
+_TAKE_KEYS = ("min", "max", "sorted", ".sort")
+# The name and default of each function's optional argument. For the others, its name is `default`.
+_EXTRAS = {"sum": ("start", 0), "sorted": ("reverse", False), ".sort": ("reverse", False)}
 
 
 class Use(NamedTuple):
@@ -108,12 +112,6 @@ def _indented(lines: Iterable[str]) -> list[str]:
     return ["    " + line for line in lines]
 
 
-_LONGEST_TUPLE = 1000  # numba's limit
-_TAKE_KEYS = ("min", "max", "sorted", ".sort")
-# The name and default of each function's optional argument. For the others, its name is `default`.
-_EXTRAS = {"sum": ("start", 0), "sorted": ("reverse", False), ".sort": ("reverse", False)}
-
-
 def _names_in(node: ast.AST) -> list[str]:
     return [each.id for each in ast.walk(node) if isinstance(each, ast.Name)]
 
@@ -123,10 +121,7 @@ def _is_each(node: ast.expr) -> bool:
 
 
 def _has_walrus(node: ast.AST) -> bool:
-    """Returns whether the node is a generator that uses `:=`.
-
-    That sets a variable of the enclosing function, which the rewritten loops cannot do.
-    """
+    """Tells whether a generator sets an outer variable with `:=`, which our loops cannot do."""
     return isinstance(node, ast.GeneratorExp) and any(
         isinstance(x, ast.NamedExpr) for x in ast.walk(node)
     )
@@ -166,11 +161,7 @@ def _bound_by(node: ast.AST) -> list[str]:
 
 
 class _Rewriter(ast.NodeTransformer):
-    """This rewrites one function.
-
-    `shadowed` has the names that hide Python's built-in ones there, and `lists` has the names of
-    global lists.
-    """
+    """Rewrites one function. `shadowed` names hide built-in ones there, and `lists` are global."""
 
     def __init__(self, shadowed: set[str], lists: set[str]) -> None:
         self.changes = 0

@@ -7,13 +7,8 @@ from omi_sim.engine.view import trick_on
 from omi_sim.errors import BotError
 from omi_sim.game.scoring import MOST_POINTS, Trick
 from omi_sim.game.values import Parameter
-from omi_sim.native.calls import (
-    address_of,
-    as_integer,
-    pack_parameters,
-    record_finder,
-    unpack_parameters,
-)
+from omi_sim.native import calls
+from omi_sim.native.calls import as_integer, unpack_parameters
 from omi_sim.native.compiling import Compiled, compile_entry_point
 from omi_sim.plugins.blame import OutOfRangeError, pure_fault
 from omi_sim.plugins.compiling.cloning import Clone
@@ -28,7 +23,7 @@ class _Header:
     is_at_work: int  # stays 1 if the plugin raises, which may happen inside a bot's search
 
 
-_header_at: Callable[[int], _Header] = record_finder(_Header)
+_header_at: Callable[[int], _Header] = calls.record_finder(_Header)
 
 
 def _build_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) -> Compiled:
@@ -56,8 +51,8 @@ class CompiledScorer:
         self._parameters = parameters
         self._definition, _ = plugin.load()
         entry, self.fingerprint, _ = compile_plugin(plugin, self._definition, _build_entry)
-        self._data = pack_parameters([0, *parameters.values()]).copy()
-        self.address, self.data = entry.address, address_of(self._data)
+        self._data = calls.pack_parameters([0, *parameters.values()]).copy()
+        self.address, self.data = entry.address, calls.address_of(self._data)
 
     def has_just_raised(self) -> bool:
         """Returns whether this plugin raised the engine's last exception, and clears that flag."""
@@ -66,10 +61,7 @@ class CompiledScorer:
         return bool(was_at_work)
 
     def fault(self, trick: Trick | None, error: BaseException) -> tuple[str, str | None]:
-        """Returns what the plugin did wrong, and where.
-
-        Without `trick`, it gives the `def` line.
-        """
+        """Returns what the plugin did wrong, and where: without `trick`, on its `def` line."""
         wanted = f"a whole number of points from {-MOST_POINTS:,} to {MOST_POINTS:,}"
         return pure_fault(self._definition, trick, self._parameters, error, wanted)
 

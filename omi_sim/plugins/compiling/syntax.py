@@ -62,10 +62,7 @@ def _functions_in(source: str) -> list[ast.FunctionDef | ast.Lambda]:
 
 
 def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
-    """Copies a function's tree without its decorators, defaults and annotations.
-
-    A lambda becomes a `def`.
-    """
+    """Copies a function or a lambda as a `def` with no decorators, defaults or annotations."""
     node = copy.deepcopy(node)
     (tree,) = ast.parse("def _omi_function(): pass").body  # a name that it cannot use
     assert isinstance(tree, ast.FunctionDef)

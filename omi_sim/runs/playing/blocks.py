@@ -13,20 +13,13 @@ from omi_sim.game.rng import DEALS, SEAT_STREAMS, SEATINGS, advance, number_belo
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Ints, Matrix, Records, Vector
-from omi_sim.runs.game_log import (
-    HANDS_IN_A_LOG,
-    Details,
-    Log,
-    log_cards,
-    log_ending,
-    log_hand,
-    log_opening,
-)
+from omi_sim.runs import game_log
+from omi_sim.runs.game_log import HANDS_IN_A_LOG, Details, Log
 from omi_sim.runs.plan import LineUp, Plan
 
 
 class SeatingPlan(NamedTuple):
-    """A seating plan holds all that seating needs to know of a line-up."""
+    """This is all that seating needs to know of a line-up, in a form that compiled code takes."""
 
     key: int
     players: int
@@ -36,7 +29,6 @@ class SeatingPlan(NamedTuple):
 
 
 def seating_plan_of(plan: Plan, line_up: LineUp) -> SeatingPlan:
-    """Returns the line-up in the form that compiled code takes."""
     seats = line_up.players, len(line_up.bots), int(line_up.against)
     return SeatingPlan(plan.key_of(line_up), *seats, plan.blocks_per_deal(line_up))
 
@@ -125,16 +117,13 @@ def _take_seats(arena: Arena, occupants: Matrix, seating: Ints, rotation: int) -
 @Kernel
 def play_blocks(
     arenas: Records[Arena],
-    occupants: Matrix,
+    occupants: Matrix,  # has the `Occupant` of each entrant
     plan: SeatingPlan,
     blocks: Blocks,
     log: Log,
     scratch: Scratch,
 ) -> tuple[int, int]:
-    """Plays the blocks, or as many as the log has room for.
-
-    `occupants` holds each entrant's `Occupant`. Returns the games and hands logged.
-    """
+    """Plays the blocks, or as many as the log has room for. Returns the games and hands logged."""
     arena = arenas[0]
     games = hands = 0
     for block in range(blocks.start, blocks.start + len(blocks.with_cards)):
@@ -146,13 +135,13 @@ def play_blocks(
             _take_seats(arena, occupants, scratch.seating, rotation)
             open_game(arena, keys_of(plan, block, rotation))
             game = log.games[games]
-            log_opening(arena.state, game)
+            game_log.log_opening(arena.state, game)
             while play_next_hand_fast(arena, scratch.shuffles, blocks.hand_entry):
-                log_hand(arena.state, game, log.scores[hands])
+                game_log.log_hand(arena.state, game, log.scores[hands])
                 if blocks.with_cards[block - blocks.start]:
-                    log_cards(arena.state, log.cards[hands])
+                    game_log.log_cards(arena.state, log.cards[hands])
                 hands += 1
-            log_ending(arena, game)
+            game_log.log_ending(arena, game)
             games += 1
     return games, hands
 

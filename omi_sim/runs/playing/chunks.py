@@ -5,12 +5,13 @@ import copy
 import math
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from omi_sim.engine.drivers import any_hand
 from omi_sim.engine.view import scorer_for
+from omi_sim.native.compiling import Kernel
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.runs.game_log import KeptGame, Log, kept_blocks, kept_games_in
@@ -18,28 +19,20 @@ from omi_sim.runs.plan import Plan
 from omi_sim.runs.playing import spans, tallying
 from omi_sim.runs.playing.blocks import details_of, fill_details, play_blocks
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
-from omi_sim.runs.playing.tallying import BlockTotals, add_games, summarise
+from omi_sim.runs.playing.tallying import BlockTotals
 from omi_sim.runs.progress import ChunkResult
 from omi_sim.runs.streams.definitions import LoggedGames
 from omi_sim.runs.streams.run_streams import StreamRecords
 from omi_sim.runs.tallies import MOST_RATED_GROUPS, Tally, add_tallies
 
-_KERNELS = (
-    play_blocks,
-    any_hand,
-    add_games,
-    tallying.add_products,
-    tallying.list_pairs,
-    tallying.count_values,
-)
-
 
 def load_engine(plan: Plan) -> None:
     """Compiles the kernels that play and tally the plan's games, or loads them from the cache."""
-    for kernel in _KERNELS:
-        kernel.load()
+    kernels: list[Kernel[..., Any]] = [play_blocks, any_hand, *tallying.KERNELS]
     if plan.has_batch_bot():
-        spans.prepare()
+        kernels += spans.KERNELS
+    for kernel in kernels:
+        kernel.load()
 
 
 def load_plugin(loaded: LoadedPlan, index: int) -> str | None:
@@ -139,7 +132,7 @@ class ChunkInPlay:
         match = MatchInPlay(self._loaded, self._number, index)
         by_game: dict[str, list[np.ndarray]] = {metric.label: [] for metric in self._metrics}
         for log in self._logs_of(match, index, by_game):
-            totals, outcomes = summarise(match.arenas, log, len(line_up.bots))
+            totals, outcomes = tallying.summarise(match.arenas, log, len(line_up.bots))
             all_totals.append(totals)
             if self._is_main:  # no report shows the other line-ups' histograms
                 tally = add_tallies(tally, tallying.tally_outcomes(outcomes, log.games["hands"]))
@@ -149,9 +142,7 @@ class ChunkInPlay:
             label: tallying.in_runs_of(sharing * line_up.players, np.concatenate(values))
             for label, values in by_game.items()
         }
-        tally |= (
-            tallying.tally_blocks(blocks) if sharing == 1 else tallying.tally_deals(blocks, sharing)
-        )
+        tally |= tallying.tally_blocks(blocks, sharing)
         return tally | tallying.tally_own(measured), _MatchTotals(blocks, measured)
 
     def _logs_of(

@@ -30,12 +30,10 @@ class LoadedPlan:
         self.plan = plan
         self.buffer = buffer  # shared memory for the arena, if the parent is to watch it
         self.scratch = new_scratch()
-        self.player = functools.cache(self._player)
+        shared = plan.options.shared_generators
+        self.player = functools.cache(lambda bot: Player(plan.bots[bot], shared_generators=shared))
         self.metric = functools.cache(lambda index: OwnMetric(plan.metrics[index]))
         self.hand_entries: dict[tuple[int, int], int] = {}  # fused loops, by line-up and match
-
-    def _player(self, bot: int) -> Player:
-        return Player(self.plan.bots[bot], shared_generators=self.plan.options.shared_generators)
 
 
 class MatchInPlay:
@@ -152,6 +150,5 @@ class MatchInPlay:
             return again.line_at(turn, error)
 
         player = loaded.player(self._line_up.bots[Turn.of(self._arena).entrant])
-        return fault_at(
-            self._where[0], self._arena, player, error, find_line if can_replay else None
-        )
+        line_finder = find_line if can_replay else None
+        return fault_at(self._where[0], self._arena, player, error, line_finder)

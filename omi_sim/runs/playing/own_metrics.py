@@ -10,13 +10,8 @@ from omi_sim.engine.view import rules_on, rules_view_of
 from omi_sim.game.slots import Slots
 from omi_sim.game.values import Parameter
 from omi_sim.game.view import Game, RulesView
-from omi_sim.native.calls import (
-    address_of,
-    as_two_integers,
-    pack_parameters,
-    read_only,
-    unpack_parameters,
-)
+from omi_sim.native import calls
+from omi_sim.native.calls import as_two_integers, read_only, unpack_parameters
 from omi_sim.native.compiling import Compiled, argument_types, compile_function
 from omi_sim.plugins.blame import OutOfRangeError, pure_fault
 from omi_sim.plugins.compiling.cloning import Clone
@@ -90,21 +85,16 @@ def _uncompiled_read_only(array: np.ndarray) -> np.ndarray:
 
 
 class OwnMetric:
-    """This is a user's metric, compiled and ready to measure games."""
-
     def __init__(self, plugin: Plugin) -> None:
         self._plugin = plugin
         self._definition, _ = plugin.load()
         self._loop, self.fingerprint, _ = compile_plugin(plugin, self._definition, _build_loop)
-        self._parameters = pack_parameters(plugin.parameters.values())
+        self._parameters = calls.pack_parameters(plugin.parameters.values())
 
     def measure(self, arenas: Records[Arena], log: Log, details: Details) -> Matrix:
-        """Returns an array by game and OWN_MEASURES.
-
-        It advances `arena.game` as it goes, so that a fault can name its game.
-        """
+        """Returns an array [game, OWN_MEASURES]. After a fault, `arena.game` names its game."""
         out = np.empty((len(log.games), 3), np.int64)
-        self._loop.result.entry_point(arenas, log, details, address_of(self._parameters), out)
+        self._loop.result.entry_point(arenas, log, details, calls.address_of(self._parameters), out)
         return out
 
     def fault(

@@ -44,9 +44,8 @@ class SingleGame:
         """
         line_up = plan.line_ups[where[0]]
         entrants, keys = seat_game(seating_plan_of(plan, line_up), game)
-        single = cls(
-            line_up.matches[where[1]].rules, entrants, keys, lambda e: player_of(line_up.bots[e])
-        )
+        rules = line_up.matches[where[1]].rules
+        single = cls(rules, entrants, keys, lambda entrant: player_of(line_up.bots[entrant]))
         single.game.arena.match, single.game.arena.game = where[1], game
         return single
 

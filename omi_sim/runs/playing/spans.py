@@ -1,7 +1,7 @@
 """Plays a span's games side by side, for a line-up with a batch bot."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
@@ -14,23 +14,9 @@ from omi_sim.native.compiling import Kernel
 from omi_sim.plugins.parallel_games import ParallelGames
 from omi_sim.plugins.players import Player
 from omi_sim.records import Records, Vector, overlay
-from omi_sim.runs.game_log import (
-    Log,
-    LoggedCards,
-    log_cards,
-    log_ending,
-    log_hand,
-    log_opening,
-    new_log,
-)
+from omi_sim.runs import game_log
+from omi_sim.runs.game_log import Log, LoggedCards
 from omi_sim.runs.playing.blocks import SeatingPlan, draw_seating, entrant_at, keys_of
-
-
-class _UnsortedLog(NamedTuple):
-    """This log has its hands in the order in which they ended, and not game by game."""
-
-    log: Log
-    games: Vector  # the index of each hand's game
 
 
 @Kernel
@@ -45,7 +31,7 @@ def _open_games(
         for seat in range(plan.players):
             arena.entrants[seat] = entrant_at(seating, plan.players, rotation, seat)
         open_game(arena, keys_of(plan, block, rotation))
-        log_opening(arena.state, log.games[place])
+        game_log.log_opening(arena.state, log.games[place])
 
 
 @Kernel
@@ -53,36 +39,28 @@ def _play_on(
     watched: Records[Arena],
     arenas: Records[Arena],
     shuffles: Records[Shuffle],
-    unsorted: _UnsortedLog,
+    log: Log,
+    game_of_hand: Vector,
     hands: int,
 ) -> int:
     """Plays until each game waits or is over. Returns `hands` plus the hands that it logged."""
-    arena, log = watched[0], unsorted.log
+    arena = watched[0]
     for place in range(len(arenas)):
         if arenas[place].state.over:
             continue
         copy_game(arena, arenas[place])  # where the parent can see it
         while play_next_hand(arena, shuffles, entries.card_or_pause, arena):
-            log_hand(arena.state, log.games[place], log.scores[hands])
-            log_cards(arena.state, log.cards[hands])
-            unsorted.games[hands] = place
+            game_log.log_hand(arena.state, log.games[place], log.scores[hands])
+            game_log.log_cards(arena.state, log.cards[hands])
+            game_of_hand[hands] = place
             hands += 1
         if arena.state.over:
-            log_ending(arena, log.games[place])
+            game_log.log_ending(arena, log.games[place])
         copy_game(arenas[place], arena)
     return hands
 
 
-def prepare() -> None:
-    """Loads the kernels, so that no chunk's time includes that."""
-    for kernel in (
-        _open_games,
-        _play_on,
-        entries.gather,
-        entries.answer_all,
-        entries.copy_to_watched,
-    ):
-        kernel.load()
+KERNELS = (_open_games, _play_on, entries.gather, entries.answer_all, entries.copy_to_watched)
 
 
 class SpanInPlay:
@@ -94,19 +72,18 @@ class SpanInPlay:
         self._watched, self._first_game = watched, span.start * seating.players
         games = len(span) * seating.players
         room = games * overlay(Arena, watched).state.rules.max_hands
-        self._parallel, log = ParallelGames(watched, games), new_log(games, room)
-        self._unsorted = _UnsortedLog(log, np.full(room, NOBODY, np.int64))
+        self._parallel, log = ParallelGames(watched, games), game_log.new_log(games, room)
+        # This log has its hands in the order in which they end, and not game by game.
+        self._log, self._game_of_hand = log, np.full(room, NOBODY, np.int64)
         _open_games(self._parallel.arenas, seating, span.start, log, np.empty(MAX_SEATS, np.int64))
         self._parallel.seat(players, play_in_watched=True)
 
     def play(self) -> Log:
         """Plays every game to its end, and returns a log with all the cards."""
-        parallel, (log, games) = self._parallel, self._unsorted
-        hands = _play_on(self._watched, parallel.arenas, parallel.shuffles, self._unsorted, 0)
+        parallel, log, games = self._parallel, self._log, self._game_of_hand
+        hands = _play_on(self._watched, parallel.arenas, parallel.shuffles, log, games, 0)
         while parallel.answer_batches():
-            hands = _play_on(
-                self._watched, parallel.arenas, parallel.shuffles, self._unsorted, hands
-            )
+            hands = _play_on(self._watched, parallel.arenas, parallel.shuffles, log, games, hands)
         order = np.argsort(games[:hands], kind="stable")
         cards = cast(Records[LoggedCards], np.asarray(log.cards)[order])
         return Log(log.games, log.scores[order], cards)
@@ -114,7 +91,7 @@ class SpanInPlay:
     def cards_of(self, game: int) -> list[int]:
         """Returns the cards played so far in one game, in the order of play."""
         place, watched = game - self._first_game, overlay(Arena, self._watched)
-        hands = np.asarray(self._unsorted.log.cards)[self._unsorted.games == place]
+        hands = np.asarray(self._log.cards)[self._game_of_hand == place]
         cards = [card for hand in hands for card in hand["history"][: hand["plays"]].tolist()]
         state = (watched if watched.game == game else self._parallel.arena(place)).state
         return cards + (list(state.history_card[: state.plays]) if state.seat != NOBODY else [])

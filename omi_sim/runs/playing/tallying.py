@@ -13,31 +13,15 @@ from omi_sim.game.rules import SOURCES
 from omi_sim.metrics.definition import OWN_MEASURES, GameOutline, tally_of
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Cube, Ints, Matrix, Records, Vector, overlay
+from omi_sim.runs import tallies
 from omi_sim.runs.game_log import Log, LoggedGame
-from omi_sim.runs.tallies import (
-    DEALS,
-    ENTRANT_BITS,
-    ENTRANT_MEASURES,
-    GAME_COUNTERS,
-    GAME_MEASURES,
-    GROUPS,
-    PAIR_MEASURES,
-    SAFE_MAGNITUDE,
-    SEAT_WINS,
-    KeyedSums,
-    Tally,
-    compared_measures,
-    deal_measures,
-    in_base,
-    magnitude,
-    pair_key,
-    row_width,
-)
+from omi_sim.runs.tallies import ENTRANT_MEASURES, GAME_MEASURES, PAIR_MEASURES, KeyedSums, Tally
 
-SEATS, WINS, _HANDS, _POINTS, _FIRST_SOURCE = map(
+_SEATS, _WINS, _HANDS, _POINTS, _FIRST_SOURCE = map(
     ENTRANT_MEASURES.index, ("seats", "wins", "hands", "points", f"{SOURCES[0]}_points")
 )
-_FIRST_SEAT_WINS = GAME_MEASURES.index(SEAT_WINS[0])
+_FIRST_SEAT_WINS = GAME_MEASURES.index(tallies.SEAT_WINS[0])
+_DENSE_SPAN = 1 << 16  # keys this close together are counted in an array, which beats sorting
 
 
 class BlockTotals(NamedTuple):
@@ -64,7 +48,7 @@ def _adder_of(names: Sequence[str]) -> Callable[[GameOutline, Ints], None]:
     function for each half, and has both inlined.
     """
     if len(names) == 1:
-        count, column = GAME_COUNTERS[names[0]], GAME_MEASURES.index(names[0])
+        count, column = tallies.GAME_COUNTERS[names[0]], GAME_MEASURES.index(names[0])
 
         def add_one(game: GameOutline, row: Ints) -> None:
             row[column] += count(game)
@@ -79,7 +63,7 @@ def _adder_of(names: Sequence[str]) -> Callable[[GameOutline, Ints], None]:
     return inlined(add_both)
 
 
-_add_game_measures = _adder_of(list(GAME_COUNTERS))
+_add_game_measures = _adder_of(list(tallies.GAME_COUNTERS))
 
 
 # These functions run for every game. They add truth values in place of branching, because the
@@ -96,8 +80,8 @@ def _find_slots(game: LoggedGame, slots: Ints) -> None:
 def _add_seats(game: LoggedGame, final: Ints, slots: Ints, totals: BlockTotals, block: int) -> None:
     for seat in range(len(slots)):
         row = totals.entrants[block, slots[seat]]
-        row[SEATS] += 1
-        row[WINS] += game.winner == seat
+        row[_SEATS] += 1
+        row[_WINS] += game.winner == seat
         row[_HANDS] += game.hands
         row[_POINTS] += final[seat]
         for source in range(len(SOURCES)):
@@ -127,7 +111,7 @@ def _list_outcomes(
 
 
 @Kernel
-def add_games(
+def _add_games(
     arenas: Records[Arena], log: Log, totals: BlockTotals, outcomes: Outcomes, slots: Vector
 ) -> None:
     """Adds each game to its block's row."""
@@ -157,29 +141,25 @@ def summarise(arenas: Records[Arena], log: Log, entrants: int) -> tuple[BlockTot
         np.zeros((blocks, players, players), np.int64),
         np.zeros((blocks, len(GAME_MEASURES)), np.int64),
     )
-    outcomes = Outcomes(
-        entrants, np.empty((hands, players), np.int64), np.empty((games, players), np.int64)
-    )
-    add_games(arenas, log, totals, outcomes, np.empty(players, np.int64))
+    points, finals = np.empty((hands, players), np.int64), np.empty((games, players), np.int64)
+    outcomes = Outcomes(entrants, points, finals)
+    _add_games(arenas, log, totals, outcomes, np.empty(players, np.int64))
     return totals, outcomes
 
 
-_DENSE_SPAN = 1 << 16  # keys this close together are counted in an array, which beats sorting
-
-
 @Kernel
-def count_values(values: Vector, low: int, counts: Vector) -> None:
+def _count_values(values: Vector, low: int, counts: Vector) -> None:
     """Adds 1 to `counts[value - low]` for each value."""
     for index in range(len(values)):
         counts[slot(values[slot(index)] - low)] += 1
 
 
-def histogram(values: np.ndarray) -> KeyedSums:
+def _histogram(values: np.ndarray) -> KeyedSums:
     values = np.ascontiguousarray(values, np.int64).ravel()
     low, high = int(values.min(initial=0)), int(values.max(initial=0))
     if high - low < _DENSE_SPAN:
         counts = np.zeros(high - low + 1, np.int64)
-        count_values(values, low, counts)
+        _count_values(values, low, counts)
         present = np.flatnonzero(counts != 0)
         return KeyedSums((), present + low, counts[present, None])
     keys, counts = np.unique(values, return_counts=True)
@@ -187,7 +167,7 @@ def histogram(values: np.ndarray) -> KeyedSums:
 
 
 @Kernel
-def add_products(row_of: Vector, values: Matrix, rows: Matrix) -> None:
+def _add_products(row_of: Vector, values: Matrix, rows: Matrix) -> None:
     """Adds each line of `values` to its row, laid out as `row_width` says."""
     width = values.shape[1]
     for line in range(len(row_of)):
@@ -206,20 +186,20 @@ def add_products(row_of: Vector, values: Matrix, rows: Matrix) -> None:
 
 def moments(measures: tuple[str, ...], keys: np.ndarray, values: np.ndarray) -> KeyedSums:
     """Sums the measures and their products by key. `values` has a line for each block."""
-    distinct = histogram(keys).keys
+    distinct = _histogram(keys).keys
     row_of = np.searchsorted(distinct, keys).astype(np.int64, copy=False)
-    shape = len(distinct), row_width(len(measures))
-    if magnitude(values) ** 2 * len(values) < SAFE_MAGNITUDE:
+    shape = len(distinct), tallies.row_width(len(measures))
+    if tallies.magnitude(values) ** 2 * len(values) < tallies.SAFE_MAGNITUDE:
         rows = np.zeros(shape, np.int64)
-        add_products(row_of, np.ascontiguousarray(values), rows)
+        _add_products(row_of, np.ascontiguousarray(values), rows)
     else:  # the same loop, on Python's unbounded integers
         rows = np.zeros(shape, object)
-        add_products.function(row_of, values.astype(object), rows)
+        _add_products.function(row_of, values.astype(object), rows)
     return KeyedSums(measures, distinct, rows)
 
 
 @Kernel
-def list_pairs(totals: BlockTotals, keys: Vector, values: Matrix) -> int:
+def _list_pairs(totals: BlockTotals, keys: Vector, values: Matrix) -> int:
     """Writes PAIR_MEASURES for each two entrants that met in a block. Returns how many lines."""
     players, lines = totals.groups.shape[1], 0
     for block in range(len(totals.groups)):
@@ -227,31 +207,36 @@ def list_pairs(totals: BlockTotals, keys: Vector, values: Matrix) -> int:
         for a in range(players):
             for b in range(a + 1, players):
                 line, meetings = values[slot(lines)], ahead[a, b] + ahead[b, a]
-                line[0], line[1] = own[a, SEATS], own[a, WINS]
-                line[2], line[3] = own[b, SEATS], own[b, WINS]
+                line[0], line[1] = own[a, _SEATS], own[a, _WINS]
+                line[2], line[3] = own[b, _SEATS], own[b, _WINS]
                 line[4], line[5] = ahead[a, b], meetings
-                keys[slot(lines)] = pair_key(group[a], group[b])
+                keys[slot(lines)] = tallies.pair_key(group[a], group[b])
                 lines += meetings > 0  # This avoids a branch: an unused line is overwritten.
     return lines
+
+
+KERNELS = (_add_games, _add_products, _list_pairs, _count_values)
 
 
 def _pair_moments(totals: BlockTotals) -> KeyedSums:
     most = len(totals.groups) * math.comb(totals.groups.shape[1], 2)
     keys, values = np.empty(most, np.int64), np.empty((most, len(PAIR_MEASURES)), np.int64)
-    lines = list_pairs(totals, keys, values)
+    lines = _list_pairs(totals, keys, values)
     return moments(PAIR_MEASURES, keys[:lines], values[:lines])
 
 
 def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
     return {
-        "hand_points": histogram(outcomes.hand_points),
-        "final_scores": histogram(outcomes.final_scores),
-        "lengths": histogram(lengths),
+        "hand_points": _histogram(outcomes.hand_points),
+        "final_scores": _histogram(outcomes.final_scores),
+        "lengths": _histogram(lengths),
     }
 
 
-def tally_blocks(totals: BlockTotals) -> Tally:
+def tally_blocks(totals: BlockTotals, blocks_per_deal: int) -> Tally:
     """Returns the sums from which a match's own intervals are computed."""
+    if blocks_per_deal > 1:
+        return _tally_deals(totals, blocks_per_deal)
     return {
         "entrants": _by_entrant(ENTRANT_MEASURES, totals, totals.entrants),
         "games": _over_all(GAME_MEASURES, totals.games),
@@ -264,42 +249,36 @@ def in_runs_of(size: int, values: np.ndarray) -> np.ndarray:
     return np.asarray(values.reshape(-1, size, values.shape[1]).sum(axis=1))
 
 
-def tally_deals(totals: BlockTotals, entrants: int) -> Tally:
+def _tally_deals(totals: BlockTotals, entrants: int) -> Tally:
     """Does the work of `tally_blocks` where each entrant sits alone in one block of every deal."""
     own, opponent = totals.entrants[:, 0], totals.entrants[:, 1]
     by_deal = in_runs_of(entrants, opponent)
     keys = np.concatenate([totals.groups[:, 0], np.full(len(by_deal), entrants)])
-    wins, finished = (
-        x.reshape(-1, entrants) for x in (own[:, WINS], own[:, WINS] + opponent[:, WINS])
-    )
+    wins = own[:, _WINS].reshape(-1, entrants)
+    finished = wins + opponent[:, _WINS].reshape(-1, entrants)
+    deals = np.column_stack([own[::entrants, _SEATS], wins, finished])
     return {
         "entrants": moments(ENTRANT_MEASURES, keys, np.concatenate([own, by_deal])),
         "games": _over_all(GAME_MEASURES, in_runs_of(entrants, totals.games)),
         "pairs": _pair_moments(totals),
-        DEALS: _over_all(
-            deal_measures(entrants), np.column_stack([own[::entrants, SEATS], wins, finished])
-        ),
+        tallies.DEALS: _over_all(tallies.deal_measures(entrants), deals),
     }
 
 
 def _side_by_side(
     tally: str, measures: tuple[str, ...], *both: np.ndarray
 ) -> tuple[tuple[str, ...], np.ndarray]:
-    compared = compared_measures(tally)
+    compared = tallies.compared_measures(tally)
     columns = list(map(measures.index, compared))
     values = np.concatenate([side[..., columns] for side in both], axis=-1)
-    return (*compared, *map(in_base, compared)), values
+    return (*compared, *map(tallies.in_base, compared)), values
 
 
 def tally_paired(variant: BlockTotals, base: BlockTotals) -> Tally:
     """Returns the sums for the differences between two matches on the same blocks."""
     names, entrants = _side_by_side("entrants", ENTRANT_MEASURES, variant.entrants, base.entrants)
-    return {
-        "paired_entrants": _by_entrant(names, base, entrants),
-        "paired_games": _over_all(
-            *_side_by_side("games", GAME_MEASURES, variant.games, base.games)
-        ),
-    }
+    games = _over_all(*_side_by_side("games", GAME_MEASURES, variant.games, base.games))
+    return {"paired_entrants": _by_entrant(names, base, entrants), "paired_games": games}
 
 
 def tally_own(measured: Mapping[str, np.ndarray]) -> Tally:
@@ -309,7 +288,7 @@ def tally_own(measured: Mapping[str, np.ndarray]) -> Tally:
 
 def tally_own_paired(variant: Mapping[str, np.ndarray], base: Mapping[str, np.ndarray]) -> Tally:
     """Does the work of `tally_paired` for the user's metrics."""
-    measures = (*OWN_MEASURES, *map(in_base, OWN_MEASURES))
+    measures = (*OWN_MEASURES, *map(tallies.in_base, OWN_MEASURES))
     return {
         f"paired_{tally_of(label)}": _over_all(measures, np.hstack([variant[label], base[label]]))
         for label in variant
@@ -318,15 +297,15 @@ def tally_own_paired(variant: Mapping[str, np.ndarray], base: Mapping[str, np.nd
 
 def tally_groups(totals: BlockTotals, blocks: int) -> Tally:
     """Sums the wins of each slot in each distinct group of entrants, over the first `blocks`."""
-    groups, wins = totals.groups[:blocks], totals.entrants[:blocks, :, WINS]
+    groups, wins = totals.groups[:blocks], totals.entrants[:blocks, :, _WINS]
     slots = np.arange(groups.shape[1])
     measures = tuple(f"wins_{place}" for place in slots)
-    return {GROUPS: moments(measures, groups @ (1 << ENTRANT_BITS * slots), wins)}
+    return {tallies.GROUPS: moments(measures, groups @ (1 << tallies.ENTRANT_BITS * slots), wins)}
 
 
 def _by_entrant(measures: tuple[str, ...], totals: BlockTotals, values: np.ndarray) -> KeyedSums:
     keys, lines = totals.groups.ravel(), values.reshape(-1, len(measures))
-    seated = totals.entrants[:, :, SEATS].ravel() > 0
+    seated = totals.entrants[:, :, _SEATS].ravel() > 0
     if not seated.all():
         keys, lines = keys[seated], lines.compress(seated, axis=0)
     return moments(measures, keys, lines)

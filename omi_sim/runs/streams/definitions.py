@@ -79,19 +79,13 @@ def _transcript_lines(logged: LoggedGames) -> Iterator[str]:
         points = np.diff(scores, axis=0, prepend=0).tolist()
         names = "deck", "history", "plays", "trick_winners", "tricks"
         cards = (log.cards[name][rows].tolist() for name in names)
-        hands = [
-            Hand(
-                deck[: rules.deck],
-                history[:plays],
-                {"trick_winners": winners[:tricks], "points": made},
-            )
-            for deck, history, plays, winners, tricks, made in zip(*cards, points, strict=True)
-        ]
+        hands = []
+        for deck, history, plays, winners, tricks, made in zip(*cards, points, strict=True):
+            outcome: Results = {"trick_winners": winners[:tricks], "points": made}
+            hands.append(Hand(deck[: rules.deck], history[:plays], outcome))
         seats = [labels[entrant] for entrant in entrants[: rules.players]]
-        results: Results = {
-            "scores": scores[-1].tolist(),
-            "winner": None if winner == NOBODY else winner,
-        }
+        winner = None if winner == NOBODY else winner
+        results: Results = {"scores": scores[-1].tolist(), "winner": winner}
         transcript = Transcript(rules, dealer, hands, seats, results)
         yield transcript.to_line(game=int(number), **plan.match_keys(logged.match)) + "\n"
 

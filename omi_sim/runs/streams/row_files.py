@@ -9,6 +9,7 @@ import contextlib
 import csv
 import functools
 import io
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from omi_sim.runs.files import already_exists, writing
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.stream_file import Extent, StreamFile, not_as_left
 
+_ROWS_IN_A_GROUP = 1 << 17
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CARD_NAMES = [card_text(card) for card in range(52)]
 _CARD_BITS = {name: only(card) for card, name in enumerate(_CARD_NAMES)}
@@ -41,16 +43,16 @@ def _csv_cell(text: str) -> str:
     return cell.getvalue()
 
 
-class TextColumn(NamedTuple):
+class _TextColumn(NamedTuple):
     """Turns a column's integers into an array of texts, and one text back."""
 
     texts: Callable[[np.ndarray], np.ndarray]
     integer: Callable[[str], int]
 
 
-def _listed(texts: Sequence[str]) -> TextColumn:
+def _listed(texts: Sequence[str]) -> _TextColumn:
     first_places = {text: place for place, text in reversed(list(enumerate(texts)))}
-    return TextColumn(np.array(texts, object).take, first_places.__getitem__)
+    return _TextColumn(np.array(texts, object).take, first_places.__getitem__)
 
 
 @functools.cache
@@ -64,13 +66,11 @@ def _texts_by_suit() -> np.ndarray:
 
 
 def _set_texts(sets: np.ndarray) -> np.ndarray:
-    suits = (
-        texts[sets >> 13 * suit & (1 << 13) - 1] for suit, texts in enumerate(_texts_by_suit())
-    )
+    suits = (_texts_by_suit()[suit][sets >> 13 * suit & (1 << 13) - 1] for suit in range(4))
     return np.array([(a + b + c + d)[:-1] for a, b, c, d in zip(*suits, strict=True)], object)
 
 
-_SETS = TextColumn(_set_texts, lambda text: sum(map(_CARD_BITS.__getitem__, text.split())))
+_SETS = _TextColumn(_set_texts, lambda text: sum(map(_CARD_BITS.__getitem__, text.split())))
 
 
 class RowFormat:
@@ -105,9 +105,6 @@ class RowFormat:
         return (line * len(rows) % tuple(cells.ravel())).encode()
 
 
-_ROWS_IN_A_GROUP = 1 << 17
-
-
 def spool_of(path: Path) -> Path:
     """Returns the path of the spool, where rows wait to be moved into a Parquet file."""
     return path.with_name(f"{path.name}.spool")
@@ -118,9 +115,8 @@ def import_pyarrow() -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise InputError(
-            "Parquet needs omi-sim's `parquet` extra. A .csv file needs none"
-        ) from None
+        message = "Parquet needs omi-sim's `parquet` extra. A .csv file needs none"
+        raise InputError(message) from None
     return pyarrow
 
 
@@ -129,35 +125,32 @@ class ParquetFile(StreamFile):
 
     def __init__(self, target: Path, form: RowFormat) -> None:
         self._target, self._form, self._arrow = target, form, import_pyarrow()
-        self._converted = Extent()
         super().__init__(spool_of(target))
         self._is_new = True  # an empty spool is never worth keeping
 
-    def go_on_from(
-        self, written: Extent, may_have_tail: bool, before: Extent | None = None
-    ) -> None:
+    def go_on_from(self, written: Extent, may_have_tail: bool) -> None:
         if not written.length and self._has_target():
             raise already_exists(self._target)
-        self._converted = Extent().after_all(self._converted_pieces())
-        missing = written.length - self._converted.length
-        if not 0 <= missing <= self.size or (not missing and self._converted != written):
+        self._earlier = Extent().after_all(self._converted_pieces())
+        missing = written.length - self._earlier.length
+        if not 0 <= missing <= self.size or (not missing and self._earlier != written):
             raise not_as_left(self._target)
         if not missing and self._repeats_the_last_rows():
             super().empty()
-        super().go_on_from(written, may_have_tail, self._converted)
+        super().go_on_from(written, may_have_tail)
 
     def _has_target(self) -> bool:
         return self._target.is_file() and self._target.stat().st_size > 0
 
     def _repeats_the_last_rows(self) -> bool:
         """Detects a crash between writing the Parquet file and removing the spool."""
-        earlier = self._converted.length - self.size
-        if not self.size or earlier < 0:
+        offset = self._earlier.length - self.size
+        if not self.size or offset < 0:
             return False
         start = Extent()
         for piece in self._converted_pieces():
-            start = start.after(piece[: earlier - start.length])
-        return start.after_all(self.pieces(0, self.size)) == self._converted
+            start = start.after(piece[: offset - start.length])
+        return start.after_all(self.pieces(0, self.size)) == self._earlier
 
     def _converted_pieces(self) -> Iterator[bytes]:
         if not self._has_target():
@@ -208,20 +201,20 @@ class ParquetFile(StreamFile):
 
     def _write_all(self, draft: Path, written: Extent) -> None:
         group_bytes, found = _ROWS_IN_A_GROUP * self._form.row_bytes, Extent()
-        spooled = (
-            b"".join(self.pieces(start, group_bytes)) for start in range(0, self.size, group_bytes)
-        )
+        starts = range(0, self.size, group_bytes)
+        spooled = (b"".join(self.pieces(start, group_bytes)) for start in starts)
         schema = self._as_table(b"").schema
         with draft.open("wb") as file, self._arrow.parquet.ParquetWriter(file, schema) as writer:
-            for pieces in (self._converted_pieces(), spooled):
-                for piece in pieces:
-                    writer.write_table(self._as_table(piece))
-                    found = found.after(piece)
+            for piece in itertools.chain(self._converted_pieces(), spooled):
+                writer.write_table(self._as_table(piece))
+                found = found.after(piece)
         if found != written:  # Something changed or created the file while the run was playing.
             raise not_as_left(self._target)
 
     def empty(self) -> None:
         super().empty()
-        if self._before:  # Then `go_on_from` has shown the Parquet file to be the run's own.
+        if (
+            self._earlier.length
+        ):  # Then `go_on_from` has shown the Parquet file to be the run's own.
             with writing(self._target):
                 self._target.unlink()

@@ -72,7 +72,7 @@ class StreamFile:
                 raise InputError(f"another omi-sim is writing to {path}")
             self.size = os.fstat(self._file.fileno()).st_size if self._is_regular else 0
         self._found_size = self.size
-        self._before = 0  # This many earlier bytes of the stream are in another file.
+        self._earlier = Extent()  # the start of the stream, if that is in another file
         self._position = 0  # up to here, the file is known to be this run's
 
     def pieces(self, start: int, length: int) -> Iterator[bytes]:
@@ -82,20 +82,15 @@ class StreamFile:
             yield piece
 
     def _size_for(self, written: Extent) -> int:
-        own = written.length - self._before
+        own = written.length - self._earlier.length
         return len(self._header) + own if own else 0
 
-    def go_on_from(
-        self, written: Extent, may_have_tail: bool, before: Extent | None = None
-    ) -> None:
+    def go_on_from(self, written: Extent, may_have_tail: bool) -> None:
         """Checks that the stream is as the last checkpoint left it."""
-        found = before or Extent()
-        self._before = found.length
+        found, own_length = self._earlier, written.length - self._earlier.length
         with writing(self.path):
             if self.size:
-                found = found.after_all(
-                    self.pieces(len(self._header), written.length - found.length)
-                )
+                found = found.after_all(self.pieces(len(self._header), own_length))
         if found != written:
             raise not_as_left(self.path)
         self._position = self._size_for(written)

@@ -31,18 +31,15 @@ def _identity() -> dict[str, str]:
     return found | {"python": python, "omi-sim's source": package_digest()[:12]}
 
 
-def _mismatch(ours: dict[str, str], theirs: dict[str, str], worker: str) -> InputError | None:
+def _check_identity(ours: dict[str, str], theirs: dict[str, str], worker: str) -> None:
     for name, version in ours.items():
-        if theirs.get(name) != version:
-            found = theirs.get(name, "none")
-            return InputError(f"{worker} has {name} {found}, but this machine has {version}")
-    return None
+        if (found := theirs.get(name, "none")) != version:
+            raise InputError(f"{worker} has {name} {found}, but this machine has {version}")
 
 
 def _perform(expected: dict[str, str], job: bytes, task: bytes) -> object:
     """Runs on a Dask worker, which may have joined since the check at the start."""
-    if error := _mismatch(expected, _identity(), "a Dask worker"):
-        raise error
+    _check_identity(expected, _identity(), "a Dask worker")
     pool = LocalPool(1)
     try:
         return pool.perform(pickle.loads(job), pickle.loads(task))
@@ -50,23 +47,16 @@ def _perform(expected: dict[str, str], job: bytes, task: bytes) -> object:
         pool.close(job_is_over=False)
 
 
-@contextlib.contextmanager
-def _quiet_dask() -> Iterator[None]:
+def _quiet_dask(until_closed: contextlib.ExitStack) -> None:
     """A client that loses its scheduler logs tracebacks. The error that we raise says it all."""
 
     def is_worth_showing(record: logging.LogRecord) -> bool:
         return not record.exc_info and "Traceback" not in record.getMessage()
 
-    names = ("client", "core", "batched", "comm.tcp", "utils")
-    loggers = [logging.getLogger(f"distributed.{name}") for name in names]
-    loggers += [logging.getLogger("tornado.application"), logging.getLogger("asyncio")]
-    for logger in loggers:
+    names = [f"distributed.{part}" for part in ("client", "core", "batched", "comm.tcp", "utils")]
+    for logger in map(logging.getLogger, [*names, "tornado.application", "asyncio"]):
         logger.addFilter(is_worth_showing)
-    try:
-        yield
-    finally:
-        for logger in loggers:
-            logger.removeFilter(is_worth_showing)
+        until_closed.callback(logger.removeFilter, is_worth_showing)
 
 
 class ClusterPool:
@@ -78,8 +68,6 @@ class ClusterPool:
 
     def __init__(self, scheduler: Any) -> None:
         self._stack = contextlib.ExitStack()
-        if isinstance(scheduler, str):
-            self._stack.enter_context(_quiet_dask())
         try:
             self._client = self._connect(scheduler) if isinstance(scheduler, str) else scheduler
             self._start()
@@ -97,6 +85,7 @@ class ClusterPool:
         self.check()
 
     def _connect(self, address: str) -> Any:
+        _quiet_dask(self._stack)
         try:
             import distributed
         except ImportError:
@@ -125,8 +114,7 @@ class ClusterPool:
                 continue
             if isinstance(theirs, Exception):
                 raise InputError(f"the Dask worker {worker} cannot import omi-sim: {theirs}")
-            if error := _mismatch(_identity(), theirs, f"the Dask worker {worker}"):
-                raise error
+            _check_identity(_identity(), theirs, f"the Dask worker {worker}")
 
     def check(self) -> None:
         """Counts the cluster's threads now and then, since workers come and go."""
@@ -154,9 +142,8 @@ class ClusterPool:
         with self._talking():
             if job.token not in self._shipped:
                 # As a task's result, which Dask makes again if the worker that held it is lost.
-                self._shipped = {
-                    job.token: self._client.submit(bytes, pickle.dumps(job), pure=False)
-                }
+                shipped = self._client.submit(bytes, pickle.dumps(job), pure=False)
+                self._shipped = {job.token: shipped}
             future: Future[Outcome] = self._executor.submit(
                 _perform, self._identity, self._shipped[job.token], pickle.dumps(task)
             )

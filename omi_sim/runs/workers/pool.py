@@ -9,22 +9,20 @@ import threading
 import uuid
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol, cast
 
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.errors import OmiError
-from omi_sim.processes.child import (
-    WAIT_SECONDS,
-    ChildEndedError,
-    ChildProcess,
-    child_environment,
-    child_import_path,
-)
+from omi_sim.processes import child
 from omi_sim.records import overlay, size_of
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.tasks import Job, Outcome, PlayFaultError, Prepare, Task, Turn
 
+MAX_JOBS = 1024
+_IDLE_SECONDS = 120
+_ATTEMPTS = 4
 _MAIN = "omi_sim.runs.workers.worker_main"
 
 
@@ -41,29 +39,28 @@ class Reply(NamedTuple):
     has_children: bool  # whether a bot may have left processes running
 
 
-class WorkerDiedError(Exception):
+@dataclass(eq=False)
+class _WorkerDiedError(Exception):
     """A worker ended without an answer. `turn` is the play that it was at, if any."""
 
-    def __init__(self, how: str, turn: Turn | None) -> None:
-        super().__init__(how, turn)
-        self.how = how
-        self.turn = turn
+    how: str
+    turn: Turn | None
 
 
-def _start_with_shared_arena() -> tuple[ChildProcess, mmap.mmap]:
+def _start_with_shared_arena() -> tuple[child.ChildProcess, mmap.mmap]:
     """The memory has no name on any disk, so nothing is left however the processes end."""
     if sys.platform == "win32":
         tag = f"omi-sim-{uuid.uuid4().hex}"
         shared = mmap.mmap(-1, size_of(Arena), tag)
-        return ChildProcess(_MAIN, tag), shared
+        return child.ChildProcess(_MAIN, tag), shared
     else:  # noqa: RET505 (mypy checks one branch for each system)
         with tempfile.TemporaryFile(buffering=0) as file:
             file.write(bytes(size_of(Arena)))
             shared = mmap.mmap(file.fileno(), size_of(Arena))
-            return ChildProcess(_MAIN, str(file.fileno()), pass_fds=[file.fileno()]), shared
+            return child.ChildProcess(_MAIN, str(file.fileno()), pass_fds=[file.fileno()]), shared
 
 
-class Worker:
+class _Worker:
     """A worker is one process. Only one thread at a time may call it, but any may kill it."""
 
     def __init__(self) -> None:
@@ -78,7 +75,7 @@ class Worker:
         """Has the worker do a task, and returns its result or raises its error."""
         is_new = job.token != self.job_token
         self.job_token = job.token
-        setup = JobSetup(job.plan, child_import_path(), Path.cwd()) if is_new else None
+        setup = JobSetup(job.plan, child.child_import_path(), Path.cwd()) if is_new else None
         self.process.send((setup, task))
         while not isinstance(message := self._await(task, job.plan.options.move_timeout), Reply):
             on_compile(str(message))
@@ -101,20 +98,15 @@ class Worker:
         try:
             while (message := self.process.receive()) is None:
                 turn = self._turn()
-                waited = waited + WAIT_SECONDS if turn and turn == last else 0.0
+                waited = waited + child.WAIT_SECONDS if turn and turn == last else 0.0
                 last = turn
                 if turn and not isinstance(task, Prepare) and 0 < move_timeout <= waited:
                     self.process.kill()
                     problem = f"took more than {move_timeout:g} s over one move (--move-timeout)"
                     raise PlayFaultError(turn.line_up, turn, problem, None)
-        except ChildEndedError as ending:
-            raise WorkerDiedError(str(ending), self._turn()) from None
+        except child.ChildEndedError as ending:
+            raise _WorkerDiedError(str(ending), self._turn()) from None
         return message
-
-
-MAX_JOBS = 1024
-_IDLE_SECONDS = 120
-_ATTEMPTS = 4
 
 
 class Pool(Protocol):
@@ -158,24 +150,24 @@ class _IdleWorkers:
     def forget(self) -> None:
         """A forked child must not use its parent's workers."""
         self._lock = threading.Lock()
-        self._workers: list[Worker] = []
+        self._workers: list[_Worker] = []
         self._timer: threading.Timer | None = None
 
-    def take(self, job: Job) -> Worker:
+    def take(self, job: Job) -> _Worker:
         """Returns a worker, if possible one that already has the job and so has its bots loaded."""
         while True:
             with self._lock:
                 self._workers.sort(key=lambda worker: worker.job_token == job.token)
                 worker = self._workers.pop() if self._workers else None
             if worker is None:
-                return Worker()
+                return _Worker()
             is_clean = worker.job_token == job.token or not worker.has_children
-            is_current = worker.process.environment == child_environment()
+            is_current = worker.process.environment == child.child_environment()
             if is_clean and is_current and worker.process.alive:
                 return worker
             worker.process.kill()
 
-    def give_back(self, worker: Worker) -> None:
+    def give_back(self, worker: _Worker) -> None:
         with self._lock:
             self._workers.append(worker)
 
@@ -187,7 +179,7 @@ class _IdleWorkers:
             self._timer.daemon = True
             self._timer.start()
 
-    def end(self, is_done: Callable[[Worker], bool] = lambda _: True) -> None:
+    def end(self, is_done: Callable[[_Worker], bool] = lambda _: True) -> None:
         with self._lock:
             ending = list(filter(is_done, self._workers))
             self._workers = [worker for worker in self._workers if worker not in ending]
@@ -211,7 +203,7 @@ class LocalPool:
         self._on_compile = on_compile
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="omi-sim")
         self._lock = threading.Lock()
-        self._busy: set[Worker] = set()
+        self._busy: set[_Worker] = set()
         self._closed = False
 
     def submit(self, job: Job, task: Task[Outcome]) -> "Future[Outcome]":
@@ -223,11 +215,11 @@ class LocalPool:
         A bot is blamed only if a second worker dies at the very same play: the first may have been
         killed from outside.
         """
-        deaths: list[WorkerDiedError] = []
+        deaths: list[_WorkerDiedError] = []
         while True:
             try:
                 return self._perform_once(job, task)
-            except WorkerDiedError as death:
+            except _WorkerDiedError as death:
                 deaths.append(death)
                 if error := _verdict_on(deaths, job, task):
                     raise error from None
@@ -262,16 +254,14 @@ class LocalPool:
         _idle.end_later()
 
 
-def _verdict_on(deaths: list[WorkerDiedError], job: Job, task: object) -> Exception | None:
+def _verdict_on(deaths: list[_WorkerDiedError], job: Job, task: object) -> Exception | None:
     """Returns the error that these deaths add up to, or None if the task is worth another try."""
-    last = deaths[-1]
-    if not isinstance(task, Prepare) and last.turn and last.turn in [d.turn for d in deaths[:-1]]:
-        return PlayFaultError(
-            last.turn.line_up, last.turn, f"crashed its process ({last.how})", None
-        )
+    how, turn = deaths[-1].how, deaths[-1].turn
+    if not isinstance(task, Prepare) and turn and turn in [death.turn for death in deaths[:-1]]:
+        return PlayFaultError(turn.line_up, turn, f"crashed its process ({how})", None)
     if len(deaths) < _ATTEMPTS:
         return None
     if isinstance(task, Prepare) and task.plugin is not None:
         plugin = job.plan.plugins[task.plugin]
-        return plugin.error(f"{plugin.title} crashed its process while loading ({last.how})")
-    return OmiError(f"{_ATTEMPTS} workers in turn died ({last.how}). Is the machine out of memory?")
+        return plugin.error(f"{plugin.title} crashed its process while loading ({how})")
+    return OmiError(f"{_ATTEMPTS} workers in turn died ({how}). Is the machine out of memory?")

@@ -11,10 +11,11 @@ from typing import cast
 from omi_sim.engine.state import Arena
 from omi_sim.errors import OmiError
 from omi_sim.native.compiling import compile_listeners, watch_compiler
+from omi_sim.plugins.loading import leave_scopes
 from omi_sim.processes.inside import Parent, may_have_children
 from omi_sim.records import overlay, size_of
 from omi_sim.runs.playing.matches import LoadedPlan
-from omi_sim.runs.tasks import PlayFaultError, Task, perform
+from omi_sim.runs.tasks import PlayFaultError, Task
 from omi_sim.runs.workers.pool import JobSetup, Reply
 
 
@@ -50,7 +51,10 @@ def main(parent: Parent, arena_name: str) -> None:
                     os.chdir(setup.folder)
                 loaded = LoadedPlan(setup.plan, shared)
                 ran_users_python |= not all(bot.compiled for bot in setup.plan.bots)
-            outcome = perform(task, loaded)
+            try:
+                outcome = task.run(loaded)
+            finally:
+                leave_scopes()
         except (OmiError, PlayFaultError) as error:
             outcome = error
         except Exception:
