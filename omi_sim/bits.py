@@ -52,10 +52,7 @@ def nth_bit(word: int, n: int) -> int:
 
 
 def choose(condition: object, if_true: int, if_false: int) -> int:
-    """Returns one of two values, and compiles to no branch.
-
-    That is faster than `if` when the processor cannot predict the condition.
-    """
+    """Returns one of two values with no branch, which beats `if` on an unpredictable condition."""
     return if_true if condition else if_false
 
 

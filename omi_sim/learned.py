@@ -3,9 +3,8 @@
 from omi_sim.bits import slot
 from omi_sim.cards import NO_CARD
 from omi_sim.compilable import inlined
-from omi_sim.engine.step import slip
 from omi_sim.errors import InputError
-from omi_sim.game.view import View
+from omi_sim.game.view import View, slip
 from omi_sim.learning.network import Network, best_card
 from omi_sim.learning.player_file import unpack
 

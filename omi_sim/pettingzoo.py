@@ -5,8 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from omi_sim.engine.observation import OBSERVATION_SIZE
-
 try:
     from gymnasium import spaces
     from pettingzoo import AECEnv
@@ -15,13 +13,13 @@ except ImportError as error:
     raise ImportError("omi_sim.pettingzoo needs omi-sim's `pettingzoo` extra") from error
 
 from omi_sim.cards import card_text, cards_text, contains
-from omi_sim.engine.observation import new_inputs
+from omi_sim.engine.observation import LARGEST_VALUE, OBSERVATION_SIZE, new_inputs
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
-from omi_sim.observation import LARGEST_VALUE, action_mask, observe
+from omi_sim.observation import action_mask, observe
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.rl import episodes
 
@@ -68,11 +66,10 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
         self.action_spaces = {agent: spaces.Discrete(52) for agent in self.possible_agents}
+        lowest, highest = -LARGEST_VALUE, LARGEST_VALUE
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(
-                    -LARGEST_VALUE, LARGEST_VALUE, (OBSERVATION_SIZE,), np.float32
-                ),
+                observation=spaces.Box(lowest, highest, (OBSERVATION_SIZE,), np.float32),
                 action_mask=spaces.Box(0, 1, (52,), np.int8),
             )
             for agent in self.possible_agents
@@ -88,9 +85,9 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._key, self._episode = (
-            (self._key, self._episode + 1) if seed is None else (int(seed), 0)
-        )
+        self._episode += 1
+        if seed is not None:
+            self._key, self._episode = int(seed), 0
         self._game.open(episodes.keys_of_episode(self._key, self._episode))
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)

@@ -13,17 +13,7 @@ import ctypes
 import functools
 import typing
 from collections.abc import Iterable, Iterator, Sequence
-from typing import (
-    TYPE_CHECKING,
-    Annotated,
-    Any,
-    NamedTuple,
-    Protocol,
-    TypeAlias,
-    TypeVar,
-    cast,
-    overload,
-)
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeAlias, TypeVar, cast, overload
 
 if TYPE_CHECKING:
     import numpy as np
@@ -88,16 +78,9 @@ class Records(Protocol[Item_co]):
     def copy(self) -> "Records[Item_co]": ...
 
 
-class FieldLayout(NamedTuple):
-    """A field has an item type (`int`, `float`, `Bytes` or a record), and a shape if an array."""
-
-    item: type
-    shape: tuple[int, ...]
-
-
 @functools.cache
-def fields_of(record: type) -> dict[str, FieldLayout]:
-    """Returns a record's fields, in order."""
+def fields_of(record: type) -> dict[str, tuple[type, tuple[int, ...]]]:
+    """Returns each field's item type (`int`, `float`, `Bytes` or a record) and shape, in order."""
     fields = {}
     for name, hint in typing.get_type_hints(record, include_extras=True).items():
         kind, *shape = typing.get_args(hint) if typing.get_origin(hint) is Annotated else [hint]
@@ -105,7 +88,7 @@ def fields_of(record: type) -> dict[str, FieldLayout]:
             (kind,) = typing.get_args(kind)
         elif shape and kind is not Bytes:
             kind = int
-        fields[name] = FieldLayout(kind, tuple(shape))
+        fields[name] = kind, tuple(shape)
     return fields
 
 
@@ -145,12 +128,10 @@ def offset_of(record: type, field: str) -> int:
 
 
 def new_records(record: type[Record], size: int = 1, zeroed: bool = True) -> Records[Record]:
-    """Allocates an array of records."""
     import numpy as np
 
-    return cast(
-        Records[Record], (np.zeros if zeroed else np.empty)(size, dtype_of(cast(type, record)))
-    )
+    allocate = np.zeros if zeroed else np.empty
+    return cast(Records[Record], allocate(size, dtype_of(cast(type, record))))
 
 
 def records_in(record: type[Record], buffer: object) -> Records[Record]:

@@ -40,7 +40,6 @@ class Shuffle:
 
 
 def new_shuffles() -> Records[Shuffle]:
-    """Returns an empty cache of shuffles."""
     return new_records(Shuffle, _CACHED_SHUFFLES)
 
 
@@ -59,7 +58,6 @@ def _fill_deck(arena: Arena, shuffles: Records[Shuffle]) -> None:
 
 @inlined
 def shuffle_and_deal(arena: Arena, shuffles: Records[Shuffle]) -> None:
-    """Starts the next hand."""
     _fill_deck(arena, shuffles)
     step.shorten_deck(arena.state)
     step.deal(arena.state)
@@ -70,10 +68,7 @@ def shuffle_and_deal(arena: Arena, shuffles: Records[Shuffle]) -> None:
 
 @inlined
 def play_on(state: State, decide: Callable[[Context], int], context: Context) -> bool:
-    """Plays the legal cards that `decide` returns. Returns True when the hand ends.
-
-    Returns False as soon as `decide` returns PAUSE.
-    """
+    """Plays `decide`'s legal cards. Returns True when the hand ends, or False at once on PAUSE."""
     while state.seat != NOBODY:
         card = decide(context)
         if card == PAUSE:

@@ -25,7 +25,7 @@ from omi_sim.engine.seats import Occupant, ask_for_card, copy_game
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.view import seat_data_of, state_of, take_snapshot, view_maker
 from omi_sim.errors import one_line
-from omi_sim.game.view import View
+from omi_sim.game.view import View, slip
 from omi_sim.native.calls import call_back
 from omi_sim.native.compiling import EntryPoint, Kernel
 from omi_sim.records import Records, Vector
@@ -54,7 +54,6 @@ def outside_entry(view: View) -> int:
 
 
 def waiting_occupant() -> Occupant:
-    """Returns the occupant of a seat that waits for its cards."""
     return Occupant(outside_entry.load().address, 0, 0, waits=1)
 
 
@@ -67,13 +66,16 @@ def slipping_entry(view: View) -> int:
     card = call_by_address(seat_data_of(view).wrapped, view)
     if not step.is_legal(state_of(view), card):
         return card
-    slipped = step.slip(view, 1, _SLIPS_ONE_IN)
+    slipped = slip(view, 1, _SLIPS_ONE_IN)
     return card if slipped == NO_CARD else slipped
 
 
 def slipping(occupant: Occupant) -> Occupant:
     """Returns the same bot, with one card in five played at random."""
     return occupant._replace(address=slipping_entry.load().address, wrapped=occupant.address)
+
+
+# Uncompiled bots
 
 
 class NotACardError(Exception):
@@ -96,7 +98,7 @@ class PythonCallback:
         makers: dict[int, Callable[[], View]] = {}
         players: dict[int, Policy] = {}
 
-        def answer(seat: int) -> int:
+        def play(seat: int) -> int:
             try:
                 take_turn()
                 if seat >= _FRESH:
@@ -110,7 +112,7 @@ class PythonCallback:
                 self.error = error
                 return NO_CARD
 
-        self._callback = _Callback(answer)
+        self._callback = _Callback(play)
         self.address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
 
 
@@ -122,8 +124,11 @@ def _as_card(value: object) -> int:
     raise NotACardError(one_line(repr, value)[:80])
 
 
+# Seats that wait
+
+
 @inlined
-def is_waiting(arena: Arena) -> bool:
+def _is_waiting(arena: Arena) -> bool:
     """Tells whether the game cannot go on without an answer."""
     if arena.state.seat == NOBODY:
         return False
@@ -141,7 +146,7 @@ def answer(arena: Arena, card: int) -> None:
 @inlined
 def card_or_pause(arena: Arena) -> int:
     """Returns the card of the seat on turn, or PAUSE if that seat is waiting."""
-    return PAUSE if is_waiting(arena) else ask_for_card(arena)
+    return PAUSE if _is_waiting(arena) else ask_for_card(arena)
 
 
 @Kernel
@@ -150,7 +155,7 @@ def gather(arenas: Records[Arena], entrant: int, places: Vector, inputs: Inputs)
     rows = 0
     for place in range(len(arenas)):
         arena = arenas[place]
-        if is_waiting(arena) and arena.entrants[slot(arena.state.seat)] == entrant:
+        if _is_waiting(arena) and arena.entrants[slot(arena.state.seat)] == entrant:
             observe_seat(arena, arena.state.seat, inputs.observations[rows], inputs.masks[rows])
             places[rows] = place
             rows += 1

@@ -8,9 +8,9 @@ So nothing that one bot draws or seeds can change another's cards.
 import contextlib
 import ctypes
 import random
-import weakref
 from collections.abc import Callable, Iterator
 from typing import Annotated, ClassVar
+from weakref import WeakValueDictionary, finalize
 
 import numpy as np
 
@@ -103,9 +103,7 @@ def forget_spare_deviate() -> None:
 class OwnGenerators:
     """This holds one bot's state of the generators. Its seats store its `address`."""
 
-    _living: ClassVar["weakref.WeakValueDictionary[int, OwnGenerators]"] = (
-        weakref.WeakValueDictionary()
-    )
+    _living: ClassVar[WeakValueDictionary[int, "OwnGenerators"]] = WeakValueDictionary()
     _last_in_python: ClassVar["OwnGenerators | None"] = None
 
     def __init__(self, compiled: bool) -> None:
@@ -117,7 +115,7 @@ class OwnGenerators:
         self.move_to_this_thread()
         self.address = address_of(self._routines)
         self._living[self.address] = self
-        weakref.finalize(self, _disown, self.address)
+        finalize(self, _disown, self.address)
 
     def _regions(self) -> list[memory.Region]:
         return memory.compiled_regions() + ([] if self._compiled else memory.uncompiled_regions())

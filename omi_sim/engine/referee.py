@@ -59,11 +59,8 @@ def _follow(arenas: Records[Arena], script: Script, found: _Found) -> int:
     step.start_game(state, script.first_dealer)
     for hand in range(len(script.decks)):
         start, stop = script.starts[hand], script.starts[hand + 1]
-        deck, cards, context = (
-            script.decks[hand],
-            script.cards[start:],
-            (state, found.seats[start:]),
-        )
+        deck, cards = script.decks[hand], script.cards[start:]
+        context = state, found.seats[start:]
         if not follow_hand(state, deck, cards, stop - start, _note_seat, context):
             return hand
         found.tricks[hand] = state.tricks_done

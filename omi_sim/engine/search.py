@@ -7,17 +7,19 @@ from omi_sim.cards import NO_CARD, count
 from omi_sim.compilable import compiled_as, inlined, shared
 from omi_sim.engine import step
 from omi_sim.engine.state import NOBODY, Arena, State
-from omi_sim.engine.step import play_card, table_cards, without_equals
 from omi_sim.engine.view import arenas_showing, scoring_of, take_snapshot, view_maker, view_on
 from omi_sim.engine.worlds import Places, World, WorldData, sample_into
 from omi_sim.game.view import View
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Records, dtype_of, overlay
 
-MOST_CARDS_SOLVED = 8  # in each hand; every further card costs several times as much
+WORLD, PLACES = dtype_of(WorldData), dtype_of(Places)
+_MOST_CARDS_SOLVED = 8  # in each hand; every further card costs several times as much
 _WIN = 1 << 40  # more than any margin, since winning the game comes before points
 _BEYOND = 1 << 42
-LEVELS = 2 * MOST_CARDS_SOLVED + 1
+LEVELS = 2 * _MOST_CARDS_SOLVED + 1
+
+# The endgame
 
 
 class Level:
@@ -36,7 +38,7 @@ class Level:
 def is_solvable(view: View) -> bool:
     """Tells whether two players have few enough cards left, and no card is hidden."""
     nothing_hidden = view.stock == 0 and count(view.unseen) == count(view.held) - view.position
-    return view.players == 2 and nothing_hidden and count(view.held) <= MOST_CARDS_SOLVED
+    return view.players == 2 and nothing_hidden and count(view.held) <= _MOST_CARDS_SOLVED
 
 
 @inlined
@@ -50,8 +52,8 @@ def _value(state: State, seat: int) -> int:
 def _open(level: Level, seat: int, alpha: int, beta: int) -> None:
     state = level.state
     level.alpha, level.beta, level.best_card = alpha, beta, NO_CARD
-    in_play = state.hands[1 - state.seat & 1] | table_cards(state)
-    level.untried = without_equals(state.rules, state.legal, in_play)
+    in_play = state.hands[1 - state.seat & 1] | step.table_cards(state)
+    level.untried = step.without_equals(state.rules, state.legal, in_play)
     if state.seat == NOBODY:
         level.best = _value(state, seat)
     else:
@@ -81,7 +83,7 @@ def _alpha_beta(levels: Records[Level]) -> int:
             level.untried ^= 1 << level.trying
             depth += 1
             levels[depth].state = level.state
-            play_card(levels[depth].state, level.trying)
+            step.play_card(levels[depth].state, level.trying)
             _open(levels[depth], seat, level.alpha, level.beta)
         elif depth:
             depth -= 1
@@ -90,7 +92,7 @@ def _alpha_beta(levels: Records[Level]) -> int:
             return level.best_card
 
 
-WORLD, PLACES = dtype_of(WorldData), dtype_of(Places)
+# The steps. Each has a compiled twin, which uncompiled code reaches through a kernel.
 
 
 def _compiled_data(world: World) -> WorldData:

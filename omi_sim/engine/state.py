@@ -8,8 +8,6 @@ from omi_sim.records import Bytes, Grid, Ints, Records
 
 NOBODY = -1
 MAX_TRICKS = 26
-# The rows of `State.earned`.
-FROM_TRICKS, FROM_ACES, FROM_BONUS, FROM_PENALTY, FROM_HOUSE = range(len(SOURCES))
 
 BySeat = Annotated[Ints, MAX_SEATS]
 BySourceAndSeat = Annotated[Grid, len(SOURCES), MAX_SEATS]

@@ -7,22 +7,16 @@ A game is `start_game`, then until `state.over`: fill `state.deck`, `deal`, and 
 import math
 
 from omi_sim.bits import as_word, choose, count_bits, lowest_bit, slot, unlikely
-from omi_sim.cards import ACES, ALL_CARDS, NO_CARD, contains, each, in_suit, suit_of
+from omi_sim.cards import ACES, ALL_CARDS, contains, each, in_suit, suit_of
 from omi_sim.compilable import call_by_address, inlined
-from omi_sim.engine.state import (
-    FROM_ACES,
-    FROM_BONUS,
-    FROM_HOUSE,
-    FROM_PENALTY,
-    FROM_TRICKS,
-    NOBODY,
-    State,
-)
+from omi_sim.engine.state import NOBODY, State
 from omi_sim.game.rules import SOURCES
-from omi_sim.game.view import MAX_SEATS, RulesView, View, draw_below, random_card
+from omi_sim.game.view import MAX_SEATS, RulesView, View
 from omi_sim.records import Ints
 
 _TRUMP = 64  # what being a trump adds to a card's strength
+# The rows of `State.earned`.
+_FROM_TRICKS, _FROM_ACES, _FROM_BONUS, _FROM_PENALTY, _FROM_HOUSE = range(len(SOURCES))
 
 # Dealing and drawing
 
@@ -59,14 +53,19 @@ def shorten_deck(state: State) -> None:
 
 @inlined
 def deal(state: State) -> None:
-    """Starts the next hand from `state.deck`."""
-    players = state.rules.players
+    """Starts the next hand from `state.deck`, dealing one card at a time, clockwise."""
+    players, hand_size = state.rules.players, state.rules.hand_size
     state.hand_number += 1
     if state.hand_number > 0:
         state.dealer = left_of(state.dealer, players)
     clear_hand(state)
-    leader = left_of(state.dealer, players)
-    _deal_hands(state, leader)
+    leader = seat = left_of(state.dealer, players)
+    for turn in range(players):
+        held = 0
+        for round_ in range(hand_size):
+            held |= 1 << state.deck[slot(turn + players * round_)]
+        state.hands[slot(seat)] = held
+        seat = left_of(seat, players)
     give_turn(state, leader, ALL_CARDS)
 
 
@@ -85,12 +84,6 @@ def clear_hand(state: State) -> None:
 
 
 @inlined
-def cards_dealt_to_each(rules: RulesView) -> int:
-    """Returns how many cards a seat starts a hand with."""
-    return rules.hand_size
-
-
-@inlined
 def plays_in_a_hand(rules: RulesView) -> int:
     """Returns how many cards a hand has, unless the game ends before its last trick."""
     return rules.players * rules.hand_size + _cards_to_draw(rules)
@@ -102,18 +95,6 @@ def _cards_to_draw(rules: RulesView) -> int:
     if not rules.draw:
         return 0
     return undealt - undealt % rules.players if rules.leftover_aside else undealt
-
-
-@inlined
-def _deal_hands(state: State, seat: int) -> None:
-    """Deals one card at a time from the top, clockwise from `seat`."""
-    players, hand_size = state.rules.players, state.rules.hand_size
-    for turn in range(players):
-        held = 0
-        for round_ in range(hand_size):
-            held |= 1 << state.deck[slot(turn + players * round_)]
-        state.hands[slot(seat)] = held
-        seat = left_of(seat, players)
 
 
 @inlined
@@ -180,7 +161,6 @@ def ruled_out_by(state: State, card: int) -> int:
 
 
 def why_illegal(state: State, card: int) -> str:
-    """Returns the reason why the seat on turn may not play a card."""
     held = held_cards(state)
     if contains(held, card):
         follows = contains(_if_any(held, cards_to_follow(state)), card)
@@ -195,7 +175,6 @@ def why_illegal(state: State, card: int) -> str:
 
 @inlined
 def clear_trick(state: State) -> None:
-    """Clears the trick for the next lead."""
     state.trick_start, state.played_before = state.plays, state.played
     state.trick_end = min(state.plays + state.rules.players, state.total_plays)
     state.led_cards, state.best = ALL_CARDS, 0
@@ -302,12 +281,6 @@ def table_cards(state: State) -> int:
     return state.played ^ state.played_before
 
 
-@inlined
-def unseen_cards(state: State) -> int:
-    """Returns the cards that the seat on turn neither holds nor has seen played."""
-    return state.rules.deck_cards & ~(held_cards(state) | state.played)
-
-
 # Playing and scoring
 
 
@@ -342,9 +315,8 @@ def finish_trick(state: State) -> None:
     state.trick_winners[slot(state.tricks_done)] = winner
     state.tricks_done += 1
     state.tricks[slot(winner)] += 1
-    reached_target = (
-        rules.finish_trick and state.scores[slot(winner)] >= rules.target and has_target(rules)
-    )
+    score = state.scores[slot(winner)]
+    reached_target = rules.finish_trick and score >= rules.target and has_target(rules)
     if reached_target or state.plays == state.total_plays:
         _finish_hand(state)
     else:
@@ -361,17 +333,17 @@ def _score_trick(state: State, winner: int) -> None:
     if unlikely(rules.house_points):  # first, since a plugin sees the scores as they stood
         bonus = choose(is_sweep, rules.sweep_bonus, 0)
         paid_below = rules.trick_points + for_aces + bonus
-        _pay(state, winner, FROM_HOUSE, _points_by_house_rules(state, bonus) - paid_below)
-    _pay(state, winner, FROM_TRICKS, rules.trick_points)
-    _pay(state, winner, FROM_ACES, for_aces)
+        _pay(state, winner, _FROM_HOUSE, _points_by_house_rules(state, bonus) - paid_below)
+    _pay(state, winner, _FROM_TRICKS, rules.trick_points)
+    _pay(state, winner, _FROM_ACES, for_aces)
     if unlikely(is_sweep):
         state.swept = 1
-        _pay(state, winner, FROM_BONUS, rules.sweep_bonus)
+        _pay(state, winner, _FROM_BONUS, rules.sweep_bonus)
     state.paid_out += abs(state.scores[slot(winner)] - before)
     if rules.lost_trick_penalty:
         for play in range(state.trick_start, state.plays):
             seat = state.history_seat[slot(play)]
-            _pay(state, seat, FROM_PENALTY, choose(seat == winner, 0, -rules.lost_trick_penalty))
+            _pay(state, seat, _FROM_PENALTY, choose(seat == winner, 0, -rules.lost_trick_penalty))
 
 
 @inlined
@@ -384,12 +356,27 @@ def points_for(rules: RulesView, cards: int, is_last: bool) -> int:
 
 
 @inlined
+def trick_worth(view: View, cards: int) -> int:
+    """Returns what this trick would pay its winner if it held these cards.
+
+    It leaves out the sweep bonus and any scoring plugin.
+
+    >>> from omi_sim import make_view
+    >>> view = make_view("KH 2C", table="AH 3H")
+    >>> trick_worth(view, view.table)
+    35
+    """
+    is_last = view.plays - view.position + view.trick_size == plays_in_a_hand(view.rules)
+    return points_for(view.rules, as_word(cards), is_last)
+
+
+@inlined
 def _points_by_house_rules(state: State, bonus: int) -> int:
     is_last = state.plays == state.total_plays
     state.switches_pay = points_for(state.rules, table_cards(state), is_last) + bonus
-    return (
-        call_by_address(state.scoring_entry, state) if state.rules.scoring else state.switches_pay
-    )
+    if state.rules.scoring:
+        return call_by_address(state.scoring_entry, state)
+    return state.switches_pay
 
 
 @inlined
@@ -448,32 +435,3 @@ def _finish_hand(state: State) -> None:
         is_due = state.scores[leader] >= rules.target if has_target(rules) else hands >= rules.hands
         state.winner = choose(is_due, leader, NOBODY)
     state.over = state.winner != NOBODY or hands == rules.max_hands
-
-
-# For bots
-
-
-@inlined
-def slip(view: View, times: float, out_of: int) -> int:
-    """Returns a random legal card so many `times` in every `out_of`, and otherwise NO_CARD.
-
-    The draw depends on `out_of`, so saved runs need each caller to keep the value that it has.
-    """
-    if draw_below(view, out_of) < times:
-        return random_card(view, view.legal)
-    return NO_CARD
-
-
-@inlined
-def trick_worth(view: View, cards: int) -> int:
-    """Returns what this trick would pay its winner if it held these cards.
-
-    It leaves out the sweep bonus and any scoring plugin.
-
-    >>> from omi_sim import make_view
-    >>> view = make_view("KH 2C", table="AH 3H")
-    >>> trick_worth(view, view.table)
-    35
-    """
-    is_last = view.plays - view.position + view.trick_size == plays_in_a_hand(view.rules)
-    return points_for(view.rules, as_word(cards), is_last)

@@ -156,7 +156,6 @@ class SteppedGame:
 
     @property
     def legal(self) -> int:
-        """Returns the cards that the seat on turn may play."""
         return self.state.legal
 
     @property
@@ -175,16 +174,13 @@ class SteppedGame:
 
     @property
     def scores(self) -> list[int]:
-        """Returns each seat's game total."""
         return list(self.state.scores[: self.rules.players])
 
     @property
     def hand_points(self) -> list[int]:
-        """Returns what each seat has scored in this hand."""
         return [score - self.state.scores_at_deal[seat] for seat, score in enumerate(self.scores)]
 
     def held(self, seat: int) -> int:
-        """Returns the cards that a seat holds."""
         return self.state.hands[seat]
 
 
@@ -246,7 +242,6 @@ class Recorder:
         return transcript
 
     def deal(self, deck: Sequence[int] | None = None) -> None:
-        """Starts the next hand."""
         state = self.game.state
         self.game.deal(deck)
         self._winners = []
@@ -262,15 +257,13 @@ class Recorder:
         if not game.ends_trick:
             game.play(card)
             return
-        scores, held = game.scores, self._held()
+        number, scores, held = len(self._winners), game.scores, self._held()
         game.play(card)
-        winners = self._winners
-        number = len(winners)
-        winners.append(game.state.trick_winners[number])
+        self._winners.append(game.state.trick_winners[number])
         hand.results["points"] = game.hand_points
         points = [after - before for before, after in zip(scores, game.scores, strict=True)]
         drawn = [after & ~before for before, after in zip(held, self._held(), strict=True)]
-        self._tell(Trick(number, self._trick, winners[-1], points, drawn))
+        self._tell(Trick(number, self._trick, self._winners[-1], points, drawn))
         self._trick = []
         if game.seat == NOBODY:
             self._tell(HandEnded(game.hand_points, game.scores))

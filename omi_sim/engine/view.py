@@ -1,9 +1,7 @@
-"""Shows plugins the state: a bot its view, and a scoring plugin its trick.
+"""Shows plugins the state: a bot its `View`, and a scoring plugin its `Trick`.
 
-Compiled code gets a window on the true state, and uncompiled code gets a copy.
-
-A state holds only the addresses of its plugin, which this process has loaded. Compiled plugins see
-the trick through a window on the state, with the fields of `Trick`.
+Compiled code gets a window on the true state, and uncompiled code gets a copy. A state holds only
+the addresses of its scoring plugin, so this module also keeps the plugins that have been loaded.
 """
 
 import struct
@@ -23,22 +21,26 @@ from omi_sim.game.slots import Memory, slots_over
 from omi_sim.game.view import ARRAY_SIZES, MAX_SEATS, MEMORY_SLOTS, NUMBER_FIELDS, RulesView, View
 from omi_sim.native.compiling import Kernel
 from omi_sim.native.windows import Stored, Window
-from omi_sim.records import (
-    Ints,
-    Records,
-    bytes_of,
-    dtype_of,
-    new_records,
-    offset_of,
-    overlay,
-    size_of,
-)
+from omi_sim.records import Ints, Records, bytes_of, dtype_of, new_records, offset_of, overlay
 
-_unpack_rules = struct.Struct(f"{size_of(RulesView) // 8}q").unpack_from
+_NUMBERS = len(NUMBER_FIELDS)
+_pack_numbers = struct.Struct(f"{_NUMBERS}q").pack
+_unpack_numbers = struct.Struct(f"{_NUMBERS}q").unpack_from
+_ARRAYS_START = offset_of(State, next(iter(ARRAY_SIZES)))
+_ARRAYS = slice(_ARRAYS_START, _ARRAYS_START + 8 * sum(ARRAY_SIZES.values()))
+
+_scorers: dict[tuple[Scoring, str], Scorer] = {}  # by a plugin and the version of its code
+_by_data: dict[int, Scoring] = {}  # by `State.scoring_data`
+
+# The compiled view
 
 
 def _beating(state: State) -> int:
     return state.legal & step.heading_cards(state)
+
+
+def _unseen(state: State) -> int:
+    return state.rules.deck_cards & ~(step.held_cards(state) | state.played)
 
 
 def _position(state: State) -> int:
@@ -57,11 +59,11 @@ def _winning_seat(state: State) -> int:
     return choose(state.plays == state.trick_start, NOBODY, step.best_seat(state))
 
 
-def players_of(state: State) -> int:
+def _players(state: State) -> int:
     return state.rules.players
 
 
-RULES_WINDOW = Window("Rules", RulesView, [RulesView], dict.fromkeys(RulesView._fields, Stored()))
+_RULES_WINDOW = Window("Rules", RulesView, [RulesView], dict.fromkeys(RulesView._fields, Stored()))
 _VIEW = Window(
     "View",
     View,
@@ -71,24 +73,27 @@ _VIEW = Window(
         "held": step.held_cards,
         "beating": _beating,
         "table": step.table_cards,
-        "unseen": step.unseen_cards,
+        "unseen": _unseen,
         "position": _position,
         "trick_size": _trick_size,
         "led_suit": _led_suit,
         "winning_card": step.best_card,
         "winning_seat": _winning_seat,
-        "players": players_of,
-        "rules": Stored(through=RULES_WINDOW),
+        "players": _players,
+        "rules": Stored(through=_RULES_WINDOW),
         **dict.fromkeys(("memory", "stream"), Stored(record=1, writable=True)),
     },
 )
 
 # Only the engine's compiled code may call these.
-rules_on: Callable[[RulesView], RulesView] = RULES_WINDOW.opener()
+rules_on: Callable[[RulesView], RulesView] = _RULES_WINDOW.opener()
 view_on: Callable[[State, SeatData], View] = _VIEW.opener()
 state_of: Callable[[View], State] = _VIEW.record_getter(0)
 seat_data_of: Callable[[View], SeatData] = _VIEW.record_getter(1)
 _numbers_of: Callable[[View], tuple[int, ...]] = _VIEW.numbers_getter(NUMBER_FIELDS)
+
+
+# The uncompiled view
 
 
 @inlined
@@ -101,7 +106,7 @@ def take_snapshot(view: View) -> None:
 
 def rules_view_of(state: State) -> RulesView:
     """Returns a copy of the state's rules, for uncompiled code."""
-    numbers = _unpack_rules(bytes_of(state.rules))
+    numbers = tuple(bytes_of(state.rules).cast("q"))
     return RulesView._make([*numbers[:-52], numbers[-52:]])
 
 
@@ -115,12 +120,6 @@ else:
     PackedView.__annotations__ = dict.fromkeys(NUMBER_FIELDS, int) | {
         name: Annotated[Ints, size] for name, size in ARRAY_SIZES.items()
     }
-
-_NUMBERS = len(NUMBER_FIELDS)
-_pack_numbers = struct.Struct(f"{_NUMBERS}q").pack
-_unpack_numbers = struct.Struct(f"{_NUMBERS}q").unpack_from
-_ARRAYS_START = offset_of(State, next(iter(ARRAY_SIZES)))
-_ARRAYS = slice(_ARRAYS_START, _ARRAYS_START + 8 * sum(ARRAY_SIZES.values()))
 
 
 def view_maker(
@@ -190,8 +189,7 @@ def arenas_showing(view: View) -> Records[Arena]:
     return arenas
 
 
-_scorers: dict[tuple[Scoring, str], Scorer] = {}
-_by_data: dict[int, Scoring] = {}
+# Scoring plugins
 
 
 def scorer_for(scoring: Scoring) -> Scorer:
@@ -244,20 +242,17 @@ _TRICK_NUMBERS: dict[str, Callable[[State], int]] = {
     "number": _number,
     "hand_number": _hand_number,
     "is_last": _is_last,
-    "players": players_of,
+    "players": _players,
 }
-_FIELDS = {"scores": Stored(), "tricks": Stored(), "rules": Stored(through=RULES_WINDOW)}
-
-trick_on: Callable[[State], Trick] = Window(
-    "Trick", Trick, [State], _TRICK_NUMBERS | _FIELDS
-).opener()
+_TRICK_STORED = {"scores": Stored(), "tricks": Stored(), "rules": Stored(through=_RULES_WINDOW)}
+_TRICK = Window("Trick", Trick, [State], _TRICK_NUMBERS | _TRICK_STORED)
+trick_on: Callable[[State], Trick] = _TRICK.opener()
 
 
 def uncompiled_trick(state: State) -> Trick:
     """Returns a copy of the trick that is being scored, for uncompiled code."""
-    scores, tricks = (
-        slots_over(bytes(bytes_of(each)), 0, MAX_SEATS) for each in (state.scores, state.tricks)
-    )
+    scores = slots_over(bytes(bytes_of(state.scores)), 0, MAX_SEATS)
+    tricks = slots_over(bytes(bytes_of(state.tricks)), 0, MAX_SEATS)
     numbers = {name: getter(state) for name, getter in _TRICK_NUMBERS.items()}
     return Trick(**numbers, scores=scores, tricks=tricks, rules=rules_view_of(state))
 

@@ -1,13 +1,14 @@
 """Samples worlds: complete games that fit a view, for search bots to play on in.
 
-Every place holds a provisional card. A card can be given away only if its place can do without
-it: by taking a spare card, or one from another place that can do the same.
-
 A world is made from the view's public fields alone, so it cannot leak a hidden card.
 
 Each card that a seat holds has a *place*, with the set of cards that could lie there. A place is
 open to any card when it is dealt or drawn, and narrows with each play that shows what the seat
 lacks. So a seat that fails to follow can hold that suit only in the places that it draws later.
+
+The narrowed places are filled through a *matching*, in which each holds a provisional card. A card
+can be given away only if its place can do without it: by taking a spare card, or one from another
+place that can do the same.
 """
 
 from typing import Annotated, TypeAlias
@@ -23,7 +24,7 @@ from omi_sim.game.view import MAX_SEATS, View, draw_below
 from omi_sim.records import Bytes, Grid, Ints, Records
 
 
-class Matching:
+class _Matching:
     """A matching is a stack of places, each with a card of its own."""
 
     size: int
@@ -36,7 +37,7 @@ class Matching:
 
 
 @shared
-def _available(matching: Matching, wanted: int) -> int:
+def _available(matching: _Matching, wanted: int) -> int:
     """Returns the cards of `wanted` that could be taken and still leave one for every place."""
     found, before = matching.spare, 0
     while found != before:
@@ -50,7 +51,7 @@ def _available(matching: Matching, wanted: int) -> int:
 
 
 @inlined
-def _take(matching: Matching, card: int) -> None:
+def _take(matching: _Matching, card: int) -> None:
     """Takes an available card. Each place along the way moves on to its substitute."""
     while not matching.spare >> card & 1:
         place, card = matching.holder[card], matching.substitute[card]
@@ -59,7 +60,7 @@ def _take(matching: Matching, card: int) -> None:
 
 
 @inlined
-def add_place(matching: Matching, allowed: int) -> None:
+def _add_place(matching: _Matching, allowed: int) -> None:
     """Adds a place that must get one of `allowed`."""
     choices = matching.spare & allowed or _available(matching, allowed)
     if not choices:
@@ -71,7 +72,7 @@ def add_place(matching: Matching, allowed: int) -> None:
 
 
 @inlined
-def fill_last_place(matching: Matching, view: View) -> int:
+def _fill_last_place(matching: _Matching, view: View) -> int:
     """Removes the last place, and returns its card: any that the other places can do without."""
     matching.size -= 1
     matching.spare |= 1 << matching.cards[matching.size]
@@ -95,7 +96,7 @@ class Places:
     sizes: BySeat  # how many places each seat has
     narrowed: BySeat  # how many of them, from the oldest on, are not open to every card
     allowed: Annotated[Grid, MAX_SEATS, MAX_TRICKS]  # the cards that each of those may hold
-    matching: Matching
+    matching: _Matching
 
 
 World: TypeAlias = Records[WorldData]  # an array of one, which compiled bots can make and copy
@@ -130,7 +131,7 @@ def _follow_history(state: State, places: Places, view: View) -> None:
     """Steps through the hand's plays, which leaves the trick and the places as they are now."""
     step.clear_hand(state)
     for seat in range(view.players):
-        places.sizes[seat] = step.cards_dealt_to_each(state.rules)
+        places.sizes[seat] = state.rules.hand_size
     for play in range(view.plays):
         seat, card = view.history_seat[play], view.history_card[play]
         lacks = step.ruled_out_by(state, card)
@@ -153,10 +154,10 @@ def _fill_narrowed_places(state: State, places: Places, view: View) -> int:
     matching.spare = view.unseen
     for seat in range(view.players - 1, -1, -1):
         for place in range(places.narrowed[seat] - 1, -1, -1):
-            add_place(matching, places.allowed[seat, place])
+            _add_place(matching, places.allowed[seat, place])
     for seat in range(view.players):
         for _ in range(places.narrowed[seat]):
-            state.hands[seat] |= 1 << fill_last_place(matching, view)
+            state.hands[seat] |= 1 << _fill_last_place(matching, view)
     return matching.spare
 
 

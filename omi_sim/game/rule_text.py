@@ -18,17 +18,11 @@ from omi_sim.game.rules import (
     read_settings_in,
     settings_text,
 )
-from omi_sim.game.text_files import decode, read_bytes, read_path
+from omi_sim.game.text_files import PathLike, decode, read_bytes, read_path
 from omi_sim.game.values import plain_name
 
 RulesLike = (
-    Rules
-    | str
-    | os.PathLike[str]
-    | Callable[..., object]
-    | Mapping[str, object]
-    | Sequence["RulesLike"]
-    | None
+    Rules | PathLike | Callable[..., object] | Mapping[str, object] | Sequence["RulesLike"] | None
 )
 
 MAX_RULE_FILE_BYTES = 1 << 20
@@ -68,9 +62,7 @@ def read_settings(rules: RulesLike) -> Settings:
     if isinstance(rules, Sequence):
         return _combined(map(read_settings, rules))
     if isinstance(rules, functools.partial):
-        return dict(
-            read_settings_in({"scoring": {"file": rules.func, "parameters": rules.keywords}})
-        )
+        return read_settings({"scoring": {"file": rules.func, "parameters": rules.keywords}})
     if callable(rules):
         return {"scoring": rules}
     raise InputError(f"rules must be text, a path or a dict, not {type(rules).__name__}")
@@ -151,10 +143,8 @@ def _parse_line(line: str, group: str) -> dict[str, object]:
         if not (loose := _LOOSE_SETTING.fullmatch(line)):
             raise InputError(f"expected `key = value`, not {line[:60]!r}") from None
         found = {loose[1].strip(): loose[2]}
-    if group == "points" and (
-        switch := next((k for k in found if plain_name(k) in SWITCHES), None)
-    ):
-        raise InputError(f"{switch} is a switch: move it above the line [points]")
+    if group == "points" and (switches := [key for key in found if plain_name(key) in SWITCHES]):
+        raise InputError(f"{switches[0]} is a switch: move it above the line [points]")
     if group:
         return {group: found}
     return found["rules"] if isinstance(found.get("rules"), dict) else found

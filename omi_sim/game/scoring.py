@@ -18,10 +18,7 @@ MOST_POINTS = 1_000_000  # the most that a plugin may give or take for one trick
 
 
 class Trick(NamedTuple):
-    """A scoring plugin is given this record of the trick that has just been completed.
-
-    docs/house-rules.md describes each field.
-    """
+    """A scoring plugin is given this record of a completed trick: see docs/house-rules.md."""
 
     points: int
     cards: int

@@ -132,9 +132,8 @@ def parse_transcript(line: str) -> Transcript:
     version = whole_number("format", game.get("format", 1), 1, 10**9)
     if version > TRANSCRIPT_FORMAT:
         raise InputError(f"format {version} needs a newer omi-sim")
-    rules = _parse_rules(
-        json.dumps(_expect(_optional(game, "rules", {}), dict, "rules", "an object"))
-    )
+    settings = _expect(_optional(game, "rules", {}), dict, "rules", "an object")
+    rules = _parse_rules(json.dumps(settings))
     hands = _expect(_required(game, "hands"), list, "hands", "a list")
     return Transcript(
         rules,

@@ -22,13 +22,10 @@ _FLAGS = {"true": True, "yes": True, "on": True, "1": True}
 _FLAGS |= {"false": False, "no": False, "off": False, "0": False}
 
 SUITS = ("clubs", "diamonds", "hearts", "spades")
+_RANK_WORDS = ("ten", "jack", "queen", "king", "ace")
 _OTHER_NAMES = {
     "10": "T",
-    **{
-        word + s: word[0].upper()
-        for word in ("ten", "jack", "queen", "king", "ace")
-        for s in ("", "s")
-    },
+    **{word + s: word[0].upper() for word in _RANK_WORDS for s in ("", "s")},
     **{name: suit for suit, sign in zip(SUITS, "♣♦♥♠", strict=True) for name in (suit[0], sign)},
 }
 

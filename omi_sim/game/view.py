@@ -169,12 +169,20 @@ def random_card(view: View, cards: int) -> int:
     return nth_bit(cards, draw_below(view, count(cards)))
 
 
+@inlined
+def slip(view: View, times: float, out_of: int) -> int:
+    """Returns a random legal card so many `times` in every `out_of`, and otherwise NO_CARD.
+
+    The draw depends on `out_of`, so saved runs need each caller to keep the value that it has.
+    """
+    if draw_below(view, out_of) < times:
+        return random_card(view, view.legal)
+    return NO_CARD
+
+
 @dataclass(frozen=True)
 class Batch:
-    """A batch has one row for each game in which it is the bot's turn.
-
-    The bot may keep or change the arrays.
-    """
+    """A batch has a row for each game that awaits the bot, which may keep or change the arrays."""
 
     observations: np.ndarray  # float32, as from `observe`
     masks: np.ndarray  # int8, as from `action_mask`
@@ -199,10 +207,7 @@ def on_batch_field(name: str | None) -> str:
 
 
 class Game(NamedTuple):
-    """A metric is given this record of a game, which includes the hidden cards.
-
-    docs/house-rules.md describes each field.
-    """
+    """A metric is given this record of a game, with its hidden cards: see docs/house-rules.md."""
 
     players: int
     rules: RulesView

@@ -76,7 +76,6 @@ class Scene(NamedTuple):
 
 @inlined
 def scene_of(view: View, stakes: Stakes) -> Scene:
-    """Returns the scene for the seat on turn."""
     history, players = view.history_card, view.players
     trick = last_leads = 0
     while trick * players < view.plays - view.position:
@@ -98,6 +97,12 @@ def higher(cards: int, rivals: int) -> int:
 def without_top(cards: int) -> int:
     """Returns all but the highest of some cards of one suit."""
     return cards & ~(1 << (highest_bit(cards) & 63))
+
+
+@inlined
+def above_the_top(held: int, unseen: int, if_none: int) -> int:
+    """Counts the unseen cards above the best one held, up to one less than `if_none`."""
+    return choose(held, min(higher(unseen, held), if_none - 1), if_none)
 
 
 @inlined
@@ -212,26 +217,17 @@ SUIT_FACTS = 4
 
 
 @inlined
-def _above_the_top(held: int, unseen: int, if_none: int) -> int:
-    return choose(held, min(higher(unseen, held), if_none - 1), if_none)
-
-
-@inlined
 def suit_facts(view: View, scene: Scene, suit: int, last: LastLead) -> tuple[int, ...]:
     """Returns the rows that the cards of one suit share. The seat must hold some."""
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
     bonuses, penalties = in_suit(scene.stakes.bonuses, suit), in_suit(scene.stakes.penalties, suit)
     others, second = count_bits(held) - 1, without_top(held)
+    above_third = above_the_top(without_top(second), unseen, 4)
     length_and_phase = 3 * min(others, 3) + scene.phase
     return (
         row(_LENGTHS, others, count_bits(unseen), 0),
         row(_SCORING, _whereabouts(bonuses, view), _whereabouts(penalties, view), length_and_phase),
-        row(
-            _TOPS,
-            higher(unseen, held),
-            _above_the_top(second, unseen, 4),
-            _above_the_top(without_top(second), unseen, 4),
-        ),
+        row(_TOPS, higher(unseen, held), above_the_top(second, unseen, 4), above_third),
         row(_VOIDS, last.age, last.lacking, int(unseen & bonuses != 0)),
     )
 

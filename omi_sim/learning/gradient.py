@@ -14,19 +14,7 @@ from omi_sim.engine.state import State
 from omi_sim.engine.step import left_of
 from omi_sim.game.view import View
 from omi_sim.learning import facts
-from omi_sim.learning.facts import (
-    CARD_FACTS,
-    OUTPUT,
-    POSITION_FACTS,
-    POSITION_ROWS,
-    ROWS,
-    SUIT_FACTS,
-    Layout,
-    Scene,
-    higher,
-    row,
-    without_top,
-)
+from omi_sim.learning.facts import OUTPUT, Scene, above_the_top, higher, row, without_top
 from omi_sim.learning.network import SITUATIONS, rating, situation_of
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import FloatCube, FloatMatrix, Ints, Records, Vector
@@ -42,14 +30,21 @@ from omi_sim.vectors import (
 )
 
 CRITIC = SITUATIONS  # its weights lie after the player's
+MOST_DECISIONS = 52
+MOST_CHOICES = 52 * 26
+_NEGLIGIBLE = 1e-3
+_DECAY_RATE = 0.01
+_EPSILON = 0.01  # keeps the steps small for facts that seldom come up
 
-_layout = Layout(POSITION_ROWS)
+# The critic's facts
+
+_layout = facts.Layout(facts.POSITION_ROWS)
 _HOLDING = _layout.fact(5, 3, 16)  # see `_holding`
 _HEIGHT = _layout.fact(7, 7, 3)  # unseen cards above the best two held; the kind of suit
 _PROSPECT = _layout.fact(3, 4, 6)  # see `_prospect`
 _COMING = _layout.fact(3, 3, 3)  # bonuses in the next round of the stock, and penalties; situation
-assert _layout.rows <= ROWS
-CRITIC_FACTS = 10
+assert _layout.rows <= facts.ROWS
+_CRITIC_FACTS = 10
 
 
 @inlined
@@ -65,10 +60,9 @@ def _holding(view: View, scene: Scene, others: int, suit: int) -> int:
 @inlined
 def _height(view: View, scene: Scene, suit: int) -> int:
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
-    second = without_top(held)
     kind = choose(held & view.rules.trump_cards, 2, held & scene.stakes.penalties != 0)
-    first_place = choose(held, min(higher(unseen, held), 5), 6)
-    return row(_HEIGHT, first_place, choose(second, min(higher(unseen, second), 5), 6), kind)
+    above_second = above_the_top(without_top(held), unseen, 6)
+    return row(_HEIGHT, above_the_top(held, unseen, 6), above_second, kind)
 
 
 @inlined
@@ -94,7 +88,7 @@ def critic_facts(state: State, view: View, scene: Scene) -> tuple[int, ...]:
     top = state.total_plays - state.stock
     for place in range(top, top + min(view.players, state.stock)):
         coming |= 1 << state.deck[slot(place)]
-    bonuses, penalties, _ = scene.stakes
+    bonuses, penalties = coming & scene.stakes.bonuses, coming & scene.stakes.penalties
     return (
         _holding(view, scene, others, 0),
         _holding(view, scene, others, 1),
@@ -105,17 +99,11 @@ def critic_facts(state: State, view: View, scene: Scene) -> tuple[int, ...]:
         _height(view, scene, 2),
         _height(view, scene, 3),
         _prospect(view, scene, later),
-        row(
-            _COMING,
-            count_bits(coming & bonuses),
-            count_bits(coming & penalties),
-            situation_of(view),
-        ),
+        row(_COMING, count_bits(bonuses), count_bits(penalties), situation_of(view)),
     )
 
 
-MOST_DECISIONS = 52
-MOST_CHOICES = 52 * 26
+# Noting decisions
 
 
 class Decision:
@@ -126,8 +114,8 @@ class Decision:
     start: int  # its choices run from here up to `stop`
     stop: int
     chosen: int
-    position_rows: Annotated[Ints, POSITION_FACTS]
-    critic_rows: Annotated[Ints, CRITIC_FACTS]
+    position_rows: Annotated[Ints, facts.POSITION_FACTS]
+    critic_rows: Annotated[Ints, _CRITIC_FACTS]
     gained: float  # what the seat has gained so far in this hand
     expected: float  # what the critic expects it to gain from here on
 
@@ -136,21 +124,18 @@ class Choice:
     """A choice is one card that a decision could play."""
 
     card: int
-    rows: Annotated[Ints, SUIT_FACTS + CARD_FACTS]
+    rows: Annotated[Ints, facts.SUIT_FACTS + facts.CARD_FACTS]
     rating: float
     probability: float
 
 
 class Notes(NamedTuple):
-    """Notes cover one hand.
-
-    Each choice has a row of `hidden`, and each decision has a row of `critic_hidden`.
-    """
+    """Notes cover one hand."""
 
     decisions: Records[Decision]
     choices: Records[Choice]
-    hidden: FloatMatrix
-    critic_hidden: FloatMatrix
+    hidden: FloatMatrix  # a row for each choice
+    critic_hidden: FloatMatrix  # a row for each decision
     filled: Vector  # one number: how many of `decisions` are in use
 
 
@@ -210,9 +195,7 @@ def draw_choice(
     return choices[slot(decision.chosen)].card
 
 
-_NEGLIGIBLE = 1e-3
-_DECAY_RATE = 0.01
-_EPSILON = 0.01  # keeps the steps small for facts that seldom come up
+# The gradient
 
 
 class Learner(NamedTuple):
@@ -227,10 +210,7 @@ class Learner(NamedTuple):
 def add_policy_gradient(
     learner: Learner, notes: Notes, decision: Decision, advantage: float, entropy_bonus: float
 ) -> None:
-    """Adds the gradient of `advantage * log(p) + entropy_bonus * entropy`.
-
-    Here `p` is the probability of the card that was chosen.
-    """
+    """Adds the gradient of `advantage * log(chosen.probability) + entropy_bonus * entropy`."""
     gradient = learner.gradient[slot(decision.situation)]
     output, mean_rating = row_of(learner.weights[slot(decision.situation)], OUTPUT), 0.0
     for place in range(decision.start, decision.stop):
@@ -265,11 +245,8 @@ def add_critic_gradient(learner: Learner, notes: Notes, number: int, advantage: 
 def take_step(learner: Learner, rate: float) -> None:
     """Takes a step of RMSprop, with one scale for each row, and sets the gradient to zero."""
     for part in range(CRITIC + 1):
-        weights, gradient, spread = (
-            learner.weights[part],
-            learner.gradient[part],
-            learner.spread[part],
-        )
+        weights, gradient = learner.weights[part], learner.gradient[part]
+        spread = learner.spread[part]
         for index in range(len(spread)):
             slope = row_of(gradient, index)
             square = dot(slope, slope) / WIDTH

@@ -68,16 +68,13 @@ class TrainingSchedule:
 
     def _has_evaluation(self, number: int) -> bool:
         """Tells whether a round has an evaluation. More come early, where the curve is steep."""
-        return number in {
-            self.rounds * evaluation**2 // _EVALUATIONS**2 for evaluation in range(_EVALUATIONS + 1)
-        }
+        squares = (evaluation**2 for evaluation in range(_EVALUATIONS + 1))
+        return number in {self.rounds * square // _EVALUATIONS**2 for square in squares}
 
     def replica_rounds(self, number: int) -> list[ReplicaRound]:
         """Returns each replica's part in a round. One more round after the last only evaluates."""
         start, stop = self.hands_before(number), self.hands_before(number + 1)
-        evaluation_hands = (
-            -(-self._evaluation_hands // self.replicas) if self._has_evaluation(number) else 0
-        )
+        evaluation_hands = self._evaluation_hands if self._has_evaluation(number) else 0
         left = self._pace * (1 - (start + stop) / (2 * self._budget))
         return [
             ReplicaRound(
@@ -85,10 +82,8 @@ class TrainingSchedule:
                 (stop - start + replica) // self.replicas,
                 _RATE * math.sqrt(min(self.replicas, 4)) * left,
                 _ENTROPY_BONUS * left,
-                subkey(
-                    subkey(self._key, _EVALUATION), replica
-                ),  # every evaluation has these shuffles
-                evaluation_hands,
+                subkey(subkey(self._key, _EVALUATION), replica),  # the same in every evaluation
+                -(-evaluation_hands // self.replicas),
             )
             for replica in range(self.replicas)
         ]

@@ -13,24 +13,10 @@ from omi_sim.engine.state import Arena, State
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import advance, subkey, word_at
 from omi_sim.game.view import MAX_SEATS
-from omi_sim.learning import facts
+from omi_sim.learning import facts, gradient
 from omi_sim.learning.checkpoint import SHAPE, Checkpoint
 from omi_sim.learning.facts import Stakes
-from omi_sim.learning.gradient import (
-    CRITIC,
-    MOST_CHOICES,
-    MOST_DECISIONS,
-    Choice,
-    Decision,
-    Learner,
-    Notes,
-    add_critic_gradient,
-    add_policy_gradient,
-    critic_facts,
-    draw_choice,
-    rate_choices,
-    take_step,
-)
+from omi_sim.learning.gradient import CRITIC, Choice, Decision, Learner, Notes
 from omi_sim.learning.network import candidates, rating
 from omi_sim.learning.schedule import ReplicaRound, Setup
 from omi_sim.native.compiling import Kernel
@@ -89,9 +75,9 @@ def _decide(
     scene = facts.scene_of(view, minibatch.stakes)
     decision.seat, decision.gained = state.seat, _gained(state, state.seat, minibatch)
     decision.start = notes.decisions[slot(number - 1)].stop if number else 0
-    rate_choices(view, scene, cards, learner.weights, notes, decision)
+    gradient.rate_choices(view, scene, cards, learner.weights, notes, decision)
 
-    critic, hidden_facts = learner.weights[CRITIC], critic_facts(state, view, scene)
+    critic, hidden_facts = learner.weights[CRITIC], gradient.critic_facts(state, view, scene)
     keep_rows(decision.critic_rows, hidden_facts)
     hidden = sum_rows(critic, decision.position_rows) + sum_rows(critic, hidden_facts)
     set_row(notes.critic_hidden, number, hidden)
@@ -99,9 +85,8 @@ def _decide(
 
     view.stream[0] = advance(view.stream[0])
     uniform = shift_right(word_at(view.stream[0]), 11) * 2.0**-53
-    return draw_choice(
-        notes.choices, decision, _GREEDY if minibatch.is_evaluation else 1.0, uniform
-    )
+    sharpness = _GREEDY if minibatch.is_evaluation else 1.0
+    return gradient.draw_choice(notes.choices, decision, sharpness, uniform)
 
 
 @inlined
@@ -129,17 +114,18 @@ def _learn_from_hand(
     advantages count for less and less, since they are mostly luck (generalised advantage
     estimation).
     """
+    notes, next_steps, _ = scratch
     for seat in range(state.rules.players):
-        next_step = scratch.next_steps[seat]
+        next_step = next_steps[seat]
         next_step.value, next_step.advantage = _gained(state, seat, minibatch), 0.0
-    for number in range(scratch.notes.filled[0] - 1, -1, -1):
-        decision = scratch.notes.decisions[slot(number)]
-        next_step = scratch.next_steps[slot(decision.seat)]
+    for number in range(notes.filled[0] - 1, -1, -1):
+        decision = notes.decisions[slot(number)]
+        next_step = next_steps[slot(decision.seat)]
         value = decision.gained + decision.expected
         advantage = next_step.value - value + GAE_LAMBDA * next_step.advantage
         next_step.value, next_step.advantage = value, advantage
-        add_policy_gradient(learner, scratch.notes, decision, advantage, minibatch.entropy_bonus)
-        add_critic_gradient(learner, scratch.notes, number, advantage)
+        gradient.add_policy_gradient(learner, notes, decision, advantage, minibatch.entropy_bonus)
+        gradient.add_critic_gradient(learner, notes, number, advantage)
 
 
 class MinibatchResult(NamedTuple):
@@ -192,18 +178,16 @@ class Trainer:
         self.learner = Learner(_aligned(*SHAPE), _aligned(*SHAPE), checkpoint.spread.copy())
         self.learner.weights[:] = checkpoint.weights
         notes = Notes(
-            new_records(Decision, MOST_DECISIONS),
-            new_records(Choice, MOST_CHOICES),
-            _aligned(MOST_CHOICES, WIDTH),
-            _aligned(MOST_DECISIONS, WIDTH),
+            new_records(Decision, gradient.MOST_DECISIONS),
+            new_records(Choice, gradient.MOST_CHOICES),
+            _aligned(gradient.MOST_CHOICES, WIDTH),
+            _aligned(gradient.MOST_DECISIONS, WIDTH),
             np.zeros(1, np.int64),
         )
-        shuffles = new_shuffles()
-        self.scratch = Scratch(notes, new_records(NextStep, MAX_SEATS), shuffles)
+        self.scratch = Scratch(notes, new_records(NextStep, MAX_SEATS), new_shuffles())
 
     @property
     def checkpoint(self) -> Checkpoint:
-        """Returns the learner's present weights."""
         return Checkpoint(self.learner.weights, self.learner.spread)
 
     def practise(self, key: int, hands: int, entropy_bonus: float = 0.0) -> MinibatchResult:
@@ -225,4 +209,4 @@ class Trainer:
         for number in range(minibatches):
             hands = (replica_round.hands + number) // minibatches
             self.practise(subkey(replica_round.key, number), hands, replica_round.entropy_bonus)
-            take_step(self.learner, replica_round.rate)
+            gradient.take_step(self.learner, replica_round.rate)

@@ -56,7 +56,8 @@ def _instruction(
 
 @_instruction(bits.as_word)
 @_instruction(bits.wrap)
-def _wrap(builder: Any, word: Any) -> Any:
+@_instruction(bits.slot, types.uint64)
+def _unchanged(builder: Any, word: Any) -> Any:
     return word
 
 
@@ -94,11 +95,6 @@ def _choose(builder: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return choice
 
 
-@_instruction(bits.slot, types.uint64)
-def _slot(builder: Any, word: Any) -> Any:
-    return word
-
-
 @_instruction(bits.unlikely)
 def _unlikely(builder: Any, condition: Any) -> Any:
     signature = ir.FunctionType(_WORD, [_WORD, _WORD])
@@ -107,10 +103,7 @@ def _unlikely(builder: Any, condition: Any) -> Any:
 
 
 def has_fast_pdep() -> bool:
-    """Returns whether the processor has a fast `pdep`, BMI2's bit deposit instruction.
-
-    AMD ran it in slow microcode before Zen 3.
-    """
+    """Tells whether BMI2's `pdep` (bit deposit) is fast. AMD ran it in microcode before Zen 3."""
     _, processor, features = registry.cpu_target.target_context.codegen().magic_tuple()
     return "+bmi2" in features and processor not in ("bdver4", "znver1", "znver2")
 

@@ -32,10 +32,7 @@ def _call_back(_: Any, address: Any, argument: Any) -> Any:
 
 
 def pack_parameters(values: Iterable[float]) -> np.ndarray:
-    """Packs parameters into eight bytes each.
-
-    Compiled code reads them at run time, so a new value needs no compiling.
-    """
+    """Packs parameters into eight bytes each, to be read at run time without compiling again."""
     packed = (struct.pack("d" if isinstance(v, float) else "q", v) for v in values)
     return np.frombuffer(b"".join(packed), np.int64)
 
@@ -45,7 +42,7 @@ def _unpack_parameters(_: Any, address: Any, examples: Any) -> Any:
     kinds = types.Tuple([types.unliteral(kind) for kind in examples])
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        words = builder.inttoptr(values[0], ir.IntType(64).as_pointer())
+        words = builder.inttoptr(values[0], _WORD.as_pointer())
         parameters = []
         for index, kind in enumerate(kinds):
             word = builder.load(cgutils.gep(builder, words, index))

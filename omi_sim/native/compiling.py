@@ -86,13 +86,7 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], numba.extending.intrinsic(definition))
 
 
-_VERSIONS = (
-    source_digest(__name__),
-    sys.version,
-    numba.__version__,
-    llvmlite.__version__,
-    np.__version__,
-)
+_VERSIONS = source_digest(__name__), sys.version, [x.__version__ for x in (numba, llvmlite, np)]
 _NO_LINKS = Links("", ())
 _loaded: dict[tuple[str, str], tuple[Compiled, Links]] = {}  # also keeps the linked arrays alive
 
@@ -165,10 +159,7 @@ def _build_and_save(
 
 @contextlib.contextmanager
 def _wrapping_integers() -> Iterator[None]:
-    """Makes signed integers wrap around on overflow, in the engine and in bots.
-
-    By default, numba lets LLVM assume that they never overflow.
-    """
+    """Makes signed integers wrap on overflow, which numba otherwise tells LLVM never happens."""
     from numba.cpython import numbers  # slow to import, and only compiling needs it
 
     original = numbers._int_arith_flags

@@ -107,10 +107,8 @@ class _Function:
 
     def float_stores(self) -> Iterator[tuple[str, int]]:
         for step in self.steps:
-            if (
-                isinstance(step, ir.SetItem | ir.StaticSetItem)
-                and step.target.name in self.memories
-            ):
+            is_store = isinstance(step, ir.SetItem | ir.StaticSetItem)
+            if is_store and step.target.name in self.memories:
                 kind = self.typemap[step.value.name]
                 if isinstance(getattr(kind, "dtype", kind), types.Float):
                     yield step.loc.filename, step.loc.line

@@ -135,7 +135,6 @@ def fuse(entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants:
         passes.add_instruction_combine_pass()
         passes.run(module, builder)
         library = codegen.create_library(name)
-        library.add_llvm_module(
-            binding.parse_assembly(_with_constants(str(module), name, constants))
-        )
+        text = _with_constants(str(module), name, constants)
+        library.add_llvm_module(binding.parse_assembly(text))
         return int(library.get_pointer_to_function(name))

@@ -29,15 +29,11 @@ _numpy_twister = _numpy_state._bit_generator
 
 
 class Region(NamedTuple):
-    """A region is a range of bytes in memory."""
-
     address: int
     size: int
 
 
 class Copy(NamedTuple):
-    """This describes a copy of `size` bytes from one address to another."""
-
     to: int
     source: int
     size: int

@@ -70,10 +70,7 @@ def _array_at(context: Any, builder: Any, kind: Any, array: np.ndarray, symbol: 
 
 @contextlib.contextmanager
 def linking(links: Links) -> Iterator[None]:
-    """Links the arrays to any code that is compiled or loaded inside this context.
-
-    The arrays must be kept alive for as long as that code is.
-    """
+    """Links the arrays to code compiled or loaded in this context. They must outlive that code."""
     for index, array in enumerate(links.arrays):
         binding.add_symbol(links.symbol(index), array.ctypes.data)
     symbols = {id(array): links.symbol(index) for index, array in enumerate(links.arrays)}

@@ -144,9 +144,7 @@ def _keep_rows(call: _Call, kept: Any, rows: Any) -> None:
         call.builder.store(row, call.builder.gep(call.array(0, kept).data, [_INT32(place)]))
 
 
-@_operation(operator.add, _like_the_first, WideType, WideType)
-def _add(call: _Call, left: Any, right: Any) -> Any:
-    return call.add(left, right)
+_operation(operator.add, _like_the_first, WideType, WideType)(_Call.add)
 
 
 @_operation(operator.mul, _like_the_first, WideType, types.Float)

@@ -39,17 +39,11 @@ _windows: dict[str, "Window"] = {}
 
 
 class _WindowType(types.Type):  # type: ignore[misc]
-    """This is numba's type for a window.
-
-    It holds only a name, because types are pickled with cached code.
-    """
+    """This numba type holds only its window's name, because types are pickled with cached code."""
 
 
 class Window:
-    """A window is the compiled form of `plain`, a class with the same fields.
-
-    Errors refer to it by `name`.
-    """
+    """A window is the compiled form of `plain`, a class with the same fields. Errors use `name`."""
 
     def __init__(
         self, name: str, plain: type, records: Sequence[type], fields: Mapping[str, Source]
@@ -71,11 +65,8 @@ class Window:
             return types.Array(kind.dtype, kind.ndim, "C", readonly=not source.writable)
         return kind
 
-    def _pack(self, context: Any, builder: Any, records: Sequence[Any]) -> Any:
-        """Builds the window from raw pointers.
-
-        If it held records, numba would copy them whenever the window is returned.
-        """
+    def _pack(self, builder: Any, records: Sequence[Any]) -> Any:
+        """Builds the window from raw pointers, since numba copies records that are returned."""
         pointers = [builder.bitcast(record, cgutils.voidptr_t) for record in records]
         return cgutils.pack_struct(builder, pointers)
 
@@ -92,14 +83,14 @@ class Window:
         kind = self.records[source.record]
         record = self._record(context, builder, window, source.record)
         value = context.get_getattr(kind, name)(context, builder, kind, record, name)
-        return source.through._pack(context, builder, [value]) if source.through else value
+        return source.through._pack(builder, [value]) if source.through else value
 
     def opener(self) -> Callable[..., Any]:
         """Returns a function with which compiled code makes the window from its records."""
 
         def open_window(_: Any, *records: Any) -> Any:
             def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-                return self._pack(context, builder, cgutils.unpack_tuple(builder, values[0]))
+                return self._pack(builder, cgutils.unpack_tuple(builder, values[0]))
 
             return self.type(types.StarArgTuple.from_types(self.records)), emit
 
