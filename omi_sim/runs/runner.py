@@ -169,15 +169,19 @@ class Runner(Generic[PlanT, ProgressT]):
     def checkpoint(self) -> None:
         started = time.monotonic()
         try:
-            if self.folder:
-                for stream in self._streams.values():
-                    stream.sync()
-                self.folder.save(self.plan, self.progress)
+            self.save()
             self._has_unsaved = False
         finally:
             spacing = (time.monotonic() - started) / _CHECKPOINT_SHARE
             spacing = max(_CHECKPOINT_SECONDS, min(spacing, _LONGEST_CHECKPOINT_SECONDS))
             self._checkpoint_due = time.monotonic() + spacing
+
+    def save(self) -> None:
+        """Writes the progress. A runner inside another run overrides this, to save it there."""
+        if self.folder:
+            for stream in self._streams.values():
+                stream.sync()
+            self.folder.save(self.plan, self.progress)
 
     def start_over(self, plan: PlanT) -> None:
         """Changes the plan. The games so far are dropped, and the command's own state is kept."""

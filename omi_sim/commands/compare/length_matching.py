@@ -108,7 +108,7 @@ class _PilotRunner(Runner["ComparePlan", Progress]):
         super().__init__(plan, progress, lambda: run.pool, run.observer)
         self._run, self._name = run, name
 
-    def _save(self) -> None:
+    def save(self) -> None:
         run = self._run
         state = PilotRound(self._trials()) if self.is_complete else PilotRound(None, self.progress)
         run.progress = replace(run.progress, rounds=run.progress.rounds | {self._name: state})
@@ -131,13 +131,15 @@ def _try_out(run: CompareRunner, matches: list[Match]) -> dict[str, Trial]:
     plays its own rounds and never mistakes them for saved ones.
     """
     name = "pilots: " + "; ".join(f"{match.name} to {match.rules.target}" for match in matches)
-    while (outcome := run.progress.rounds.get(name, PilotRound()).outcome) is None:
+    if run.progress.rounds.get(name, PilotRound()).outcome is None:
         pilots = _PilotRunner(run, name, matches)
         try:
             pilots.play_games()
         except PlayFaultError as fault:
             raise describe(fault, pilots.plan, None, repeat_with=run.plan) from None
         pilots.checkpoint()
+    outcome = run.progress.rounds[name].outcome
+    assert outcome is not None
     return outcome
 
 

@@ -43,7 +43,8 @@ def _show(text: str, newline: bool = True) -> None:
 
 
 def _introduction(rules: Rules, seed: int) -> str:
-    length = f"over {rules.hands} hands" if rules.hands else f"to {rules.target} points"
+    hands = "one hand" if rules.hands == 1 else f"{rules.hands} hands"
+    length = f"over {hands}" if rules.hands else f"to {rules.target} points"
     ace = "a led ace ranks lowest" if rules.led_ace == "low" else "a led ace wins"
     aces = f", and each ace in it {rules.ace_points}" if rules.ace_points else ""
     house = []
