@@ -14,7 +14,7 @@ from omi_sim.game.rules import Rules
 from omi_sim.game.transcript import Hand, Results, Transcript
 from omi_sim.game.view import View
 from omi_sim.native.compiling import Kernel
-from omi_sim.records import Records, bytes_of, new_records, overlay, records_in
+from omi_sim.records import Records, bytes_of, new_records, overlay, records_in, size_of
 
 Dealer = Callable[[Sequence[int] | None], None]
 
@@ -50,6 +50,7 @@ def _act(
 def new_arenas(rules: Rules, buffer: object = None) -> Records[Arena]:
     """Returns an array of one arena with these rules, in `buffer` if one is given."""
     arenas = new_records(Arena) if buffer is None else records_in(Arena, buffer)
+    bytes_of(arenas)[:] = bytes(size_of(Arena))  # the buffer may hold another run's game
     arenas["state"]["rules"] = tuple(rules.as_view())
     set_scoring(overlay(Arena, arenas).state, rules.scoring)
     return arenas

@@ -103,7 +103,7 @@ def test_its_transcripts_open():
 
 
 def test_a_saved_pickle_finds_every_public_name_where_it_used_to_be():
-    released = json.loads((ROOT / "tests" / "format_2" / "public_names.json").read_text())
+    released = json.loads((ROOT / "tests" / "runs" / "released_names.json").read_text())
     for module, names in released.items():
         for name in names.split():
             assert unpickle(MAGIC_NUMBER + f"c{module}\n{name}\n.".encode()).__name__ == name

@@ -27,13 +27,13 @@ class StreamRecords:
         self._rows: dict[str, list[np.ndarray]] = {name: [] for name in self._targets}
 
     def add(self, logged: LoggedGames) -> None:
-        which = {"variant": logged.match_index, "length_matched": logged.match.length_matched}
         for name, target in self._targets.items():
             stream = STREAMS[name]
             if stream.lines:
                 self._lines[name] += enumerate(stream.lines(logged), logged.first_game)
             if stream.rows:
-                made = {**which, **stream.rows(logged)}
+                made = {"variant": logged.match_index, **stream.rows(logged)}
+                made["length_matched"] = logged.match.length_matched
                 columns = np.broadcast_arrays(*(made[column] for column in target.columns))
                 self._rows[name].append(np.stack(columns, axis=-1).reshape(-1, len(columns)))
 
