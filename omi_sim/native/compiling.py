@@ -160,14 +160,16 @@ def _build_and_save(
 @contextlib.contextmanager
 def _wrapping_integers() -> Iterator[None]:
     """Makes signed integers wrap on overflow, which numba otherwise tells LLVM never happens."""
-    from numba.cpython import numbers  # slow to import, and only compiling needs it
+    # These are slow to import, and only compiling needs them. The second serves NumPy's ufuncs.
+    from numba.cpython import numbers
+    from numba.np.math import numbers as ufuncs
 
-    original = numbers._int_arith_flags
-    numbers._int_arith_flags = lambda _: []
+    originals = numbers._int_arith_flags, ufuncs._int_arith_flags
+    numbers._int_arith_flags = ufuncs._int_arith_flags = lambda _: []
     try:
         yield
     finally:
-        numbers._int_arith_flags = original
+        numbers._int_arith_flags, ufuncs._int_arith_flags = originals
 
 
 def compile_function(function: Callable[..., Any], signature: Any, **options: object) -> Compiled:

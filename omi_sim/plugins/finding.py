@@ -17,7 +17,7 @@ from omi_sim.errors import BotError, InputError, OmiWarning, unknown_name
 from omi_sim.game.rules import setting_text
 from omi_sim.game.values import plain_name, read_parameters
 from omi_sim.plugins import naming, origins
-from omi_sim.plugins.compiling.syntax import reached_from
+from omi_sim.plugins.compiling.syntax import find_source, reached_from
 from omi_sim.plugins.decorator import BOT, DECORATORS, METRIC, Definition, info_of, plugins_in
 from omi_sim.plugins.loading import load_file, read_source
 from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, short_path
@@ -235,10 +235,14 @@ def _from_object(definition: Definition, installed_as: str | None, ships: bool =
     """Describes a plugin that is an object in this process. It is pickled only if it `ships`."""
     name, place = installed_as or definition.__name__, origins.definition_place(definition)
     file = place.file if place else ""
-    sources = {Path(file).name: "".join(linecache.getlines(file))}
-    if isinstance(definition, FunctionType):  # helpers in other notebook cells need their text too
-        others = {each.__code__.co_filename for each in reached_from(definition)} - {file}
-        sources |= {each: "".join(linecache.getlines(each)) for each in sorted(others)}
+    texts = {file: "".join(linecache.getlines(file))}
+    # Helpers in other notebook cells need their text too. Some cells share one file name.
+    for function in reached_from(definition) if isinstance(definition, FunctionType) else ():
+        own = function.__code__.co_filename
+        known = texts.setdefault(own, "".join(linecache.getlines(own)))
+        if (found := find_source(function)) and found[0] not in known:
+            texts[own] = f"{known}\n{found[0]}" if known else found[0]
+    sources = {Path(file).name: texts.pop(file), **dict(sorted(texts.items()))}
     described = describe(definition, _pickled(name, definition) if ships else None)
     return Found(name, described, installed_as, file, sources, {}, False)
 
@@ -290,6 +294,7 @@ def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
         learned=info.learned,
         batch=info.batch,
         has_idioms=True,
+        is_exact=True,
         description=found.described.description,
     )
 

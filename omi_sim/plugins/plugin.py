@@ -35,7 +35,9 @@ class Plugin:
     role: str = BOT
     learned: tuple[str, ...] = ()  # the rules that a learned player knows: see `learners.py`
     description: str = ""  # the first line of its docstring
-    has_idioms: bool = False  # whether `idioms.py` rewrites it. It is False in older saved runs
+    # Older saved runs have False in these two, so that they resume with the code that they had.
+    has_idioms: bool = False  # whether `idioms.py` rewrites it
+    is_exact: bool = False  # whether the further mends of `native/exact.py` and `idioms.py` apply
     batch: bool = False  # whether it decides for many games in one call
     slips: bool = False  # whether the engine plays some of its cards at random
     weights: str = field(default="", repr=False)  # the packed weights of a player that has no code

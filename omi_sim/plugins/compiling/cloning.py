@@ -8,6 +8,7 @@ Only the type and shape of an array are frozen: see `native/linking.py`.
 
 import enum
 import hashlib
+import inspect
 import sys
 import uuid
 from collections.abc import Callable, Sequence
@@ -18,9 +19,10 @@ import numpy as np
 
 from omi_sim.native import dispatchers
 from omi_sim.native.calls import present
+from omi_sim.native.exact import UsersCode, indexable
 from omi_sim.native.linking import Links, can_link
 from omi_sim.plugins.compiling.idioms import OWN, everyday_code, frozen_list
-from omi_sim.plugins.compiling.syntax import code_objects
+from omi_sim.plugins.compiling.syntax import code_objects, uses_numpy
 from omi_sim.plugins.origins import is_users_module
 
 _KNOWN_TO_NUMBA = {"numba", "numpy", "omi_sim", *sys.stdlib_module_names}
@@ -45,6 +47,17 @@ def _constant_text(constant: object) -> str:
     return "code" if isinstance(constant, CodeType) else repr(constant)
 
 
+def _signature_with_defaults(function: FunctionType, copy: FunctionType) -> inspect.Signature:
+    """Returns a function's own signature, with the default values that its copy has."""
+    own, copied = inspect.signature(function, follow_wrapped=False), inspect.signature(copy)
+    return own.replace(
+        parameters=[
+            x if x.default is x.empty else x.replace(default=copied.parameters[x.name].default)
+            for x in own.parameters.values()
+        ]
+    )
+
+
 class Clone:
     """A clone is a copy of a bot that is ready to compile.
 
@@ -52,8 +65,11 @@ class Clone:
     contents of the bot's arrays.
     """
 
-    def __init__(self, function: FunctionType, rewrites: bool = True) -> None:
-        self._rewrites = rewrites
+    def __init__(self, function: FunctionType, rewrites: bool, is_exact: bool) -> None:
+        self._rewrites, self._is_exact = rewrites, is_exact
+        self._uses_numpy = is_exact and uses_numpy(function)
+        self._signatures: dict[object, inspect.Signature] = {}
+        self.has_arrays = False
         self.uses_global_random = False
         self.is_stable = True  # whether the same bot gets the same digest again
         self.library_modules: set[str] = set()  # those whose functions it calls without a copy
@@ -62,11 +78,14 @@ class Clone:
         self._plain_copies: list[FunctionType] = []
         self._declared: list[tuple[Helper, Sequence[object]]] = []
         self._arrays: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # each with its copy, by id
+        self._note(is_exact, self._uses_numpy)
         self.function = self._copy_function(function, {"forceinline": True})
         self.code_digest = self._hash.hexdigest()
         arrays = tuple(copy for _, copy in self._arrays.values())
         for array in arrays:
             self._hash.update(array.tobytes())
+            # numba would drop a write silently. A declared signature may need a writable array.
+            array.flags.writeable = not is_exact or bool(self._declared)
         self.digest = self._hash.hexdigest()
         self.links = Links(self.digest[:24], arrays)
         for copy in self._plain_copies:
@@ -78,6 +97,10 @@ class Clone:
     def codes(self) -> list[CodeType]:
         outer = (copy.__code__ for copy in self._plain_copies)
         return [code for function in outer for code in code_objects(function)]
+
+    @property
+    def to_mend(self) -> UsersCode:
+        return UsersCode(self.codes if self._is_exact else [], self._signatures, self._uses_numpy)
 
     @property
     def helpers(self) -> list[Helper]:
@@ -96,23 +119,28 @@ class Clone:
         if function in self._copies:
             self._note("again", list(self._copies).index(function))
             return self._copies[function]
-        code = everyday_code(function) if self._rewrites else function.__code__
-        namespace: dict[str, object] = {"__name__": __name__, f"{OWN}present": present}
+        code = function.__code__
+        if self._rewrites:
+            code = everyday_code(function, self._is_exact, self._uses_numpy)
+        namespace: dict[str, object] = {"__name__": __name__}
+        namespace |= {f"{OWN}present": present, f"{OWN}indexable": indexable}
         cells = tuple(CellType() for _ in code.co_freevars)
+        self._note("function", sorted(options.items()))
+        names = self._note_code(code)
+        # numba takes a default as it is, so it freezes even an array.
+        defaults = tuple(
+            default if self._note_data(default) else self._copy(default, names)
+            for default in self._defaults_of(function)
+        )
         # numba has no keyword-only arguments, so they become ordinary ones.
         positional = code.replace(
             co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0
         )
-        defaults = (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
         plain = FunctionType(positional, namespace, function.__name__, defaults or None, cells)
         copy = self._copies[function] = dispatchers.checked_helper(plain, options)
         self._plain_copies.append(plain)
-
-        self._note("function", sorted(options.items()))
-        names = self._note_code(code)
-        for default in defaults:  # numba takes these as they are, so it freezes even an array
-            if not self._note_data(default):
-                self._copy(default, names)
+        if code.co_kwonlyargcount and code.co_flags & inspect.CO_VARARGS:
+            self._signatures[copy] = _signature_with_defaults(function, plain)
         for name in names:
             if name in function.__globals__:
                 self._note("global", name)
@@ -121,6 +149,16 @@ class Clone:
         for cell, name in zip(cells, code.co_freevars, strict=True):
             cell.cell_contents = self._copy(closure[name].cell_contents, names)
         return copy
+
+    def _defaults_of(self, function: FunctionType) -> list[object]:
+        """Returns a default for each argument from the first that has one, with None for a gap."""
+        code, by_name = function.__code__, function.__kwdefaults__ or {}
+        names = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+        defaults = list(function.__defaults__ or ())
+        for name in names:
+            if name in by_name or (defaults and self._is_exact):
+                defaults.append(by_name.get(name))
+        return defaults
 
     def _note_code(self, outer: CodeType) -> list[str]:
         """Hashes code, leaving out line numbers. Returns the global and attribute names in it."""
@@ -143,8 +181,12 @@ class Clone:
             self._note("tuple", len(value), getattr(value, "_fields", None))
             items = [self._copy(item, names, within) for item in value]
             return tuple.__new__(type(value), items)
-        if isinstance(value, np.ndarray) and can_link(value):
-            return self._copy_array(value)
+        if isinstance(value, np.ndarray):
+            self.has_arrays = True
+            if can_link(value):
+                return self._copy_array(value)
+            value = value.view()
+            value.flags.writeable &= not self._is_exact
         if self._note_data(value):
             return value
         if _is_known_to_numba(value) and not dispatchers.is_vectorised(value):

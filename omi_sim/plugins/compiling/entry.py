@@ -10,6 +10,7 @@ from omi_sim.game.view import View
 from omi_sim.native.calls import as_integer, unpack_parameters
 from omi_sim.native.compiling import Compiled, compile_cached, compile_entry_point
 from omi_sim.native.dispatchers import floats_stored_in_memory
+from omi_sim.native.exact import following_python
 from omi_sim.plugins.compiling.cloning import Clone
 from omi_sim.plugins.compiling.errors import explain_compile_error
 from omi_sim.plugins.decorator import BOT, DECORATORS, Definition
@@ -46,7 +47,8 @@ def compile_plugin(
     fingerprint is `versions:digest`, or None if a change to the plugin cannot be detected.
     """
     assert not isinstance(definition, type)
-    clone = Clone(definition, plugin.has_idioms)
+    # The bundled bots need no mending, which costs some speed. Our tests check that.
+    clone = Clone(definition, plugin.has_idioms, plugin.is_exact and not plugin.is_bundled)
     if clone.uses_global_random and plugin.role != BOT:
         raise plugin.error(f"{plugin.title} uses random numbers, so no run could be repeated")
     examples = tuple(type(value)() for value in plugin.parameters.values())
@@ -55,10 +57,13 @@ def compile_plugin(
 
     def build() -> Compiled:
         try:
-            clone.compile_declared_signatures()
-            return builder(clone, examples, name + clone.links.tag)
+            with following_python(clone.to_mend):
+                clone.compile_declared_signatures()
+                return builder(clone, examples, name + clone.links.tag)
         except Exception as error:
-            raise explain_compile_error(plugin, definition, clone.codes, error) from None
+            raise explain_compile_error(
+                plugin, definition, clone.codes, error, clone.has_arrays
+            ) from None
 
     fingerprint = f"{package_digest()[:12]} {sys.version_info[:2]}:{clone.digest}"
     subject = f"{plugin.role} {plugin.name}"

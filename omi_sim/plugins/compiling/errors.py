@@ -7,6 +7,7 @@ the syntax tree. This only explains a failure, and never refuses anything by its
 import ast
 import dataclasses
 import dis
+import linecache
 import enum
 import random
 import re
@@ -66,6 +67,10 @@ _IS_AN_INTEGER = (
 )
 _READ_ONLY = "it writes to its view, but a bot may write only to view.memory[i]"
 _FROZEN = "it changes a tuple or a global list. Use view.memory[i] or an array"
+_GLOBAL_ARRAY = (
+    "it writes to a global array, which compiled code can only read. Make the array inside the "
+    "function"
+)
 _NO_SOURCE = "it has a generator, which needs its source. Put it in a file, or use square brackets"
 # Each pair is numba's name for a type and the name that users see. They are replaced in this order.
 _TYPE_NAMES = (
@@ -291,13 +296,15 @@ def listed(problems: list[Problem]) -> str:
 
 
 def explain_compile_error(
-    plugin: Plugin, function: FunctionType, codes: list[CodeType], error: Exception
+    plugin: Plugin, function: FunctionType, codes: list[CodeType], error: Exception, has_arrays: bool
 ) -> BotError:
     """Returns a short error for a plugin that numba could not compile."""
     text = _COLOUR.sub("", str(error))
     place = _place_of_instruction(text, codes) or _place_of(error, text, codes)
     place = place or definition_place(function)
     known_cause = _known_cause(text, plugin.role)
+    if known_cause == _READ_ONLY and has_arrays and place and not _writes_to_the_view(place):
+        known_cause = _GLOBAL_ARRAY
     cause = known_cause or _first_line(text)
     for pattern, ours in _TYPE_NAMES:
         cause = re.sub(pattern, ours, cause)
@@ -317,6 +324,12 @@ def explain_compile_error(
     if plugin.role == BOT and not _FAILS_UNCOMPILED_TOO.search(cause):
         lines.append(_ADVICE)
     return plugin.error("\n".join(lines))
+
+
+def _writes_to_the_view(place: Place) -> bool:
+    """Tells a write to the view from one to a global array. numba's error is the same for both."""
+    target = linecache.getline(place.file, place.line).partition("=")[0]
+    return bool(re.search(rf"\.({'|'.join(ARRAY_SIZES)}|card_points)\b", target))
 
 
 def _place_of_instruction(text: str, codes: list[CodeType]) -> Place | None:

@@ -8,9 +8,10 @@ same order, and no more.
 import ast
 import itertools
 import numbers
+import sys
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from omi_sim.plugins.compiling.syntax import code_objects, compiled, outer_values, tree_of
 
@@ -38,6 +39,20 @@ for $next in range(1, len($keys)):
     $order[$place] = $next
 $sorted = [$items[$index] for $index in $order]
 """
+_COMPENSATED_STEP = """
+$before, $total = $total, $total + $item
+$added = $total - $before
+$lost = $lost + (($before - ($total - $added)) + ($item - $added))
+"""
+_COMPENSATED_TOTAL = "return $total + $lost if $lost - $lost == 0 else $total"
+# This walks backwards through a list as Python does, seeing any changes that the loop makes to it.
+_BACKWARDS = """
+$list{0} = $indexable($list{0})
+$place{0} = len($list{0})
+while 0 < $place{0} <= len($list{0}):
+    $place{0} -= 1
+    $target = $list{0}[$place{0}]
+""".replace("$", OWN)
 # Each template has the code before the loop, inside it, and after it.
 TEMPLATES = {
     "min": (_NO_BEST, _BEST.format("<"), _THE_BEST),
@@ -48,6 +63,8 @@ TEMPLATES = {
     "list": ("$items = []", "$items.append($item)", "return $items[:]"),
     "reversed": ("$items = []", "$items.append($item)", "return $items[::-1]"),
     "sum": ("$total = $extra", "$total = $total + $item", "return $total"),
+    # From Python 3.12, `sum` adds back what rounding has lost. That is always 0 for integers.
+    "compensated sum": ("$total, $lost = $extra, 0", _COMPENSATED_STEP, _COMPENSATED_TOTAL),
     "any": ("", "if $item: return True", "return False"),
     "all": ("", "if not $item: return False", "return True"),
     "next": ("", "return $item", "$none"),
@@ -163,8 +180,11 @@ def _bound_by(node: ast.AST) -> list[str]:
 class _Rewriter(ast.NodeTransformer):
     """Rewrites one function. `shadowed` names hide built-in ones there, and `lists` are global."""
 
-    def __init__(self, shadowed: set[str], lists: set[str]) -> None:
+    def __init__(
+        self, shadowed: set[str], lists: set[str], is_exact: bool, compensates: bool
+    ) -> None:
         self.changes = 0
+        self._is_exact, self._compensates = is_exact, compensates
         self._lists = lists
         self._shadowed = shadowed
         self._hoisted: list[ast.stmt] = []
@@ -182,6 +202,7 @@ class _Rewriter(ast.NodeTransformer):
     def _in_own_scope(self, node: ast.Lambda | ast.ListComp | ast.DictComp) -> ast.AST:
         outer = self._inner_names
         if isinstance(node, ast.Lambda):
+            self.visit_arguments(node.args)
             self._inner_names = outer + _bound_by(node)
             node.body = self._expression(node.body)
         else:
@@ -195,6 +216,34 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     visit_Lambda = visit_ListComp = visit_DictComp = _in_own_scope  # noqa: N815
+
+    def visit_arguments(self, node: ast.arguments) -> ast.AST:
+        """Makes an inner function's keyword-only arguments ordinary, if any has a default."""
+        if any(node.kw_defaults) and not node.vararg:
+            self.changes += 1
+            for argument, default in zip(node.kwonlyargs, node.kw_defaults, strict=True):
+                node.args.append(argument)
+                if default or node.defaults:
+                    node.defaults.append(default or ast.Constant(None))
+            node.kwonlyargs, node.kw_defaults = [], []
+        return self.generic_visit(node)
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        match node.iter:
+            case ast.Call(ast.Name("reversed"), [items]) if (
+                self._is_exact and not {"reversed", "len"} & self._shadowed
+            ):
+                self.changes += 1
+                template = ast.parse(_BACKWARDS.format(self.changes))
+                for part in ast.walk(template):
+                    ast.copy_location(part, node)
+                start, size, loop = cast(list[Any], template.body)
+                start.value.args = [self._expression(items)]
+                self._hoisted += [start, size]
+                loop.body[1].targets = [node.target]
+                loop.body, loop.orelse = loop.body + node.body, node.orelse
+                return self.generic_visit(loop)
+        return self.generic_visit(node)
 
     def _expression(self, node: ast.expr) -> ast.expr:
         return super().visit(node)  # type: ignore[no-any-return]
@@ -224,6 +273,9 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         use = None
         match node.func, node.args:
+            case ast.Name("sum"), [items, *start] if self._adds_numbers(node):
+                given = [*start, *(each.value for each in node.keywords), ast.Constant(0)]
+                use = Use("compensated sum", items, None, given[0])
             case ast.Name(name), _ if name in TEMPLATES and name not in self._shadowed:
                 use = _use_of(name, node.args, node.keywords)
             case ast.Attribute(items, "sort"), [] if node.keywords:
@@ -237,6 +289,11 @@ class _Rewriter(ast.NodeTransformer):
         if use is None or _has_walrus(use.items):
             return self.generic_visit(node)
         return self._as_loop(use, node)
+
+    def _adds_numbers(self, call: ast.Call) -> bool:
+        """Tells whether a `sum` is of Python's own numbers, and not of NumPy's or of lists."""
+        is_usual = not any(isinstance(x, ast.List | ast.Tuple | ast.Starred) for x in call.args[1:])
+        return self._compensates and is_usual and "sum" not in self._shadowed
 
     def _as_loop(self, use: Use, call: ast.Call) -> ast.expr:
         own = _bound_by(use.items) if isinstance(use.items, ast.GeneratorExp) else []
@@ -281,14 +338,18 @@ def frozen_list(values: list[Any]) -> tuple[Any, ...] | None:
     return tuple(map(frozen, values))
 
 
-def everyday_code(function: FunctionType) -> CodeType:
+def everyday_code(function: FunctionType, is_exact: bool, uses_numpy: bool) -> CodeType:
     """Returns the function's code, with the idioms that numba lacks rewritten as loops."""
     code = function.__code__
     names = {name for each in code_objects(code) for name in each.co_names}
     outer, own = outer_values(function), set(_local_names(code))
     lists = {name for name in names - own if isinstance(outer.get(name), list)}
-    if not (lists or names & {*TEMPLATES, "sort", "array"}) or (tree := tree_of(function)) is None:
+    has_keyword_only = any(inner.co_kwonlyargcount for inner in list(code_objects(code))[1:])
+    may_change = lists or has_keyword_only or names & {*TEMPLATES, "sort", "array"}
+    if not may_change or (tree := tree_of(function)) is None:
         return code
-    rewriter = _Rewriter({*outer, *own}, set() if "list" in {*outer, *own} else lists)
+    shadowed = {*outer, *own}
+    compensates = is_exact and not uses_numpy and sys.version_info >= (3, 12)
+    rewriter = _Rewriter(shadowed, set() if "list" in shadowed else lists, is_exact, compensates)
     rewriter.generic_visit(tree)
     return compiled(tree, code) if rewriter.changes else code

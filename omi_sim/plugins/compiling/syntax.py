@@ -4,13 +4,18 @@ import __future__
 
 import ast
 import bisect
+import contextlib
 import copy
 import dis
 import functools
 import linecache
+import re
 from collections.abc import Iterator
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 
+from omi_sim.errors import InputError
+from omi_sim.plugins.loading import read_source
 from omi_sim.plugins.origins import is_library_file, is_users_module
 
 # A notebook compiles each statement separately, which changes how a module's functions are called.
@@ -78,16 +83,48 @@ def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
     return ast.copy_location(tree, node)
 
 
-def tree_of(function: FunctionType) -> ast.FunctionDef | None:
-    """Returns a function's syntax tree, or None if its source is missing or has changed."""
+def _possible_sources(function: FunctionType) -> Iterator[str]:
+    """Yields the texts in which a function may have been written, the likeliest first."""
+    yield "".join(linecache.getlines(function.__code__.co_filename))
+    # IPython's autoreload swaps in edited code, and leaves the old text in `linecache`.
+    with contextlib.suppress(InputError):
+        yield read_source(Path(function.__globals__.get("__file__") or ""))
+    # The body of a cell magic, such as %%time, is a string in IPython's history.
+    for cell in reversed(function.__globals__.get("_ih", ())):
+        if cell.startswith("get_ipython().run_cell_magic("):
+            yield ast.literal_eval(cell.partition("run_cell_magic")[2])[-1]
+
+
+def _with_private_names(tree: ast.FunctionDef, code: CodeType) -> ast.FunctionDef:
+    """Renames `_name` as marimo has done in the code, where it is private to its cell."""
+    for name in (x for each in code_objects(code) for x in each.co_names if x.startswith("_cell_")):
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name) and re.fullmatch(f"_cell_[^_]+{node.id}", name):
+                node.id = name
+    return tree
+
+
+def find_source(function: FunctionType) -> tuple[str, ast.FunctionDef] | None:
+    """Returns the text that defines a function and its tree, or None if that is gone or changed.
+
+    A tree counts only if it compiles to the function's own instructions.
+    """
     code = function.__code__
-    for node in _functions_in("".join(linecache.getlines(code.co_filename))):
-        start = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-        if start == code.co_firstlineno:
-            tree = _bare(node)
-            if _shape(compiled(tree, code)) == _shape(code):
-                return tree
+    for source in _possible_sources(function):
+        for node in sorted(
+            _functions_in(source), key=lambda x: abs(x.lineno - code.co_firstlineno)
+        ):
+            if code.co_name.endswith(getattr(node, "name", "<lambda>")):
+                tree = _with_private_names(_bare(node), code)
+                with contextlib.suppress(SyntaxError):  # such as a namesake's `nonlocal`
+                    if _shape(compiled(tree, code)) == _shape(code):
+                        return source, tree
     return None
+
+
+def tree_of(function: FunctionType) -> ast.FunctionDef | None:
+    found = find_source(function)
+    return found and found[1]
 
 
 def outer_values(function: FunctionType) -> dict[str, object]:
@@ -101,17 +138,38 @@ def outer_values(function: FunctionType) -> dict[str, object]:
     return values
 
 
+def _values_named_in(function: FunctionType) -> list[object]:
+    """Returns the globals and free variables that a function uses, also from the user's modules."""
+    names = [x for code in code_objects(function.__code__) for x in code.co_names]
+    outer = outer_values(function)
+    values = [outer.get(name) for name in (*names, *function.__code__.co_freevars)]
+    modules = [x for x in values if isinstance(x, ModuleType) and is_users_module(x)]
+    return [*values, *(vars(module).get(name) for module in modules for name in names)]
+
+
 def reached_from(start: FunctionType) -> list[FunctionType]:
     """Returns `start` and all of the user's functions that it refers to, directly or not."""
     found = [start]
     for function in found:
-        names = [x for code in code_objects(function.__code__) for x in code.co_names]
-        outer = outer_values(function)
-        values = [outer.get(name) for name in (*names, *function.__code__.co_freevars)]
-        modules = [x for x in values if isinstance(x, ModuleType) and is_users_module(x)]
-        for value in (*values, *(vars(module).get(x) for module in modules for x in names)):
+        for value in _values_named_in(function):
             if not isinstance(value, FunctionType) or value in found:
                 continue
             if not is_library_file(value.__code__.co_filename):
                 found.append(value)
     return found
+
+
+def _may_give_numpy(value: object) -> bool:
+    if isinstance(value, tuple | list):
+        return any(map(_may_give_numpy, value))
+    home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+    homes = str(home), type(value).__module__
+    return any(x.startswith(("numpy", "numba", "omi_sim.observation")) for x in homes)
+
+
+def uses_numpy(start: FunctionType) -> bool:
+    """Tells whether a plugin may meet NumPy's numbers, which in places differ from Python's."""
+    return any(
+        _may_give_numpy([*_values_named_in(function), function.__defaults__])
+        for function in reached_from(start)
+    )
