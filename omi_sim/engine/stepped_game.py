@@ -1,5 +1,6 @@
 """Steps and records one game from uncompiled code, on the same compiled rules as a tournament."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,12 +9,20 @@ from omi_sim.cards import contains
 from omi_sim.engine import step
 from omi_sim.engine.drivers import Shuffle, new_shuffles, shuffle_and_deal
 from omi_sim.engine.seats import GameKeys, IllegalPlayError, ask_for_card, open_game
-from omi_sim.engine.state import NOBODY, Arena
-from omi_sim.engine.view import blame_scoring, set_scoring, take_snapshot, view_maker, view_on
+from omi_sim.engine.state import NOBODY, Arena, State
+from omi_sim.engine.view import (
+    blame_scoring,
+    set_scoring,
+    take_snapshot,
+    uncompiled_trick,
+    view_maker,
+    view_on,
+)
+from omi_sim.game import scoring
 from omi_sim.game.rules import Rules
 from omi_sim.game.transcript import Hand, Results, Transcript
 from omi_sim.game.view import View
-from omi_sim.native.compiling import Kernel
+from omi_sim.native.compiling import EntryPoint, Kernel
 from omi_sim.records import Records, bytes_of, new_records, overlay, records_in, size_of
 
 Dealer = Callable[[Sequence[int] | None], None]
@@ -45,6 +54,12 @@ def _act(
     else:
         take_snapshot(view_on(state, arena.seats[state.seat]))
     return 0
+
+
+@EntryPoint
+def _halt(_: State) -> int:
+    """Takes a scoring plugin's place, and stops the game where the plugin would be asked."""
+    raise IllegalPlayError
 
 
 def new_arenas(rules: Rules, buffer: object = None) -> Records[Arena]:
@@ -130,6 +145,19 @@ class SteppedGame:
             self._do(_PLAY, card)
         except Exception as error:
             raise blame_scoring(self.state, error) from None
+
+    def trick_after(self, card: int) -> tuple[scoring.Trick, int]:
+        """Returns what the scoring plugin would see after a trick's last card, and its answer."""
+        saved = bytes(bytes_of(self.arena))
+        self.state.scoring_entry = _halt.load().address
+        with contextlib.suppress(IllegalPlayError):
+            self._do(_PLAY, card)
+        trick = uncompiled_trick(self.state)
+        bytes_of(self.arena)[:] = saved
+        self.play(card)
+        points = self.state.scores[trick.winner] - trick.scores[trick.winner]
+        bytes_of(self.arena)[:] = saved
+        return trick, points
 
     def ask(self) -> int:
         """Returns the card that the bot on turn chooses. The bot must have been seated."""

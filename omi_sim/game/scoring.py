@@ -44,6 +44,9 @@ class Scorer(Protocol):
     def data(self) -> int:
         """Returns the address of the plugin's parameters. The engine identifies it by this."""
 
+    @property
+    def parameters(self) -> Mapping[str, Parameter]: ...
+
     def error_for(self, trick: Trick, error: BaseException) -> OmiError:
         """Returns the error to show when the plugin has raised `error` on this trick."""
 

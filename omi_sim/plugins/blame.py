@@ -3,12 +3,8 @@
 Compiled code has no line numbers. So the plugin is asked the same question again, uncompiled.
 """
 
-import contextlib
-import io
-import sys
 from collections.abc import Callable, Mapping
-from types import FrameType
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from omi_sim.cards import card_text, contains
 from omi_sim.engine.entries import NotACardError
@@ -20,20 +16,14 @@ from omi_sim.native.calls import ReturnTypeError
 from omi_sim.plugins.decorator import Definition
 from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
 from omi_sim.plugins.players import NotCardsError, Player
+from omi_sim.plugins.tracing import Trace
 
-if TYPE_CHECKING:
-    from _typeshed import TraceFunction
-
-_MOST_CALLS = 2_000_000  # a search that compiled code does at once can take Python minutes
+_MOST_STEPS = 2_000_000  # a line number is not worth a longer wait
 _ON_MASKS = ". Choose where batch.masks is 1 (they are integers: write `== 0`, and not `~`)"
 
 
 class OutOfRangeError(Exception):
     """A scoring plugin or a metric returned a number out of range, which is the argument."""
-
-
-class _TooLongError(BaseException):
-    """Asking the plugin again is taking too long to be worth a line number."""
 
 
 def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
@@ -78,8 +68,9 @@ def pure_fault(
     place = definition_place(definition)
     if place and argument is not None:
         is_answer = isinstance(error, OutOfRangeError | ReturnTypeError)
-        returned_at, raised = _watch(lambda: definition(argument, **parameters), place.file)[1:]
-        place = (returned_at if is_answer else _if_same(raised, error)) or place
+        trace = Trace(place.file, _MOST_STEPS)
+        trace.call(lambda: definition(argument, **parameters))
+        place = (trace.returned_at if is_answer else _if_same(trace.error, error)) or place
     return _problem(error, wanted), place.describe() if place else None
 
 
@@ -110,8 +101,10 @@ def find_line(
         return None
     is_direct = player.compiled or ask_engine is None
     ask = (lambda: player.as_python()(view)) if is_direct else cast(Callable[[], int], ask_engine)
+    trace = Trace(fallback.file, _MOST_STEPS)
     with player.scope.entered():
-        card, returned_at, raised = _watch(ask, fallback.file)
+        card = trace.call(ask)
+    returned_at, raised = trace.returned_at, trace.error
     if isinstance(raised, IllegalPlayError):
         return raised_at(player) or returned_at or fallback
     if isinstance(raised, NotACardError):
@@ -122,39 +115,5 @@ def find_line(
     return (returned_at if wrong_again else None) or fallback
 
 
-def _watch(
-    ask: Callable[[], object], file: str
-) -> tuple[object, Place | None, BaseException | None]:
-    """Makes a call. Returns its result, the line of `file` that returned it, and any exception."""
-    watcher, previous = _ReturnWatcher(file), sys.gettrace()
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            sys.settrace(watcher.on_call)
-            return ask(), watcher.place, None
-    except (Exception, _TooLongError) as raised:
-        return None, watcher.place, raised
-    finally:
-        sys.settrace(previous)
-
-
 def _if_same(raised: BaseException | None, error: BaseException) -> Place | None:
     return error_place(raised) if raised and type(raised).__name__ == type(error).__name__ else None
-
-
-class _ReturnWatcher:
-    """This trace function notes the last `return` in a file, which is the outermost one."""
-
-    def __init__(self, file: str) -> None:
-        self.place: Place | None = None
-        self._file = file
-        self._events = 0
-
-    def on_call(self, frame: FrameType, event: str, _: object) -> "TraceFunction | None":
-        self._events += 1
-        if self._events > _MOST_CALLS:
-            raise _TooLongError
-        if frame.f_code.co_filename != self._file:
-            return None
-        if event == "return":
-            self.place = Place(self._file, frame.f_lineno)
-        return self.on_call

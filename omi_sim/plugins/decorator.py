@@ -27,6 +27,7 @@ class PluginInfo(NamedTuple):
     role: str = BOT
     learned: tuple[str, ...] = ()
     batch: bool = False
+    cross_check: bool = True
 
 
 StrategyInfo = PluginInfo  # pickles in run folders know it by this name
@@ -36,7 +37,11 @@ StrategyInfo = PluginInfo  # pickles in run folders know it by this name
 def strategy(definition: Marked, /) -> Marked: ...
 @overload
 def strategy(
-    *, compiled: bool = True, batch: bool = False, learned: Sequence[str] = ()
+    *,
+    compiled: bool = True,
+    batch: bool = False,
+    learned: Sequence[str] = (),
+    cross_check: bool = True,
 ) -> Callable[[Marked], Marked]: ...
 def strategy(
     definition: object = None,
@@ -45,6 +50,7 @@ def strategy(
     compiled: bool = True,
     batch: bool = False,
     learned: Sequence[str] = (),
+    cross_check: bool = True,
 ) -> object:
     """Makes a bot of a function that takes a view and returns a card.
 
@@ -53,7 +59,8 @@ def strategy(
     With `compiled=False` it may use any Python, and may be a class: `__init__` takes the
     parameters, and `__call__` (or `play`) takes the view. Each seat gets a new instance for each
     game. With `batch=True` it is an uncompiled function from a `Batch` to an array of cards.
-    `omi-sim train` fills in `learned`.
+    `omi-sim train` fills in `learned`. `cross_check=False` says that the compiled code is meant to
+    differ from the Python, as with a hash that overflows, so that runs do not warn of it.
 
     >>> from omi_sim import cards, make_view
     >>> @strategy
@@ -71,20 +78,31 @@ def strategy(
             raise TypeError(f"@strategy takes a function or a class, not {definition!r}")
         rules = (learned,) if isinstance(learned, str) else tuple(map(str, learned))
         defaults = _defaults(definition, BOT, compiled)
-        setattr(definition, _MARK, PluginInfo(compiled, defaults, BOT, rules, bool(batch)))
+        setattr(
+            definition,
+            _MARK,
+            PluginInfo(compiled, defaults, BOT, rules, bool(batch), bool(cross_check)),
+        )
         return definition
 
     return mark if definition is None else mark(definition)
 
 
-def _mark_function(function: Marked, role: str) -> Marked:
+def _mark_function(function: object, role: str, cross_check: bool) -> object:
+    if function is None:
+        return lambda given: _mark_function(given, role, cross_check)
     if not inspect.isfunction(function):
         raise TypeError(f"@{DECORATORS[role]} takes a function, not {function!r}")
-    setattr(function, _MARK, PluginInfo(True, _defaults(function, role), role))
+    info = PluginInfo(True, _defaults(function, role), role, cross_check=bool(cross_check))
+    setattr(function, _MARK, info)
     return function
 
 
-def scoring(function: Marked, /) -> Marked:
+@overload
+def scoring(function: Marked, /) -> Marked: ...
+@overload
+def scoring(*, cross_check: bool = True) -> Callable[[Marked], Marked]: ...
+def scoring(function: object = None, /, *, cross_check: bool = True) -> object:
     """Makes a house rule of a function that takes a trick and returns what it pays its winner.
 
     Its parameters are its keyword arguments. In RULES, `scoring.NAME=VALUE` sets one.
@@ -96,10 +114,14 @@ def scoring(function: Marked, /) -> Marked:
     >>> big_finish(SimpleNamespace(points=35, is_last=1))  # it is still an ordinary function
     70
     """
-    return _mark_function(function, SCORING)
+    return _mark_function(function, SCORING, cross_check)
 
 
-def metric(function: Marked, /) -> Marked:
+@overload
+def metric(function: Marked, /) -> Marked: ...
+@overload
+def metric(*, cross_check: bool = True) -> Callable[[Marked], Marked]: ...
+def metric(function: object = None, /, *, cross_check: bool = True) -> object:
     """Makes a metric of a function that takes a game and returns one or two integers.
 
     The reported figure is the sum of the first integers divided by the sum of the second ones, over
@@ -112,7 +134,7 @@ def metric(function: Marked, /) -> Marked:
     >>> plays_per_hand(SimpleNamespace(hands=2, plays=[52, 48]))  # it is still an ordinary function
     (100, 2)
     """
-    return _mark_function(function, METRIC)
+    return _mark_function(function, METRIC, cross_check)
 
 
 def info_of(candidate: object) -> PluginInfo | None:

@@ -21,20 +21,22 @@ from omi_sim.engine.entries import (
     waiting_occupant,
 )
 from omi_sim.engine.generators import OwnGenerators, forget_spare_deviate, seed_as_in_format_1
-from omi_sim.engine.seats import Occupant
+from omi_sim.engine.seats import Occupant, ask_for_card, take_seat
 from omi_sim.engine.state import Arena
+from omi_sim.engine.view import PackedView, arenas_under, pack_view, restore_state
 from omi_sim.errors import one_line
 from omi_sim.game.rng import subkey
 from omi_sim.game.values import Parameter
-from omi_sim.game.view import Batch, View
+from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, Batch, View
 from omi_sim.learning.player_file import unpack
 from omi_sim.learning.stored_player import stored
 from omi_sim.native.calls import address_of, pack_parameters
+from omi_sim.native.compiling import Kernel
 from omi_sim.observation import action_mask, observe
 from omi_sim.plugins.compiling.entry import build_bot_entry, compile_plugin
 from omi_sim.plugins.decorator import playing_method
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.records import Vector
+from omi_sim.records import Records, Vector, overlay
 
 BatchPolicy = Callable[[Batch], object]
 
@@ -214,3 +216,48 @@ class Player:
         if not self.generators:
             seed_as_in_format_1(view)
         return self.as_python()
+
+
+@Kernel
+def _ask(arenas: Records[Arena], views: Records[PackedView], memory: Vector, stream: Vector) -> int:
+    arena, view = arenas[0], views[0]
+    seat_data = arena.seats[view.seat]
+    restore_state(arena.state, view)
+    seat_data.fresh |= view.hand_number == 0 and view.plays == view.position
+    seat_data.stream[0] = stream[0]
+    for index in range(MEMORY_SLOTS):
+        seat_data.memory[index] = memory[index]
+    card = ask_for_card(arena)
+    stream[0] = seat_data.stream[0]
+    for index in range(MEMORY_SLOTS):
+        memory[index] = seat_data.memory[index]
+    return card
+
+
+class ViewPlayer:
+    """Lets a player answer views that come from anywhere, in an arena of its own."""
+
+    def __init__(self, player: Player) -> None:
+        self._player = player
+        self._rules: object = None
+
+    def ask(self, view: View, afresh: bool = False) -> int:
+        """Returns the card, and updates the view's memory and stream. `afresh` reseeds the bot."""
+        views = pack_view(view)
+        if self._rules != (view.rules, view.scoring):
+            self._take_seats(view)
+        if afresh:
+            self.arena.seats[view.seat].fresh = 1
+        try:
+            return _ask(self._arenas, views, view.memory, np.asarray(view.stream))
+        except Exception:
+            self._rules = None  # so that the next call seats it again
+            raise
+
+    def _take_seats(self, view: View) -> None:
+        self._arenas, self._rules = arenas_under(view), (view.rules, view.scoring)
+        self.arena = overlay(Arena, self._arenas)
+        occupant = self._player.join(self.arena)
+        for seat in range(MAX_SEATS):
+            take_seat(self.arena, seat, 0, occupant)
+            self.arena.seats[seat].fresh = 1

@@ -2,32 +2,33 @@
 
 import contextlib
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import cast
 
 import numpy as np
 
 from omi_sim.engine.generators import OwnGenerators
-from omi_sim.engine.seats import ask_for_card, take_seat
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import (
-    PackedView,
-    arenas_under,
-    pack_view,
-    restore_state,
     scorer_for,
     scoring_of,
 )
-from omi_sim.errors import InputError
-from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, View
-from omi_sim.native.compiling import Kernel
+from omi_sim.errors import InputError, OmiWarning
+from omi_sim.game.view import MEMORY_SLOTS, View
 from omi_sim.native.generators import compiled_regions
 from omi_sim.plugins import blame
 from omi_sim.plugins.compiling.scorer import CompiledScorer
+from omi_sim.plugins.cross_check import (
+    STEPS_FOR_A_PLUGIN,
+    BotCrossCheck,
+    DifferenceError,
+    position_lines,
+    wants_cross_check,
+)
 from omi_sim.plugins.finding import BotLike, find_bots
-from omi_sim.plugins.players import Player
+from omi_sim.plugins.players import Player, ViewPlayer
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.records import Records, Vector, overlay
 from omi_sim.runs.playing.single_game import fault_at
 
 _NOTHING_TO_KEEP = contextlib.nullcontext()
@@ -71,22 +72,6 @@ def error_of(
     return plugin.error("\n".join(lines))
 
 
-@Kernel
-def _ask(arenas: Records[Arena], views: Records[PackedView], memory: Vector, stream: Vector) -> int:
-    arena, view = arenas[0], views[0]
-    seat_data = arena.seats[view.seat]
-    restore_state(arena.state, view)
-    seat_data.fresh |= view.hand_number == 0 and view.plays == view.position
-    seat_data.stream[0] = stream[0]
-    for index in range(MEMORY_SLOTS):
-        seat_data.memory[index] = memory[index]
-    card = ask_for_card(arena)
-    stream[0] = seat_data.stream[0]
-    for index in range(MEMORY_SLOTS):
-        memory[index] = seat_data.memory[index]
-    return card
-
-
 def _is_a_memory(memory: object) -> bool:
     layout = (np.int64, (MEMORY_SLOTS,), (8,))
     return isinstance(memory, np.ndarray) and (memory.dtype, memory.shape, memory.strides) == layout
@@ -97,7 +82,9 @@ class _LoadedBot:
         self._player = Player(bot)
         self._in_process = InProcessBots([self._player])
         self._lock = threading.Lock()
-        self._rules: object = None
+        self._asker = ViewPlayer(self._player)
+        is_checked = wants_cross_check(self._player.definition) and not bot.is_bundled
+        self._check = BotCrossCheck(bot) if is_checked else None
 
     def __reduce__(self) -> tuple[type["_LoadedBot"], tuple[Plugin]]:
         return _LoadedBot, (self._player.bot,)
@@ -106,27 +93,34 @@ class _LoadedBot:
         return f"<loaded {self._player.bot.title}>"
 
     def __call__(self, view: View) -> int:
-        views, memory = pack_view(view), view.memory
+        if not isinstance(view, View):
+            raise InputError(f"it takes a view, not {type(view).__name__}")
         if not view.legal:
             raise InputError("this view has no legal card: its seat is not on turn")
-        if not _is_a_memory(memory):
+        if not _is_a_memory(view.memory):
             raise InputError(f"a view's memory must be an array of {MEMORY_SLOTS} 64-bit integers")
-        with self._lock, self._in_process.playing():
-            if self._rules != (view.rules, view.scoring):
-                self._take_seats(view)
-            try:
-                return _ask(self._arenas, views, memory, np.asarray(view.stream))
-            except Exception as error:
-                self._rules = None  # so that it starts afresh
-                raise error_of(self._player, overlay(Arena, self._arenas), view, error) from None
+        with self._lock:
+            if self._check:
+                self._cross_check(self._check, view)
+            with self._in_process.playing():
+                try:
+                    return self._asker.ask(view)
+                except InputError:
+                    raise
+                except Exception as error:
+                    raise error_of(self._player, self._asker.arena, view, error) from None
 
-    def _take_seats(self, view: View) -> None:
-        self._arenas, self._rules = arenas_under(view), (view.rules, view.scoring)
-        arena = overlay(Arena, self._arenas)
-        occupant = self._player.join(arena)
-        for seat in range(MAX_SEATS):
-            take_seat(arena, seat, 0, occupant)
-            arena.seats[seat].fresh = 1
+    def _cross_check(self, check: BotCrossCheck, view: View) -> None:
+        """Compares the bot with its Python in its first calls, until the steps for that run out."""
+        try:
+            with InProcessBots(check.players).playing():
+                check.compare_play(view, STEPS_FOR_A_PLUGIN)
+        except DifferenceError as difference:
+            self._check = None
+            message = difference.warning(self._player.bot, *position_lines(view))
+            warnings.warn(message, OmiWarning, stacklevel=3)
+        if check.steps >= STEPS_FOR_A_PLUGIN:
+            self._check = None
 
 
 def load_bot(bot: BotLike) -> Callable[[View], int]:

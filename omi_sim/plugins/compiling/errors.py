@@ -7,8 +7,8 @@ the syntax tree. This only explains a failure, and never refuses anything by its
 import ast
 import dataclasses
 import dis
-import linecache
 import enum
+import linecache
 import random
 import re
 from collections.abc import Iterator
@@ -296,7 +296,11 @@ def listed(problems: list[Problem]) -> str:
 
 
 def explain_compile_error(
-    plugin: Plugin, function: FunctionType, codes: list[CodeType], error: Exception, has_arrays: bool
+    plugin: Plugin,
+    function: FunctionType,
+    codes: list[CodeType],
+    error: Exception,
+    has_arrays: bool,
 ) -> BotError:
     """Returns a short error for a plugin that numba could not compile."""
     text = _COLOUR.sub("", str(error))

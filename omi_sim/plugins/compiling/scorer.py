@@ -48,7 +48,7 @@ class CompiledScorer:
 
     def __init__(self, plugin: Plugin, parameters: Mapping[str, Parameter]) -> None:
         self.plugin = plugin
-        self._parameters = parameters
+        self.parameters = parameters
         self._definition, _ = plugin.load()
         entry, self.fingerprint, _ = compile_plugin(plugin, self._definition, _build_entry)
         self._data = calls.pack_parameters([0, *parameters.values()]).copy()
@@ -63,7 +63,7 @@ class CompiledScorer:
     def fault(self, trick: Trick | None, error: BaseException) -> tuple[str, str | None]:
         """Returns what the plugin did wrong, and where: without `trick`, on its `def` line."""
         wanted = f"a whole number of points from {-MOST_POINTS:,} to {MOST_POINTS:,}"
-        return pure_fault(self._definition, trick, self._parameters, error, wanted)
+        return pure_fault(self._definition, trick, self.parameters, error, wanted)
 
     def error_for(self, trick: Trick, error: BaseException) -> BotError:
         """Returns the error to show when the plugin fails in a game outside a run."""

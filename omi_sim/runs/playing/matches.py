@@ -64,8 +64,8 @@ class MatchInPlay:
     def fuse(self, blocks: range) -> None:
         """Makes the match's fused hand loop, once.
 
-        The fused loop is used only if it plays some of these blocks exactly as the general one
-        does.
+        The general loop is used instead if the fused one cannot be built, or does not play some of
+        these blocks in exactly the same way.
         """
         if self._where in self._loaded.hand_entries:
             return
@@ -76,9 +76,10 @@ class MatchInPlay:
             return [log.cards["history"].tobytes() + log.scores.tobytes() for log in logs]
 
         bots = [self._loaded.player(bot).entry for bot in self._line_up.bots]
-        entry, fused = any_hand.load().address, fused_hand(self._arena, bots)
+        entry = any_hand.load().address
         expected = plays_by(entry)
-        with contextlib.suppress(PlayFaultError):
+        with contextlib.suppress(Exception):  # fusing relies on LLVM's text, which may change
+            fused = fused_hand(self._arena, bots)
             entry = fused if plays_by(fused) == expected else entry
         self._loaded.hand_entries[self._where] = entry
 

@@ -97,12 +97,18 @@ class OwnMetric:
         self._loop.result.entry_point(arenas, log, details, calls.address_of(self._parameters), out)
         return out
 
+    def uncompiled_game(
+        self, arenas: Records[Arena], log: Log, details: Details, place: int
+    ) -> Game:
+        """Returns one game of the log, as the metric's Python takes it."""
+        rules, start = rules_view_of(overlay(Arena, arenas).state), log.games["hands"][:place].sum()
+        records = log._replace(games=np.asarray(log.games).view(np.recarray))
+        return _game_from(rules, records, details, place, start, _uncompiled_read_only)
+
     def fault(
         self, arenas: Records[Arena], log: Log, details: Details, place: int, error: BaseException
     ) -> tuple[str, str | None]:
         """Returns what the metric did wrong in one game of the log, and where."""
-        rules, start = rules_view_of(overlay(Arena, arenas).state), log.games["hands"][:place].sum()
-        records = log._replace(games=np.asarray(log.games).view(np.recarray))
-        game = _game_from(rules, records, details, place, start, _uncompiled_read_only)
+        game = self.uncompiled_game(arenas, log, details, place)
         wanted = "an integer of up to 15 digits, or a pair (total, count) with no negative count"
         return pure_fault(self._definition, game, self._plugin.parameters, error, wanted)

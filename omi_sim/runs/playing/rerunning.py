@@ -23,7 +23,7 @@ _GAMES_ALONE = 16  # how many kept games of a span are also played one at a time
 
 
 @contextlib.contextmanager
-def _unobserved() -> Iterator[None]:
+def unobserved() -> Iterator[None]:
     """Stops bots from printing or entering a debugger, in games that the user did not ask for."""
     hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
     try:
@@ -35,7 +35,7 @@ def _unobserved() -> Iterator[None]:
 
 def _played_again(loaded: LoadedPlan, line_up: int, match: int, span: range) -> Log:
     logs = MatchInPlay(loaded, line_up, match).logs(span.start, np.ones(len(span), np.int64))
-    with _unobserved():
+    with unobserved():
         ((_, log),) = logs
     return log
 
@@ -79,7 +79,7 @@ def _mixing_games(
     for kept in kept_games[::stride]:
         hands = by_hand(log, kept.game - span.start * line_up.players, "history")
         alone = SingleGame.of_run(loaded.plan, (number, kept.match), kept.game, loaded.player)
-        with _unobserved():
+        with unobserved():
             differing = alone.first_to_differ(itertools.chain(*hands))
         yield from differing
 
@@ -92,7 +92,7 @@ def cards_in_span(
     match, fault = MatchInPlay(loaded, number, match_index), None
     in_play = match.span(span_of(loaded.plan, line_up, game // line_up.players))
     try:
-        with _unobserved(), match.blamed():
+        with unobserved(), match.blamed():
             in_play.play()
     except PlayFaultError as raised:
         fault = raised

@@ -1,0 +1,154 @@
+"""Runs a compiled plugin's own Python on the same question, and words any difference.
+
+numba does not follow Python in everything, and no list of the differences can be complete. So the
+two forms of a user's plugin are compared in the positions that it really meets.
+"""
+
+import copy
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+
+from omi_sim.cards import card_text, cards_text
+from omi_sim.engine.seats import IllegalPlayError
+from omi_sim.game.rng import subkey
+from omi_sim.game.view import MEMORY_SLOTS, View
+from omi_sim.plugins.decorator import DECORATORS, Definition, info_of
+from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
+from omi_sim.plugins.players import Player, ViewPlayer
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.tracing import TooLongError, Trace
+
+# Work is counted in the steps of a `Trace` and not in seconds, so that results are repeatable.
+STEPS_FOR_A_PLUGIN = 400_000  # about a quarter of a second
+_STEPS_FOR_A_POSITION = 300  # what setting one up costs
+_MOST_STEPS = 20_000_000  # of one call. Its Python may never end, if it counts on an overflow
+_MOST_SLOTS_SHOWN = 4
+
+
+class DifferenceError(Exception):
+    """The two forms of a plugin differ. The arguments are lines that say how, and where."""
+
+    def warning(self, plugin: Plugin, *where: str) -> str:
+        """Returns the warning for users, with further lines on the position."""
+        return "\n  ".join(
+            [
+                f"{plugin.title} differs from its Python when compiled, and it ran compiled.",
+                *self.args,
+                *where,
+                "The bot reference lists what can differ. If you mean it, write "
+                f"@{DECORATORS[plugin.role]}(cross_check=False).",
+            ]
+        )
+
+
+def wants_cross_check(definition: Definition) -> bool:
+    info = info_of(definition)
+    return bool(info and info.compiled and info.cross_check)
+
+
+def _at(place: Place | None) -> str:
+    return f" at {place.describe()}" if place else ""
+
+
+class CrossCheck:
+    """Compares one plugin's two forms. `steps` counts the work that this has taken so far."""
+
+    def __init__(self, definition: Definition) -> None:
+        self.steps = 0
+        self._definition, self._place = definition, definition_place(definition)
+
+    def _traced(self, function: Callable[[], object], most_steps: int) -> tuple[object, Trace]:
+        trace = Trace(self._place.file if self._place else "", most_steps)
+        answer = trace.call(function)
+        self.steps += trace.steps + _STEPS_FOR_A_POSITION
+        return answer, trace
+
+    def _failure(self, compiled: str, error: BaseException) -> DifferenceError:
+        if isinstance(error, TooLongError):
+            return DifferenceError(
+                f"Compiled, it {compiled}. In Python it had not ended after {_MOST_STEPS:,} steps, "
+                f"so it may be too slow to compare, or count on an overflow{_at(self._place)}"
+            )
+        place = error_place(error) or self._place
+        return DifferenceError(
+            f"Compiled, it {compiled}. In Python it raises {error_text(error)}{_at(place)}"
+        )
+
+    def compare_call(
+        self, argument: object, parameters: Mapping[str, object], compiled: object
+    ) -> None:
+        """Raises DifferenceError unless a scoring plugin or a metric returns `compiled`."""
+        answer, trace = self._traced(lambda: self._definition(argument, **parameters), _MOST_STEPS)
+        if trace.error:
+            raise self._failure(f"returns {compiled}", trace.error)
+        if isinstance(compiled, tuple) and not isinstance(answer, tuple):  # a metric's count of 1
+            compiled = compiled[0] if compiled[1] == 1 else compiled
+        if answer != compiled:
+            place = trace.returned_at or self._place
+            raise DifferenceError(
+                f"Compiled, it returns {compiled}. In Python it returns {answer}{_at(place)}"
+            )
+
+
+class BotCrossCheck(CrossCheck):
+    """It has its own two copies of the bot, so it disturbs no game that the bot is playing."""
+
+    def __init__(self, bot: Plugin) -> None:
+        bot = dataclasses.replace(bot, slips=False)
+        self.players = Player(bot), Player(bot, as_python=True)
+        self._compiled, self._uncompiled = map(ViewPlayer, self.players)
+        super().__init__(self.players[1].definition)
+
+    def compare_play(self, view: View, most_steps: int = _MOST_STEPS) -> None:
+        """Raises DifferenceError unless both forms play the same card and remember the same.
+
+        With a smaller `most_steps`, a call that takes more is given up without an error.
+        """
+        ours, theirs = copy.copy(view), copy.copy(view)
+        if self.players[0].generators:  # each call seeds them anew, so vary the seed
+            ours.stream[0] = theirs.stream[0] = subkey(view.stream[0], view.unseen)
+        try:
+            card = self._compiled.ask(ours, afresh=True)
+        except Exception:  # that is a fault, and whoever plays the game will name it
+            self.steps += _STEPS_FOR_A_POSITION
+            return
+        answer, trace = self._traced(lambda: self._uncompiled.ask(theirs, afresh=True), most_steps)
+        error = self.players[1].python_error or trace.error
+        if isinstance(error, KeyboardInterrupt):
+            raise error
+        if isinstance(error, TooLongError) and most_steps < _MOST_STEPS:
+            return
+        if isinstance(error, IllegalPlayError):
+            answer = self._uncompiled.arena.offered
+        elif error:
+            raise self._failure(f"plays {card_text(card)}", error)
+        lines = [] if error else list(self._memory_differences(ours, theirs, trace))
+        if answer != card:
+            other = card_text(answer) if isinstance(answer, int) and 0 <= answer < 52 else answer
+            place = trace.returned_at or self._place
+            lines.append(
+                f"Compiled, it plays {card_text(card)}. In Python it plays {other}{_at(place)}"
+            )
+        elif not lines and ours.stream[0] != theirs.stream[0]:
+            lines.append(f"It draws a different number of random values{_at(self._place)}")
+        if lines:
+            raise DifferenceError(*lines)
+
+    def _memory_differences(self, ours: View, theirs: View, trace: Trace) -> Iterator[str]:
+        compiled, uncompiled = ours.memory.tolist(), theirs.memory.tolist()
+        slots = [slot for slot in range(MEMORY_SLOTS) if compiled[slot] != uncompiled[slot]]
+        for slot in slots[:_MOST_SLOTS_SHOWN]:
+            yield (
+                f"Compiled, it leaves {compiled[slot]} in view.memory[{slot}]. In Python it leaves "
+                f"{uncompiled[slot]}{_at(trace.stored_at.get(slot, self._place))}"
+            )
+
+
+def position_lines(view: View) -> list[str]:
+    """Returns lines that show a bot's position."""
+    table = view.history_card[view.plays - view.position : view.plays]
+    return [
+        f"held:  {cards_text(view.held)}",
+        f"legal: {cards_text(view.legal)}",
+        f"table: {' '.join(map(card_text, table)) or '(it leads)'}",
+    ]

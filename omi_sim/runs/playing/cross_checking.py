@@ -1,0 +1,148 @@
+"""Plays some of a run's games again in a worker, and cross-checks a plugin in their positions."""
+
+import copy
+import itertools
+import random
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from omi_sim.cards import card_text, count
+from omi_sim.engine.view import scorer_for
+from omi_sim.game.view import View
+from omi_sim.plugins.cross_check import (
+    STEPS_FOR_A_PLUGIN,
+    BotCrossCheck,
+    CrossCheck,
+    DifferenceError,
+    position_lines,
+    wants_cross_check,
+)
+from omi_sim.plugins.decorator import BOT, SCORING
+from omi_sim.plugins.plugin import Plugin
+from omi_sim.runs.playing.blocks import details_of, seat_game, seating_plan_of
+from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
+from omi_sim.runs.playing.rerunning import unobserved
+from omi_sim.runs.playing.single_game import SingleGame
+from omi_sim.runs.tasks import PlayFaultError
+
+_MOST_GAMES = 16
+
+
+class Outcome(NamedTuple):
+    """A cross-check found the difference in `warning`, or none in this share of a full check."""
+
+    warning: str = ""
+    share: float = 0.0
+
+
+class _UnrepeatableError(Exception):
+    """A game did not go as it did in the run, so a bot in it is not repeatable."""
+
+
+class MatchCrossCheck:
+    """Cross-checks one of the plan's plugins in some games of one match."""
+
+    def __init__(
+        self, loaded: LoadedPlan, index: int, where: tuple[int, int], games: range
+    ) -> None:
+        self._loaded, self._index, self._where, self._games = loaded, index, where, games
+        self._plugin: Plugin = loaded.plan.plugins[index]
+        self._line_up = loaded.plan.line_ups[where[0]]
+        self._rules = self._line_up.matches[where[1]].rules
+        self._position: list[str] = []  # lines that show what is being compared
+
+    def run(self, share: float) -> Outcome:
+        """Takes this share of a full check's steps, but always compares at least one position."""
+        definition, _ = self._plugin.load()
+        if not wants_cross_check(definition):
+            return Outcome()
+        if self._plugin.role == BOT:
+            check: CrossCheck = (bot_check := BotCrossCheck(self._plugin))
+            comparisons = self._compare_plays(bot_check)
+        else:
+            check = CrossCheck(definition)
+            is_scoring = self._plugin.role == SCORING
+            comparisons = self._compare_tricks(check) if is_scoring else self._compare_games(check)
+        try:
+            with unobserved():
+                for _ in comparisons:
+                    if check.steps >= share * STEPS_FOR_A_PLUGIN:
+                        break
+        except DifferenceError as difference:
+            rules = f"under: {self._rules.as_text()}"
+            return Outcome(difference.warning(self._plugin, *self._position, rules))
+        except (_UnrepeatableError, PlayFaultError):
+            return Outcome()
+        return Outcome(share=share if check.steps else 0.0)
+
+    def _turns(self, number: int) -> Iterator[tuple[SingleGame, View | None, int]]:
+        """Yields each play of a game before it is made, with its view if it is the plugin's."""
+        single = SingleGame.of_run(self._loaded.plan, self._where, number, self._loaded.player)
+        game = single.game
+        for seat in game.turns():
+            is_own = self._line_up.bots[game.arena.entrants[seat]] == self._index
+            view = copy.copy(game.view()) if is_own else None
+            try:
+                card = game.ask()
+            except Exception:
+                raise _UnrepeatableError from None
+            yield single, view, card
+            game.play(card)
+
+    def _compare_plays(self, check: BotCrossCheck) -> Iterator[None]:
+        seating = seating_plan_of(self._loaded.plan, self._line_up)
+        entrant = self._line_up.bots.index(self._index)
+        seated = (number for number in self._games if entrant in seat_game(seating, number)[0])
+        for number in itertools.islice(seated, _MOST_GAMES):
+            views = (view for _, view, _ in self._turns(number) if view)
+            for hand, in_hand in itertools.groupby(views, lambda view: view.hand_number):
+                for view in _in_order_of_checking(list(in_hand)):
+                    where = f"in game {number}, hand {hand}, play {view.plays}, in seat {view.seat}"
+                    self._position = [where, *position_lines(view)]
+                    yield check.compare_play(view)
+
+    def _compare_tricks(self, check: CrossCheck) -> Iterator[None]:
+        assert self._rules.scoring is not None
+        scorer = scorer_for(self._rules.scoring)
+        for number in self._games[:_MOST_GAMES]:
+            for single, _, card in self._turns(number):
+                if single.game.ends_trick:
+                    trick, points = single.game.trick_after(card)
+                    state = single.game.state
+                    cards = map(
+                        card_text, [*state.history_card[state.trick_start : state.plays], card]
+                    )
+                    self._position = [
+                        f"in game {number}, hand {trick.hand_number}, trick {trick.number}",
+                        f"cards: {' '.join(cards)}",
+                    ]
+                    yield check.compare_call(trick, scorer.parameters, points)
+
+    def _compare_games(self, check: CrossCheck) -> Iterator[None]:
+        index, match = (
+            self._index - len(self._loaded.plan.bots),
+            MatchInPlay(self._loaded, *self._where),
+        )
+        players, metric = self._line_up.players, self._loaded.metric(index)
+        blocks = np.ones(len(self._games[:_MOST_GAMES]) // players, np.int64)
+        for first, log in match.logs(self._games.start // players, blocks, small=True):
+            details = details_of(match.arenas, log)
+            for place, (top, bottom, _) in enumerate(
+                match.measure(index, first, log, details).tolist()
+            ):
+                self._position = [f"in game {first + place}"]
+                game = metric.uncompiled_game(match.arenas, log, details, place)
+                yield check.compare_call(game, self._plugin.parameters, (top, bottom))
+
+
+def _in_order_of_checking(views: list[View]) -> list[View]:
+    """Shuffles a hand's positions, so that a slow bot's few are of all sorts.
+
+    The hand's last real choice comes first, since a search is cheapest there.
+    """
+    first = max(views, key=lambda view: (count(view.legal) > 1, view.plays))
+    others = [view for view in views if view is not first]
+    random.Random(len(others)).shuffle(others)
+    return [first, *others]
