@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 from omi_sim.plugins.naming import has_default_label, source_of
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.render.console import command_line
+from omi_sim.render.console import as_argument, command_line
 from omi_sim.runs.plan import Disqualified, Options, Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
@@ -23,8 +23,12 @@ STANDINGS_TABLES = ("standings", "distributions", "histograms", "head_to_head", 
 
 def bot_argument(bot: Plugin) -> str:
     """Returns the BOT argument that enters this bot again."""
-    source = bot.argument or source_of(bot)
-    return source if has_default_label(bot) else f"{bot.label}={source}"
+    source = as_argument(bot.argument or source_of(bot))
+    if has_default_label(bot):
+        return source
+    # A label from Python can hold a comma, which a BOT cannot. A space in front is dropped again.
+    label = bot.label.replace(",", ";")
+    return f" {label}={source}" if label.startswith("-") else f"{label}={source}"
 
 
 def changed_options(options: Options, *names: str) -> list[object]:

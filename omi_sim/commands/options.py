@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.shell_completion import CompletionItem
 
+from omi_sim.errors import InputError
 from omi_sim.render.console import command_line, note, say
 from omi_sim.runs.streams.definitions import STREAMS
 
@@ -50,9 +51,21 @@ def complete_bot(ctx: click.Context, option: click.Parameter, typed: str) -> lis
 _COMPLETIONS = {"BOT": complete_bot, "FILE": complete_file, "RUN": complete_run}
 
 
+def _only_one(_: click.Context, option: click.Parameter, given: tuple[object, ...]) -> object:
+    if len(given) > 1:
+        raise InputError(f"{option.opts[0]} is given {len(given)} times, and takes only one value")
+    return given[0] if given else None
+
+
+# With these settings, an option is refused a second time. click would drop the first in silence.
+ONCE: dict[str, Any] = {"multiple": True, "callback": _only_one}
+
+
 def option(name: str, metavar: str, text: str, **settings: Any) -> Decorator:
     """Returns an option that takes a value, which the shell completes if it is a bot or a path."""
     settings.update(shell_complete=_COMPLETIONS.get(metavar), show_default="default" in settings)
+    if metavar == "BOT":
+        settings |= ONCE
     return click.option(name, metavar=metavar, help=text, **settings)
 
 

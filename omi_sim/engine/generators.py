@@ -36,6 +36,8 @@ class _Routines:
     put_away: Copies
     bring_out: Copies
     after_seeding: Copies
+    mark: Copies
+    rewind: Copies
 
 
 _routines_at: Callable[[int], _Routines] = record_finder(_Routines)
@@ -89,6 +91,19 @@ def take_generators(view: View) -> None:
         _copy_all(_routines_at(seat_data.generators).after_seeding)
 
 
+@inlined
+def mark_generators(address: int) -> None:
+    """Notes a bot's state of the generators, so that `rewind_generators` can go back to it."""
+    _hand_over(address)
+    _copy_all(_routines_at(address).mark)
+
+
+@inlined
+def rewind_generators(address: int) -> None:
+    _hand_over(address)
+    _copy_all(_routines_at(address).rewind)
+
+
 def _disown(address: int) -> None:
     in_use = overlay(_InUse, _in_use)
     if in_use.owner == address:
@@ -109,6 +124,7 @@ class OwnGenerators:
     def __init__(self, compiled: bool) -> None:
         self._compiled = compiled
         self._kept = [ctypes.create_string_buffer(ctypes.string_at(*x)) for x in self._regions()]
+        self._marked = [ctypes.create_string_buffer(size) for _, size in self._regions()]
         self._spare_deviate: float | None = None
         self._routines = new_records(_Routines)
         self._routines["in_use"][:] = address_of(_in_use)
@@ -123,7 +139,10 @@ class OwnGenerators:
     def move_to_this_thread(self) -> None:
         """Points at this thread's copy of numba's generators, since each thread has its own."""
         pairs = list(zip(self._regions(), map(ctypes.addressof, self._kept), strict=True))
+        marks = list(zip(self._regions(), map(ctypes.addressof, self._marked), strict=True))
         routines = {
+            "mark": [memory.Copy(marked, live, size) for (live, size), marked in marks],
+            "rewind": [memory.Copy(live, marked, size) for (live, size), marked in marks],
             "put_away": [memory.Copy(kept, live, size) for (live, size), kept in pairs],
             "bring_out": [memory.Copy(live, kept, size) for (live, size), kept in pairs],
             "after_seeding": [] if self._compiled else memory.copies_that_seed_uncompiled(),

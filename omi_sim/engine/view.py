@@ -193,12 +193,18 @@ def arenas_showing(view: View) -> Records[Arena]:
 
 
 def scorer_for(scoring: Scoring) -> Scorer:
-    """Returns the loaded plugin. It is never freed, since a copy of a state may point at it."""
+    """Returns the loaded plugin. It is kept, since a copy of a state may point at it."""
     key = scoring, scoring.code.version if scoring.code else ""
     if key not in _scorers:
         scorer = _scorers.setdefault(key, scoring.load())
         _by_data[scorer.data] = scoring
     return _scorers[key]
+
+
+def forget_scorers() -> None:
+    """Frees the loaded plugins. Call it only when no state or world is in use."""
+    _scorers.clear()
+    _by_data.clear()
 
 
 def set_scoring(state: State, scoring: Scoring | None) -> None:

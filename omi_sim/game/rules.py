@@ -123,14 +123,17 @@ class Rules:
         return settings | _scoring_differences(self.scoring, base.scoring)
 
     def idle_settings(self, base: "Rules | None" = None) -> list[str]:
-        """Returns a warning for each difference from `base` that can have no effect."""
+        """Returns a warning for each difference from `base` that changes no rule of the game."""
         idle = {"target", "finish"} if self.hands else set[str]()
         reasons = dict.fromkeys(idle, f"under hands={self.hands}")
         for name, _ in self.points:
             if not CARD_GROUPS[name] & self.cards:
                 reasons[f"points.{name}"] = f"in a deck of {self.deck}"
-        changed = self.differences(base) if reasons else {}
-        return [f"{key} has no effect {reasons[key]}." for key in changed if key in reasons]
+        return [
+            f"{key} changes no rule {reasons[key]}, but a bot or plugin may still read it."
+            for key in (self.differences(base) if reasons else {})
+            if key in reasons
+        ]
 
     def as_text(self, base: "Rules | None" = None) -> str:
         """Returns a RULES argument that gives these rules, on top of `base` if there is one."""

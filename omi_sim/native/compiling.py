@@ -51,6 +51,7 @@ class Compiled(NamedTuple):
 
     result: Any
     cut_floats: tuple[tuple[str, int], ...] = ()  # the lines that store a float in `view.memory`
+    links: Links | None = None  # its arrays are valid only while this is kept
 
     @property
     def symbol(self) -> str:
@@ -87,8 +88,8 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 
 _VERSIONS = source_digest(__name__), sys.version, [x.__version__ for x in (numba, llvmlite, np)]
-_NO_LINKS = Links("", ())
-_loaded: dict[tuple[str, str], tuple[Compiled, Links]] = {}  # also keeps the linked arrays alive
+_NO_LINKS = Links("")
+_loaded: dict[tuple[str, str], Compiled] = {}
 
 
 @contextlib.contextmanager
@@ -119,16 +120,22 @@ def _key_for(identity: str) -> str:
 
 
 def compile_cached(
-    identity: str, subject: str, build: Callable[[], Compiled], links: Links = _NO_LINKS
+    identity: str,
+    subject: str,
+    build: Callable[[], Compiled],
+    links: Links = _NO_LINKS,
+    arrays: Sequence[np.ndarray] = (),
 ) -> Compiled:
     """Returns the machine code for `identity`, from memory, from disk, or else from `build`."""
     with our_settings():
         key = _key_for(identity)
         if (key, links.tag) not in _loaded:
-            with linking(links):
+            with linking(links, arrays):
                 compiled = _load(key, links) or _build_and_save(key, subject, build, links)
-            _loaded[key, links.tag] = compiled, links
-    return _loaded[key, links.tag][0]
+            # Code with dynamic globals may hold a copy of an array, so its links must never go.
+            is_bound = compiled.result.library.has_dynamic_globals
+            _loaded[key, links.tag] = compiled._replace(links=links) if is_bound else compiled
+    return _loaded[key, links.tag]._replace(links=links)
 
 
 def _load(key: str, links: Links) -> Compiled | None:

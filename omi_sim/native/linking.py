@@ -5,8 +5,13 @@ Here the code names a symbol for each, and the loader points that at this proces
 """
 
 import contextlib
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import gc
+import hashlib
+import threading
+import weakref
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
@@ -14,15 +19,17 @@ from numba import types
 from numba.core import cgutils
 from numba.core.cpu import CPUContext
 
+_WORTH_COLLECTING = 1 << 20  # bytes of arrays
 
-class Links(NamedTuple):
-    """This holds the arrays that some code uses, and a `tag` for the names of its functions.
 
-    A process has one function for each name, so the tag must differ with the arrays' contents.
+class Links:
+    """This holds the arrays that some code reads, and a `tag` for the names of its functions.
+
+    A process has one function for each name, so two sets of contents in use need two tags.
     """
 
-    tag: str
-    arrays: tuple[np.ndarray, ...]
+    def __init__(self, tag: str, arrays: Sequence[np.ndarray] = (), contents: str = "") -> None:
+        self.tag, self.arrays, self.contents = tag, arrays, contents
 
     def symbol(self, index: int) -> str:
         """Returns the name by which the machine code refers to one of the arrays."""
@@ -42,6 +49,33 @@ class Links(NamedTuple):
     @property
     def _blank(self) -> bytes:
         return b"omi_sim_tag".ljust(len(self.tag), b"Q")
+
+
+# By a digest of the code: the memory under each of its tags, and the links that last used it.
+_places: dict[str, list[tuple[Sequence[np.ndarray], "weakref.ref[Links]"]]] = defaultdict(list)
+_places_lock = threading.Lock()
+
+
+def links_for(code: str, contents: str, arrays: Sequence[np.ndarray]) -> Links:
+    """Returns links to a copy of the arrays, which holds for as long as the links are alive.
+
+    Machine code can never be unloaded. So new contents take over the code and the memory of links
+    that have gone, and memory does not grow as a model's weights change.
+    """
+    with _places_lock:
+        places = _places[code]
+        for _, user in places:
+            if (links := user()) and links.contents == contents:
+                return links
+        if all(user() for _, user in places) and sum(x.nbytes for x in arrays) > _WORTH_COLLECTING:
+            gc.collect()
+        free = next((n for n, (_, user) in enumerate(places) if not user()), len(places))
+        memory = places[free][0] if free < len(places) else list(map(np.empty_like, arrays))
+        for place, array in zip(memory, arrays, strict=True):
+            place[...] = array
+        links = Links(hashlib.sha256(f"{code} {free}".encode()).hexdigest()[:24], memory, contents)
+        places[free : free + 1] = [(memory, weakref.ref(links))]
+        return links
 
 
 def can_link(value: object) -> bool:
@@ -69,11 +103,11 @@ def _array_at(context: Any, builder: Any, kind: Any, array: np.ndarray, symbol: 
 
 
 @contextlib.contextmanager
-def linking(links: Links) -> Iterator[None]:
+def linking(links: Links, originals: Sequence[np.ndarray]) -> Iterator[None]:
     """Links the arrays to code compiled or loaded in this context. They must outlive that code."""
     for index, array in enumerate(links.arrays):
         binding.add_symbol(links.symbol(index), array.ctypes.data)
-    symbols = {id(array): links.symbol(index) for index, array in enumerate(links.arrays)}
+    symbols = {id(array): links.symbol(index) for index, array in enumerate(originals)}
     copied_in = CPUContext.make_constant_array
 
     def make_constant_array(context: Any, builder: Any, kind: Any, array: np.ndarray) -> Any:

@@ -6,16 +6,22 @@ two forms of a user's plugin are compared in the positions that it really meets.
 
 import copy
 import dataclasses
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 
 from omi_sim.cards import card_text, cards_text
 from omi_sim.engine.seats import IllegalPlayError
+from omi_sim.engine.stepped_game import SteppedGame
+from omi_sim.engine.view import scorer_for
+from omi_sim.errors import OmiWarning
 from omi_sim.game.rng import subkey
+from omi_sim.game.transcript import Transcript
 from omi_sim.game.view import MEMORY_SLOTS, View
-from omi_sim.plugins.decorator import DECORATORS, Definition, info_of
+from omi_sim.plugins.decorator import DECORATORS, Definition
 from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
-from omi_sim.plugins.players import Player, ViewPlayer
+from omi_sim.plugins.players import InProcessBots, Player, ViewPlayer
 from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.scoring import plugin_of
 from omi_sim.plugins.tracing import TooLongError, Trace
 
 # Work is counted in the steps of a `Trace` and not in seconds, so that results are repeatable.
@@ -39,11 +45,6 @@ class DifferenceError(Exception):
                 f"@{DECORATORS[plugin.role]}(cross_check=False).",
             ]
         )
-
-
-def wants_cross_check(definition: Definition) -> bool:
-    info = info_of(definition)
-    return bool(info and info.compiled and info.cross_check)
 
 
 def _at(place: Place | None) -> str:
@@ -89,9 +90,15 @@ class CrossCheck:
                 f"Compiled, it returns {compiled}. In Python it returns {answer}{_at(place)}"
             )
 
+    def compare_trick(self, game: SteppedGame, last_card: int) -> None:
+        """Compares what the scoring plugin's two forms pay for the trick that this card ends."""
+        assert game.rules.scoring is not None
+        trick, points = game.trick_after(last_card)
+        self.compare_call(trick, scorer_for(game.rules.scoring).parameters, points)
+
 
 class BotCrossCheck(CrossCheck):
-    """It has its own two copies of the bot, so it disturbs no game that the bot is playing."""
+    """This check has its own two copies of the bot, so it disturbs no game that the bot plays."""
 
     def __init__(self, bot: Plugin) -> None:
         bot = dataclasses.replace(bot, slips=False)
@@ -152,3 +159,53 @@ def position_lines(view: View) -> list[str]:
         f"legal: {cards_text(view.legal)}",
         f"table: {' '.join(map(card_text, table)) or '(it leads)'}",
     ]
+
+
+def trick_lines(game: SteppedGame, last_card: int) -> list[str]:
+    """Returns lines that show a scoring plugin's position."""
+    state = game.state
+    cards = map(card_text, [*state.history_card[state.trick_start : state.plays], last_card])
+    return [f"in hand {state.hand_number}, trick {state.tricks_done}", f"cards: {' '.join(cards)}"]
+
+
+class LocalCrossChecks:
+    """Cross-checks plugins that play in this process, each until its steps run out, and warns."""
+
+    def __init__(self) -> None:
+        self._bots: dict[str, BotCrossCheck] = {}  # by label
+        self._scorings: dict[str, CrossCheck] = {}  # by digest
+
+    def _warn(self, check: CrossCheck, warning: str) -> None:
+        check.steps = STEPS_FOR_A_PLUGIN  # one warning says enough
+        warnings.warn(warning, OmiWarning, stacklevel=4)
+
+    def check_play(self, bot: Plugin, view: View) -> None:
+        """Compares a bot's two forms on a view that it is about to be given."""
+        if bot.needs_cross_check and bot.label not in self._bots:
+            self._bots[bot.label] = BotCrossCheck(bot)
+        check = self._bots.get(bot.label)
+        if check and check.steps < STEPS_FOR_A_PLUGIN:
+            try:
+                with InProcessBots(check.players).playing():
+                    check.compare_play(view, STEPS_FOR_A_PLUGIN)
+            except DifferenceError as difference:
+                self._warn(check, difference.warning(bot, *position_lines(view)))
+
+    def check_scoring(self, played: Transcript) -> None:
+        """Compares the two forms of any scoring plugin on the tricks of a legal game."""
+        scoring, plugin = played.rules.scoring, plugin_of(played.rules)
+        if not (scoring and plugin and plugin.needs_cross_check):
+            return
+        if scoring.digest not in self._scorings:
+            self._scorings[scoring.digest] = CrossCheck(plugin.load()[0])
+        check, game = self._scorings[scoring.digest], SteppedGame(played.rules)
+        game.start(played.first_dealer)
+        for _, card in game.follow(played.hands):
+            if check.steps >= STEPS_FOR_A_PLUGIN:
+                return
+            try:
+                if game.ends_trick:
+                    check.compare_trick(game, card)
+            except DifferenceError as difference:
+                self._warn(check, difference.warning(plugin, *trick_lines(game, card)))
+            game.play(card)

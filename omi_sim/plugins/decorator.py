@@ -1,6 +1,7 @@
 """Defines `@strategy`, `@scoring` and `@metric`, which mark a plugin but do not wrap it."""
 
 import inspect
+import sys
 from collections.abc import Callable, Sequence
 from types import FunctionType, ModuleType
 from typing import NamedTuple, TypeVar, overload
@@ -187,11 +188,22 @@ def _parameter_error(definition: Definition, name: str, compiled: bool) -> Param
     return error
 
 
+def signature_of(definition: Definition, follow_wrapped: bool = True) -> inspect.Signature:
+    """Returns a signature without evaluating annotations, whose names may exist only for mypy."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(
+            definition, follow_wrapped=follow_wrapped, annotation_format=Format.FORWARDREF
+        )
+    return inspect.signature(definition, follow_wrapped=follow_wrapped)
+
+
 def _defaults(definition: Definition, role: str, compiled: bool = True) -> dict[str, Parameter]:
     name = definition.__name__
     arguments = [
         argument
-        for argument in inspect.signature(definition).parameters.values()
+        for argument in signature_of(definition).parameters.values()
         if argument.kind not in (argument.VAR_POSITIONAL, argument.VAR_KEYWORD)
     ]
     if not inspect.isclass(definition):

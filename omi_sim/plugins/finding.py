@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -67,9 +68,16 @@ def bundled_names() -> list[str]:
 
 
 def _entry_points() -> "dict[str, EntryPoint]":
+    """Returns the installed bots by name. Where packages share a name, it is `package:name`."""
     from importlib import metadata
 
-    return {point.name: point for point in metadata.entry_points(group=_ENTRY_POINT_GROUP)}
+    points = metadata.entry_points(group=_ENTRY_POINT_GROUP)
+    counts = Counter(point.name for point in points)
+    named = {}
+    for point in points:
+        is_shared = counts[point.name] > 1
+        named[f"{point.dist.name}:{point.name}" if is_shared and point.dist else point.name] = point
+    return named
 
 
 def installed_entry_points() -> "dict[str, EntryPoint]":
@@ -81,7 +89,7 @@ def installed_entry_points() -> "dict[str, EntryPoint]":
 @functools.lru_cache(maxsize=1)
 def _installed_by_plain_name(import_path: tuple[str, ...]) -> dict[str, str]:
     """Returns the installed bots' targets. Each use of a bundled name needs this slow search."""
-    return {plain_name(name): point.value for name, point in _entry_points().items()}
+    return {plain_name(point.name): point.value for point in _entry_points().values()}
 
 
 def _locate(source: str, role: str) -> "_Files | EntryPoint":
@@ -101,6 +109,11 @@ def _locate(source: str, role: str) -> "_Files | EntryPoint":
     installed = installed_entry_points()
     if source in installed:
         return installed[source]
+    if namesakes := [name for name, point in installed.items() if point.name == source]:
+        choices = " or ".join(namesakes)
+        message = f"{source!r} is ambiguous, and {namesakes[-1]} plays. Write {choices}"
+        warnings.warn(message, OmiWarning, stacklevel=1)
+        return installed[namesakes[-1]]
     if os.path.isdir(path):  # noqa: PTH112 (Path raises on a long name)
         return _Files(path, _bot_files_in(path))
     if os.path.isfile(f"{path}.py"):  # noqa: PTH113
@@ -191,7 +204,7 @@ class Finder:
         """Returns every plugin of this finder's role that a SOURCE names."""
         where = _locate(source, self.role)
         if not isinstance(where, _Files):
-            return [_from_object(_load_installed(where), where.name)]
+            return [_from_object(_load_installed(where), source)]
         if len(where.files) == 1:
             self._scout(where.files[0])
         else:
@@ -233,7 +246,8 @@ def _load_installed(point: "EntryPoint") -> Definition:
 
 def _from_object(definition: Definition, installed_as: str | None, ships: bool = True) -> Found:
     """Describes a plugin that is an object in this process. It is pickled only if it `ships`."""
-    name, place = installed_as or definition.__name__, origins.definition_place(definition)
+    name = installed_as.rpartition(":")[2] if installed_as else definition.__name__
+    place = origins.definition_place(definition)
     file = place.file if place else ""
     texts = {file: "".join(linecache.getlines(file))}
     # Helpers in other notebook cells need their text too. Some cells share one file name.
@@ -295,6 +309,7 @@ def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
         batch=info.batch,
         has_idioms=True,
         is_exact=True,
+        cross_check=info.cross_check,
         description=found.described.description,
     )
 

@@ -203,6 +203,13 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
         return spec
 
 
+class NoScope(Scope):
+    """This is for the user's own object, which must see the process's own modules as they are."""
+
+    def enter(self) -> None:
+        _switch_to(None)
+
+
 _active: Scope | None = None
 _outside = _ImportState([])
 _last_scan: tuple[object, list[str]] = (None, [])

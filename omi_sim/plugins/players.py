@@ -32,6 +32,7 @@ from omi_sim.learning.player_file import unpack
 from omi_sim.learning.stored_player import stored
 from omi_sim.native.calls import address_of, pack_parameters
 from omi_sim.native.compiling import Kernel
+from omi_sim.native.generators import compiled_regions
 from omi_sim.observation import action_mask, observe
 from omi_sim.plugins.compiling.entry import build_bot_entry, compile_plugin
 from omi_sim.plugins.decorator import playing_method
@@ -39,6 +40,8 @@ from omi_sim.plugins.plugin import Plugin
 from omi_sim.records import Records, Vector, overlay
 
 BatchPolicy = Callable[[Batch], object]
+
+_NOTHING_TO_KEEP = contextlib.nullcontext()
 
 
 class NotCardsError(NotACardError):
@@ -129,6 +132,7 @@ class Player:
         else:
             entry, may_draw = outside_entry.load(), True
         self.entry = slipping_entry.load() if bot.slips else entry  # what the engine calls
+        self._own_entry = entry  # which keeps the bot's arrays in place
         self._address, self._cut_floats = entry.address, set(entry.cut_floats)
         # If it needs generators or a callback, it has one for each game that it plays side by side.
         self.generators = (
@@ -179,6 +183,11 @@ class Player:
         """Returns what an uncompiled bot has raised since it joined, if anything."""
         errors = (self.batch_error, *(callback.error for callback in self._callbacks))
         return next((error for error in errors if error is not None), None)
+
+    def forget_error(self) -> None:
+        """Drops `python_error`, for a caller that goes on after it."""
+        for callback in self._callbacks:
+            callback.error = None
 
     @property
     def cut_floats(self) -> list[str]:
@@ -261,3 +270,27 @@ class ViewPlayer:
         for seat in range(MAX_SEATS):
             take_seat(self.arena, seat, 0, occupant)
             self.arena.seats[seat].fresh = 1
+
+
+class InProcessBots:
+    """This keeps the user's global generators, modules and working folder apart from bots'."""
+
+    def __init__(self, players: Sequence[Player]) -> None:
+        self._drawing = [player for player in players if player.generators]
+        self._users_own = OwnGenerators(compiled=False) if self._drawing else None
+        self._regions = compiled_regions()
+
+    def playing(self) -> contextlib.AbstractContextManager[None]:
+        """Returns a context for the bots' play. Compiled bots without generators need none."""
+        return self._kept_apart(self._users_own) if self._users_own else _NOTHING_TO_KEEP
+
+    @contextlib.contextmanager
+    def _kept_apart(self, users_own: OwnGenerators) -> Iterator[None]:
+        # The scope's lock also keeps other threads' bots from the generators.
+        with self._drawing[0].scope.entered():
+            if self._regions != (regions := compiled_regions()):
+                self._regions = regions
+                for each in (users_own, *(x for bot in self._drawing for x in bot.generators)):
+                    each.move_to_this_thread()
+            with users_own.lent():
+                yield

@@ -9,7 +9,14 @@ from typing import cast
 from omi_sim.errors import BotError
 from omi_sim.game.values import Parameter
 from omi_sim.plugins.decorator import BOT, Definition, plugins_in
-from omi_sim.plugins.loading import Scope, load_file, read_source, remember_source, scope_for
+from omi_sim.plugins.loading import (
+    NoScope,
+    Scope,
+    load_file,
+    read_source,
+    remember_source,
+    scope_for,
+)
 from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, located
 from omi_sim.plugins.scouting import file_hash, scout
 from omi_sim.plugins.shipping import unpickle
@@ -38,6 +45,7 @@ class Plugin:
     # Older saved runs have False in these two, so that they resume with the code that they had.
     has_idioms: bool = False  # whether `idioms.py` rewrites it
     is_exact: bool = False  # whether the further mends of `native/exact.py` and `idioms.py` apply
+    cross_check: bool = True  # False if its author means the compiled code to differ
     batch: bool = False  # whether it decides for many games in one call
     slips: bool = False  # whether the engine plays some of its cards at random
     weights: str = field(default="", repr=False)  # the packed weights of a player that has no code
@@ -94,6 +102,11 @@ class Plugin:
         """A bot that comes with omi-sim reads no data and keeps no state."""
         return bool(self.weights) or (self.from_file and self.path.parent == BUNDLED_FOLDER)
 
+    @property
+    def needs_cross_check(self) -> bool:
+        """The bundled bots need none, since our tests compare them with their Python."""
+        return self.compiled and self.cross_check and not self.is_bundled
+
     def load(self) -> tuple[Definition, Scope]:
         """Runs the plugin's code as it was when found, and returns its definition and its scope."""
         if self.weights:
@@ -135,4 +148,4 @@ class LivePlugin(Plugin):
     definition: Definition
 
     def load(self) -> tuple[Definition, Scope]:
-        return self.definition, Scope([], {})
+        return self.definition, NoScope([], {})

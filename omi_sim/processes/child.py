@@ -40,8 +40,9 @@ class ChildEndedError(Exception):
 
 
 def child_environment() -> dict[str, str]:
-    # A fixed hash seed makes bots that loop over a set of strings play alike in every worker.
-    environment = _ONE_THREAD | _KEEP_FREED_MEMORY | {"PYTHONHASHSEED": "0"} | dict(os.environ)
+    # A fixed hash seed makes bots that loop over a set of strings play alike in every worker. It
+    # overrides the environment, where Dask puts another.
+    environment = _ONE_THREAD | _KEEP_FREED_MEMORY | dict(os.environ) | {"PYTHONHASHSEED": "0"}
     environment.pop("NUMBA_DISABLE_JIT", None)
     if cache := environment.get("OMI_SIM_CACHE"):  # a bot may change the working folder
         environment["OMI_SIM_CACHE"] = str(Path(cache).absolute())

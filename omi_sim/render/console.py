@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -12,9 +13,15 @@ from omi_sim.plugins.origins import short_path
 from omi_sim.render.layout import BAR_HEIGHTS
 
 _TO_ASCII = str.maketrans(BAR_HEIGHTS + "♣♦♥♠", " _.:-=+*#" + "CDHS")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
-def printable(text: str, stream: TextIO) -> str:
+def without_controls(text: str, kept: str = "") -> str:
+    """Writes out control characters, with which a user's text could command the terminal."""
+    return _CONTROLS.sub(lambda x: x[0] if x[0] in kept else f"\\u{ord(x[0]):04x}", text)
+
+
+def encodable(text: str, stream: TextIO) -> str:
     """Returns the text in a form that the stream can encode.
 
     If it cannot take the text as it is, our symbols become ASCII and other characters are escaped.
@@ -26,6 +33,10 @@ def printable(text: str, stream: TextIO) -> str:
         plain = text.translate(_TO_ASCII)
         return plain.encode(encoding, "backslashreplace").decode(encoding)
     return text
+
+
+def printable(text: str, stream: TextIO) -> str:
+    return encodable(without_controls(text, kept="\n\t"), stream)
 
 
 def say(text: str) -> None:
@@ -44,10 +55,20 @@ def warn(*problems: object) -> None:
         note(f"warning: {problem}")
 
 
+def as_argument(path: str) -> str:
+    """Returns a path that no command takes for an option."""
+    return f".{os.sep}{path}" if path.startswith("-") else path
+
+
+def _for_windows(text: str) -> str:
+    word = subprocess.list2cmdline([text])
+    return f'"{word}"' if re.search(r"[&|<>^(),;#]", word) and not word.startswith('"') else word
+
+
 def quoted(*words: object) -> str:
     """Joins the words into a command line, quoted for this system's shell."""
-    texts = [short_path(word) if isinstance(word, Path) else str(word) for word in words]
-    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+    texts = [as_argument(short_path(x)) if isinstance(x, Path) else str(x) for x in words]
+    return " ".join(map(_for_windows, texts)) if os.name == "nt" else shlex.join(texts)
 
 
 def command_line(*words: object) -> str:

@@ -8,6 +8,7 @@ from omi_sim.cards import DIAMONDS, HEARTS, card_text, contains, each, only, sui
 from omi_sim.engine.stepped_game import Dealt, Event, SteppedGame, Trick
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
+from omi_sim.render.console import without_controls
 from omi_sim.render.layout import hand_text, sorted_cards
 
 _SYMBOLS = "♣♦♥♠"
@@ -28,7 +29,8 @@ class Narrator:
         """Starts on a game, and writes its heading."""
         self._rules, self._hand, self._held = rules, -1, list[int]()
         self._names = [
-            f"seat {seat}" + (f" ({seats[seat]})" if seats else "") for seat in range(rules.players)
+            f"seat {seat}" + (f" ({without_controls(seats[seat])})" if seats else "")
+            for seat in range(rules.players)
         ]
         self._write(f"{title}: {rules.players} players, rules {rules.as_text()}")
 

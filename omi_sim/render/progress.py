@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from omi_sim.render.console import note
+from omi_sim.render.console import note, printable
 from omi_sim.runs.runner import Observer, Status
 
 _FIRST_LINE_SECONDS = 1.0
@@ -54,7 +54,7 @@ class ProgressDisplay(Observer):
             if topic is not None:
                 self._said.add(topic)
             if self._bar:
-                self._bar.console.out(text, highlight=False)
+                self._bar.console.out(printable(text, sys.stderr), highlight=False)
             else:
                 note(text)
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
 _JSON_FORMAT = 1
+_NOT_FINISHED = "Results so far: the run is not finished."
 NOTHING_PLAYED = "No game has been played yet."
 
 
@@ -153,6 +154,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         base, *variants = self._plan.given_rules
         idle = base.idle_settings() + [x for rules in variants for x in rules.idle_settings(base)]
         return [
+            *self._progress.differences.values(),
             *map(self._on_unrepeatable_bot, self._progress.unrepeatable),
             *self._progress.cut_float_warnings(),
             *unlearned_rules(self._plan.bots, self._plan.given_rules),
@@ -252,7 +254,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         """Returns the terminal report. A comparison gives only its answer, unless with `detail`."""
         blocks = self._shown._terminal_text(detail)
         if not self.complete:
-            blocks.insert(0, "Results so far: the run is not finished.")
+            blocks.insert(0, _NOT_FINISHED)
         body = (paragraph(x) if type(x) is str and "\n" not in x else str(x) for x in blocks)
         last_lines = [*map(paragraph, self._closing()), *self._run_notes()]
         return "\n\n".join([*body, "\n".join(last_lines)])
@@ -298,7 +300,8 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
             "What the words mean": shown._glossary(),
             "To make this page again": [*self._closing(), Code(f"{self.command} --html")],
         }
-        return page.fragment(shown._title(), shown._answer(), self.warnings, charts, details)
+        answer = shown._answer() if self.complete else [_NOT_FINISHED, *shown._answer()]
+        return page.fragment(shown._title(), answer, self.warnings, charts, details)
 
     def to_html(self) -> str:
         """Returns one page that needs no other file."""

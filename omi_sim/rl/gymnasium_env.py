@@ -14,11 +14,11 @@ from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.parallel_games import ParallelGames
-from omi_sim.plugins.players import Player
+from omi_sim.plugins.players import InProcessBots, Player
 from omi_sim.records import new_records
 from omi_sim.rl import episodes
 from omi_sim.rl.episodes import LEARNER, Episode, Flags, StepResult
-from omi_sim.rl.loaded_bots import InProcessBots, error_of
+from omi_sim.rl.loaded_bots import error_of
 
 try:
     from gymnasium import spaces

@@ -3,10 +3,11 @@
 A pass is remembered in the cache, so a later run of the same plugin and rules does no such work.
 """
 
+import functools
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from omi_sim.game.rules import Rules
 from omi_sim.native import cache
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.runs.plan import Plan
+from omi_sim.runs.progress import Progress
 from omi_sim.runs.tasks import Job
 from omi_sim.runs.workers.pool import Pool, result_of
 from omi_sim.version import versions
@@ -22,7 +24,8 @@ if TYPE_CHECKING:
     from omi_sim.runs.playing.cross_checking import Outcome
     from omi_sim.runs.playing.matches import LoadedPlan
 
-_ENOUGH_GAMES = 16  # a pass in fewer games counts for less
+_ENOUGH_GAMES = 16
+_versions = functools.cache(versions)
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class _CrossCheck:
     where: tuple[int, int]
     games: range
     share: float  # of a full check
+
+    @property
+    def depth(self) -> float:
+        """A pass counts for this share of a full check. It counts for less in few games."""
+        return min(self.share, len(self.games) / _ENOUGH_GAMES)
 
     def run(self, loaded: "LoadedPlan") -> "Outcome":
         from omi_sim.runs.playing.cross_checking import MatchCrossCheck
@@ -53,9 +61,7 @@ def _uses(plan: Plan) -> Iterator[tuple[int, tuple[int, int], Rules]]:
             if line_up.purpose == "main":
                 plugins += range(first_metric, first_scoring)
             if match.rules.scoring:
-                plugins.append(
-                    first_scoring + list(plan.scorings).index(match.rules.scoring.digest)
-                )
+                plugins.append(plan.index_of(match.rules.scoring))
             for plugin in plugins:
                 yield plugin, (number, index), match.rules
 
@@ -65,53 +71,59 @@ class _Passes:
 
     def __init__(self, fingerprint: str | None) -> None:
         # Code with no fingerprint may change unnoticed, so its passes are never remembered.
-        self._key = fingerprint and "passes-" + _hash(fingerprint, versions())
-        self.shares: dict[str, float] = json.loads((self._key and cache.load(self._key)) or "{}")
+        self._key = fingerprint and "passes-" + _hash(fingerprint, _versions())
+        self.depths: dict[str, float] = json.loads((self._key and cache.load(self._key)) or "{}")
 
-    def note(self, setting: str, share: float) -> None:
-        self.shares[setting] = share
+    def note(self, setting: str, depth: float) -> None:
+        self.depths[setting] = depth
         if self._key:
-            cache.save(self._key, json.dumps(self.shares).encode())
+            cache.save(self._key, json.dumps(self.depths).encode())
 
 
 def cross_check(
     pool: Pool,
     job: Job,
-    games: Sequence[range],
-    fingerprints: Mapping[str, str],
+    progress: Progress,
+    games: Mapping[int, range] | None = None,
     share: float = 1.0,
+    also: int | None = None,
 ) -> dict[str, str]:
-    """Returns a warning for each plugin that differs from its Python, by the plugin's title.
+    """Returns a warning for each plugin that newly differs from its Python, by the plugin's title.
 
-    `games` holds those that may be used, for each line-up. Bundled bots are left to our tests. All
-    the uses of one plugin's code divide `share` of a full check between them.
+    It uses the games that have been played, or else `games`, by line-up. All the uses of one
+    plugin's code divide `share` of a full check between them. `also` is a bundled bot to check.
     """
-    plan, uses = job.plan, dict[tuple[str, str], tuple[int, tuple[int, int]]]()
+    plan, games = job.plan, _played(job.plan, progress) if games is None else games
+    uses: dict[tuple[str, str], tuple[int, tuple[int, int]]] = {}  # by code and setting
     for index, where, rules in _uses(plan):
         plugin = plan.plugins[index]
-        if plugin.compiled and not plugin.is_bundled and games[where[0]]:
-            code = fingerprints.get(str(index), plugin.title)
-            setting = _hash(
-                plugin.parameters, rules.as_dict(), rules.scoring and rules.scoring.digest
-            )
+        is_wanted = plugin.needs_cross_check or index == also
+        if is_wanted and games.get(where[0]) and plugin.title not in progress.differences:
+            code = progress.fingerprints.get(str(index), plugin.title)
+            scoring = rules.scoring and rules.scoring.digest
+            setting = _hash(plugin.parameters, rules.as_dict(), scoring)
             uses.setdefault((code, setting), (index, where))
-    counts = Counter(code for code, _ in uses)
-    passes = {code: _Passes(code if code in fingerprints.values() else None) for code in counts}
+    counts, known = Counter(code for code, _ in uses), progress.fingerprints.values()
+    passes = {code: _Passes(code if code in known else None) for code in counts}
     futures = {}
     for (code, setting), (index, where) in uses.items():
         task = _CrossCheck(index, where, games[where[0]], share / counts[code])
-        if passes[code].shares.get(setting, 0.0) < _depth(task, task.share):
+        if passes[code].depths.get(setting, 0.0) < task.depth:
             futures[code, setting] = task, pool.submit(job, task)
     warnings: dict[str, tuple[Plugin, str]] = {}
     for (code, setting), (task, future) in futures.items():
-        if code in warnings:  # one warning says enough
-            future.cancel()
-        elif (outcome := result_of(future, pool)).warning:
-            warnings[code] = plan.plugins[task.plugin], outcome.warning
-        elif outcome.share:
-            passes[code].note(setting, _depth(task, outcome.share))
+        outcome = result_of(future, pool)
+        if outcome.warning:  # one for each plugin says enough
+            warnings.setdefault(code, (plan.plugins[task.plugin], outcome.warning))
+        elif outcome.has_passed:
+            passes[code].note(setting, task.depth)
     return {plugin.title: warning for plugin, warning in warnings.values()}
 
 
-def _depth(task: _CrossCheck, share: float) -> float:
-    return min(share, len(task.games) / _ENOUGH_GAMES)
+def _played(plan: Plan, progress: Progress) -> dict[int, range]:
+    """Returns the games to use. A line-up with none, such as a judge's, has the first one's."""
+    games = {}
+    for number, line_up in enumerate(plan.line_ups):
+        done = progress.line_ups[number if plan.purposes[line_up.purpose].has_games else 0]
+        games[number] = range(done.blocks * line_up.players)
+    return games

@@ -15,6 +15,7 @@ from typing import ClassVar, NamedTuple, Self
 
 from omi_sim.game.rng import DEAL_VERSION, subkey
 from omi_sim.game.rules import Rules, Setting
+from omi_sim.game.scoring import Scoring
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import PluginCode, plugin_of
 
@@ -160,6 +161,10 @@ class Plan:
     def plugins(self) -> tuple[Plugin, ...]:
         """The bots come first, then the metrics, and then the scoring plugins."""
         return (*self.bots, *self.metrics, *self.scorings.values())
+
+    def index_of(self, scoring: Scoring) -> int:
+        """Returns the place of a scoring plugin among `plugins`."""
+        return len(self.bots) + len(self.metrics) + list(self.scorings).index(scoring.digest)
 
     def with_scorings(self, scorings: Mapping[str, Plugin]) -> Self:
         """Returns the plan with the code of its scoring plugins taken from these, by digest."""

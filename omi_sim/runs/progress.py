@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from omi_sim.runs.game_log import KeptGame
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.streams.stream_file import Extent
+from omi_sim.runs.streams.stream_file import Extent, StreamData
 from omi_sim.runs.tallies import Tally, add_tallies, extend_tally
 
 
@@ -15,7 +15,7 @@ class ChunkResult(NamedTuple):
     seconds: float
     overhead: float  # the seconds among those that went on neither games nor their records
     kept_games: tuple[KeptGame, ...]
-    streams: dict[str, bytes]  # what to append, by the name of the stream
+    streams: dict[str, StreamData]  # what to append, by the name of the stream
     cut_floats: dict[str, list[str]]  # by a bot's label: see `Player.cut_floats`
     extra: Any = None  # what a command's own kind of chunk adds, for its own kind of progress
 
@@ -43,6 +43,8 @@ class Progress:
     stopped: bool = False  # whether a stop rule ended it before its games ran out
     files_unfinished: bool = False  # whether the streams may go on past this point
     unrepeatable: tuple[str, ...] = ()  # bots that played one game in two ways
+    # A warning for each plugin whose compiled code differs from its Python, by the plugin's title.
+    differences: dict[str, str] = field(default_factory=dict)
     cut_floats: dict[str, list[str]] = field(default_factory=dict)  # as in `ChunkResult`
 
     @classmethod
@@ -65,7 +67,9 @@ class Progress:
         line_ups[line_up] = LineUpProgress(
             blocks, extend_tally(done.tally, result.tally), done.kept_games + result.kept_games
         )
-        streams = {name: self.written(name).after(data) for name, data in result.streams.items()}
+        streams = {
+            name: self.written(name).after_all(data) for name, data in result.streams.items()
+        }
         cut_floats = {
             label: sorted({*lines, *self.cut_floats.get(label, ())})
             for label, lines in result.cut_floats.items()

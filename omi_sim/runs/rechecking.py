@@ -39,8 +39,11 @@ class _Recheck:
 
 def differing_bots(
     pool: Pool, job: Job, kept_games: Mapping[int, Sequence[KeptGame]], seconds: float = 0.0
-) -> list[str]:
-    """Returns the labels of the bots that now play different cards in these games, by line-up."""
+) -> dict[str, str]:
+    """Finds the bots that now play different cards in these games, which are given by line-up.
+
+    Returns each one's label, with what it did wrong if it could not finish a game at all.
+    """
     plan, futures = job.plan, []
     for number, games in kept_games.items():
         line_up = plan.line_ups[number]
@@ -49,18 +52,19 @@ def differing_bots(
             least = 0.0 if plan.has_batch_bot(line_up) else _LEAST_SECONDS
             task = _Recheck(number, tuple(games), max(least, seconds))
             futures.append((line_up, pool.submit(job, task)))
-    labels: dict[str, None] = {}
+    labels: dict[str, str] = {}
     for line_up, future in futures:
         try:
-            entrants = result_of(future, pool)
+            entrants, problem = result_of(future, pool), ""
         except PlayFaultError as fault:  # in a game that it once got through
             entrants = [fault.turn.entrant]
+            problem = fault.problem + (f"\n  at {fault.place}" if fault.place else "")
         suspects = (plan.bots[line_up.bots[entrant]] for entrant in entrants)
-        labels |= {bot.label: None for bot in suspects if not bot.is_bundled}
-    return list(labels)
+        labels |= {bot.label: problem for bot in suspects if not bot.is_bundled}
+    return labels
 
 
-def recheck_run(pool: Pool, job: Job, progress: Progress) -> list[str]:
+def recheck_run(pool: Pool, job: Job, progress: Progress) -> dict[str, str]:
     """Rechecks the games that a run has kept, for about a tenth of the run's time at most."""
     kept_games = {index: done.kept_games for index, done in enumerate(progress.line_ups)}
     return differing_bots(pool, job, kept_games, _SHARE_OF_RUN * progress.seconds)

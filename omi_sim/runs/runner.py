@@ -5,6 +5,7 @@ outcomes in its progress and `start_over` with a changed plan, and it ends with 
 """
 
 import contextlib
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -13,6 +14,7 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from omi_sim.errors import InputError
+from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.files import FileInUseError
 from omi_sim.runs.folder import RunFolder
 from omi_sim.runs.plan import BASE, Plan
@@ -34,6 +36,7 @@ _CHECKPOINT_SHARE = 0.01
 _LONGEST_CHECKPOINT_SECONDS = 20.0
 _SECONDS_FOR_AN_ESTIMATE = 1.0
 _LONG_RUN_SECONDS = 60
+_SECONDS_BEFORE_CROSS_CHECK = 2.0  # so that a long run warns early
 
 
 class Status(NamedTuple):
@@ -80,6 +83,8 @@ class Runner(Generic[PlanT, ProgressT]):
     # These words describe its games to the user. The noun is also the name of their option.
     games_noun = "games"
     on_interrupt = "Ctrl-C stops and keeps the results so far"
+
+    cross_checks = True  # whether it compares compiled plugins with their Python
 
     def __init__(
         self,
@@ -151,6 +156,13 @@ class Runner(Generic[PlanT, ProgressT]):
             labels = tuple(sorted({*differing, *self.progress.unrepeatable}))
             self.progress = replace(self.progress, unrepeatable=labels)
             self.checkpoint()
+
+    def _cross_check(self) -> None:
+        """Notes any plugin whose compiled code differs from its Python in the games so far."""
+        if self.cross_checks and (found := cross_check(self.pool, self._job, self.progress)):
+            self.keep(replace(self.progress, differences=self.progress.differences | found))
+            for warning in found.values():
+                self.observer.warn(warning)
 
     # Saving
 
@@ -229,7 +241,12 @@ class Runner(Generic[PlanT, ProgressT]):
         self.progress = replace(self.progress, workers=self.pool.size)
         # Nothing on disk changes until the bots and the files have been accepted.
         self.prepare()
-        for label in recheck_run(self.pool, self._job, self.progress):
+        for label, fault in recheck_run(self.pool, self._job, self.progress).items():
+            if fault:
+                raise InputError(
+                    f"bot {label!r} now fails in a game that this run has already played: it "
+                    f"{fault}\nIf it opens a file by a relative path, resume from the same folder"
+                )
             raise _would_mix(
                 f"bot {label!r}",
                 " (it now plays different cards in games that this run has already played), "
@@ -246,6 +263,7 @@ class Runner(Generic[PlanT, ProgressT]):
     def _play(self, schedule: Schedule) -> None:
         queued: deque[tuple[Chunk, Future[ChunkResult]]] = deque()
         pool, last = self.pool, time.perf_counter()
+        cross_check_due = self.progress.seconds + _SECONDS_BEFORE_CROSS_CHECK
         while not self.is_complete:
             room = max(_QUEUED_PER_WORKER, schedule.chunks_in(pool.backlog_seconds)) * pool.size
             while len(queued) < room and (chunk := schedule.next_chunk(pool.size)):
@@ -261,13 +279,18 @@ class Runner(Generic[PlanT, ProgressT]):
             now = time.perf_counter()
             self._add(chunk, result, now - last, schedule)
             last = now
+            if self.progress.seconds >= cross_check_due:
+                cross_check_due = math.inf
+                self._cross_check()
             self._show_progress(*schedule.forecast(self.progress, pool.size))
         _wind_down(future for _, future in queued)
+        self._cross_check()
 
     def _add(self, chunk: Chunk, result: ChunkResult, seconds: float, schedule: Schedule) -> None:
         assert self.progress.line_ups[chunk.line_up].blocks == chunk.start
         for name, data in result.streams.items():
-            self._streams[name].append(data)
+            for piece in data:
+                self._streams[name].append(piece)
         progress = self.progress.after(chunk.line_up, chunk.stop, result, seconds)
         if decision := schedule.look_after(chunk, progress):
             progress = progress.after_look(*decision)

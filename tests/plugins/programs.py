@@ -1,8 +1,8 @@
 """Writes random programs in the Python that the bot reference says compiles.
 
 In a template, each capital letter in braces is filled with a random piece: an Integer, a Bool, a
-Float, a List of integers, a set of Cards, a Variable to assign, or a Suite of statements. No integer
-can overflow, no list is empty, and every loop ends.
+Float, a List of integers, a set of Cards, a Variable to assign, or a Suite of statements. No
+integer can overflow, no list is empty, and every loop ends.
 """
 
 import random

@@ -28,8 +28,9 @@ def assert_same_games(bots, rules, blocks=12):
     )
     general, fused = (Chunk(0, 0, blocks, flag).run(loaded) for flag in (False, True))
     assert loaded.hand_entries[0, 0] != any_hand.load().address
-    assert general.streams["transcripts"].count(b"\n") == blocks * rules.players
-    assert fused.streams == general.streams
+    expected = b"".join(general.streams["transcripts"])
+    assert expected.count(b"\n") == blocks * rules.players
+    assert b"".join(fused.streams["transcripts"]) == expected
     assert {name: sums.to_json() for name, sums in fused.tally.items()} == {
         name: sums.to_json() for name, sums in general.tally.items()
     }

@@ -18,6 +18,7 @@ from omi_sim.plugins.scoring import read_rules
 from omi_sim.render import layout
 from omi_sim.render.console import say, warn
 from omi_sim.render.progress import ProgressDisplay
+from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.plan import Options, StreamTarget, only_line_up, span_size
 from omi_sim.runs.progress import ChunkResult, Progress
 from omi_sim.runs.runner import Runner
@@ -45,8 +46,7 @@ _SECONDS_PER_SETTING = 0.1
 _SECONDS_PER_OPPONENT = 3.0
 _MOST_GAMES = 20_000
 _HANDS_PER_GAME = 7
-_UNCOMPILED_BLOCKS = 2
-_SLOWEST_TRIED_UNCOMPILED = 20_000  # hands a second, compiled
+_CROSS_CHECK_SHARE = 0.05  # of a full cross-check, for each set of rules
 # The advice for a bot that takes a view, and for a batch bot.
 _REPEATING = (
     "Keep nothing between games (use view.memory or a class), read no clock, and draw from "
@@ -81,6 +81,8 @@ class Check:
         self._options = options
         self._pool = pool
         self._hands_per_second = 0.0
+        self.is_cross_checked = self.bot.compiled and self.bot.cross_check
+        self.differences: dict[str, str] = {}  # as in `Progress`
 
     def _plan(
         self, opponent: int | None, rules: Rules, games: int, against: bool = False
@@ -91,6 +93,7 @@ class Check:
 
     def _play(self, plan: TournamentPlan) -> Progress:
         runner = Runner(plan, Progress.at_start(plan), lambda: self._pool)
+        runner.cross_checks = False
         with _naming_faults(plan):
             runner.play_games()
         for problem in runner.progress.cut_float_warnings():
@@ -104,6 +107,9 @@ class Check:
         with _naming_faults(cast(TournamentPlan, job.plan)):
             return self._pool.perform(job, Chunk(0, start, stop))
 
+    def _transcripts(self, job: Job, blocks: int) -> list[bytes]:
+        return b"".join(self._chunk(job, 0, blocks).streams["transcripts"]).splitlines()
+
     def speed(self) -> float:
         """Returns its hands per second on one core, with the bot in every seat."""
         job = Job(self._plan(None, self.rules, _MOST_GAMES))
@@ -114,7 +120,7 @@ class Check:
         return self._hands_per_second
 
     def legality(self) -> dict[str, float]:
-        """Plays it among random bots, who lead it into every corner of the game."""
+        """Plays it among random bots, who lead it into every corner, and cross-checks it."""
         settings = [self.rules] if self.rules.differences() else []
         settings += [
             read_rules(switches.format(largest=52 // players), players)
@@ -124,17 +130,22 @@ class Check:
         games = 0
         for rules in settings:
             plan = self._plan(0, rules, self._games_in(_SECONDS_PER_SETTING))
-            games += self._play(plan).games(plan)[0]
+            progress = dataclasses.replace(self._play(plan), differences=self.differences)
+            games += progress.games(plan)[0]
+            own = 0 if self.is_cross_checked else None
+            self.differences |= cross_check(
+                self._pool, Job(plan), progress, share=_CROSS_CHECK_SHARE, also=own
+            )
         return {"settings": len(settings), "games": games}
 
     def repeatability(self) -> dict[str, float]:
         """Plays the same games again after others, in the same process, and compares the cards."""
         blocks = min(50, self._games_in(_SECONDS_PER_SETTING))
         job = _with_transcripts(self._plan(0, self.rules, 8 * blocks))
-        first = self._chunk(job, 0, blocks).streams["transcripts"].splitlines()
+        first = self._transcripts(job, blocks)
         for start in (1, 2):
             self._chunk(job, blocks, blocks + start)
-            again = self._chunk(job, 0, blocks).streams["transcripts"].splitlines()
+            again = self._transcripts(job, blocks)
             for before, after in zip(first, again, strict=True):
                 if before != after:
                     raise BotError(
@@ -143,19 +154,6 @@ class Check:
                         self.bot.label,
                     )
         return {"games": len(first)}
-
-    def is_as_plain(self) -> bool | None:
-        """Says whether it plays the same cards uncompiled. None means that this is not known."""
-        if not self.bot.compiled or self._hands_per_second < _SLOWEST_TRIED_UNCOMPILED:
-            return None
-        plan = self._plan(0, self.rules, _UNCOMPILED_BLOCKS)
-        uncompiled = dataclasses.replace(self.bot, compiled=False)
-        plans = plan, dataclasses.replace(plan, bots=(uncompiled, *plan.bots[1:]))
-        try:
-            one, other = (self._chunk(_with_transcripts(x), 0, _UNCOMPILED_BLOCKS) for x in plans)
-        except BotError:  # it may use what only numba has
-            return None
-        return one.streams == other.streams
 
     def strength(self) -> Iterator[dict[str, Any]]:
         """Plays it alone among copies of each fast bot."""
@@ -203,13 +201,10 @@ def _run_steps(trial: Check, report: dict[str, Any], show: Callable[[str], None]
     show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch{own}")
     run["repeatability"] = trial.repeatability()
     show("Repeatable: yes, the same seed plays the same cards")
-    run["is_as_plain"] = trial.is_as_plain()
-    if run["is_as_plain"] is False:
-        warn(
-            "the bot plays different cards when compiled than when uncompiled. Look for "
-            "a float put into a list of integers (write [0.0] * 4), an integer to a negative "
-            "power (write 2.0 ** -n), or integers beyond 64 bits"
-        )
+    warn(*trial.differences.values())
+    run["is_as_plain"] = not trial.differences if trial.is_cross_checked else None
+    if run["is_as_plain"]:
+        show("As written: yes, its compiled code did what its Python does, under all those rules")
     run["standings"], report["passed"] = list(trial.strength()), True
     lines = [
         [

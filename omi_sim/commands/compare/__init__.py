@@ -21,6 +21,7 @@ from omi_sim.commands import options
 @click.option(
     "--skill",
     metavar="BOT BOT",
+    **options.ONCE,
     shell_complete=options.complete_bot,
     nargs=2,
     help="The stronger and the weaker bot of the panel.  [default: counter greedy]",

@@ -97,6 +97,7 @@ class _PilotRunner(Runner["ComparePlan", Progress]):
 
     games_noun = "pilot games"
     on_interrupt = "They only find the targets, so Ctrl-C before their end gives no results"
+    cross_checks = False  # the comparison's own games follow
 
     def __init__(self, run: CompareRunner, name: str, matches: list[Match]) -> None:
         line_ups = tuple(line_ups_for("pilot", run.plan.line_ups[0].bots, matches))

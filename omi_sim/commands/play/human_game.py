@@ -17,12 +17,13 @@ from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import MAX_SEATS, View
+from omi_sim.plugins.cross_check import LocalCrossChecks
 from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.render import layout
-from omi_sim.render.console import printable, warn
+from omi_sim.render.console import encodable, warn
 from omi_sim.render.game_text import SeatText, card_face
 from omi_sim.render.progress import announce_compiling
 from omi_sim.runs.plan import only_line_up
@@ -39,7 +40,7 @@ class _QuitError(Exception):
 
 
 def _show(text: str, newline: bool = True) -> None:
-    click.echo(printable(text, sys.stdout), nl=newline)  # drops the colours outside a terminal
+    click.echo(encodable(text, sys.stdout), nl=newline)  # drops the colours outside a terminal
 
 
 def _introduction(rules: Rules, seed: int) -> str:
@@ -86,15 +87,16 @@ class _HumanGame:
         others = itertools.islice(itertools.cycle(line_up.bots[1:]), self.rules.players - 1)
         entrants, keys = [0, *others], keys_of(seating_plan_of(self._plan, line_up), 0, 0)
         self._seated = SingleGame(self.rules, entrants, keys, lambda bot: Player(everyone[bot]))
-        self.game = self._seated.game
+        self.game, self.checks = self._seated.game, LocalCrossChecks()
         self.seats = ["you", *(everyone[entrant].label for entrant in entrants[1:])]
 
     def ask_bot(self) -> int:
         """Returns the card of the bot on turn. In the person's seat, that is a hint."""
+        player = self._seated.players[self.game.seat]
+        self.checks.check_play(player.bot, self.game.view())
         try:
             return self._seated.ask()
         except Exception as error:
-            player = self._seated.players[self.game.seat]
             fault = fault_at(0, self.game.arena, player, error, None)
             raise running.describe(fault, self._plan, None, repeat_with=None) from None
 
@@ -143,5 +145,6 @@ def play_at_the_terminal(seed: str | None, **table: Any) -> None:
                 recorder.play(human.ask_bot())
     except _QuitError:
         _show(f"\nYou leave the game at {words.scores(game.scores)}")
-        return
-    _show(words.ending(game.winner))
+    else:
+        _show(words.ending(game.winner))
+    human.checks.check_scoring(recorder.finish())

@@ -56,9 +56,10 @@ def _referee_file(
     path: Path, only: int | None, plugins: tuple[str, ...], narrator: "Narrator", as_json: bool
 ) -> None:
     from omi_sim.engine.referee import check_and_tell
+    from omi_sim.plugins.cross_check import LocalCrossChecks
     from omi_sim.plugins.scoring import transcripts_with
 
-    number = 0
+    number, checks = 0, LocalCrossChecks()
     for number, (line, stated) in enumerate(transcripts_with(path, plugins)):
         if only not in (None, number):
             continue
@@ -69,6 +70,7 @@ def _referee_file(
         except RefereeError as error:
             raise RefereeError(f"{path}, line {line}: game {number}, {error}") from None
         narrator.end(ended)
+        checks.check_scoring(true)
         if as_json:
             say(true.to_line(game=number))
         if only is not None:
@@ -106,6 +108,7 @@ def _replay_game(
         narrator.end(again.game)
     if as_json:
         say(shown.to_line(**again.keys))
+    warn(*again.cross_check(edited))
     if not edited:
         warn(*again.warnings(shown))
 

@@ -18,11 +18,13 @@ from omi_sim.plugins.decorator import METRIC
 from omi_sim.plugins.finding import Finder, plugins_named
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.plugin import Plugin
+from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.folder import SavedRun
 from omi_sim.runs.game_log import KeptGame
 from omi_sim.runs.playing.matches import LoadedPlan
 from omi_sim.runs.playing.rerunning import cards_in_span
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
+from omi_sim.runs.progress import Progress
 from omi_sim.runs.rechecking import differing_bots
 from omi_sim.runs.tasks import Job, PlayFaultError
 from omi_sim.runs.workers.pool import LocalPool
@@ -121,6 +123,14 @@ class Replay:
             fault = fault_at(*asked, error, lambda turn: self._new_game().line_at(turn, error))
             raise running.describe(fault, self._plan, None, repeat_with=self._plan) from None
 
+    def cross_check(self, edited: bool) -> list[str]:
+        """Returns a warning for each compiled plugin that differs from its Python in this game."""
+        progress = Progress.at_start(self._plan) if edited else self._progress
+        games = {self._where[0]: range(self._number, self._number + 1)}
+        with contextlib.closing(LocalPool(1)) as pool:
+            found = cross_check(pool, Job(self._plan), progress, games)
+        return [*progress.differences.values(), *found.values()]
+
     def warnings(self, shown: Transcript) -> list[str]:
         """Returns the reasons to doubt that `shown` is the run's game. A worker looks for them."""
         (line_up, match), job = self._where, Job(self._plan)
@@ -128,14 +138,17 @@ class Replay:
         this = {line_up: [KeptGame.of(match, self._number, (hand.plays for hand in shown.hands))]}
         with contextlib.closing(LocalPool(1)) as pool:
             changed = {*differing_bots(pool, job, kept), *self._progress.unrepeatable}
-            unlike = differing_bots(pool, job, this) if self._as_python else []
+            # Here an uncompiled bot has this process's hash seed, and not a worker's.
+            may_differ = not all(x.compiled or x.bot.batch for x in self._seated.players)
+            unlike = differing_bots(pool, job, this) if may_differ or self._as_python else {}
+        how = "with --python" if self._as_python else "here than in a worker (set PYTHONHASHSEED=0)"
         warnings = [
             f"bot {label!r} now plays different cards in games that this run has already played, "
             "so this game may differ from the run's. Either its data have changed, or it keeps "
             "state between games"
             for label in sorted(changed.intersection(self.seats))
         ] + [
-            f"bot {label!r} plays other cards with --python, so this is not the run's game"
+            f"bot {label!r} plays other cards {how}, so this is not the run's game"
             for label in unlike
             if label not in changed
         ]

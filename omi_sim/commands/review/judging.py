@@ -14,6 +14,7 @@ from omi_sim.commands.review.mistakes import ALL_KINDS, REVIEW_MEASURES, Mistake
 from omi_sim.compilable import inlined, shared
 from omi_sim.engine import step
 from omi_sim.engine.drivers import follow_hand, play_on
+from omi_sim.engine.generators import mark_generators, rewind_generators
 from omi_sim.engine.seats import ask_for_card, copy_game, occupant_in, open_game, take_seat
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import view_on
@@ -74,13 +75,19 @@ def _score_after(arena: Arena, card: int) -> int:
 def _cost(arena: Arena, start: Arena, card: int, better: int) -> int:
     """Returns how much more `better` scores than `card`, with the same random numbers.
 
-    `arena` must be a copy of `start`, and is one again afterwards.
+    `arena` must be a copy of `start`, and is one again afterwards. So are the bots' generators.
     """
-    cost = 0
+    cost, seats = 0, range(arena.state.rules.players)
+    for seat in seats:
+        if arena.seats[seat].generators:
+            mark_generators(arena.seats[seat].generators)
     for is_better in range(2):
         score = _score_after(arena, better if is_better else card)
         cost += score if is_better else -score
         copy_game(arena, start)
+        for seat in seats:
+            if arena.seats[seat].generators:
+                rewind_generators(arena.seats[seat].generators)
     return cost
 
 
@@ -179,6 +186,8 @@ class Reviewer:
         self._pair = new_records(Position, 2)
         self._totals: list[np.ndarray] = []
         self._suspects: dict[Mistake, Records[Position]] = {}
+        self._players = list(map(loaded.player, plan.line_ups[number].bots))
+        self.failures: dict[str, str] = {}  # as in `ReviewProgress`
 
     def add(self, first_game: int, log: Log) -> None:
         totals = np.zeros((len(log.games), ALL_KINDS, len(REVIEW_MEASURES)), np.int64)
@@ -212,7 +221,13 @@ class Reviewer:
         key = subkey(subkey(self._key, game), sifting)
         try:
             return cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)
-        except Exception:
+        except Exception as error:
+            fault = self._match.fault_of(error, can_replay=False)
+            if fault.turn.is_scoring:
+                raise fault from None
+            player = self._players[fault.turn.entrant]
+            player.forget_error()
+            self.failures.setdefault(player.bot.label, f"{fault.problem}\n  at {fault.place}")
             return ()
 
     def _sift(self, game: int, positions: Records[Position]) -> None:

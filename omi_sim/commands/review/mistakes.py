@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from omi_sim.runs.progress import ChunkResult, Progress
@@ -45,7 +45,12 @@ def most_suspect(mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:
 @dataclass(frozen=True)
 class ReviewProgress(Progress):
     mistakes: tuple[Mistake, ...] = ()
+    failures: dict[str, str] = field(default_factory=dict)  # each bot's first, in a fresh deal
 
     def after(self, line_up: int, blocks: int, result: ChunkResult, seconds: float) -> Self:
-        mistakes = most_suspect(self.mistakes + result.extra)
-        return replace(super().after(line_up, blocks, result, seconds), mistakes=mistakes)
+        mistakes, failures = result.extra
+        return replace(
+            super().after(line_up, blocks, result, seconds),
+            mistakes=most_suspect(self.mistakes + mistakes),
+            failures=failures | self.failures,
+        )

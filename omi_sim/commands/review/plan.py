@@ -42,7 +42,7 @@ class _ReviewChunk(Chunk):
         tally = played.tally | {f"0/{name}": sums for name, sums in reviewer.tally().items()}
         mistakes = reviewer.worst()
         seconds = played.seconds + time.perf_counter() - started
-        return played._replace(tally=tally, seconds=seconds, extra=mistakes)
+        return played._replace(tally=tally, seconds=seconds, extra=(mistakes, reviewer.failures))
 
 
 @dataclass(frozen=True)

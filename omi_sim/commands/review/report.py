@@ -112,7 +112,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
     def _make_sections(self) -> list[Section]:
         standings = Standings(self._plan, self._progress)
         return [
-            Section(keys=self._keys, glossary=_glossary),
+            Section(keys=self._keys, glossary=_glossary, warnings=self._on_failures()),
             Section(tables={"kinds": self._kinds}, text=self._kinds_text, charts=self._charts),
             Section(tables={"positions": self._positions}),
             standings.tables(),
@@ -131,6 +131,13 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
     def _positions(self) -> Table[PositionRow]:
         rows = _confirmed(self._progress, self._plan.rules, self._confidence)
         return Table(PositionRow, sorted(rows, key=lambda row: -(row.cost or 0)))
+
+    def _on_failures(self) -> list[str]:
+        return [
+            f"some positions were left out of the search for the worst decisions, which deals the "
+            f"hidden cards again. The other figures are whole. There, bot {label!r} {problem}"
+            for label, problem in sorted(self._progress.failures.items())
+        ]
 
     def _points_lost(self, kind: int = ALL_KINDS) -> Estimate:
         """Estimates the points that one kind of decision loses in each hand."""

@@ -18,6 +18,7 @@ from omi_sim.commands import options
     "--from",
     "start",
     metavar="BOT",
+    **options.ONCE,
     shell_complete=options.complete_bot,
     help="Start from this learned player, such as expert.",
 )

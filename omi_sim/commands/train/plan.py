@@ -79,7 +79,7 @@ class TrainPlan(CommandPlan["TrainingResult"]):
 
     def subject_words(self) -> list[object]:
         (training,) = self.trainings
-        words: list[object] = [short_path(training.file), "--budget", training.budget]
+        words: list[object] = [Path(training.file), "--budget", training.budget]
         if training.alone:
             words += ["--against", bot_argument(self.bots[-1])]
         if training.start:

@@ -177,10 +177,16 @@ class _Learn(_TrainingTask):
         return _ReplicaResult(trainer.checkpoint, evaluation.games, evaluation.wins)
 
 
-def _cache_key(rules: Rules, budget: int, key: int) -> str:
-    """A player is a pure function of what this covers, so reusing one changes no result."""
+def _cache_key(runner: Runner[Any, Any], rules: Rules, budget: int, key: int) -> str | None:
+    """Hashes all that decides a player, or returns None if a change to that could go unnoticed."""
+    scoring = None
+    if rules.scoring:  # only its fingerprint covers the helpers that it has from installed packages
+        fingerprint = runner.progress.fingerprints.get(str(runner.plan.index_of(rules.scoring)))
+        if fingerprint is None:
+            return None
+        scoring = rules.scoring.digest, fingerprint.partition(":")[2]
     source = source_digest("omi_sim.learning.trainer", "omi_sim.plugins.compiling.scorer")
-    origin = source, METHOD, rules.as_dict(), rules.scoring and rules.scoring.digest, budget, key
+    origin = source, METHOD, rules.as_dict(), scoring, budget, key
     return "player-" + hashlib.sha256(ascii(origin).encode()).hexdigest()
 
 
@@ -204,7 +210,7 @@ class _ActiveTraining:
         self._rules = rules.as_view()
         self._start = unpack(training.start) if training.start else None
         key = training.key(plan.seed)
-        self._cache_key = None if training.file else _cache_key(rules, training.budget, key)
+        self._cache_key = None if training.file else _cache_key(runner, rules, training.budget, key)
         self._schedule = TrainingSchedule(key, training.budget, gentle=training.knows_rules)
         self.state = self._first_state(runner.progress.trainings.get(training.name))
         self._futures: list[Future[Any]] = []
@@ -283,6 +289,8 @@ def train_players(
         while len(active) < runner.pool.size + _SPARE_TRAININGS and (each := next(unbegun, None)):
             go_on(each)
 
+    if runner.plan.scorings:
+        runner.prepare()  # for their fingerprints
     begin_more()
     runner.prepare()  # the other workers compile meanwhile
     collected = 0.0

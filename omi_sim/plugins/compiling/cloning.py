@@ -20,9 +20,10 @@ import numpy as np
 from omi_sim.native import dispatchers
 from omi_sim.native.calls import present
 from omi_sim.native.exact import UsersCode, indexable
-from omi_sim.native.linking import Links, can_link
+from omi_sim.native.linking import can_link, links_for
 from omi_sim.plugins.compiling.idioms import OWN, everyday_code, frozen_list
 from omi_sim.plugins.compiling.syntax import code_objects, uses_numpy
+from omi_sim.plugins.decorator import signature_of
 from omi_sim.plugins.origins import is_users_module
 
 _KNOWN_TO_NUMBA = {"numba", "numpy", "omi_sim", *sys.stdlib_module_names}
@@ -49,7 +50,7 @@ def _constant_text(constant: object) -> str:
 
 def _signature_with_defaults(function: FunctionType, copy: FunctionType) -> inspect.Signature:
     """Returns a function's own signature, with the default values that its copy has."""
-    own, copied = inspect.signature(function, follow_wrapped=False), inspect.signature(copy)
+    own, copied = signature_of(function, follow_wrapped=False), inspect.signature(copy)
     return own.replace(
         parameters=[
             x if x.default is x.empty else x.replace(default=copied.parameters[x.name].default)
@@ -81,13 +82,13 @@ class Clone:
         self._note(is_exact, self._uses_numpy)
         self.function = self._copy_function(function, {"forceinline": True})
         self.code_digest = self._hash.hexdigest()
-        arrays = tuple(copy for _, copy in self._arrays.values())
-        for array in arrays:
+        self.arrays = [copy for _, copy in self._arrays.values()]
+        for array in self.arrays:
             self._hash.update(array.tobytes())
             # numba would drop a write silently. A declared signature may need a writable array.
             array.flags.writeable = not is_exact or bool(self._declared)
         self.digest = self._hash.hexdigest()
-        self.links = Links(self.digest[:24], arrays)
+        self.links = links_for(self.code_digest, self.digest, self.arrays)
         for copy in self._plain_copies:
             # The name of a symbol in the machine code. If two bots shared one, the second to be
             # loaded would silently run the first one's code.

@@ -61,12 +61,12 @@ def compile_plugin(
                 clone.compile_declared_signatures()
                 return builder(clone, examples, name + clone.links.tag)
         except Exception as error:
-            raise explain_compile_error(
-                plugin, definition, clone.codes, error, clone.has_arrays
-            ) from None
+            codes, has_arrays = clone.codes, clone.has_arrays
+            raise explain_compile_error(plugin, definition, codes, error, has_arrays) from None
 
     fingerprint = f"{package_digest()[:12]} {sys.version_info[:2]}:{clone.digest}"
     subject = f"{plugin.role} {plugin.name}"
     our_source = source_digest(__name__, builder.__module__, *sorted(clone.library_modules))
-    code = compile_cached(name + clone.code_digest + our_source, subject, build, clone.links)
+    identity = name + clone.code_digest + our_source
+    code = compile_cached(identity, subject, build, clone.links, clone.arrays)
     return code, fingerprint if clone.is_stable else None, clone.uses_global_random

@@ -50,9 +50,9 @@ class CompiledScorer:
         self.plugin = plugin
         self.parameters = parameters
         self._definition, _ = plugin.load()
-        entry, self.fingerprint, _ = compile_plugin(plugin, self._definition, _build_entry)
+        self._entry, self.fingerprint, _ = compile_plugin(plugin, self._definition, _build_entry)
         self._data = calls.pack_parameters([0, *parameters.values()]).copy()
-        self.address, self.data = entry.address, calls.address_of(self._data)
+        self.address, self.data = self._entry.address, calls.address_of(self._data)
 
     def has_just_raised(self) -> bool:
         """Returns whether this plugin raised the engine's last exception, and clears that flag."""

@@ -103,8 +103,7 @@ class ChunkInPlay:
                 own |= tallying.tally_groups(totals.ours, rated)
             hands += own["games"][0].total("hands")
             tally |= {f"{index}/{name}": sums for name, sums in own.items()}
-        with self._timed():
-            streams = self._records.encoded()
+        streams = self._records.data
         seconds = time.perf_counter() - started
         kept_games = tuple(sorted(self._kept_games, key=lambda kept: kept.game))
         players = map(self._loaded.player, self._line_up.bots)

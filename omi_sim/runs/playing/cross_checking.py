@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omi_sim.cards import card_text, count
-from omi_sim.engine.view import scorer_for
+from omi_sim.cards import count
 from omi_sim.game.view import View
 from omi_sim.plugins.cross_check import (
     STEPS_FOR_A_PLUGIN,
@@ -17,7 +16,7 @@ from omi_sim.plugins.cross_check import (
     CrossCheck,
     DifferenceError,
     position_lines,
-    wants_cross_check,
+    trick_lines,
 )
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.plugins.plugin import Plugin
@@ -31,10 +30,10 @@ _MOST_GAMES = 16
 
 
 class Outcome(NamedTuple):
-    """A cross-check found the difference in `warning`, or none in this share of a full check."""
+    """A cross-check found the difference in `warning`, or passed, or could compare nothing."""
 
     warning: str = ""
-    share: float = 0.0
+    has_passed: bool = False
 
 
 class _UnrepeatableError(Exception):
@@ -55,14 +54,11 @@ class MatchCrossCheck:
 
     def run(self, share: float) -> Outcome:
         """Takes this share of a full check's steps, but always compares at least one position."""
-        definition, _ = self._plugin.load()
-        if not wants_cross_check(definition):
-            return Outcome()
         if self._plugin.role == BOT:
             check: CrossCheck = (bot_check := BotCrossCheck(self._plugin))
             comparisons = self._compare_plays(bot_check)
         else:
-            check = CrossCheck(definition)
+            check = CrossCheck(self._plugin.load()[0])
             is_scoring = self._plugin.role == SCORING
             comparisons = self._compare_tricks(check) if is_scoring else self._compare_games(check)
         try:
@@ -75,7 +71,7 @@ class MatchCrossCheck:
             return Outcome(difference.warning(self._plugin, *self._position, rules))
         except (_UnrepeatableError, PlayFaultError):
             return Outcome()
-        return Outcome(share=share if check.steps else 0.0)
+        return Outcome(has_passed=check.steps > 0)
 
     def _turns(self, number: int) -> Iterator[tuple[SingleGame, View | None, int]]:
         """Yields each play of a game before it is made, with its view if it is the plugin's."""
@@ -101,40 +97,30 @@ class MatchCrossCheck:
                 for view in _in_order_of_checking(list(in_hand)):
                     where = f"in game {number}, hand {hand}, play {view.plays}, in seat {view.seat}"
                     self._position = [where, *position_lines(view)]
-                    yield check.compare_play(view)
+                    check.compare_play(view)
+                    yield
 
     def _compare_tricks(self, check: CrossCheck) -> Iterator[None]:
-        assert self._rules.scoring is not None
-        scorer = scorer_for(self._rules.scoring)
         for number in self._games[:_MOST_GAMES]:
             for single, _, card in self._turns(number):
                 if single.game.ends_trick:
-                    trick, points = single.game.trick_after(card)
-                    state = single.game.state
-                    cards = map(
-                        card_text, [*state.history_card[state.trick_start : state.plays], card]
-                    )
-                    self._position = [
-                        f"in game {number}, hand {trick.hand_number}, trick {trick.number}",
-                        f"cards: {' '.join(cards)}",
-                    ]
-                    yield check.compare_call(trick, scorer.parameters, points)
+                    self._position = [f"in game {number}", *trick_lines(single.game, card)]
+                    check.compare_trick(single.game, card)
+                    yield
 
     def _compare_games(self, check: CrossCheck) -> Iterator[None]:
-        index, match = (
-            self._index - len(self._loaded.plan.bots),
-            MatchInPlay(self._loaded, *self._where),
-        )
+        index = self._index - len(self._loaded.plan.bots)
+        match = MatchInPlay(self._loaded, *self._where)
         players, metric = self._line_up.players, self._loaded.metric(index)
         blocks = np.ones(len(self._games[:_MOST_GAMES]) // players, np.int64)
         for first, log in match.logs(self._games.start // players, blocks, small=True):
             details = details_of(match.arenas, log)
-            for place, (top, bottom, _) in enumerate(
-                match.measure(index, first, log, details).tolist()
-            ):
+            values = match.measure(index, first, log, details).tolist()
+            for place, (top, bottom, _) in enumerate(values):
                 self._position = [f"in game {first + place}"]
                 game = metric.uncompiled_game(match.arenas, log, details, place)
-                yield check.compare_call(game, self._plugin.parameters, (top, bottom))
+                check.compare_call(game, self._plugin.parameters, (top, bottom))
+                yield
 
 
 def _in_order_of_checking(views: list[View]) -> list[View]:

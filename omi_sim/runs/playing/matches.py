@@ -140,10 +140,13 @@ class MatchInPlay:
         try:
             with self._watched():
                 yield
+        except PlayFaultError:
+            raise
         except BaseException as error:
-            raise self._fault(error, can_replay) from None
+            raise self.fault_of(error, can_replay) from None
 
-    def _fault(self, error: BaseException, can_replay: bool) -> PlayFaultError:
+    def fault_of(self, error: BaseException, can_replay: bool) -> PlayFaultError:
+        """Returns the fault behind an exception that has just come out of the engine."""
         loaded = self._loaded
 
         def find_line(turn: Turn) -> Place | None:

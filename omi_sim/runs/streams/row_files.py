@@ -93,6 +93,12 @@ class RowFormat:
         """Returns a CSV file's first line. Excel needs a byte-order mark for non-ASCII labels."""
         return (",".join(self.columns) + "\n").encode("ascii" if self._is_ascii else "utf-8-sig")
 
+    def row_ends(self, data: bytes) -> np.ndarray:
+        """Returns the offset at which each row ends, in what `encode` returned."""
+        if self.is_parquet:
+            return np.arange(self.row_bytes, len(data) + 1, self.row_bytes)
+        return np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+
     def encode(self, rows: np.ndarray) -> bytes:
         """Returns the bytes to append to a CSV file, or to a Parquet file's spool."""
         if self.is_parquet:

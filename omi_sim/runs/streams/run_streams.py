@@ -1,21 +1,26 @@
 """Connects the streams to a run: workers make the records, and the parent opens the files."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
+from omi_sim.runs.game_log import Details, part_of
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.definitions import STREAMS, LoggedGames
 from omi_sim.runs.streams.row_files import ParquetFile, RowFormat, spool_of
-from omi_sim.runs.streams.stream_file import Extent, StreamFile
+from omi_sim.runs.streams.stream_file import Extent, StreamData, StreamFile
+
+_HANDS_AT_ONCE = 1 << 12
+_ROWS_AT_ONCE = 1 << 14
 
 
 class StreamRecords:
-    """Collects a chunk's records match by match, and returns them sorted by game.
+    """Collects a chunk's records match by match, as the `data` of each stream.
 
-    Sorting makes their order independent of where chunks begin. Only the first line-up has records.
+    Only the first line-up has records.
     """
 
     def __init__(self, plan: Plan, line_up: int) -> None:
@@ -23,31 +28,49 @@ class StreamRecords:
         self._targets = plan.options.streams if line_up == 0 else {}
         self.needs_cards = any(STREAMS[name].needs_cards for name in self._targets)
         self.needs_details = any(STREAMS[name].needs_details for name in self._targets)
-        self._lines: dict[str, list[tuple[int, str]]] = {name: [] for name in self._targets}
-        self._rows: dict[str, list[np.ndarray]] = {name: [] for name in self._targets}
+        self.data = {name: StreamData() for name in self._targets}
+        self._formats = {name: RowFormat(plan, name) for name in self._targets}
 
     def add(self, logged: LoggedGames) -> None:
-        for name, target in self._targets.items():
-            stream = STREAMS[name]
-            if stream.lines:
-                self._lines[name] += enumerate(stream.lines(logged), logged.first_game)
-            if stream.rows:
-                made = {"variant": logged.match_index, **stream.rows(logged)}
-                made["length_matched"] = logged.match.length_matched
-                columns = np.broadcast_arrays(*(made[column] for column in target.columns))
-                self._rows[name].append(np.stack(columns, axis=-1).reshape(-1, len(columns)))
+        for name, data in self.data.items():
+            if lines := STREAMS[name].lines:
+                for game, line in enumerate(lines(logged), logged.first_game):
+                    data.add(game, line.encode())
+            else:
+                for part in _in_parts(logged):
+                    self._add_rows(name, part)
 
-    def encoded(self) -> dict[str, bytes]:
-        """Returns the bytes to append to each stream's file."""
-        return {name: self._encode(name) for name in self._targets}
+    def _add_rows(self, name: str, logged: LoggedGames) -> None:
+        form, make_rows = self._formats[name], STREAMS[name].rows
+        assert make_rows is not None
+        made = {"variant": logged.match_index, **make_rows(logged)}
+        made["length_matched"] = logged.match.length_matched
+        columns = np.broadcast_arrays(*(made[column] for column in form.columns))
+        table = np.stack(columns, axis=-1).reshape(-1, len(columns))
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            rows = table[start : start + _ROWS_AT_ONCE]
+            games, data = rows[:, form.columns.index("game")], form.encode(rows)
+            if len(self._plan.line_ups[0].matches) == 1:
+                self.data[name].add(int(games[0]), data)
+                continue
+            # The matches' rows are interleaved, so each game must be a piece of its own.
+            lasts = np.flatnonzero(np.diff(games, append=-1))
+            ends = itertools.pairwise([0, *form.row_ends(data)[lasts].tolist()])
+            for game, (begin, end) in zip(games[lasts].tolist(), ends, strict=True):
+                self.data[name].add(game, data[begin:end])
 
-    def _encode(self, name: str) -> bytes:
-        if STREAMS[name].lines:
-            lines = sorted(self._lines[name], key=lambda numbered: numbered[0])
-            return "".join(line for _, line in lines).encode()
-        rows = np.concatenate(self._rows[name])
-        games = rows[:, self._targets[name].columns.index("game")]
-        return RowFormat(self._plan, name).encode(rows[np.argsort(games, kind="stable")])
+
+def _in_parts(logged: LoggedGames) -> Iterator[LoggedGames]:
+    """Splits a log between its games, so that only the rows of a few hands are made at once."""
+    starts = np.cumsum([0, *logged.log.games["hands"].tolist()])
+    firsts = np.flatnonzero(np.diff(starts[:-1] // _HANDS_AT_ONCE, prepend=-1)).tolist()
+    for first, stop in itertools.pairwise([*firsts, len(logged.log.games)]):
+        hands, details = slice(starts[first], starts[stop]), logged.details
+        yield logged._replace(
+            first_game=logged.first_game + first,
+            log=part_of(logged.log, first, stop),
+            details=details and Details(*(array[hands] for array in details)),
+        )
 
 
 def _open(plan: Plan, stream: str) -> StreamFile:

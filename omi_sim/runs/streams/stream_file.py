@@ -8,6 +8,8 @@ played again. So the run takes it over only once it is shown to be the run's own
 import contextlib
 import errno
 import functools
+import itertools
+import operator
 import os
 import sys
 import zlib
@@ -19,6 +21,7 @@ from omi_sim.errors import InputError
 from omi_sim.runs.files import already_exists, writing
 
 _PIECE_BYTES = 1 << 20
+_MOST_UNCOMPRESSED = 1 << 24
 
 
 class Extent(NamedTuple):
@@ -32,6 +35,32 @@ class Extent(NamedTuple):
 
     def after_all(self, pieces: Iterable[bytes]) -> "Extent":
         return functools.reduce(Extent.after, pieces, self)
+
+
+class StreamData:
+    """This holds a chunk's bytes for one stream, and yields them in pieces, in the order of games.
+
+    A chunk has at least one block, and a block of very long games can make hundreds of megabytes.
+    So past a limit, the pieces are kept compressed.
+    """
+
+    def __init__(self) -> None:
+        self._pieces: list[tuple[int, bytes, bool]] = []  # the game, the data, and if compressed
+        self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def add(self, game: int, data: bytes) -> None:
+        self._length += len(data)
+        is_packed = self._length > _MOST_UNCOMPRESSED and len(data) > _PIECE_BYTES // 16
+        self._pieces.append((game, zlib.compress(data, 1) if is_packed else data, is_packed))
+
+    def __iter__(self) -> Iterator[bytes]:
+        in_order = sorted(self._pieces, key=operator.itemgetter(0))
+        for is_packed, pieces in itertools.groupby(in_order, operator.itemgetter(2)):
+            data = map(operator.itemgetter(1), pieces)
+            yield from map(zlib.decompress, data) if is_packed else [b"".join(data)]
 
 
 def not_as_left(path: Path) -> InputError:

@@ -1,6 +1,7 @@
 """Runs tasks in worker processes on this machine. Idle workers are kept for the next run."""
 
 import atexit
+import contextlib
 import mmap
 import os
 import sys
@@ -34,9 +35,18 @@ class JobSetup(NamedTuple):
     folder: Path
 
 
+def stamp_of(file: str) -> object:
+    """Returns a value that changes when the file does."""
+    with contextlib.suppress(OSError):
+        status = Path(file).stat()
+        return status.st_mtime_ns, status.st_size
+    return None
+
+
 class Reply(NamedTuple):
     outcome: object
     has_children: bool  # whether a bot may have left processes running
+    imported: dict[str, object]  # the `stamp_of` each module's file that the task imported
 
 
 @dataclass(eq=False)
@@ -70,6 +80,11 @@ class _Worker:
             raise OmiError(f"cannot start a worker process: {error}") from None
         self.has_children = False
         self.job_token = ""
+        self._imported: dict[str, object] = {}
+
+    def is_outdated(self) -> bool:
+        """Tells whether a module that it has imported has changed, as when a package is updated."""
+        return any(stamp_of(file) != stamp for file, stamp in self._imported.items())
 
     def perform(self, job: Job, task: Task[Outcome], on_compile: Callable[[str], None]) -> Outcome:
         """Has the worker do a task, and returns its result or raises its error."""
@@ -80,6 +95,7 @@ class _Worker:
         while not isinstance(message := self._await(task, job.plan.options.move_timeout), Reply):
             on_compile(str(message))
         self.has_children = message.has_children
+        self._imported |= message.imported
         if isinstance(message.outcome, Exception):
             raise message.outcome
         return cast(Outcome, message.outcome)
@@ -161,7 +177,9 @@ class _IdleWorkers:
                 worker = self._workers.pop() if self._workers else None
             if worker is None:
                 return _Worker()
-            is_clean = worker.job_token == job.token or not worker.has_children
+            is_clean = worker.job_token == job.token or not (
+                worker.has_children or worker.is_outdated()
+            )
             is_current = worker.process.environment == child.child_environment()
             if is_clean and is_current and worker.process.alive:
                 return worker
