@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow test-oldest test-elsewhere lint bench study expert counter clean
+.PHONY: demo test test-slow test-oldest test-newest test-elsewhere lint bench study expert counter clean
 
 demo: $(VENV)/.run
 	$(BIN)/omi-sim tournament --games 1M --html
@@ -29,14 +29,30 @@ SHORT_SUITE = tests/test_cards.py tests/engine/test_vectors.py tests/runs/test_f
 	tests/learning/test_vectors.py \
 	tests/learning/test_training.py::test_one_seed_gives_one_player_on_any_machine \
 	tests/runs/test_released_formats.py::test_it_replays
-OLDEST := build/oldest-numba
+# What depends on the version of Python or of a library.
+VERSIONS_SUITE = $(SHORT_SUITE) tests/plugins/test_exact.py tests/plugins/test_idioms.py \
+	tests/plugins/test_compiling.py::test_no_array_operation_writes_to_the_true_scores \
+	tests/plugins/test_cross_check.py::test_a_scoring_plugin_and_a_metric_are_checked \
+	tests/plugins/test_cross_check.py::test_every_command_warns_of_a_bot \
+	tests/models/test_vector_env.py
+TEST_TOOLS = hypothesis ipython psutil pytest pytest-xdist
+OLDEST := build/oldest
+NEWEST := build/newest
+NEWEST_PYTHON := 3.15
 
-test-oldest: $(VENV)/.test
+test-oldest: | $(BIN)/python
 	$(BIN)/python -m venv $(OLDEST)
-	$(OLDEST)/bin/python -m pip install --quiet --disable-pip-version-check --editable '.[parquet]' \
-		'numba==0.62.*' hypothesis psutil pytest pytest-xdist
-	$(OLDEST)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(SHORT_SUITE) \
-		tests/plugins/test_compiling.py::test_no_array_operation_writes_to_the_true_scores
+	$(OLDEST)/bin/python -m pip install --quiet --disable-pip-version-check --editable . \
+		$$($(BIN)/python tests/lowest_versions.py) $(TEST_TOOLS)
+	$(OLDEST)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(VERSIONS_SUITE)
+
+# This needs micromamba, which fetches the newest Python that numba supports.
+test-newest:
+	test -d $(NEWEST) || micromamba create --quiet --yes --prefix $(CURDIR)/$(NEWEST) \
+		--channel conda-forge python=$(NEWEST_PYTHON) pip
+	$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check \
+		--editable '.[parquet,pettingzoo]' $(TEST_TOOLS)
+	$(NEWEST)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(VERSIONS_SUITE)
 
 test-elsewhere:
 	tests/other_systems.sh windows $(SHORT_SUITE)

@@ -104,7 +104,7 @@ def _array_at(context: Any, builder: Any, kind: Any, array: np.ndarray, symbol: 
 
 @contextlib.contextmanager
 def linking(links: Links, originals: Sequence[np.ndarray]) -> Iterator[None]:
-    """Links the arrays to code compiled or loaded in this context. They must outlive that code."""
+    """Makes code that is compiled or loaded in this context read the links for `originals`."""
     for index, array in enumerate(links.arrays):
         binding.add_symbol(links.symbol(index), array.ctypes.data)
     symbols = {id(array): links.symbol(index) for index, array in enumerate(originals)}

@@ -106,10 +106,11 @@ class BotCrossCheck(CrossCheck):
         self._compiled, self._uncompiled = map(ViewPlayer, self.players)
         super().__init__(self.players[1].definition)
 
-    def compare_play(self, view: View, most_steps: int = _MOST_STEPS) -> None:
+    def compare_play(self, view: View, most_steps: int = _MOST_STEPS) -> bool:
         """Raises DifferenceError unless both forms play the same card and remember the same.
 
-        With a smaller `most_steps`, a call that takes more is given up without an error.
+        With a smaller `most_steps`, a call that takes more is given up. Returns whether the two
+        forms were compared.
         """
         ours, theirs = copy.copy(view), copy.copy(view)
         if self.players[0].generators:  # each call seeds them anew, so vary the seed
@@ -118,13 +119,13 @@ class BotCrossCheck(CrossCheck):
             card = self._compiled.ask(ours, afresh=True)
         except Exception:  # that is a fault, and whoever plays the game will name it
             self.steps += _STEPS_FOR_A_POSITION
-            return
+            return False
         answer, trace = self._traced(lambda: self._uncompiled.ask(theirs, afresh=True), most_steps)
         error = self.players[1].python_error or trace.error
         if isinstance(error, KeyboardInterrupt):
             raise error
         if isinstance(error, TooLongError) and most_steps < _MOST_STEPS:
-            return
+            return False
         if isinstance(error, IllegalPlayError):
             answer = self._uncompiled.arena.offered
         elif error:
@@ -140,6 +141,7 @@ class BotCrossCheck(CrossCheck):
             lines.append(f"It draws a different number of random values{_at(self._place)}")
         if lines:
             raise DifferenceError(*lines)
+        return True
 
     def _memory_differences(self, ours: View, theirs: View, trace: Trace) -> Iterator[str]:
         compiled, uncompiled = ours.memory.tolist(), theirs.memory.tolist()

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from omi_sim.game.slots import Memory
 from omi_sim.native.compiling import watch_compiler
 from omi_sim.plugins.origins import Place, is_library_file
@@ -40,7 +42,7 @@ class Trace:
         """Returns the function's result, or None if it raised `error`. It prints nothing."""
         previous, _this_thread.trace = sys.gettrace(), self
         try:
-            with contextlib.redirect_stdout(io.StringIO()):
+            with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
                 sys.settrace(self._on_event)
                 return function()
         except (Exception, TooLongError) as error:

@@ -162,3 +162,33 @@ def test_a_faulty_judge_is_named():
     judge = write_bot("judge.py", "@strategy(compiled=False)\ndef judge(view): return 1 // 0")
     done = cli("review", "greedy", "--judge", judge, "--games", 4)
     assert (done.exit_code, "bot 'judge' raised ZeroDivisionError" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_the_costs_add_up_among_opponents_that_use_the_global_generators(compiled):
+    source = f"""
+        import random
+        @strategy(compiled={compiled})
+        def coin(view): return lowest(view.legal) if random.random() < 0.5 else highest(view.legal)
+    """
+    rules = "hands=1,max_hands=1,deck=20,hand_size=3"
+    settings = {"rules": rules, "against": write_bot("coin.py", source), "seed": 1}
+    report = omi_sim.review("lowest", 12, judge="greedy", **settings).to_dict()
+    standings = omi_sim.tournament(["greedy", "lowest"], 12, **settings).standings
+    points = standings.set_index("bot").points_per_hand
+    assert report["points_lost"] == pytest.approx(points["greedy"] - points["lowest"])
+
+
+def test_an_opponent_that_fails_in_fresh_deals_is_reported():
+    source = """
+        @strategy
+        def wary(view):
+            if view.plays >= view.players and view.memory[0] & ~view.held & ~view.played:
+                raise ValueError("my cards have changed")
+            view.memory[0] = view.held
+            return highest(view.legal)
+    """
+    bot = write_bot("wary.py", source)
+    result = omi_sim.review("lowest", 4, rules=ONE_HAND, judge="greedy", against=bot, seed=1)
+    (warning,) = (each for each in result.warnings if "left out" in each)
+    assert "bot 'wary' raised ValueError: my cards have changed" in warning

@@ -140,7 +140,9 @@ def test_other_rules_get_a_warning():
     def warnings(rules):
         return omi_sim.tournament("bot.py", 4, rules=f"hands=1,trumps=hearts,{rules}").warnings
 
-    assert warnings("moved.py,max_hands=9,target=7") == ["target has no effect under hands=1."]
+    assert warnings("moved.py,max_hands=9,target=7") == [
+        "target changes no rule under hands=1, but a bot or plugin may still read it."
+    ]
     for rules in ("edited.py", "rule.py,scoring.extra=2", "rule.py,players=3", "scoring=none"):
         (warning,) = (text for text in warnings(rules) if "unfinished" not in text)
         assert "bot 'bot' learned other rules (players=4,trumps=hearts,hands=1," in warning

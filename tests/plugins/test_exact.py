@@ -1,6 +1,8 @@
 """Compiled code gives the values that its Python gives, or is refused at the line."""
 
 import runpy
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -199,3 +201,14 @@ def test_a_helper_that_marimo_has_renamed_is_found():
     bot = runpy.run_path(renamed)["bot"]
     write_bot(renamed, source.format("_worth"))  # as the notebook shows it
     assert plays_of(bot) == plays_of(omi_sim.strategy(lambda view: first(view.legal)))
+
+
+def test_an_annotation_may_name_what_only_a_type_checker_imports():
+    future = "" if sys.version_info >= (3, 14) else "from __future__ import annotations\n"
+    Path("typed.py").write_text(
+        f"{future}import omi_sim\nif False:\n    from omi_sim import View\n"
+        "def pick(view: View, *more: View, low: bool = True) -> int:\n"
+        "    return omi_sim.cards.lowest(view.legal)\n"
+        "@omi_sim.strategy\ndef typed(view: View) -> int:\n    return pick(view)\n"
+    )
+    assert plays_of("typed.py") == plays_of("lowest")

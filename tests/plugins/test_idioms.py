@@ -160,7 +160,7 @@ def test_check_warns_if_compiling_changes_the_cards(zero, plays_the_same):
             return highest(view.legal) if halves[0] else lowest(view.legal)
     """
     done = cli("check", write_bot("bot.py", source))
-    assert (done.exit_code, "different cards" not in done.stderr) == (0, plays_the_same)
+    assert (done.exit_code, "differs from its Python" not in done.stderr) == (0, plays_the_same)
 
 
 def test_an_empty_max_names_its_line():

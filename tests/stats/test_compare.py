@@ -250,8 +250,8 @@ def test_bots_that_play_alike_are_no_evidence_of_luck():
 def test_a_setting_that_can_have_no_effect_gets_a_warning():
     variants = ["target=100", "deck=32,points.2=5,points.7=5", "hands=0,target=100"]
     assert omi_sim.compare(variants, games=4, rules="hands=1", length_match=False).warnings == [
-        "target has no effect under hands=1.",
-        "points.2 has no effect in a deck of 32.",
+        "target changes no rule under hands=1, but a bot or plugin may still read it.",
+        "points.2 changes no rule in a deck of 32, but a bot or plugin may still read it.",
     ]
 
 
