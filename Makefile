@@ -33,7 +33,7 @@ SHORT_SUITE = tests/test_cards.py tests/engine/test_vectors.py tests/runs/test_f
 VERSIONS_SUITE = $(SHORT_SUITE) tests/plugins/test_exact.py tests/plugins/test_idioms.py \
 	tests/plugins/test_compiling.py::test_no_array_operation_writes_to_the_true_scores \
 	tests/plugins/test_cross_check.py::test_a_scoring_plugin_and_a_metric_are_checked \
-	tests/plugins/test_cross_check.py::test_every_command_warns_of_a_bot \
+	tests/authoring/test_tune.py::test_the_gain_is_that_of_fresh_games_and_may_be_none \
 	tests/models/test_vector_env.py
 TEST_TOOLS = hypothesis ipython psutil pytest pytest-xdist
 OLDEST := build/oldest

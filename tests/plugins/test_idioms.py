@@ -227,7 +227,9 @@ def test_check_names_every_line_that_cannot_be_compiled(parameter):
     ],
 )
 def test_other_errors_have_none_of_numbas_type_names(line):
-    source = f"import numpy as np\nWHOLE = [1]\n@strategy\ndef bot(view):\n    {line}\n    return 0"
+    # The loop joins both sides of a conditional. Before a bare `return`, Python 3.12 would not.
+    body = f"    {line}\n    for card in each(view.legal):\n        return card"
+    source = f"import numpy as np\nWHOLE = [1]\n@strategy\ndef bot(view):\n{body}"
     errors = cli("check", write_bot("bot.py", source)).stderr
     assert "line 7" in errors
     assert not re.search(r"int64|float64|unicode|Tuple|1d|iv=|Literal|\$", errors), errors
