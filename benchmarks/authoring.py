@@ -28,9 +28,9 @@ def main() -> None:
     timed("review", POOR, "--games", 4)
     for seed in (1, 2, 3):
         seconds, tuned = timed("tune", POOR, "--seed", seed)
-        plain, _ = timed("tournament", tuned["bot"], "--against", "counter", "--games", "1M")
+        played, _ = timed("tournament", tuned["bot"], "--against", "counter", "--games", "1M")
         print(
-            f"tune: {seconds:.1f} s, {seconds / plain:.2f} times a tournament of its budget; wins "
+            f"tune: {seconds:.1f} s, {seconds / played:.2f} times a tournament of its budget; wins "
             f"{tuned['win_rate'] - tuned['gain']:.1%} before and {tuned['win_rate']:.1%} after",
             flush=True,
         )

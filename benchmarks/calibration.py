@@ -81,7 +81,9 @@ class Simulation:
         needed = {each.purpose for each in (PANEL if of_panel else METRICS)}
         progress = Progress(
             tuple(
-                LineUpProgress(blocks, self.tally(start, blocks * (each.purpose in needed), number))
+                LineUpProgress(
+                    blocks, self.tally(start, blocks if each.purpose in needed else 0, number)
+                )
                 for number, each in enumerate(self.plan.line_ups)
             )
         )
@@ -122,7 +124,7 @@ class Coverage(NamedTuple):
 
     def __str__(self) -> str:
         rate = "none" if self.rate is None else f"{self.rate:.1%}"
-        return rate + f" ({self.absent:,} without)" * bool(self.absent)
+        return f"{rate} ({self.absent:,} without)" if self.absent else rate
 
 
 def covers(estimate: Estimate, truth: Estimate) -> bool | None:
@@ -192,7 +194,8 @@ def false_duel_claims(simulation: Simulation, tolerance: float, budget: int, rep
         pair = simulation.match(simulation.play_until(rule, repeat * budget, budget)).together(0, 1)
         difference = sequential.duel_difference(pair)
         estimate = sequential.confidence_sequence(difference, CONFIDENCE, tolerance)
-        claims += differences.verdict(estimate, tolerance) in ("higher", "lower")
+        if differences.verdict(estimate, tolerance) in ("higher", "lower"):
+            claims += 1
     return claims / repeats
 
 

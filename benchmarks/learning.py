@@ -13,7 +13,7 @@ import omi_sim
 
 SEED = 2
 SIZES = range(2, 7)
-FIRST_RELEASE = Path(__file__).parents[1] / "tests" / "format_1" / "against" / "run.json"
+RUN_WITH_WEAKER_COUNTER = Path(__file__).parents[1] / "tests" / "format_1" / "against" / "run.json"
 HOUSE_RULES = (
     "trumps=spades",
     "deck=32",
@@ -44,18 +44,17 @@ def heading(*cells: object) -> None:
 
 
 def first_counter() -> str:
-    """Returns a file with the first released `counter`, from a run folder of that time."""
-    bots = json.loads(FIRST_RELEASE.read_text(encoding="utf-8"))["bots"]
+    """Returns a file with the weaker `counter`, which misses aces that nobody can follow."""
+    bots = json.loads(RUN_WITH_WEAKER_COUNTER.read_text(encoding="utf-8"))["bots"]
     (source,) = next(bot for bot in bots if bot["name"] == "counter")["sources"].values()
-    Path("first_counter.py").write_text(source, encoding="utf-8")
-    return "first_counter.py"
+    Path("weaker_counter.py").write_text(source, encoding="utf-8")
+    return "weaker_counter.py"
 
 
 def expert() -> None:
-    heading("Players", "Par", "`expert` among `counter`", "among `counter` of the first release")
+    heading("Players", "Par", "`expert` among `counter`")
     for n in SIZES:
-        rates = (wins("expert", other, 200_000, n) for other in ("counter", first_counter()))
-        line(n, f"{100 / n:.1f}", *rates)
+        line(n, f"{100 / n:.1f}", wins("expert", "counter", 200_000, n))
 
 
 def search() -> None:

@@ -1,12 +1,10 @@
 """Measures the programs that omi-sim is compared with. One that cannot run here gives None."""
 
 import functools
-import io
 import random
 import subprocess
 import tempfile
 import time
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,6 @@ from typing import Any
 from tests import reference
 
 PLAYS = 52  # in a hand of Omi, spades and hearts alike
-FIRST_RELEASE = "8cfcba2"
 _BUILD = tempfile.TemporaryDirectory()
 
 
@@ -47,19 +44,6 @@ def ceiling(copies: int = 1) -> float | None:
     """Measures the hands per second of ceiling.c, over some copies that run at once."""
     program = _ceiling_program()
     return _hands_per_second(program, copies) if program else None
-
-
-@functools.cache
-def first_release() -> Path | None:
-    """Returns a folder with the code of the first release, from this clone's history."""
-    folder = Path(_BUILD.name, "first")
-    try:
-        command = ["git", "-C", Path(__file__).parents[1], "archive", "--format=zip", FIRST_RELEASE]
-        archive = subprocess.run(command, check=True, capture_output=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    zipfile.ZipFile(io.BytesIO(archive)).extractall(folder)
-    return folder
 
 
 def _per_second(work: Callable[[], int], seconds: float = 1.0) -> float:
@@ -161,8 +145,11 @@ def openspiel_ismcts(simulations: int) -> float | None:
         state, done = _at_opening_lead(game), 0
         while not state.is_terminal():
             legal = state.legal_actions()
-            done += simulations * (len(legal) > 1)
-            state.apply_action(bot.step(state) if len(legal) > 1 else legal[0])
+            if len(legal) > 1:
+                done += simulations
+                state.apply_action(bot.step(state))
+            else:
+                state.apply_action(legal[0])
         return done
 
     return _per_second(hand)

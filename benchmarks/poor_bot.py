@@ -9,11 +9,14 @@ def worth(view, card, w):
     higher = count(view.unseen & above(card))
     length = count(in_suit(view.held, suit_of(card)))
     if view.position == 0:
-        return w[0] * rank + w[1] * is_ace + w[2] * (higher == 0) + w[3] * length / 4
+        ace, sure = w[1] if is_ace else 0.0, w[2] if higher == 0 else 0.0
+        return w[0] * rank + ace + sure + w[3] * length / 4
     if contains(view.beating, card):
         last = view.position + 1 == view.trick_size
-        return w[4] + w[5] * rank + w[6] * is_ace + w[7] * (higher == 0 or last)
-    return w[8] * rank + w[9] * is_ace + w[10] * length / 4
+        ace, sure = w[6] if is_ace else 0.0, w[7] if higher == 0 or last else 0.0
+        return w[4] + w[5] * rank + ace + sure
+    ace = w[9] if is_ace else 0.0
+    return w[8] * rank + ace + w[10] * length / 4
 
 
 @strategy

@@ -55,18 +55,8 @@ RATIOS = (
     ("ismcts against OpenSpiel's", "ismcts", "OpenSpiel's ISMCTS", "at least 10"),
     ("a warm 100-game run against the imports", "warm run, s", "imports, s", "at most 3"),
     ("vector_env against OpenSpiel's loop", "vector_env", "OpenSpiel's loop", "at least 4"),
-    (
-        "a batch bot against the first release's",
-        "batch bot",
-        "uncompiled bot, first",
-        "at least 30",
-    ),
-    ("the same in float64", "batch bot, float64", "uncompiled bot, first, float64", "at least 30"),
-    ("PettingZoo against the first release", "PettingZoo", "PettingZoo, first", "at least 5"),
 )
 LONG_RATIOS = (
-    ("random bots against the first release", "random", "random, first", "at least 1.2"),
-    ("its counter against the first release", "its counter", "its counter, first", "at least 1.1"),
     ("random bots against the C ceiling", "random", "ceiling", "0.7"),
     ("random bots against OpenSpiel's rollouts", "random", "OpenSpiel", "at least 10"),
 )
@@ -96,12 +86,9 @@ def seconds_of(command: list[str], **environment: str) -> float:
     return seconds(lambda: subprocess.run(command, env=settings, check=True, capture_output=True))
 
 
-def workload(*words: str, first: bool = False) -> float | None:
-    """Times a function of workloads.py on one core. With `first`, it uses the first release."""
-    if first and not peers.first_release():
-        return None
+def workload(*words: str) -> float:
+    """Times a function of workloads.py on one core."""
     settings = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    settings |= {"PYTHONPATH": str(peers.first_release())} if first else {}
     command = [sys.executable, Path(__file__).with_name("workloads.py"), *words]
     return float(subprocess.run(command, env=settings, check=True, capture_output=True).stdout)
 
@@ -114,7 +101,8 @@ def ismcts_per_second() -> float:
         game = SingleGame(Rules(), [0] * 4, GameKeys(key, key), lambda _: player).game
         game.deal()
         while game.seat != NOBODY:
-            done += SIMULATIONS * (count(search.distinct_cards(game.view())) > 1)
+            if count(search.distinct_cards(game.view())) > 1:
+                done += SIMULATIONS
             started = time.perf_counter()
             card = game.ask()
             spent += time.perf_counter() - started
@@ -153,14 +141,9 @@ def for_models() -> Round:
         "vector_env": workload("vector_env", "1024", "2000"),
         "OpenSpiel's loop": peers.openspiel_steps(),
         "batch bot": workload("network", "batch", "float32", "2048"),
-        "uncompiled bot, first": workload("network", "uncompiled", "float32", "20", first=True),
         "uncompiled bot": workload("network", "uncompiled", "float32", "100"),
         "batch bot, float64": workload("network", "batch", "float64", "1024"),
-        "uncompiled bot, first, float64": workload(
-            "network", "uncompiled", "float64", "20", first=True
-        ),
         "PettingZoo": workload("pettingzoo", "200"),
-        "PettingZoo, first": workload("pettingzoo", "30", first=True),
         "samples": workload("samples"),
         "load_bot, counter": workload("sparring", "counter", "50000"),
         "load_bot, pimc": workload("sparring", "pimc", "1500"),
@@ -178,28 +161,13 @@ def around(action: Callable[[], float | None], **yardsticks: Callable[[], float 
 
 
 def long_round() -> Round:
-    """Times tournaments of 10M games. The first release is as fast over 1M as over 10M."""
-    first = peers.first_release()
-    bot = Path("its_counter.py")
-    bot.write_text(((first / "strategies" if first else BUNDLED_FOLDER) / "counter.py").read_text())
+    """Times a tournament of 10M games."""
     random = around(
         lambda: workload("tournament", "random", "10M"),
-        first=lambda: workload("tournament", "random", "1M", first=True),
         ceiling=lambda: peers.ceiling() and statistics.mean(peers.ceiling() for _ in range(6)),
         openspiel=peers.openspiel_rollouts,
     )
-    counter = around(
-        lambda: workload("tournament", str(bot), "10M"),
-        first=lambda: workload("tournament", str(bot), "1M", first=True),
-    )
-    return {
-        "ceiling": random["ceiling"],
-        "random": random["own"],
-        "random, first": random["first"],
-        "its counter": counter["own"],
-        "its counter, first": counter["first"],
-        "OpenSpiel": random["openspiel"],
-    }
+    return {"ceiling": random["ceiling"], "random": random["own"], "OpenSpiel": random["openspiel"]}
 
 
 def median_text(values: list[float | None]) -> list[str]:

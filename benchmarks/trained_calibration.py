@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 import omi_sim
 from omi_sim.commands.compare.effects import panel_effects
-from omi_sim.commands.compare.plan import BUDGET, TRAININGS
+from omi_sim.commands.compare.plan import BUDGET, TRAININGS, ComparePlan
 from omi_sim.commands.running import read_run
-from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences
 
@@ -30,7 +29,7 @@ class FalseClaims(NamedTuple):
 
 def many_trainings(
     count: int, budget: int, games_each: int, target: int = 500
-) -> tuple[Plan, Progress]:
+) -> tuple[ComparePlan, Progress]:
     with tempfile.TemporaryDirectory() as scratch:
         omi_sim.compare(
             f"double-points,sweep_bonus=200,target={2 * target}",
@@ -46,12 +45,13 @@ def many_trainings(
             quiet=True,
         )
         run = read_run(Path(scratch, "run"))
+    assert isinstance(run.plan, ComparePlan)
     return run.plan, run.progress
 
 
 def _drawn(
-    plan: Plan, progress: Progress, count: int, chance: random.Random
-) -> tuple[Plan, Progress]:
+    plan: ComparePlan, progress: Progress, count: int, chance: random.Random
+) -> tuple[ComparePlan, Progress]:
     """Returns the comparison with only `count` random trainings for each set of rules."""
     kept = {0}  # the salt of line-ups that have no trained player
     for match in plan.matches:
@@ -65,11 +65,11 @@ def _drawn(
     return dataclasses.replace(plan, line_ups=line_ups), Progress(tallies)
 
 
-def false_claims(plan: Plan, progress: Progress, count: int, repeats: int) -> FalseClaims:
+def false_claims(plan: ComparePlan, progress: Progress, count: int, repeats: int) -> FalseClaims:
     """Measures false claims over comparisons with `count` trainings for each set of rules."""
     chance, outcomes = random.Random(1), []
 
-    def claims(plan: Plan, progress: Progress) -> list[tuple[bool, bool]]:
+    def claims(plan: ComparePlan, progress: Progress) -> list[tuple[bool, bool]]:
         return [
             tuple(
                 differences.verdict(effect.difference, tolerance) in ("higher", "lower")

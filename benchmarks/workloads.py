@@ -1,4 +1,4 @@
-"""Defines work that is timed in its own process, with this omi-sim or the first release.
+"""Defines work that is timed in its own process.
 
 `python workloads.py NAME ARGUMENT…` prints a rate. The loops take the first legal card, so that
 they time omi-sim and no policy.
