@@ -19,7 +19,7 @@ class Slots(np.ndarray[tuple[int], np.dtype[np.int64]]):
         return item.item() if isinstance(item, np.generic) else item
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.tolist())
+        return iter(self.tolist() if self.ndim == 1 else map(self.__getitem__, range(len(self))))
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array.item() if return_scalar else array.view(Slots)

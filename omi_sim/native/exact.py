@@ -12,12 +12,15 @@ from collections.abc import Callable, Iterator, Mapping
 from types import CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
 
+import numpy as np
 from numba.core import analysis, errors, inline_closurecall, interpreter, ir, ir_utils, types
 from numba.extending import overload
 
 from omi_sim.compilable import for_bots
 
 _INLINED = {"forceinline": True}
+# With these, even an array of the view can give one of NumPy's numbers.
+ARRAY_METHODS = set(dir(np.ndarray)) - set(dir(list))
 _PYTHONS_OWN = ("builtins", "math", "omi_sim.cards")  # whose functions give no NumPy numbers
 
 
@@ -124,9 +127,12 @@ class _Function:
             sources = [] if value.name in seen else self._ir._definitions[value.name]
             return all(self._is_pythons(each, seen | {value.name}) for each in sources)
         if isinstance(value, ir.Expr):
-            return all(self._is_pythons(each, seen) for each in value.list_vars())
+            is_numpys = value.op == "getattr" and value.attr in ARRAY_METHODS
+            return not is_numpys and all(self._is_pythons(x, seen) for x in value.list_vars())
         if isinstance(value, ir.Arg):
             return value.name in ("view", "trick", "game")
+        if isinstance(value.value, tuple):
+            return all(self._is_pythons(ir.Const(x, value.loc), seen) for x in value.value)
         home = inspect.getmodule(value.value) or inspect.getmodule(type(value.value))
         return home is not None and home.__name__ in _PYTHONS_OWN
 
@@ -143,10 +149,25 @@ class _Function:
             return ir.Expr.call(value.func, [*given.values(), *spread], (), value.loc)
         return value
 
+    def _constant(self, variable: Any) -> object:
+        """Returns the global, or the attribute of a module, that a variable holds, or else None."""
+        made = ir_utils.guard(ir_utils.get_definition, self._ir, variable)
+        if getattr(made, "op", "") == "getattr":
+            module = self._constant(made.value)
+            return vars(module).get(made.attr) if inspect.ismodule(module) else None
+        return made.value if isinstance(made, ir.Global | ir.FreeVar) else None
+
     def _signature_of(self, function: Any) -> inspect.Signature | None:
-        callee = ir_utils.guard(ir_utils.get_definition, self._ir, function)
-        helper = callee.value if isinstance(callee, ir.Global | ir.FreeVar) else None
+        helper = self._users.signatures and self._constant(function)
         return next((x for each, x in self._users.signatures.items() if each is helper), None)
+
+    def _refuse_passing_on(self, statement: Any, read: list[Any]) -> None:
+        """A helper's arguments can be bound here only where it is called by its name."""
+        value = getattr(statement, "value", None)
+        called = value.func if isinstance(value, ir.Expr) and value.op == "call" else None
+        if any(self._signature_of(variable) for variable in read if variable is not called):
+            reason = "a helper with keyword-only arguments after *args must be called by its name"
+            raise errors.UnsupportedError(reason, statement.loc)
 
     def _set_flag(self, name: str, is_assigned: bool, place: Any) -> None:
         self._body.append(ir.Assign(ir.Const(is_assigned, place, False), self._flags[name], place))
@@ -160,6 +181,7 @@ class _Function:
             for statement in block.body:
                 is_assignment = isinstance(statement, ir.Assign)
                 read = statement.list_vars()[: -1 if is_assignment else None]
+                self._refuse_passing_on(statement, read)
                 for name in sorted(doubtful.intersection(each.name for each in read)):
                     self._variable(self._call(_check_assigned, [self._flags[name]], statement.loc))
                 if is_assignment:
@@ -195,12 +217,17 @@ def _inner_arguments(call: Any, inner: Any, function_ir: Any) -> list[Any]:
 
     numba's own version drops keywords, and misplaces defaults.
     """
-    defaults = []
-    if inner.defaults:
-        made = function_ir.get_definition(inner.defaults)
-        for index in range(len(made.items if isinstance(made, ir.Expr) else made.value)):
-            # Each is read from the tuple that was made when the function was defined.
-            defaults.append(ir.Expr.static_getitem(inner.defaults, index, None, call.loc))
+    made = function_ir.get_definition(inner.defaults) if inner.defaults else ir.Const((), call.loc)
+    if isinstance(made, ir.Const):
+        defaults = [ir.Const(value, call.loc) for value in made.value]
+    else:
+        # A constant stays one, so that numba can drop a branch on `is None`. Any other is read from
+        # the tuple that was made when the function was defined.
+        defaults = []
+        for index, item in enumerate(made.items):
+            value = ir_utils.guard(ir_utils.get_definition, function_ir, item)
+            stored = ir.Expr.static_getitem(inner.defaults, index, None, call.loc)
+            defaults.append(value if isinstance(value, ir.Const) else stored)
     cells = tuple(CellType() for _ in inner.code.co_freevars)
     signature = inspect.signature(FunctionType(inner.code, {}, None, tuple(defaults), cells))
     given = _bind(signature, call, lambda default: default)

@@ -27,18 +27,20 @@ from omi_sim.plugins.tracing import TooLongError, Trace
 # Work is counted in the steps of a `Trace` and not in seconds, so that results are repeatable.
 STEPS_FOR_A_PLUGIN = 400_000  # about a quarter of a second
 _STEPS_FOR_A_POSITION = 300  # what setting one up costs
-_MOST_STEPS = 20_000_000  # of one call. Its Python may never end, if it counts on an overflow
+MOST_STEPS = 20_000_000  # of one call. Its Python may never end, if it counts on an overflow
 _MOST_SLOTS_SHOWN = 4
 
 
 class DifferenceError(Exception):
     """The two forms of a plugin differ. The arguments are lines that say how, and where."""
 
+    headline = "differs from its Python when compiled, and it ran compiled"
+
     def warning(self, plugin: Plugin, *where: str) -> str:
         """Returns the warning for users, with further lines on the position."""
         return "\n  ".join(
             [
-                f"{plugin.title} differs from its Python when compiled, and it ran compiled.",
+                f"{plugin.title} {self.headline}.",
                 *self.args,
                 *where,
                 "The bot reference lists what can differ. If you mean it, write "
@@ -47,15 +49,21 @@ class DifferenceError(Exception):
         )
 
 
+class TooSlowError(DifferenceError):
+    """The plugin's Python did not end, so it is not known whether the two forms differ."""
+
+    headline = "could not be compared with its Python"
+
+
 def _at(place: Place | None) -> str:
     return f" at {place.describe()}" if place else ""
 
 
 class CrossCheck:
-    """Compares one plugin's two forms. `steps` counts the work that this has taken so far."""
+    """Compares one plugin's two forms."""
 
     def __init__(self, definition: Definition) -> None:
-        self.steps = 0
+        self.steps = self.compared = 0  # the work so far, and the positions that have passed
         self._definition, self._place = definition, definition_place(definition)
 
     def _traced(self, function: Callable[[], object], most_steps: int) -> tuple[object, Trace]:
@@ -66,9 +74,9 @@ class CrossCheck:
 
     def _failure(self, compiled: str, error: BaseException) -> DifferenceError:
         if isinstance(error, TooLongError):
-            return DifferenceError(
-                f"Compiled, it {compiled}. In Python it had not ended after {_MOST_STEPS:,} steps, "
-                f"so it may be too slow to compare, or count on an overflow{_at(self._place)}"
+            return TooSlowError(
+                f"Compiled, it {compiled}. In Python it had not ended after {MOST_STEPS:,} steps, "
+                f"so it is very slow, or it counts on an overflow{_at(self._place)}"
             )
         place = error_place(error) or self._place
         return DifferenceError(
@@ -79,7 +87,7 @@ class CrossCheck:
         self, argument: object, parameters: Mapping[str, object], compiled: object
     ) -> None:
         """Raises DifferenceError unless a scoring plugin or a metric returns `compiled`."""
-        answer, trace = self._traced(lambda: self._definition(argument, **parameters), _MOST_STEPS)
+        answer, trace = self._traced(lambda: self._definition(argument, **parameters), MOST_STEPS)
         if trace.error:
             raise self._failure(f"returns {compiled}", trace.error)
         if isinstance(compiled, tuple) and not isinstance(answer, tuple):  # a metric's count of 1
@@ -89,6 +97,7 @@ class CrossCheck:
             raise DifferenceError(
                 f"Compiled, it returns {compiled}. In Python it returns {answer}{_at(place)}"
             )
+        self.compared += 1
 
     def compare_trick(self, game: SteppedGame, last_card: int) -> None:
         """Compares what the scoring plugin's two forms pay for the trick that this card ends."""
@@ -106,7 +115,7 @@ class BotCrossCheck(CrossCheck):
         self._compiled, self._uncompiled = map(ViewPlayer, self.players)
         super().__init__(self.players[1].definition)
 
-    def compare_play(self, view: View, most_steps: int = _MOST_STEPS) -> bool:
+    def compare_play(self, view: View, most_steps: int = MOST_STEPS) -> bool:
         """Raises DifferenceError unless both forms play the same card and remember the same.
 
         With a smaller `most_steps`, a call that takes more is given up. Returns whether the two
@@ -124,7 +133,7 @@ class BotCrossCheck(CrossCheck):
         error = self.players[1].python_error or trace.error
         if isinstance(error, KeyboardInterrupt):
             raise error
-        if isinstance(error, TooLongError) and most_steps < _MOST_STEPS:
+        if isinstance(error, TooLongError) and most_steps < MOST_STEPS:
             return False
         if isinstance(error, IllegalPlayError):
             answer = self._uncompiled.arena.offered
@@ -141,6 +150,7 @@ class BotCrossCheck(CrossCheck):
             lines.append(f"It draws a different number of random values{_at(self._place)}")
         if lines:
             raise DifferenceError(*lines)
+        self.compared += 1
         return True
 
     def _memory_differences(self, ours: View, theirs: View, trace: Trace) -> Iterator[str]:
@@ -178,7 +188,7 @@ class LocalCrossChecks:
         self._scorings: dict[str, CrossCheck] = {}  # by digest
 
     def _warn(self, check: CrossCheck, warning: str) -> None:
-        check.steps = STEPS_FOR_A_PLUGIN  # one warning says enough
+        check.steps = MOST_STEPS  # one warning says enough
         warnings.warn(warning, OmiWarning, stacklevel=4)
 
     def check_play(self, bot: Plugin, view: View) -> None:
@@ -186,7 +196,7 @@ class LocalCrossChecks:
         if bot.needs_cross_check and bot.label not in self._bots:
             self._bots[bot.label] = BotCrossCheck(bot)
         check = self._bots.get(bot.label)
-        if check and check.steps < STEPS_FOR_A_PLUGIN:
+        if check and check.steps < (STEPS_FOR_A_PLUGIN if check.compared else MOST_STEPS):
             try:
                 with InProcessBots(check.players).playing():
                     check.compare_play(view, STEPS_FOR_A_PLUGIN)

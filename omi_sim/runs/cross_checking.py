@@ -72,12 +72,13 @@ class _Passes:
     def __init__(self, fingerprint: str | None) -> None:
         # Code with no fingerprint may change unnoticed, so its passes are never remembered.
         self._key = fingerprint and "passes-" + _hash(fingerprint, _versions())
-        self.depths: dict[str, float] = json.loads((self._key and cache.load(self._key)) or "{}")
+        stored = json.loads((self._key and cache.load(self._key)) or "[{}, {}]")
+        self.depths: dict[str, float] = stored[0]
+        self.too_slow: dict[str, str] = stored[1]  # the warning that a long wait led to, by title
 
-    def note(self, setting: str, depth: float) -> None:
-        self.depths[setting] = depth
+    def save(self) -> None:
         if self._key:
-            cache.save(self._key, json.dumps(self.depths).encode())
+            cache.save(self._key, json.dumps([self.depths, self.too_slow]).encode())
 
 
 def cross_check(
@@ -106,17 +107,26 @@ def cross_check(
     counts, known = Counter(code for code, _ in uses), progress.fingerprints.values()
     passes = {code: _Passes(code if code in known else None) for code in counts}
     futures = {}
+    warnings: dict[str, tuple[Plugin, str]] = {}
     for (code, setting), (index, where) in uses.items():
         task = _CrossCheck(index, where, games[where[0]], share / counts[code])
-        if passes[code].depths.get(setting, 0.0) < task.depth:
+        if too_slow := passes[code].too_slow.get(plan.plugins[index].title):
+            warnings[code] = plan.plugins[index], too_slow
+        elif passes[code].depths.get(setting, 0.0) < task.depth:
             futures[code, setting] = task, pool.submit(job, task)
-    warnings: dict[str, tuple[Plugin, str]] = {}
     for (code, setting), (task, future) in futures.items():
-        outcome = result_of(future, pool)
-        if outcome.warning:  # one for each plugin says enough
-            warnings.setdefault(code, (plan.plugins[task.plugin], outcome.warning))
+        if code in warnings:  # one for each plugin says enough
+            future.cancel()
+            continue
+        outcome, plugin = result_of(future, pool), plan.plugins[task.plugin]
+        if outcome.warning:
+            warnings[code] = plugin, outcome.warning
+        if outcome.is_too_slow:
+            passes[code].too_slow[plugin.title] = outcome.warning
+            passes[code].save()
         elif outcome.has_passed:
-            passes[code].note(setting, task.depth)
+            passes[code].depths[setting] = task.depth
+            passes[code].save()
     return {plugin.title: warning for plugin, warning in warnings.values()}
 
 

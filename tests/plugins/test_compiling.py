@@ -208,7 +208,10 @@ def test_what_is_compiled_when(tmp_path):
     write_bot("new.py", LOW.replace("(view)", "(view, spare=1)"))
     assert compiled("random") == ["Compiling bot random", "Compiling the engine"]
     assert compiled("random") == []
-    assert compiled("random", "new.py") == ["Compiling bot bot"]
+    # The first bot of a user's own needs the part of the engine that cross-checks it.
+    assert compiled("random", "new.py") == ["Compiling bot bot", "Compiling the engine"]
+    write_bot("next.py", LOW.replace("(view)", "(view, other=0.5)"))
+    assert compiled("random", "next.py") == ["Compiling bot bot"]
     assert compiled("new.py,spare=2", "--rules", "players=6,penalty,led_ace=free") == []
 
 

@@ -9,6 +9,7 @@ import pytest
 
 import omi_sim
 from omi_sim.errors import OmiWarning
+from omi_sim.plugins import cross_check
 from omi_sim.plugins.cross_check import BotCrossCheck
 from omi_sim.plugins.finding import find_bots
 from omi_sim.runs import cross_checking
@@ -92,8 +93,8 @@ def test_play_and_load_bot_warn():
 
 
 def test_each_set_of_rules_is_checked_and_a_pass_is_remembered(monkeypatch):
-    bot, tasks, make = f"odd.py,weight=2.{os.getpid()}", [], cross_checking._Passes.note
-    monkeypatch.setattr(cross_checking._Passes, "note", lambda *x: (tasks.append(x), make(*x)))
+    bot, tasks, make = f"odd.py,weight=2.{os.getpid()}", [], cross_checking._Passes.save
+    monkeypatch.setattr(cross_checking._Passes, "save", lambda *x: (tasks.append(x), make(*x)))
     for _ in range(2):
         assert omi_sim.tournament([bot, "greedy"], 16).warnings == []
         assert len(tasks) == 1
@@ -133,3 +134,27 @@ def test_random_programs_give_the_same_values_compiled(seed):
     for view, _ in itertools.islice(omi_sim.decisions("games.jsonl"), 0, 420, 7):
         uncompiled(copy.copy(view))  # which must not raise, or there would be nothing to compare
         assert check.compare_play(view)
+
+
+def test_a_metric_may_loop_over_the_rows_of_an_array():
+    source = """
+        from omi_sim import metric
+        @metric
+        def best(game): return sum(row.max() for row in game.scores), game.hands
+    """
+    assert cli_json("tournament", "--metric", write_bot("best.py", source), *FEW)["warnings"] == []
+
+
+def test_python_that_does_not_end_is_not_called_a_difference(monkeypatch):
+    source = """
+        @strategy
+        def endless(view):
+            word = view.held
+            while word:
+                word = word << 1 if view.plays < 99 else 0
+            return lowest(view.legal)
+    """
+    monkeypatch.setattr(cross_check, "MOST_STEPS", 1000)
+    check = BotCrossCheck(*find_bots(write_bot("endless.py", source)))
+    with pytest.raises(cross_check.TooSlowError, match="counts on an overflow"):
+        check.compare_play(omi_sim.make_view("2C"), 1000)

@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,8 @@ from tests.helpers import plays_of, run_script, write_bot
 VIEW = {"held": "AH QH 3H 2C", "table": "5H"}
 
 HELPERS = """
+import kit
+
 def gap(c, x=1, y=2, *, s, t=4):
     return c + 10 * x + 100 * y + 1000 * s + 10000 * t
 
@@ -54,6 +57,7 @@ INNER = """
     def only(a, b=1, *, c, d=early): return a + 10 * b + 100 * c + 1000 * d
     def starred(a, *more): return a + len(more) + more[0]
     def nested(a, c=5): return three(c=c, a=a)
+    def maybe(a, b=None, c=early): return a + c if b is None else a + b
     pick = lambda a, *, high=False: a if high else -a
     early += 5
 """
@@ -65,7 +69,7 @@ VALUES = {
         *("gap(0, 5, s=3)", "gap(0, s=3)", "gap(0, y=7, t=1, s=3)", "by_default(3)"),
         *("spread(1)", "spread(1, 2, 3)", "spread(1, 2, scale=view.players)"),
         "max(each(view.held), key=lambda card: pick(rank_of(card), high=view.seat == 1))",
-        "min(each(view.held), key=pick)",
+        *("min(each(view.held), key=pick)", "maybe(1)", "maybe(1, b=2)", "kit.spread(1, 2, 3)"),
     ],
     "operators": [
         *("view.held >> 16 * view.players", "-view.held >> 99 + view.seat", "view.held >> 64"),
@@ -95,7 +99,9 @@ def storing(values, before=""):
 
 
 @pytest.mark.parametrize("kind", VALUES)
-def test_values_are_pythons(kind):
+def test_values_are_pythons(kind, monkeypatch):
+    Path("kit.py").write_text("def spread(a, *rest, k=2): return 100 * a + 10 * len(rest) + k")
+    monkeypatch.syspath_prepend(".")
     compiled, uncompiled = memories(HELPERS + storing(VALUES[kind], INNER))
     assert list(zip(VALUES[kind], compiled, strict=False)) == list(
         zip(VALUES[kind], uncompiled, strict=False)
@@ -108,11 +114,28 @@ def test_numpys_values_stay_numpys():
         *("~FLAGS[view.seat]", "~(WORTH[view.seat] > 0)", "(~FLAGS).sum()", "~(view.held > 0)"),
         *("(WORTH >> 64 * view.seat).sum()", "(1 << WORTH).sum()"),
         "np.multiply(view.held & 0xFFFFFFFF, 6364136223846793005) < 0",
-        "np.add(view.held, 2**63 - 1) < 0",
+        *("np.add(view.held, 2**63 - 1) < 0", "~(BOTH[1][view.seat] > 0)"),
+        "(PAIR if view.seat else Pair(np.zeros(3, np.int64))).worth[0] + declared(PAIR.worth)",
     ]
-    arrays = "import numpy as np\nFLAGS, WORTH = np.array([True, False]), np.array([1, 2, 3])\n"
-    compiled, uncompiled = memories(arrays + storing(values))
+    arrays = """
+        import collections, numba, numpy as np
+        FLAGS, WORTH = BOTH = np.array([True, False]), np.array([1, 2, 3])
+        PAIR = (Pair := collections.namedtuple("Pair", "worth"))(WORTH)
+        declared = numba.njit("i8(i8[::1])")(lambda array: array[1])
+    """
+    compiled, uncompiled = memories(textwrap.dedent(arrays) + storing(values))
     assert compiled == uncompiled
+
+
+def test_a_method_of_the_views_arrays_gives_numpys_values():
+    compiled, uncompiled = memories(storing(["~(view.scores.argmax() == 0)"]))
+    assert compiled == uncompiled
+
+
+def test_a_helper_whose_arguments_cannot_be_bound_is_refused():
+    helpers = "def spread(*all, k=2): return k\ndef apply(helper): return helper(1, 2)\n"
+    with pytest.raises(BotError, match=r"must be called by its name\n  at bot.py, line 7"):
+        memories(helpers + storing(["apply(spread)"]))
 
 
 def test_a_negative_shift_and_an_unassigned_variable_raise_at_their_lines():
@@ -132,18 +155,21 @@ def test_a_negative_shift_and_an_unassigned_variable_raise_at_their_lines():
         bot(make_view("2C"))
 
 
-@pytest.mark.parametrize("target", ["WORK.worth[0]", "WORK.one[0]", "tables.ROW[view.seat]"])
+@pytest.mark.parametrize(
+    "target", ["WORK.worth[0]", "WORK.one[0]", "tables.ROW[view.seat]", "row[0]"]
+)
 def test_a_write_to_a_global_array_is_refused(target):
     write_bot("tables.py", "import numpy as np\nROW = np.zeros(6)")
     source = f"""
         import collections, numpy as np, tables
         WORK = collections.namedtuple("Work", "worth one")(np.zeros(52), np.zeros(1))
         @strategy
-        def bot(view):
+        def bot(view): return write(view)
+        def write(view, row=np.zeros(2)):
             {target} = 1.0
             return lowest(view.legal)
     """
-    with pytest.raises(BotError, match=r"writes to a global array.*\n  at bot.py, line 7"):
+    with pytest.raises(BotError, match=r"writes to a global array.*\n  at bot.py, line 8"):
         load_bot(write_bot("bot.py", source))
 
 

@@ -202,7 +202,9 @@ def _run_steps(trial: Check, report: dict[str, Any], show: Callable[[str], None]
     run["repeatability"] = trial.repeatability()
     show("Repeatable: yes, the same seed plays the same cards")
     warn(*trial.differences.values())
-    run["is_as_plain"] = not trial.differences if trial.is_cross_checked else None
+    run["is_as_plain"] = (
+        trial.bot.title not in trial.differences if trial.is_cross_checked else None
+    )
     if run["is_as_plain"]:
         show("As written: yes, its compiled code did what its Python does, under all those rules")
     run["standings"], report["passed"] = list(trial.strength()), True

@@ -19,7 +19,7 @@ import numpy as np
 
 from omi_sim.native import dispatchers
 from omi_sim.native.calls import present
-from omi_sim.native.exact import UsersCode, indexable
+from omi_sim.native.exact import ARRAY_METHODS, UsersCode, indexable
 from omi_sim.native.linking import can_link, links_for
 from omi_sim.plugins.compiling.idioms import OWN, everyday_code, frozen_list
 from omi_sim.plugins.compiling.syntax import code_objects, uses_numpy
@@ -66,9 +66,11 @@ class Clone:
     contents of the bot's arrays.
     """
 
-    def __init__(self, function: FunctionType, rewrites: bool, is_exact: bool) -> None:
-        self._rewrites, self._is_exact = rewrites, is_exact
-        self._uses_numpy = is_exact and uses_numpy(function)
+    def __init__(
+        self, function: FunctionType, rewrites: bool, is_exact: bool, read_only: bool
+    ) -> None:
+        self._rewrites, self._is_exact, self.read_only = rewrites, is_exact, read_only
+        self._uses_numpy = is_exact and uses_numpy(function, ARRAY_METHODS)
         self._signatures: dict[object, inspect.Signature] = {}
         self.has_arrays = False
         self.uses_global_random = False
@@ -79,14 +81,13 @@ class Clone:
         self._plain_copies: list[FunctionType] = []
         self._declared: list[tuple[Helper, Sequence[object]]] = []
         self._arrays: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # each with its copy, by id
-        self._note(is_exact, self._uses_numpy)
+        self._note(is_exact, read_only, self._uses_numpy)
         self.function = self._copy_function(function, {"forceinline": True})
         self.code_digest = self._hash.hexdigest()
         self.arrays = [copy for _, copy in self._arrays.values()]
         for array in self.arrays:
             self._hash.update(array.tobytes())
-            # numba would drop a write silently. A declared signature may need a writable array.
-            array.flags.writeable = not is_exact or bool(self._declared)
+            array.flags.writeable = not read_only
         self.digest = self._hash.hexdigest()
         self.links = links_for(self.code_digest, self.digest, self.arrays)
         for copy in self._plain_copies:
@@ -130,7 +131,7 @@ class Clone:
         names = self._note_code(code)
         # numba takes a default as it is, so it freezes even an array.
         defaults = tuple(
-            default if self._note_data(default) else self._copy(default, names)
+            self._guarded(default) if self._note_data(default) else self._copy(default, names)
             for default in self._defaults_of(function)
         )
         # numba has no keyword-only arguments, so they become ordinary ones.
@@ -182,14 +183,10 @@ class Clone:
             self._note("tuple", len(value), getattr(value, "_fields", None))
             items = [self._copy(item, names, within) for item in value]
             return tuple.__new__(type(value), items)
-        if isinstance(value, np.ndarray):
-            self.has_arrays = True
-            if can_link(value):
-                return self._copy_array(value)
-            value = value.view()
-            value.flags.writeable &= not self._is_exact
+        if isinstance(value, np.ndarray) and can_link(value):
+            return self._copy_array(value)
         if self._note_data(value):
-            return value
+            return self._guarded(value)
         if _is_known_to_numba(value) and not dispatchers.is_vectorised(value):
             self._note_library_object(value)
         elif isinstance(value, FunctionType):
@@ -200,8 +197,17 @@ class Clone:
             self._note_unknown()
         return value
 
+    def _guarded(self, value: object) -> object:
+        """Returns an array as read-only, since numba would silently drop a write to it."""
+        if not isinstance(value, np.ndarray):
+            return value
+        self.has_arrays, view = True, value.view()
+        view.flags.writeable &= not self.read_only
+        return view
+
     def _copy_array(self, array: np.ndarray) -> np.ndarray:
         """Returns a private copy of an array, which the bot's uncompiled code cannot change."""
+        self.has_arrays = True
         if id(array) not in self._arrays:
             self._arrays[id(array)] = array, np.array(array)
         copy = self._arrays[id(array)][1]

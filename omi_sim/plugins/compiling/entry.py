@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from types import FunctionType
 
 from omi_sim.engine.generators import seed_as_in_format_1, take_generators
 from omi_sim.engine.view import seat_data_of
@@ -12,13 +13,17 @@ from omi_sim.native.compiling import Compiled, compile_cached, compile_entry_poi
 from omi_sim.native.dispatchers import floats_stored_in_memory
 from omi_sim.native.exact import following_python
 from omi_sim.plugins.compiling.cloning import Clone
-from omi_sim.plugins.compiling.errors import explain_compile_error
+from omi_sim.plugins.compiling.errors import explain_compile_error, only_needs_writable
 from omi_sim.plugins.decorator import BOT, DECORATORS, Definition
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.version import package_digest, source_digest
 
 # A builder takes the plugin's copy, a value of each parameter's type, and a name for the code.
 Builder = Callable[[Clone, tuple[Parameter, ...], str], Compiled]
+
+
+class _NeedsWritableArraysError(Exception):
+    """A plugin needs its global arrays to have a writable type, as for a declared signature."""
 
 
 def build_bot_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) -> Compiled:
@@ -48,7 +53,18 @@ def compile_plugin(
     """
     assert not isinstance(definition, type)
     # The bundled bots need no mending, which costs some speed. Our tests check that.
-    clone = Clone(definition, plugin.has_idioms, plugin.is_exact and not plugin.is_bundled)
+    is_exact = plugin.is_exact and not plugin.is_bundled
+    try:
+        clone = Clone(definition, plugin.has_idioms, is_exact, read_only=is_exact)
+        return _compile(plugin, definition, clone, builder)
+    except _NeedsWritableArraysError:
+        clone = Clone(definition, plugin.has_idioms, is_exact, read_only=False)
+        return _compile(plugin, definition, clone, builder)
+
+
+def _compile(
+    plugin: Plugin, definition: FunctionType, clone: Clone, builder: Builder
+) -> tuple[Compiled, str | None, bool]:
     if clone.uses_global_random and plugin.role != BOT:
         raise plugin.error(f"{plugin.title} uses random numbers, so no run could be repeated")
     examples = tuple(type(value)() for value in plugin.parameters.values())
@@ -61,6 +77,8 @@ def compile_plugin(
                 clone.compile_declared_signatures()
                 return builder(clone, examples, name + clone.links.tag)
         except Exception as error:
+            if clone.read_only and clone.has_arrays and only_needs_writable(error):
+                raise _NeedsWritableArraysError from None
             codes, has_arrays = clone.codes, clone.has_arrays
             raise explain_compile_error(plugin, definition, codes, error, has_arrays) from None
 

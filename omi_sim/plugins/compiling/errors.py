@@ -330,6 +330,12 @@ def explain_compile_error(
     return plugin.error("\n".join(lines))
 
 
+def only_needs_writable(error: Exception) -> bool:
+    """Tells whether compiling failed over the type of a read-only array, and not over a write."""
+    text = _COLOUR.sub("", str(error))
+    return "readonly" in text and _known_cause(text, BOT) != _READ_ONLY
+
+
 def _writes_to_the_view(place: Place) -> bool:
     """Tells a write to the view from one to a global array. numba's error is the same for both."""
     target = linecache.getline(place.file, place.line).partition("=")[0]

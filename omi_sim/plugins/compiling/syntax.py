@@ -167,9 +167,10 @@ def _may_give_numpy(value: object) -> bool:
     return any(x.startswith(("numpy", "numba", "omi_sim.observation")) for x in homes)
 
 
-def uses_numpy(start: FunctionType) -> bool:
+def uses_numpy(start: FunctionType, array_methods: set[str]) -> bool:
     """Tells whether a plugin may meet NumPy's numbers, which in places differ from Python's."""
     return any(
         _may_give_numpy([*_values_named_in(function), function.__defaults__])
+        or any(step == "LOAD_ATTR" and x in array_methods for step, x in _shape(function.__code__))
         for function in reached_from(start)
     )

@@ -11,10 +11,12 @@ import numpy as np
 from omi_sim.cards import count
 from omi_sim.game.view import View
 from omi_sim.plugins.cross_check import (
+    MOST_STEPS,
     STEPS_FOR_A_PLUGIN,
     BotCrossCheck,
     CrossCheck,
     DifferenceError,
+    TooSlowError,
     position_lines,
     trick_lines,
 )
@@ -34,6 +36,7 @@ class Outcome(NamedTuple):
 
     warning: str = ""
     has_passed: bool = False
+    is_too_slow: bool = False
 
 
 class _UnrepeatableError(Exception):
@@ -68,10 +71,11 @@ class MatchCrossCheck:
                         break
         except DifferenceError as difference:
             rules = f"under: {self._rules.as_text()}"
-            return Outcome(difference.warning(self._plugin, *self._position, rules))
+            warning = difference.warning(self._plugin, *self._position, rules)
+            return Outcome(warning, is_too_slow=isinstance(difference, TooSlowError))
         except (_UnrepeatableError, PlayFaultError):
             return Outcome()
-        return Outcome(has_passed=check.steps > 0)
+        return Outcome(has_passed=check.compared > 0)
 
     def _turns(self, number: int) -> Iterator[tuple[SingleGame, View | None, int]]:
         """Yields each play of a game before it is made, with its view if it is the plugin's."""
@@ -97,7 +101,8 @@ class MatchCrossCheck:
                 for view in _in_order_of_checking(list(in_hand)):
                     where = f"in game {number}, hand {hand}, play {view.plays}, in seat {view.seat}"
                     self._position = [where, *position_lines(view)]
-                    check.compare_play(view)
+                    # Only the first position is worth a long wait.
+                    check.compare_play(view, STEPS_FOR_A_PLUGIN if check.compared else MOST_STEPS)
                     yield
 
     def _compare_tricks(self, check: CrossCheck) -> Iterator[None]:
