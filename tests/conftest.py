@@ -5,6 +5,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from omi_sim.plugins import loading
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -45,6 +47,11 @@ def _take_one_core():
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    yield
+    # A bot's scope that stayed active would later take another test back to this folder.
+    active = loading._active
+    loading.leave_scopes()
+    assert active is None
 
 
 def _keep_the_environment_the_same():

@@ -91,14 +91,14 @@ def take_generators(view: View) -> None:
         _copy_all(_routines_at(seat_data.generators).after_seeding)
 
 
-@inlined
+@shared
 def mark_generators(address: int) -> None:
     """Notes a bot's state of the generators, so that `rewind_generators` can go back to it."""
     _hand_over(address)
     _copy_all(_routines_at(address).mark)
 
 
-@inlined
+@shared
 def rewind_generators(address: int) -> None:
     _hand_over(address)
     _copy_all(_routines_at(address).rewind)

@@ -18,6 +18,7 @@ from omi_sim.game.rng import subkey
 from omi_sim.game.transcript import Transcript
 from omi_sim.game.view import MEMORY_SLOTS, View
 from omi_sim.plugins.decorator import DECORATORS, Definition
+from omi_sim.plugins.loading import leave_scopes
 from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
 from omi_sim.plugins.players import InProcessBots, Player, ViewPlayer
 from omi_sim.plugins.plugin import Plugin
@@ -130,6 +131,7 @@ class BotCrossCheck(CrossCheck):
             self.steps += _STEPS_FOR_A_POSITION
             return False
         answer, trace = self._traced(lambda: self._uncompiled.ask(theirs, afresh=True), most_steps)
+        leave_scopes()
         error = self.players[1].python_error or trace.error
         if isinstance(error, KeyboardInterrupt):
             raise error

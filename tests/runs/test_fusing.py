@@ -11,6 +11,7 @@ from omi_sim.engine.drivers import any_hand, fused_hand
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.native.fusing import can_inline
 from omi_sim.plugins.finding import find_bots
+from omi_sim.plugins.loading import leave_scopes
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.runs import schedule
@@ -27,6 +28,7 @@ def assert_same_games(bots, rules, blocks=12):
         Plan("tournament", 1, rules, 999, bots, only_line_up(len(bots), rules), options)
     )
     general, fused = (Chunk(0, 0, blocks, flag).run(loaded) for flag in (False, True))
+    leave_scopes()
     assert loaded.hand_entries[0, 0] != any_hand.load().address
     expected = b"".join(general.streams["transcripts"])
     assert expected.count(b"\n") == blocks * rules.players
