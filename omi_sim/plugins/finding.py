@@ -53,7 +53,7 @@ class Found(NamedTuple):
 
 
 class _Files(NamedTuple):
-    """These are the files that a SOURCE names. `wanted` is the name of one plugin in them."""
+    """A SOURCE names these files. `wanted` is the name of one plugin in them."""
 
     given: Path
     files: list[Path]

@@ -145,7 +145,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
 
     @property
     def findings(self) -> list[str]:
-        """These say what the run shows, in plain sentences."""
+        """The findings say what the run shows, in plain sentences."""
         return self._shown._findings()
 
     @property

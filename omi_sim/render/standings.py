@@ -167,7 +167,7 @@ def wins_by_seat(rows: Sequence[match_tables.SeatWins], confidence: float) -> Te
 
 
 class Standings:
-    """These are the figures of the first match of a plan's first line-up."""
+    """Standings hold the figures of the first match of a plan's first line-up."""
 
     def __init__(self, plan: Plan, progress: Progress) -> None:
         line_up = plan.line_ups[0]

@@ -121,12 +121,12 @@ class Plan:
 
     @property
     def given_rules(self) -> list[Rules]:
-        """These are the sets of rules that the user asked for, with the base rules first."""
+        """Returns the sets of rules that the user asked for, with the base rules first."""
         return [self.rules]
 
     @property
     def matches(self) -> list[Match]:
-        """These are all the matches of the run, with the base first."""
+        """Returns all the matches of the run, with the base first."""
         return [Match(BASE, self.rules)]
 
     def paired_with(self, match: Match) -> Match | None:
@@ -150,7 +150,7 @@ class Plan:
 
     @property
     def scorings(self) -> dict[str, Plugin]:
-        """These are the different scoring plugins, by their digests."""
+        """Returns the different scoring plugins, by their digests."""
         return {
             rules.scoring.digest: plugin
             for rules in self.given_rules

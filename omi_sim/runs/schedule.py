@@ -30,7 +30,7 @@ class StopRule(Protocol):
 
 @dataclass
 class _Timing:
-    """These are totals over a line-up's finished chunks."""
+    """A timing holds totals over a line-up's finished chunks."""
 
     blocks: int = 0
     game_seconds: float = 0.0

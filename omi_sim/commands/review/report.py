@@ -107,7 +107,7 @@ def _glossary() -> list[TextTable]:
 
 
 class ReviewResult(Result[ReviewPlan, ReviewProgress]):
-    """It has `kinds` and `positions`, and a tournament's tables of the games that it went over."""
+    """A review's result has `kinds` and `positions`, and a tournament's tables of its games."""
 
     def _make_sections(self) -> list[Section]:
         standings = Standings(self._plan, self._progress)

@@ -17,7 +17,7 @@ _NO_ELO_INTERVALS = "Elo has no intervals until every bot has both won and lost 
 
 
 class TournamentResult(Result[TournamentPlan, Progress]):
-    """Its tables are standings, distributions, histograms, head_to_head, seats and any metrics."""
+    """A tournament's tables are standings, distributions, histograms, head_to_head and seats."""
 
     @functools.cached_property
     def _standings(self) -> Standings:

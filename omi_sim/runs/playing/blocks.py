@@ -88,7 +88,7 @@ def seat_game(plan: SeatingPlan, game: int) -> tuple[list[int], GameKeys]:
 
 
 class Blocks(NamedTuple):
-    """These are consecutive blocks, each with a flag that says whether to log its cards."""
+    """Each of some consecutive blocks has a flag here that says whether to log its cards."""
 
     start: int
     with_cards: Vector

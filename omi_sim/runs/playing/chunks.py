@@ -46,7 +46,7 @@ def load_plugin(loaded: LoadedPlan, index: int) -> str | None:
 
 
 class _MatchTotals(NamedTuple):
-    """These have a row for each block of one match."""
+    """A match's totals have a row for each block."""
 
     ours: BlockTotals
     own_metrics: dict[str, np.ndarray]  # by label

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class ComparisonResult(Result[ComparePlan, CompareProgress]):
-    """Its tables are answers, panel, effects, variants, curves, standings and the distributions."""
+    """A comparison has the tables answers, panel, effects, variants, curves and standings."""
 
     def _make_sections(self) -> list[Section]:
         compared, trainings = self._compared, self._progress.trainings.values()
