@@ -7,7 +7,7 @@ from tests.helpers import write_bot
 DRAWING = """
     import random
     import numpy as np
-    @strategy(compiled={})
+    @strategy(compiled={}, cross_check=False)  # random.gauss differs when compiled
     def drawing(view):
         is_low = random.gauss(0, 1) < np.random.normal()
         return lowest(view.legal) if is_low else highest(view.legal)
