@@ -186,3 +186,16 @@ def test_a_fault_is_named_just_the_same(line, general_then_fused):
     (_, game), fused = general_then_fused(fault)
     assert game > 2000  # past the first chunks, and the trial that the general loop plays too
     assert any(game in range(*note["games"]) for note in fused)
+
+
+def test_a_loop_that_cannot_be_built_falls_back_on_the_general_one(monkeypatch):
+    def fail(*_):
+        raise RuntimeError("LLVM IR parsing error")
+
+    monkeypatch.setattr(matches, "fused_hand", fail)
+    rules = read_rules("standard")
+    plan = Plan("tournament", 1, rules, 99, (*find_bots("random"),), only_line_up(1, rules))
+    loaded = matches.LoadedPlan(plan)
+    general, fused = (Chunk(0, 0, 9, flag).run(loaded).tally for flag in (False, True))
+    assert loaded.hand_entries[0, 0] == any_hand.load().address
+    assert fused["0/entrants"].to_json() == general["0/entrants"].to_json()
