@@ -7,6 +7,9 @@ A set of cards is an integer with bit `card` set for each member:
     card  AS KS ..... 2S  AH KH ..... 2H  AD KD ..... 2D  AC KC ..... 2C
 
 So `a | b` is a union, `a & b` an intersection and `a & ~b` a difference.
+
+Some rules also ask for calls, which are numbered from 52, after the cards. A move is a card or a
+call. A helper that does not mention calls or moves sees only the cards in a set.
 """
 
 import re
@@ -24,8 +27,13 @@ _ALL_CLUBS = (1 << 13) - 1
 _ALL_TWOS = 1 | 1 << 13 | 1 << 26 | 1 << 39
 ACES = _ALL_TWOS << ACE
 
+PASS, KAPOTHI = 56, 57
+TRUMP_CALLS = 0b1111 << 52
+CALLS = TRUMP_CALLS | 1 << PASS | 1 << KAPOTHI
+
 _NAMES = tuple(rank + suit for suit in "CDHS" for rank in "23456789TJQKA")
 _CARDS_BY_NAME = {name: card for card, name in enumerate(_NAMES)}
+_MOVE_NAMES = (*_NAMES, "clubs", "diamonds", "hearts", "spades", "pass", "kapothi")
 # Filled and hollow suit symbols, and the selectors that phones put after them.
 _SUIT_LETTERS = str.maketrans("♣♦♥♠♧♢♡♤", "CDHSCDHS", "\ufe0e\ufe0f")
 
@@ -187,21 +195,50 @@ def each(cards: int) -> Iterator[int]:
     >>> [card_text(card) for card in each(ACES)]
     ['AC', 'AD', 'AH', 'AS']
     """
-    cards = int(cards) & ALL_CARDS
-    while cards:
-        yield (cards & -cards).bit_length() - 1
-        cards &= cards - 1
+    return each_move(int(cards) & ALL_CARDS)
+
+
+@inlined
+def trump_call(suit: int) -> int:
+    """Returns the call that makes a suit trumps, or NO_CARD for suit -1.
+
+    >>> card_text(trump_call(HEARTS))
+    'hearts'
+    """
+    suit = as_word(suit)
+    return choose(suit & ~3, NO_CARD, 52 + suit)
+
+
+def each_call(moves: int) -> Iterator[int]:
+    """Yields the calls of a set: `for call in each_call(view.legal)`.
+
+    >>> [card_text(call) for call in each_call(ACES | CALLS & ~TRUMP_CALLS)]
+    ['pass', 'kapothi']
+    """
+    return each_move(int(moves) & CALLS)
+
+
+def each_move(moves: int) -> Iterator[int]:
+    """Yields the cards of a set and then its calls, for a search that treats both alike.
+
+    >>> list(each_move(only(0) | only(PASS)))
+    [0, 56]
+    """
+    moves = int(moves) & (ALL_CARDS | CALLS)
+    while moves:
+        yield (moves & -moves).bit_length() - 1
+        moves &= moves - 1
 
 
 def card_text(card: int) -> str:
-    """Returns a card as text, such as `AH`, `TD` or `2C`.
+    """Returns a card or a call as text, such as `AH`, `TD`, `2C`, `hearts` or `pass`.
 
     >>> card_text(13 * DIAMONDS + TEN)
     'TD'
     """
-    if not 0 <= card < len(_NAMES):
-        raise InputError(f"{card} is not a card: cards are 0 to 51")
-    return _NAMES[card]
+    if not 0 <= card < len(_MOVE_NAMES):
+        raise InputError(f"{card} is not a card: cards are 0 to 51, and calls 52 to 57")
+    return _MOVE_NAMES[card]
 
 
 def cards_text(cards: int) -> str:
@@ -213,12 +250,26 @@ def cards_text(cards: int) -> str:
     return " ".join(_NAMES[card] for card in each(cards))
 
 
-def parse_card(text: str) -> int:
-    """Returns the card that a text names.
+def moves_text(moves: int) -> str:
+    """Returns a set as text, with its calls after its cards.
 
-    >>> parse_card("2C"), parse_card("10d"), parse_card("A♥")
-    (0, 21, 38)
+    >>> moves_text(TRUMP_CALLS)
+    'clubs diamonds hearts spades'
     """
+    return " ".join(_MOVE_NAMES[move] for move in each_move(moves))
+
+
+def parse_card(text: str) -> int:
+    """Returns the card or the call that a text names.
+
+    >>> parse_card("2C"), parse_card("10d"), parse_card("A♥"), parse_card("Pass")
+    (0, 21, 38, 56)
+    """
+    word = text.strip().lower()
+    return _MOVE_NAMES.index(word) if word in _MOVE_NAMES[52:] else _card_named(text)
+
+
+def _card_named(text: str) -> int:
     name = text.strip().upper().translate(_SUIT_LETTERS).replace("10", "T")
     if name not in _CARDS_BY_NAME:
         raise InputError(f"{text!r} is not a card: write a rank and a suit, such as AH, 10d or 2C")
@@ -231,7 +282,7 @@ def parse_card_list(text: str) -> list[int]:
     >>> parse_card_list("AH, 10d 2C")
     [38, 21, 0]
     """
-    return [parse_card(word) for word in re.findall(r"[^\s,]+", text)]
+    return [_card_named(word) for word in re.findall(r"[^\s,]+", text)]
 
 
 def parse_cards(text: str) -> int:

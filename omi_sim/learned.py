@@ -5,7 +5,7 @@ from omi_sim.cards import NO_CARD
 from omi_sim.compilable import inlined
 from omi_sim.errors import InputError
 from omi_sim.game.view import View, slip
-from omi_sim.learning.network import Network, best_card
+from omi_sim.learning.network import Network, best_move, has_team_facts
 from omi_sim.learning.player_file import unpack
 
 __all__ = ["load", "play"]
@@ -24,7 +24,7 @@ def load(*texts: str) -> tuple[Network, ...]:
 
 @inlined
 def play(view: View, networks: tuple[Network, ...], slips: float) -> int:
-    """Returns a learned player's card. `slips` is the share of plays that it makes at random."""
+    """Returns a learned player's move. `slips` is the share of cards that it plays at random."""
     if slips != 0:
         if not 0 < slips <= 1:
             raise ValueError("slips is a share of the plays, from 0 to 1")
@@ -32,4 +32,5 @@ def play(view: View, networks: tuple[Network, ...], slips: float) -> int:
         if card != NO_CARD:
             return card
     size = min(max(view.players - networks[0].players, 0), len(networks) - 1)
-    return best_card(view, networks[slot(size)])
+    weights, stakes, _ = networks[slot(size)]
+    return best_move(view, weights, stakes, has_team_facts(weights))

@@ -12,12 +12,13 @@ try:
 except ImportError as error:
     raise ImportError("omi_sim.pettingzoo needs omi-sim's `pettingzoo` extra") from error
 
-from omi_sim.cards import card_text, cards_text, contains
-from omi_sim.engine.observation import LARGEST_VALUE, OBSERVATION_SIZE, new_inputs
+from omi_sim.cards import card_text, cards_text, contains, moves_text
+from omi_sim.engine.observation import LARGEST_VALUE, input_sizes, new_inputs
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import Rules
+from omi_sim.game.values import SUITS
 from omi_sim.game.view import View
 from omi_sim.observation import action_mask, observe
 from omi_sim.plugins.scoring import read_rules
@@ -33,10 +34,11 @@ def env(
     reward: str = "win",
     render_mode: str | None = None,
 ) -> Any:
-    """Returns an environment in which an episode is a game, and an action is a card.
+    """Returns an environment in which an episode is a game, and an action is a card or a call.
 
-    With `reward="win"` the winner gets 1 at the end and the others share -1. With "points", each
-    agent gets its points as it scores them, divided by the target.
+    With `reward="win"` the winning side gets 1 at the end and the others share -1. With "points",
+    a side gets its points or tokens as it scores them, divided by the target. Each member of a
+    team gets the whole of its reward.
 
     >>> game = env(players=3)
     >>> game.reset(seed=1)
@@ -65,12 +67,13 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(rules.players)]
-        self.action_spaces = {agent: spaces.Discrete(52) for agent in self.possible_agents}
+        values, actions = self._sizes = input_sizes(rules.as_view(), cards_only=False)
+        self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
         lowest, highest = -LARGEST_VALUE, LARGEST_VALUE
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(lowest, highest, (OBSERVATION_SIZE,), np.float32),
-                action_mask=spaces.Box(0, 1, (52,), np.int8),
+                observation=spaces.Box(lowest, highest, (values,), np.float32),
+                action_mask=spaces.Box(0, 1, (actions,), np.int8),
             )
             for agent in self.possible_agents
         }
@@ -102,7 +105,7 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         return self._game.view(self.possible_agents.index(agent))
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        inputs = new_inputs(1)
+        inputs = new_inputs(1, self._sizes)
         episodes.observe_all(self._game.arenas, self.possible_agents.index(agent), inputs)
         return {"observation": inputs.observations[0], "action_mask": inputs.masks[0]}
 
@@ -111,8 +114,10 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        if action is None or not (0 <= action < 52 and contains(game.legal, int(action))):
-            raise InputError(f"{agent} may play {cards_text(game.legal)}, and not action {action}")
+        if action is None or not (
+            0 <= action < self._sizes[1] and contains(game.legal, int(action))
+        ):
+            raise InputError(f"{agent} may play {moves_text(game.legal)}, and not action {action}")
         self._cumulative_rewards[agent] = 0.0
         if not game.ends_trick:  # only a trick's last card can pay anything
             game.play(int(action))
@@ -144,6 +149,8 @@ class OmiEnv(AECEnv):  # type: ignore[misc]
             f"scores {self._game.scores}, table [{' '.join(map(card_text, trick))}], "
             f"{self.agent_selection} holds {cards_text(view.held)}"
         )
+        if view.rules.trumps >= 0 and view.rules.trumps_called:
+            text += f", trumps are {SUITS[view.rules.trumps]}"
         if self.render_mode == "human":
             print(text)
         return text if self.render_mode == "ansi" else None

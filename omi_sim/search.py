@@ -1,14 +1,16 @@
 """Lets a bot look ahead: it samples a world that fits its view, and plays on in that world.
 
 All of this works in compiled and in uncompiled bots, with the same results. A world follows the
-engine's own rules, and lasts to the end of the hand.
+engine's own rules, and lasts to the end of the hand. For a bot with `calls=True`, a call is a move
+in it like any card. For other bots, the world makes every call itself.
 """
 
 from collections.abc import Callable
 
 import numpy as np
 
-from omi_sim.cards import NO_CARD
+from omi_sim.bits import as_word, unlikely
+from omi_sim.cards import CALLS, NO_CARD, contains
 from omi_sim.compilable import for_bots
 from omi_sim.engine import search, step
 from omi_sim.engine.search import PLACES, WORLD, data_of
@@ -96,7 +98,7 @@ def is_over(world: World) -> bool:
 
 @for_bots
 def legal_cards(world: World) -> int:
-    """Returns the cards that the seat on turn may play.
+    """Returns the cards that the seat on turn may play, or else its calls.
 
     >>> from omi_sim import cards, make_view
     >>> world = sample_world(make_view("2H 9H 4S 5S 6S 7S 8S", table="QH"))
@@ -119,7 +121,7 @@ def held(world: World, seat: int) -> int:
 
 @for_bots
 def play(world: World, card: int) -> None:
-    """Plays a card for the seat on turn.
+    """Plays a card or makes a call, for the seat on turn.
 
     >>> from omi_sim import cards, make_view
     >>> world = sample_world(make_view("2S 3S 4S 5S 6S 7S 8S"))
@@ -147,6 +149,8 @@ def view_of(world: World) -> View:
 def rollout(world: World, policy: Callable[[View], int]) -> None:
     """Plays the hand out, with one strategy or function of a view in every seat.
 
+    If it answers a call with anything but a call, it gets the one that the engine would make.
+
     >>> from omi_sim import cards, make_view
     >>> world = sample_world(make_view("2S 3S 4S 5S 6S 7S 8S"))
     >>> rollout(world, lambda view: cards.lowest(view.legal))
@@ -154,12 +158,16 @@ def rollout(world: World, policy: Callable[[View], int]) -> None:
     True
     """
     while not is_over(world):
-        search.play(world, policy(search.seat_view(world)))
+        view = search.seat_view(world)
+        move = as_word(policy(view))
+        if unlikely(view.legal & CALLS) and not contains(CALLS, move):
+            move = step.default_call(view.legal, view.held)
+        search.play(world, move)
 
 
 @for_bots
 def points(world: World, seat: int) -> int:
-    """Returns what a seat has scored since the world was sampled.
+    """Returns what a seat's side has scored since the world was sampled.
 
     >>> from omi_sim import cards, make_view
     >>> world = sample_world(make_view("AH 3S 4S 5S 6S 7S 8S", table="2H 3H 4H"))
@@ -173,7 +181,7 @@ def points(world: World, seat: int) -> int:
 
 @for_bots
 def winner(world: World) -> int:
-    """Returns the seat that has won the whole game in this world, or -1 if none has.
+    """Returns the side that has won the whole game in this world, or -1 if none has.
 
     >>> from omi_sim import make_view
     >>> winner(sample_world(make_view("2S 3S 4S 5S 6S 7S 8S")))
@@ -185,6 +193,8 @@ def winner(world: World) -> int:
 @for_bots
 def distinct_cards(view: View) -> int:
     """Returns the legal cards, with only the lowest of those that are equal in effect.
+
+    Where a call is due, it returns the legal calls.
 
     >>> from omi_sim import cards, make_view
     >>> cards.cards_text(distinct_cards(make_view("2S 3S 4S 9S")))

@@ -34,9 +34,25 @@ def duck(view: View) -> int:
     return best
 
 
+def cheapest(view: View, cards: int) -> int:
+    """Returns the lowest of the cards, and a trump only if they are all trumps."""
+    return lowest(cards & ~in_suit(cards, view.rules.trumps) or cards)
+
+
+def support(view: View) -> int:
+    """Returns a card that leaves the trick to a partner if it can, and costs the side nothing."""
+    spare, harmless = view.legal & ~view.beating or view.legal, 0
+    for card in each(spare):
+        if view.rules.card_points[card] >= 0:
+            harmless |= only(card)
+    return cheapest(view, harmless or spare)
+
+
 @strategy
 def greedy(view: View) -> int:
     """Leads high, heads the trick with its highest card if it can, and else plays low."""
+    if view.partner_heads:
+        return support(view)
     wanted = view.beating
     if view.rules.negative_points:
         wanted = gainful(view)
@@ -48,4 +64,4 @@ def greedy(view: View) -> int:
     if wanted:
         suited = in_suit(wanted, view.led_suit)
         return highest(suited) if suited else lowest(wanted)  # the lowest trump will do
-    return lowest(view.legal & ~in_suit(view.legal, view.rules.trumps) or view.legal)
+    return cheapest(view, view.legal)

@@ -8,11 +8,23 @@ import math
 import numpy as np
 
 from omi_sim import View, find_strategy, random_below, search, strategy
-from omi_sim.cards import ACES, NO_CARD, below, contains, count, each, first, last, only, suit_of
+from omi_sim.cards import (
+    ACES,
+    CALLS,
+    NO_CARD,
+    below,
+    contains,
+    each,
+    each_move,
+    last,
+    only,
+    suit_of,
+)
 
 counter = find_strategy("counter")
 
-BATCH = 16  # the number of deals between checks of which cards are still worth trying
+MOVES = 58  # cards and calls
+BATCH = 16  # the number of deals between checks of which moves are still worth trying
 MOST_TRIES = 12  # the most tries to find a deal in which the aces lie plausibly
 
 
@@ -62,63 +74,72 @@ def plausible_world(view: View, odds: np.ndarray) -> search.World:
     return world
 
 
-def best_of(cards: int, totals: np.ndarray) -> int:
-    """Returns the card with the largest total."""
-    best = first(cards)
-    for card in each(cards):
-        if totals[card] > totals[best]:
-            best = card
+def best_of(moves: int, totals: np.ndarray) -> int:
+    """Returns the move with the largest total."""
+    best = NO_CARD
+    for move in each_move(moves):
+        if best == NO_CARD or totals[move] > totals[best]:
+            best = move
     return best
 
 
-def contenders(cards: int, totals: np.ndarray, gaps: np.ndarray, done: int, worlds: int) -> int:
-    """Returns the cards that the remaining deals might still show to be the best."""
-    best = best_of(cards, totals)
-    for card in each(cards & ~only(best)):
-        deviation = math.sqrt(gaps[best, card] / done)
+def contenders(moves: int, totals: np.ndarray, gaps: np.ndarray, done: int, worlds: int) -> int:
+    """Returns the moves that the remaining deals might still show to be the best."""
+    best = best_of(moves, totals)
+    for move in each_move(moves & ~only(best)):
+        deviation = math.sqrt(gaps[best, move] / done)
         reach = deviation * (2 / math.sqrt(done) - 0.7 / math.sqrt(worlds))
-        if (totals[best] - totals[card]) / done >= reach:
-            cards ^= only(card)
-    return cards
+        if (totals[best] - totals[move]) / done >= reach:
+            moves ^= only(move)
+    return moves
+
+
+def gain(view: View, world: search.World) -> int:
+    """Returns what its side has scored. Tokens count less the other side's, so a loss is no tie."""
+    theirs = search.points(world, 1 - view.side) if view.rules.tokens else 0
+    return search.points(world, view.side) - theirs
 
 
 def head_start(view: View) -> int:
     """Returns twice the points that a trick with the most valuable card can swing."""
     rules, dearest = view.rules, 0
+    if rules.tokens:
+        return rules.defender_tokens
     for card in range(52):
         dearest = max(dearest, abs(rules.card_points[card]))
     return 2 * (abs(rules.trick_points) + rules.lost_trick_penalty + dearest)
 
 
-@strategy
+@strategy(calls=True)
 def pimc(view: View, worlds: int = 320) -> int:
-    """Tries each card in up to `worlds` possible deals, and plays the best on average."""
-    choices = search.distinct_cards(view)
-    if count(choices) == 1:
-        return first(choices)
+    """Tries each card or call in up to `worlds` possible deals, and makes the best on average."""
+    choices, points = search.distinct_cards(view), np.zeros(MOVES)
+    if choices & choices - 1 == 0:  # there is only one
+        return best_of(choices, points)
     exact = search.exact_card(view)
     if exact != NO_CARD:
         return exact
-
-    odds, points = ace_odds(view), np.zeros(52)
-    totals, gaps = np.zeros(52), np.zeros((52, 52))  # gaps: squared differences, summed
-    # The heuristic's card gets a head start, which decides when the deals say little.
+    odds = ace_odds(view)
+    totals, gaps = np.zeros(MOVES), np.zeros((MOVES, MOVES))  # gaps: squared differences, summed
+    # The heuristic's move gets a head start, which decides when the deals say little.
     usual = counter(view)
-    totals[last(choices & (below(usual) | only(usual)))] = head_start(view)
+    totals[usual if choices & CALLS else last(choices & (below(usual) | only(usual)))] = head_start(
+        view
+    )
     for done in range(1, worlds + 1):
-        # Every card is tried in the same deal, so the luck of that deal cancels out.
+        # Every move is tried in the same deal, so the luck of that deal cancels out.
         world = plausible_world(view, odds)
-        for card in each(choices):
+        for move in each_move(choices):
             trial = search.copy(world)
-            search.play(trial, card)
+            search.play(trial, move)
             search.rollout(trial, counter)
-            points[card] = search.points(trial, view.seat)
-        for card in each(choices):
-            totals[card] += points[card]
-            for other in each(choices):
-                gaps[card, other] += (points[card] - points[other]) ** 2
+            points[move] = gain(view, trial)
+        for move in each_move(choices):
+            totals[move] += points[move]
+            for other in each_move(choices):
+                gaps[move, other] += (points[move] - points[other]) ** 2
         if done % BATCH == 0:
             choices = contenders(choices, totals, gaps, done, worlds)
-            if count(choices) == 1:
+            if choices & choices - 1 == 0:
                 break
     return best_of(choices, totals)

@@ -2,16 +2,17 @@
 
 import dataclasses
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict, TypeVar
 
 from omi_sim.errors import InputError, unknown_name
+from omi_sim.game.rules import Rules
 from omi_sim.game.text_files import PathLike, read_path
 from omi_sim.game.values import Number, fraction, plain_name, real_number, whole_number
 from omi_sim.metrics.standard import METRICS
-from omi_sim.plugins.finding import BotsLike, find_metrics
+from omi_sim.plugins.finding import BotLike, BotsLike, find_metrics
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.processes.child import usable_cores
 from omi_sim.runs.files import check_new_file
@@ -121,7 +122,7 @@ def with_fault_options(options: OptionsT, arguments: Mapping[str, Any]) -> Optio
     return options
 
 
-def _read_streams(arguments: Mapping[str, Any], has_variants: bool) -> dict[str, StreamTarget]:
+def _read_streams(arguments: Mapping[str, Any], rules: Sequence[Rules]) -> dict[str, StreamTarget]:
     targets: dict[str, StreamTarget] = {}
     for name, stream in STREAMS.items():
         if arguments.get(name) is None:
@@ -133,19 +134,26 @@ def _read_streams(arguments: Mapping[str, Any], has_variants: bool) -> dict[str,
                 raise InputError(f"{both} need a file each")
         if stream.rows and is_parquet(path):
             import_pyarrow()
-        targets[name] = StreamTarget(path, stream.columns_for(has_variants))
+        targets[name] = StreamTarget(path, stream.columns_for(rules))
     return targets
 
 
-def read_options(arguments: RunArguments, own: OptionsT, has_variants: bool = False) -> OptionsT:
+def read_options(arguments: RunArguments, own: OptionsT, rules: Sequence[Rules]) -> OptionsT:
     """Returns a command's own options, with those that all runs share filled in."""
     confidence = arguments.get("confidence")
     level = Options.confidence if confidence is None else fraction("confidence", confidence)
     if not 0.5 <= level <= 0.999999:
         raise InputError(f"confidence must be from 50% to 99.9999%, such as 95%, not {confidence}")
-    streams = _read_streams(arguments, has_variants)
+    streams = _read_streams(arguments, rules)
     options = dataclasses.replace(own, confidence=level, streams=streams)
     return with_fault_options(options, arguments)
+
+
+def read_partner(partner: BotLike | None, rules: Rules) -> list[BotLike]:
+    """Returns a list of the partner, if one is given."""
+    if partner is not None and not rules.teams:
+        raise InputError("--partner needs rules with teams, such as --rules sri-lankan or teams=2")
+    return [] if partner is None else [partner]
 
 
 def read_metrics(arguments: RunArguments) -> tuple[Plugin, ...]:

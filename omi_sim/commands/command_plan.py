@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 Result_co = TypeVar("Result_co", bound="Result[Any, Any]", covariant=True)
 
 # The tables of `render/standings.py`, which most results have.
-STANDINGS_TABLES = ("standings", "distributions", "histograms", "head_to_head", "seats", "metrics")
+STANDINGS_TABLES = (
+    *("standings", "distributions", "histograms", "head_to_head", "seats", "metrics"),
+    *("roles", "tokens"),
+)
 
 
 def bot_argument(bot: Plugin) -> str:
@@ -90,7 +93,10 @@ class CommandPlan(Plan, Generic[Result_co]):
         """Returns the first words of the command line, which say who plays."""
         line_up = self.line_ups[0]
         bots = [bot_argument(self.bots[index]) for index in line_up.bots]
-        return [*bots[:-1], "--against", bots[-1]] if line_up.against else [*bots]
+        words: list[object] = [*bots[:-1], "--against", bots[-1]] if line_up.against else [*bots]
+        if line_up.partner is not None:
+            words += ["--partner", bot_argument(self.bots[line_up.partner])]
+        return words
 
     def option_words(self) -> list[object]:
         return []

@@ -103,6 +103,10 @@ execution_options = _together(
 )
 on_fault_option = option("--on-fault", "stop|disqualify", _ON_FAULT_HELP)
 
+partner_option = option(
+    "--partner", "BOT", "Under teams, give each entrant this bot in place of its own copies."
+)
+
 
 def against_option(text: str) -> Decorator:
     return option("--against", "BOT", text)

@@ -45,7 +45,7 @@ def rules(
     title = "Rules in force (* differs from the standard game)" if changed else "Rules in force"
     say(str(layout.TextTable(title, ["switch", "value", "allowed", "meaning"], switches, "<")))
     presets = [
-        [name, rulebook.Rules().changed(changes).as_text() if changes else "none"]
+        [name, rulebook.settings_text(changes) or "none"]
         for name, changes in rulebook.PRESETS.items()
     ]
     say("\n" + str(layout.TextTable("Presets", ["name", "changes"], presets, "<")))

@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from omi_sim.cards import card_text, cards_text
+from omi_sim.cards import card_text, cards_text, moves_text
 from omi_sim.commands import COMMANDS
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import Execution, RunArguments
 from omi_sim.commands.command_plan import CommandPlan, Result_co
 from omi_sim.errors import BotError, InputError, OmiError
 from omi_sim.game.rule_text import RulesLike
+from omi_sim.game.values import SUITS
 from omi_sim.plugins.decorator import BOT
 from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
@@ -89,7 +90,7 @@ class NewRun:
         self.execution = read.read_execution(arguments)
         self.rules = read_rules(rules, players)
         self.seed = read.read_seed(arguments.get("seed"))
-        self.options = read.read_options(arguments, own or Options())
+        self.options = read.read_options(arguments, own or Options(), [self.rules])
         self.metrics = read.read_metrics(arguments)
 
     def play(
@@ -194,11 +195,12 @@ def _culprit(turn: Turn, plan: Plan, line_up: LineUp) -> tuple[Plugin, list[str]
     if turn.is_scoring and (scoring := plugin_of(line_up.matches[turn.match].rules)):
         number = (turn.play - len(turn.trick)) // line_up.players
         return scoring, [f"{where}, trick {number}", f"  cards: {trick}"]
-    return plan.bots[line_up.bots[turn.entrant]], [
+    return plan.bots[line_up.seated[turn.entrant]], [
         f"{where}, play {turn.play}, in seat {turn.seat}",
         f"  held:  {cards_text(turn.held)}",
-        f"  legal: {cards_text(turn.legal)}",
+        f"  legal: {moves_text(turn.legal)}",
         f"  table: {trick or '(it leads)'}",
+        *([f"  trumps: {SUITS[turn.called_trumps]}"] if turn.called_trumps >= 0 else []),
     ]
 
 

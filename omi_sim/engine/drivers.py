@@ -1,7 +1,7 @@
 """The compiled loops that step a game: deal, find whose turn it is, play, and end the hand.
 
-There are two drivers here. `play_on` plays the cards that a function chooses, and `follow_hand`
-plays recorded cards. `any_hand` is `play_on` written out for speed, for runs in which every seat
+There are two drivers here. `play_on` makes the moves that a function chooses, and `follow_hand`
+makes recorded ones. `any_hand` is `play_on` written out for speed, for runs in which every seat
 has a bot. The driver for uncompiled code is `SteppedGame.turns`.
 
 Callers pass what differs as an `@inlined` function and a context for it, since compiled functions
@@ -11,20 +11,21 @@ cannot be closures. Each use compiles to one loop with no call in it, and alloca
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from omi_sim.bits import as_word
+from omi_sim.bits import unlikely
 from omi_sim.cards import NO_CARD
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import step
-from omi_sim.engine.seats import ask_for_card
+from omi_sim.engine.seats import ask_bot, ask_for_move
 from omi_sim.engine.state import NOBODY, Arena, Deck, State
 from omi_sim.game.rng import shuffle_deck, subkey
+from omi_sim.game.view import RulesView
 from omi_sim.native.compiling import Compiled, EntryPoint
 from omi_sim.native.fusing import Constants, can_inline, fuse
-from omi_sim.records import Bytes, ByteVector, Records, bytes_of, new_records, offset_of
+from omi_sim.records import Records, bytes_of, new_records, offset_of
 
 Context = TypeVar("Context")
 
-PAUSE = NO_CARD  # in place of a card, it stops `play_on` and leaves the same seat on turn
+PAUSE = NO_CARD  # in place of a move, it stops `play_on` and leaves the same seat on turn
 _CACHED_SHUFFLES = 64  # a power of two
 _MOST_INLINED = 6
 _RULES = offset_of(Arena, "state") + offset_of(State, "rules")
@@ -63,17 +64,17 @@ def shuffle_and_deal(arena: Arena, shuffles: Records[Shuffle]) -> None:
     step.deal(arena.state)
 
 
-# Playing chosen cards
+# Making chosen moves
 
 
 @inlined
 def play_on(state: State, decide: Callable[[Context], int], context: Context) -> bool:
-    """Plays `decide`'s legal cards. Returns True when the hand ends, or False at once on PAUSE."""
+    """Makes `decide`'s legal moves. Returns True when the hand ends, or False at once on PAUSE."""
     while state.seat != NOBODY:
-        card = decide(context)
-        if card == PAUSE:
+        move = decide(context)
+        if move == PAUSE:
             return False
-        step.play_card(state, card)
+        step.make_move(state, move)
     return True
 
 
@@ -106,16 +107,18 @@ def play_next_hand_fast(arena: Arena, shuffles: Records[Shuffle], hand_entry: in
 def any_hand(arena: Arena) -> int:
     """Deals from a shuffle of all 52 cards, and has the seated bots play the hand.
 
-    It takes the steps of `play_card` in their known order, which saves two branches a play.
+    It takes the steps of `make_move` in their known order, which saves three branches a play.
     """
     state = arena.state
     step.shorten_deck(state)
     step.deal(state)
     while state.seat != NOBODY:
-        to_follow = step.lay_card(state, ask_for_card(arena), True)
+        if unlikely(step.is_call_due(state)):
+            step.make_call(state, ask_for_move(arena))
+        to_follow = step.lay_card(state, ask_bot(arena), True)
         for _ in range(state.trick_end - state.plays):
             step.pass_turn(state, to_follow)
-            to_follow = step.lay_card(state, ask_for_card(arena), False)
+            to_follow = step.lay_card(state, ask_bot(arena), False)
         step.finish_trick(state)
     return 0
 
@@ -124,36 +127,34 @@ def fused_hand(arena: Arena, bots: Sequence[Compiled]) -> int:
     """Returns the address of a copy of `any_hand` optimised for these rules and bots alone."""
     distinct = {bot.address: bot for bot in bots}.values()
     inlined = list(filter(can_inline, distinct)) if len(distinct) <= _MOST_INLINED else []
-    rules = Constants(_RULES, tuple(bytes_of(arena.state.rules).cast("q")))
+    start = offset_of(RulesView, "players") if arena.state.rules.trumps_called else 0
+    rules = Constants(_RULES + start, tuple(bytes_of(arena.state.rules)[start:].cast("q")))
     return fuse(any_hand.load(), inlined, len(inlined) == len(distinct), rules)
 
 
-# Following recorded cards
+# Following recorded moves
 
 
 @inlined
 def follow_hand(
     state: State,
-    deck: Bytes | ByteVector,
-    cards: Bytes | ByteVector,
-    plays: int,
-    before_play: Callable[[Context, int, int], None],
+    hand: step.RecordedHand,
+    before_move: Callable[[Context, int], None],
     context: Context,
 ) -> bool:
-    """Deals from `deck`, and plays the first `plays` of `cards`. Returns whether that was legal.
+    """Deals a recorded hand and makes its moves. Returns whether they were all legal.
 
-    It calls `before_play(context, play, card)` before each card, where `play` counts from 0. It
-    stops before the first illegal card, and does not deal at all unless a hand is due.
+    It calls `before_move(context, move)` before each one. It stops before the first illegal move,
+    and does not deal at all unless a hand is due.
     """
     if state.over or state.seat != NOBODY:
         return False
     for place in range(state.rules.deck):
-        state.deck[place] = deck[place]
+        state.deck[place] = hand.deck[place]
     step.deal(state)
-    for play in range(plays):
-        card = as_word(cards[play])
-        if not step.is_legal(state, card):
+    while (move := step.recorded_move(state, hand)) != NO_CARD:
+        if not step.is_legal(state, move):
             return False
-        before_play(context, play, card)
-        step.play_card(state, card)
-    return True
+        before_move(context, move)
+        step.make_move(state, move)
+    return hand.calls & ~state.calls == 0

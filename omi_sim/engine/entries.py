@@ -21,7 +21,7 @@ from omi_sim.engine import step
 from omi_sim.engine.drivers import PAUSE
 from omi_sim.engine.generators import take_generators
 from omi_sim.engine.observation import Inputs, observe_seat
-from omi_sim.engine.seats import Occupant, ask_for_card, copy_game
+from omi_sim.engine.seats import Occupant, ask_for_move, copy_game, is_engines_call
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.view import seat_data_of, state_of, take_snapshot, view_maker
 from omi_sim.errors import one_line
@@ -39,7 +39,7 @@ _FRESH = 8  # a flag above the seat number in the callback's argument
 
 @EntryPoint
 def outside_entry(view: View) -> int:
-    """Returns a card that was chosen outside compiled code.
+    """Returns a move that was chosen outside compiled code.
 
     A seat that waits has been given its answer already. For any other, this calls into Python.
     """
@@ -53,13 +53,13 @@ def outside_entry(view: View) -> int:
     return call_back(seat_data.parameters, view.seat + choose(fresh, _FRESH, 0))
 
 
-def waiting_occupant() -> Occupant:
-    return Occupant(outside_entry.load().address, 0, 0, waits=1)
+def waiting_occupant(cards_only: bool = False) -> Occupant:
+    return Occupant(outside_entry.load().address, 0, 0, waits=1, cards_only=int(cards_only))
 
 
 @EntryPoint
 def slipping_entry(view: View) -> int:
-    """Returns the wrapped bot's card, or one time in five a random card.
+    """Returns the wrapped bot's move, or for one card in five a random card.
 
     The bot is asked at every play, since it may be keeping count. A slip never hides its fault.
     """
@@ -133,20 +133,21 @@ def _is_waiting(arena: Arena) -> bool:
     if arena.state.seat == NOBODY:
         return False
     seat_data = arena.seats[slot(arena.state.seat)]
-    return seat_data.waits != 0 and seat_data.has_answer == 0
+    has_no_answer = seat_data.waits != 0 and seat_data.has_answer == 0
+    return has_no_answer and not is_engines_call(arena.state, seat_data)
 
 
 @inlined
-def answer(arena: Arena, card: int) -> None:
-    """Gives the waiting seat its card."""
+def answer(arena: Arena, move: int) -> None:
+    """Gives the waiting seat its move."""
     seat_data = arena.seats[slot(arena.state.seat)]
-    seat_data.answer, seat_data.has_answer = card, 1
+    seat_data.answer, seat_data.has_answer = move, 1
 
 
 @inlined
-def card_or_pause(arena: Arena) -> int:
-    """Returns the card of the seat on turn, or PAUSE if that seat is waiting."""
-    return PAUSE if _is_waiting(arena) else ask_for_card(arena)
+def move_or_pause(arena: Arena) -> int:
+    """Returns the move of the seat on turn, or PAUSE if that seat is waiting."""
+    return PAUSE if _is_waiting(arena) else ask_for_move(arena)
 
 
 @Kernel
@@ -163,10 +164,10 @@ def gather(arenas: Records[Arena], entrant: int, places: Vector, inputs: Inputs)
 
 
 @Kernel
-def answer_all(arenas: Records[Arena], places: Vector, cards: Vector) -> None:
-    """Gives a card to each of the games that `gather` listed."""
+def answer_all(arenas: Records[Arena], places: Vector, moves: Vector) -> None:
+    """Gives a move to each of the games that `gather` listed."""
     for row in range(len(places)):
-        answer(arenas[places[row]], cards[row])
+        answer(arenas[places[row]], moves[row])
 
 
 @Kernel

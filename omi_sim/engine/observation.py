@@ -8,9 +8,11 @@ from omi_sim.bits import choose, slot
 from omi_sim.compilable import inlined
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import view_on
-from omi_sim.game.view import MAX_SEATS, View
+from omi_sim.game.view import MAX_SEATS, RulesView, View, has_calls, has_partnership_rules
 from omi_sim.native.calls import copy_bytes
 from omi_sim.records import ByteMatrix, ByteVector, FloatMatrix, FloatVector
+
+_CALLS = 6
 
 # Seats count clockwise from the observer.
 _PLAYED_BY = 5 * 52
@@ -20,6 +22,15 @@ _POSITION = _TRICKS + MAX_SEATS
 _LED_SUIT = _POSITION + MAX_SEATS
 _STOCK = _LED_SUIT + 4
 OBSERVATION_SIZE = _STOCK + 1
+# These follow under teams, called trumps or tokens.
+_TRUMPS = OBSERVATION_SIZE
+_LEGAL_CALLS = _TRUMPS + 4
+_OWN_SIDE = _LEGAL_CALLS + _CALLS
+_CALLER = _OWN_SIDE + MAX_SEATS
+_ANNOUNCER = _CALLER + MAX_SEATS
+_PARTNER_HEADS = _ANNOUNCER + MAX_SEATS
+_WAITING_TOKENS = _PARTNER_HEADS + 1
+_LONG_SIZE = _WAITING_TOKENS + 1
 LARGEST_VALUE = 2.0
 
 _BITS_OF_BYTES = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.int8)
@@ -33,9 +44,20 @@ class Inputs(NamedTuple):
     masks: ByteMatrix
 
 
-def new_inputs(rows: int) -> Inputs:
-    """Returns arrays for so many decisions, with their contents not yet set."""
-    return Inputs(np.empty((rows, OBSERVATION_SIZE), np.float32), np.empty((rows, 52), np.int8))
+@inlined
+def input_sizes(rules: RulesView, cards_only: int) -> tuple[int, int]:
+    """Returns the number of observed values, and of actions.
+
+    For a bot that makes no calls they never change, so that an older model plays under any rules.
+    """
+    if cards_only or not has_partnership_rules(rules):
+        return OBSERVATION_SIZE, 52
+    return _LONG_SIZE, 52 + _CALLS if has_calls(rules) else 52
+
+
+def new_inputs(rows: int, sizes: tuple[int, int]) -> Inputs:
+    """Returns arrays of these `input_sizes` for so many decisions. Their contents are not set."""
+    return Inputs(np.empty((rows, sizes[0]), np.float32), np.empty((rows, sizes[1]), np.int8))
 
 
 @inlined
@@ -53,8 +75,9 @@ def _from_observer(view: View, seat: int) -> int:
 
 
 @inlined
-def write_observation(view: View, target: int, values: FloatVector) -> None:
+def write_observation(view: View, values: FloatVector) -> None:
     """Writes the view's observation, filling all of `values`."""
+    target = view.rules.target
     for plane, cards in enumerate((view.held, view.legal, view.beating, view.table, view.unseen)):
         _write_set(cards, values[52 * plane :].ctypes.data, _BITS_AS_FLOATS)
     for index in range(_PLAYED_BY, OBSERVATION_SIZE):
@@ -69,20 +92,40 @@ def write_observation(view: View, target: int, values: FloatVector) -> None:
     values[slot(_POSITION + view.position)] = view.legal != 0
     values[slot(_LED_SUIT + (view.led_suit & 3))] = view.position != 0
     values[_STOCK] = view.stock / 52
+    if len(values) > OBSERVATION_SIZE:
+        _write_partnership_values(view, values)
+
+
+@inlined
+def _write_partnership_values(view: View, values: FloatVector) -> None:
+    for suit in range(4):
+        values[_TRUMPS + suit] = view.rules.trumps == suit
+    for call in range(_CALLS):
+        values[_LEGAL_CALLS + call] = view.legal >> 52 + call & 1
+    for offset in range(MAX_SEATS):
+        is_seat = offset < view.players
+        seat = (view.seat + offset) % view.players
+        values[_OWN_SIDE + offset] = is_seat and offset % view.rules.sides == 0
+        values[_CALLER + offset] = is_seat and seat == view.caller
+        values[_ANNOUNCER + offset] = is_seat and seat == view.announcer
+    values[_PARTNER_HEADS] = view.partner_heads
+    values[_WAITING_TOKENS] = min(LARGEST_VALUE, view.waiting_tokens / view.rules.target)
 
 
 @inlined
 def write_mask(legal: int, mask: ByteVector) -> None:
-    """Writes 1 for each legal card and 0 for each of the other cards."""
+    """Writes 1 for each legal move and 0 for each of the others."""
     _write_set(legal, mask.ctypes.data, _BITS_OF_BYTES)
+    for call in range(52, len(mask)):
+        mask[call] = legal >> call & 1
 
 
 @inlined
 def observe_seat(arena: Arena, seat: int, values: FloatVector, mask: ByteVector) -> None:
-    """Writes a seat's observation and mask. A seat that is not on turn has no legal cards."""
+    """Writes a seat's observation and mask. A seat that is not on turn has no legal moves."""
     state = arena.state
     turn, legal = state.seat, state.legal
     state.seat, state.legal = seat, choose(seat == turn, legal, 0)
-    write_observation(view_on(state, arena.seats[slot(seat)]), state.rules.target, values)
+    write_observation(view_on(state, arena.seats[slot(seat)]), values)
     write_mask(state.legal, mask)
     state.seat, state.legal = turn, legal

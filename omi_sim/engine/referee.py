@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omi_sim.cards import card_text, cards_text
+from omi_sim.cards import card_text, cards_text, moves_text
 from omi_sim.compilable import inlined
 from omi_sim.engine import step
 from omi_sim.engine.drivers import follow_hand
 from omi_sim.engine.state import MAX_TRICKS, NOBODY, Arena, State
+from omi_sim.engine.step import RecordedHand
 from omi_sim.engine.stepped_game import Listener, Recorder, SteppedGame, new_arenas
 from omi_sim.engine.view import blame_scoring
 from omi_sim.errors import RefereeError
@@ -27,6 +28,15 @@ class Script(NamedTuple):
     decks: ByteMatrix  # [hand, place]
     cards: ByteVector  # the plays of all hands, one after another
     starts: Vector  # where each hand starts in `cards`, and then where the last one ends
+    calls: Vector  # [hand]: the set of its calls
+
+
+@inlined
+def hand_in(script: Script, number: int) -> RecordedHand:
+    start, stop = script.starts[number], script.starts[number + 1]
+    return RecordedHand(
+        script.decks[number], script.cards[start:], stop - start, script.calls[number]
+    )
 
 
 def _script_of(game: Transcript) -> Script:
@@ -34,22 +44,26 @@ def _script_of(game: Transcript) -> Script:
     plays = [bytes(hand.plays) for hand in game.hands]
     starts = np.fromiter(itertools.accumulate(map(len, plays), initial=0), np.int64)
     cards = np.frombuffer(b"".join(plays), np.int8)
-    return Script(game.first_dealer, decks.reshape(-1, game.rules.deck), cards, starts)
+    calls = np.array([hand.calls for hand in game.hands], np.int64)
+    return Script(game.first_dealer, decks.reshape(-1, game.rules.deck), cards, starts, calls)
 
 
 class _Found(NamedTuple):
     """What following a script has shown."""
 
-    seats: Vector  # [play]
+    made: Vector  # one number: how many moves there have been
+    seats: Vector  # [move]
+    moves: Vector
     tricks: Vector  # [hand]
     trick_winners: Matrix  # [hand, trick]
     points: Matrix  # [hand, seat]
 
 
 @inlined
-def _note_seat(context: tuple[State, Vector], play: int, card: int) -> None:
-    state, seats = context
-    seats[play] = state.seat
+def _note_move(context: tuple[State, _Found], move: int) -> None:
+    state, found = context
+    found.seats[found.made[0]], found.moves[found.made[0]] = state.seat, move
+    found.made[0] += 1
 
 
 @Kernel
@@ -57,11 +71,9 @@ def _follow(arenas: Records[Arena], script: Script, found: _Found) -> int:
     """Returns how many hands were followed without a fault."""
     state = arenas[0].state
     step.start_game(state, script.first_dealer)
+    found.made[0] = 0
     for hand in range(len(script.decks)):
-        start, stop = script.starts[hand], script.starts[hand + 1]
-        deck, cards = script.decks[hand], script.cards[start:]
-        context = state, found.seats[start:]
-        if not follow_hand(state, deck, cards, stop - start, _note_seat, context):
+        if not follow_hand(state, hand_in(script, hand), _note_move, (state, found)):
             return hand
         found.tricks[hand] = state.tricks_done
         for trick in range(state.tricks_done):
@@ -74,8 +86,8 @@ def _follow(arenas: Records[Arena], script: Script, found: _Found) -> int:
 class Referee:
     """Checks one game at a time, at compiled speed.
 
-    After `check`, `script` holds that game, `seats` has the seat of each of its plays, and `state`
-    is as the plays left it.
+    After `check`, `script` holds that game, `moves` its cards and calls, `seats` the seat of each
+    of those, and `state` is as they left it.
     """
 
     def __init__(self) -> None:
@@ -87,13 +99,14 @@ class Referee:
             self.arenas, self._rules = new_arenas(game.rules), game.rules
             self.state = overlay(Arena, self.arenas).state
         self.script, hands = _script_of(game), len(game.hands)
-        shapes = len(self.script.cards), hands, (hands, MAX_TRICKS), (hands, MAX_SEATS)
+        moves = len(self.script.cards) + 2 * hands  # a hand has at most two calls
+        shapes = 1, moves, moves, hands, (hands, MAX_TRICKS), (hands, MAX_SEATS)
         found = _Found(*(np.empty(shape, np.int64) for shape in shapes))
-        self.seats = found.seats
         try:
             followed = _follow(self.arenas, self.script, found)
         except Exception as error:
             raise blame_scoring(self.state, error) from None
+        self.seats, self.moves = found.seats[: found.made[0]], found.moves[: found.made[0]]
         if followed < hands:
             raise RefereeError(self._why_stopped(followed, game.hands[followed]))
         self._check_results(game, found)
@@ -102,7 +115,9 @@ class Referee:
         """Returns the hands of the game just checked, cut off where the check stopped."""
         hands = game.hands[: self.state.hand_number + 1]
         if hands:
-            hands[-1] = Hand(hands[-1].deck, hands[-1].plays[: self.state.plays])
+            hands[-1] = Hand(
+                hands[-1].deck, hands[-1].plays[: self.state.plays], {}, self.state.calls
+            )
         return hands
 
     def _why_stopped(self, number: int, hand: Hand) -> str:
@@ -111,6 +126,8 @@ class Referee:
             if state.over:
                 return f"hand {number}: the game had already ended"
             return f"hand {number}: hand {number - 1} was not played to its end"
+        if state.plays == len(hand.plays):
+            return f"hand {number}: kapothi is stated, but {_why_no_kapothi(state)}"
         where, card = f"hand {number}, play {state.plays}", hand.plays[state.plays]
         if state.seat == NOBODY:
             ended = "game" if state.over else "hand"
@@ -119,7 +136,12 @@ class Referee:
             f"{where}: seat {state.seat} plays {card_text(card)}, "
             f"which {step.why_illegal(state, card)}\n"
             f"  held:  {cards_text(step.held_cards(state))}\n"
-            f"  legal: {cards_text(state.legal)}"
+            f"  legal: {moves_text(state.legal)}"
+            + (
+                '\n  A hand states its call as "trumps": "hearts"'
+                if step.is_call_due(state)
+                else ""
+            )
         )
 
     def _check_results(self, game: Transcript, found: _Found) -> None:
@@ -130,6 +152,12 @@ class Referee:
             _compare(f"hand {number}: ", game.hands[number].results, true)
         winner = None if self.state.winner == NOBODY else self.state.winner
         _compare("", game.results, {"scores": list(self.state.scores[:players]), "winner": winner})
+
+
+def _why_no_kapothi(state: State) -> str:
+    if not state.rules.kapothi_announced:
+        return "it is announced only under kapothi=announced"
+    return "no side came to the last two tricks having won all the others"
 
 
 def _compare(where: str, stated: Results, true: Results) -> None:

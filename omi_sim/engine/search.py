@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from omi_sim.bits import as_word, choose, highest_bit
-from omi_sim.cards import NO_CARD, count
+from omi_sim.bits import as_word, choose, highest_bit, unlikely
+from omi_sim.cards import KAPOTHI, NO_CARD, PASS, count, only
 from omi_sim.compilable import compiled_as, inlined, shared
 from omi_sim.engine import step
+from omi_sim.engine.seats import is_engines_call
 from omi_sim.engine.state import NOBODY, Arena, State
 from omi_sim.engine.view import arenas_showing, scoring_of, take_snapshot, view_maker, view_on
 from omi_sim.engine.worlds import Places, World, WorldData, sample_into
@@ -32,6 +33,7 @@ class Level:
     best_card: int
     alpha: int
     beta: int
+    barred: int  # the moves that are not searched
 
 
 @inlined
@@ -53,7 +55,7 @@ def _open(level: Level, seat: int, alpha: int, beta: int) -> None:
     state = level.state
     level.alpha, level.beta, level.best_card = alpha, beta, NO_CARD
     in_play = state.hands[1 - state.seat & 1] | step.table_cards(state)
-    level.untried = step.without_equals(state.rules, state.legal, in_play)
+    level.untried = step.without_equals(state.rules, state.legal, in_play) & ~level.barred
     if state.seat == NOBODY:
         level.best = _value(state, seat)
     else:
@@ -82,8 +84,8 @@ def _alpha_beta(levels: Records[Level]) -> int:
             level.trying = highest_bit(level.untried)
             level.untried ^= 1 << level.trying
             depth += 1
-            levels[depth].state = level.state
-            step.play_card(levels[depth].state, level.trying)
+            levels[depth].state, levels[depth].barred = level.state, level.barred
+            step.make_move(levels[depth].state, level.trying)
             _open(levels[depth], seat, level.alpha, level.beta)
         elif depth:
             depth -= 1
@@ -103,11 +105,13 @@ def _compiled_sample(world: World, places: Records[Places], seen: View) -> None:
     sample_into(world[0], places[0], seen)
 
 
-def _compiled_play(world: World, card: int) -> None:
-    card = as_word(card)
-    if not step.is_legal(world[0].state, card):
+def _compiled_play(world: World, move: int) -> None:
+    state, move = world[0].state, as_word(move)
+    if not step.is_legal(state, move):
         raise ValueError("that card is not legal in the world")
-    step.play_card(world[0].state, card)
+    step.make_move(state, move)
+    if unlikely(is_engines_call(state, world[0].seat_data)):
+        step.make_call(state, PASS)  # trumps were called before such a bot's first turn
 
 
 def _compiled_view(world: World) -> View:
@@ -116,6 +120,7 @@ def _compiled_view(world: World) -> View:
 
 def _compiled_solve(world: World, levels: Records[Level]) -> int:
     levels[0].state = world[0].state
+    levels[0].barred = choose(world[0].seat_data.cards_only, only(KAPOTHI), 0)
     return _alpha_beta(levels)
 
 
@@ -156,9 +161,9 @@ def sample(world: World, places: Records[Places], seen: View) -> None:
 
 
 @compiled_as(_compiled_play)
-def play(world: World, card: int) -> None:
-    """Plays a card, if it is legal."""
-    _play_kernel(_checked(world), as_word(card))
+def play(world: World, move: int) -> None:
+    """Makes a move, if it is legal."""
+    _play_kernel(_checked(world), as_word(move))
 
 
 @compiled_as(_compiled_view)

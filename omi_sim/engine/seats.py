@@ -1,11 +1,11 @@
-"""Seats bots in an arena, opens their game, and asks them for cards."""
+"""Seats bots in an arena, opens their game, and asks them for moves."""
 
 from typing import NamedTuple
 
 from omi_sim.bits import slot, unlikely
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import step
-from omi_sim.engine.state import Arena
+from omi_sim.engine.state import Arena, SeatData, State
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import first_dealer_of, subkey
 from omi_sim.game.view import MEMORY_SLOTS
@@ -31,6 +31,7 @@ class Occupant(NamedTuple):
     generators: int
     wrapped: int = 0
     waits: int = 0
+    cards_only: int = 0
 
 
 @inlined
@@ -39,14 +40,14 @@ def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None
     arena.entrants[seat] = entrant
     seat_data.address, seat_data.parameters = occupant.address, occupant.parameters
     seat_data.generators, seat_data.wrapped = occupant.generators, occupant.wrapped
-    seat_data.waits = occupant.waits
+    seat_data.waits, seat_data.cards_only = occupant.waits, occupant.cards_only
 
 
 @inlined
 def occupant_in(occupants: Matrix, entrant: int) -> Occupant:
     """Returns an entrant's occupant, from a matrix with a row for each entrant."""
     row = occupants[entrant]
-    return Occupant(row[0], row[1], row[2], row[3], row[4])
+    return Occupant(row[0], row[1], row[2], row[3], row[4], row[5])
 
 
 @inlined
@@ -73,12 +74,27 @@ def open_game(arena: Arena, keys: GameKeys) -> None:
 
 
 @inlined
-def ask_for_card(arena: Arena) -> int:
-    """Returns the card that the bot on turn chooses, or raises IllegalPlayError."""
+def is_engines_call(state: State, seat_data: SeatData) -> bool:
+    """Tells whether a call is due from a bot that makes none."""
+    return step.is_call_due(state) and seat_data.cards_only != 0
+
+
+@inlined
+def ask_for_move(arena: Arena) -> int:
+    """Returns the move of the seat on turn, or raises IllegalPlayError."""
+    state = arena.state
+    if unlikely(is_engines_call(state, arena.seats[slot(state.seat)])):
+        return step.default_call(state.legal, step.held_cards(state))
+    return ask_bot(arena)
+
+
+@inlined
+def ask_bot(arena: Arena) -> int:
+    """Does the work of `ask_for_move` where the move is known to be the bot's own."""
     state = arena.state
     seat_data = arena.seats[slot(state.seat)]
-    card = call_by_address(seat_data.address, view_on(state, seat_data))
-    if unlikely(not step.is_legal(state, card)):
-        arena.offered = card
+    move = call_by_address(seat_data.address, view_on(state, seat_data))
+    if unlikely(not step.is_legal(state, move)):
+        arena.offered = move
         raise IllegalPlayError
-    return card
+    return move

@@ -8,9 +8,11 @@ from omi_sim.records import Bytes, Grid, Ints, Records
 
 NOBODY = -1
 MAX_TRICKS = 26
+# The ways to win a hand's tokens. Each has a switch, called its name and `_tokens`.
+AWARDS = ("caller", "defender", "kapothi", "failed_kapothi")
 
 BySeat = Annotated[Ints, MAX_SEATS]
-BySourceAndSeat = Annotated[Grid, len(SOURCES), MAX_SEATS]
+BySourceAndSide = Annotated[Grid, len(SOURCES), MAX_SEATS]
 Deck = Annotated[Bytes, 52]
 TrickWinners = Annotated[Bytes, MAX_TRICKS]
 
@@ -20,7 +22,7 @@ class State:
 
     # The trick
     seat: int  # whose turn it is; NOBODY between hands
-    legal: int
+    legal: int  # cards, or else calls
     trick_start: int  # `plays` when the trick was led
     trick_end: int  # `plays` once it is complete
     played_before: int  # `played` when the trick was led
@@ -36,6 +38,11 @@ class State:
     tricks_done: int
     swept: int
     dealer: int
+    calls: int  # the set of the calls that have been made
+    last_call_at: int  # `plays` at the latest of those
+    announcer: int  # the seat that has announced Kapothi, or NOBODY
+    hand_winner: int  # the side that the last hand's tokens went to, or NOBODY
+    award: int  # the index in AWARDS of how it won them
     # These four lie together, in the order of `View.arrays`.
     scores: BySeat
     tricks: BySeat
@@ -48,8 +55,9 @@ class State:
     # The game
     hand_number: int
     over: int
-    winner: int
-    earned: BySourceAndSeat  # penalties count below zero
+    winner: int  # a side, or NOBODY
+    waiting_tokens: int
+    earned: BySourceAndSide  # penalties count below zero
     paid_out: int  # the sum of the absolute values of what each trick has paid its winner
     rules: RulesView
 
@@ -67,6 +75,7 @@ class SeatData:
     generators: int  # see `generators.py`; 0 if all bots share them
     wrapped: int  # the bot's own entry, if `address` is one that calls it: see `entries.py`
     waits: int  # whether its cards come from outside, as `answer`: see `entries.py`
+    cards_only: int  # whether the engine makes its calls
     answer: int
     has_answer: int
     fresh: int  # 1 at the start of a game, for entries that must notice it
@@ -92,4 +101,4 @@ class Arena:
     metric: int  # 1 more than the index of the user's metric that is measuring `game`, or 0
     playing: int  # 1 while games are being played, which is when the move timeout applies
     compiling: int  # above 0 while numba is at work, which pauses that timeout
-    offered: int  # what a bot returned that was not a legal card
+    offered: int  # what a bot returned that was not a legal move

@@ -1,22 +1,39 @@
-"""The rules of play are written here once, for all that plays, checks or explains a card.
+"""The rules of play are written here once, for all that plays, checks or explains a move.
 
-A game is `start_game`, then until `state.over`: fill `state.deck`, `deal`, and `play_card` until
-`state.seat` is NOBODY. The loops that do so are in `drivers.py`.
+A game is `start_game`, then until `state.over`: fill `state.deck`, `deal`, and `make_move` until
+`state.seat` is NOBODY. The loops that do so are in `drivers.py`. A move is a card or a call, and
+`state.legal` says which is due. `scores.py` has the rules of scoring.
 """
 
-import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from omi_sim.bits import as_word, choose, count_bits, lowest_bit, slot, unlikely
-from omi_sim.cards import ACES, ALL_CARDS, contains, each, in_suit, suit_of
-from omi_sim.compilable import call_by_address, inlined
+from omi_sim.bits import as_word, choose, lowest_bit, slot, unlikely
+from omi_sim.cards import (
+    ACES,
+    ALL_CARDS,
+    CALLS,
+    KAPOTHI,
+    NO_CARD,
+    PASS,
+    TRUMP_CALLS,
+    contains,
+    each,
+    in_suit,
+    rank_of,
+    suit_of,
+    trump_call,
+)
+from omi_sim.compilable import inlined, shared
+from omi_sim.engine import scores
 from omi_sim.engine.state import NOBODY, State
-from omi_sim.game.rules import SOURCES
-from omi_sim.game.view import MAX_SEATS, RulesView, View
-from omi_sim.records import Ints
+from omi_sim.game.view import MAX_SEATS, RulesView, View, side_of
+from omi_sim.records import Bytes, ByteVector
 
 _TRUMP = 64  # what being a trump adds to a card's strength
-# The rows of `State.earned`.
-_FROM_TRICKS, _FROM_ACES, _FROM_BONUS, _FROM_PENALTY, _FROM_HOUSE = range(len(SOURCES))
+_ANNOUNCING = CALLS & ~TRUMP_CALLS
+_ANNOUNCEMENT_DUE = "the call must be pass or kapothi"
+
 
 # Dealing and drawing
 
@@ -30,14 +47,12 @@ def left_of(seat: int, players: int) -> int:
 @inlined
 def start_game(state: State, first_dealer: int) -> None:
     """Clears the scores. `state.rules` must be set."""
-    for seat in range(MAX_SEATS):
-        state.scores[seat] = 0
-        for source in range(len(SOURCES)):
-            state.earned[source, seat] = 0
+    scores.clear_scores(state)
+    forget_trumps(state)
     state.hand_number = -1
     state.dealer = first_dealer
     state.seat = state.winner = NOBODY
-    state.over = state.paid_out = 0
+    state.over = 0
 
 
 @inlined
@@ -54,19 +69,40 @@ def shorten_deck(state: State) -> None:
 @inlined
 def deal(state: State) -> None:
     """Starts the next hand from `state.deck`, dealing one card at a time, clockwise."""
-    players, hand_size = state.rules.players, state.rules.hand_size
+    rules = state.rules
     state.hand_number += 1
     if state.hand_number > 0:
-        state.dealer = left_of(state.dealer, players)
+        state.dealer = left_of(state.dealer, rules.players)
     clear_hand(state)
-    leader = seat = left_of(state.dealer, players)
+    forget_trumps(state)
+    _deal_rounds(state, 0, cards_dealt(rules))
+    give_turn(state, caller_of(state), ALL_CARDS)
+    if unlikely(rules.trumps_called):
+        state.legal = TRUMP_CALLS
+
+
+@inlined
+def caller_of(state: State) -> int:
+    """Returns the seat that leads the hand's first trick, and calls any trumps."""
+    return left_of(state.dealer, state.rules.players)
+
+
+@inlined
+def cards_dealt(rules: RulesView) -> int:
+    """Returns how many cards each seat has been dealt. Some come only once trumps are called."""
+    is_waiting = rules.trumps_called & (rules.trumps < 0)
+    return choose(is_waiting, min(rules.call_after, rules.hand_size), rules.hand_size)
+
+
+@inlined
+def _deal_rounds(state: State, first: int, stop: int) -> None:
+    players, seat = state.rules.players, caller_of(state)
     for turn in range(players):
-        held = 0
-        for round_ in range(hand_size):
+        held = state.hands[slot(seat)]
+        for round_ in range(first, stop):
             held |= 1 << state.deck[slot(turn + players * round_)]
         state.hands[slot(seat)] = held
         seat = left_of(seat, players)
-    give_turn(state, leader, ALL_CARDS)
 
 
 @inlined
@@ -77,7 +113,8 @@ def clear_hand(state: State) -> None:
         state.scores_at_deal[seat] = state.scores[seat]
     for play in range(52):
         state.history_card[play] = state.history_seat[play] = -1
-    state.played = state.plays = state.tricks_done = state.swept = 0
+    state.played = state.plays = state.tricks_done = state.swept = state.calls = 0
+    state.announcer = NOBODY
     state.stock = _cards_to_draw(state.rules)
     state.total_plays = plays_in_a_hand(state.rules)
     clear_trick(state)
@@ -114,6 +151,64 @@ def _draw(state: State) -> None:
         seat, top, drawn = left_of(seat, players), top + 1, drawn - 1
 
 
+# Calls
+
+
+@inlined
+def set_trumps(state: State, suit: int) -> None:
+    state.rules.trumps, state.rules.trump_cards = suit, in_suit(ALL_CARDS, suit)  # type: ignore[misc]
+
+
+@inlined
+def forget_trumps(state: State) -> None:
+    """Takes back the last hand's trumps, if they were called."""
+    if unlikely(state.rules.trumps_called):
+        set_trumps(state, -1)
+
+
+@inlined
+def is_call_due(state: State) -> bool:
+    return state.legal > ALL_CARDS
+
+
+@shared
+def make_call(state: State, call: int) -> None:
+    """Makes a legal call. The same seat then leads."""
+    state.calls, state.last_call_at = state.calls | 1 << call, state.plays
+    if call < PASS:
+        seen = cards_dealt(state.rules)
+        set_trumps(state, call - trump_call(0))
+        _deal_rounds(state, seen, state.rules.hand_size)
+    elif call == KAPOTHI:
+        state.announcer = state.seat
+    give_turn(state, state.seat, ALL_CARDS)
+
+
+@shared
+def default_call(legal: int, held: int) -> int:
+    """Returns the engine's call for a bot that makes none.
+
+    It never announces. As trumps it names the longest suit, of equals the one with the higher sum
+    of ranks, and then the first.
+    """
+    best, best_weight = PASS, -1
+    for suit in range(4 if legal & TRUMP_CALLS else 0):
+        weight = 0
+        for card in each(in_suit(held, suit)):
+            weight += 100 + rank_of(card)  # a whole suit's ranks add up to less than 100
+        if weight > best_weight:
+            best, best_weight = trump_call(suit), weight
+    return best
+
+
+@inlined
+def _may_announce(state: State) -> bool:
+    """Tells whether two tricks are left, and the side on lead has won all the others."""
+    rules, cards_left = state.rules, state.total_plays - state.plays
+    won = scores.tricks_of(state.tricks, rules, side_of(rules, state.seat))
+    return won == state.tricks_done and rules.players < cards_left <= 2 * rules.players
+
+
 # What may be played
 
 
@@ -143,9 +238,9 @@ def cards_to_follow(state: State) -> int:
 
 
 @inlined
-def is_legal(state: State, card: int) -> bool:
-    """Tells whether the seat on turn may play `card`, which can be any integer."""
-    return bool(card >> 6 == 0 and state.legal >> card & 1)
+def is_legal(state: State, move: int) -> bool:
+    """Tells whether the seat on turn may make `move`, which can be any integer."""
+    return bool(move >> 6 == 0 and state.legal >> move & 1)
 
 
 @inlined
@@ -161,7 +256,13 @@ def ruled_out_by(state: State, card: int) -> int:
 
 
 def why_illegal(state: State, card: int) -> str:
-    held = held_cards(state)
+    """Returns the words that follow "which", for an illegal card or call."""
+    held, is_call = held_cards(state), contains(CALLS, card)
+    if is_call_due(state):
+        due = "a trump suit must be called" if state.legal & TRUMP_CALLS else _ANNOUNCEMENT_DUE
+        return f"is {'the wrong call' if is_call else 'a card'}, where {due}"
+    if is_call:
+        return "is a call, where a card is due"
     if contains(held, card):
         follows = contains(_if_any(held, cards_to_follow(state)), card)
         return "does not head the trick" if follows else "does not follow suit"
@@ -237,12 +338,12 @@ def without_equals(rules: RulesView, legal: int, in_play: int) -> int:
 
     Two cards of a suit are equal if neither is an ace, they score the same, and no card of
     `in_play` lies between them. Under a scoring plugin no cards are equal, since it can tell any
-    two apart.
+    two apart. No calls are equal either.
     """
+    if rules.scoring or legal > ALL_CARDS:
+        return legal
     if not rules.house_points:
         return _lowest_of_each_run(legal, in_play)
-    if rules.scoring:
-        return legal
     distinct, left = 0, legal
     while left:
         points, alike = rules.card_points[lowest_bit(left)], 0
@@ -281,7 +382,16 @@ def table_cards(state: State) -> int:
     return state.played ^ state.played_before
 
 
-# Playing and scoring
+# Playing
+
+
+@inlined
+def make_move(state: State, move: int) -> None:
+    """Makes a legal call, or plays a legal card."""
+    if unlikely(is_call_due(state)):
+        make_call(state, move)
+    else:
+        play_card(state, move)
 
 
 @inlined
@@ -311,55 +421,36 @@ def pass_turn(state: State, to_follow: int) -> None:
 def finish_trick(state: State) -> None:
     """Takes the second step of `play_card`, after a trick's last card."""
     rules, winner = state.rules, best_seat(state)
-    _score_trick(state, winner)
+    if not rules.tokens:
+        scores.score_trick(state, winner, table_cards(state))
     state.trick_winners[slot(state.tricks_done)] = winner
     state.tricks_done += 1
     state.tricks[slot(winner)] += 1
     score = state.scores[slot(winner)]
-    reached_target = rules.finish_trick and score >= rules.target and has_target(rules)
+    reached_target = rules.finish_trick and score >= rules.target and scores.has_target(rules)
     if reached_target or state.plays == state.total_plays:
         _finish_hand(state)
     else:
         _draw(state)
         clear_trick(state)
         give_turn(state, winner, ALL_CARDS)
+        if unlikely(rules.kapothi_announced) and _may_announce(state):
+            state.legal = _ANNOUNCING
 
 
 @inlined
-def _score_trick(state: State, winner: int) -> None:
-    rules, before = state.rules, state.scores[slot(winner)]
-    for_aces = rules.ace_points * count_bits(table_cards(state) & ACES)
-    is_sweep = _completes_sweep(state, state.tricks[slot(winner)] + 1)
-    if unlikely(rules.house_points):  # first, since a plugin sees the scores as they stood
-        bonus = choose(is_sweep, rules.sweep_bonus, 0)
-        paid_below = rules.trick_points + for_aces + bonus
-        _pay(state, winner, _FROM_HOUSE, _points_by_house_rules(state, bonus) - paid_below)
-    _pay(state, winner, _FROM_TRICKS, rules.trick_points)
-    _pay(state, winner, _FROM_ACES, for_aces)
-    if unlikely(is_sweep):
-        state.swept = 1
-        _pay(state, winner, _FROM_BONUS, rules.sweep_bonus)
-    state.paid_out += abs(state.scores[slot(winner)] - before)
-    if rules.lost_trick_penalty:
-        for play in range(state.trick_start, state.plays):
-            seat = state.history_seat[slot(play)]
-            _pay(state, seat, _FROM_PENALTY, choose(seat == winner, 0, -rules.lost_trick_penalty))
-
-
-@inlined
-def points_for(rules: RulesView, cards: int, is_last: bool) -> int:
-    """Returns what the switches pay for a trick of these cards, without any sweep bonus."""
-    points = rules.trick_points + choose(is_last, rules.last_trick_bonus, 0)
-    for card in each(cards):
-        points += rules.card_points[slot(card)]
-    return points
+def _finish_hand(state: State) -> None:
+    state.seat, state.legal = NOBODY, 0
+    if unlikely(state.rules.tokens):
+        scores.score_hand(state)
+    scores.end_game_if_due(state)
 
 
 @inlined
 def trick_worth(view: View, cards: int) -> int:
     """Returns what this trick would pay its winner if it held these cards.
 
-    It leaves out the sweep bonus and any scoring plugin.
+    It leaves out the sweep bonus and any scoring plugin. Under tokens, a trick pays nothing.
 
     >>> from omi_sim import make_view
     >>> view = make_view("KH 2C", table="AH 3H")
@@ -367,16 +458,7 @@ def trick_worth(view: View, cards: int) -> int:
     35
     """
     is_last = view.plays - view.position + view.trick_size == plays_in_a_hand(view.rules)
-    return points_for(view.rules, as_word(cards), is_last)
-
-
-@inlined
-def _points_by_house_rules(state: State, bonus: int) -> int:
-    is_last = state.plays == state.total_plays
-    state.switches_pay = points_for(state.rules, table_cards(state), is_last) + bonus
-    if state.rules.scoring:
-        return call_by_address(state.scoring_entry, state)
-    return state.switches_pay
+    return scores.points_for(view.rules, as_word(cards), is_last)
 
 
 @inlined
@@ -385,53 +467,26 @@ def is_being_scored(state: State) -> bool:
     return state.seat != NOBODY and state.plays == state.trick_end
 
 
-@inlined
-def _completes_sweep(state: State, won: int) -> bool:
-    rules, done = state.rules, state.tricks_done + 1
-    if rules.sweep_any:
-        return won == rules.hand_size
-    due = done == rules.hand_size if rules.sweep_first else state.plays == state.total_plays
-    return due & (won == done)
+# Recorded hands
+
+
+class RecordedHand(NamedTuple):
+    """A recorded hand has the first `plays` of `cards`, and the set of its `calls`."""
+
+    deck: Bytes | ByteVector | Sequence[int]
+    cards: Bytes | ByteVector | Sequence[int]
+    plays: int
+    calls: int
 
 
 @inlined
-def _pay(state: State, seat: int, source: int, points: int) -> None:
-    state.scores[slot(seat)] += points
-    state.earned[source, slot(seat)] += points
+def recorded_move(state: State, hand: RecordedHand) -> int:
+    """Returns the hand's next move, which may be illegal, or NO_CARD if its record ends here.
 
-
-def score_step(rules: RulesView) -> int:
-    """Returns a number that every score is a multiple of."""
-    points = rules.trick_points, rules.sweep_bonus, rules.lost_trick_penalty, rules.last_trick_bonus
-    return 1 if rules.scoring else math.gcd(*points, *rules.card_points) or 1
-
-
-# The end of the game
-
-
-@inlined
-def sole_leader(scores: Ints, players: int) -> int:
-    """Returns the seat that is alone in the lead, or NOBODY."""
-    leader, best = 0, scores[0]
-    for seat in range(1, players):
-        leader = choose(scores[seat] > best, seat, choose(scores[seat] == best, NOBODY, leader))
-        best = max(best, scores[seat])
-    return leader
-
-
-@inlined
-def has_target(rules: RulesView) -> bool:
-    """Tells whether the target ends the game, and so sets its length."""
-    return rules.hands == 0
-
-
-@inlined
-def _finish_hand(state: State) -> None:
-    rules, hands = state.rules, state.hand_number + 1
-    state.seat = NOBODY
-    state.legal = 0
-    leader = sole_leader(state.scores, rules.players)
-    if leader != NOBODY:
-        is_due = state.scores[leader] >= rules.target if has_target(rules) else hands >= rules.hands
-        state.winner = choose(is_due, leader, NOBODY)
-    state.over = state.winner != NOBODY or hands == rules.max_hands
+    A record need not have its pass. A seat that could have announced, and then led, has passed.
+    """
+    if state.legal & hand.calls:
+        return lowest_bit(state.legal & hand.calls)
+    if state.plays == hand.plays:
+        return NO_CARD
+    return PASS if state.legal >> PASS & 1 else as_word(hand.cards[state.plays])

@@ -5,11 +5,12 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from omi_sim.cards import contains
+from omi_sim.cards import CALLS, NO_CARD, contains
 from omi_sim.engine import step
 from omi_sim.engine.drivers import Shuffle, new_shuffles, shuffle_and_deal
-from omi_sim.engine.seats import GameKeys, IllegalPlayError, ask_for_card, open_game
-from omi_sim.engine.state import NOBODY, Arena, State
+from omi_sim.engine.seats import GameKeys, IllegalPlayError, ask_for_move, open_game
+from omi_sim.engine.state import AWARDS, NOBODY, Arena, State
+from omi_sim.engine.step import RecordedHand, recorded_move
 from omi_sim.engine.view import (
     blame_scoring,
     set_scoring,
@@ -46,9 +47,9 @@ def _act(
     elif action == _SHUFFLE_AND_DEAL:
         shuffle_and_deal(arena, shuffles)
     elif action == _PLAY:
-        step.play_card(state, first)
+        step.make_move(state, first)
     elif action == _ASK:
-        return ask_for_card(arena)
+        return ask_for_move(arena)
     elif action == _RENEW_LEGAL:
         step.give_turn(state, state.seat, step.cards_to_follow(state))
     else:
@@ -107,7 +108,7 @@ class SteppedGame:
     def turns(
         self, decks: Iterable[Sequence[int]] | None = None, deal: Dealer | None = None
     ) -> Iterator[int]:
-        """Yields the seat on turn until the game is over. The caller plays a card for each.
+        """Yields the seat on turn until the game is over. The caller makes a move for each.
 
         Whenever a hand is due, this deals it: from the game's keys, or from `decks` until they run
         out. A caller that must know of each deal passes a `deal` to use in place of the method.
@@ -125,9 +126,12 @@ class SteppedGame:
     def follow(
         self, hands: Sequence[Hand], deal: Dealer | None = None
     ) -> Iterator[tuple[int, int]]:
-        """Yields the seat and card of each play of refereed hands. The caller plays the card."""
-        cards = itertools.chain.from_iterable(hand.plays for hand in hands)
-        return zip(self.turns([hand.deck for hand in hands], deal), cards, strict=False)
+        """Yields the seat and each move of a refereed game's hands. The caller makes the move."""
+        records = [RecordedHand(x.deck, x.plays, len(x.plays), x.calls) for x in hands]
+        for seat in self.turns([hand.deck for hand in hands], deal):
+            if (move := recorded_move(self.state, records[self.state.hand_number])) == NO_CARD:
+                return
+            yield seat, move
 
     def deal(self, deck: Sequence[int] | None = None) -> None:
         """Deals the next hand, from `deck` or else from the game's keys."""
@@ -137,12 +141,12 @@ class SteppedGame:
             self.state.deck[: self.rules.deck] = deck
             self._do(_DEAL)
 
-    def play(self, card: int) -> None:
-        """Plays a card for the seat on turn."""
-        if not (0 <= card < 52 and contains(self.legal, card)):
+    def play(self, move: int) -> None:
+        """Plays a card or makes a call, for the seat on turn."""
+        if not step.is_legal(self.state, move):
             raise IllegalPlayError
         try:
-            self._do(_PLAY, card)
+            self._do(_PLAY, move)
         except Exception as error:
             raise blame_scoring(self.state, error) from None
 
@@ -160,16 +164,17 @@ class SteppedGame:
         return trick, points
 
     def ask(self) -> int:
-        """Returns the card that the bot on turn chooses. The bot must have been seated."""
+        """Returns the move that the bot on turn chooses. The bot must have been seated."""
         return self._do(_ASK)
 
     def replace_hand(self, cards: int) -> None:
         """Gives the seat on turn other cards, to set up a position."""
         self.state.hands[self.seat] = cards
-        self._do(_RENEW_LEGAL)
+        if not self.is_call_due:
+            self._do(_RENEW_LEGAL)
 
     def view(self, seat: int | None = None) -> View:
-        """Returns the view of the seat on turn, or of another seat, which has no legal cards."""
+        """Returns the view of the seat on turn, or of another seat, which has no legal moves."""
         turn, legal = self.seat, self.legal
         seat = turn if seat is None else seat
         assert 0 <= seat < self.rules.players
@@ -188,8 +193,12 @@ class SteppedGame:
         return self.state.legal
 
     @property
+    def is_call_due(self) -> bool:
+        return step.is_call_due(self.state)
+
+    @property
     def ends_trick(self) -> bool:
-        """Tells whether the next card is the last of its trick."""
+        """Tells whether the next move is the last of its trick."""
         return self.state.plays + 1 == self.state.trick_end
 
     @property
@@ -199,6 +208,7 @@ class SteppedGame:
 
     @property
     def winner(self) -> int | None:
+        """Returns the lowest seat of the side that has won."""
         return None if self.state.winner == NOBODY else self.state.winner
 
     @property
@@ -221,6 +231,14 @@ class Dealt(NamedTuple):
     held: list[int]
 
 
+class Called(NamedTuple):
+    """This event gives a call, and what each seat was dealt after it."""
+
+    seat: int
+    call: int
+    dealt: list[int]
+
+
 class Trick(NamedTuple):
     """This event gives a trick's plays as (seat, card), and what each seat drew after it."""
 
@@ -236,9 +254,14 @@ class HandEnded(NamedTuple):
 
     points: list[int]
     scores: list[int]
+    tricks: list[int]
+    # The rest are for tokens.
+    winner: int | None  # the side that they went to, or None after a tie
+    award: str  # how it won them: one of AWARDS
+    waiting_tokens: int
 
 
-Event = Dealt | Trick | HandEnded
+Event = Dealt | Called | Trick | HandEnded
 Listener = Callable[[Event], None]
 
 
@@ -253,6 +276,7 @@ class Recorder:
         self._tell = listener or (lambda _: None)
         self._trick: list[tuple[int, int]] = []
         self._winners: list[int] = []
+        self.moves: list[int] = []  # of the whole game
 
     def _held(self) -> list[int]:
         return [self.game.held(seat) for seat in range(self.game.rules.players)]
@@ -264,8 +288,8 @@ class Recorder:
     def follow(self, hands: Sequence[Hand]) -> Transcript:
         """Plays refereed hands, and returns the transcript."""
         try:
-            for _, card in self.game.follow(hands, self.deal):
-                self.play(card)
+            for _, move in self.game.follow(hands, self.deal):
+                self.play(move)
         finally:
             transcript = self.finish()
         return transcript
@@ -278,8 +302,21 @@ class Recorder:
         self._transcript.hands.append(Hand(list(state.deck[: self.game.rules.deck]), [], results))
         self._tell(Dealt(state.hand_number, state.dealer, self._held()))
 
-    def play(self, card: int) -> None:
-        """Plays a legal card."""
+    def play(self, move: int) -> None:
+        """Makes a legal move."""
+        self.moves.append(move)
+        (self._call if contains(CALLS, move) else self._play_card)(move)
+
+    def _gained_since(self, held: list[int]) -> list[int]:
+        return [after & ~before for before, after in zip(held, self._held(), strict=True)]
+
+    def _call(self, call: int) -> None:
+        held = self._held()
+        self.game.play(call)
+        self._transcript.hands[-1].calls = self.game.state.calls
+        self._tell(Called(self.game.seat, call, self._gained_since(held)))
+
+    def _play_card(self, card: int) -> None:
         game, hand = self.game, self._transcript.hands[-1]
         self._trick.append((game.seat, card))
         hand.plays.append(card)
@@ -291,11 +328,13 @@ class Recorder:
         self._winners.append(game.state.trick_winners[number])
         hand.results["points"] = game.hand_points
         points = [after - before for before, after in zip(scores, game.scores, strict=True)]
-        drawn = [after & ~before for before, after in zip(held, self._held(), strict=True)]
-        self._tell(Trick(number, self._trick, self._winners[-1], points, drawn))
+        self._tell(Trick(number, self._trick, self._winners[-1], points, self._gained_since(held)))
         self._trick = []
         if game.seat == NOBODY:
-            self._tell(HandEnded(game.hand_points, game.scores))
+            state, tricks = game.state, list(game.state.tricks[: game.rules.players])
+            winner = None if state.hand_winner == NOBODY else state.hand_winner
+            tokens = winner, AWARDS[state.award], state.waiting_tokens
+            self._tell(HandEnded(game.hand_points, game.scores, tricks, *tokens))
 
     def finish(self) -> Transcript:
         """Returns the transcript, with its results as far as the plays go."""

@@ -18,13 +18,23 @@ from omi_sim.engine.state import NOBODY, Arena, SeatData, State
 from omi_sim.errors import InputError
 from omi_sim.game.scoring import Scorer, Scoring, Trick
 from omi_sim.game.slots import Memory, slots_over
-from omi_sim.game.view import ARRAY_SIZES, MAX_SEATS, MEMORY_SLOTS, NUMBER_FIELDS, RulesView, View
+from omi_sim.game.view import (
+    ARRAY_SIZES,
+    MAX_SEATS,
+    MEMORY_SLOTS,
+    NUMBER_FIELDS,
+    RulesView,
+    View,
+    side_of,
+    with_trumps,
+)
 from omi_sim.native.compiling import Kernel
 from omi_sim.native.windows import Stored, Window
 from omi_sim.records import Ints, Records, bytes_of, dtype_of, new_records, offset_of, overlay
 
 _NUMBERS = len(NUMBER_FIELDS)
-_pack_numbers = struct.Struct(f"{_NUMBERS}q").pack
+_PACKED_RULES = ("trumps", "target", "sides")
+_pack_numbers = struct.Struct(f"{len(_PACKED_RULES) + _NUMBERS}q").pack
 _unpack_numbers = struct.Struct(f"{_NUMBERS}q").unpack_from
 _ARRAYS_START = offset_of(State, next(iter(ARRAY_SIZES)))
 _ARRAYS = slice(_ARRAYS_START, _ARRAYS_START + 8 * sum(ARRAY_SIZES.values()))
@@ -63,6 +73,19 @@ def _players(state: State) -> int:
     return state.rules.players
 
 
+def _side(state: State) -> int:
+    return side_of(state.rules, state.seat)
+
+
+def _partner_heads(state: State) -> int:
+    if not state.rules.teams or state.plays == state.trick_start:
+        return 0
+    head = step.best_seat(state)
+    return int(
+        head != state.seat and side_of(state.rules, head) == side_of(state.rules, state.seat)
+    )
+
+
 _RULES_WINDOW = Window("Rules", RulesView, [RulesView], dict.fromkeys(RulesView._fields, Stored()))
 _VIEW = Window(
     "View",
@@ -80,6 +103,10 @@ _VIEW = Window(
         "winning_card": step.best_card,
         "winning_seat": _winning_seat,
         "players": _players,
+        "side": _side,
+        "partner_heads": _partner_heads,
+        "caller": step.caller_of,
+        "cards_only": Stored(record=1),
         "rules": Stored(through=_RULES_WINDOW),
         **dict.fromkeys(("memory", "stream"), Stored(record=1, writable=True)),
     },
@@ -114,11 +141,17 @@ if TYPE_CHECKING:
     PackedView = View
 else:
 
+    class _PackedRules:
+        """This record holds the rules that an observation needs."""
+
     class PackedView:
         """This record holds a view's numbers and arrays, under their own names."""
 
-    PackedView.__annotations__ = dict.fromkeys(NUMBER_FIELDS, int) | {
-        name: Annotated[Ints, size] for name, size in ARRAY_SIZES.items()
+    _PackedRules.__annotations__ = dict.fromkeys(_PACKED_RULES, int)
+    PackedView.__annotations__ = {
+        "rules": _PackedRules,
+        **dict.fromkeys(NUMBER_FIELDS, int),
+        **{name: Annotated[Ints, size] for name, size in ARRAY_SIZES.items()},
     }
 
 
@@ -132,11 +165,15 @@ def view_maker(
     stream = bytes_of(seat_data.stream).cast("q")
     copy_arrays = bytes_of(state)[_ARRAYS].tobytes
     rules, scoring = rules_view_of(state), scoring_of(state)
-    new = tuple.__new__
-    return lambda: new(
-        View,
-        _unpack_numbers(snapshot) + (rules, memory, stream, copy_arrays(), scoring),  # noqa: RUF005
-    )
+    by_trumps = {suit: with_trumps(rules, suit) for suit in range(-1, 4) if rules.trumps_called}
+    live_rules, new = state.rules, tuple.__new__
+
+    def make_view() -> View:
+        in_force = by_trumps[live_rules.trumps] if by_trumps else rules
+        rest = in_force, memory, stream, copy_arrays(), scoring
+        return new(View, _unpack_numbers(snapshot) + rest)
+
+    return make_view
 
 
 def pack_view(view: View) -> Records[PackedView]:
@@ -144,9 +181,11 @@ def pack_view(view: View) -> Records[PackedView]:
     if not isinstance(view, View):
         raise InputError(f"it takes a view, not {type(view).__name__}")
     is_seated = 0 <= view.seat < view.players <= MAX_SEATS
+    is_seated &= 0 <= view.caller < view.players and NOBODY <= view.announcer < view.players
     if not (is_seated and 0 <= view.position <= min(view.players, view.plays) and view.plays <= 52):
         raise InputError("no game has a view with this seat, position and number of plays")
-    packed = _pack_numbers(*view[:_NUMBERS]) + view.arrays
+    rules = view.rules
+    packed = _pack_numbers(rules.trumps, rules.target, rules.sides, *view[:_NUMBERS]) + view.arrays
     return cast(Records[PackedView], np.frombuffer(packed, dtype_of(PackedView)))
 
 
@@ -154,6 +193,8 @@ def pack_view(view: View) -> Records[PackedView]:
 def restore_state(state: State, view: PackedView) -> None:
     """Sets up all that the view tells, in a state that has its rules."""
     step.clear_hand(state)
+    step.set_trumps(state, view.rules.trumps)
+    state.announcer, state.waiting_tokens = view.announcer, view.waiting_tokens
     for seat in range(MAX_SEATS):
         state.scores[seat], state.tricks[seat] = view.scores[seat], view.tricks[seat]
     for play in range(view.plays):
@@ -185,7 +226,8 @@ def arenas_showing(view: View) -> Records[Arena]:
     """Returns an arena whose compiled view for seat data 0 is this view, without its memory."""
     arenas = arenas_under(view)
     _restore(arenas, pack_view(view))
-    overlay(Arena, arenas).seats[0].stream[0] = view.stream[0]
+    seat_data = overlay(Arena, arenas).seats[0]
+    seat_data.stream[0], seat_data.cards_only = view.stream[0], view.cards_only
     return arenas
 
 

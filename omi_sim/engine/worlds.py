@@ -14,7 +14,7 @@ place that can do the same.
 from typing import Annotated, TypeAlias
 
 from omi_sim.bits import count_bits, lowest_bit, nth_bit
-from omi_sim.cards import ALL_CARDS
+from omi_sim.cards import ALL_CARDS, CALLS
 from omi_sim.compilable import inlined, shared
 from omi_sim.engine import step
 from omi_sim.engine.state import MAX_TRICKS, NOBODY, BySeat, SeatData, State
@@ -131,7 +131,7 @@ def _follow_history(state: State, places: Places, view: View) -> None:
     """Steps through the hand's plays, which leaves the trick and the places as they are now."""
     step.clear_hand(state)
     for seat in range(view.players):
-        places.sizes[seat] = state.rules.hand_size
+        places.sizes[seat] = step.cards_dealt(state.rules)
     for play in range(view.plays):
         seat, card = view.history_seat[play], view.history_card[play]
         lacks = step.ruled_out_by(state, card)
@@ -165,7 +165,8 @@ def _fill_narrowed_places(state: State, places: Places, view: View) -> int:
 def _deal_the_rest(state: State, places: Places, view: View, pool: int) -> None:
     """Shuffles the pool into the end of the deck, and hands out what the seats still lack.
 
-    What is left, the stock and any cards set aside, then lies just where the engine draws from.
+    What is left then lies just where the engine takes it from: any cards that are dealt after the
+    call, the stock, and any cards set aside.
     """
     last, size = view.rules.deck - 1, 0
     while pool:
@@ -185,6 +186,7 @@ def _deal_the_rest(state: State, places: Places, view: View, pool: int) -> None:
 def _copy_scores(world: WorldData, view: View) -> None:
     state = world.state
     state.dealer, state.hand_number, state.winner = view.dealer, view.hand_number, NOBODY
+    state.announcer, state.waiting_tokens = view.announcer, view.waiting_tokens
     for seat in range(MAX_SEATS):
         state.scores[seat] = world.scores_at_start[seat] = view.scores[seat]
         state.tricks[seat] = view.tricks[seat]
@@ -208,5 +210,10 @@ def sample_into(world: WorldData, places: Places, view: View) -> None:
     _deal_the_rest(state, places, view, _fill_narrowed_places(state, places, view))
     _copy_scores(world, view)
     step.give_turn(state, view.seat, step.cards_to_follow(state))
+    if view.legal & CALLS:
+        state.legal = view.legal
+    elif state.rules.trumps_called and state.rules.trumps < 0:
+        raise ValueError("no world fits this view: another seat is still calling trumps")
+    world.seat_data.cards_only = view.cards_only
     world.seat_data.stream[0] = subkey(view.stream[0], view.plays)
     draw_below(view, 1)  # so that even with nothing hidden, the next world's rollouts differ

@@ -11,23 +11,30 @@ from omi_sim.cards import ACES, ALL_CARDS, contains, in_suit, of_rank
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.scoring import Scoring
 from omi_sim.game.values import CARD_GROUPS, SUITS, flag, plain_name, read_card_group, whole_number
-from omi_sim.game.view import MAX_SEATS, RulesView
+from omi_sim.game.view import MAX_SEATS, RulesView, has_calls, has_partnership_rules
 
 Setting = int | bool | str
 # A key is a switch's name, `points.X`, `scoring.NAME`, or `scoring`, whose value can be any object.
 Settings = dict[str, Any]
 ScoringLoader = Callable[[object], Scoring]
+Allowed = range | tuple[int, ...] | tuple[str, ...] | None  # None is for true and false
 
 # The sources that points can come from.
 SOURCES = ("trick", "ace", "bonus", "penalty", "house")
 
 POINTS = range(-10_000, 10_001)
 _AMOUNTS = range(10_001)
+_POINT_SWITCHES = (
+    *("trick_points", "ace_points", "sweep_bonus", "sweep", "lost_trick_penalty"),
+    *("last_trick_bonus", "finish"),
+)
+_TOKEN_SWITCHES = (
+    *("caller_tokens", "defender_tokens", "kapothi_tokens", "tie_tokens", "ties", "kapothi"),
+    "failed_kapothi_tokens",
+)
 
 
-def _switch(
-    default: Setting, values: range | tuple[str, ...] | None, meaning: str, house: bool = False
-) -> Any:
+def _switch(default: Setting, values: Allowed, meaning: str, house: bool = False) -> Any:
     metadata = {"values": values, "meaning": meaning, "house": house}
     return dataclasses.field(default=default, metadata=metadata)
 
@@ -56,10 +63,22 @@ class Rules:
     deck: int = _switch(
         52, range(20, 53, 4), "cards in the deck; low ranks are left out", house=True
     )
-    trumps: str = _switch("none", ("none", *SUITS), "the trump suit", house=True)
+    trumps: str = _switch("none", ("none", *SUITS, "called"), "the trump suit", house=True)
     must_beat: bool = _switch(False, None, "you must beat the best card if you can", house=True)
     last_trick_bonus: int = _switch(0, POINTS, "points for a hand's last trick", house=True)
     hands: int = _switch(0, range(100_001), "hands in a game; 0 plays to the target", house=True)
+    teams: int = _switch(0, (0, 2, 3), "teams; 0 is each for themselves", house=True)
+    call_after: int = _switch(4, range(1, 27), "cards seen before trumps are called", house=True)
+    score: str = _switch("points", ("points", "tokens"), "what a game is played for", house=True)
+    caller_tokens: int = _switch(1, _AMOUNTS, "tokens for a hand that the callers win", house=True)
+    defender_tokens: int = _switch(2, _AMOUNTS, "tokens for one that the others win", house=True)
+    kapothi_tokens: int = _switch(3, _AMOUNTS, "tokens for taking every trick", house=True)
+    tie_tokens: int = _switch(1, _AMOUNTS, "tokens that wait after a tied hand", house=True)
+    ties: str = _switch("pile", ("pile", "once"), "whether waiting tokens add up", house=True)
+    kapothi: str = _switch(
+        "automatic", ("automatic", "announced"), "whether a Kapothi is announced", house=True
+    )
+    failed_kapothi_tokens: int = _switch(4, _AMOUNTS, "tokens for beating one", house=True)
     points: tuple[tuple[str, int], ...] = ()  # by the keys of CARD_GROUPS, with no zeros
     scoring: Scoring | None = None
 
@@ -76,6 +95,49 @@ class Rules:
             )
         if self.hands > self.max_hands:
             raise InputError(f"hands={self.hands} is more than max_hands={self.max_hands}")
+        self._check_sides()
+
+    def _check_sides(self) -> None:
+        if self.teams and (self.players % self.teams or self.players == self.teams):
+            sizes = " or ".join(map(str, range(2 * self.teams, MAX_SEATS + 1, self.teams)))
+            raise InputError(f"teams={self.teams} needs {sizes} players, not {self.players}")
+        if self.has_tokens and self.sides != 2:
+            raise InputError(
+                f"score=tokens needs exactly two sides, and these rules have {self.sides}. Use "
+                "teams=2 or players=2"
+            )
+        if self.has_tokens and self.scoring:
+            raise InputError(
+                f"score=tokens cannot go with a scoring plugin ({self.scoring.name}). A plugin "
+                "says what a trick pays, and under tokens only whole hands score"
+            )
+
+    @property
+    def sides(self) -> int:
+        """A side is a team, or a player where there are no teams."""
+        return self.teams or self.players
+
+    @property
+    def seating(self) -> tuple[int, int]:
+        """Only rules that have the same players and sides can be played on the same shuffles."""
+        return self.players, self.sides
+
+    @property
+    def has_tokens(self) -> bool:
+        return self.score == "tokens"
+
+    @property
+    def has_calls(self) -> bool:
+        return has_calls(self.as_view())
+
+    @property
+    def has_roles(self) -> bool:
+        """Tells whether a hand has callers and defenders."""
+        return self.has_tokens or self.trumps == "called"
+
+    @property
+    def has_partnership_rules(self) -> bool:
+        return has_partnership_rules(self.as_view())
 
     def as_dict(self) -> dict[str, object]:
         switches = {key: getattr(self, key) for key in SWITCHES}
@@ -124,20 +186,38 @@ class Rules:
 
     def idle_settings(self, base: "Rules | None" = None) -> list[str]:
         """Returns a warning for each difference from `base` that changes no rule of the game."""
-        idle = {"target", "finish"} if self.hands else set[str]()
-        reasons = dict.fromkeys(idle, f"under hands={self.hands}")
-        for name, _ in self.points:
-            if not CARD_GROUPS[name] & self.cards:
-                reasons[f"points.{name}"] = f"in a deck of {self.deck}"
+        reasons = self.idle_switches()
         return [
             f"{key} changes no rule {reasons[key]}, but a bot or plugin may still read it."
-            for key in (self.differences(base) if reasons else {})
+            for key in self.differences(base)
             if key in reasons
         ]
 
+    def idle_switches(self) -> dict[str, str]:
+        """Returns the settings that play no part in this game, each with the reason."""
+        reasons = dict.fromkeys(_TOKEN_SWITCHES, "without score=tokens")
+        if self.has_tokens:
+            unused = (*_POINT_SWITCHES, *(f"points.{name}" for name, _ in self.points))
+            reasons = dict.fromkeys(unused, "under score=tokens")
+            if self.kapothi != "announced":
+                reasons["failed_kapothi_tokens"] = "without kapothi=announced"
+        if self.trumps != "called":
+            reasons["call_after"] = "without trumps=called"
+        if self.hands:
+            reasons |= dict.fromkeys(("target", "finish"), f"under hands={self.hands}")
+        for name, _ in self.points:
+            if not CARD_GROUPS[name] & self.cards:
+                reasons[f"points.{name}"] = f"in a deck of {self.deck}"
+        return reasons
+
     def as_text(self, base: "Rules | None" = None) -> str:
         """Returns a RULES argument that gives these rules, on top of `base` if there is one."""
-        return settings_text(self.differences(base)) or "standard"
+        settings = self.differences(base)
+        if base is None and self.has_tokens:
+            on_top = self.differences(Rules().changed(PRESETS["sri-lankan"]))
+            if len(on_top) < len(settings):
+                return ",".join(filter(None, ["sri-lankan", settings_text(on_top)]))
+        return settings_text(settings) or "standard"
 
     @functools.cached_property
     def cards(self) -> int:
@@ -156,20 +236,29 @@ class Rules:
             if isinstance(switch["values"], tuple)
             for word in switch["values"]
         }
+        has_points = not self.has_tokens
         groups = [(ACES, self.ace_points), *((CARD_GROUPS[x], each) for x, each in self.points)]
         card_points = tuple(
             sum(each for cards, each in groups if contains(cards & self.cards, card))
+            if has_points
+            else 0
             for card in range(52)
         )
         trumps = SUITS.index(self.trumps) if self.trumps in SUITS else -1
+        lowest_points = min(self.trick_points, self.last_trick_bonus, *card_points)
         numbers = vars(self) | flags
         numbers |= {
             "trumps": trumps,
             "trump_cards": in_suit(ALL_CARDS, trumps),
             "deck_cards": self.cards,
             "scoring": self.scoring is not None,
-            "house_points": bool(self.points or self.last_trick_bonus or self.scoring),
-            "negative_points": min(self.trick_points, self.last_trick_bonus, *card_points) < 0,
+            "house_points": has_points
+            and bool(self.points or self.last_trick_bonus or self.scoring),
+            "negative_points": has_points and lowest_points < 0,
+            "finish_trick": has_points and self.finish == "trick",
+            "sides": self.sides,
+            "tokens": self.has_tokens,
+            "kapothi_announced": self.has_tokens and self.kapothi == "announced",
         }
         return RulesView._make([*(int(numbers[x]) for x in RulesView._fields[:-1]), card_points])
 
@@ -184,6 +273,17 @@ PRESETS: dict[str, dict[str, Setting]] = {
     "penalty": {"lost_trick_penalty": 2},
     "ace-high": {"led_ace": "high"},
     "seven-tricks": {"draw": False},
+    "sri-lankan": {
+        "players": 4,
+        "teams": 2,
+        "deck": 32,
+        "hand_size": 8,
+        "draw": False,
+        "led_ace": "high",
+        "trumps": "called",
+        "score": "tokens",
+        "target": 10,
+    },
 }
 
 
@@ -255,10 +355,11 @@ def _read_value(name: str, value: object) -> Setting:
     values = SWITCHES[name]["values"]
     if values is None:
         return flag(name, value)
-    if isinstance(values, range):
+    if isinstance(values[0], int):
         number = whole_number(name, value, values[0], values[-1])
         if number not in values:
-            raise InputError(f"{name} must be {allowed_text(values)}, not {number}")
+            one_of = "" if isinstance(values, range) else "one of "
+            raise InputError(f"{name} must be {one_of}{allowed_text(values)}, not {number}")
         return number
     if plain_name(value) not in values:
         raise unknown_name(f"value of {name}", str(value), values)
@@ -273,8 +374,8 @@ def meaning_of(key: str) -> str:
     return "a plugin that says what a trick pays" if key == "scoring" else "a plugin's parameter"
 
 
-def allowed_text(values: range | tuple[str, ...] | None) -> str:
+def allowed_text(values: Allowed) -> str:
     if isinstance(values, range):
         steps = f" in steps of {values.step}" if values.step > 1 else ""
         return f"{values[0]:,} to {values[-1]:,}{steps}"
-    return ", ".join(values or ("true", "false"))
+    return ", ".join(map(str, values or ("true", "false")))

@@ -10,12 +10,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from omi_sim.cards import card_text, contains, each, parse_card_list
+from omi_sim.cards import (
+    KAPOTHI,
+    TRUMP_CALLS,
+    card_text,
+    contains,
+    each,
+    each_call,
+    only,
+    parse_card_list,
+    trump_call,
+)
 from omi_sim.errors import InputError
 from omi_sim.game.rules import Rules
 from omi_sim.game.scoring import Scoring
 from omi_sim.game.text_files import decode, numbered_lines, read_bytes
-from omi_sim.game.values import Parameter, plain_name, whole_number
+from omi_sim.game.values import Parameter, flag, plain_name, read_suit, whole_number
 
 TRANSCRIPT_FORMAT = 1
 MAX_LINE_CHARACTERS = 1 << 27  # a game of 100,000 hands takes about a third of this
@@ -46,6 +56,7 @@ class Hand:
     deck: list[int]
     plays: list[int]
     results: Results = field(default_factory=dict)
+    calls: int = 0  # the set of its calls, which may leave out a pass
 
 
 @dataclass
@@ -61,7 +72,12 @@ class Transcript:
     def to_line(self, **extra: object) -> str:
         """Returns the game as one line of JSON, without its newline."""
         hands = [
-            {"deck": _in_order(hand.deck), "plays": _in_order(hand.plays), **hand.results}
+            {
+                "deck": _in_order(hand.deck),
+                **_call_keys(hand.calls),
+                "plays": _in_order(hand.plays),
+                **hand.results,
+            }
             for hand in self.hands
         ]
         game = {
@@ -74,6 +90,15 @@ class Transcript:
             **self.results,
         }
         return json.dumps(game, separators=(",", ":"))
+
+
+def _call_keys(calls: int) -> dict[str, object]:
+    keys: dict[str, object] = {}
+    for call in each_call(calls & TRUMP_CALLS) if calls else ():
+        keys["trumps"] = card_text(call)
+    if calls >> KAPOTHI & 1:
+        keys["kapothi"] = True
+    return keys
 
 
 def _in_order(cards: list[int]) -> str:
@@ -181,9 +206,19 @@ def _parse_hand(number: int, stated: object, rules: Rules) -> Hand:
         if len(deck) != rules.deck or set(deck) != _members(rules.cards):
             raise InputError(_why_no_deck(deck, rules))
         plays = _parse_cards("plays", _optional(hand, "plays", ""))
-        return Hand(deck, plays, _parse_results(hand, HAND_RESULTS))
+        return Hand(deck, plays, _parse_results(hand, HAND_RESULTS), _parse_calls(hand, rules))
     except InputError as error:
         raise InputError(f"hand {number}: {error}") from None
+
+
+def _parse_calls(hand: JsonObject, rules: Rules) -> int:
+    """Returns a hand's calls. Under rules that have none, its keys may mean something else."""
+    calls = 0
+    if rules.trumps == "called" and hand.get("trumps") is not None:
+        calls |= only(trump_call(read_suit("trumps", hand["trumps"])))
+    if rules.has_tokens and flag("kapothi", _optional(hand, "kapothi", False)):
+        calls |= only(KAPOTHI)
+    return calls
 
 
 @functools.cache

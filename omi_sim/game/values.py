@@ -132,7 +132,16 @@ def read_card_group(text: str) -> str:
         if name in CARD_GROUPS:
             return name
     with contextlib.suppress(InputError):
-        return card_text(parse_card(word))
+        if (name := card_text(parse_card(word))) in CARD_GROUPS:
+            return name
     raise InputError(
         f"points.{text.strip()}: {text.strip()!r} is not a rank (Q), a suit (hearts) or a card (QS)"
     )
+
+
+def read_suit(name: str, value: object) -> int:
+    """Returns the number of a suit, from text such as `hearts`, `Heart`, `H` or `♥`."""
+    with contextlib.suppress(InputError):
+        if (group := read_card_group(str(value).strip("\ufe0e\ufe0f"))) in SUITS:
+            return SUITS.index(group)
+    raise InputError(f"{name} must be clubs, diamonds, hearts or spades, not {str(value)[:60]!r}")

@@ -7,8 +7,8 @@ from collections.abc import MutableSequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from omi_sim.bits import as_word, nth_bit
-from omi_sim.cards import ALL_CARDS, NO_CARD, card_text, cards_text, count
+from omi_sim.bits import as_word, nth_bit, unlikely
+from omi_sim.cards import ALL_CARDS, NO_CARD, card_text, count, in_suit, moves_text
 from omi_sim.compilable import inlined
 from omi_sim.game.rng import advance, number_below
 from omi_sim.records import Ints
@@ -27,6 +27,9 @@ ARRAY_SIZES = {"scores": MAX_SEATS, "tricks": MAX_SEATS, "history_card": 52, "hi
 class RulesView(NamedTuple):
     """This holds the rules in force. A switch whose values are words appears as flags, 0 or 1."""
 
+    # Under `trumps=called` these two change from hand to hand. All the rest are fixed.
+    trumps: int  # a suit, or -1
+    trump_cards: int  # private
     players: int
     hand_size: int
     draw: int
@@ -43,17 +46,49 @@ class RulesView(NamedTuple):
     sweep_any: int
     finish_trick: int
     deck: int
-    trumps: int  # a suit, or -1
     must_beat: int
     last_trick_bonus: int
     hands: int
     scoring: int  # whether a plugin decides what tricks pay
     negative_points: int  # whether some trick can score below zero by the switches
-    # These three are private. They save the engine from working them out at every play.
-    trump_cards: int
+    teams: int
+    sides: int  # the teams, or with no teams the players
+    trumps_called: int
+    call_after: int
+    tokens: int
+    caller_tokens: int
+    defender_tokens: int
+    kapothi_tokens: int
+    tie_tokens: int
+    ties_once: int
+    kapothi_announced: int
+    failed_kapothi_tokens: int
+    # These two are private. They save the engine from working them out at every play.
     deck_cards: int
     house_points: int
     card_points: Annotated[Ints, 52]  # a tuple in uncompiled code
+
+
+@inlined
+def side_of(rules: RulesView, seat: int) -> int:
+    """Returns a seat's side, which is also the number of that side's lowest seat."""
+    return seat % rules.teams if unlikely(rules.teams) else seat
+
+
+@inlined
+def has_calls(rules: RulesView) -> bool:
+    return rules.trumps_called + rules.kapothi_announced > 0
+
+
+@inlined
+def has_partnership_rules(rules: RulesView) -> bool:
+    """Tells whether there are teams, called trumps or tokens, of which a model must be told."""
+    return rules.teams + rules.trumps_called + rules.tokens > 0
+
+
+def with_trumps(rules: RulesView, suit: int) -> RulesView:
+    """Returns the rules in a hand that has these trumps."""
+    return rules._replace(trumps=suit, trump_cards=in_suit(ALL_CARDS, suit))
 
 
 class View(NamedTuple):
@@ -76,6 +111,12 @@ class View(NamedTuple):
     players: int
     stock: int
     plays: int
+    side: int
+    partner_heads: int
+    caller: int
+    announcer: int
+    waiting_tokens: int
+    cards_only: int  # whether the engine makes this seat's calls
     rules: RulesView
     memory: Slots
     # The last three are private. The arrays stay packed because most plays never read them.
@@ -104,11 +145,14 @@ class View(NamedTuple):
         return _unpack(self.arrays, "history_seat")
 
     def __repr__(self) -> str:
-        fields = {name: getattr(self, name) for name in NUMBER_FIELDS}
-        fields |= {name: cards_text(fields[name]) for name in _SET_FIELDS}
+        names = NUMBER_FIELDS if has_partnership_rules(self.rules) else _USUAL_FIELDS
+        fields = {name: getattr(self, name) for name in names}
+        fields |= {name: moves_text(fields[name]) for name in _SET_FIELDS}
         trick = self.history_card[self.plays - self.position : self.plays]
         fields["table"] = " ".join(map(card_text, trick))  # in the order of play
         fields["winning_card"] = card_text(self.winning_card) if self.position else None
+        if self.rules.trumps_called:
+            fields["trumps"] = self.rules.trumps
         return f"View({', '.join(f'{name}={value!r}' for name, value in fields.items())})"
 
     def __reduce__(self) -> tuple[type[View], tuple[object, ...]]:
@@ -118,6 +162,7 @@ class View(NamedTuple):
 
 
 NUMBER_FIELDS = View._fields[: View._fields.index("rules")]
+_USUAL_FIELDS = NUMBER_FIELDS[: NUMBER_FIELDS.index("side")]
 _SET_FIELDS = ("held", "legal", "beating", "played", "unseen")
 _ARRAY_STARTS = {
     name: sum(list(ARRAY_SIZES.values())[:index]) for index, name in enumerate(ARRAY_SIZES)
@@ -221,3 +266,5 @@ class Game(NamedTuple):
     seats: np.ndarray
     held: np.ndarray
     legal: np.ndarray
+    trumps: np.ndarray
+    announcers: np.ndarray

@@ -1,7 +1,9 @@
 """Trains players by actor-critic reinforcement learning. Read the modules in this order.
 
-facts, network      what a player sees, and how it rates a card
-gradient            the critic, and the gradient from a hand
+facts, team_facts   what a player sees
+network             how it rates a card or a call
+critic_facts        what the critic sees
+gradient            the gradient from a hand
 trainer             the loop that plays minibatches of hands
 schedule            the rounds and replicas that make up a training
 checkpoint          the weights between rounds

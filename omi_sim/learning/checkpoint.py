@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omi_sim.game.view import RulesView
-from omi_sim.learning.facts import OUTPUT, ROWS, stakes_under
+from omi_sim.game.view import RulesView, has_partnership_rules
+from omi_sim.learning import facts, team_facts
+from omi_sim.learning.facts import OUTPUT, stakes_under
 from omi_sim.learning.gradient import CRITIC
-from omi_sim.learning.network import SITUATIONS, Network
+from omi_sim.learning.network import SHAPES, Network, has_team_facts
 from omi_sim.learning.player_file import as_text, from_text
 from omi_sim.vectors import WIDTH
 
-SHAPE = CRITIC + 1, ROWS, WIDTH
+# A learner's weights are a player's, and then the critic's.
+_SHAPES = {version: (parts + 1, rows, WIDTH) for version, (parts, rows, _) in SHAPES.items()}
 _STEPS = 32  # a finished integer weight is a training weight times this
 _LARGEST = 127 / _STEPS
 _FIRST_SIZE = 0.17
@@ -26,15 +28,19 @@ class Checkpoint(NamedTuple):
     spread: np.ndarray
 
     @classmethod
-    def at_start(cls, key: int, start: Network | None) -> "Checkpoint":
+    def at_start(cls, key: int, rules: RulesView, start: Network | None) -> "Checkpoint":
         """Returns small random weights, or those of `start`. The critic always starts afresh."""
+        needs_teams = has_partnership_rules(rules) or (start and has_team_facts(start.weights))
+        shape = _SHAPES[team_facts.VERSION if needs_teams else facts.VERSION]
         # NumPy promises the same raw words in every version, and no more than that.
-        words = np.random.PCG64(key % 2**64).random_raw(int(np.prod(SHAPE))).reshape(SHAPE)
+        words = np.random.PCG64(key % 2**64).random_raw(int(np.prod(shape))).reshape(shape)
         weights = (((words >> 48) / 2**15 - 1) * _FIRST_SIZE).astype(np.float32)
         weights[:, OUTPUT] = np.resize([_FIRST_OUTPUT, -_FIRST_OUTPUT], WIDTH)
         if start is not None:
-            weights[:SITUATIONS] = start.weights / _STEPS
-        return cls(weights, np.zeros(SHAPE[:2], np.float32))
+            situations, rows, _ = start.weights.shape
+            weights[:situations] = 0
+            weights[:situations, :rows] = start.weights / _STEPS
+        return cls(weights, np.zeros(shape[:2], np.float32))
 
     @classmethod
     def mean_of(cls, replicas: "Sequence[Checkpoint]") -> "Checkpoint":
@@ -44,9 +50,10 @@ class Checkpoint(NamedTuple):
 
     def finished(self, rules: RulesView, start: Network | None) -> Network:
         """Returns the player. Facts that never came up get zeros, or the weights of `start`."""
-        weights = np.round(self.weights[:SITUATIONS] * _STEPS).astype(np.int8)
-        if start is None:
-            weights[self.spread[:SITUATIONS] == 0] = 0
+        weights = np.round(self.weights[:CRITIC] * _STEPS).astype(np.int8)
+        is_unused = self.spread[:CRITIC] == 0
+        is_unused[: 0 if start is None else len(start.weights)] = False
+        weights[is_unused] = 0
         return Network(weights, stakes_under(rules), rules.players)
 
     def as_text(self) -> str:
@@ -57,5 +64,6 @@ class Checkpoint(NamedTuple):
     def from_text(cls, text: str) -> "Checkpoint":
         """Reads back `as_text`."""
         numbers = np.frombuffer(from_text(text), "<f4").astype(np.float32)
-        weights, spread = np.split(numbers, [int(np.prod(SHAPE))])
-        return cls(weights.reshape(SHAPE), spread.reshape(SHAPE[:2]))
+        weights, spread = np.split(numbers, [len(numbers) // (WIDTH + 1) * WIDTH])
+        shape = next(shape for shape in _SHAPES.values() if np.prod(shape) == len(weights))
+        return cls(weights.reshape(shape), spread.reshape(shape[:2]))

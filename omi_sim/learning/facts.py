@@ -40,7 +40,7 @@ def row(fact: Fact, first: int, second: int, third: int) -> int:
     return fact.start + place * fact.third + min(third, fact.third - 1)
 
 
-VERSION = 1
+VERSION = 1  # of a player that has only these facts
 OUTPUT = 0  # the one row that is no fact: see `network.py`
 _layout = Layout(rows=1)
 
@@ -131,8 +131,8 @@ POSITION_FACTS = 13
 def _standing(view: View) -> int:
     """Returns the row for the lead over the best rival, the end's nearness, and who heads."""
     scores, rules, best = view.scores, view.rules, -1 << 62
-    for seat in range(view.players):
-        best = max(best, choose(seat == view.seat, best, scores[slot(seat)]))
+    for side in range(rules.sides):
+        best = max(best, choose(side == view.side, best, scores[slot(side)]))
     own, target = scores[slot(view.seat)], rules.target
     gap = abs(own - best) * 32
     size = (gap > target) + (gap > 3 * target) + (gap > 7 * target)

@@ -9,10 +9,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from omi_sim.errors import InputError
-from omi_sim.learning import facts
 from omi_sim.learning.facts import Stakes
-from omi_sim.learning.network import SITUATIONS, Network
-from omi_sim.vectors import WIDTH
+from omi_sim.learning.network import SHAPES, Network, has_team_facts
 
 _HEADER = np.dtype([("version", "<i8"), ("players", "<i8"), ("stakes", "<i8", 3)])
 
@@ -32,20 +30,26 @@ def from_text(text: str) -> bytes:
 
 def pack(network: Network) -> str:
     """Returns a finished player as text."""
-    header = np.array((facts.VERSION, network.players, network.stakes), _HEADER)
+    version = next(each for each, shape in SHAPES.items() if shape == network.weights.shape)
+    header = np.array((version, network.players, network.stakes), _HEADER)
     return as_text(header.tobytes() + network.weights.tobytes())
 
 
 def unpack(text: str) -> Network:
     """Reads back `pack`."""
-    data, shape = from_text(text), (SITUATIONS, facts.ROWS, WIDTH)
-    if int.from_bytes(data[:8], "little") > facts.VERSION:
+    data = from_text(text)
+    if (version := int.from_bytes(data[:8], "little")) > max(SHAPES):
         raise InputError("this player was trained by a newer omi-sim, and needs it")
-    if len(data) != _HEADER.itemsize + np.prod(shape):
+    if version not in SHAPES or len(data) != _HEADER.itemsize + np.prod(SHAPES[version]):
         raise InputError("the learned weights are damaged")
     (header,) = np.frombuffer(data, _HEADER, 1)
-    weights = np.frombuffer(data, np.int8, offset=_HEADER.itemsize).reshape(shape)
+    weights = np.frombuffer(data, np.int8, offset=_HEADER.itemsize).reshape(SHAPES[version])
     return Network(weights, Stakes(*header["stakes"].tolist()), int(header["players"]))
+
+
+def makes_calls(text: str) -> bool:
+    """Tells whether the player with these packed weights makes its own calls."""
+    return has_team_facts(unpack(text).weights)
 
 
 _TEMPLATE = '''"""A learned player for omi-sim, from {origin}."""
@@ -57,7 +61,7 @@ import omi_sim.learned
 @omi_sim.strategy(
     learned=[
 {rules}
-    ]
+    ]{calls}
 )
 def {name}(view: omi_sim.View, slips: float = 0.0) -> int:
     """{description}"""
@@ -87,6 +91,7 @@ def plugin_text(name: str, description: str, origin: str, networks: Mapping[str,
     )
     return _TEMPLATE.format(
         name=name,
+        calls=",\n    calls=True," if makes_calls(next(iter(networks.values()))) else "",
         description=_quoted(description),
         origin=_quoted(origin),
         rules="\n".join(f'        "{_quoted(rules)}",' for rules in networks),

@@ -4,17 +4,18 @@ from typing import Annotated
 
 from omi_sim.compilable import inlined
 from omi_sim.game.view import View
-from omi_sim.learning.facts import ROWS, Stakes
-from omi_sim.learning.network import SITUATIONS, Network, best_card
+from omi_sim.learning import team_facts
+from omi_sim.learning.facts import Stakes
+from omi_sim.learning.network import SHAPES, Network, best_move, has_team_facts
 from omi_sim.native.calls import record_finder
 from omi_sim.records import Bytes, Ints, Records, new_records
-from omi_sim.vectors import WIDTH
 
 
 class StoredNetwork:
-    """This record holds a `Network`."""
+    """This record holds a `Network` of either version."""
 
-    weights: Annotated[Bytes, SITUATIONS, ROWS, WIDTH]
+    weights: Annotated[Bytes, *SHAPES[team_facts.VERSION]]
+    knows_teams: int
     stakes: Annotated[Ints, len(Stakes._fields)]
 
 
@@ -24,17 +25,22 @@ _network_at = record_finder(StoredNetwork)
 def stored(network: Network) -> Records[StoredNetwork]:
     """Returns the network as a record, whose address `stored_player` takes."""
     records = new_records(StoredNetwork)
-    records["weights"][0], records["stakes"][0] = network.weights, network.stakes
+    situations, rows, _ = network.weights.shape
+    records["weights"][0, :situations, :rows] = network.weights
+    records["knows_teams"][0], records["stakes"][0] = (
+        has_team_facts(network.weights),
+        network.stakes,
+    )
     return records
 
 
 @inlined
-def _best_card_by(view: View, address: int) -> int:
+def _best_move_by(view: View, address: int) -> int:
     own: StoredNetwork = _network_at(address)
     stakes = Stakes(own.stakes[0], own.stakes[1], own.stakes[2])
-    return best_card(view, Network(own.weights, stakes, view.players))  # type: ignore[arg-type]
+    return best_move(view, own.weights, stakes, own.knows_teams != 0)  # type: ignore[arg-type]
 
 
 def stored_player(view: View, address: int) -> int:
-    """Returns the card that a player's file would, if it held the network at this address."""
-    return _best_card_by(view, address)
+    """Returns the move that a player's file would, if it held the network at this address."""
+    return _best_move_by(view, address)

@@ -8,16 +8,17 @@ import numpy as np
 from omi_sim.bits import count_bits, lowest_bit, shift_right, slot
 from omi_sim.compilable import inlined
 from omi_sim.engine.drivers import Shuffle, new_shuffles, play_next_hand
-from omi_sim.engine.seats import GameKeys, ask_for_card, open_game
+from omi_sim.engine.seats import GameKeys, ask_for_move, open_game
 from omi_sim.engine.state import Arena, State
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import advance, subkey, word_at
-from omi_sim.game.view import MAX_SEATS
+from omi_sim.game.view import MAX_SEATS, side_of
 from omi_sim.learning import facts, gradient
-from omi_sim.learning.checkpoint import SHAPE, Checkpoint
+from omi_sim.learning.checkpoint import Checkpoint
+from omi_sim.learning.critic_facts import critic_facts, team_critic_facts
 from omi_sim.learning.facts import Stakes
 from omi_sim.learning.gradient import CRITIC, Choice, Decision, Learner, Notes
-from omi_sim.learning.network import candidates, rating
+from omi_sim.learning.network import candidates, has_team_facts, rating
 from omi_sim.learning.schedule import ReplicaRound, Setup
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Records, new_records
@@ -35,7 +36,7 @@ class Minibatch(NamedTuple):
     key: int
     hands: int
     stakes: Stakes
-    alone: int  # 1 for the learner in one seat, among the bots that are seated; 0 for self-play
+    alone: int  # 1 for the learner on one side, among the bots that are seated; 0 for self-play
     is_evaluation: int = 0  # 1 to play its best, finish the last game and learn nothing
     per_point: float = 0.0  # what a point counts for
     entropy_bonus: float = 0.0
@@ -58,28 +59,32 @@ class Scratch(NamedTuple):
 
 @inlined
 def _gained(state: State, seat: int, minibatch: Minibatch) -> float:
-    """Returns how many more points a seat has scored in this hand than each other seat, summed."""
-    players, total = state.rules.players, 0
-    for each in range(players):
-        total += state.scores[slot(each)] - state.scores_at_deal[slot(each)]
+    """Returns how much more a seat's side has scored in this hand than each other, summed."""
+    sides, total = state.rules.sides, 0
+    for side in range(sides):
+        total += state.scores[slot(side)] - state.scores_at_deal[slot(side)]
     own = state.scores[slot(seat)] - state.scores_at_deal[slot(seat)]
-    return (players * own - total) * minibatch.per_point
+    return (sides * own - total) * minibatch.per_point
 
 
 @inlined
 def _decide(
-    arena: Arena, learner: Learner, minibatch: Minibatch, notes: Notes, number: int, cards: int
+    arena: Arena, learner: Learner, minibatch: Minibatch, notes: Notes, number: int, moves: int
 ) -> int:
     state, decision = arena.state, notes.decisions[slot(number)]
     view = view_on(state, arena.seats[slot(state.seat)])
     scene = facts.scene_of(view, minibatch.stakes)
     decision.seat, decision.gained = state.seat, _gained(state, state.seat, minibatch)
     decision.start = notes.decisions[slot(number - 1)].stop if number else 0
-    gradient.rate_choices(view, scene, cards, learner.weights, notes, decision)
+    gradient.rate_choices(view, scene, moves, learner.weights, notes, decision)
 
-    critic, hidden_facts = learner.weights[CRITIC], gradient.critic_facts(state, view, scene)
+    critic, hidden_facts = learner.weights[CRITIC], critic_facts(state, view, scene)
     keep_rows(decision.critic_rows, hidden_facts)
     hidden = sum_rows(critic, decision.position_rows) + sum_rows(critic, hidden_facts)
+    if has_team_facts(learner.weights):
+        keep_rows(decision.critic_team_rows, team_critic_facts(state))
+        hidden = hidden + sum_rows(critic, decision.team_rows)
+        hidden = hidden + sum_rows(critic, decision.critic_team_rows)
     set_row(notes.critic_hidden, number, hidden)
     decision.expected = rating(critic, hidden)
 
@@ -90,18 +95,18 @@ def _decide(
 
 
 @inlined
-def _next_card(context: tuple[Arena, Learner, Minibatch, Notes, int]) -> int:
-    """Returns the card of the seat on turn, and notes each real choice that the learner makes."""
-    arena, learner, minibatch, notes, own_seat = context
+def _next_move(context: tuple[Arena, Learner, Minibatch, Notes, int]) -> int:
+    """Returns the move of the seat on turn, and notes each real choice that the learner makes."""
+    arena, learner, minibatch, notes, own_side = context
     state = arena.state
-    if minibatch.alone and state.seat != own_seat:
-        return ask_for_card(arena)
-    cards = candidates(view_on(state, arena.seats[slot(state.seat)]))
-    if count_bits(cards) == 1:
-        return lowest_bit(cards)
+    if minibatch.alone and side_of(state.rules, state.seat) != own_side:
+        return ask_for_move(arena)
+    moves = candidates(view_on(state, arena.seats[slot(state.seat)]))
+    if count_bits(moves) == 1:
+        return lowest_bit(moves)
     number = notes.filled[0]
     notes.filled[0] = number + 1
-    return _decide(arena, learner, minibatch, notes, number, cards)
+    return _decide(arena, learner, minibatch, notes, number, moves)
 
 
 @inlined
@@ -129,7 +134,7 @@ def _learn_from_hand(
 
 
 class MinibatchResult(NamedTuple):
-    """This says how a minibatch went for the seat that the learner has when it is alone."""
+    """This says how a minibatch went for the side that the learner has when it is alone."""
 
     games: int
     wins: int
@@ -147,19 +152,19 @@ def play_minibatch(
     squares = 0.0
     while hands < minibatch.hands:
         keys = GameKeys(subkey(minibatch.key, 2 * games), subkey(minibatch.key, 2 * games + 1))
-        own_seat = games % state.rules.players
+        own_side = games % state.rules.sides
         open_game(arena, keys)
-        context = arena, learner, minibatch, scratch.notes, own_seat
+        context = arena, learner, minibatch, scratch.notes, own_side
         while hands < minibatch.hands or minibatch.is_evaluation:
             scratch.notes.filled[0] = 0
-            if not play_next_hand(arena, scratch.shuffles, _next_card, context):
+            if not play_next_hand(arena, scratch.shuffles, _next_move, context):
                 break
             if not minibatch.is_evaluation:
                 _learn_from_hand(state, learner, minibatch, scratch)
-            gained = _gained(state, own_seat, minibatch)
+            gained = _gained(state, own_side, minibatch)
             squares += gained * gained
             hands += 1
-        games, wins = games + 1, wins + (state.winner == own_seat)
+        games, wins = games + 1, wins + (state.winner == own_side)
     return MinibatchResult(games, wins, hands, squares)
 
 
@@ -175,7 +180,8 @@ class Trainer:
 
     def __init__(self, arenas: Records[Arena], checkpoint: Checkpoint, setup: Setup) -> None:
         self._arenas, self._setup = arenas, setup
-        self.learner = Learner(_aligned(*SHAPE), _aligned(*SHAPE), checkpoint.spread.copy())
+        shape = checkpoint.weights.shape
+        self.learner = Learner(_aligned(*shape), _aligned(*shape), checkpoint.spread.copy())
         self.learner.weights[:] = checkpoint.weights
         notes = Notes(
             new_records(Decision, gradient.MOST_DECISIONS),

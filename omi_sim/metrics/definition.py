@@ -15,7 +15,7 @@ class GameOutline(NamedTuple):
 
     rules: RulesView
     hands: int
-    winner: int  # NOBODY if the game is unfinished
+    winner: int  # a side, or NOBODY if the game is unfinished
     sweeps: int  # the hands in which a sweep was made
     tricks: int  # in all hands
     paid_out: int  # what the tricks paid their winners, with a loss counted as a gain
@@ -62,9 +62,9 @@ class Metric:
     # The tally is "entrants" if the measures are an entrant's. The main line-up then gives a figure
     # for every entrant, and any other line-up gives one for its first entrant.
     tally: str = "games"
-    depends_on_players: bool = False  # If so, different table sizes cannot be compared.
+    depends_on_sides: bool = False  # If so, different numbers of sides cannot be compared.
     feels_unfinished_games: bool = True
-    needs_target: bool = False  # If so, the metric is absent under `hands=N`.
+    applies: Callable[[Rules], bool] = lambda _: True  # Under other rules the metric is absent.
     without_target: str = ""  # This note says how it is defined under `hands=N`, if that differs.
 
     @property

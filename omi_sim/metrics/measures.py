@@ -6,8 +6,8 @@ meaning changes needs a new name.
 
 from omi_sim.bits import choose
 from omi_sim.compilable import inlined
+from omi_sim.engine.scores import has_target, sole_leader
 from omi_sim.engine.state import NOBODY
-from omi_sim.engine.step import has_target, sole_leader
 from omi_sim.metrics.definition import GameOutline
 
 
@@ -39,8 +39,8 @@ def sweeps(game: GameOutline) -> int:
 @inlined
 def _best_except(game: GameOutline, hand: int, left_out: int) -> int:
     best = lowest = -(1 << 62)
-    for seat in range(game.rules.players):
-        best = max(best, choose(seat == left_out, lowest, game.scores[hand, seat]))
+    for side in range(game.rules.sides):
+        best = max(best, choose(side == left_out, lowest, game.scores[hand, side]))
     return best
 
 
@@ -58,7 +58,7 @@ def lead_changes(game: GameOutline) -> int:
     """Counts the times that a new sole leader replaces the last one."""
     changes, last_leader = 0, NOBODY
     for hand in range(game.hands):
-        leader = sole_leader(game.scores[hand], game.rules.players)
+        leader = sole_leader(game.scores[hand], game.rules.sides)
         # This adds a truth value because a branch here would be hard for the processor to predict.
         changes += (leader != NOBODY) & (last_leader != NOBODY) & (leader != last_leader)
         last_leader = choose(leader == NOBODY, last_leader, leader)
@@ -101,4 +101,4 @@ def turnarounds(game: GameOutline) -> int:
     """Returns 1 if the winner was not the sole leader before the last hand."""
     if not finished_after_several_hands(game):
         return 0
-    return sole_leader(game.scores[game.hands - 2], game.rules.players) != game.winner
+    return sole_leader(game.scores[game.hands - 2], game.rules.sides) != game.winner

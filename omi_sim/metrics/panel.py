@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from omi_sim.metrics import measures
 from omi_sim.metrics.definition import Metric, Wording
-from omi_sim.metrics.standard import COMEBACKS, FIRST_LEAD, LEAD_CHANGES, LENGTH, MARGIN, SKILL
+from omi_sim.metrics.standard import (
+    COMEBACKS,
+    FIRST_LEAD,
+    LEAD_CHANGES,
+    LENGTH,
+    MARGIN,
+    SKILL,
+    has_points,
+)
 
 MARGIN_IN_TRICKS = Metric(
     "margin_in_tricks",
@@ -22,6 +30,7 @@ MARGIN_IN_TRICKS = Metric(
         chart=2,
     ),
     in_units_of=(measures.paid_out, measures.tricks),
+    applies=has_points,
 )
 TURNAROUNDS = Metric(
     "turnaround_rate",

@@ -1,25 +1,35 @@
 """Defines the metrics of the `effects` table. Tallies, text and charts all follow from these."""
 
+from dataclasses import replace
 from fractions import Fraction
 
+from omi_sim.engine.scores import has_target
 from omi_sim.game.rules import Rules
 from omi_sim.metrics import measures
 from omi_sim.metrics.definition import Metric, Wording
 
 
 def _even_share(rules: Rules) -> Fraction:
-    """Returns each seat's share of the wins if all players are equal."""
-    return Fraction(1, rules.players)
+    """Returns each side's share of the wins if all players are equal."""
+    return Fraction(1, rules.sides)
+
+
+def has_points(rules: Rules) -> bool:
+    return not rules.has_tokens
+
+
+def _has_tokens(rules: Rules) -> bool:
+    return rules.has_tokens
 
 
 WIN_RATE = Metric(
     "win_rate",
     "wins",
     "seats",
-    Wording("win rate", "Wins over seats taken. Par is one over the number of players"),
+    Wording("win rate", "Wins over seats taken, where a team counts as one. Par is an equal share"),
     is_rate=True,
     tally="entrants",
-    depends_on_players=True,
+    depends_on_sides=True,
 )
 POINTS_PER_HAND = Metric(
     "points_per_hand",
@@ -28,6 +38,13 @@ POINTS_PER_HAND = Metric(
     Wording("points per hand", "Points over hands, for each seat taken", percent=False),
     tally="entrants",
     feels_unfinished_games=False,
+    applies=has_points,
+)
+# Tokens stand in the columns for points, so the two metrics have one name.
+TOKENS_PER_HAND = replace(
+    POINTS_PER_HAND,
+    wording=Wording("tokens per hand", "The tokens that a side won, over its hands", percent=False),
+    applies=_has_tokens,
 )
 LENGTH = Metric(
     "hands_per_game",
@@ -51,7 +68,7 @@ MARGIN = Metric(
     measures.finished,
     Wording(
         "margin of target",
-        "The winner's points over the runner-up's, as a share of the target",
+        "The winner's score over the runner-up's, as a share of the target",
         directions=("the margin is more of the target", "the margin is less of the target"),
         rank=2,
         in_curves=True,
@@ -59,7 +76,7 @@ MARGIN = Metric(
         in_grids=True,
     ),
     scale=lambda rules: 1 / rules.target,
-    needs_target=True,
+    applies=lambda rules: has_target(rules.as_view()),
 )
 LEAD_CHANGES = Metric(
     "lead_changes",
@@ -121,15 +138,30 @@ SKILL = Metric(
     ),
     is_rate=True,
     par=_even_share,
-    scale=lambda rules: 1 / (1 - 1 / rules.players),
+    scale=lambda rules: 1 / (1 - 1 / rules.sides),
     purpose="skill",
     tally="entrants",
 )
+
+
+def _share_of_hands(name: str, measure: str, label: str, which: str) -> Metric:
+    return Metric(
+        name,
+        measure,
+        "caller_hands",
+        Wording(label, f"The share of hands {which}", rank=6),
+        is_rate=True,
+        tally="hands",
+        feels_unfinished_games=False,
+        applies=_has_tokens,
+    )
+
 
 # This is the order of the `effects` table. Only metrics that other code refers to have names.
 METRICS = (
     WIN_RATE,
     POINTS_PER_HAND,
+    TOKENS_PER_HAND,
     LENGTH,
     MARGIN,
     LEAD_CHANGES,
@@ -142,7 +174,11 @@ METRICS = (
         Wording("sweeps", "Hands in which a sweep was made", rank=6),
         is_rate=True,
         feels_unfinished_games=False,
+        applies=has_points,
     ),
+    _share_of_hands("caller_win_rate", "caller_won", "callers' wins", "that the callers win"),
+    _share_of_hands("tie_rate", "caller_tied", "tied hands", "in which both sides take half"),
+    _share_of_hands("kapothi_rate", "kapothis", "Kapothis", "that are won as a Kapothi"),
     Metric(
         "unfinished_rate",
         measures.unfinished,

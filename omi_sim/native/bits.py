@@ -3,6 +3,7 @@
 Importing this module registers the implementations with numba.
 """
 
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -158,9 +159,9 @@ class _BitIteratorModel(models.StructModel):  # type: ignore[misc]
         super().__init__(manager, kind, [("remaining", types.EphemeralPointer(types.int64))])
 
 
-def _each_card(context: Any, builder: Any, signature: Any, words: Any) -> Any:
+def _each_among(mask: int, context: Any, builder: Any, signature: Any, words: Any) -> Any:
     iterator = context.make_helper(builder, signature.return_type)
-    members = builder.and_(words[0], _word(cards.ALL_CARDS))
+    members = builder.and_(words[0], _word(mask))
     iterator.remaining = cgutils.alloca_once_value(builder, members)
     return iterator._getvalue()
 
@@ -173,7 +174,12 @@ def _next_bit(context: Any, builder: Any, signature: Any, iterators: Any, result
     builder.store(_clear_lowest(builder, word), remaining)
 
 
-_declare(cards.each, BitIterator())(_each_card)
+for _loop, _mask in (
+    (cards.each, cards.ALL_CARDS),
+    (cards.each_call, cards.CALLS),
+    (cards.each_move, cards.ALL_CARDS | cards.CALLS),
+):
+    _declare(_loop, BitIterator())(functools.partial(_each_among, _mask))
 lower_builtin("iternext", BitIterator)(
     imputils.iternext_impl(imputils.RefType.UNTRACKED)(_next_bit)
 )

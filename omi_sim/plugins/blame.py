@@ -6,11 +6,11 @@ Compiled code has no line numbers. So the plugin is asked the same question agai
 from collections.abc import Callable, Mapping
 from typing import cast
 
-from omi_sim.cards import card_text, contains
+from omi_sim.cards import CALLS, card_text, contains
 from omi_sim.engine.entries import NotACardError
 from omi_sim.engine.seats import IllegalPlayError
 from omi_sim.engine.state import Arena, State
-from omi_sim.engine.step import why_illegal
+from omi_sim.engine.step import is_call_due, why_illegal
 from omi_sim.game.view import View, on_batch_field
 from omi_sim.native.calls import ReturnTypeError
 from omi_sim.plugins.decorator import Definition
@@ -30,7 +30,7 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
     """Describes what a bot did wrong, given the exception that came out of the engine."""
     error = player.python_error or error
     if isinstance(error, IllegalPlayError):
-        problem = _illegal_card(arena.offered, arena.state)
+        problem = _illegal_move(arena.offered, arena.state, player.bot.calls)
         return problem + _ON_MASKS if player.bot.batch else problem
     if isinstance(error, NotCardsError):
         return f"returned {error}"
@@ -74,12 +74,16 @@ def pure_fault(
     return _problem(error, wanted), place.describe() if place else None
 
 
-def _illegal_card(card: int, state: State) -> str:
-    if not 0 <= card < 52:
-        hint = ": it looks like a set of cards" if card > 51 else ""
-        hint = ": the set that it chose from was empty" if card == -1 else hint
-        return f"returned {card}, which is not a card (0 to 51){hint}"
-    return f"played the illegal card {card_text(card)}, which {why_illegal(state, card)}"
+def _illegal_move(move: int, state: State, makes_calls: bool) -> str:
+    is_call = makes_calls and 0 <= move < 64 and contains(CALLS, move)
+    if 0 <= move < 52 or is_call:
+        did = "made the illegal call" if is_call else "played the illegal card"
+        return f"{did} {card_text(move)}, which {why_illegal(state, move)}"
+    if is_call_due(state):
+        return f"returned {move}, where a call is due: look for it with `view.legal & CALLS`"
+    hint = ": it looks like a set of cards" if move > 51 else ""
+    hint = ": the set that it chose from was empty" if move == -1 else hint
+    return f"returned {move}, which is not a card (0 to 51){hint}"
 
 
 def raised_at(player: Player) -> Place | None:
@@ -111,7 +115,7 @@ def find_line(
         return returned_at or fallback
     if raised:
         return _if_same(raised, error) or fallback
-    wrong_again = type(card) is not int or not (0 <= card < 52 and contains(view.legal, card))
+    wrong_again = type(card) is not int or not (0 <= card < 64 and contains(view.legal, card))
     return (returned_at if wrong_again else None) or fallback
 
 

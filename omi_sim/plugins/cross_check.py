@@ -9,7 +9,7 @@ import dataclasses
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 
-from omi_sim.cards import card_text, cards_text
+from omi_sim.cards import KAPOTHI, card_text, cards_text, moves_text
 from omi_sim.engine.seats import IllegalPlayError
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.engine.view import scorer_for
@@ -143,7 +143,9 @@ class BotCrossCheck(CrossCheck):
             raise self._failure(f"plays {card_text(card)}", error)
         lines = [] if error else list(self._memory_differences(ours, theirs, trace))
         if answer != card:
-            other = card_text(answer) if isinstance(answer, int) and 0 <= answer < 52 else answer
+            other = (
+                card_text(answer) if isinstance(answer, int) and 0 <= answer <= KAPOTHI else answer
+            )
             place = trace.returned_at or self._place
             lines.append(
                 f"Compiled, it plays {card_text(card)}. In Python it plays {other}{_at(place)}"
@@ -170,7 +172,7 @@ def position_lines(view: View) -> list[str]:
     table = view.history_card[view.plays - view.position : view.plays]
     return [
         f"held:  {cards_text(view.held)}",
-        f"legal: {cards_text(view.legal)}",
+        f"legal: {moves_text(view.legal)}",
         f"table: {' '.join(map(card_text, table)) or '(it leads)'}",
     ]
 

@@ -29,6 +29,7 @@ class PluginInfo(NamedTuple):
     learned: tuple[str, ...] = ()
     batch: bool = False
     cross_check: bool = True
+    calls: bool = False
 
 
 StrategyInfo = PluginInfo  # pickles in run folders know it by this name
@@ -41,6 +42,7 @@ def strategy(
     *,
     compiled: bool = True,
     batch: bool = False,
+    calls: bool = False,
     learned: Sequence[str] = (),
     cross_check: bool = True,
 ) -> Callable[[Marked], Marked]: ...
@@ -50,6 +52,7 @@ def strategy(
     *,
     compiled: bool = True,
     batch: bool = False,
+    calls: bool = False,
     learned: Sequence[str] = (),
     cross_check: bool = True,
 ) -> object:
@@ -60,6 +63,9 @@ def strategy(
     With `compiled=False` it may use any Python, and may be a class: `__init__` takes the
     parameters, and `__call__` (or `play`) takes the view. Each seat gets a new instance for each
     game. With `batch=True` it is an uncompiled function from a `Batch` to an array of cards.
+    With `calls=True` it is also asked to call trumps and to announce, which the engine otherwise
+    does for it.
+
     `omi-sim train` fills in `learned`. `cross_check=False` says that the compiled code is meant to
     differ from the Python, as with a hash that overflows, so that runs do not warn of it.
 
@@ -82,7 +88,7 @@ def strategy(
         setattr(
             definition,
             _MARK,
-            PluginInfo(compiled, defaults, BOT, rules, bool(batch), bool(cross_check)),
+            PluginInfo(compiled, defaults, BOT, rules, bool(batch), bool(cross_check), bool(calls)),
         )
         return definition
 

@@ -307,6 +307,7 @@ def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
         role=info.role,
         learned=info.learned,
         batch=info.batch,
+        calls=info.calls,
         has_idioms=True,
         is_exact=True,
         cross_check=info.cross_check,

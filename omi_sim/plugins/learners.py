@@ -25,9 +25,9 @@ def rules_signature(rules: Rules) -> str:
     return settings_text(settings)
 
 
-def player_with(weights: str, label: str) -> Plugin:
+def player_with(weights: str, label: str, calls: bool) -> Plugin:
     """Returns a learned player that has these weights and no file."""
-    return Plugin(label, "trained", True, {}, "trained", "", {}, weights=weights)
+    return Plugin(label, "trained", True, {}, "trained", "", {}, weights=weights, calls=calls)
 
 
 def _listed(signatures: Iterable[str]) -> str:

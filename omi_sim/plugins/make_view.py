@@ -2,16 +2,28 @@
 
 from collections.abc import Sequence
 
-from omi_sim.cards import card_text, contains, each, only, parse_card_list
+from omi_sim.cards import (
+    KAPOTHI,
+    PASS,
+    card_text,
+    contains,
+    each,
+    only,
+    parse_card_list,
+    trump_call,
+)
 from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.state import NOBODY
+from omi_sim.engine.step import cards_dealt
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import Rules
-from omi_sim.game.values import whole_number
+from omi_sim.game.values import SUITS, read_suit, whole_number
 from omi_sim.game.view import View
 from omi_sim.plugins.scoring import read_rules
+
+_MOST_WAITING = 10**9
 
 
 def make_view(
@@ -23,16 +35,26 @@ def make_view(
     rules: RulesLike = None,
     scores: Sequence[int] | None = None,
     seed: int = 0,
+    trumps: str | int | None = None,
+    hand_number: int = 0,
+    waiting_tokens: int = 0,
+    announcer: int | None = None,
 ) -> View:
     """Returns the view of a seat that holds `held`, when `table` has been played to the trick.
 
     `played` is the hand's earlier tricks. All are card text, such as "AH 10d 2C", in the order of
     play. Seat 0 leads the first trick, and the engine works out the rest, such as the view's seat.
 
-    >>> from omi_sim.cards import cards_text
+    >>> from omi_sim.cards import cards_text, moves_text
     >>> view = make_view("AH 9H 2C", table="QH 3H")
     >>> view.seat, cards_text(view.legal), cards_text(view.beating)
     (2, '9H AH', 'AH')
+
+    `trumps` is the suit that was called. `announcer` is the seat that announced Kapothi, or -1 if
+    it passed. Without them, this gives a call's view where one is due.
+
+    >>> moves_text(make_view("AH 9H 7H KC", rules="sri-lankan").legal)
+    'clubs diamonds hearts spades'
     """
     game = SteppedGame(read_rules(rules, players))
     own, trick, earlier = map(parse_card_list, (held, table, played))
@@ -40,14 +62,58 @@ def make_view(
     game.open(GameKeys(0, whole_number("seed", seed, 0, 2**63 - 1)))
     game.start(first_dealer=game.rules.players - 1)
     game.deal(list(each(game.rules.cards)))
+    state = game.state
+    state.hand_number = whole_number("hand_number", hand_number, 0, game.rules.max_hands - 1)
+    state.waiting_tokens = whole_number("waiting_tokens", waiting_tokens, 0, _MOST_WAITING)
+    if state.waiting_tokens and not game.rules.has_tokens:
+        raise InputError("waiting_tokens needs score=tokens")
+    _call_trumps(game, trumps, len(own), has_begun=bool(earlier or trick))
+    if announcer is not None:
+        announcer = whole_number("announcer", announcer, NOBODY, game.rules.players - 1)
     for card in earlier + trick:
+        _announce(game, NOBODY if announcer is None else announcer)
         _force(game, card)
+    if announcer is not None:
+        _announce(game, announcer)
+        if state.announcer != announcer:
+            raise InputError(f"seat {announcer} cannot have announced Kapothi after these cards")
     if scores is not None:
-        if len(scores) != game.rules.players:
-            raise InputError(f"scores needs a number for each of the {game.rules.players} seats")
-        game.state.scores[: len(scores)] = [int(score) for score in scores]
+        state.scores[: game.rules.players] = _by_seat(scores, game.rules)
     game.replace_hand(sum(map(only, own)))
     return game.view()
+
+
+def _by_seat(scores: Sequence[int], rules: Rules) -> list[int]:
+    """Returns each seat's score, from a score for each seat or for each team."""
+    if len(scores) not in (rules.players, rules.sides):
+        raise InputError(f"scores needs a number for each of the {rules.players} seats")
+    by_seat = [int(scores[seat % rules.sides]) for seat in range(rules.players)]
+    if by_seat[: len(scores)] != [int(score) for score in scores]:
+        raise InputError(f"partners always have the same score, and {list(scores)} differ")
+    return by_seat
+
+
+def _call_trumps(game: SteppedGame, trumps: str | int | None, held: int, has_begun: bool) -> None:
+    if trumps is None or trumps == -1:
+        seen = cards_dealt(game.state.rules)
+        if game.is_call_due and (has_begun or held > seen):
+            raise InputError(
+                f'say which suit was called, as in trumps="hearts". Until then no card is played, '
+                f"and the caller has seen {seen}"
+            )
+        return
+    is_text = isinstance(trumps, str)
+    suit = read_suit("trumps", trumps) if is_text else whole_number("trumps", trumps, 0, 3)
+    if game.is_call_due:
+        game.play(trump_call(suit))
+    elif game.rules.trumps != SUITS[suit]:
+        raise InputError(f"trumps are not called under these rules: trumps={game.rules.trumps}")
+
+
+def _announce(game: SteppedGame, announcer: int) -> None:
+    """Makes the call that is due before the last two tricks, if one is."""
+    if game.legal >> PASS & 1:
+        game.play(KAPOTHI if announcer == game.seat else PASS)
 
 
 def _check_cards(own: list[int], trick: list[int], earlier: list[int], rules: Rules) -> None:

@@ -13,11 +13,11 @@ import numpy as np
 from omi_sim.engine import entries
 from omi_sim.engine.drivers import new_shuffles
 from omi_sim.engine.entries import waiting_occupant
-from omi_sim.engine.observation import Inputs, new_inputs
+from omi_sim.engine.observation import Inputs, input_sizes, new_inputs
 from omi_sim.engine.seats import Occupant
 from omi_sim.engine.state import Arena
 from omi_sim.game.view import Batch
-from omi_sim.plugins.players import Player, key_of_call
+from omi_sim.plugins.players import Player, key_of_batch
 from omi_sim.records import Records, Vector, overlay
 
 
@@ -74,7 +74,8 @@ class ParallelGames:
         return has_asked
 
     def _waiting_for(self, entrant: int) -> tuple[Vector, Inputs]:
-        places, inputs = np.empty(len(self.arenas), np.int64), new_inputs(len(self.arenas))
+        sizes = input_sizes(self._watched.state.rules, not self._batch_players[entrant].bot.calls)
+        places, inputs = np.empty(len(self.arenas), np.int64), new_inputs(len(self.arenas), sizes)
         rows = entries.gather(self.arenas, entrant, places, inputs)
         return places[:rows], Inputs(inputs.observations[:rows], inputs.masks[:rows])
 
@@ -82,7 +83,8 @@ class ParallelGames:
         self.watch(places[0])
         state = self._watched.state
         stream = self._watched.seats[state.seat].stream[0]
-        return player.cards_for(Batch(*inputs), key_of_call(stream, state.hand_number, state.plays))
+        key = key_of_batch(stream, state.hand_number, state.plays, state.legal)
+        return player.cards_for(Batch(*inputs), key)
 
     def _place_of_fault(self, entrant: int, error: BaseException) -> int:
         """Finds the game at fault, by halving the batch while a half fails in the same way."""

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from omi_sim.cards import CALLS, TRUMP_CALLS
 from omi_sim.engine.entries import (
     NotACardError,
     Policy,
@@ -21,13 +22,13 @@ from omi_sim.engine.entries import (
     waiting_occupant,
 )
 from omi_sim.engine.generators import OwnGenerators, forget_spare_deviate, seed_as_in_format_1
-from omi_sim.engine.seats import Occupant, ask_for_card, take_seat
+from omi_sim.engine.seats import Occupant, ask_for_move, take_seat
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import PackedView, arenas_under, pack_view, restore_state
 from omi_sim.errors import one_line
 from omi_sim.game.rng import subkey
 from omi_sim.game.values import Parameter
-from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, Batch, View
+from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, Batch, View, with_trumps
 from omi_sim.learning.player_file import unpack
 from omi_sim.learning.stored_player import stored
 from omi_sim.native.calls import address_of, pack_parameters
@@ -48,9 +49,10 @@ class NotCardsError(NotACardError):
     """A batch bot returned something other than an integer for each row. The argument says what."""
 
 
-def key_of_call(stream: int, hand: int, plays: int) -> int:
-    """Returns a call's key, from the seat and play of its first row, which no other call has."""
-    return subkey(stream, 64 * hand + plays)
+def key_of_batch(stream: int, hand: int, plays: int, legal: int) -> int:
+    """Returns a batch's key, from the seat and move of its first row, which no other batch has."""
+    place = 64 * hand + plays
+    return subkey(stream, ~place if legal & CALLS else place)
 
 
 @contextlib.contextmanager
@@ -103,7 +105,7 @@ def _one_at_a_time(policy: BatchPolicy) -> Policy:
 
     def card_for(view: View) -> int:
         batch = Batch(observe(view)[None], action_mask(view)[None])
-        key = key_of_call(view.stream[0], view.hand_number, view.plays)
+        key = key_of_batch(view.stream[0], view.hand_number, view.plays, view.legal)
         return int(_cards_for(policy, batch, key)[0])
 
     return card_for
@@ -155,7 +157,7 @@ class Player:
         """Returns an occupant for each game played side by side. A batch bot's seats wait."""
         self._leave()
         if self.bot.batch:
-            return [self._slipping(waiting_occupant())] * len(arenas)
+            return [self._slipping(waiting_occupant(not self.bot.calls))] * len(arenas)
         if self.compiled and not self.generators:
             return [self._slipping(self._occupant(arena, 0)) for arena in arenas[:1]] * len(arenas)
         return [self._slipping(self._occupant(arena, n)) for n, arena in enumerate(arenas)]
@@ -173,7 +175,8 @@ class Player:
             take_turn = functools.partial(self._take_turn, generators)
             self._callbacks.append(PythonCallback(arena, self._start_game, take_turn))
             parameters = self._callbacks[-1].address
-        return Occupant(self._address, parameters, generators.address if generators else 0)
+        own_generators, cards_only = generators.address if generators else 0, not self.bot.calls
+        return Occupant(self._address, parameters, own_generators, cards_only=int(cards_only))
 
     def _slipping(self, occupant: Occupant) -> Occupant:
         return slipping(occupant) if self.bot.slips else occupant
@@ -232,11 +235,10 @@ def _ask(arenas: Records[Arena], views: Records[PackedView], memory: Vector, str
     arena, view = arenas[0], views[0]
     seat_data = arena.seats[view.seat]
     restore_state(arena.state, view)
-    seat_data.fresh |= view.hand_number == 0 and view.plays == view.position
     seat_data.stream[0] = stream[0]
     for index in range(MEMORY_SLOTS):
         seat_data.memory[index] = memory[index]
-    card = ask_for_card(arena)
+    card = ask_for_move(arena)
     stream[0] = seat_data.stream[0]
     for index in range(MEMORY_SLOTS):
         memory[index] = seat_data.memory[index]
@@ -249,14 +251,20 @@ class ViewPlayer:
     def __init__(self, player: Player) -> None:
         self._player = player
         self._rules: object = None
+        self._has_called_trumps = False  # if so, its first lead does not begin another game
 
     def ask(self, view: View, afresh: bool = False) -> int:
-        """Returns the card, and updates the view's memory and stream. `afresh` reseeds the bot."""
+        """Returns the move, and updates the view's memory and stream. `afresh` reseeds the bot."""
         views = pack_view(view)
-        if self._rules != (view.rules, view.scoring):
+        rules = with_trumps(view.rules, -1) if view.rules.trumps_called else view.rules
+        if self._rules != (rules, view.scoring):
             self._take_seats(view)
-        if afresh:
+            self._rules = rules, view.scoring
+        calls_trumps = bool(view.legal & TRUMP_CALLS)
+        is_first_trick = view.hand_number == 0 and view.plays == view.position
+        if afresh or (is_first_trick and (calls_trumps or not self._has_called_trumps)):
             self.arena.seats[view.seat].fresh = 1
+        self._has_called_trumps = calls_trumps and is_first_trick
         try:
             return _ask(self._arenas, views, view.memory, np.asarray(view.stream))
         except Exception:
@@ -264,7 +272,7 @@ class ViewPlayer:
             raise
 
     def _take_seats(self, view: View) -> None:
-        self._arenas, self._rules = arenas_under(view), (view.rules, view.scoring)
+        self._arenas = arenas_under(view)
         self.arena = overlay(Arena, self._arenas)
         occupant = self._player.join(self.arena)
         for seat in range(MAX_SEATS):

@@ -47,6 +47,7 @@ class Plugin:
     is_exact: bool = False  # whether the further mends of `native/exact.py` and `idioms.py` apply
     cross_check: bool = True  # False if its author means the compiled code to differ
     batch: bool = False  # whether it decides for many games in one call
+    calls: bool = False  # whether it makes its own calls
     slips: bool = False  # whether the engine plays some of its cards at random
     weights: str = field(default="", repr=False)  # the packed weights of a player that has no code
 

@@ -4,14 +4,44 @@ from collections.abc import Callable, Iterable, Sequence
 
 import click
 
-from omi_sim.cards import DIAMONDS, HEARTS, card_text, contains, each, only, suit_of
-from omi_sim.engine.stepped_game import Dealt, Event, SteppedGame, Trick
+from omi_sim.cards import (
+    CALLS,
+    DIAMONDS,
+    HEARTS,
+    KAPOTHI,
+    PASS,
+    card_text,
+    contains,
+    each,
+    only,
+    suit_of,
+)
+from omi_sim.engine.stepped_game import Called, Dealt, Event, HandEnded, SteppedGame, Trick
 from omi_sim.game.rules import Rules
+from omi_sim.game.values import SUITS
 from omi_sim.game.view import View
 from omi_sim.render.console import without_controls
 from omi_sim.render.layout import hand_text, sorted_cards
+from omi_sim.render.terms import WAYS_TO_WIN
 
 _SYMBOLS = "♣♦♥♠"
+
+
+def _call_words(call: int, does: str = "s") -> str:
+    """Returns what a seat does in making a call. `does` is the verb's ending."""
+    if call == PASS:
+        return f"do{does and 'es'} not announce Kapothi"
+    return f"announce{does} Kapothi" if call == KAPOTHI else f"call{does} {card_text(call)}"
+
+
+def _award_words(ended: HandEnded, sides: Sequence[str]) -> str:
+    """Says where a hand's tokens went, given the name of each side."""
+    first = ended.winner or 0
+    tricks = f"{sum(ended.tricks[first::2])} to {sum(ended.tricks[1 - first :: 2])}"
+    if ended.winner is None:
+        return f"A tie at {tricks} in tricks. Waiting tokens: {ended.waiting_tokens}"
+    won = f"{ended.points[ended.winner]} to {sides[ended.winner]}"
+    return f"Tokens: {won} {WAYS_TO_WIN[ended.award]}, at {tricks} in tricks"
 
 
 class Narrator:
@@ -32,7 +62,10 @@ class Narrator:
             f"seat {seat}" + (f" ({without_controls(seats[seat])})" if seats else "")
             for seat in range(rules.players)
         ]
+        self._sides = [f"team {side}" for side in range(rules.teams)] or self._names
         self._write(f"{title}: {rules.players} players, rules {rules.as_text()}")
+        for side in range(rules.teams):
+            self._write(f"  Team {side}: {' and '.join(self._names[side :: rules.teams])}")
 
     def tell(self, event: Event) -> None:
         """Writes the lines for one event. This is a listener for `Recorder`."""
@@ -42,16 +75,37 @@ class Narrator:
             return
         if isinstance(event, Dealt):
             self._write(f"\nHand {event.number}, dealt by {self._names[event.dealer]}")
-            width = max(map(len, self._names))
-            for name, held in zip(self._names, event.held, strict=True):
-                self._write(f"  {name:<{width}}  {hand_text(held)}")
-            self._write("  trick  seat:card, with * on the winner")
+            if self._rules.trumps != "called":
+                self._tell_hands()
+        elif isinstance(event, Called):
+            self._tell_call(event)
         elif isinstance(event, Trick):
             self._write(self._trick(event))
             if self._with_cards:
                 self._tell_cards(event)
         else:
-            self._write(f"  points  {_by_seat(event.points)}\n  scores  {_by_seat(event.scores)}")
+            points = f"points  {self._by_side(event.points)}"
+            points = _award_words(event, self._sides) if self._rules.has_tokens else points
+            self._write(f"  {points}\n  scores  {self._by_side(event.scores)}")
+
+    def _by_side(self, values: Sequence[int]) -> str:
+        team = "team " if self._rules.teams else ""
+        return "  ".join(f"{team}{side}:{values[side]}" for side in range(self._rules.sides))
+
+    def _tell_hands(self) -> None:
+        width = max(map(len, self._names))
+        for name, held in zip(self._names, self._held, strict=True):
+            self._write(f"  {name:<{width}}  {hand_text(held)}")
+        self._write("  trick  seat:card, with * on the winner")
+
+    def _tell_call(self, called: Called) -> None:
+        line = f"  {self._names[called.seat]} {_call_words(called.call)}"
+        if called.call >= PASS:
+            self._write(line)
+            return
+        self._write(f"{line}, having seen {hand_text(self._held[called.seat])}")
+        self._held = [held | dealt for held, dealt in zip(self._held, called.dealt, strict=True)]
+        self._tell_hands()
 
     def _trick(self, trick: Trick) -> str:
         plays = " ".join(
@@ -61,7 +115,8 @@ class Narrator:
         line = f"  {trick.number + 1:>5}  {plays:<{6 * self._rules.players}}"
         if trick.winner is None:
             return line.rstrip()
-        line += f" seat {trick.winner} takes {trick.points[trick.winner]:<4}"
+        points = "it" if self._rules.has_tokens else trick.points[trick.winner]
+        line += f" seat {trick.winner} takes {points:<4}"
         draws = [f"{s}:{card_text(c)}" for s, cards in enumerate(trick.drawn) for c in each(cards)]
         return (f"{line} drawn {' '.join(draws)}" if draws else line).rstrip()
 
@@ -78,19 +133,17 @@ class Narrator:
         if self._only_hand is not None and self._only_hand > self._hand:
             self._write(f"\nThe game has hands 0 to {self._hand}, and no hand {self._only_hand}")
         if winner is not None:
-            self._write(f"\nWinner: {self._names[winner]} with {scores[winner]}")
+            self._write(f"\nWinner: {self._sides[winner]} with {scores[winner]}")
         elif game.over:
             self._write(f"\nUnfinished: no winner after max_hands={self._rules.max_hands}")
         else:
-            self._write(f"\nThe plays stop here, with the scores at {_by_seat(scores)}")
-
-
-def _by_seat(values: Sequence[int]) -> str:
-    return "  ".join(f"{seat}:{value}" for seat, value in enumerate(values))
+            self._write(f"\nThe plays stop here, with the scores at {self._by_side(scores)}")
 
 
 def card_face(card: int, legal: bool = True) -> str:
     """Returns a card as text such as 10♥. Black suits keep the terminal's own text colour."""
+    if contains(CALLS, card):
+        return card_text(card)
     face = card_text(card)[0].replace("T", "10") + _SYMBOLS[suit_of(card)]
     colour = "red" if suit_of(card) in (DIAMONDS, HEARTS) else None
     return click.style(face, fg=colour, bold=legal, dim=not legal)
@@ -99,33 +152,62 @@ def card_face(card: int, legal: bool = True) -> str:
 class SeatText:
     """This describes a game to the person in `seat`, and shows only what that seat may know."""
 
-    def __init__(self, labels: Sequence[str], seat: int) -> None:
-        self._seat = seat
+    def __init__(self, labels: Sequence[str], seat: int, rules: Rules) -> None:
+        self._seat, self._rules = seat, rules
         self._names = [
             f"{label}#{number}" if labels.count(label) > 1 else label
             for number, label in enumerate(labels)
         ]
+        teams = (" and ".join(self._names[side :: rules.teams]) for side in range(rules.teams))
+        self._sides = list(teams) or self._names
+
+    def teams(self) -> str:
+        """Returns a sentence that names any teams, with a space before it."""
+        return f" The teams are {', against '.join(self._sides)}." if self._rules.teams else ""
 
     def _plays(self, plays: Iterable[tuple[int, int]]) -> str:
         return ", ".join(f"{self._names[seat]} {card_face(card)}" for seat, card in plays)
 
     def scores(self, values: Iterable[int]) -> str:
-        """Returns each seat's name with its number."""
-        named = zip(self._names, values, strict=False)
+        """Returns each side's name with its number."""
+        named = zip(self._sides, values, strict=False)
         return ", ".join(f"{name}: {value}" for name, value in named)
 
     def event(self, event: Event) -> str:
         if isinstance(event, Dealt):
             dealer = self._names[event.dealer]
             return click.style(f"\nHand {event.number + 1}, dealt by {dealer}", bold=True)
+        if isinstance(event, Called):
+            if event.seat == self._seat:
+                return f"  You {_call_words(event.call, does='')}"
+            return f"  {self._names[event.seat]} {_call_words(event.call)}"
         if isinstance(event, Trick):
             if event.winner is None:
                 return ""
-            taken = f"{event.points[event.winner]} to {self._names[event.winner]}"
+            points = "Trick" if self._rules.has_tokens else event.points[event.winner]
+            taken = f"{points} to {self._names[event.winner]}"
             drawn = "".join(f". You draw {card_face(x)}" for x in each(event.drawn[self._seat]))
             return f"  Trick {event.number + 1}: {self._plays(event.plays)}\n    {taken}{drawn}"
-        points, scores = self.scores(event.points), self.scores(event.scores)
-        return f"\n  This hand:  {points}\n  Scores:     {scores}"
+        outcome = f"This hand:  {self.scores(event.points)}"
+        outcome = _award_words(event, self._sides) if self._rules.has_tokens else outcome
+        return f"\n  {outcome}\n  Scores:     {self.scores(event.scores)}"
+
+    def _standing(self, view: View) -> str:
+        """Returns the facts about the hand that matter under these rules."""
+        rules, facts = self._rules, [f"Scores: {self.scores(view.scores)}"]
+        if rules.draw or not rules.has_roles:
+            facts.append(f"Stock: {view.stock}")
+        lines = [".  ".join(facts)]
+        facts = (
+            [f"Trumps: {SUITS[view.rules.trumps]}"]
+            if rules.has_roles and view.rules.trumps >= 0
+            else []
+        )
+        if rules.has_tokens and view.plays:
+            facts.append(f"Tricks: {self.scores(sum(view.tricks[side::2]) for side in (0, 1))}")
+        if view.waiting_tokens:
+            facts.append(f"Waiting tokens: {view.waiting_tokens}")
+        return "\n  ".join(filter(None, [*lines, ".  ".join(facts)]))
 
     def turn(self, view: View) -> str:
         """Shows the table and the hand, with the legal cards in brackets."""
@@ -135,12 +217,14 @@ class SeatText:
             f"[{card_face(card)}]" if contains(view.legal, card) else f" {card_face(card, False)} "
             for card in sorted_cards(view.held)
         )
-        return (
-            f"\n  Scores: {self.scores(view.scores)}.  Stock: {view.stock}\n"
-            f"  Table:  {plays or 'you lead'}\n  Yours:  {hand}"
-        )
+        if view.legal & CALLS:
+            hand = "".join(f" {card_face(card)} " for card in sorted_cards(view.held))
+            return f"\n  {self._standing(view)}\n  Yours:  {hand}"
+        return f"\n  {self._standing(view)}\n  Table:  {plays or 'you lead'}\n  Yours:  {hand}"
 
     def ending(self, winner: int | None) -> str:
         if winner is None:
             return "\nThe game is unfinished: nobody won within max_hands."
-        return "\nYou win!" if winner == self._seat else f"\n{self._names[winner]} wins."
+        if winner == self._seat % self._rules.sides:
+            return "\nYou win!"
+        return f"\n{self._sides[winner]} {'win' if self._rules.teams else 'wins'}."

@@ -134,8 +134,10 @@ def level(confidence: float) -> str:
 
 
 def rules_line(rules: Rules) -> str:
-    """Returns a line with every switch of the rulebook, and any house rules in force."""
+    """Returns a line with the switches of the rulebook, and any house rules in force."""
     rulebook = {key: getattr(rules, key) for key, switch in SWITCHES.items() if not switch["house"]}
+    for key in rules.idle_switches() if rules.has_tokens else ():
+        rulebook.pop(key, None)
     return "Rules: " + settings_text(rulebook | rules.differences(), between=" ")
 
 

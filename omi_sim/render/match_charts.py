@@ -1,6 +1,6 @@
 """Draws the charts of one match."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -8,11 +8,12 @@ from matplotlib.ticker import MaxNLocator
 from omi_sim.render import canvas, layout, match_tables
 from omi_sim.render.canvas import BLUE, GREY, OTHER_COLOURS, Chart, Ridge, ridge_chart
 from omi_sim.render.match_tables import Bar, HeadToHead, SeatWins, Standing, TournamentTables
-from omi_sim.render.standings import MEASURE_TITLES, source_labels
+from omi_sim.render.terms import Terms
 
 _MOST_BOTS_DRAWN = 40
 _MOST_CELLS_NUMBERED = 8
 _HATCHES = ("", "////", "xxxx", "....", "||||")
+Sources = Mapping[str, Mapping[str, float | None]]  # the score per hand, by bot and by source
 
 
 def _against_par(
@@ -28,31 +29,33 @@ def _against_par(
     return chart
 
 
-def _point_sources(title: str, standings: Sequence[Standing]) -> Chart:
+def _point_sources(title: str, standings: Sequence[Standing], sources: Sources, unit: str) -> Chart:
     chart, axes = canvas.row_chart(title, standings, [row.bot for row in standings])
-    labels, bars = source_labels(standings), []
+    labels, bars = list(sources[standings[0].bot]), []
     gained, lost = np.zeros((2, len(standings)))
     for source, colour, hatch in zip(labels, OTHER_COLOURS, _HATCHES, strict=False):
-        points = np.array([row.points_from(source) or 0.0 for row in standings])
+        points = np.array([sources[row.bot][source] or 0.0 for row in standings])
         left = np.where(points < 0, lost, gained)
         drawn = axes.barh(
             range(len(points)), points, 0.7, left, color=colour, hatch=hatch, ec="white", lw=0
         )
         bars.append(drawn[0])
         gained, lost = gained + np.maximum(points, 0), lost + np.minimum(points, 0)
-    canvas.legend_above(chart, bars, list(labels.values()), columns=len(labels))
+    canvas.legend_above(chart, bars, labels, columns=3 if unit == "tokens" else len(labels))
     axes.use_sticky_edges = False
-    axes.set_xlabel("points per hand")
+    axes.set_xlabel(f"{unit} per hand")
     return chart
 
 
-def _head_to_head(of_whom: str, bots: Sequence[str], meetings: Sequence[HeadToHead]) -> Chart:
+def _head_to_head(
+    of_whom: str, bots: Sequence[str], meetings: Sequence[HeadToHead], unit: str
+) -> Chart:
     size, place = len(bots), {bot: index for index, bot in enumerate(bots)}
     rates = np.full((size, size), np.nan)
     drawn = [row for row in meetings if row.bot in place and row.opponent in place]
     for row in drawn:
         rates[place[row.bot], place[row.opponent]] = row.ahead_rate
-    cell = "how often the row's bot ends with more points than the column's"
+    cell = f"how often the row's bot ends with more {unit} than the column's"
     title = f"Head to head{of_whom}: {cell}"
     side = max(2.2, 0.2 * size)
     chart, axes = canvas.new_chart(title, drawn, side + 0.9, max(canvas.WIDTH_INCHES, side + 2))
@@ -85,28 +88,32 @@ def _game_length(histograms: Sequence[Bar]) -> Chart:
 
 
 @canvas.styled()
-def tournament_charts(rows: TournamentTables, confidence: float) -> dict[str, Chart]:
+def tournament_charts(
+    rows: TournamentTables, sources: Sources, terms: Terms, confidence: float
+) -> dict[str, Chart]:
     """Returns a tournament's charts by name. They show only the best entrants of a large field."""
     standings = rows.standings[:_MOST_BOTS_DRAWN]
     bots, par = [row.bot for row in standings], standings[0].par
     with_intervals = f"with {layout.level(confidence)} intervals"
     of_whom = f" of the top {len(bots)}" if len(bots) < len(rows.standings) else ""
     roles = {0: ", dealer", 1: ", leader"}
-    seats = [f"seat {seat}{roles.get(seat, '')}" for seat in range(len(rows.seats))]
+    seats = [f"{terms.seat} {seat}{roles.get(seat, '')}" for seat in range(len(rows.seats))]
 
     def ridges(measure: str) -> Chart:
         counts = match_tables.bar_counts(rows.histograms, lambda bar: (bar.measure, bar.bot))
         drawn = [Ridge(bot, counts[measure, bot]) for bot in bots]
-        return ridge_chart(MEASURE_TITLES[measure] + of_whom, "points", drawn)
+        return ridge_chart(terms.titles[measure] + of_whom, terms.points, drawn)
 
     charts = {
         "win_rates": _against_par(f"Win rates{of_whom}, {with_intervals}", bots, standings, par),
-        "point_sources": _point_sources(f"Sources of the points{of_whom}", standings),
+        "point_sources": _point_sources(
+            f"Sources of the {terms.points}{of_whom}", standings, sources, terms.points
+        ),
         "hand_points": ridges("points_per_hand"),
         "final_scores": ridges("final_score"),
     }
     if len(bots) > 1:
-        charts["head_to_head"] = _head_to_head(of_whom, bots, rows.head_to_head)
-    title = f"Wins by seat from the first dealer, {with_intervals}"
+        charts["head_to_head"] = _head_to_head(of_whom, bots, rows.head_to_head, terms.points)
+    title = f"Wins by {terms.seat} from the first dealer, {with_intervals}"
     charts["seats"] = _against_par(title, seats, rows.seats, par)
     return charts | {"game_length": _game_length(rows.histograms)}

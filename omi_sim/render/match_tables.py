@@ -71,7 +71,7 @@ class HeadToHead:
 
 @dataclass(frozen=True)
 class SeatWins:
-    """Holds the wins of one seat. Seats are counted clockwise from the first dealer."""
+    """Holds the wins of one side. Sides are counted clockwise from the first dealer."""
 
     seat: int
     games: int
@@ -105,9 +105,7 @@ class Bar(Measured):
 BarT = TypeVar("BarT", bound=Bar)
 
 
-def standing(
-    match: MatchSums, entrant: int, label: str, players: int, confidence: float
-) -> Standing:
+def standing(match: MatchSums, entrant: int, label: str, sides: int, confidence: float) -> Standing:
     sums = match.entrant(entrant)
     by_source = {source: Ratio(sums, f"{source}_points", "hands") for source in SOURCES}
     return Standing(
@@ -115,14 +113,14 @@ def standing(
         sums.total("seats"),
         sums.total("wins"),
         *intervals.rate(match.win_rate(entrant), confidence),
-        1 / players,
+        1 / sides,
         sums.total("hands"),
         *intervals.mean(Ratio(sums, "points", "hands"), confidence),
         **{
             f"{source}_points_per_hand": float(points.exact) if points.defined else None
             for source, points in by_source.items()
         },
-        games=match.games_of(entrant, players),
+        games=match.games_of(entrant, sides),
     )
 
 
@@ -210,7 +208,7 @@ def tournament_tables(plan: Plan, match: MatchSums) -> TournamentTables:
     ratings = elo_ratings(match, confidence)
 
     def rated(entrant: int) -> RatedStanding:
-        own = standing(match, entrant, labels[entrant], line_up.players, confidence)
+        own = standing(match, entrant, labels[entrant], line_up.sides, confidence)
         elo, low, high = ratings[entrant]
         return RatedStanding(
             **vars(own), elo=elo, elo_low=low, elo_high=high, ahead_of_next=ahead.get(entrant)
@@ -227,5 +225,5 @@ def tournament_tables(plan: Plan, match: MatchSums) -> TournamentTables:
         Table(Distribution, summaries),
         Table(Bar, bars),
         Table(HeadToHead, _head_to_head(match, labels, order, confidence)),
-        Table(SeatWins, map(seat_wins, range(line_up.players))),
+        Table(SeatWins, map(seat_wins, range(line_up.sides))),
     )

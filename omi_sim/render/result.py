@@ -15,8 +15,9 @@ from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.naming import short_labels
 from omi_sim.plugins.origins import short_path
 from omi_sim.render import page
-from omi_sim.render.layout import Block, Code, TextTable, paragraph, rules_line
+from omi_sim.render.layout import MOST_NAMED, Block, Code, TextTable, listed, paragraph, rules_line
 from omi_sim.render.tables import Table, csv_bytes
+from omi_sim.render.terms import Terms
 from omi_sim.runs.files import write_atomically
 from omi_sim.runs.runner import PlanT, ProgressT
 from omi_sim.stats.matches import MatchSums
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 
 _JSON_FORMAT = 1
 _NOT_FINISHED = "Results so far: the run is not finished."
+_ENGINES_CALLS = (
+    "it names the longest suit, and never announces Kapothi. A bot with "
+    "@strategy(calls=True) makes its own."
+)
 NOTHING_PLAYED = "No game has been played yet."
 
 
@@ -59,6 +64,9 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         self._base = MatchSums(progress.line_ups[0].tally, 0, len(plan.line_ups[0].bots))
         self._labels = plan.labels(plan.line_ups[0])
         self._opponent = self._labels[-1] if plan.line_ups[0].against else None
+        self._terms = Terms.of(*plan.given_rules)
+        partner = plan.line_ups[0].partner
+        self._partner = None if partner is None else plan.bots[partner].label
         self._page: Path | None = None
         self.folder = folder
         self.command = command
@@ -187,6 +195,13 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         return [asdict(entrant) for entrant in self._plan.disqualified]
 
     @property
+    def engine_calls_for(self) -> list[str]:
+        """This lists the bots that make no calls, under rules that have them."""
+        has_calls = any(rules.has_calls for rules in self._plan.given_rules)
+        bots = (bot for bot in self._plan.bots if has_calls and not (bot.calls or bot.weights))
+        return list(dict.fromkeys(bot.label for bot in bots if not bot.slips))
+
+    @property
     def hands_per_second(self) -> float | None:
         """This is the speed of all workers together, without starting them or compiling."""
         return self._progress.hands / self._progress.seconds if self._progress.seconds else None
@@ -208,7 +223,9 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         return type(self)(plan, self._progress, self.folder, self.command)
 
     def _key_to_labels(self) -> list[str]:
-        playing = {label for each in self._plan.line_ups[:2] for label in self._plan.labels(each)}
+        playing = {
+            label for each in self._plan.line_ups[:2] for label in self._plan.seated_labels(each)
+        }
         shown = {label: short for label, short in self._short_labels.items() if label in playing}
         renamed = [f"{short} is {label}" for label, short in shown.items() if "…" not in short]
         lines = [f"In the data, {', '.join(renamed)}."] if renamed else []
@@ -231,6 +248,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
             "unfinished": self.unfinished,
             "complete": self.complete,
             "confidence": self._confidence,
+            "engine_calls_for": self.engine_calls_for,
             **{key: value for each in sections for key, value in each.keys().items()},
             **{name: table.dicts() for each in sections for name, table in each.tables.items()},
             "warnings": self.warnings,
@@ -268,10 +286,17 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
     def _glossary(self) -> list[TextTable]:
         return [table for section in self._sections for table in section.glossary()]
 
+    def _on_partner(self) -> list[str]:
+        return (
+            [f"Each entrant played with {self._partner} as its partner."] if self._partner else []
+        )
+
     def _closing(self) -> list[str]:
         plan, main, totals = self._plan, self._plan.line_ups[0], self._totals()
         seed = f"Seed {self.seed}: {totals}" if totals else f"Seed {self.seed}"
         lines = [*self._key_to_labels(), rules_line(plan.rules), seed]
+        if silent := listed(self._shown.engine_calls_for, MOST_NAMED):
+            lines.insert(0, f"The engine made the calls for {silent}: {_ENGINES_CALLS}")
         if main.against and plan.blocks_per_deal(main) < len(main.bots) - 1:
             lines.append("It has deal version 1. A new run gives all entrants the same deals.")
         if totals and not self.complete:

@@ -5,15 +5,18 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from omi_sim.game.rules import SOURCES
-from omi_sim.metrics.standard import POINTS_PER_HAND, WIN_RATE
+from omi_sim.metrics.standard import POINTS_PER_HAND, TOKENS_PER_HAND, WIN_RATE
 from omi_sim.render import layout, match_tables
 from omi_sim.render.layout import TextTable, number, percent, span
 from omi_sim.render.match_tables import Bar, Distribution, Measured, RatedStanding, Standing
 from omi_sim.render.result import Section
+from omi_sim.render.roles import Roles
+from omi_sim.render.terms import Terms
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies import GROUPS
 from omi_sim.stats.matches import MatchSums
+from omi_sim.stats.rankings import ranking
 from omi_sim.stats.ratings import worst_misfit
 
 if TYPE_CHECKING:
@@ -23,11 +26,6 @@ _PLURALS = {"trick": "tricks", "ace": "aces"}
 _MOST_IN_A_GRID = 12
 _MOST_IN_A_PAGES_GRID = 64
 _SHOWN_QUANTILES = {"q05": "5%", "q25": "25%", "median": "50%", "q75": "75%", "q95": "95%"}
-MEASURE_TITLES = {
-    "points_per_hand": "Points in a hand",
-    "final_score": "Final scores",
-    "hands_per_game": "Hands in a game",
-}
 
 
 def _versus_par(row: Standing) -> str:
@@ -38,26 +36,29 @@ def _versus_par(row: Standing) -> str:
     return "below" if row.win_rate_high < row.par else "unclear"
 
 
-def seats_held(row: Standing) -> str:
+def seats_held(row: Standing, terms: Terms) -> str:
     """Returns a bot's seats in a game, such as "2 seats", or their mean if that is not whole."""
     each = row.seats / row.games
-    return f"{each:g} seats" if each.is_integer() else f"{each:.2f} seats on average"
+    return (
+        f"{each:g} {terms.seat}s" if each.is_integer() else f"{each:.2f} {terms.seat}s on average"
+    )
 
 
-def on_several_seats(rows: Sequence[Standing], where: str = "") -> list[str]:
+def on_several_seats(rows: Sequence[Standing], terms: Terms, where: str = "") -> list[str]:
     """Returns a remark on the bots that held several seats, if there are any.
 
     Such a bot's win rate is for each seat, so it differs from the share of games that it won.
     """
     several = [
-        f"{row.bot} held {seats_held(row)} and won {percent(row.wins / row.games)} of its games"
+        f"{row.bot} held {seats_held(row, terms)} and won {percent(row.wins / row.games)} of its "
+        "games"
         for row in rows
         if row.seats > row.games
     ]
-    return [f"A win rate is for each seat: {'; '.join(several)}{where}."] if several else []
+    return [f"A win rate is for each {terms.seat}: {'; '.join(several)}{where}."] if several else []
 
 
-def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
+def standings(rows: Sequence[RatedStanding], terms: Terms, confidence: float) -> TextTable:
     """Returns the table of win rates and ratings, which also says who is clearly ahead."""
     lines = [
         {
@@ -69,7 +70,7 @@ def standings(rows: Sequence[RatedStanding], confidence: float) -> TextTable:
             "Elo": number(row.elo, 0, "+"),
             "+/-": number(None if row.elo_low is None else (row.elo or 0) - row.elo_low),
             "vs next": {True: "ahead", False: "unclear", None: ""}[row.ahead_of_next],
-            "seats": f"{row.seats:,}",
+            f"{terms.seat}s": f"{row.seats:,}",
         }
         for place, row in enumerate(rows, 1)
     ]
@@ -97,6 +98,7 @@ def distribution(
     summaries: Sequence[Distribution],
     histograms: Sequence[Bar],
     name_of: Callable[[Measured], list[str]],
+    terms: Terms,
 ) -> TextTable:
     """Returns the table of one measure's summaries, each with a small histogram.
 
@@ -118,17 +120,21 @@ def distribution(
     names = len(name_of(rows[0]))
     align = "<" * names + ">" * (2 + len(_SHOWN_QUANTILES)) + TextTable.PICTURE
     header = [""] * names + ["mean", "dev", *_SHOWN_QUANTILES.values(), covered]
-    return TextTable(MEASURE_TITLES[measure], header, lines, align, name_columns=names)
+    return TextTable(terms.titles[measure], header, lines, align, name_columns=names)
 
 
-def distributions(summaries: Sequence[Distribution], histograms: Sequence[Bar]) -> list[TextTable]:
+def distributions(
+    summaries: Sequence[Distribution], histograms: Sequence[Bar], terms: Terms
+) -> list[TextTable]:
     return [
-        distribution(measure, summaries, histograms, lambda row: [row.bot or "all games"])
-        for measure in MEASURE_TITLES
+        distribution(measure, summaries, histograms, lambda row: [row.bot or "all games"], terms)
+        for measure in terms.titles
     ]
 
 
-def head_to_head(rows: Sequence[match_tables.HeadToHead], labels: list[str]) -> TextTable:
+def head_to_head(
+    rows: Sequence[match_tables.HeadToHead], labels: list[str], terms: Terms
+) -> TextTable:
     """Returns a grid of how often each bot ends ahead of each other.
 
     `labels` has the best first, and only the best are shown if there are many.
@@ -142,7 +148,7 @@ def head_to_head(rows: Sequence[match_tables.HeadToHead], labels: list[str]) -> 
             for place, bot in shown
         ]
         header = ["#", "bot", *(heading(*each) for each in shown)]
-        title = "Head to head: how often each ends a game with more points than the other"
+        title = f"Head to head: how often each ends a game with more {terms.points} than the other"
         if len(shown) < len(labels):
             title += f" (the top {len(shown)}; head_to_head.csv has all)"
         return TextTable(title, header, lines, "><>", name_columns=2)
@@ -152,18 +158,20 @@ def head_to_head(rows: Sequence[match_tables.HeadToHead], labels: list[str]) -> 
     return dataclasses.replace(in_terminal, on_page=on_page)
 
 
-def wins_by_seat(rows: Sequence[match_tables.SeatWins], confidence: float) -> TextTable:
+def wins_by_seat(
+    rows: Sequence[match_tables.SeatWins], terms: Terms, confidence: float
+) -> TextTable:
     roles = {0: "deals first", 1: "leads first"}
     lines = [
         {
-            "seat": str(row.seat),
+            terms.seat: str(row.seat),
             "win rate": percent(row.win_rate),
             f"{layout.level(confidence)} interval": span(row.win_rate_low, row.win_rate_high, 100),
             "": roles.get(row.seat, ""),
         }
         for row in rows
     ]
-    return TextTable.of("Wins by seat, counted from the first dealer", lines, ">>><")
+    return TextTable.of(f"Wins by {terms.seat}, counted from the first dealer", lines, ">>><")
 
 
 class Standings:
@@ -175,21 +183,32 @@ class Standings:
         self._match = MatchSums(progress.line_ups[0].tally, 0, len(line_up.bots))
         self._own_figures = match_tables.own_figures(plan, progress, self._match)
         self.rows = match_tables.tournament_tables(plan, self._match)
+        self._rules, self._terms = plan.rules, Terms.of(plan.rules)
+        ranked = {x: self._labels[x] for x in ranking(self._match, line_up.against)}
+        self._roles = Roles(plan.rules, self._match, ranked, self._confidence)
 
     def tables(self, shows_metrics: bool = True) -> Section:
         """Returns a section with the tables. Its only text is that of the user's own metrics."""
         metrics = {"metrics": self._own_figures} if self._own_figures else {}
         text = self._metrics_text if metrics and shows_metrics else list
-        return Section(self.rows._asdict() | metrics, warnings=self._on_misfit(), text=text)
+        tables = self.rows._asdict() | self._roles.tables() | metrics
+        return Section(tables, warnings=self._on_misfit(), text=text)
 
     def point_sources(self) -> Section:
-        return Section(text=lambda: [point_sources(self.rows.standings)])
+        """Returns a section that says where each bot's score came from."""
+        sources = [] if self._roles.tokens else [point_sources(self.rows.standings)]
+        return Section(text=lambda: [*sources, *self._roles.text()])
 
     def charts(self) -> Section:
         return Section(charts=self._charts)
 
     def glossary(self) -> Section:
-        meanings = {x.wording.label: x.wording.meaning for x in (WIN_RATE, POINTS_PER_HAND)}
+        metrics = (
+            x for x in (WIN_RATE, POINTS_PER_HAND, TOKENS_PER_HAND) if x.applies(self._rules)
+        )
+        meanings = {metric.wording.label: metric.wording.meaning for metric in metrics}
+        if self._rules.has_roles:
+            meanings["caller"] = "The side that leads a hand's first trick. The others defend"
         meanings["Elo"] = (
             "400 more means ten times the chance to win at one table. It holds for this field only"
         )
@@ -209,7 +228,12 @@ class Standings:
             return {}
         from omi_sim.render.match_charts import tournament_charts
 
-        return tournament_charts(self.rows, self._confidence)
+        labels = source_labels(self.rows.standings)
+        sources = self._roles.tokens_per_hand() or {
+            row.bot: {label: row.points_from(source) for source, label in labels.items()}
+            for row in self.rows.standings
+        }
+        return tournament_charts(self.rows, sources, self._terms, self._confidence)
 
     def _on_misfit(self) -> list[str]:
         elo = {row.bot: row.elo for row in self.rows.standings if row.elo_low is not None}
@@ -218,7 +242,8 @@ class Standings:
         if misfit is None:
             return []
         first, second, company = (self._labels[entrant] for entrant in misfit[:3])
-        seats = "one seat" if misfit.seats == 1 else f"{misfit.seats} seats"
+        seat = self._terms.seat
+        seats = f"one {seat}" if misfit.seats == 1 else f"{misfit.seats} {seat}s"
         return [
             f"one Elo scale does not fit these tables. It puts {first} {misfit.rated_gap:.0f} "
             f"above {second}, but the gap is {misfit.gap:.0f} where {company} holds {seats}. "

@@ -1,5 +1,6 @@
 """Turns transcripts into training data, with `omi_sim.decisions` and `omi_sim.samples`."""
 
+import itertools
 import os
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,8 +10,8 @@ import numpy as np
 
 from omi_sim.compilable import inlined
 from omi_sim.engine.drivers import follow_hand
-from omi_sim.engine.observation import Inputs, new_inputs, observe_seat
-from omi_sim.engine.referee import Referee, Script
+from omi_sim.engine.observation import Inputs, input_sizes, new_inputs, observe_seat
+from omi_sim.engine.referee import Referee, Script, hand_in
 from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.state import Arena
 from omi_sim.engine.step import start_game
@@ -32,12 +33,12 @@ _NO_ROW = -1
 
 
 class Samples(NamedTuple):
-    """These arrays have one row for each play."""
+    """These arrays have one row for each card played or call made."""
 
     observations: np.ndarray  # float32, as from `observe`
     masks: np.ndarray  # int8, as from `action_mask`
-    cards: np.ndarray  # int64: the card that was played
-    won: np.ndarray  # bool: whether the seat went on to win the game
+    cards: np.ndarray  # int64: the card that was played, or the call
+    won: np.ndarray  # bool: whether the seat's side went on to win the game
 
 
 class _Games:
@@ -77,8 +78,8 @@ def decisions(
 ) -> Iterator[tuple[View, int]]:
     """Yields each play of some transcripts as `(view, card)`, or only the plays of one `bot`.
 
-    `bot` is a label that the transcripts have. `rules` supplies the scoring plugin, if the games
-    name one.
+    Calls are among them. `bot` is a label that the transcripts have. `rules` supplies the scoring
+    plugin, if the games name one.
 
     >>> import omi_sim
     >>> _ = omi_sim.tournament("lowest", 4, transcripts="lowest.jsonl", quiet=True)
@@ -105,6 +106,8 @@ def samples(
 ) -> Iterator[Samples]:
     """Yields the plays of `decisions` as arrays, in batches of `size`. The last may be shorter.
 
+    A batch also ends early where the next game's rules give observations of another size.
+
     >>> import omi_sim
     >>> _ = omi_sim.tournament("random", 4, transcripts="random.jsonl", quiet=True)
     >>> batch = next(samples("random.jsonl", size=100))
@@ -116,31 +119,30 @@ def samples(
 
 
 @inlined
-def _observe_play(context: tuple[Arena, Vector, Inputs], play: int, card: int) -> None:
-    arena, rows, inputs = context
-    row = rows[play]
+def _observe_move(context: tuple[Arena, Vector, Inputs, Vector], move: int) -> None:
+    arena, rows, inputs, made = context
+    row, made[0] = rows[made[0]], made[0] + 1
     if row != _NO_ROW:
         observe_seat(arena, arena.state.seat, inputs.observations[row], inputs.masks[row])
 
 
 @Kernel
-def _observe_game(arenas: Records[Arena], script: Script, rows: Vector, inputs: Inputs) -> None:
-    """Writes each play of a refereed game to its row of `inputs`, unless that is _NO_ROW."""
-    arena = arenas[0]
+def _observe_game(
+    arenas: Records[Arena], script: Script, rows: Vector, inputs: Inputs, made: Vector
+) -> None:
+    """Writes each move of a refereed game to its row of `inputs`, unless that is _NO_ROW."""
+    arena, made[0] = arenas[0], 0
     start_game(arena.state, script.first_dealer)
     for hand in range(len(script.decks)):
-        start, stop = script.starts[hand], script.starts[hand + 1]
-        deck, cards = script.decks[hand], script.cards[start:]
-        context = arena, rows[start:], inputs
-        follow_hand(arena.state, deck, cards, stop - start, _observe_play, context)
+        follow_hand(arena.state, hand_in(script, hand), _observe_move, (arena, rows, inputs, made))
 
 
-def _new_samples(size: int, spare: list[np.ndarray]) -> Samples:
+def _new_samples(size: int, sizes: tuple[int, int], spare: list[np.ndarray]) -> Samples:
     """Returns an empty batch, reusing the memory of one that the caller has dropped.
 
     Getting fresh memory pages would take as long as all the rest of the work.
     """
-    memory, masks = new_inputs(size)
+    memory, masks = new_inputs(size, sizes)
     memory = spare.pop() if spare else memory
     observations = np.asarray(memory.data)  # every NumPy view of it keeps this array alive
     weakref.finalize(observations, spare.append, memory)
@@ -148,21 +150,34 @@ def _new_samples(size: int, spare: list[np.ndarray]) -> Samples:
 
 
 def _samples_in(games: _Games, size: int) -> Iterator[Samples]:
+    by_sizes = itertools.groupby(games, lambda game: input_sizes(game[0].rules.as_view(), False))
+    for sizes, alike in by_sizes:
+        yield from _batches_of(alike, games.referee, size, sizes)
+
+
+def _batches_of(
+    games: Iterable[tuple[Transcript, Sequence[bool]]],
+    referee: Referee,
+    size: int,
+    sizes: tuple[int, int],
+) -> Iterator[Samples]:
+    """Yields the samples of games that all have these `input_sizes`, each just refereed."""
     spare: list[np.ndarray] = []
-    referee, batch, filled = games.referee, _new_samples(size, spare), 0
-    for _, is_wanted in games:
+    batch, filled, made = _new_samples(size, sizes, spare), 0, np.zeros(1, np.int64)
+    for game, is_wanted in games:
         wanted = np.flatnonzero(np.array(is_wanted)[referee.seats])
         while len(wanted):
-            plays, wanted = wanted[: size - filled], wanted[size - filled :]
-            start, filled = filled, filled + len(plays)
-            rows = np.full(len(referee.script.cards), _NO_ROW, np.int64)
-            rows[plays] = np.arange(start, filled)
+            moves, wanted = wanted[: size - filled], wanted[size - filled :]
+            start, filled = filled, filled + len(moves)
+            rows = np.full(len(referee.moves), _NO_ROW, np.int64)
+            rows[moves] = np.arange(start, filled)
             inputs = Inputs(batch.observations, batch.masks)
-            _observe_game(referee.arenas, referee.script, rows, inputs)
-            batch.cards[start:filled] = referee.script.cards[plays]
-            batch.won[start:filled] = referee.seats[plays] == referee.state.winner
+            _observe_game(referee.arenas, referee.script, rows, inputs, made)
+            batch.cards[start:filled] = referee.moves[moves]
+            sides = referee.seats[moves] % game.rules.sides
+            batch.won[start:filled] = sides == referee.state.winner
             if filled == size:
                 yield batch
-                batch, filled = _new_samples(size, spare), 0
+                batch, filled = _new_samples(size, sizes, spare), 0
     if filled:
         yield Samples(*(array[:filled] for array in batch))

@@ -11,6 +11,7 @@ from omi_sim.engine.observation import Inputs, observe_seat
 from omi_sim.engine.seats import GameKeys, open_game
 from omi_sim.engine.state import NOBODY, Arena, State
 from omi_sim.game.rng import subkey
+from omi_sim.game.view import side_of
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Records, Vector
 
@@ -43,12 +44,12 @@ def keys_of_episode(seed: int, number: int) -> GameKeys:
 
 @inlined
 def reward_of(state: State, seat: int, score_before: int, by_points: bool) -> float:
-    """Returns what a seat has earned since its score was `score_before`."""
+    """Returns what a seat's side has earned since its score was `score_before`."""
     if by_points:
         return (state.scores[seat] - score_before) / state.rules.target
     if state.winner == NOBODY:
         return 0.0
-    return 1.0 if seat == state.winner else -1 / (state.rules.players - 1)
+    return 1.0 if side_of(state.rules, seat) == state.winner else -1 / (state.rules.sides - 1)
 
 
 @Kernel
@@ -82,7 +83,7 @@ def play_on(arenas: Records[Arena], shuffles: Records[Shuffle], cursor: Vector) 
     """Plays until each game waits or is over. After an exception, `cursor` has the game's index."""
     for place in range(len(arenas)):
         arena, cursor[0] = arenas[place], place
-        while play_next_hand(arena, shuffles, entries.card_or_pause, arena):
+        while play_next_hand(arena, shuffles, entries.move_or_pause, arena):
             pass
 
 

@@ -3,13 +3,13 @@
 import operator
 import secrets
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from omi_sim.bits import wrap
-from omi_sim.cards import cards_text
-from omi_sim.engine.observation import LARGEST_VALUE, OBSERVATION_SIZE, Inputs, new_inputs
+from omi_sim.cards import moves_text
+from omi_sim.engine.observation import LARGEST_VALUE, Inputs, input_sizes, new_inputs
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rules import Rules
@@ -34,11 +34,18 @@ def _mask_info(masks: np.ndarray, has_one: Flags) -> Info:
     return {"action_mask": masks, "_action_mask": has_one}
 
 
+class SeatedBots(NamedTuple):
+    """These are the bots of an environment, and which of them has each seat from seat 1 on."""
+
+    players: list[Player]
+    seating: list[int]
+
+
 class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
     """This environment plays many games at once. Every array that it returns is a new one."""
 
     def __init__(
-        self, size: int, opponents: list[Player], rules: Rules, reward: str, mode: object
+        self, size: int, bots: SeatedBots, rules: Rules, reward: str, mode: object
     ) -> None:
         modes = [each.value for each in AutoresetMode]
         if mode not in (*AutoresetMode, *modes):
@@ -46,18 +53,18 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         mode = AutoresetMode(mode)
         self.num_envs, self.autoreset_mode = size, mode
         self.metadata = {"autoreset_mode": mode, "render_modes": []}
-        self.single_action_space = spaces.Discrete(52)
+        values, actions = self._sizes = input_sizes(rules.as_view(), cards_only=False)
+        self.single_action_space = spaces.Discrete(actions)
         self.single_observation_space = spaces.Box(
-            -LARGEST_VALUE, LARGEST_VALUE, (OBSERVATION_SIZE,), np.float32
+            -LARGEST_VALUE, LARGEST_VALUE, (values,), np.float32
         )
         self.action_space = batch_space(self.single_action_space, size)
         self.observation_space = batch_space(self.single_observation_space, size)
-        self._opponents, self._by_points = opponents, reward == "points"
+        self._players, self._by_points = bots.players, reward == "points"
         self._watched = SteppedGame(rules)
         self._games = ParallelGames(self._watched.arenas, size)
-        self._bots = InProcessBots(opponents)
-        in_turn = 1 + np.arange(rules.players - 1) % len(opponents)
-        self._games.arenas["entrants"][:, 1 : rules.players] = in_turn
+        self._bots = InProcessBots(bots.players)
+        self._games.arenas["entrants"][:, 1 : rules.players] = 1 + np.array(bots.seating)
         self._games.arenas["game"][:] = range(size)
         self._episodes = new_records(Episode, size)
         self._episodes["seed"][:] = secrets.randbits(62) + np.arange(size)
@@ -80,7 +87,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
             if (own := seeds[place]) is not None:
                 self._episodes["seed"][place], self._episodes["number"][place] = wrap(own), 0
         if not self._can_step:
-            self._games.seat([None, *self._opponents], play_in_watched=False)
+            self._games.seat([None, *self._players], play_in_watched=False)
         episodes.begin(self._games.arenas, self._episodes, chosen)
         self._play_on()
         self._has_ended &= ~chosen
@@ -88,7 +95,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         return observations, _mask_info(masks, chosen)
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, Flags, Flags, Info]:
-        """Plays one card in each game. An illegal action raises an error, and no game moves."""
+        """Makes one move in each game. An illegal action raises an error, and no game moves."""
         arenas, size = self._games.arenas, self.num_envs
         self._take(actions)
         episodes.begin(arenas, self._episodes, self._has_ended)
@@ -137,7 +144,7 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
             )
         place = episodes.take_actions(self._games.arenas, np.ascontiguousarray(cards, np.int64))
         if place >= 0:
-            legal = cards_text(self._games.arena(place).state.legal)
+            legal = moves_text(self._games.arena(place).state.legal)
             raise InputError(
                 f"environment {place} may play {legal}, and not action {cards[place]}. "
                 'info["action_mask"] has the legal ones'
@@ -166,26 +173,29 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
     def _error_in_watched(self, error: BaseException) -> BaseException:
         watched = self._watched
         entrant = watched.arena.entrants[watched.seat]
-        player = self._opponents[entrant - 1]  # any will do for a scorer
+        player = self._players[entrant - 1]  # any will do for a scorer
         where = f"in environment {watched.arena.game}, "
         return error_of(player, watched.arena, watched.view(), error, where)
 
     def _observe(self) -> Inputs:
-        inputs = new_inputs(self.num_envs)
+        inputs = new_inputs(self.num_envs, self._sizes)
         episodes.observe_all(self._games.arenas, LEARNER, inputs)
         return inputs
 
     def _reset_at_once(self) -> Info:
         """Restarts the games that have ended, and returns the step's info about their endings."""
         ended, self._has_ended = self._has_ended, np.zeros(self.num_envs, bool)
-        final, last = np.full(self.num_envs, None, object), new_inputs(int(ended.sum()))
+        final, last = (
+            np.full(self.num_envs, None, object),
+            new_inputs(int(ended.sum()), self._sizes),
+        )
         for row, place in enumerate(np.flatnonzero(ended).tolist()):
             inputs = Inputs(last.observations[row:], last.masks[row:])
             episodes.observe_all(self._games.arenas[place : place + 1], LEARNER, inputs)
             final[place] = last.observations[row]
         episodes.begin(self._games.arenas, self._episodes, ended)
         self._play_on()
-        final_info = _mask_info(np.zeros((self.num_envs, 52), np.int8), ended.copy())
+        final_info = _mask_info(np.zeros((self.num_envs, self._sizes[1]), np.int8), ended.copy())
         observed = {"final_obs": final, "_final_obs": ended}
         return observed | {"final_info": final_info, "_final_info": ended.copy()}
 

@@ -57,7 +57,7 @@ def _uses(plan: Plan) -> Iterator[tuple[int, tuple[int, int], Rules]]:
     first_metric, first_scoring = len(plan.bots), len(plan.bots) + len(plan.metrics)
     for number, line_up in enumerate(plan.line_ups):
         for index, match in enumerate(line_up.matches):
-            plugins = [*line_up.bots]
+            plugins = [*line_up.seated]
             if line_up.purpose == "main":
                 plugins += range(first_metric, first_scoring)
             if match.rules.scoring:
@@ -135,5 +135,5 @@ def _played(plan: Plan, progress: Progress) -> dict[int, range]:
     games = {}
     for number, line_up in enumerate(plan.line_ups):
         done = progress.line_ups[number if plan.purposes[line_up.purpose].has_games else 0]
-        games[number] = range(done.blocks * line_up.players)
+        games[number] = range(done.blocks * line_up.sides)
     return games

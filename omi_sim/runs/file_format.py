@@ -23,7 +23,7 @@ from omi_sim.version import versions
 if TYPE_CHECKING:
     from cattrs import Converter
 
-FOLDER_FORMAT = 2
+FOLDER_FORMAT = 3
 
 Json = dict[str, Any]
 Migration = Callable[[Json], Json]
@@ -87,7 +87,7 @@ def from_json(stored: Json, kind: type[Stored]) -> Stored:
 def plan_to_json(plan: Plan, folder: Path) -> Json:
     """Returns the contents of run.json. Files in the folder get relative paths, so it can move."""
     stored = {"versions": versions(), **to_json(plan)}
-    stored.setdefault("variants", [])  # format 2 has this key in every plan
+    stored.setdefault("variants", [])  # every plan has this key
     stored["scoring"] = {digest: to_json(plugin) for digest, plugin in plan.scorings.items()}
     for target in stored["options"]["streams"].values():
         if Path(target["path"]).is_relative_to(folder):
@@ -137,9 +137,16 @@ def _progress_from_format_1(progress: Json) -> Json:
     return progress | {"files_unfinished": True}  # it did not record whether a run ended tidily
 
 
+def _progress_from_format_2(progress: Json) -> Json:
+    """A review's mistakes gained called trumps, an announcer and waiting tokens, and had none."""
+    if "mistakes" not in progress:
+        return progress
+    return progress | {"mistakes": [[*each, -1, -1, 0] for each in progress["mistakes"]]}
+
+
 # By the format that each starts from.
 PLAN_MIGRATIONS: dict[int, Migration] = {1: _plan_from_format_1}
-PROGRESS_MIGRATIONS: dict[int, Migration] = {1: _progress_from_format_1}
+PROGRESS_MIGRATIONS: dict[int, Migration] = {1: _progress_from_format_1, 2: _progress_from_format_2}
 
 
 def migrated(contents: Json, version: int, migrations: dict[int, Migration]) -> Json:

@@ -2,22 +2,25 @@
 
 import string
 import zlib
-from collections.abc import Iterable, Sequence
-from typing import Annotated, NamedTuple
+from collections.abc import Iterable
+from typing import Annotated, NamedTuple, cast
 
 import numpy as np
 
+from omi_sim.bits import slot, unlikely
+from omi_sim.cards import TRUMP_CALLS, each_call
 from omi_sim.compilable import inlined
-from omi_sim.engine.state import Arena, BySeat, BySourceAndSeat, Deck, State, TrickWinners
+from omi_sim.engine.state import Arena, BySeat, BySourceAndSide, Deck, State, TrickWinners
+from omi_sim.engine.step import RecordedHand
 from omi_sim.game.rules import SOURCES
 from omi_sim.game.view import MAX_SEATS
-from omi_sim.records import Bytes, Matrix, Records, Vector, new_records
+from omi_sim.records import ByteMatrix, Bytes, Matrix, Records, Vector, new_records
 from omi_sim.runs.plan import LineUp
 
 HANDS_IN_A_LOG = 1 << 15
 _FIRST_BLOCKS = 8
 _PLAYS_KEPT = 8 * 52
-_LETTERS = bytes.maketrans(bytes(range(52)), string.ascii_letters.encode())
+_LETTERS = bytes.maketrans(bytes(range(58)), f"{string.ascii_letters}012345".encode())
 
 
 class LoggedGame:
@@ -30,7 +33,7 @@ class LoggedGame:
     tricks: int
     paid_out: int
     entrants: BySeat
-    earned: BySourceAndSeat
+    earned: BySourceAndSide
 
 
 class LoggedCards:
@@ -38,6 +41,8 @@ class LoggedCards:
 
     plays: int
     tricks: int
+    calls: int
+    last_call_at: int
     deck: Deck
     history: Annotated[Bytes, 52]
     seats: Annotated[Bytes, 52]
@@ -45,17 +50,20 @@ class LoggedCards:
 
 
 class Log(NamedTuple):
-    """A log has a row for each game, and in `scores` and `cards` a row for each of their hands."""
+    """A log has a row for each game, and in its other arrays a row for each of their hands."""
 
     games: Records[LoggedGame]
     scores: Matrix  # [hand, seat]: the game's totals after that hand
     cards: Records[LoggedCards]  # filled in only for the blocks that ask for them
+    awards: ByteMatrix  # [hand]: the side that won its tokens, and the index in AWARDS of how
 
 
 class Details(NamedTuple):
     """These arrays have a row for each hand of a log. Past its end, sets are 0 and the rest -1."""
 
     plays: Vector
+    trumps: Vector
+    announcers: Vector
     trick_winners: Matrix  # [hand, trick]
     # [hand, play]
     cards: Matrix
@@ -74,13 +82,20 @@ def new_log(games: int, hands: int) -> Log:
         new_records(LoggedGame, games, zeroed=False),
         np.empty((hands, MAX_SEATS), np.int64),
         new_records(LoggedCards, hands, zeroed=False),
+        np.empty((hands, 2), np.int8),
     )
+
+
+def rows_of(log: Log, games: slice, hands: slice | Vector) -> Log:
+    """Returns a log of these games and hands."""
+    cards = cast(Records[LoggedCards], np.asarray(log.cards)[hands])
+    return Log(log.games[games], log.scores[hands], cards, log.awards[hands])
 
 
 def part_of(log: Log, start: int, stop: int) -> Log:
     """Returns the log's games from `start` up to `stop`."""
     first, last = (int(log.games["hands"][:games].sum()) for games in (start, stop))
-    return Log(log.games[start:stop], log.scores[first:last], log.cards[first:last])
+    return rows_of(log, slice(start, stop), slice(first, last))
 
 
 @inlined
@@ -90,24 +105,33 @@ def log_opening(state: State, game: LoggedGame) -> None:
 
 
 @inlined
-def log_hand(state: State, game: LoggedGame, scores: Vector) -> None:
+def log_hand(state: State, game: LoggedGame, log: Log, row: int) -> None:
     """Logs the scores of the hand that has just ended."""
     game.sweeps += state.swept
     game.tricks += state.tricks_done
     for seat in range(MAX_SEATS):
-        scores[seat] = state.scores[seat]
+        log.scores[slot(row), seat] = state.scores[seat]
+    if unlikely(state.rules.tokens):
+        log.awards[row, 0], log.awards[row, 1] = state.hand_winner, state.award
 
 
 @inlined
 def log_cards(state: State, cards: LoggedCards) -> None:
     """Logs the cards of the hand that has just ended."""
     cards.plays, cards.tricks = state.plays, state.tricks_done
+    cards.calls, cards.last_call_at = state.calls, state.last_call_at
     for place in range(52):
         cards.deck[place] = state.deck[place]
         cards.history[place] = state.history_card[place]
         cards.seats[place] = state.history_seat[place]
     for trick in range(len(cards.trick_winners)):
         cards.trick_winners[trick] = state.trick_winners[trick]
+
+
+@inlined
+def recorded(cards: LoggedCards) -> RecordedHand:
+    """Returns a logged hand in the form that `follow_hand` takes."""
+    return RecordedHand(cards.deck, cards.history, cards.plays, cards.calls)
 
 
 @inlined
@@ -122,7 +146,7 @@ def log_ending(arena: Arena, game: LoggedGame) -> None:
 
 
 class KeptGame(NamedTuple):
-    """A kept game is a checksum of all its plays, and its `opening` with a letter for each card."""
+    """A kept game is a checksum of all its moves, and its `opening` with a letter for each."""
 
     match: int
     game: int
@@ -130,10 +154,10 @@ class KeptGame(NamedTuple):
     opening: str
 
     @classmethod
-    def of(cls, match: int, game: int, hands: Iterable[Sequence[int]]) -> "KeptGame":
-        """Keeps a game, given the cards of each hand in the order of play."""
-        cards = b"".join(map(bytes, hands))
-        return cls(match, game, zlib.crc32(cards), cards[:_PLAYS_KEPT].translate(_LETTERS).decode())
+    def of(cls, match: int, game: int, moves: Iterable[int]) -> "KeptGame":
+        """Keeps a game, given all its moves in order."""
+        data = bytes(moves)
+        return cls(match, game, zlib.crc32(data), data[:_PLAYS_KEPT].translate(_LETTERS).decode())
 
 
 def kept_blocks(line_up: LineUp, match: int, among: range) -> list[int]:
@@ -148,34 +172,55 @@ def kept_blocks(line_up: LineUp, match: int, among: range) -> list[int]:
     return [block for block in blocks[match :: len(line_up.matches)] if block in among]
 
 
-def by_hand(log: Log, place: int, field: str) -> list[list[int]]:
-    """Returns one field of every play of the log's game at `place`, as a list for each hand."""
-    cards = part_of(log, place, place + 1).cards
-    rows = zip(cards[field].tolist(), cards["plays"].tolist(), strict=True)
-    return [row[:plays] for row, plays in rows]
+class Moves(NamedTuple):
+    """These are a game's cards and calls in order, and the seat of each."""
+
+    seats: list[int]
+    moves: list[int]
+
+
+def moves_of(hands: Records[LoggedCards]) -> Moves:
+    """Returns the moves of some logged hands. The last of them may have stopped short."""
+    game = Moves([], [])
+    names = "plays", "calls", "last_call_at", "seats", "history"
+    rows = zip(*(hands[name].tolist() for name in names), strict=True)
+    for plays, calls, last_call_at, seats, cards in rows:
+        start = len(game.moves)
+        game.seats.extend(seats[:plays])
+        game.moves.extend(cards[:plays])
+        for call in reversed(list(each_call(calls))):
+            play = 0 if TRUMP_CALLS >> call & 1 else last_call_at
+            game.seats.insert(start + play, seats[play])  # whoever calls then leads
+            game.moves.insert(start + play, call)
+    return game
+
+
+def moves_in(log: Log, place: int) -> Moves:
+    """Returns the moves of the log's game at `place`."""
+    return moves_of(part_of(log, place, place + 1).cards)
 
 
 def kept_games_in(
-    log: Log, match: int, first_game: int, blocks: list[int], players: int
+    log: Log, match: int, first_game: int, blocks: list[int], sides: int
 ) -> list[KeptGame]:
     """Keeps those games of the log that belong to these blocks."""
     return [
-        KeptGame.of(match, game, by_hand(log, game - first_game, "history"))
+        KeptGame.of(match, game, moves_in(log, game - first_game).moves)
         for block in blocks
-        for game in range(block * players, (block + 1) * players)
+        for game in range(block * sides, (block + 1) * sides)
         if 0 <= game - first_game < len(log.games)
     ]
 
 
 def who_differs(kept: KeptGame, log: Log, place: int) -> list[int]:
-    """Returns the entrant that first plays another card in the log's game than in the kept one.
+    """Returns the entrant that first makes another move in the log's game than in the kept one.
 
     If the difference comes after the opening, this returns all the game's entrants.
     """
-    now = KeptGame.of(kept.match, kept.game, by_hand(log, place, "history"))
+    seats, moves = moves_in(log, place)
+    now = KeptGame.of(kept.match, kept.game, moves)
     if now == kept:
         return []
-    seats = [seat for hand in by_hand(log, place, "seats") for seat in hand]
     plays = zip(seats, now.opening, kept.opening, strict=False)
     first = next(([seat] for seat, card, before in plays if card != before), seats)
     return [int(log.games["entrants"][place, seat]) for seat in set(first)]

@@ -51,16 +51,27 @@ class LineUp:
 
     purpose: str  # a key of `Plan.purposes`. Only "main" line-ups keep histograms and own metrics
     bots: tuple[int, ...]  # indexes into the plan's bots
-    against: bool  # whether each bot sits alone among copies of the last one
+    against: bool  # whether each bot has one side, and the last bot all the others
     matches: tuple[Match, ...]
     rated: bool = False  # whether the sums that ratings need are kept
     salt: int = 0  # gives it other shuffles than the other line-ups of its purpose
     one_of: int = 1  # how many line-ups share out the plan's number of games
+    partner: int | None = None  # the bot that has all but the lowest seat of each entrant's team
 
     @property
     def players(self) -> int:
-        """All its matches have this number of players, and a block has as many games."""
+        """All its matches have this number of players."""
         return self.matches[0].rules.players
+
+    @property
+    def sides(self) -> int:
+        """All its matches have this number of sides, and a block has as many games."""
+        return self.matches[0].rules.sides
+
+    @property
+    def seated(self) -> tuple[int, ...]:
+        """These are its entrants and then any partner, as an arena's `entrants` number them."""
+        return self.bots if self.partner is None else (*self.bots, self.partner)
 
     @functools.cached_property
     def place_of(self) -> dict[str, int]:
@@ -68,9 +79,16 @@ class LineUp:
         return {match.title: index for index, match in enumerate(self.matches)}
 
 
-def only_line_up(entrants: int, rules: Rules, against: bool = False) -> tuple[LineUp]:
-    """Returns the line-ups of a plan in which all bots play under one set of rules."""
-    return (LineUp("main", tuple(range(entrants)), against, (Match(BASE, rules),), rated=True),)
+def only_line_up(
+    bots: int, rules: Rules, against: bool = False, has_partner: bool = False
+) -> tuple[LineUp]:
+    """Returns the line-ups of a plan in which all bots play under one set of rules.
+
+    Any partner is the last of the bots.
+    """
+    entrants, partner = (bots - 1, bots - 1) if has_partner else (bots, None)
+    matches = (Match(BASE, rules),)
+    return (LineUp("main", tuple(range(entrants)), against, matches, rated=True, partner=partner),)
 
 
 class Purpose(NamedTuple):
@@ -186,13 +204,14 @@ class Plan:
     def has_batch_bot(self, line_up: LineUp | None = None) -> bool:
         """Says whether the line-up has a batch bot, or with no line-up whether the plan has."""
         batch_bots = {index for index, bot in enumerate(self.bots) if bot.batch}
-        return bool(batch_bots.intersection(line_up.bots) if line_up else batch_bots)
+        return bool(batch_bots.intersection(line_up.seated) if line_up else batch_bots)
 
     # Line-ups
 
     def key_of(self, line_up: LineUp) -> int:
         """Returns the key from which all of a line-up's random numbers are derived."""
-        key = subkey(subkey(self.seed, self.purposes[line_up.purpose].shuffles), line_up.players)
+        table = line_up.players + 8 * line_up.matches[0].rules.teams
+        key = subkey(subkey(self.seed, self.purposes[line_up.purpose].shuffles), table)
         return subkey(key, line_up.salt) if line_up.salt else key
 
     def blocks_of(self, line_up: LineUp, games: int | None = None) -> int:
@@ -202,7 +221,7 @@ class Plan:
         """
         if not self.purposes[line_up.purpose].has_games:
             return 0
-        blocks = -(-(games or self.games) // (line_up.players * line_up.one_of))
+        blocks = -(-(games or self.games) // (line_up.sides * line_up.one_of))
         return blocks * (len(line_up.bots) - 1) if line_up.against else blocks
 
     def blocks_per_deal(self, line_up: LineUp) -> int:
@@ -211,6 +230,10 @@ class Plan:
 
     def labels(self, line_up: LineUp) -> list[str]:
         return [self.bots[index].label for index in line_up.bots]
+
+    def seated_labels(self, line_up: LineUp) -> list[str]:
+        """Returns the entrants' labels, and then any partner's."""
+        return [self.bots[index].label for index in line_up.seated]
 
     def line_up_for(self, purpose: str) -> LineUp | None:
         return next((each for each in self.line_ups if each.purpose == purpose), None)
@@ -240,11 +263,11 @@ def span_size(plan: Plan, line_up: LineUp) -> int:
     """Returns the number of blocks in a full span, which is 1 if there is no batch bot."""
     if not plan.has_batch_bot(line_up):
         return 1
-    entrants, players = len(line_up.bots), line_up.players
-    one_game_in = entrants - 1 if line_up.against else -(-entrants // players)
+    entrants, sides = len(line_up.bots), line_up.sides
+    one_game_in = entrants - 1 if line_up.against else -(-entrants // sides)
     longest = max(match.rules.max_hands for match in line_up.matches)
     games = min(_GAMES_FOR_EACH_BOT * one_game_in, _MOST_GAMES, _MOST_HANDS // longest)
-    blocks, per_deal = max(1, games // players), plan.blocks_per_deal(line_up)
+    blocks, per_deal = max(1, games // sides), plan.blocks_per_deal(line_up)
     return blocks // per_deal * per_deal or blocks
 
 

@@ -104,8 +104,8 @@ class Progress:
         """Returns the games played and the games planned, over all line-ups and matches."""
         played = planned = 0
         for line_up, done in zip(plan.line_ups, self.line_ups, strict=True):
-            played += done.blocks * line_up.players * len(line_up.matches)
-            planned += plan.blocks_of(line_up) * line_up.players * len(line_up.matches)
+            played += done.blocks * line_up.sides * len(line_up.matches)
+            planned += plan.blocks_of(line_up) * line_up.sides * len(line_up.matches)
         return played, planned
 
     def is_complete(self, plan: Plan) -> bool:

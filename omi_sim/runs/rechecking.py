@@ -47,7 +47,7 @@ def differing_bots(
     plan, futures = job.plan, []
     for number, games in kept_games.items():
         line_up = plan.line_ups[number]
-        if games and not all(plan.bots[bot].is_bundled for bot in line_up.bots):
+        if games and not all(plan.bots[bot].is_bundled for bot in line_up.seated):
             # A batch bot's first span is always played again, and that holds many kept games.
             least = 0.0 if plan.has_batch_bot(line_up) else _LEAST_SECONDS
             task = _Recheck(number, tuple(games), max(least, seconds))
@@ -59,7 +59,7 @@ def differing_bots(
         except PlayFaultError as fault:  # in a game that it once got through
             entrants = [fault.turn.entrant]
             problem = fault.problem + (f"\n  at {fault.place}" if fault.place else "")
-        suspects = (plan.bots[line_up.bots[entrant]] for entrant in entrants)
+        suspects = (plan.bots[line_up.seated[entrant]] for entrant in entrants)
         labels |= {bot.label: problem for bot in suspects if not bot.is_bundled}
     return labels
 

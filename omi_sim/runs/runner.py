@@ -130,7 +130,7 @@ class Runner(Generic[PlanT, ProgressT]):
 
     def prepare(self) -> None:
         """Compiles the plugins, and refuses any that has changed since the run began."""
-        playing = {bot for line_up in self.plan.line_ups for bot in line_up.bots}
+        playing = {bot for line_up in self.plan.line_ups for bot in line_up.seated}
         plugins = [*sorted(playing), *range(len(self.plan.bots), len(self.plan.plugins))]
         engine = self.submit(Prepare(None))
         futures = {index: self.submit(Prepare(index)) for index in plugins}

@@ -88,7 +88,7 @@ class Schedule:
         left = min(left, timing.blocks) if self._stop_rule else left
         if timing.hands * left <= _HANDS_THAT_REPAY_FUSING * workers * timing.blocks:
             return False
-        return all(self._plan.bots[bot].compiled for bot in self._plan.line_ups[line_up].bots)
+        return all(self._plan.bots[bot].compiled for bot in self._plan.line_ups[line_up].seated)
 
     def _size(self, line_up: int, workers: int) -> int:
         timing = self._timings[line_up]
@@ -131,7 +131,7 @@ class Schedule:
         expected = played if progress.stopped else planned
         if self._stop_rule:
             blocks = next_look(progress.line_ups[0].blocks, self._per_deal[0])
-            expected = min(expected, max(self._games_needed, blocks * self._plan.rules.players))
+            expected = min(expected, max(self._games_needed, blocks * self._plan.rules.sides))
         seconds_for_all = sum(
             (end - done.blocks) * timing.per_block
             for end, done, timing in zip(self._end, progress.line_ups, self._timings, strict=True)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from omi_sim.compilable import inlined
+from omi_sim.engine.state import AWARDS
 from omi_sim.game.rules import SOURCES
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.metrics.panel import PANEL_METRICS
@@ -22,10 +23,11 @@ from omi_sim.metrics.standard import METRICS
 
 _ALL_METRICS = (*METRICS, *PANEL_METRICS)
 
-# These are summed over an entrant's seats, so a hand counts once for each seat that played it.
+# These are summed over an entrant's sides, which they call seats. So a hand counts once for each
+# side that played it.
 ENTRANT_MEASURES = ("seats", "wins", "hands", "points", *(f"{name}_points" for name in SOURCES))
 
-# The measures of a whole game are the wins of each seat, clockwise from the first dealer's, and
+# The measures of a whole game are the wins of each side, clockwise from the first dealer's, and
 # then every function that a metric counts with.
 SEAT_WINS = tuple(f"seat_wins_{offset}" for offset in range(MAX_SEATS))
 GAME_COUNTERS = {
@@ -39,6 +41,18 @@ GAME_MEASURES = (*SEAT_WINS, *GAME_COUNTERS)
 # These are counted for two entrants a < b in one game. Each pair of their seats adds 2 to
 # `half_meetings`. It adds 2 to `ahead` if a's seat ends with more points, and 1 for a tie.
 PAIR_MEASURES = ("seats_a", "wins_a", "seats_b", "wins_b", "ahead", "half_meetings")
+
+# Where hands have callers and defenders, the tally "roles" has these for each entrant. A hand is
+# won by the side that gets its tokens, or with no tokens by the side that alone scores most in it.
+ROLES = ("caller", "defender")
+ROLE_COUNTS = ("hands", "won", "tied", "points")
+ROLE_MEASURES = (
+    *(f"{role}_{count}" for role in ROLES for count in ROLE_COUNTS),
+    *(f"{way}_tokens" for way in (*AWARDS, "waiting")),
+    "kapothis",
+)
+# The tally "hands" has these, summed over the entrants.
+HAND_MEASURES = ("caller_hands", "caller_won", "caller_tied", "kapothis")
 
 # Entrants are packed into the keys of tallies with this many bits each.
 ENTRANT_BITS = 9

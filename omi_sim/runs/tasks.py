@@ -39,6 +39,7 @@ class Turn(NamedTuple):
     is_scoring: bool
     metric: int | None
     line_up: int
+    called_trumps: int  # a suit, or -1
 
     @classmethod
     def of(cls, arena: Arena) -> "Turn":
@@ -56,6 +57,7 @@ class Turn(NamedTuple):
             is_being_scored(state),
             arena.metric - 1 if arena.metric else None,
             arena.line_up,
+            state.rules.trumps if state.rules.trumps_called else -1,
         )
 
 

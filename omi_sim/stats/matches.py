@@ -14,7 +14,13 @@ from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies import ENTRANT_MEASURES, GAME_MEASURES, PAIR_MEASURES, KeyedSums, Sums
 from omi_sim.stats.intervals import Ratio, covariance
 
-_MEASURES = {"entrants": ENTRANT_MEASURES, "games": GAME_MEASURES, "pairs": PAIR_MEASURES}
+_MEASURES = {
+    "entrants": ENTRANT_MEASURES,
+    "games": GAME_MEASURES,
+    "pairs": PAIR_MEASURES,
+    "roles": tallies.ROLE_MEASURES,
+    "hands": tallies.HAND_MEASURES,
+}
 _PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 
 
@@ -71,10 +77,10 @@ class MatchSums:
         pair = self.together(first, second)
         return pair_covariance(self.win_rate(first), self.win_rate(second), pair)
 
-    def games_of(self, entrant: int, players: int) -> int:
+    def games_of(self, entrant: int, sides: int) -> int:
         """Counts an entrant's games. A common opponent sits in every block of a deal."""
         blocks = self.blocks_per_deal if entrant == self.entrants - 1 else 1
-        return self.entrant(entrant).count * blocks * players
+        return self.entrant(entrant).count * blocks * sides
 
     def pairs(self) -> Iterator[tuple[int, int, Sums]]:
         """Yields each two entrants that met, the lower-numbered first, with their PAIR_MEASURES."""

@@ -18,6 +18,7 @@ from omi_sim.plugins.scoring import read_rules
 from omi_sim.render import layout
 from omi_sim.render.console import say, warn
 from omi_sim.render.progress import ProgressDisplay
+from omi_sim.render.terms import Terms
 from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.plan import Options, StreamTarget, only_line_up, span_size
 from omi_sim.runs.progress import ChunkResult, Progress
@@ -40,6 +41,14 @@ _SWITCHES = (
     "trumps=spades,must_beat=true,led_ace=free,hands=2",
     "deck=20,hand_size=3,trumps=hearts,last_trick_bonus=30,points.Q=5,target=200",
     "trick_points=-1,ace_points=-25,points.hearts=-1,points.QS=-13,must_beat=true,hands=2",
+)
+# These suit only some tables.
+_PARTNERSHIP_RULES = (
+    "sri-lankan",
+    "sri-lankan,players=6,deck=48,call_after=1,kapothi=announced,ties=once,target=4",
+    "players=2,score=tokens,deck=20,hand_size=3,draw=false,kapothi=announced,target=4",
+    "players=6,teams=3,penalty,must_beat=true,hands=2",
+    "players=3,trumps=called,call_after=9,hands=2",
 )
 # How long each step may take decides its games, so that slow bots are checked quickly too.
 _SECONDS_PER_SETTING = 0.1
@@ -127,6 +136,7 @@ class Check:
             for players in range(2, MAX_SEATS + 1)
             for switches in _SWITCHES
         ]
+        settings += map(read_rules, _PARTNERSHIP_RULES)
         games = 0
         for rules in settings:
             plan = self._plan(0, rules, self._games_in(_SECONDS_PER_SETTING))
@@ -199,6 +209,10 @@ def _run_steps(trial: Check, report: dict[str, Any], show: Callable[[str], None]
     legal = run["legality"] = trial.legality()
     own = ", your rules included" if trial.rules.differences() else ""
     show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch{own}")
+    report["calls"] = trial.bot.calls
+    if trial.rules.has_calls:
+        whose = "its own" if trial.bot.calls else "the engine's, since it lacks calls=True"
+        show(f"Calls: {whose}")
     run["repeatability"] = trial.repeatability()
     show("Repeatable: yes, the same seed plays the same cards")
     warn(*trial.differences.values())
@@ -217,7 +231,7 @@ def _run_steps(trial: Check, report: dict[str, Any], show: Callable[[str], None]
         ]
         for row in run["standings"]
     ]
-    par = 100 / trial.rules.players
-    title = f"\n{trial.bot.label} alone among copies of each fast bot (par is {par:.3g}%)"
+    par, among = 100 / trial.rules.sides, Terms.of(trial.rules).among
+    title = f"\n{trial.bot.label} {among} each fast bot (par is {par:.3g}%)"
     headings = ["against", "games", "win rate", "95% interval"]
     show(str(layout.TextTable(title, headings, lines, "<>")))

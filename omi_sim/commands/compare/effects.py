@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from omi_sim.commands.compare.plan import CompareOptions, ComparePlan
-from omi_sim.engine.step import has_target
+from omi_sim.engine.scores import has_target
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANEL, RELEARNING, Panellists
@@ -83,7 +83,7 @@ class _Reading:
 
 def _difference(base: _Reading, variant: _Reading, paired: bool, confidence: float) -> Estimate:
     metric, covariance = base.metric, 0.0
-    if metric.depends_on_players and not paired:
+    if metric.depends_on_sides and base.rules.sides != variant.rules.sides:
         return Estimate(None)
     if paired and base.ratio.defined and variant.ratio.defined:
         shared = variant.match.sums(f"paired_{metric.tally}")[base.entrant]
@@ -119,6 +119,7 @@ def metrics_of(plan: ComparePlan, progress: Progress, among: Sequence[Match] = (
         metric
         for metric in METRICS
         if plan.line_up_for(metric.purpose)
+        and metric.applies(plan.rules)
         and _was_counted(metric, match_sums(plan, progress, metric.purpose, plan.matches[0]))
     ]
     return built_in + own_metrics(plan, progress, among)
@@ -132,7 +133,7 @@ def all_effects(plan: ComparePlan, progress: Progress) -> Iterator[tuple[Match, 
         for match in plan.variant_matches
         # One variant's games must not change how another is judged.
         for metric in metrics_of(plan, progress, (plan.base_of(match), match))
-        if not metric.needs_target or both_have_targets(plan, match)
+        if metric.applies(match.rules)
         for entrant in (entrants if metric.is_each_bots else [0])
     ]
     together = differences.adjusted(plan.options.confidence, len(subjects))
@@ -141,7 +142,7 @@ def all_effects(plan: ComparePlan, progress: Progress) -> Iterator[tuple[Match, 
             _Reading(metric, match_sums(plan, progress, metric.purpose, each), each.rules, entrant)
             for each in (plan.base_of(match), match)
         )
-        paired = match.rules.players == plan.rules.players
+        paired = match.rules.seating == plan.rules.seating
         yield match, _effect(base, variant, paired, plan.options, together)
 
 
@@ -200,7 +201,7 @@ class _TrainedFigures:
         options, variant = self._plan.options, self._figures[match.title]
         value = self._level(variant, options.confidence)
         if self._metric is RELEARNING:
-            par = 1 / match.rules.players
+            par = 1 / match.rules.sides
             ends = Estimate(par, par, par), value, self._level(variant, together).scaled(1, -par)
             unfinished = variant.reading.per_game("unfinished")
             return Effect(RELEARNING, None, *ends, options.rate_tolerance, False, unfinished, 0.0)
@@ -229,7 +230,7 @@ def panel_effects(
         (match, panellists, metric)
         for match in plan.variant_matches
         for panellists, metric in measured
-        if not metric.needs_target or both_have_targets(plan, match)
+        if metric.applies(plan.rules) and metric.applies(match.rules)
     ]
     together = differences.adjusted(plan.options.confidence, len(subjects))
     trained = {
@@ -245,5 +246,5 @@ def panel_effects(
             _Reading(metric, match_sums(plan, progress, panellists.purpose, each), each.rules)
             for each in (plan.base_of(match), match)
         )
-        paired = match.rules.players == plan.rules.players
+        paired = match.rules.seating == plan.rules.seating
         yield match, panellists, _effect(base, variant, paired, plan.options, together)

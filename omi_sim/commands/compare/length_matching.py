@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from omi_sim.commands.compare.panel import line_ups_for
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.commands.running import describe
-from omi_sim.engine.step import has_target, score_step
+from omi_sim.engine.scores import has_target, score_step
 from omi_sim.game.rules import SWITCHES
 from omi_sim.runs.plan import BASE, Match
 from omi_sim.runs.progress import Progress
@@ -72,10 +72,19 @@ class _LengthSearch:
         last = -(-long // step) - 1 if long else _HIGHEST_TARGET // step
         return min(max(round(guess / step), first), last) * step if first <= last else None
 
+    def _is_as_near_as_tokens_come(self) -> bool:
+        """Tells whether the goal lies between two targets, under rules where few are possible.
+
+        One token more in a target of ten adds a tenth to the length, so the nearest has to do.
+        """
+        lengths = [trial.length for trial in self.trials.values()]
+        return self.variant.rules.has_tokens and min(lengths) <= self._goal.length <= max(lengths)
+
     def outcome(self, is_length_given: bool) -> Variant:
         """Returns the variant with its `matching` settled, and any target that was found."""
         best = min(self.trials, key=self._miss)
-        is_found = self._miss(best) <= LENGTH_PROMISED and self.trials[best].games_end
+        is_near = self._miss(best) <= LENGTH_PROMISED or self._is_as_near_as_tokens_come()
+        is_found = is_near and self.trials[best].games_end
         if not (self._goal.games_end and (is_found or self._is_the_same)):
             return replace(self.variant, matching="impossible")
         # Under --match-length, even an unchanged target must be compared with the matched base.

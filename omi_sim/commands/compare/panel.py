@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from omi_sim.commands.train.training import Training
 from omi_sim.game.rng import subkey
+from omi_sim.learning.player_file import makes_calls
 from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.learners import player_with, rules_signature
 from omi_sim.plugins.plugin import Plugin
@@ -31,11 +32,11 @@ PURPOSES = {
 def line_ups_for(
     purpose: str, bots: tuple[int, ...], matches: list[Match], against: bool = False
 ) -> list[LineUp]:
-    """Returns a line-up for each number of players among the matches, in the order of those."""
-    sizes = dict.fromkeys(match.rules.players for match in matches)
+    """Returns a line-up for each number of players and sides among the matches, in their order."""
+    seatings = dict.fromkeys(match.rules.seating for match in matches)
     return [
-        LineUp(purpose, bots, against, tuple(m for m in matches if m.rules.players == size))
-        for size in sizes
+        LineUp(purpose, bots, against, tuple(m for m in matches if m.rules.seating == seating))
+        for seating in seatings
     ]
 
 
@@ -111,7 +112,8 @@ def with_trained_players(plan: "ComparePlan", trained: Mapping[str, str]) -> "Co
     for number, training in enumerate(
         plan.trainings
     ):  # the base's come first, and each adds two bots
-        player = player_with(trained[training.name], training.name)
+        weights = trained[training.name]
+        player = player_with(weights, training.name, makes_calls(weights))
         own, base_player = len(bots), len(plan.bots) + 2 * (number % count)
         bots += [player, _slipping(player)]
         matches = tuple(served[training.match])

@@ -56,7 +56,7 @@ class ComparePlan(CommandPlan["ComparisonResult"]):
     progress_type = CompareProgress
     tables = (
         *("effects", "variants", "curves", "standings", "distributions", "histograms"),
-        *("panel", "answers"),
+        *("panel", "answers", "roles", "tokens"),
     )
 
     options: CompareOptions = field(default_factory=CompareOptions)
@@ -194,12 +194,14 @@ def compare(
             "fixed hands or differs only in its target"
         )
     options = CompareOptions(**read.read_tolerance(tolerance))
-    options = read.read_options(run, options, has_variants=True)
+    options = read.read_options(run, options, [base, *(variant.rules for variant in wanted)])
     options = _with_matching(options, base, match_length, pilot_games)
     if skill and (isinstance(skill, str) or len(skill) != 2):
         raise InputError("skill takes two bots: the stronger and the weaker")
-    if options.streams and any(variant.rules.players != base.players for variant in wanted):
-        raise InputError("transcripts and rows cover one table size: run each size by itself")
+    if options.streams and any(variant.rules.seating != base.seating for variant in wanted):
+        raise InputError(
+            "transcripts and rows cover one table size and one number of sides: run each by itself"
+        )
     training = _read_training(train, trainings, budget)
     seed = _SEED_WITH_TRAINING if train and run.get("seed") is None else run.get("seed")
     seed, games = read.read_seed(seed), read.read_games(games)

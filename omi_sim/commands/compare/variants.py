@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from omi_sim.engine.step import has_target
+from omi_sim.engine.scores import has_target
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings
 from omi_sim.game.rules import Rules, Setting, read_setting, setting_text, settings_text

@@ -57,6 +57,7 @@ def duel(
     rules: RulesLike = None,
     *,
     against: BotLike | None = None,
+    partner: BotLike | None = None,
     require: str | None = None,
     tolerance: Number | None = None,
     **run: Unpack[RunArguments],
@@ -80,6 +81,7 @@ def duel(
     budget = read.read_games(games, _BUDGET)
     options = DuelOptions(require=require, **read.read_tolerance(tolerance))
     new = NewRun(run, rules, players, options)
-    bots = find_bots([], both if against is None else [*both, against])
-    line_ups = only_line_up(len(bots), new.rules, against is not None)
+    others = ([] if against is None else [against]) + read.read_partner(partner, new.rules)
+    bots = find_bots([], [*both, *others])
+    line_ups = only_line_up(len(bots), new.rules, against is not None, partner is not None)
     return new.play(DuelPlan, "duel", budget, bots, line_ups)

@@ -118,12 +118,12 @@ class DuelResult(Result[DuelPlan, Progress]):
         estimates = {deals: self._estimate_from(pair) for deals, pair in looks.items()}
         if self.games:
             estimates[self._base.games.count] = self._estimate
-        games = self._plan.rules.players * self._base.blocks_per_deal
+        games = self._plan.rules.sides * self._base.blocks_per_deal
         return Table(Look, (Look(deals * games, *ends) for deals, ends in estimates.items()))
 
     def _keys(self) -> dict[str, object]:
         names = ("verdict", "difference", "low", "high", "tolerance", "passed")
-        keys = {"bots": self._labels[:2], "against": self._opponent}
+        keys = {"bots": self._labels[:2], "against": self._opponent, "partner": self._partner}
         return keys | {"require": self._plan.options.require} | {x: getattr(self, x) for x in names}
 
     def _on_requirement(self) -> list[str]:
@@ -146,7 +146,7 @@ class DuelResult(Result[DuelPlan, Progress]):
             "the duel is inconclusive.",
         }[self.verdict]
         if self._opponent:
-            headline += f" Each sat alone among copies of {self._opponent}, on the same deals."
+            headline += f" Each sat {self._terms.among} {self._opponent}, on the same deals."
         if self.difference is None:
             return [headline, *self._on_requirement()]
         if self.unfinished == self.games:
@@ -158,7 +158,8 @@ class DuelResult(Result[DuelPlan, Progress]):
             f"percentage points after {self.games:,} games. The {layout.level(self._confidence)} "
             f"interval, which holds despite the repeated looks, is {interval}. The tolerance is "
             f"{tolerance} (--tolerance).",
-            *standings.on_several_seats(self._standings.rows.standings[:2]),
+            *standings.on_several_seats(self._standings.rows.standings[:2], self._terms),
+            *self._on_partner(),
             *self._on_requirement(),
         ]
 
@@ -178,7 +179,7 @@ class DuelResult(Result[DuelPlan, Progress]):
                 "bot": row.bot,
                 "win rate": layout.percent(row.win_rate),
                 "Elo": layout.number(row.elo, 0, "+"),
-                "seats": f"{row.seats:,}",
+                f"{self._terms.seat}s": f"{row.seats:,}",
             }
             for row in standings
         ]

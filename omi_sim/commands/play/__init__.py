@@ -16,6 +16,7 @@ def play(**arguments: Any) -> None:
     """Play a game yourself.
 
     Each BOT takes a seat, and they repeat to fill --players. With none, three counters play.
+    In two teams of two, the second BOT is your partner.
     """
     from omi_sim.commands.play.human_game import play_at_the_terminal
 

@@ -1,5 +1,6 @@
 """Plays a game with a person in seat 0, at the terminal."""
 
+import contextlib
 import itertools
 import sys
 from collections.abc import Sequence
@@ -7,7 +8,17 @@ from typing import Any
 
 import click
 
-from omi_sim.cards import contains, count, first, parse_card
+from omi_sim.cards import (
+    CALLS,
+    KAPOTHI,
+    PASS,
+    TRUMP_CALLS,
+    contains,
+    count,
+    first,
+    parse_card,
+    trump_call,
+)
 from omi_sim.commands import running
 from omi_sim.commands.arguments import read_seed
 from omi_sim.commands.tournament.plan import TournamentPlan
@@ -16,6 +27,7 @@ from omi_sim.engine.stepped_game import Recorder
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings
 from omi_sim.game.rules import Rules
+from omi_sim.game.values import read_suit
 from omi_sim.game.view import MAX_SEATS, View
 from omi_sim.plugins.cross_check import LocalCrossChecks
 from omi_sim.plugins.finding import find_bots
@@ -32,6 +44,7 @@ from omi_sim.runs.playing.single_game import SingleGame, fault_at
 
 _PERSON = 0
 _DEFAULT_OPPONENT = "counter"
+_ANSWERS = dict.fromkeys(("k", "y", "yes"), KAPOTHI) | dict.fromkeys(("p", "n", "no"), PASS)
 _HOW = "Legal cards are in [brackets]. Type one, like QH or 10d; ? hints; q quits."
 
 
@@ -43,27 +56,69 @@ def _show(text: str, newline: bool = True) -> None:
     click.echo(encodable(text, sys.stdout), nl=newline)  # drops the colours outside a terminal
 
 
-def _introduction(rules: Rules, seed: int) -> str:
-    hands = "one hand" if rules.hands == 1 else f"{rules.hands} hands"
-    length = f"over {hands}" if rules.hands else f"to {rules.target} points"
-    ace = "a led ace ranks lowest" if rules.led_ace == "low" else "a led ace wins"
+def _on_tokens(rules: Rules) -> str:
+    kapothi = f"Taking every trick is a Kapothi, worth {rules.kapothi_tokens}"
+    if rules.kapothi == "announced":
+        kapothi += (
+            " if you announce it before the last two. If you then lose one, the others get "
+            f"{rules.failed_kapothi_tokens}"
+        )
+    return (
+        f" The side with more tricks wins tokens: {rules.caller_tokens} if it led first, and "
+        f"otherwise {rules.defender_tokens}. {kapothi}. A tie leaves {rules.tie_tokens} waiting "
+        "for the next winner."
+    )
+
+
+def _on_points(rules: Rules) -> str:
     aces = f", and each ace in it {rules.ace_points}" if rules.ace_points else ""
+    sentences = [f" A trick scores {rules.trick_points}{aces}."]
+    for name, points in rules.points:
+        sentences.append(f" Each {name.removesuffix('s')} in it adds {points:+}.")
+    if rules.last_trick_bonus:
+        sentences.append(f" The last trick scores {rules.last_trick_bonus:+}.")
+    if rules.scoring:
+        sentences.append(f" Then {rules.scoring.name} decides what a trick pays.")
+    return "".join(sentences)
+
+
+def _introduction(rules: Rules, seed: int, teams: str) -> str:
+    hands = "one hand" if rules.hands == 1 else f"{rules.hands} hands"
+    length = f"over {hands}" if rules.hands else f"to {rules.target} {rules.score}"
+    ace = "a led ace ranks lowest" if rules.led_ace == "low" else "a led ace wins"
     house = []
-    if rules.trumps != "none":
+    if rules.trumps == "called":
+        seen = min(rules.call_after, rules.hand_size)
+        house.append(
+            f" The first leader sees {seen} cards and calls trumps, which beat all other suits."
+        )
+    elif rules.trumps != "none":
         house.append(f" {rules.trumps.capitalize()} are trumps, which beat all other suits.")
     if rules.must_beat:
         house.append(" You must head the trick if you can.")
-    for name, points in rules.points:
-        house.append(f" Each {name.removesuffix('s')} in it adds {points:+}.")
-    if rules.last_trick_bonus:
-        house.append(f" The last trick scores {rules.last_trick_bonus:+}.")
-    if rules.scoring:
-        house.append(f" Then {rules.scoring.name} decides what a trick pays.")
     return layout.paragraph(
-        f"Omi {length} (rules {rules.as_text()}, seed {seed}). Follow suit if you "
-        f"can; the highest card of the led suit wins, and {ace}. A trick scores "
-        f"{rules.trick_points}{aces}.{''.join(house)}"
+        f"Omi {length} (rules {rules.as_text()}, seed {seed}).{teams} Follow suit if you can; the "
+        f"highest card of the led suit wins, and {ace}.{''.join(house)}"
+        + (_on_tokens(rules) if rules.has_tokens else _on_points(rules))
     )
+
+
+def _prompt(view: View) -> str:
+    if view.legal & TRUMP_CALLS:
+        return "  Call trumps (clubs, diamonds, hearts or spades): "
+    if view.legal & CALLS:
+        return "  Announce that you will take the last two tricks (kapothi or pass): "
+    return "  Your card (Enter plays the only one): " if count(view.legal) == 1 else "  Your card: "
+
+
+def _move_in(answer: str, view: View) -> int:
+    """Reads a card or a call. A call may also be a suit's letter or sign, or yes or no."""
+    with contextlib.suppress(InputError):
+        if view.legal & TRUMP_CALLS:
+            return trump_call(read_suit("trumps", answer))
+    if view.legal >> PASS & 1 and answer in _ANSWERS:
+        return _ANSWERS[answer]
+    return parse_card(answer.replace(" ", ""))
 
 
 class _HumanGame:
@@ -76,7 +131,7 @@ class _HumanGame:
         if len(chosen) >= MAX_SEATS:
             room = f"you and {MAX_SEATS - 1} bots"
             raise InputError(f"a table has room for {room}, not {len(chosen)}")
-        size_is_open = players is None and "players" not in read_settings(rules)
+        size_is_open = players is None and not {"players", "teams"} & read_settings(rules).keys()
         self.rules = read_rules(rules, len(chosen) + 1 if bots and size_is_open else players)
         if len(chosen) >= self.rules.players:
             raise InputError(f"you and {len(chosen)} bots do not fit {self.rules.players} seats")
@@ -91,7 +146,7 @@ class _HumanGame:
         self.seats = ["you", *(everyone[entrant].label for entrant in entrants[1:])]
 
     def ask_bot(self) -> int:
-        """Returns the card of the bot on turn. In the person's seat, that is a hint."""
+        """Returns the move of the bot on turn. In the person's seat, that is a hint."""
         player = self._seated.players[self.game.seat]
         self.checks.check_play(player.bot, self.game.view())
         try:
@@ -101,30 +156,38 @@ class _HumanGame:
             raise running.describe(fault, self._plan, None, repeat_with=None) from None
 
     def ask_person(self, view: View) -> int:
-        """Asks until the person gives a legal card."""
-        is_forced = count(view.legal) == 1
-        prompt = "  Your card (Enter plays the only one): " if is_forced else "  Your card: "
+        """Asks until the person gives a legal card or call."""
+        is_call = bool(view.legal & CALLS)
+        how = "Type one of those; ? hints; q quits." if is_call else _HOW
         while True:
-            _show(prompt, newline=False)
+            _show(_prompt(view), newline=False)
             line = sys.stdin.readline()
             answer = line.strip().lower()
             if not line or answer in ("q", "quit", "exit"):
                 raise _QuitError
-            if answer in ("?", "h", "hint", "help"):
+            if answer in ("?", "hint", "help") or (answer == "h" and not view.legal & TRUMP_CALLS):
                 _show(f"  Hint: {card_face(self.ask_bot())}")
                 continue
-            if is_forced and not answer:
+            if count(view.legal) == 1 and not answer:
                 return first(view.legal)
             try:
-                card = parse_card(answer.replace(" ", ""))
+                move = _move_in(answer, view)
             except InputError:
-                _show(f"  {line.strip()!r} is not a card.\n  {_HOW}" if answer else f"  {_HOW}")
+                wrong = f"  {line.strip()!r} is not a {'call' if is_call else 'card'}.\n"
+                _show(f"{wrong if answer else ''}  {how}")
                 continue
-            if contains(view.legal, card):
-                return card
-            why = why_illegal(self.game.state, card).replace("does not", "you must")
-            why = why if contains(view.held, card) else "you do not hold it"
-            _show(f"  You cannot play {card_face(card)}: {why}.")
+            if contains(view.legal, move):
+                return move
+            why = why_illegal(self.game.state, move)
+            if is_call or contains(CALLS, move):
+                _show(f"  {card_face(move)} {why}.")
+                continue
+            why = (
+                why.replace("does not", "you must")
+                if contains(view.held, move)
+                else "you do not hold it"
+            )
+            _show(f"  You cannot play {card_face(move)}: {why}.")
 
 
 def play_at_the_terminal(seed: str | None, **table: Any) -> None:
@@ -133,8 +196,8 @@ def play_at_the_terminal(seed: str | None, **table: Any) -> None:
     with announce_compiling():
         human = _HumanGame(seed=number, **table)
     warn(*human.warnings)
-    game, words = human.game, SeatText(human.seats, _PERSON)
-    _show(f"{_introduction(human.rules, number)}\n{_HOW}")
+    game, words = human.game, SeatText(human.seats, _PERSON, human.rules)
+    _show(f"{_introduction(human.rules, number, words.teams())}\n{_HOW}")
     recorder = Recorder(game, human.seats, lambda event: _show(words.event(event)))
     try:
         for seat in recorder.turns():

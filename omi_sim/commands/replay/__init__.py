@@ -110,7 +110,7 @@ def _replay_game(
         say(shown.to_line(**again.keys))
     warn(*again.cross_check(edited))
     if not edited:
-        warn(*again.warnings(shown))
+        warn(*again.warnings())
 
 
 @contextlib.contextmanager

@@ -22,7 +22,7 @@ from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.folder import SavedRun
 from omi_sim.runs.game_log import KeptGame
 from omi_sim.runs.playing.matches import LoadedPlan
-from omi_sim.runs.playing.rerunning import cards_in_span
+from omi_sim.runs.playing.rerunning import moves_in_span
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.rechecking import differing_bots
@@ -43,14 +43,14 @@ def as_it_is_now(plugin: Plugin) -> Plugin:
 
 @dataclasses.dataclass(frozen=True)
 class _Rerun:
-    """Plays one game again with the rest of its span, and returns its cards and any fault."""
+    """Plays one game again with the rest of its span, and returns its moves and any fault."""
 
     line_up: int
     match: int
     game: int
 
     def run(self, loaded: LoadedPlan) -> tuple[list[int], PlayFaultError | None]:
-        return cards_in_span(loaded, self.line_up, self.match, self.game)
+        return moves_in_span(loaded, self.line_up, self.match, self.game)
 
 
 class Replay:
@@ -62,14 +62,14 @@ class Replay:
         saved.check_deal_version()
         self._plan = plan = saved.plan
         self._progress, self._as_python, self._number = saved.progress, as_python, game
-        self._has_asked_alone = False
+        self._has_asked_alone, self._moves = False, list[int]()
         titles = [title for purpose, title in plan.places if purpose == "main"]
         if variant not in titles:
             raise unknown_name("variant", variant, titles)
         self._where = plan.places["main", variant][-1]
         line_up = plan.line_ups[self._where[0]]
         self.keys = {"game": game, **plan.match_keys(line_up.matches[self._where[1]])}
-        games = plan.blocks_of(line_up) * line_up.players
+        games = plan.blocks_of(line_up) * line_up.sides
         if game >= games:
             raise InputError(f"the run has games 0 to {games - 1:,}, and no game {game:,}")
 
@@ -84,22 +84,23 @@ class Replay:
 
     def play(self, listener: Listener | None) -> Transcript:
         """Plays the game to its end, or up to a bot's fault."""
-        recorder, (cards, fault) = Recorder(self.game, self.seats, listener), self._in_its_span()
+        recorder, (moves, fault) = Recorder(self.game, self.seats, listener), self._in_its_span()
         for seat in recorder.turns():
-            if fault and fault.turn.game == self._number and not cards:
+            if fault and fault.turn.game == self._number and not moves:
                 recorder.finish()
                 raise running.describe(fault, self._plan, None, repeat_with=self._plan)
-            card = cards.popleft() if cards else NO_CARD
+            move = moves.popleft() if moves else NO_CARD
             is_batch_bot = self._seated.players[seat].bot.batch
-            if not (is_batch_bot and contains(self.game.legal, card)):
+            if not (is_batch_bot and contains(self.game.legal, move)):
                 self._has_asked_alone |= is_batch_bot
                 # With no listener, standard output is for the transcript alone.
-                card = self._ask(recorder, sys.stdout if listener else sys.stderr)
-            recorder.play(card)
+                move = self._ask(recorder, sys.stdout if listener else sys.stderr)
+            recorder.play(move)
+        self._moves = recorder.moves
         return recorder.finish()
 
     def _in_its_span(self) -> tuple[deque[int], PlayFaultError | None]:
-        """Returns `cards_in_span` for a game with a batch bot, and otherwise no cards.
+        """Returns `moves_in_span` for a game with a batch bot, and otherwise no moves.
 
         A batch bot that is asked about one game alone may round or draw differently.
         """
@@ -107,10 +108,10 @@ class Replay:
             return deque(), None
         with contextlib.closing(LocalPool(1)) as pool:
             try:
-                cards, fault = pool.perform(Job(self._plan), _Rerun(*self._where, self._number))
-            except PlayFaultError:  # a hang or a crash, which took the cards with it
+                moves, fault = pool.perform(Job(self._plan), _Rerun(*self._where, self._number))
+            except PlayFaultError:  # a hang or a crash, which took the moves with it
                 return deque(), None
-        return deque(cards), fault
+        return deque(moves), fault
 
     def _ask(self, recorder: Recorder, for_prints: TextIO) -> int:
         try:
@@ -131,11 +132,11 @@ class Replay:
             found = cross_check(pool, Job(self._plan), progress, games)
         return [*progress.differences.values(), *found.values()]
 
-    def warnings(self, shown: Transcript) -> list[str]:
-        """Returns the reasons to doubt that `shown` is the run's game. A worker looks for them."""
+    def warnings(self) -> list[str]:
+        """Returns the reasons to doubt that this was the run's game. A worker looks for them."""
         (line_up, match), job = self._where, Job(self._plan)
         kept = {line_up: self._progress.line_ups[line_up].kept_games}
-        this = {line_up: [KeptGame.of(match, self._number, (hand.plays for hand in shown.hands))]}
+        this = {line_up: [KeptGame.of(match, self._number, self._moves)]}
         with contextlib.closing(LocalPool(1)) as pool:
             changed = {*differing_bots(pool, job, kept), *self._progress.unrepeatable}
             # Here an uncompiled bot has this process's hash seed, and not a worker's.

@@ -10,7 +10,9 @@ from omi_sim.commands import options
 
 @click.command(epilog=options.BOT_HELP)
 @click.argument("bot", shell_complete=options.complete_bot)
-@options.option("--judge", "BOT", "A stronger bot, and a fast one.  [default: expert]")
+@options.option(
+    "--judge", "BOT", "A stronger bot, and a fast one.  [default: expert; under tokens, counter]"
+)
 @options.against_option("Who has the other seats.  [default: counter]")
 @options.run_options("Games to go over.  [default: 50k]")
 def review(**arguments: Any) -> None:

@@ -1,7 +1,8 @@
 """Reviews the games of a chunk, in the worker that has played them.
 
-The judge takes the bot's seat for the rest of the hand. So over a hand, the costs add up to exactly
-how much more the judge would have scored than the bot.
+The judge takes the bot's side for the rest of the hand. So over a hand, the costs add up to exactly
+how much more the judge would have scored than the bot. Tokens count less the other side's, or
+losing a hand would cost no more than a tie.
 """
 
 from typing import NamedTuple
@@ -10,12 +11,19 @@ import numpy as np
 
 from omi_sim.bits import count_bits
 from omi_sim.commands.review import mistakes
-from omi_sim.commands.review.mistakes import ALL_KINDS, REVIEW_MEASURES, Mistake
+from omi_sim.commands.review.mistakes import (
+    ALL_KINDS,
+    ANNOUNCEMENT,
+    KEYS,
+    REVIEW_MEASURES,
+    TRUMP_CALL,
+    Mistake,
+)
 from omi_sim.compilable import inlined, shared
 from omi_sim.engine import step
 from omi_sim.engine.drivers import follow_hand, play_on
 from omi_sim.engine.generators import mark_generators, rewind_generators
-from omi_sim.engine.seats import ask_for_card, copy_game, occupant_in, open_game, take_seat
+from omi_sim.engine.seats import ask_for_move, copy_game, occupant_in, open_game, take_seat
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import view_on
 from omi_sim.engine.worlds import Places, WorldData, sample_into
@@ -23,7 +31,7 @@ from omi_sim.errors import InputError
 from omi_sim.game.rng import subkey
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Cube, Matrix, Records, Vector, new_records, overlay
-from omi_sim.runs.game_log import Log
+from omi_sim.runs.game_log import Log, recorded, rows_of
 from omi_sim.runs.playing.blocks import SeatingPlan, keys_of, seating_plan_of
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.playing.tallying import moments
@@ -63,12 +71,12 @@ class Sampling(NamedTuple):
 
 
 @shared
-def _score_after(arena: Arena, card: int) -> int:
-    """Plays the card and then the rest of the hand. Returns the score of the card's seat."""
-    seat = arena.state.seat
-    step.play_card(arena.state, card)
-    play_on(arena.state, ask_for_card, arena)
-    return arena.state.scores[seat]
+def _score_after(arena: Arena, move: int) -> int:
+    """Makes the move and then plays the rest of the hand. Returns the score of its side."""
+    state, seat = arena.state, arena.state.seat
+    step.make_move(state, move)
+    play_on(state, ask_for_move, arena)
+    return state.scores[seat] - (state.scores[seat ^ 1] if state.rules.tokens else 0)
 
 
 @shared
@@ -93,18 +101,20 @@ def _cost(arena: Arena, start: Arena, card: int, better: int) -> int:
 
 @inlined
 def _kind_of(arena: Arena) -> int:
-    """Returns the index in KINDS of the decision that is due."""
+    """Returns the key in KINDS of the decision that is due."""
     state = arena.state
+    if step.is_call_due(state):
+        return ANNOUNCEMENT if state.plays else TRUMP_CALL
     follows = step.held_cards(state) & state.led_cards
     kind = 0 if state.plays == state.trick_start else 1 if follows else 2
     return 2 * kind + (state.stock == 0)
 
 
 @shared
-def _judge_play(context: tuple[Arena, Notes, int], play: int, card: int) -> None:
-    """Notes what the bot's card cost, if the judge would have played another."""
+def _judge_play(context: tuple[Arena, Notes, int], card: int) -> None:
+    """Notes what the bot's card or call cost, if the judge would have made another."""
     arena, notes, game = context
-    better = ask_for_card(arena)  # every seat is asked, so that its memory keeps up with the game
+    better = ask_for_move(arena)  # every seat is asked, so that its memory keeps up with the game
     if arena.entrants[arena.state.seat] != _JUDGE or count_bits(arena.state.legal) == 1:
         return
     kind = _kind_of(arena)
@@ -126,13 +136,12 @@ def go_over_games(
     arena, hand = arenas[0], 0
     for number in range(len(log.games)):
         game, arena.game = log.games[number], first + number
-        for seat in range(plan.players):
+        for seat in range(arena.state.rules.players):
             entrant = game.entrants[seat]
             take_seat(arena, seat, entrant, occupant_in(occupants, entrant))
-        open_game(arena, keys_of(plan, arena.game // plan.players, arena.game % plan.players))
+        open_game(arena, keys_of(plan, arena.game // plan.sides, arena.game % plan.sides))
         for _ in range(game.hands):
-            cards, context = log.cards[hand], (arena, notes, number)
-            follow_hand(arena.state, cards.deck, cards.history, cards.plays, _judge_play, context)
+            follow_hand(arena.state, recorded(log.cards[hand]), _judge_play, (arena, notes, number))
             hand += 1
 
 
@@ -190,13 +199,13 @@ class Reviewer:
         self.failures: dict[str, str] = {}  # as in `ReviewProgress`
 
     def add(self, first_game: int, log: Log) -> None:
-        totals = np.zeros((len(log.games), ALL_KINDS, len(REVIEW_MEASURES)), np.int64)
+        totals = np.zeros((len(log.games), KEYS, len(REVIEW_MEASURES)), np.int64)
         arenas, starts = self._match.arenas, np.cumsum([0, *log.games["hands"]])
         searched = min(max(_SEARCHED_GAMES - first_game, 0), len(log.games))
         positions = new_records(Position, _MOST_POSITIONS if searched else 1, zeroed=False)
 
         def go_over(start: int, stop: int, room: int) -> int:
-            part = Log(log.games[start:stop], log.scores, log.cards[starts[start] :])
+            part = rows_of(log, slice(start, stop), slice(starts[start], None))
             notes = Notes(totals[start:stop], positions[:room], np.zeros(1, np.int64))
             go_over_games(arenas, self._occupants, self._seating, first_game + start, part, notes)
             return int(notes.found[0])
@@ -206,9 +215,9 @@ class Reviewer:
                 found = go_over(number, number + 1, _MOST_POSITIONS)
                 self._sift(first_game + number, positions[:found])
             go_over(searched, len(log.games), 1)
-        with_all = np.concatenate([totals, totals.sum(axis=1, keepdims=True)], axis=1)
-        with_all[:, :, REVIEW_MEASURES.index("hands")] = log.games["hands"][:, None]
-        self._totals.append(with_all)
+        totals[:, ALL_KINDS] = totals.sum(axis=1)
+        totals[:, :, REVIEW_MEASURES.index("hands")] = log.games["hands"][:, None]
+        self._totals.append(totals)
 
     def _costs(
         self, position: Records[Position], game: int, sifting: int, deals: int
@@ -247,8 +256,8 @@ class Reviewer:
     def tally(self) -> Tally:
         """Returns the review's tally, with one observation for each block."""
         by_game = np.concatenate(self._totals)
-        blocks = by_game.reshape(-1, self._seating.players, *by_game.shape[1:]).sum(axis=1)
-        kinds = np.tile(np.arange(ALL_KINDS + 1), len(blocks))
+        blocks = by_game.reshape(-1, self._seating.sides, *by_game.shape[1:]).sum(axis=1)
+        kinds = np.tile(np.arange(KEYS), len(blocks))
         return {mistakes.REVIEW: moments(REVIEW_MEASURES, kinds, blocks.reshape(len(kinds), -1))}
 
     def worst(self) -> tuple[Mistake, ...]:
@@ -263,8 +272,8 @@ class Reviewer:
 
 
 def _mistake(position: Position, game: int, suspicion: int) -> Mistake:
-    state = position.arena.state
-    seats = ((state.dealer + 1 + turn) % state.rules.players for turn in range(state.rules.players))
+    state, rules = position.arena.state, position.arena.state.rules
+    seats = [(state.dealer + 1 + turn) % rules.players for turn in range(rules.players)]
     return Mistake(
         suspicion,
         game,
@@ -276,4 +285,7 @@ def _mistake(position: Position, game: int, suspicion: int) -> Mistake:
         tuple(state.history_card[: state.plays]),
         state.plays - state.trick_start,
         tuple(state.scores[seat] for seat in seats),
+        trumps=rules.trumps if rules.trumps_called else -1,
+        announcer=seats.index(state.announcer) if state.announcer in seats else -1,
+        waiting_tokens=state.waiting_tokens,
     )

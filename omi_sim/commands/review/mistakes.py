@@ -7,9 +7,11 @@ from typing import NamedTuple, Self
 
 from omi_sim.runs.progress import ChunkResult, Progress
 
-# A decision's kind is its index here. The tally has one more key, for all kinds together.
-KINDS = tuple(itertools.product(("lead", "follow", "discard"), ("early", "late")))
-ALL_KINDS = len(KINDS)
+# The keys of the tally, which has one for each kind of decision and one for all kinds together.
+ALL_KINDS, TRUMP_CALL, ANNOUNCEMENT = 6, 7, 8
+KINDS = dict(enumerate(itertools.product(("lead", "follow", "discard"), ("early", "late"))))
+KINDS |= {TRUMP_CALL: ("call", "trumps"), ANNOUNCEMENT: ("call", "kapothi")}
+KEYS = ANNOUNCEMENT + 1
 REVIEW = "review"  # the name of that tally
 REVIEW_MEASURES = ("lost", "decisions", "differences", "hands")
 
@@ -17,7 +19,7 @@ _KEPT_OF_A_KIND = 3
 
 
 class Mistake(NamedTuple):
-    """A mistake is a decision at which the judge has a `better` card.
+    """A mistake is a decision at which the judge has a `better` card or call.
 
     It is picked by its `suspicion`. Its cost is measured on other deals, so picking adds no bias.
     """
@@ -33,6 +35,9 @@ class Mistake(NamedTuple):
     position: int  # how many of those are on the table
     scores: tuple[int, ...]  # clockwise from the seat that led the hand's first trick
     costs: tuple[int, ...] = ()  # the number of deals, the sum of their costs, and of the squares
+    trumps: int = -1  # the suit that was called, if any
+    announcer: int = -1  # counted like `scores`
+    waiting_tokens: int = 0
 
 
 def most_suspect(mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:

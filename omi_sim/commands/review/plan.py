@@ -80,7 +80,8 @@ def review(
     True
     """
     new, budget = NewRun(run, rules, players), read.read_games(games, _GAMES)
-    others = _JUDGE if judge is None else judge, YARDSTICK if against is None else against
+    usual_judge = YARDSTICK if new.rules.has_tokens else _JUDGE  # expert has not learned tokens
+    others = usual_judge if judge is None else judge, YARDSTICK if against is None else against
     (line_up,) = only_line_up(2, new.rules, against=True)
     line_ups = replace(line_up, bots=(0, 2)), replace(line_up, purpose="judge", bots=(1, 2))
     return new.play(ReviewPlan, "review", budget, find_bots([], [bot, *others]), line_ups)

@@ -6,15 +6,25 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from omi_sim.cards import card_text, parse_cards
-from omi_sim.commands.review.mistakes import ALL_KINDS, KINDS, REVIEW, Mistake, ReviewProgress
+from omi_sim.commands.review.mistakes import (
+    ALL_KINDS,
+    ANNOUNCEMENT,
+    KINDS,
+    REVIEW,
+    TRUMP_CALL,
+    Mistake,
+    ReviewProgress,
+)
 from omi_sim.commands.review.plan import ReviewPlan
 from omi_sim.game.rules import Rules
+from omi_sim.game.values import SUITS
 from omi_sim.render import layout
 from omi_sim.render.console import command_line
 from omi_sim.render.layout import Block, Code, TextTable, glossary_table, hand_text, number, span
 from omi_sim.render.result import NOTHING_PLAYED, Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
+from omi_sim.render.terms import Terms
 from omi_sim.stats import intervals
 from omi_sim.stats.differences import adjusted
 from omi_sim.stats.intervals import Estimate, Ratio
@@ -24,7 +34,7 @@ if TYPE_CHECKING:
 
 _MOST_POSITIONS_SHOWN = 5
 _MOST_SHOWN_OF_A_KIND = 2
-_DOING = {"lead": "leading", "follow": "following suit", "discard": "discarding"}
+_DOING = {"lead": "leading", "follow": "following suit", "discard": "discarding", "call": "calling"}
 _WHEN = {"early": "while the stock lasts", "late": "once the stock is gone"}
 
 
@@ -59,12 +69,23 @@ class PositionRow:
     low: float | None
     high: float | None
     make_view: str
+    trumps: str | None  # the suit that was called
 
 
 def _cost(mistake: Mistake, confidence: float) -> Estimate:
     deals, total, squares = mistake.costs
     variance = (deals * squares - total**2) / (deals**2 * (deals - 1))
     return intervals.around(total / deals, variance, deals, abs(total / deals), confidence)
+
+
+def _call_arguments(mistake: Mistake, rules: Rules) -> Iterator[str]:
+    """Yields the arguments of `make_view` that give the position's calls and waiting tokens."""
+    if mistake.trumps >= 0:
+        yield f'trumps="{SUITS[mistake.trumps]}"'
+    if rules.as_view().kapothi_announced and mistake.kind not in (TRUMP_CALL, ANNOUNCEMENT):
+        yield f"announcer={mistake.announcer}"
+    if mistake.waiting_tokens:
+        yield f"waiting_tokens={mistake.waiting_tokens}"
 
 
 def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Iterator[PositionRow]:
@@ -78,6 +99,7 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
         arguments = [f'{name}="{text}"' for name, text in texts.items() if text]
         if rules.differences():
             arguments.append(f"rules={rules.as_text()!r}")
+        arguments += _call_arguments(mistake, rules)
         cost = _cost(mistake, together)
         if (cost.low or 0) > 0:
             yield PositionRow(
@@ -92,13 +114,15 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
                 card_text(mistake.better),
                 *cost,
                 f"make_view({', '.join(arguments)}, scores={list(mistake.scores)})",
+                SUITS[mistake.trumps] if mistake.trumps >= 0 else None,
             )
 
 
-def _glossary() -> list[TextTable]:
+def _glossary(rules: Rules) -> list[TextTable]:
+    net = ". Tokens count less the other side's" if rules.has_tokens else ""
     meanings = {
-        "points lost": "What the hand gives after the judge's card, less what it gives after the "
-        "bot's. The judge plays the seat on from both",
+        f"{rules.score} lost": "What the hand gives after the judge's card, less what it gives "
+        f"after the bot's. The judge plays the {Terms.of(rules).seat} on from both{net}",
         "early, late": "While the stock lasts, and after that",
         "discard": "A play by a seat that has no card of the led suit",
         "choices": "Plays with more than one legal card",
@@ -112,7 +136,11 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
     def _make_sections(self) -> list[Section]:
         standings = Standings(self._plan, self._progress)
         return [
-            Section(keys=self._keys, glossary=_glossary, warnings=self._on_failures()),
+            Section(
+                keys=self._keys,
+                glossary=lambda: _glossary(self._plan.rules),
+                warnings=self._on_failures(),
+            ),
             Section(tables={"kinds": self._kinds}, text=self._kinds_text, charts=self._charts),
             Section(tables={"positions": self._positions}),
             standings.tables(),
@@ -122,7 +150,11 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
     @functools.cached_property
     def _kinds(self) -> Table[KindRow]:
         sums, rows = self._base.sums(REVIEW), []
-        for kind, names in enumerate(KINDS if self.games else ()):
+        rules = self._plan.rules.as_view()
+        applies = {TRUMP_CALL: rules.trumps_called, ANNOUNCEMENT: rules.kapothi_announced}
+        for kind, names in KINDS.items():
+            if not (self.games and applies.get(kind, True)):
+                continue
             counts = sums[kind].total("decisions"), sums[kind].total("differences")
             rows.append(KindRow(*names, *self._points_lost(kind), *counts))
         return Table(KindRow, sorted(rows, key=lambda row: -(row.points_lost or 0)))
@@ -155,24 +187,31 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         return {"bot": self._labels[0], "judge": self._judge, "against": self._opponent, **total}
 
     def _findings(self) -> list[str]:
-        (bot, opponent), judge = self._labels, self._judge
+        (bot, opponent), judge, terms = self._labels, self._judge, self._terms
         total, low, high = self._points_lost()
         if total is None:
             return [NOTHING_PLAYED]
         if not any(row.differences for row in self._kinds):
             games = f"{self.games:,} games"
             return [f"Nothing to find: in {games}, {bot} always played {judge}'s card."]
+        place = (
+            "place, counting the other side's against it"
+            if self._plan.rules.has_tokens
+            else terms.seat
+        )
         findings = [
-            f"Alone among copies of {opponent}, {bot} scores {abs(total):.2f} points a hand "
-            f"{'less' if total >= 0 else 'more'} than {judge} would in its seat "
-            f"({layout.level(self._confidence)} interval of the loss {span(low, high)})."
+            f"{terms.among.capitalize()} {opponent}, {bot} scores {abs(total):.2f} "
+            f"{terms.points} a hand {'less' if total >= 0 else 'more'} than {judge} would in its "
+            f"{place} ({layout.level(self._confidence)} interval of the loss {span(low, high)})."
         ]
         if low is None or high is None or low <= 0 <= high:
             findings[0] += " That is too few games to tell the two apart."
         elif high < 0:
             findings[0] += " So try a stronger --judge."
         if ((worst := self._kinds[0]).low or 0) > 0:
-            findings[0] += f" It loses most in {_DOING[worst.kind]} {_WHEN[worst.stage]}."
+            is_timed = self._plan.rules.draw or worst.kind == "call"
+            when = f" {_WHEN.get(worst.stage, worst.stage)}" if is_timed else ""
+            findings[0] += f" It loses most in {_DOING[worst.kind]}{when}."
         if not self._positions:
             findings.append("Fresh deals of the hidden cards bore out no single mistake.")
         return findings
@@ -186,8 +225,11 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         from omi_sim.render.canvas import against_zero_chart
 
         ends = {f"{x.kind}, {x.stage}": (x.points_lost, x.low, x.high) for x in self._kinds}
-        unit = "points lost in each hand"
-        return {"kinds": against_zero_chart("Where the points go", unit, self._kinds, ends)}
+        title, unit = (
+            f"Where the {self._terms.points} go",
+            f"{self._terms.points} lost in each hand",
+        )
+        return {"kinds": against_zero_chart(title, unit, self._kinds, ends)}
 
     def _kinds_text(self) -> list[Block]:
         if not any(row.differences for row in self._kinds):
@@ -196,7 +238,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             {
                 "kind": row.kind,
                 "stage": row.stage,
-                "points lost": number(row.points_lost, 2),
+                f"{self._terms.points} lost": number(row.points_lost, 2),
                 f"{layout.level(self._confidence)} interval": span(row.low, row.high),
                 "choices": number(row.decisions / self.hands, 2),
                 "judge differs": layout.percent(row.differences / row.decisions, 0),
@@ -207,10 +249,15 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         return [TextTable.of("For each hand", lines, "<<>", names=2)]
 
     def _position_text(self, place: int, row: PositionRow) -> Code:
+        did, digits = (
+            "called" if row.kind == "call" else "played",
+            2 if self._plan.rules.has_tokens else 1,
+        )
         lines = [
-            f"{place}. {row.kind.capitalize()}, {row.stage}: it played {row.card}, and "
-            f"{row.better} makes {number(row.cost)} points more "
-            f"({span(row.low, row.high, places=1)}).",
+            f"{place}. {row.kind.capitalize()}, {row.stage}: it {did} {row.card}, and "
+            f"{row.better} makes {number(row.cost, digits)} {self._terms.points} more "
+            f"({span(row.low, row.high, places=digits)}).",
+            *([f"   trumps: {row.trumps}"] if row.trumps else []),
             f"   held:  {row.held}",
             f"   table: {row.table or '(it leads)'}",
             f"   gone:  {hand_text(parse_cards(row.played)) or '(nothing)'}",

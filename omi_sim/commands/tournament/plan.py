@@ -37,7 +37,7 @@ class TournamentPlan(CommandPlan["TournamentResult"]):
         if precision := self.options.precision:
             from omi_sim.stats.sequential import PrecisionRule
 
-            rule = PrecisionRule(self.options.confidence, precision, len(self.bots))
+            rule = PrecisionRule(self.options.confidence, precision, len(self.line_ups[0].bots))
         runner.play_games(rule)
 
     def option_words(self) -> list[object]:
@@ -51,7 +51,7 @@ class TournamentPlan(CommandPlan["TournamentResult"]):
         if offender.bot not in entrants or len(entrants) == 1:
             return None
         bots = tuple(bot for bot in self.bots if bot.label != offender.bot)
-        line_ups = (replace(line_up, bots=tuple(range(len(bots)))),)
+        line_ups = only_line_up(len(bots), self.rules, line_up.against, line_up.partner is not None)
         dropped = (*self.disqualified, offender)
         return replace(self, bots=bots, line_ups=line_ups, disqualified=dropped)
 
@@ -63,6 +63,7 @@ def tournament(
     rules: RulesLike = None,
     *,
     against: BotLike | None = None,
+    partner: BotLike | None = None,
     precision: Number | None = None,
     **run: Unpack[RunArguments],
 ) -> "TournamentResult":
@@ -70,6 +71,7 @@ def tournament(
 
     Bots are BOT strings or @strategy functions; a dict gives them labels. With none, the bundled
     fast bots play. With `precision`, play stops when every win rate is known that closely.
+    Under teams an entrant takes a whole team, or its lowest seat if `partner` takes the others.
     Further keywords: seed, jobs, out, scheduler, transcripts, per_game, per_hand, per_play, metric,
     confidence, move_timeout, on_fault, html, quiet.
 
@@ -82,10 +84,10 @@ def tournament(
     budget = read.read_games(games, MAX_GAMES if share else read.DEFAULT_GAMES)
     unloadable: list[BotError] = []
     on_failure = unloadable.append if new.options.on_fault == "disqualify" else None
-    opponents = [] if against is None else [against]
-    entrants = find_bots(bots or FAST_BOTS, opponents, on_failure)
-    if len(entrants) == len(opponents) and unloadable:
+    others = ([] if against is None else [against]) + read.read_partner(partner, new.rules)
+    everyone = find_bots(bots or FAST_BOTS, others, on_failure)
+    if len(everyone) == len(others) and unloadable:
         raise unloadable[0]
     dropped = tuple(Disqualified(error.bot, str(error)) for error in unloadable)
-    line_ups = only_line_up(len(entrants), new.rules, against is not None)
-    return new.play(TournamentPlan, "tournament", budget, entrants, line_ups, disqualified=dropped)
+    line_ups = only_line_up(len(everyone), new.rules, against is not None, partner is not None)
+    return new.play(TournamentPlan, "tournament", budget, everyone, line_ups, disqualified=dropped)

@@ -36,7 +36,7 @@ class TournamentResult(Result[TournamentPlan, Progress]):
 
     @property
     def _rated_games(self) -> int:
-        return int(self._base.sums(GROUPS).rows[:, 0].sum()) * self._plan.rules.players
+        return int(self._base.sums(GROUPS).rows[:, 0].sum()) * self._plan.rules.sides
 
     def _on_precision(self) -> list[str]:
         wanted = self._plan.options.precision
@@ -50,6 +50,7 @@ class TournamentResult(Result[TournamentPlan, Progress]):
     def _keys(self) -> dict[str, object]:
         return {
             "against": self._opponent,
+            "partner": self._partner,
             "precision": self._plan.options.precision,
             "rated_games": self._rated_games,
             "cycle": self.cycle,
@@ -57,10 +58,11 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         }
 
     def _remarks(self) -> list[str]:
-        remarks = standings.on_several_seats(self._standings.rows.standings)
+        remarks = standings.on_several_seats(self._standings.rows.standings, self._terms)
+        remarks += self._on_partner()
         if self._opponent:
             same = ", on the same deals" if self._base.blocks_per_deal > 1 else ""
-            remarks.append(f"Each entrant sat alone among copies of {self._opponent}{same}.")
+            remarks.append(f"Each entrant sat {self._terms.among} {self._opponent}{same}.")
         if self._plan.options.precision and self._progress.stopped:
             precision = layout.level(self._plan.options.precision)
             remarks.append(f"It stopped when every win rate was known to within {precision}.")
@@ -82,8 +84,11 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         rate = layout.percent(best.win_rate)
         won = f"{rate} of its games"
         if best.seats > best.games:
-            share, seats = layout.percent(best.wins / best.games), standings.seats_held(best)
-            won = f"{share} of its games from {seats}, which is {rate} for each seat"
+            share, seats = (
+                layout.percent(best.wins / best.games),
+                standings.seats_held(best, self._terms),
+            )
+            won = f"{share} of its games from {seats}, which is {rate} for each {self._terms.seat}"
         sentence = (
             f"{best.bot} won {won} ({layout.level(self._confidence)} interval {interval}), where "
             f"par is {best.par:.1%}."
@@ -98,21 +103,25 @@ class TournamentResult(Result[TournamentPlan, Progress]):
 
     def _title(self) -> str:
         bots = layout.listed(self._labels, layout.MOST_NAMED)
-        return f"An Omi tournament: {bots} at tables of {self._plan.rules.players}"
+        rules = self._plan.rules
+        teams = f", in {rules.teams} teams" if rules.teams else ""
+        return f"An Omi tournament: {bots} at tables of {rules.players}{teams}"
 
     def _terminal_text(self, detail: bool) -> list[Block]:
         return self._text()  # the standings say all that the findings would
 
     def _standings_text(self) -> list[Block]:
-        table = standings.standings(self._standings.rows.standings, self._confidence)
+        table = standings.standings(self._standings.rows.standings, self._terms, self._confidence)
         notes = [*self._remarks(), _ELO_LOCAL] if len(self._labels) > 1 else self._remarks()
         dropped = (f"Disqualified: {entrant.reason}" for entrant in self._plan.disqualified)
         return [dataclasses.replace(table, notes=notes), *dropped]
 
     def _details_text(self) -> list[Block]:
         rows = self._standings.rows
-        blocks: list[Block] = [*standings.distributions(rows.distributions, rows.histograms)]
+        blocks: list[Block] = [
+            *standings.distributions(rows.distributions, rows.histograms, self._terms)
+        ]
         if len(self._labels) > 1:
             ranked = [row.bot for row in rows.standings]
-            blocks.append(standings.head_to_head(rows.head_to_head, ranked))
-        return [*blocks, standings.wins_by_seat(rows.seats, self._confidence)]
+            blocks.append(standings.head_to_head(rows.head_to_head, ranked, self._terms))
+        return [*blocks, standings.wins_by_seat(rows.seats, self._terms, self._confidence)]

@@ -115,13 +115,13 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
             "self_play": not self._training.alone,
             "from": self._training.start_argument or None,
             "against": self._labels[-1],
-            "par": 1 / self._plan.rules.players,
+            "par": 1 / self._plan.rules.sides,
             **{key: getattr(self, key) for key in ("win_rate", "win_rate_low", "win_rate_high")},
         }
 
     def _findings(self) -> list[str]:
         training, opponent, own = self._training, self._labels[-1], self._standing
-        how = f"alone among copies of {opponent}" if training.alone else "of self-play"
+        how = f"{self._terms.among} {opponent}" if training.alone else "of self-play"
         start = f", starting from {training.start_argument}" if training.start else ""
         if self.file is None:
             hands = f"{self._trained.hands:,} of {training.budget:,} hands"
@@ -131,9 +131,9 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
             return [learned]
         interval = layout.span(own.win_rate_low, own.win_rate_high, 100)
         strength = (
-            f"Alone among copies of {opponent}, it won {layout.percent(own.win_rate)} of "
-            f"{own.games:,} fresh games ({layout.level(self._confidence)} interval {interval}), "
-            f"where par is {own.par:.1%}."
+            f"{self._terms.among.capitalize()} {opponent}, it won "
+            f"{layout.percent(own.win_rate)} of {own.games:,} fresh games "
+            f"({layout.level(self._confidence)} interval {interval}), where par is {own.par:.1%}."
         )
         return [learned, strength, *self._on_exploiting(own)]
 
@@ -147,14 +147,15 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
                 f"{gain:.1f} percentage points above par."
             ]
         if (own.win_rate_high or 0) < own.par and not self._training.start:
-            return [f"It is still weaker than {opponent}. Try --from expert, or a larger --budget."]
+            advice = "" if self._plan.rules.has_roles else "--from expert, or "
+            return [f"It is still weaker than {opponent}. Try {advice}a larger --budget."]
         return [f"It found no clear way to exploit {opponent}. A larger --budget still might."]
 
     def _title(self) -> str:
         return f"Training an Omi player: {self._training.name}"
 
     def _charts(self) -> "dict[str, Chart]":
-        par = 1 / self._plan.rules.players
+        par = 1 / self._plan.rules.sides
         return {"curve": _curve_chart(self._curve, self._labels[-1], par)} if self._curve else {}
 
     def _curve_text(self) -> list[Block]:
@@ -172,7 +173,7 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
             }
             for point in self._curve
         ]
-        title = f"Learning curve: short evaluations, alone among copies of {self._labels[-1]}"
+        title = f"Learning curve: short evaluations, {self._terms.among} {self._labels[-1]}"
         return [TextTable.of(title, lines, ">>>>" + TextTable.PICTURE)]
 
     def _totals(self) -> str:

@@ -224,7 +224,7 @@ class _ActiveTraining:
             warnings.warn(message, OmiWarning, stacklevel=1)
         if self._cache_key and (kept := kept_player(self._cache_key)):
             return TrainingState(METHOD, hands=self.training.budget, player=kept)
-        first = Checkpoint.at_start(self._schedule.weights_key, self._start)
+        first = Checkpoint.at_start(self._schedule.weights_key, self._rules, self._start)
         return TrainingState(METHOD, checkpoint=first)
 
     def submit(self) -> None:

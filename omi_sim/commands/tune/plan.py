@@ -186,7 +186,7 @@ def tune(
     new = NewRun(run, rules, players)
     bots = find_bots([], [bot, YARDSTICK if against is None else against])
     tuning = Tuning(_read_ranges(bots[0], param), read.read_games(games, _BUDGET))
-    Effort.of(tuning, new.rules.players)  # refuses too small a budget
+    Effort.of(tuning, new.rules.sides)  # refuses too small a budget
     if not (param or new.execution.quiet):
         spans = (f"{x.name}={setting_text(x.low)}:{setting_text(x.high)}" for x in tuning.ranges)
         note(f"Searching around the defaults (--param sets others): {' '.join(spans)}")

@@ -176,8 +176,9 @@ class TuningResult(Result[TunePlan, TuneProgress]):
             games = f"{self._searched:,} of {self._plan.tuning.budget:,}"
             return [f"The search has played {games} games. Nothing is measured yet."]
         figures = (
-            f"Alone among copies of {self._opponent}, it wins {percent(self.win_rate)} of fresh "
-            f"games, against {percent(self.win_rate - gain)} as it was given: {100 * gain:+z.2f} "
+            f"{self._terms.among.capitalize()} {self._opponent}, it wins "
+            f"{percent(self.win_rate)} of fresh games, against {percent(self.win_rate - gain)} as "
+            f"it was given: {100 * gain:+z.2f} "
             f"percentage points ({layout.level(self._confidence)} interval "
             f"{span(low, high, 100, sign='+')})."
         )

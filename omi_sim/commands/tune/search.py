@@ -57,12 +57,12 @@ class Fitness(NamedTuple):
     lead: int  # its points less each opponent's
 
     @classmethod
-    def of(cls, log: Log, players: int) -> "Fitness":
+    def of(cls, log: Log, sides: int) -> "Fitness":
         """Counts it for the first entrant of a log's games."""
-        finals = log.scores[np.cumsum(log.games["hands"]) - 1, :players]
-        seats = log.games["entrants"][:, :players].argmin(axis=1)
-        leads = finals[np.arange(len(seats)), seats, None] - finals
-        wins = log.games["winner"] == seats
+        finals = log.scores[np.cumsum(log.games["hands"]) - 1, :sides]
+        own = log.games["entrants"][:, :sides].argmin(axis=1)
+        leads = finals[np.arange(len(own)), own, None] - finals
+        wins = log.games["winner"] == own
         return cls(int(wins.sum()), int(np.sign(leads).sum()), int(leads.sum()))
 
     @classmethod
@@ -110,7 +110,7 @@ class _Trial:
             loaded.player(line_up.bots[0]).set_parameters(parameters)
             logs = MatchInPlay(loaded, self.line_up, 0).logs(self.blocks.start, without_cards)
             try:
-                outcomes.append(Fitness.sum_of(Fitness.of(log, line_up.players) for _, log in logs))
+                outcomes.append(Fitness.sum_of(Fitness.of(log, line_up.sides) for _, log in logs))
             except PlayFaultError as fault:
                 if not _is_the_candidates(fault):
                     raise
@@ -124,12 +124,12 @@ class Effort(NamedTuple):
     blocks: int  # for each candidate
 
     @classmethod
-    def of(cls, tuning: Tuning, players: int) -> "Effort":
+    def of(cls, tuning: Tuning, sides: int) -> "Effort":
         """A larger budget buys more generations and more games in each, in equal measure."""
         candidates = 2 * (6 + int(2 * math.log(len(tuning.ranges))))
-        blocks = tuning.budget // (players * candidates)
+        blocks = tuning.budget // (sides * candidates)
         if blocks < _FEWEST_GENERATIONS:
-            fewest = _FEWEST_GENERATIONS * players * candidates
+            fewest = _FEWEST_GENERATIONS * sides * candidates
             raise InputError(f"a search needs at least {fewest} games, and does well with 100k")
         generations = max(_FEWEST_GENERATIONS, math.isqrt(blocks // 3))
         return cls(generations, candidates, blocks // generations)
@@ -162,13 +162,13 @@ def _candidate_at(ranges: Sequence[Range], places: np.ndarray) -> Candidate:
     return {x.name: _value_at(x, place) for x, place in zip(ranges, places.tolist(), strict=True)}
 
 
-def _ranks(generation: Generation, players: int) -> list[int]:
+def _ranks(generation: Generation, sides: int) -> list[int]:
     """Ranks the candidates from 0. Places count beside wins, since they say more of each game."""
 
     def merit(fitness: Fitness | None) -> tuple[float, ...]:
         if fitness is None:
             return (-math.inf,)
-        return 2 * (players - 1) * fitness.wins + fitness.places, fitness.lead
+        return 2 * (sides - 1) * fitness.wins + fitness.places, fitness.lead
 
     merits = list(map(merit, generation.fitness))
     return [sum(other > own for other in merits) for own in merits]
@@ -179,7 +179,7 @@ class _Search:
         self._runner = runner
         self._number = runner.plan.number_of("search")
         self.line_up = runner.plan.line_ups[self._number]
-        self.effort = Effort.of(tuning, self.line_up.players)
+        self.effort = Effort.of(tuning, self.line_up.sides)
 
     def generation(self, number: int, candidates: list[Candidate]) -> Generation:
         """Plays a generation, unless the run has saved it already."""
@@ -205,7 +205,7 @@ class _Search:
             place = (fault.place or "").partition("\n")[0]
             told = f"with {settings} it {fault.problem} ({place})"
         fitness = tuple(each if isinstance(each, Fitness) else None for each in outcomes)
-        generation = Generation(digest, self.effort.blocks * self.line_up.players, fitness, told)
+        generation = Generation(digest, self.effort.blocks * self.line_up.sides, fitness, told)
         self._runner.keep(replace(self._runner.progress, generations=(*saved[:number], generation)))
         return generation
 
@@ -239,7 +239,7 @@ def best_parameters(runner: Runner[Any, TuneProgress], tuning: Tuning) -> Candid
     runner.prepare()
     from cmaes import CMAwM  # it loads scipy.stats, which nothing else needs
 
-    effort, ranges, players = search.effort, tuning.ranges, search.line_up.players
+    effort, ranges, sides = search.effort, tuning.ranges, search.line_up.sides
     defaults = plan.bots[search.line_up.bots[0]].parameters
     steps = np.array([1 / n if 0 < n <= _MOST_STEPS else 0.0 for n in map(_values_in, ranges)])
     optimiser = CMAwM(
@@ -250,12 +250,12 @@ def best_parameters(runner: Runner[Any, TuneProgress], tuning: Tuning) -> Candid
         seed=plan.key_of(search.line_up) % 2**32,
         population_size=effort.candidates,
     )
-    means, each_games = [], effort.candidates * effort.blocks * players
+    means, each_games = [], effort.candidates * effort.blocks * sides
     for number in range(effort.generations):
         started = time.perf_counter()
         asked = [optimiser.ask() for _ in range(effort.candidates)]
         generation = search.generation(number, [_candidate_at(ranges, x) for x, _ in asked])
-        ranks = _ranks(generation, players)
+        ranks = _ranks(generation, sides)
         if any(ranks):  # or it would wander off from the defaults for no reason
             optimiser.tell([(x, rank) for (_, x), rank in zip(asked, ranks, strict=True)])
         means.append(optimiser.mean.copy())

@@ -27,7 +27,14 @@ from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.plugin import Plugin
 
 _TEXT_ONLY = "`{}` works only in uncompiled code. To print in one game, use `replay --python`"
-_TEXT_HELPERS = {"card_text", "cards_text", "parse_card", "parse_cards", "parse_card_list"}
+_TEXT_HELPERS = {
+    "card_text",
+    "cards_text",
+    "moves_text",
+    "parse_card",
+    "parse_cards",
+    "parse_card_list",
+}
 _FORMAT = 'it uses a format string. Give print its values one by one: print("p", p)'
 _NESTED = (
     "it uses a dict that holds sets or lists. Use an array, such as np.zeros(6, np.int64). A set "

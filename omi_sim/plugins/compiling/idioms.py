@@ -133,8 +133,11 @@ def _names_in(node: ast.AST) -> list[str]:
     return [each.id for each in ast.walk(node) if isinstance(each, ast.Name)]
 
 
+_LOOPS = ("each", "each_call", "each_move")
+
+
 def _is_each(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "each"
+    return isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in _LOOPS
 
 
 def _has_walrus(node: ast.AST) -> bool:

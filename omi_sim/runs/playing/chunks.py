@@ -11,19 +11,20 @@ import numpy as np
 
 from omi_sim.engine.drivers import any_hand
 from omi_sim.engine.view import scorer_for
+from omi_sim.metrics.definition import OWN_MEASURES, tally_of
 from omi_sim.native.compiling import Kernel
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.runs.game_log import KeptGame, Log, kept_blocks, kept_games_in
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.playing import spans, tallying
+from omi_sim.runs.playing import roles, spans, tallying
 from omi_sim.runs.playing.blocks import details_of, fill_details, play_blocks
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
-from omi_sim.runs.playing.tallying import BlockTotals
+from omi_sim.runs.playing.tallying import BlockTotals, Measured
 from omi_sim.runs.progress import ChunkResult
 from omi_sim.runs.streams.definitions import LoggedGames
 from omi_sim.runs.streams.run_streams import StreamRecords
-from omi_sim.runs.tallies import MOST_RATED_GROUPS, Tally, add_tallies
+from omi_sim.runs.tallies import MOST_RATED_GROUPS, ROLE_MEASURES, Tally, add_tallies
 
 
 def load_engine(plan: Plan) -> None:
@@ -31,6 +32,8 @@ def load_engine(plan: Plan) -> None:
     kernels: list[Kernel[..., Any]] = [play_blocks, any_hand, *tallying.KERNELS]
     if plan.has_batch_bot():
         kernels += spans.KERNELS
+    if any(rules.has_roles for rules in plan.given_rules):
+        kernels.append(roles.add_hands)
     for kernel in kernels:
         kernel.load()
 
@@ -49,7 +52,7 @@ class _MatchTotals(NamedTuple):
     """A match's totals have a row for each block."""
 
     ours: BlockTotals
-    own_metrics: dict[str, np.ndarray]  # by label
+    measured: dict[str, Measured]  # by the name of the tally
 
 
 class ChunkInPlay:
@@ -76,7 +79,7 @@ class ChunkInPlay:
 
     def _load(self) -> None:
         load_engine(self._plan)
-        for bot in self._line_up.bots:
+        for bot in self._line_up.seated:
             self._loaded.player(bot)
         for metric in range(len(self._metrics)):
             self._loaded.metric(metric)
@@ -98,7 +101,7 @@ class ChunkInPlay:
                 bases[match.title] = totals
             elif base := bases.get(other.title):
                 own |= tallying.tally_paired(totals.ours, base.ours)
-                own |= tallying.tally_own_paired(totals.own_metrics, base.own_metrics)
+                own |= tallying.tally_measured_paired(totals.measured, base.measured)
             if rated := self._rated_blocks():
                 own |= tallying.tally_groups(totals.ours, rated)
             hands += own["games"][0].total("hands")
@@ -106,7 +109,7 @@ class ChunkInPlay:
         streams = self._records.data
         seconds = time.perf_counter() - started
         kept_games = tuple(sorted(self._kept_games, key=lambda kept: kept.game))
-        players = map(self._loaded.player, self._line_up.bots)
+        players = map(self._loaded.player, self._line_up.seated)
         cut_floats = {each.bot.label: lines for each in players if (lines := each.cut_floats)}
         overhead = seconds - self._game_seconds
         return ChunkResult(tally, hands, seconds, overhead, kept_games, streams, cut_floats)
@@ -122,7 +125,7 @@ class ChunkInPlay:
         line_up = self._line_up
         if not line_up.rated:
             return 0
-        if line_up.against or math.comb(len(line_up.bots), line_up.players) <= MOST_RATED_GROUPS:
+        if line_up.against or math.comb(len(line_up.bots), line_up.sides) <= MOST_RATED_GROUPS:
             return len(self._blocks)
         return max(0, MOST_RATED_GROUPS - self._blocks.start)
 
@@ -130,25 +133,35 @@ class ChunkInPlay:
         line_up, tally, all_totals = self._line_up, Tally(), []
         match = MatchInPlay(self._loaded, self._number, index)
         by_game: dict[str, list[np.ndarray]] = {metric.label: [] for metric in self._metrics}
+        has_roles, by_role = self._is_main and line_up.matches[index].rules.has_roles, []
         for log in self._logs_of(match, index, by_game):
             totals, outcomes = tallying.summarise(match.arenas, log, len(line_up.bots))
             all_totals.append(totals)
             if self._is_main:  # no report shows the other line-ups' histograms
                 tally = add_tallies(tally, tallying.tally_outcomes(outcomes, log.games["hands"]))
+            if has_roles:
+                by_role.append(roles.role_totals(match.arenas, log))
         blocks = BlockTotals(*map(np.concatenate, zip(*all_totals, strict=True)))
         sharing = self._plan.blocks_per_deal(line_up)
+        games = sharing * line_up.sides  # on each deal
         measured = {
-            label: tallying.in_runs_of(sharing * line_up.players, np.concatenate(values))
+            tally_of(label): Measured(
+                OWN_MEASURES, tallying.in_runs_of(games, np.concatenate(values))
+            )
             for label, values in by_game.items()
         }
+        if has_roles:
+            values = np.concatenate(by_role)
+            tally["roles"] = tallying.by_entrant(ROLE_MEASURES, blocks, values, sharing)
+            measured["hands"] = roles.hand_totals(values, sharing)
         tally |= tallying.tally_blocks(blocks, sharing)
-        return tally | tallying.tally_own(measured), _MatchTotals(blocks, measured)
+        return tally | tallying.tally_measured(measured), _MatchTotals(blocks, measured)
 
     def _logs_of(
         self, match: MatchInPlay, index: int, by_game: dict[str, list[np.ndarray]]
     ) -> Iterator[Log]:
         """Plays a match and records its single games. Own metrics' values go into `by_game`."""
-        start, players = self._blocks.start, self._line_up.players
+        start, sides = self._blocks.start, self._line_up.sides
         kept = kept_blocks(self._line_up, index, self._blocks)
         needs_cards = self._needs_details or self._records.needs_cards or self._keeps_logs
         with_cards = np.full(len(self._blocks), needs_cards, np.int64)
@@ -166,5 +179,5 @@ class ChunkInPlay:
                     values.append(match.measure(metric, first_game, log, details))
             if self._keeps_logs:  # the next log is written over this one
                 self.logs.append((first_game, copy.deepcopy(log)))
-            self._kept_games += kept_games_in(log, index, first_game, kept, players)
+            self._kept_games += kept_games_in(log, index, first_game, kept, sides)
             yield log

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omi_sim.cards import count
+from omi_sim.cards import CALLS, count
 from omi_sim.game.view import View
 from omi_sim.plugins.cross_check import (
     MOST_STEPS,
@@ -22,7 +22,7 @@ from omi_sim.plugins.cross_check import (
 )
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.runs.playing.blocks import details_of, seat_game, seating_plan_of
+from omi_sim.runs.playing.blocks import details_of, seat_game
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.playing.rerunning import unobserved
 from omi_sim.runs.playing.single_game import SingleGame
@@ -82,7 +82,7 @@ class MatchCrossCheck:
         single = SingleGame.of_run(self._loaded.plan, self._where, number, self._loaded.player)
         game = single.game
         for seat in game.turns():
-            is_own = self._line_up.bots[game.arena.entrants[seat]] == self._index
+            is_own = self._line_up.seated[game.arena.entrants[seat]] == self._index
             view = copy.copy(game.view()) if is_own else None
             try:
                 card = game.ask()
@@ -92,9 +92,8 @@ class MatchCrossCheck:
             game.play(card)
 
     def _compare_plays(self, check: BotCrossCheck) -> Iterator[None]:
-        seating = seating_plan_of(self._loaded.plan, self._line_up)
-        entrant = self._line_up.bots.index(self._index)
-        seated = (number for number in self._games if entrant in seat_game(seating, number)[0])
+        plan, entrant = self._loaded.plan, self._line_up.seated.index(self._index)
+        seated = (x for x in self._games if entrant in seat_game(plan, self._line_up, x)[0])
         for number in itertools.islice(seated, _MOST_GAMES):
             views = (view for _, view, _ in self._turns(number) if view)
             for hand, in_hand in itertools.groupby(views, lambda view: view.hand_number):
@@ -116,9 +115,9 @@ class MatchCrossCheck:
     def _compare_games(self, check: CrossCheck) -> Iterator[None]:
         index = self._index - len(self._loaded.plan.bots)
         match = MatchInPlay(self._loaded, *self._where)
-        players, metric = self._line_up.players, self._loaded.metric(index)
-        blocks = np.ones(len(self._games[:_MOST_GAMES]) // players, np.int64)
-        for first, log in match.logs(self._games.start // players, blocks, small=True):
+        sides, metric = self._line_up.sides, self._loaded.metric(index)
+        blocks = np.ones(len(self._games[:_MOST_GAMES]) // sides, np.int64)
+        for first, log in match.logs(self._games.start // sides, blocks, small=True):
             details = details_of(match.arenas, log)
             values = match.measure(index, first, log, details).tolist()
             for place, (top, bottom, _) in enumerate(values):
@@ -131,9 +130,9 @@ class MatchCrossCheck:
 def _in_order_of_checking(views: list[View]) -> list[View]:
     """Shuffles a hand's positions, so that a slow bot's few are of all sorts.
 
-    The hand's last real choice comes first, since a search is cheapest there.
+    The hand's last real choice comes first, since a search is cheapest there. Any calls follow it.
     """
     first = max(views, key=lambda view: (count(view.legal) > 1, view.plays))
     others = [view for view in views if view is not first]
     random.Random(len(others)).shuffle(others)
-    return [first, *others]
+    return [first, *sorted(others, key=lambda view: not view.legal & CALLS)]

@@ -12,7 +12,15 @@ from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.plugins.origins import Place
 from omi_sim.plugins.players import Player
 from omi_sim.records import Matrix, Vector, overlay
-from omi_sim.runs.game_log import HANDS_IN_A_LOG, Details, Log, games_in_a_log, new_log, part_of
+from omi_sim.runs.game_log import (
+    HANDS_IN_A_LOG,
+    Details,
+    Log,
+    games_in_a_log,
+    new_log,
+    part_of,
+    rows_of,
+)
 from omi_sim.runs.plan import Plan, spans_over
 from omi_sim.runs.playing.blocks import Blocks, new_scratch, play_blocks, seating_plan_of
 from omi_sim.runs.playing.own_metrics import OwnMetric
@@ -49,7 +57,7 @@ class MatchInPlay:
 
     def occupants(self) -> Matrix:
         """Has each entrant join the arena, and returns a row with the `Occupant` of each."""
-        players = map(self._loaded.player, self._line_up.bots)
+        players = map(self._loaded.player, self._line_up.seated)
         return np.array([player.join(self._arena) for player in players], np.int64)
 
     def logs(
@@ -75,7 +83,7 @@ class MatchInPlay:
             logs = (log for _, log in self._one_by_one(trial, small=True))
             return [log.cards["history"].tobytes() + log.scores.tobytes() for log in logs]
 
-        bots = [self._loaded.player(bot).entry for bot in self._line_up.bots]
+        bots = [self._loaded.player(bot).entry for bot in self._line_up.seated]
         entry = any_hand.load().address
         expected = plays_by(entry)
         with contextlib.suppress(Exception):  # fusing relies on LLVM's text, which may change
@@ -86,24 +94,24 @@ class MatchInPlay:
     def _one_by_one(self, blocks: Blocks, small: bool) -> Iterator[tuple[int, Log]]:
         rules, occupants = self._line_up.matches[self._where[1]].rules, self.occupants()
         # A full log may be followed by one more block of the longest games.
-        log = new_log(games_in_a_log(small), HANDS_IN_A_LOG + rules.players * rules.max_hands)
+        log = new_log(games_in_a_log(small), HANDS_IN_A_LOG + rules.sides * rules.max_hands)
         while len(blocks.with_cards):
             with self.blamed():
                 games, hands = play_blocks(
                     self.arenas, occupants, self._seating, blocks, log, self._loaded.scratch
                 )
-            played = Log(log.games[:games], log.scores[:hands], log.cards[:hands])
-            yield blocks.start * rules.players, played
-            done = games // rules.players
+            played = rows_of(log, slice(games), slice(hands))
+            yield blocks.start * rules.sides, played
+            done = games // rules.sides
             blocks = Blocks(blocks.start + done, blocks.with_cards[done:], blocks.hand_entry)
 
     def span(self, blocks: range) -> SpanInPlay:
         """Returns the games of these blocks, opened and seated side by side."""
-        players = list(map(self._loaded.player, self._line_up.bots))
+        players = list(map(self._loaded.player, self._line_up.seated))
         return SpanInPlay(self.arenas, players, self._seating, blocks)
 
     def _side_by_side(self, blocks: range, small: bool) -> Iterator[tuple[int, Log]]:
-        size = self._line_up.players
+        size = self._line_up.sides
         for span in spans_over(self._loaded.plan, self._line_up, blocks):
             in_play = self.span(span)
             with self.blamed():
@@ -153,6 +161,6 @@ class MatchInPlay:
             again = SingleGame.of_run(loaded.plan, self._where, turn.game, loaded.player)
             return again.line_at(turn, error)
 
-        player = loaded.player(self._line_up.bots[Turn.of(self._arena).entrant])
+        player = loaded.player(self._line_up.seated[Turn.of(self._arena).entrant])
         line_finder = find_line if can_replay else None
         return fault_at(self._where[0], self._arena, player, error, line_finder)

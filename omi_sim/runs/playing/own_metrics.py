@@ -46,6 +46,8 @@ def _game_from(
         guard(details.seats[rows]),
         guard(details.held[rows]),
         guard(details.legal[rows]),
+        guard(details.trumps[rows]),
+        guard(details.announcers[rows]),
     )
 
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from omi_sim.runs.game_log import KeptGame, Log, by_hand, who_differs
+from omi_sim.runs.game_log import KeptGame, Log, moves_in, who_differs
 from omi_sim.runs.plan import span_of
-from omi_sim.runs.playing.blocks import seat_game, seating_plan_of
+from omi_sim.runs.playing.blocks import seat_game
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.playing.single_game import SingleGame
 from omi_sim.runs.tasks import PlayFaultError
@@ -45,15 +45,16 @@ def differing_entrants(
 ) -> list[int]:
     """Returns the entrants that now play different cards in the kept games."""
     line_up = loaded.plan.line_ups[number]
-    seating, size = seating_plan_of(loaded.plan, line_up), line_up.players
+    size = line_up.sides
     by_span: dict[tuple[int, range], list[KeptGame]] = defaultdict(list)
     for kept in kept_games:
         by_span[kept.match, span_of(loaded.plan, line_up, kept.game // size)].append(kept)
-    for bot in line_up.bots:  # before the clock starts
+    for bot in line_up.seated:  # before the clock starts
         loaded.player(bot)
     deadline, differing, seen = time.monotonic() + seconds, set[int](), set[int]()
     for (match, span), games in by_span.items():
-        entrants = {entrant for each in games for entrant in seat_game(seating, each.game)[0]}
+        seatings = (seat_game(loaded.plan, line_up, each.game)[0] for each in games)
+        entrants = set(itertools.chain(*seatings))
         if time.monotonic() > deadline and entrants <= seen:
             continue
         seen |= entrants
@@ -73,27 +74,27 @@ def _mixing_games(
     A bot does that if, for example, it keeps a count in a global variable.
     """
     line_up = loaded.plan.line_ups[number]
-    if all(bot.compiled or bot.batch for bot in map(loaded.plan.bots.__getitem__, line_up.bots)):
+    if all(bot.compiled or bot.batch for bot in map(loaded.plan.bots.__getitem__, line_up.seated)):
         return
     stride = math.ceil(len(kept_games) / max(_GAMES_ALONE, 2 * len(line_up.bots)))
     for kept in kept_games[::stride]:
-        hands = by_hand(log, kept.game - span.start * line_up.players, "history")
+        _, moves = moves_in(log, kept.game - span.start * line_up.sides)
         alone = SingleGame.of_run(loaded.plan, (number, kept.match), kept.game, loaded.player)
         with unobserved():
-            differing = alone.first_to_differ(itertools.chain(*hands))
+            differing = alone.first_to_differ(moves)
         yield from differing
 
 
-def cards_in_span(
+def moves_in_span(
     loaded: LoadedPlan, number: int, match_index: int, game: int
 ) -> tuple[list[int], PlayFaultError | None]:
-    """Plays a game's whole span. Returns the game's cards up to any fault, and that fault."""
+    """Plays a game's whole span. Returns the game's moves up to any fault, and that fault."""
     line_up = loaded.plan.line_ups[number]
     match, fault = MatchInPlay(loaded, number, match_index), None
-    in_play = match.span(span_of(loaded.plan, line_up, game // line_up.players))
+    in_play = match.span(span_of(loaded.plan, line_up, game // line_up.sides))
     try:
         with unobserved(), match.blamed():
             in_play.play()
     except PlayFaultError as raised:
         fault = raised
-    return in_play.cards_of(game), fault
+    return in_play.moves_of(game), fault

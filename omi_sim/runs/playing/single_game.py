@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterable
 from typing import cast
 
+from omi_sim.cards import CALLS
 from omi_sim.engine.seats import GameKeys, take_seat
 from omi_sim.engine.state import Arena
 from omi_sim.engine.stepped_game import SteppedGame
@@ -16,7 +17,7 @@ from omi_sim.plugins.loading import leave_scopes
 from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.players import Player
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.playing.blocks import seat_game, seating_plan_of
+from omi_sim.runs.playing.blocks import seat_game
 from omi_sim.runs.tasks import PlayFaultError, Turn
 
 
@@ -43,29 +44,29 @@ class SingleGame:
         Here `player_of` takes an index of the plan's bots.
         """
         line_up = plan.line_ups[where[0]]
-        entrants, keys = seat_game(seating_plan_of(plan, line_up), game)
+        entrants, keys = seat_game(plan, line_up, game)
         rules = line_up.matches[where[1]].rules
-        single = cls(rules, entrants, keys, lambda entrant: player_of(line_up.bots[entrant]))
+        single = cls(rules, entrants, keys, lambda entrant: player_of(line_up.seated[entrant]))
         single.game.arena.match, single.game.arena.game = where[1], game
         return single
 
     def ask(self) -> int:
-        """Returns the card of the bot on turn."""
+        """Returns the move of the bot on turn."""
         try:
             return self.game.ask()
         finally:
             leave_scopes()
 
-    def first_to_differ(self, cards: Iterable[int]) -> list[int]:
-        """Follows a game's cards, and lists the first entrant that would play another, if any.
+    def first_to_differ(self, moves: Iterable[int]) -> list[int]:
+        """Follows a game's moves, and lists the first entrant that would make another, if any.
 
         Batch bots are not asked, since their cards can depend on their batch.
         """
         game = self.game
-        for card, seat in zip(cards, game.turns(), strict=False):
-            if not self.players[seat].bot.batch and self._card_or_none() != card:
+        for move, seat in zip(moves, game.turns(), strict=False):
+            if not self.players[seat].bot.batch and self._card_or_none() != move:
                 return [game.arena.entrants[seat]]
-            game.play(card)
+            game.play(move)
         return []
 
     def _card_or_none(self) -> int | None:
@@ -77,7 +78,8 @@ class SingleGame:
         """Plays up to the turn at which a bot went wrong, and finds the line where it does."""
         game = self.game
         for seat in game.turns():
-            if (game.state.hand_number, game.state.plays) == (turn.hand, turn.play):
+            now = game.state.hand_number, game.state.plays, game.is_call_due
+            if now == (turn.hand, turn.play, bool(turn.legal & CALLS)):
                 if (seat, game.held(seat)) != (turn.seat, turn.held):
                     return None  # a bot has played different cards this time
                 return blame.find_line(self.players[seat], game.view(), error, game.ask)

@@ -1,7 +1,6 @@
 """Plays a span's games side by side, for a line-up with a batch bot."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from omi_sim.game.view import MAX_SEATS
 from omi_sim.native.compiling import Kernel
 from omi_sim.plugins.parallel_games import ParallelGames
 from omi_sim.plugins.players import Player
-from omi_sim.records import Records, Vector, overlay
+from omi_sim.records import Records, Vector, new_records, overlay
 from omi_sim.runs import game_log
 from omi_sim.runs.game_log import Log, LoggedCards
 from omi_sim.runs.playing.blocks import SeatingPlan, draw_seating, entrant_at, keys_of
@@ -25,11 +24,11 @@ def _open_games(
 ) -> None:
     for place in range(len(arenas)):
         arena = arenas[place]
-        arena.game = first_block * plan.players + place
-        block, rotation = divmod(arena.game, plan.players)
+        arena.game = first_block * plan.sides + place
+        block, rotation = divmod(arena.game, plan.sides)
         draw_seating(plan, block, seating)
-        for seat in range(plan.players):
-            arena.entrants[seat] = entrant_at(seating, plan.players, rotation, seat)
+        for seat in range(arena.state.rules.players):
+            arena.entrants[seat] = entrant_at(plan, seating, rotation, seat)
         open_game(arena, keys_of(plan, block, rotation))
         game_log.log_opening(arena.state, log.games[place])
 
@@ -49,8 +48,8 @@ def _play_on(
         if arenas[place].state.over:
             continue
         copy_game(arena, arenas[place])  # where the parent can see it
-        while play_next_hand(arena, shuffles, entries.card_or_pause, arena):
-            game_log.log_hand(arena.state, log.games[place], log.scores[hands])
+        while play_next_hand(arena, shuffles, entries.move_or_pause, arena):
+            game_log.log_hand(arena.state, log.games[place], log, hands)
             game_log.log_cards(arena.state, log.cards[hands])
             game_of_hand[hands] = place
             hands += 1
@@ -69,8 +68,8 @@ class SpanInPlay:
     def __init__(
         self, watched: Records[Arena], players: Sequence[Player], seating: SeatingPlan, span: range
     ) -> None:
-        self._watched, self._first_game = watched, span.start * seating.players
-        games = len(span) * seating.players
+        self._watched, self._first_game = watched, span.start * seating.sides
+        games = len(span) * seating.sides
         room = games * overlay(Arena, watched).state.rules.max_hands
         self._parallel, log = ParallelGames(watched, games), game_log.new_log(games, room)
         # This log has its hands in the order in which they end, and not game by game.
@@ -84,14 +83,16 @@ class SpanInPlay:
         hands = _play_on(self._watched, parallel.arenas, parallel.shuffles, log, games, 0)
         while parallel.answer_batches():
             hands = _play_on(self._watched, parallel.arenas, parallel.shuffles, log, games, hands)
-        order = np.argsort(games[:hands], kind="stable")
-        cards = cast(Records[LoggedCards], np.asarray(log.cards)[order])
-        return Log(log.games, log.scores[order], cards)
+        return game_log.rows_of(log, slice(None), np.argsort(games[:hands], kind="stable"))
 
-    def cards_of(self, game: int) -> list[int]:
-        """Returns the cards played so far in one game, in the order of play."""
+    def moves_of(self, game: int) -> list[int]:
+        """Returns the moves made so far in one game, in order."""
         place, watched = game - self._first_game, overlay(Arena, self._watched)
-        hands = np.asarray(self._log.cards)[self._game_of_hand == place]
-        cards = [card for hand in hands for card in hand["history"][: hand["plays"]].tolist()]
+        rows = np.flatnonzero(self._game_of_hand == place)
+        moves = game_log.moves_of(game_log.rows_of(self._log, slice(0), rows).cards).moves
         state = (watched if watched.game == game else self._parallel.arena(place)).state
-        return cards + (list(state.history_card[: state.plays]) if state.seat != NOBODY else [])
+        if state.seat != NOBODY:
+            unfinished = new_records(LoggedCards)
+            game_log.log_cards(state, overlay(LoggedCards, unfinished))
+            moves += game_log.moves_of(unfinished).moves
+        return moves

@@ -1,4 +1,7 @@
-"""Turns a log of games into tallies: first a row of totals for each block, and then their sums."""
+"""Turns a log of games into tallies: first a row of totals for each block, and then their sums.
+
+A seat here stands for its side. The first seats of a game are those of its different sides.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -10,7 +13,8 @@ from omi_sim.bits import choose, slot
 from omi_sim.compilable import inlined
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.game.rules import SOURCES
-from omi_sim.metrics.definition import OWN_MEASURES, GameOutline, tally_of
+from omi_sim.game.view import RulesView, side_of
+from omi_sim.metrics.definition import GameOutline
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Cube, Ints, Matrix, Records, Vector, overlay
 from omi_sim.runs import tallies
@@ -27,7 +31,7 @@ _DENSE_SPAN = 1 << 16  # keys this close together are counted in an array, which
 class BlockTotals(NamedTuple):
     """In these totals, an entrant's slot is its first place in the block's row of `groups`."""
 
-    groups: Matrix  # [block, place]: the entrants of all seats, in ascending order
+    groups: Matrix  # [block, place]: the entrants of all sides, in ascending order
     entrants: Cube  # [block, slot, ENTRANT_MEASURES]; zero for a slot that is nobody's
     ahead: Cube  # [block, slot, slot]: see PAIR_MEASURES
     games: Matrix  # [block, GAME_MEASURES]
@@ -69,7 +73,7 @@ _add_game_measures = _adder_of(list(tallies.GAME_COUNTERS))
 # These functions run for every game. They add truth values in place of branching, because the
 # processor cannot predict who wins or where an entrant sits.
 @inlined
-def _find_slots(game: LoggedGame, slots: Ints) -> None:
+def find_slots(game: LoggedGame, slots: Ints) -> None:
     for seat in range(len(slots)):
         slots[seat] = 0
         for other in range(len(slots)):
@@ -92,10 +96,10 @@ def _add_seats(game: LoggedGame, final: Ints, slots: Ints, totals: BlockTotals, 
 
 
 @inlined
-def _add_seat_win(game: LoggedGame, players: int, row: Ints) -> None:
+def _add_seat_win(game: LoggedGame, rules: RulesView, row: Ints) -> None:
     if game.winner != NOBODY:
-        offset = game.winner - game.first_dealer
-        row[_FIRST_SEAT_WINS + offset + choose(offset < 0, players, 0)] += 1
+        offset = game.winner - side_of(rules, game.first_dealer)
+        row[_FIRST_SEAT_WINS + offset + choose(offset < 0, rules.sides, 0)] += 1
 
 
 @inlined
@@ -117,11 +121,11 @@ def _add_games(
     """Adds each game to its block's row."""
     rules, start = arenas[0].state.rules, 0
     for number in range(len(log.games)):
-        game, block = log.games[number], number // rules.players
+        game, block = log.games[number], number // rules.sides
         scores, points = log.scores[start:], outcomes.hand_points[start:]
-        _find_slots(game, slots)
+        find_slots(game, slots)
         _add_seats(game, scores[game.hands - 1], slots, totals, block)
-        _add_seat_win(game, rules.players, totals.games[block])
+        _add_seat_win(game, rules, totals.games[block])
         outline = GameOutline(
             rules, game.hands, game.winner, game.sweeps, game.tricks, game.paid_out, scores
         )
@@ -132,18 +136,18 @@ def _add_games(
 
 def summarise(arenas: Records[Arena], log: Log, entrants: int) -> tuple[BlockTotals, Outcomes]:
     """Returns the totals and outcomes of a log of whole blocks, played under the arena's rules."""
-    players = overlay(Arena, arenas).state.rules.players
+    sides = overlay(Arena, arenas).state.rules.sides
     games, hands = len(log.games), len(log.scores)
-    blocks = games // players
+    blocks = games // sides
     totals = BlockTotals(
-        np.sort(log.games["entrants"][::players, :players], axis=1),
-        np.zeros((blocks, players, len(ENTRANT_MEASURES)), np.int64),
-        np.zeros((blocks, players, players), np.int64),
+        np.sort(log.games["entrants"][::sides, :sides], axis=1),
+        np.zeros((blocks, sides, len(ENTRANT_MEASURES)), np.int64),
+        np.zeros((blocks, sides, sides), np.int64),
         np.zeros((blocks, len(GAME_MEASURES)), np.int64),
     )
-    points, finals = np.empty((hands, players), np.int64), np.empty((games, players), np.int64)
+    points, finals = np.empty((hands, sides), np.int64), np.empty((games, sides), np.int64)
     outcomes = Outcomes(entrants, points, finals)
-    _add_games(arenas, log, totals, outcomes, np.empty(players, np.int64))
+    _add_games(arenas, log, totals, outcomes, np.empty(sides, np.int64))
     return totals, outcomes
 
 
@@ -201,11 +205,11 @@ def moments(measures: tuple[str, ...], keys: np.ndarray, values: np.ndarray) -> 
 @Kernel
 def _list_pairs(totals: BlockTotals, keys: Vector, values: Matrix) -> int:
     """Writes PAIR_MEASURES for each two entrants that met in a block. Returns how many lines."""
-    players, lines = totals.groups.shape[1], 0
+    sides, lines = totals.groups.shape[1], 0
     for block in range(len(totals.groups)):
         group, own, ahead = totals.groups[block], totals.entrants[block], totals.ahead[block]
-        for a in range(players):
-            for b in range(a + 1, players):
+        for a in range(sides):
+            for b in range(a + 1, sides):
                 line, meetings = values[slot(lines)], ahead[a, b] + ahead[b, a]
                 line[0], line[1] = own[a, _SEATS], own[a, _WINS]
                 line[2], line[3] = own[b, _SEATS], own[b, _WINS]
@@ -235,34 +239,30 @@ def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
 
 def tally_blocks(totals: BlockTotals, blocks_per_deal: int) -> Tally:
     """Returns the sums from which a match's own intervals are computed."""
-    if blocks_per_deal > 1:
-        return _tally_deals(totals, blocks_per_deal)
-    return {
-        "entrants": _by_entrant(ENTRANT_MEASURES, totals, totals.entrants),
-        "games": _over_all(GAME_MEASURES, totals.games),
+    tally = {
+        "entrants": by_entrant(ENTRANT_MEASURES, totals, totals.entrants, blocks_per_deal),
+        "games": _over_all(GAME_MEASURES, in_runs_of(blocks_per_deal, totals.games)),
         "pairs": _pair_moments(totals),
     }
+    if blocks_per_deal > 1:
+        tally[tallies.DEALS] = _deal_moments(totals, blocks_per_deal)
+    return tally
 
 
 def in_runs_of(size: int, values: np.ndarray) -> np.ndarray:
     """Sums every `size` consecutive lines into one line."""
-    return np.asarray(values.reshape(-1, size, values.shape[1]).sum(axis=1))
+    return (
+        values if size == 1 else np.asarray(values.reshape(-1, size, values.shape[1]).sum(axis=1))
+    )
 
 
-def _tally_deals(totals: BlockTotals, entrants: int) -> Tally:
-    """Does the work of `tally_blocks` where each entrant sits alone in one block of every deal."""
+def _deal_moments(totals: BlockTotals, entrants: int) -> KeyedSums:
+    """Sums `deal_measures`, where each entrant sits alone in one block of every deal."""
     own, opponent = totals.entrants[:, 0], totals.entrants[:, 1]
-    by_deal = in_runs_of(entrants, opponent)
-    keys = np.concatenate([totals.groups[:, 0], np.full(len(by_deal), entrants)])
     wins = own[:, _WINS].reshape(-1, entrants)
     finished = wins + opponent[:, _WINS].reshape(-1, entrants)
     deals = np.column_stack([own[::entrants, _SEATS], wins, finished])
-    return {
-        "entrants": moments(ENTRANT_MEASURES, keys, np.concatenate([own, by_deal])),
-        "games": _over_all(GAME_MEASURES, in_runs_of(entrants, totals.games)),
-        "pairs": _pair_moments(totals),
-        tallies.DEALS: _over_all(tallies.deal_measures(entrants), deals),
-    }
+    return _over_all(tallies.deal_measures(entrants), deals)
 
 
 def _side_by_side(
@@ -278,20 +278,29 @@ def tally_paired(variant: BlockTotals, base: BlockTotals) -> Tally:
     """Returns the sums for the differences between two matches on the same blocks."""
     names, entrants = _side_by_side("entrants", ENTRANT_MEASURES, variant.entrants, base.entrants)
     games = _over_all(*_side_by_side("games", GAME_MEASURES, variant.games, base.games))
-    return {"paired_entrants": _by_entrant(names, base, entrants), "paired_games": games}
+    return {"paired_entrants": by_entrant(names, base, entrants), "paired_games": games}
 
 
-def tally_own(measured: Mapping[str, np.ndarray]) -> Tally:
-    """Returns the sums of the user's metrics. Each is given as an array [block, OWN_MEASURES]."""
-    return {tally_of(label): _over_all(OWN_MEASURES, values) for label, values in measured.items()}
+class Measured(NamedTuple):
+    """These are the values of a tally that only some matches have, such as a user's metric."""
+
+    measures: tuple[str, ...]
+    values: Matrix  # [deal, measure]
 
 
-def tally_own_paired(variant: Mapping[str, np.ndarray], base: Mapping[str, np.ndarray]) -> Tally:
-    """Does the work of `tally_paired` for the user's metrics."""
-    measures = (*OWN_MEASURES, *map(tallies.in_base, OWN_MEASURES))
+def tally_measured(measured: Mapping[str, Measured]) -> Tally:
+    """Returns the sums of such tallies, which are given by name."""
+    return {name: _over_all(*each) for name, each in measured.items()}
+
+
+def tally_measured_paired(variant: Mapping[str, Measured], base: Mapping[str, Measured]) -> Tally:
+    """Does the work of `tally_paired` for those of such tallies that both matches have."""
     return {
-        f"paired_{tally_of(label)}": _over_all(measures, np.hstack([variant[label], base[label]]))
-        for label in variant
+        f"paired_{name}": _over_all(
+            (*measures, *map(tallies.in_base, measures)), np.hstack([values, base[name].values])
+        )
+        for name, (measures, values) in variant.items()
+        if name in base
     }
 
 
@@ -303,7 +312,14 @@ def tally_groups(totals: BlockTotals, blocks: int) -> Tally:
     return {tallies.GROUPS: moments(measures, groups @ (1 << tallies.ENTRANT_BITS * slots), wins)}
 
 
-def _by_entrant(measures: tuple[str, ...], totals: BlockTotals, values: np.ndarray) -> KeyedSums:
+def by_entrant(
+    measures: tuple[str, ...], totals: BlockTotals, values: Cube, blocks_per_deal: int = 1
+) -> KeyedSums:
+    """Sums values that go by block and slot. A common opponent has one line for each deal."""
+    if blocks_per_deal > 1:
+        opponent = in_runs_of(blocks_per_deal, values[:, 1])
+        keys = np.concatenate([totals.groups[:, 0], np.full(len(opponent), blocks_per_deal)])
+        return moments(measures, keys, np.concatenate([values[:, 0], opponent]))
     keys, lines = totals.groups.ravel(), values.reshape(-1, len(measures))
     seated = totals.entrants[:, :, _SEATS].ravel() > 0
     if not seated.all():

@@ -18,6 +18,7 @@ import numpy as np
 
 from omi_sim.cards import card_text, cards_text, only
 from omi_sim.errors import InputError
+from omi_sim.game.values import SUITS
 from omi_sim.runs.files import already_exists, writing
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.stream_file import Extent, StreamFile, not_as_left
@@ -72,6 +73,10 @@ def _set_texts(sets: np.ndarray) -> np.ndarray:
 
 _SETS = _TextColumn(_set_texts, lambda text: sum(map(_CARD_BITS.__getitem__, text.split())))
 
+_TRUMPS = _TextColumn(
+    _listed([*SUITS, "none"]).texts, lambda text: SUITS.index(text) if text in SUITS else -1
+)
+
 
 class RowFormat:
     """Says how the integer rows of one of a plan's streams are written."""
@@ -81,11 +86,11 @@ class RowFormat:
         self.columns = target.columns
         self.is_parquet = is_parquet(target.path)
         self.row_bytes = 8 * len(self.columns)
-        labels = {"variant": [m.name for m in line_up.matches], "bot": plan.labels(line_up)}
+        labels = {"variant": [m.name for m in line_up.matches], "bot": plan.seated_labels(line_up)}
         self._is_ascii = all(text.isascii() for texts in labels.values() for text in texts)
         as_cell = str if self.is_parquet else _csv_cell
         known = {name: _listed(list(map(as_cell, texts))) for name, texts in labels.items()}
-        known |= {"card": _listed(_CARD_NAMES), "held": _SETS, "legal": _SETS}
+        known |= {"card": _listed(_CARD_NAMES), "held": _SETS, "legal": _SETS, "trumps": _TRUMPS}
         self.text_columns = {name: known[name] for name in self.columns if name in known}
 
     @property

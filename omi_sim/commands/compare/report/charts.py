@@ -245,10 +245,13 @@ def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
     given = [match for match in matches if not match.length_matched]
     bots = list(dict.fromkeys(row.bot for row in compared.standings))
     for bot in bots[:_MOST_BOTS_DRAWN]:
-        title = f"Points in a hand: {bot}"
+        title = f"{compared.terms.titles['points_per_hand']}: {bot}"
         if len(bots) > _MOST_BOTS_DRAWN:
             title += f", one of the top {_MOST_BOTS_DRAWN} of {len(bots)}"
-        yield f"hand_points:{bot}", chart(title, "points", "points_per_hand", bot, given)
+        yield (
+            f"hand_points:{bot}",
+            chart(title, compared.terms.points, "points_per_hand", bot, given),
+        )
 
 
 @canvas.styled()

@@ -190,8 +190,7 @@ def _on_limits(compared: Compared) -> Iterator[str]:
     for remark, applies in remarks.items():
         if where := dict.fromkeys(row.variant for row in summaries if applies(row)):
             yield f"{remark} {listed(where, MOST_NAMED)}"
-    if any(variant.rules.players != compared.plan.rules.players for variant in compared.varied):
-        yield "games at other table sizes cannot be paired, nor win rates compared"
+    yield from phrases.on_pairing(compared.plan.rules, [each.rules for each in compared.varied])
 
 
 def on_settings(compared: Compared) -> list[str]:

@@ -118,8 +118,10 @@ def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Ite
     metric = effect.metric
     if match.rules == plan.base_of(match).rules:
         yield _SAME_RULES
-    if match.rules.players != plan.rules.players:
-        yield "not compared: par differs" if metric.depends_on_players else "not paired"
+    if metric.depends_on_sides and match.rules.sides != plan.rules.sides:
+        yield "not compared: par differs"
+    elif match.rules.seating != plan.rules.seating:
+        yield "not paired"
     if effect.unfinished and metric.feels_unfinished_games:
         share = f"up to {100 * effect.unfinished:.3g}% of games"
         if metric.measures[1].startswith("finished"):
@@ -132,9 +134,12 @@ def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Ite
         yield _NOTHING_TO_LEARN
     if purpose == SKILL.purpose and any(map(_shows_no_skill, (effect.base, effect.value))):
         yield _NO_SKILL_GAP
-    if match.length_matched and purpose != "main" and abs(effect.length_gap) > LENGTH_PROMISED:
-        gap = f"{effect.length_gap:+.0%}"
-        yield f"its own games differ in length by {gap}: the target suits the main line-up"
+    if match.length_matched and abs(effect.length_gap) > LENGTH_PROMISED:
+        gap = f"its own games differ in length by {effect.length_gap:+.0%}"
+        if purpose != "main":
+            yield f"{gap}: the target suits the main line-up"
+        elif match.rules.has_tokens:
+            yield f"{gap}: no whole number of tokens comes nearer"
 
 
 def _row(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> EffectRow:

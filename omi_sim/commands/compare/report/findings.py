@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from omi_sim.commands.compare.length_matching import LENGTH_PROMISED
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import curve_findings, effect_rows, phrases
 from omi_sim.commands.compare.report.effect_rows import Answer, EffectRow, PanelRow, grouped
@@ -10,7 +11,7 @@ from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import MARGIN_IN_TRICKS, RELEARNING, TURNAROUNDS
-from omi_sim.metrics.standard import MARGIN, SKILL, WIN_RATE
+from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL, WIN_RATE
 from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.render.layout import listed, number
 from omi_sim.runs.plan import BASE
@@ -173,6 +174,18 @@ class _MatchFindings:
         return [self._summary.ranking_changed, *verdicts]
 
 
+def _on_nearest_target(compared: Compared, variant: Variant) -> list[str]:
+    """Says how far off the length is, where a target in tokens cannot come near enough."""
+    length = effect_rows.row_for(LENGTH, compared.effects.of(variant, matched=True))
+    if not (variant.rules.has_tokens and length and abs(length.length_gap) > LENGTH_PROMISED):
+        return []
+    gap = f"{abs(length.length_gap):.0%} {'longer' if length.length_gap > 0 else 'shorter'}"
+    return [
+        f"No target comes nearer to equal length than {length.target:,}, at which games at "
+        f"{phrases.MIXED} are {gap}."
+    ]
+
+
 def _on_variant(compared: Compared, variant: Variant) -> str:
     """Returns the paragraph on a variant: its changes as given, and at equal length."""
     plan, name = compared.plan, variant.name
@@ -192,8 +205,8 @@ def _on_variant(compared: Compared, variant: Variant) -> str:
             parts = [sentences(name, given.in_full())]
             if differing := matched.after(given):
                 parts.append(sentences(phrases.capitalised(form), differing))
-    if variant.rules.players != plan.rules.players:
-        parts.append("Games at another table size cannot be paired, nor win rates compared.")
+    parts += _on_nearest_target(compared, variant)
+    parts += (f"{phrases.capitalised(x)}." for x in phrases.on_pairing(plan.rules, [variant.rules]))
     return " ".join(filter(None, parts))
 
 

@@ -1,9 +1,10 @@
 """Words the phrases that a comparison's tables, sentences and charts share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report.effect_rows import EffectRow
+from omi_sim.game.rules import Rules
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANELLISTS
 from omi_sim.render.layout import amount, listed, number
@@ -30,6 +31,17 @@ def whom(plan: ComparePlan, line_ups: Iterable[str]) -> str:
         f"{player} among {listed(dict.fromkeys(company))}" if company else player
         for player, company in companies.items()
     )
+
+
+def on_pairing(base: Rules, variants: Sequence[Rules]) -> list[str]:
+    """Returns a clause on variants that cannot be played on the base's shuffles, if any."""
+    others = [rules for rules in variants if rules.seating != base.seating]
+    size = "at another table size" if len(variants) == 1 else "at other table sizes"
+    where = (
+        size if any(x.players != base.players for x in others) else "with another number of sides"
+    )
+    rates = ", nor win rates compared" if any(x.sides != base.sides for x in others) else ""
+    return [f"games {where} cannot be paired{rates}"] if others else []
 
 
 def at_equal_length(target: int) -> str:

@@ -13,7 +13,9 @@ from omi_sim.metrics.panel import QUESTIONS, TURNAROUNDS, Question
 from omi_sim.metrics.standard import LENGTH, METRICS
 from omi_sim.render import match_tables
 from omi_sim.render.match_tables import Bar, Distribution, Standing
+from omi_sim.render.roles import RoleRow, Roles, TokenRow
 from omi_sim.render.tables import Table
+from omi_sim.render.terms import Terms
 from omi_sim.runs.plan import BASE
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences, rankings
@@ -58,6 +60,16 @@ class VariantBar(Bar, OfMatch):
     """Holds one bar of a histogram under one set of rules."""
 
 
+@dataclass(frozen=True)
+class VariantRole(RoleRow, OfMatch):
+    """Holds an entrant's hands in one role under one set of rules."""
+
+
+@dataclass(frozen=True)
+class VariantTokens(TokenRow, OfMatch):
+    """Holds the tokens that an entrant won in one way under one set of rules."""
+
+
 def _variant_rows(plan: ComparePlan, progress: Progress) -> Iterator[VariantRow]:
     labels = plan.labels(plan.line_ups[0])
     level = differences.adjusted(plan.options.confidence, len(plan.variant_matches))
@@ -94,11 +106,15 @@ class Compared:
         self.own_metrics = [metric for metric in self.effects.metrics if metric not in METRICS]
         self.variants = Table(VariantRow, _variant_rows(plan, progress))
         self._read_mixed_tables(progress)
+        self.terms = Terms.of(*plan.given_rules)
         # Each question that this run can answer has the first of its metrics that was measured.
+        # One that suits all the rules comes before the others.
         self.asked: dict[Question, Metric] = {}
         for question in QUESTIONS:
             if measured := [x for x in question.metrics if effect_rows.row_for(x, self.panel.rows)]:
-                self.asked[question] = measured[0]
+                self.asked[question] = max(
+                    measured, key=lambda x: all(map(x.applies, plan.given_rules))
+                )
 
     def _read_mixed_tables(self, progress: Progress) -> None:
         plan = self.plan
@@ -107,11 +123,16 @@ class Compared:
         self.standings: list[VariantStanding] = []
         self.distributions: list[VariantDistribution] = []
         self.histograms: list[VariantBar] = []
+        self.roles: dict[tuple[str, bool], Roles] = {}  # by the columns of `OfMatch`
         for match in plan.matches:
-            sums, players = match_sums(plan, progress, "main", match), match.rules.players
-            which = match.name, match.length_matched
-            for entrant in rankings.ranking(sums):
-                own = match_tables.standing(sums, entrant, labels[entrant], players, confidence)
+            sums, which = (
+                match_sums(plan, progress, "main", match),
+                (match.name, match.length_matched),
+            )
+            ranked = {entrant: labels[entrant] for entrant in rankings.ranking(sums)}
+            self.roles[which] = Roles(match.rules, sums, ranked, confidence)
+            for entrant, label in ranked.items():
+                own = match_tables.standing(sums, entrant, label, match.rules.sides, confidence)
                 self.standings.append(VariantStanding(*which, **vars(own)))
             summaries, bars = match_tables.distributions(sums, labels, order)
             self.distributions += [VariantDistribution(*which, **vars(row)) for row in summaries]
@@ -124,6 +145,13 @@ class Compared:
             for variant in self.varied
             for switch, value in variant.varied.items()
         )
+        by_match = self.roles.items()
+        roles = (VariantRole(*which, **vars(x)) for which, own in by_match for x in own.roles)
+        tokens = (VariantTokens(*which, **vars(x)) for which, own in by_match for x in own.tokens)
+        optional: dict[str, Table[object]] = {
+            "roles": Table(VariantRole, roles),
+            "tokens": Table(VariantTokens, tokens),
+        }
         return {
             "effects": self.effects.rows,
             "variants": self.variants,
@@ -133,7 +161,7 @@ class Compared:
             "histograms": Table(VariantBar, self.histograms),
             "panel": self.panel.rows,
             "answers": Table(AnswerRow, effect_rows.answer_rows(self.panel.rows, self.asked)),
-        }
+        } | {name: table for name, table in optional.items() if table}
 
     def told(self, matched: bool) -> list[Metric]:
         """Returns the metrics that the findings describe."""

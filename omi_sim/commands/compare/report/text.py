@@ -16,6 +16,7 @@ from omi_sim.plugins.scoring import plugin_of
 from omi_sim.render import layout, standings
 from omi_sim.render.layout import Block, TextTable, amount, glossary_table, listed
 from omi_sim.render.match_tables import Measured
+from omi_sim.render.terms import Terms
 from omi_sim.runs.plan import BASE, Match
 
 _LONGEST_NAME = 20  # A longer name is split into lines at its commas.
@@ -132,9 +133,10 @@ def _legend(compared: Compared) -> Iterator[str]:
     yield f"Skill is for {measured_by(SKILL)}, and the rest for {measured_by(LENGTH)}."
     if any(row.is_trained for row in compared.panel.rows):
         stronger, _ = phrases.skill_bots(plan)
-        yield f"They play each hand for its own points, and {stronger} checks them."
+        points = compared.terms.points
+        yield f"They play each hand for its own {points}, and {stronger} checks them."
     if MARGIN in compared.asked.values():
-        yield "This run has closeness only as a share of the target."
+        yield "Closeness here is the winner's margin as a share of the target."
     if True in _forms(plan):
         yield f"Lengths are matched at {phrases.MIXED}, so they can differ a little here."
 
@@ -254,8 +256,12 @@ def _side_by_side(compared: Compared) -> Iterator[TextTable]:
     summaries.sort(key=lambda row: bots.index(row.bot))
     # The target has no bearing on a single hand, so the matched forms would only repeat.
     given = [row for row in summaries if not row.length_matched]
-    yield standings.distribution("points_per_hand", given, bars, lambda x: [x.bot or "", name(x)])
-    yield standings.distribution("hands_per_game", summaries, bars, lambda row: [name(row)])
+    yield standings.distribution(
+        "points_per_hand", given, bars, lambda x: [x.bot or "", name(x)], compared.terms
+    )
+    yield standings.distribution(
+        "hands_per_game", summaries, bars, lambda row: [name(row)], compared.terms
+    )
 
 
 def sections(compared: Compared) -> Iterator[Block]:
@@ -266,11 +272,15 @@ def sections(compared: Compared) -> Iterator[Block]:
         for match in variant.matches:
             yield from _of_match(compared, variant, match)
         own = [row for row in compared.standings if row.title == variant.name]
-        if "house" in standings.source_labels(own):
+        if "house" in standings.source_labels(own) and not variant.rules.has_tokens:
             yield standings.point_sources(own, f" with {variant.name}")
+        yield from compared.roles[variant.name, False].text(f" with {variant.name}")
+    yield from compared.roles[BASE, False].text(" under the base rules")
     yield from _side_by_side(compared)
     base = [row for row in compared.standings if row.title == BASE]
-    yield from standings.on_several_seats(base, " under the base rules")
+    yield from standings.on_several_seats(
+        base, Terms.of(compared.plan.rules), " under the base rules"
+    )
 
 
 def _changes(rules: Rules, base: Rules) -> Iterator[str]:
