@@ -17,8 +17,9 @@ from hypothesis import strategies as st
 import omi_sim
 from omi_sim.cli import commands
 from omi_sim.commands.running import read_run
-from omi_sim.engine.state import NOBODY
+from omi_sim.engine.state import AWARDS, NOBODY
 from omi_sim.engine.stepped_game import Recorder
+from omi_sim.game.values import SUITS
 from omi_sim.plugins.players import Player
 from omi_sim.runs.playing.single_game import SingleGame
 
@@ -106,7 +107,7 @@ def games_of(run, purpose, title, nth=0):
     saved = read_run(Path(run))
     line_up, match = saved.plan.places[purpose, title][nth]
     player_of = functools.cache(lambda bot: Player(saved.plan.bots[bot]))
-    games = saved.progress.line_ups[line_up].blocks * saved.plan.line_ups[line_up].players
+    games = saved.progress.line_ups[line_up].blocks * saved.plan.line_ups[line_up].sides
     transcripts = []
     for number in range(games):
         seated = SingleGame.of_run(saved.plan, (line_up, match), number, player_of)
@@ -126,20 +127,24 @@ def plays_of(bot, **arguments):
 
 
 @st.composite
-def any_rules(draw):
+def any_rules(draw, scores=("points", "points", "tokens")):
     """Draws a value for every switch, keeping the games short."""
-    players, most_hands = draw(st.integers(2, 6)), draw(st.integers(1, 4))
+    score, most_hands = draw(st.sampled_from(scores)), draw(st.integers(1, 4))
+    tables = [(2, 0), (4, 2), (6, 2)]
+    tables += [(3, 0), (4, 0), (5, 0), (6, 0), (6, 3)] if score == "points" else []
+    players, teams = draw(st.sampled_from(tables))
+    tokens = st.sampled_from([1, 2, 3, 0, 7])
     deck = draw(st.just(52) | st.sampled_from(range(20, 53, 4)))
     named = st.sampled_from(["Q", "T", "A", "2", "QS", "AH", "9H", "hearts", "clubs"])
     return {
         "deck": deck,
-        "trumps": draw(st.sampled_from(["none", "none", "clubs", "diamonds", "hearts", "spades"])),
+        "trumps": draw(st.sampled_from(["none", "called", "none", "called", *SUITS])),
         "must_beat": draw(st.booleans()),
         "points": draw(st.dictionaries(named, st.sampled_from([5, -1, -13, 40]), max_size=3)),
         "last_trick_bonus": draw(st.sampled_from([0, 10, -30])),
         "hands": draw(st.just(0) | st.integers(0, most_hands)),
         "players": players,
-        "hand_size": draw(st.integers(1, deck // players)),
+        "hand_size": draw(st.integers(1, deck // players) | st.just(3)),
         "draw": draw(st.booleans()),
         "leftover": draw(st.sampled_from(["play", "aside"])),
         "led_ace": draw(st.sampled_from(["low", "high", "free"])),
@@ -148,9 +153,15 @@ def any_rules(draw):
         "sweep_bonus": draw(st.sampled_from([100, 0, 3])),
         "sweep": draw(st.sampled_from(["all", "first", "any"])),
         "lost_trick_penalty": draw(st.sampled_from([0, 2, 11])),
-        "target": draw(st.integers(1, 300)),
+        "target": draw(st.integers(1, 300 if score == "points" else 8)),
         "finish": draw(st.sampled_from(["hand", "trick"])),
         "max_hands": most_hands,
+        "teams": teams,
+        "call_after": draw(st.integers(1, 9)),
+        "score": score,
+        **{f"{way}_tokens": draw(tokens) for way in (*AWARDS, "tie")},
+        "ties": draw(st.sampled_from(["pile", "once"])),
+        "kapothi": draw(st.sampled_from(["announced", "automatic"])),
     }
 
 

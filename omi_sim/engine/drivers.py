@@ -152,9 +152,11 @@ def follow_hand(
     for place in range(state.rules.deck):
         state.deck[place] = hand.deck[place]
     step.deal(state)
-    while (move := step.recorded_move(state, hand)) != NO_CARD:
+    while True:
+        move = step.recorded_move(state, hand)
+        if move == NO_CARD:
+            return hand.calls & ~state.calls == 0
         if not step.is_legal(state, move):
             return False
         before_move(context, move)
         step.make_move(state, move)
-    return hand.calls & ~state.calls == 0

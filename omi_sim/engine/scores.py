@@ -35,8 +35,9 @@ def tricks_of(tricks: Ints, rules: RulesView, side: int) -> int:
     """Returns the tricks that a side has won, given those of each seat."""
     won = tricks[slot(side)]
     if unlikely(rules.teams):
-        while (side := side + rules.teams) < rules.players:
-            won += tricks[slot(side)]
+        seat = side + rules.teams
+        while seat < rules.players:
+            won, seat = won + tricks[slot(seat)], seat + rules.teams
     return won
 
 

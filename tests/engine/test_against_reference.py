@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from omi_sim.cards import each
+from omi_sim.cards import each, each_move
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
@@ -18,11 +18,11 @@ def shuffled(rules, random):
 
 
 def fields_of(view):
-    numbers = {name: getattr(view, name) for name in NUMBER_FIELDS}
+    numbers = {name: getattr(view, name) for name in NUMBER_FIELDS} | {"trumps": view.rules.trumps}
     return numbers | {name: list(getattr(view, name)) for name in ARRAY_SIZES}
 
 
-@settings(max_examples=400)
+@settings(max_examples=600)
 @given(any_rules(), randoms)
 def test_engine_and_reference_agree_at_every_play(rules, random):
     dealer = random.randrange(rules["players"])
@@ -37,7 +37,7 @@ def test_engine_and_reference_agree_at_every_play(rules, random):
             assert fields_of(engine.view()) == game.view()
             card = random.choice(game.legal())
             game.play(card)
-            engine.play(reference.DECK.index(card))
+            engine.play(reference.MOVES.index(card))
         assert (engine.seat, engine.hand_points) == (NOBODY, game.points)
     assert (engine.over, engine.scores, engine.winner) == (True, game.scores, game.winner)
 
@@ -62,7 +62,7 @@ def test_redealing_the_hidden_cards_never_changes_a_view(rules, random):
         redeal_hidden_cards(engine, random)
         after = engine.view()
         assert (fields_of(after), after.arrays) == (fields_of(before), before.arrays)
-        engine.play(random.choice(list(each(before.legal))))
+        engine.play(random.choice(list(each_move(before.legal))))
 
 
 def test_word_valued_switches_read_as_flags():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from omi_sim.cards import parse_card_list, parse_cards
+from omi_sim.cards import KAPOTHI, PASS, parse_card, parse_card_list, parse_cards
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.scoring import read_rules
@@ -13,7 +13,9 @@ from tests import reference
 from tests.helpers import VECTORS, cli, read_lines
 
 GAMES = [
-    game for name in ("example", "games", "house") for game in read_lines(VECTORS / f"{name}.jsonl")
+    game
+    for name in ("example", "games", "house", "teams")
+    for game in read_lines(VECTORS / f"{name}.jsonl")
 ]
 
 
@@ -37,24 +39,29 @@ def test_legal_cards():
         engine.start(game["first_dealer"])
         for hand in game["hands"]:
             engine.deal(parse_card_list(hand["deck"]))
+            if "trumps" in hand:
+                engine.play(parse_card(hand["trumps"]))
             for card, legal in zip(parse_card_list(hand["plays"]), hand["legal"], strict=True):
+                if engine.is_call_due:
+                    engine.play(KAPOTHI if hand.get("kapothi") else PASS)
                 assert engine.legal == parse_cards(legal)
                 engine.play(card)
         assert engine.over
 
 
 def test_replay_works_out_every_result():
+    given = {"deck", "trumps", "kapothi", "plays"}
     bare = [
         {key: game[key] for key in ("rules", "first_dealer")}
-        | {"hands": [{key: hand[key] for key in ("deck", "plays")} for hand in game["hands"]]}
+        | {"hands": [{key: hand[key] for key in hand.keys() & given} for hand in game["hands"]]}
         for game in GAMES
     ]
     Path("bare.jsonl").write_text("\n".join(map(json.dumps, bare)))
     filled = map(json.loads, cli("replay", "bare.jsonl", "--json").stdout.splitlines())
     for ours, true in zip(filled, GAMES, strict=True):
         assert (ours["scores"], ours["winner"]) == (true["scores"], true["winner"])
-        for key in ("trick_winners", "points"):
-            assert [hand[key] for hand in ours["hands"]] == [hand[key] for hand in true["hands"]]
+        for key in ("trick_winners", "points", "trumps", "kapothi"):
+            assert [x.get(key) for x in ours["hands"]] == [x.get(key) for x in true["hands"]]
 
 
 @pytest.mark.parametrize("game", read_lines(VECTORS / "illegal.jsonl"))
