@@ -212,12 +212,13 @@ def card_for_tokens(view: View) -> int:
 @strategy(calls=True)
 def counter(view: View) -> int:
     """Counts cards to lead winners and long suits, cashes aces, and plays for its side."""
-    if view.legal & CALLS:
-        return call(view)
-    if view.partner_heads and needs_no_help(view):
-        return int(greedy(view))  # which leaves the trick to the partner
-    if view.rules.tokens:
-        return card_for_tokens(view)
+    if view.rules.partnership:
+        if view.legal & CALLS:
+            return call(view)
+        if view.partner_heads and needs_no_help(view):
+            return int(greedy(view))  # which leaves the trick to the partner
+        if view.rules.tokens:
+            return card_for_tokens(view)
     card = card_for_points(view)
     if view.rules.negative_points:
         # The weights ignore negative points. So play as `greedy` does, unless both see a gain.

@@ -113,7 +113,7 @@ def any_hand(arena: Arena) -> int:
     step.shorten_deck(state)
     step.deal(state)
     while state.seat != NOBODY:
-        if unlikely(step.is_call_due(state)):
+        if unlikely(state.rules.partnership) and step.is_call_due(state):
             step.make_call(state, ask_for_move(arena))
         to_follow = step.lay_card(state, ask_bot(arena), True)
         for _ in range(state.trick_end - state.plays):

@@ -8,7 +8,7 @@ from omi_sim.bits import choose, slot
 from omi_sim.compilable import inlined
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import view_on
-from omi_sim.game.view import MAX_SEATS, RulesView, View, has_calls, has_partnership_rules
+from omi_sim.game.view import MAX_SEATS, RulesView, View, has_calls
 from omi_sim.native.calls import copy_bytes
 from omi_sim.records import ByteMatrix, ByteVector, FloatMatrix, FloatVector
 
@@ -50,7 +50,7 @@ def input_sizes(rules: RulesView, cards_only: int) -> tuple[int, int]:
 
     For a bot that makes no calls they never change, so that an older model plays under any rules.
     """
-    if cards_only or not has_partnership_rules(rules):
+    if cards_only or not rules.partnership:
         return OBSERVATION_SIZE, 52
     return _LONG_SIZE, 52 + _CALLS if has_calls(rules) else 52
 

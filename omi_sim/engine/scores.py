@@ -47,13 +47,12 @@ def _pay(state: State, side: int, source: int, points: int) -> None:
     state.earned[source, slot(side)] += points
 
 
-@inlined
+@shared
 def _copy_scores_to_partners(state: State) -> None:
-    if unlikely(state.rules.teams):
-        seat = state.rules.teams
-        while seat < state.rules.players:
-            state.scores[slot(seat)] = state.scores[slot(seat - state.rules.teams)]
-            seat += 1
+    sides = state.rules.sides
+    for seat in range(sides, MAX_SEATS):
+        if seat < state.rules.players:
+            state.scores[slot(seat)] = state.scores[slot(seat - sides)]
 
 
 # Points
@@ -61,10 +60,21 @@ def _copy_scores_to_partners(state: State) -> None:
 
 @inlined
 def score_trick(state: State, winner: int, cards: int) -> None:
-    """Pays the points for a trick of these cards, before it is added to `state.tricks`."""
-    rules, side = state.rules, side_of(state.rules, winner)
-    before, for_aces = state.scores[slot(side)], rules.ace_points * count_bits(cards & ACES)
-    is_sweep = _completes_sweep(state, tricks_of(state.tricks, rules, side) + 1)
+    """Pays any points for a trick of these cards, before it is added to `state.tricks`."""
+    rules = state.rules
+    if not unlikely(rules.partnership):  # this spares the rulebook's game a test at each step
+        _pay_for_trick(state, winner, state.tricks[slot(winner)], cards)
+    elif not rules.tokens:
+        side = side_of(rules, winner)
+        _pay_for_trick(state, side, tricks_of(state.tricks, rules, side), cards)
+        _copy_scores_to_partners(state)
+
+
+@inlined
+def _pay_for_trick(state: State, side: int, won_before: int, cards: int) -> None:
+    rules, before = state.rules, state.scores[slot(side)]
+    for_aces = rules.ace_points * count_bits(cards & ACES)
+    is_sweep = _completes_sweep(state, won_before + 1)
     if unlikely(rules.house_points):  # first, since a plugin sees the scores as they stood
         bonus = choose(is_sweep, rules.sweep_bonus, 0)
         paid_below = rules.trick_points + for_aces + bonus
@@ -77,10 +87,9 @@ def score_trick(state: State, winner: int, cards: int) -> None:
     state.paid_out += abs(state.scores[slot(side)] - before)
     if rules.lost_trick_penalty:
         _take_penalties(state, side)
-    _copy_scores_to_partners(state)
 
 
-@inlined
+@shared
 def _take_penalties(state: State, winners: int) -> None:
     """Takes the penalty once from each other side that played to the trick."""
     exempt = 1 << winners
@@ -100,7 +109,7 @@ def points_for(rules: RulesView, cards: int, is_last: bool) -> int:
     return choose(rules.tokens, 0, points)
 
 
-@inlined
+@shared
 def _points_by_house_rules(state: State, cards: int, bonus: int) -> int:
     is_last = state.plays == state.total_plays
     state.switches_pay = points_for(state.rules, cards, is_last) + bonus

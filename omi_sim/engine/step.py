@@ -98,7 +98,7 @@ def cards_dealt(rules: RulesView) -> int:
 def _deal_rounds(state: State, first: int, stop: int) -> None:
     players, seat = state.rules.players, caller_of(state)
     for turn in range(players):
-        held = state.hands[slot(seat)]
+        held = state.hands[slot(seat)] if first else 0
         for round_ in range(first, stop):
             held |= 1 << state.deck[slot(turn + players * round_)]
         state.hands[slot(seat)] = held
@@ -421,8 +421,7 @@ def pass_turn(state: State, to_follow: int) -> None:
 def finish_trick(state: State) -> None:
     """Takes the second step of `play_card`, after a trick's last card."""
     rules, winner = state.rules, best_seat(state)
-    if not rules.tokens:
-        scores.score_trick(state, winner, table_cards(state))
+    scores.score_trick(state, winner, table_cards(state))
     state.trick_winners[slot(state.tricks_done)] = winner
     state.tricks_done += 1
     state.tricks[slot(winner)] += 1

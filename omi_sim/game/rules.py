@@ -11,7 +11,7 @@ from omi_sim.cards import ACES, ALL_CARDS, contains, in_suit, of_rank
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.scoring import Scoring
 from omi_sim.game.values import CARD_GROUPS, SUITS, flag, plain_name, read_card_group, whole_number
-from omi_sim.game.view import MAX_SEATS, RulesView, has_calls, has_partnership_rules
+from omi_sim.game.view import MAX_SEATS, RulesView, has_calls
 
 Setting = int | bool | str
 # A key is a switch's name, `points.X`, `scoring.NAME`, or `scoring`, whose value can be any object.
@@ -137,7 +137,7 @@ class Rules:
 
     @property
     def has_partnership_rules(self) -> bool:
-        return has_partnership_rules(self.as_view())
+        return self.has_roles or self.teams > 0
 
     def as_dict(self) -> dict[str, object]:
         switches = {key: getattr(self, key) for key in SWITCHES}
@@ -256,6 +256,7 @@ class Rules:
             and bool(self.points or self.last_trick_bonus or self.scoring),
             "negative_points": has_points and lowest_points < 0,
             "finish_trick": has_points and self.finish == "trick",
+            "partnership": self.has_partnership_rules,
             "sides": self.sides,
             "tokens": self.has_tokens,
             "kapothi_announced": self.has_tokens and self.kapothi == "announced",

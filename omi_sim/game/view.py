@@ -51,6 +51,7 @@ class RulesView(NamedTuple):
     hands: int
     scoring: int  # whether a plugin decides what tricks pay
     negative_points: int  # whether some trick can score below zero by the switches
+    partnership: int  # whether there are teams, called trumps or tokens
     teams: int
     sides: int  # the teams, or with no teams the players
     trumps_called: int
@@ -78,12 +79,6 @@ def side_of(rules: RulesView, seat: int) -> int:
 @inlined
 def has_calls(rules: RulesView) -> bool:
     return rules.trumps_called + rules.kapothi_announced > 0
-
-
-@inlined
-def has_partnership_rules(rules: RulesView) -> bool:
-    """Tells whether there are teams, called trumps or tokens, of which a model must be told."""
-    return rules.teams + rules.trumps_called + rules.tokens > 0
 
 
 def with_trumps(rules: RulesView, suit: int) -> RulesView:
@@ -145,7 +140,7 @@ class View(NamedTuple):
         return _unpack(self.arrays, "history_seat")
 
     def __repr__(self) -> str:
-        names = NUMBER_FIELDS if has_partnership_rules(self.rules) else _USUAL_FIELDS
+        names = NUMBER_FIELDS if self.rules.partnership else _USUAL_FIELDS
         fields = {name: getattr(self, name) for name in names}
         fields |= {name: moves_text(fields[name]) for name in _SET_FIELDS}
         trick = self.history_card[self.plays - self.position : self.plays]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from omi_sim.game.view import RulesView, has_partnership_rules
+from omi_sim.game.view import RulesView
 from omi_sim.learning import facts, team_facts
 from omi_sim.learning.facts import OUTPUT, stakes_under
 from omi_sim.learning.gradient import CRITIC
@@ -30,7 +30,7 @@ class Checkpoint(NamedTuple):
     @classmethod
     def at_start(cls, key: int, rules: RulesView, start: Network | None) -> "Checkpoint":
         """Returns small random weights, or those of `start`. The critic always starts afresh."""
-        needs_teams = has_partnership_rules(rules) or (start and has_team_facts(start.weights))
+        needs_teams = rules.partnership or (start and has_team_facts(start.weights))
         shape = _SHAPES[team_facts.VERSION if needs_teams else facts.VERSION]
         # NumPy promises the same raw words in every version, and no more than that.
         words = np.random.PCG64(key % 2**64).random_raw(int(np.prod(shape))).reshape(shape)

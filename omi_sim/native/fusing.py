@@ -15,7 +15,7 @@ from numba.core import registry
 
 from omi_sim.native.compiling import Compiled, our_settings
 
-_MOST_LINES = 4000  # in a callee. Inlining a larger one takes long and gains little
+_MOST_LINES = 6000  # in a callee. Inlining a larger one takes long and gains little
 # Float operations whose results LLVM may change once it knows more about their inputs.
 _LOOSE_FLOATS = re.compile(
     r" (fast|reassoc|contract|arcp|afn|nnan|ninf|nsz|fptosi|fptoui) |call .*(double|float)>? @"

@@ -44,7 +44,7 @@ def advantages(weights, decisions, choices, scores):
 @pytest.mark.parametrize("rules", ["standard", "players=3,trumps=clubs,points.QS=-60"])
 def test_the_gradient_of_a_hand(rules):
     rules = read_rules(rules)
-    arenas, checkpoint = new_arenas(rules), Checkpoint.at_start(1, None)
+    arenas, checkpoint = new_arenas(rules), Checkpoint.at_start(1, rules.as_view(), None)
     checkpoint.weights[:, OUTPUT] *= 3  # so that the cards' probabilities differ
     setup = Setup(stakes_under(rules.as_view()), False, PER_POINT)
     trainer = Trainer(arenas, checkpoint, setup)
