@@ -116,7 +116,8 @@ def extreme(tree: Tree, moves: int, sign: int) -> int:
     """Returns the root's best move, or with a sign of -1 its worst."""
     best, most = NO_CARD, -math.inf
     for move in each_move(moves):
-        if (worth := sign * tree.gains[child(tree, ROOT, move)]) > most:
+        worth = sign * tree.gains[child(tree, ROOT, move)]
+        if worth > most:
             best, most = move, worth
     return best
 

@@ -31,9 +31,9 @@ BOT_HEADER = (
 )
 
 
-def cli(*words):
+def cli(*words, typed=None):
     """Runs a command in this process. An exception that escapes it fails the test."""
-    return CliRunner().invoke(commands, list(map(str, words)), catch_exceptions=False)
+    return CliRunner().invoke(commands, list(map(str, words)), typed, catch_exceptions=False)
 
 
 def cli_json(*words):

@@ -13,13 +13,17 @@ import omi_sim
 from omi_sim import make_view, search
 from omi_sim.cards import (
     NO_CARD,
+    TRUMP_CALLS,
     card_text,
     cards_text,
     count,
     each,
+    first,
     in_suit,
+    moves_text,
     parse_card,
     parse_cards,
+    trump_call,
 )
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rules import Rules
@@ -47,7 +51,7 @@ def position(rules, random, plays):
         ahead.play(card)
         if not ahead.to_play:
             break
-        for other in game.cards:
+        for other in () if game.calls else game.cards:
             if card not in game.legal_among([card, other]):
                 ahead.voids[seat, other].append(len(ahead.history))
         for other, hand in enumerate(ahead.hands):
@@ -79,10 +83,15 @@ def test_a_world_fits_the_view_and_plays_by_the_rules(rules, random, plays):
     for _ in range(4):
         world = search.sample_world(view)
         assert fields_of(search.view_of(world)) == fields_of(view)
+        if view.legal & TRUMP_CALLS:  # the rest of the cards are dealt after the call
+            assert {count(search.held(world, s)) for s in range(view.players)} == {count(view.held)}
+            search.play(world, trump_call(0))
         hands = [list(map(card_text, each(search.held(world, s)))) for s in range(view.players)]
         assert all(could_have_held(game, seat, hand) for seat, hand in enumerate(hands))
     state, before = world[0]["state"], list(game.scores)
     game.hands = hands
+    if view.legal & TRUMP_CALLS:
+        game.play("clubs")
     game.stock = list(
         map(card_text, state["deck"][: state["total_plays"]][::-1][: view.stock][::-1])
     )
@@ -171,8 +180,8 @@ def brute_force(game, seat, card):
 @given(any_rules(), randoms, st.integers(5, 8))
 def test_two_player_endings_are_exact(rules, random, left):
     plays = rules["deck"] - left
-    rules |= {"players": 2, "draw": True, "target": 100 + rules["target"]}
-    engine, game = position(rules, random, plays)
+    rules |= {"players": 2, "teams": 0, "draw": True, "target": 100 + rules["target"]}
+    engine, game = position(rules, random, plays + (rules["trumps"] == "called"))
     assume(len(game.history) == plays and not game.stock)
     values = {option: brute_force(game, game.to_play[0], option) for option in game.legal()}
     assert values[card_text(search.exact_card(engine.view()))] == max(values.values())
@@ -181,7 +190,7 @@ def test_two_player_endings_are_exact(rules, random, left):
 @settings(max_examples=100)
 @given(any_rules(), randoms, st.integers(0, 51))
 def test_only_small_two_player_endings_with_nothing_hidden_are_solved(rules, random, plays):
-    engine, game = position(rules | random.choice([{}, {"players": 2}]), random, plays)
+    engine, game = position(rules | random.choice([{}, {"players": 2, "teams": 0}]), random, plays)
     all_seen = sum(map(len, game.hands)) + len(game.history) == rules["deck"]
     is_small = game.players == 2 and len(game.hands[game.to_play[0]]) <= 8
     assert (search.exact_card(engine.view()) != NO_CARD) == (all_seen and is_small)
@@ -211,3 +220,30 @@ def test_a_seat_that_did_not_head_the_trick_holds_nothing_that_would():
 
     assert ever_held("must_beat=true") == "4H 5H 6H 7H 8H"
     assert ever_held("must_beat=false") == "4H 5H 6H 7H 8H TH JH QH KH AH"
+
+
+LAST_THREE = "AS KS QS JS  TS 9S 8S 7S  AC KC QC JC  TC 9C 8C 7C  AD KD QD JD"
+
+
+def before_an_announcement():
+    rules = "sri-lankan,kapothi=announced"
+    view = make_view("AH KH QH", played=LAST_THREE, rules=rules, trumps="hearts")
+    return view, parse_card("AH")
+
+
+@pytest.mark.parametrize("cards_only", [0, 1])
+def test_a_world_makes_the_calls_for_a_bot_that_makes_none(cards_only):
+    view, ace = before_an_announcement()
+    world = search.sample_world(view._replace(cards_only=cards_only))
+    search.play(world, ace)
+    for _ in range(3):
+        search.play(world, first(search.legal_cards(world)))
+    assert moves_text(search.legal_cards(world)) == ("QH KH" if cards_only else "pass kapothi")
+    assert search.view_of(world).cards_only == cards_only
+
+
+def test_a_rollout_makes_the_calls_for_a_policy_that_plays_only_cards():
+    world = search.sample_world(make_view("7C 8H 9H AS", rules="sri-lankan"))
+    seen = []
+    search.rollout(world, lambda view: seen.append(view.rules.trumps) or first(view.legal))
+    assert seen == [-1] + [2] * 32

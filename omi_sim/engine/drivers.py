@@ -11,7 +11,6 @@ cannot be closures. Each use compiles to one loop with no call in it, and alloca
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from omi_sim.bits import unlikely
 from omi_sim.cards import NO_CARD
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import step
@@ -103,23 +102,30 @@ def play_next_hand_fast(arena: Arena, shuffles: Records[Shuffle], hand_entry: in
     return True
 
 
-@EntryPoint
-def any_hand(arena: Arena) -> int:
-    """Deals from a shuffle of all 52 cards, and has the seated bots play the hand.
-
-    It takes the steps of `make_move` in their known order, which saves three branches a play.
-    """
+@inlined
+def _play_tricks(arena: Arena, partnership: bool) -> None:
+    """Takes the steps of `make_move` in their known order, which saves three branches a play."""
     state = arena.state
-    step.shorten_deck(state)
-    step.deal(state)
     while state.seat != NOBODY:
-        if unlikely(state.rules.partnership) and step.is_call_due(state):
+        if partnership and step.is_call_due(state):
             step.make_call(state, ask_for_move(arena))
         to_follow = step.lay_card(state, ask_bot(arena), True)
         for _ in range(state.trick_end - state.plays):
             step.pass_turn(state, to_follow)
             to_follow = step.lay_card(state, ask_bot(arena), False)
-        step.finish_trick(state)
+        step.finish_trick(state, partnership)
+
+
+@EntryPoint
+def any_hand(arena: Arena) -> int:
+    """Deals from a shuffle of all 52 cards, and has the seated bots play the hand."""
+    step.shorten_deck(arena.state)
+    step.deal(arena.state)
+    # Each branch gets its own copy of the loop. The rulebook's game then never looks for a call.
+    if arena.state.rules.partnership:
+        _play_tricks(arena, True)
+    else:
+        _play_tricks(arena, False)
     return 0
 
 

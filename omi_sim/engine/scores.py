@@ -58,20 +58,16 @@ def _copy_scores_to_partners(state: State) -> None:
 # Points
 
 
-@inlined
-def score_trick(state: State, winner: int, cards: int) -> None:
-    """Pays any points for a trick of these cards, before it is added to `state.tricks`."""
-    rules = state.rules
-    if not unlikely(rules.partnership):  # this spares the rulebook's game a test at each step
-        _pay_for_trick(state, winner, state.tricks[slot(winner)], cards)
-    elif not rules.tokens:
-        side = side_of(rules, winner)
-        _pay_for_trick(state, side, tricks_of(state.tricks, rules, side), cards)
-        _copy_scores_to_partners(state)
+@shared
+def score_trick_for_side(state: State, side: int, cards: int) -> None:
+    """Does the work of `score_trick` for a side that may have several seats."""
+    score_trick(state, side, tricks_of(state.tricks, state.rules, side), cards)
+    _copy_scores_to_partners(state)
 
 
 @inlined
-def _pay_for_trick(state: State, side: int, won_before: int, cards: int) -> None:
+def score_trick(state: State, side: int, won_before: int, cards: int) -> None:
+    """Pays the points for a trick of these cards, to the lowest seat of the side that won it."""
     rules, before = state.rules, state.scores[slot(side)]
     for_aces = rules.ace_points * count_bits(cards & ACES)
     is_sweep = _completes_sweep(state, won_before + 1)

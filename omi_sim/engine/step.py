@@ -399,7 +399,7 @@ def play_card(state: State, card: int) -> None:
     """Plays a legal card, with all that follows from it up to the end of the game."""
     to_follow = lay_card(state, card, state.plays == state.trick_start)
     if state.plays == state.trick_end:
-        finish_trick(state)
+        finish_trick(state, state.rules.partnership != 0)
     else:
         pass_turn(state, to_follow)
 
@@ -407,8 +407,9 @@ def play_card(state: State, card: int) -> None:
 @inlined
 def lay_card(state: State, card: int, is_lead: bool) -> int:
     """Takes the first step of `play_card`. Returns the cards that the next seat must follow."""
-    state.hands[slot(state.seat)] ^= 1 << card
-    return add_to_trick(state, state.seat, card, is_lead)
+    seat = state.seat
+    state.hands[slot(seat)] ^= 1 << card
+    return add_to_trick(state, seat, card, is_lead)
 
 
 @inlined
@@ -418,10 +419,16 @@ def pass_turn(state: State, to_follow: int) -> None:
 
 
 @inlined
-def finish_trick(state: State) -> None:
-    """Takes the second step of `play_card`, after a trick's last card."""
+def finish_trick(state: State, partnership: bool) -> None:
+    """Takes the second step of `play_card`, after a trick's last card.
+
+    `partnership` is that flag of the rules, which a caller may know when it is compiled.
+    """
     rules, winner = state.rules, best_seat(state)
-    scores.score_trick(state, winner, table_cards(state))
+    if not partnership:
+        scores.score_trick(state, winner, state.tricks[slot(winner)], table_cards(state))
+    elif not rules.tokens:
+        scores.score_trick_for_side(state, side_of(rules, winner), table_cards(state))
     state.trick_winners[slot(state.tricks_done)] = winner
     state.tricks_done += 1
     state.tricks[slot(winner)] += 1
@@ -433,7 +440,7 @@ def finish_trick(state: State) -> None:
         _draw(state)
         clear_trick(state)
         give_turn(state, winner, ALL_CARDS)
-        if unlikely(rules.kapothi_announced) and _may_announce(state):
+        if partnership and rules.kapothi_announced and _may_announce(state):
             state.legal = _ANNOUNCING
 
 

@@ -26,6 +26,7 @@ from omi_sim import compilable
 from omi_sim.native import bits as bits
 from omi_sim.native import cache
 from omi_sim.native import vectors as vectors
+from omi_sim.native.deferring import deferring_helpers
 from omi_sim.native.linking import Links, linking
 from omi_sim.records import Records, dtype_of
 from omi_sim.version import source_digest
@@ -130,6 +131,7 @@ def compile_cached(
     with our_settings():
         key = _key_for(identity)
         if (key, links.tag) not in _loaded:
+            rtsys.initialize(_context)  # the allocator, which the code may link to
             with linking(links, arrays):
                 compiled = _load(key, links) or _build_and_save(key, subject, build, links)
             # Code with dynamic globals may hold a copy of an array, so its links must never go.
@@ -142,7 +144,6 @@ def _load(key: str, links: Links) -> Compiled | None:
     payload = cache.load(key)
     if payload is None:
         return None
-    rtsys.initialize(_context)  # the allocator, which the code may link to
     try:
         return Compiled(CompileResult._rebuild(_context, *pickle.loads(links.with_tag(payload))))
     except (ImportError, AttributeError):  # it names a class or module that is not here now
@@ -154,9 +155,10 @@ def _build_and_save(
 ) -> Compiled:
     for listener in compile_listeners:
         listener(subject)
-    with _wrapping_integers(), warnings.catch_warnings():
+    with _wrapping_integers(), deferring_helpers(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NumbaWarning)
         compiled = build()
+        compiled.result.library.make_machine_code()
     # Two kinds of code are not saved. Dynamic globals are addresses that are valid only in this
     # process. `cut_floats` holds line numbers, which the key does not cover.
     if not (compiled.result.library.has_dynamic_globals or compiled.cut_floats):
@@ -266,4 +268,7 @@ class EntryPoint(Kernel[Arguments, int]):
     """An entry point is a kernel that only compiled code calls, by its address."""
 
     def _build(self) -> Compiled:
-        return compile_entry_point(self.function, **ENGINE_OPTIONS)
+        compiled = compile_entry_point(self.function, **ENGINE_OPTIONS)
+        # Its loops are over a few seats or cards, where wide registers cost more than they save.
+        compiled.result.library.make_machine_code(vectorise_loops=False)
+        return compiled

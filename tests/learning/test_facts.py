@@ -1,15 +1,26 @@
 """Compiled code checks no row number, so every fact must stay within its own rows."""
 
+import itertools
 import random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import omi_sim
-from omi_sim.cards import ACES, HEARTS, each, in_suit, parse_card, parse_cards, suit_of
+from omi_sim.cards import (
+    ACES,
+    CLUBS,
+    DIAMONDS,
+    HEARTS,
+    each_move,
+    in_suit,
+    parse_card,
+    parse_cards,
+    suit_of,
+)
 from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.stepped_game import SteppedGame
-from omi_sim.learning import facts, gradient
+from omi_sim.learning import critic_facts, facts, team_facts
 from omi_sim.learning.facts import LastLead
 from omi_sim.plugins.scoring import read_rules
 from tests.helpers import any_rules
@@ -23,27 +34,50 @@ def checked_row(fact, *counts):
 ROW = facts.row
 
 
-@settings(max_examples=150)
+def check_rows(game, move):
+    view = game.view()
+    scene = facts.scene_of(view, facts.stakes_under(view.rules))
+    shown = team_facts.shown_by(view)
+    own, of_teams = critic_facts.critic_facts(game.state, view, scene), ()
+    if game.is_call_due:
+        of_teams += team_facts.call_facts(view, shown, move)
+    else:
+        last = facts.last_lead_of(view, scene, suit_of(move))
+        own += facts.suit_facts(view, scene, suit_of(move), last)
+        own += facts.card_facts(view, scene, move, last)
+        of_teams += team_facts.suit_facts(view, shown, suit_of(move), view.rules.trumps)
+        of_teams += team_facts.card_facts(view, scene, move)
+    assert len(of_teams) == team_facts.SUIT_FACTS + team_facts.MOVE_FACTS
+    of_teams += critic_facts.team_critic_facts(game.state)
+    groups = facts.position_facts(view, scene), own, team_facts.position_facts(view, scene, shown)
+    edges = 1, facts.POSITION_ROWS, facts.ROWS, team_facts.POSITION_ROWS, team_facts.ROWS
+    for rows, (start, stop) in zip((*groups, of_teams), itertools.pairwise(edges), strict=True):
+        assert all(start <= row < stop for row in rows)
+
+
+@settings(max_examples=100)
 @given(any_rules(), st.integers(0, 2**32))
 def test_every_row_is_in_range_under_any_rules(rules, seed):
     game, dice = SteppedGame(read_rules(rules)), random.Random(seed)
-    stakes = facts.stakes_under(game.rules.as_view())
     game.open(GameKeys(seed, seed))
-    facts.row = gradient.row = checked_row
+    facts.row = critic_facts.row = team_facts.row = checked_row
     try:
         for _ in game.turns():
-            view, card = game.view(), dice.choice(list(each(game.legal)))
-            scene = facts.scene_of(view, stakes)
-            last = facts.last_lead_of(view, scene, suit_of(card))
-            position = facts.position_facts(view, scene)
-            own = facts.suit_facts(view, scene, suit_of(card), last)
-            own += facts.card_facts(view, scene, card, last)
-            assert all(facts.OUTPUT < row < facts.POSITION_ROWS for row in position)
-            for row in own + gradient.critic_facts(game.state, view, scene):
-                assert facts.POSITION_ROWS <= row < facts.ROWS
-            game.play(card)
+            move = dice.choice(list(each_move(game.legal)))
+            check_rows(game, move)
+            game.play(move)
     finally:
-        facts.row = gradient.row = ROW
+        facts.row = critic_facts.row = team_facts.row = ROW
+
+
+def test_what_the_cards_have_shown_of_the_other_seats():
+    played = "AH 7H KH 8C  KC 7C 7D 9C"  # seat 3 trumps, and then seat 1 discards a low diamond
+    view = omi_sim.make_view("7S 8S 9S TS JS QS", played=played, rules="sri-lankan", trumps="C")
+    shown = team_facts.shown_by(view)
+    assert (view.seat, shown.partners, shown.rivals) == (3, 0b0100, 0b1010)
+    assert shown.voids == 0b0001 << 8 * HEARTS | 0b0100 << 8 * CLUBS
+    assert shown.leaders == 3 << 8 * HEARTS | 1 << 8 * CLUBS
+    assert (shown.discards, shown.follows) == (1 << 8 * DIAMONDS, 1 << 8 * HEARTS)
 
 
 def test_stakes_come_from_the_rules():

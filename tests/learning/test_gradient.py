@@ -9,6 +9,7 @@ from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.facts import OUTPUT, stakes_under
 from omi_sim.learning.gradient import CRITIC, exp
+from omi_sim.learning.network import CALL, has_team_facts
 from omi_sim.learning.schedule import Setup
 from omi_sim.learning.trainer import GAE_LAMBDA, Trainer
 from omi_sim.plugins.scoring import read_rules
@@ -22,26 +23,34 @@ def rating(weights, rows):
 
 def judged(weights, decision, choices):
     """Returns the log of each card's probability, and what the critic expects."""
-    shared = list(decision["position_rows"])
-    own = choices[decision["start"] : decision["stop"]]
-    ratings = np.array([rating(weights[decision["situation"]], [*shared, *c["rows"]]) for c in own])
-    expected = rating(weights[CRITIC], [*shared, *decision["critic_rows"]])
+    has_teams, is_call = has_team_facts(weights), decision["situation"] == CALL
+
+    def rows(record, name, team_name):
+        return [*(record[name] if name else ()), *(record[team_name] if has_teams else ())]
+
+    shared, own = rows(decision, "position_rows", "team_rows"), weights[decision["situation"]]
+    moves = choices[decision["start"] : decision["stop"]]
+    of_moves = (rows(move, None if is_call else "rows", "team_rows") for move in moves)
+    ratings = np.array([rating(own, shared + each) for each in of_moves])
+    expected = rating(weights[CRITIC], shared + rows(decision, "critic_rows", "critic_team_rows"))
     return ratings - np.log(np.exp(ratings).sum()), expected
 
 
-def advantages(weights, decisions, choices, scores):
+def advantages(weights, decisions, choices, scores, sides):
     """Returns generalised advantage estimates, each summed forwards from its definition."""
     found = {}
     for seat, score in enumerate(scores):
         own = [n for n, decision in enumerate(decisions) if decision["seat"] == seat]
         outlooks = [decisions[n]["gained"] + judged(weights, decisions[n], choices)[1] for n in own]
-        steps = np.diff([*outlooks, (len(scores) * score - sum(scores)) * PER_POINT])
+        steps = np.diff([*outlooks, (sides * score - sum(scores[:sides])) * PER_POINT])
         for place, number in enumerate(own):
             found[number] = sum(x * GAE_LAMBDA**k for k, x in enumerate(steps[place:]))
     return found
 
 
-@pytest.mark.parametrize("rules", ["standard", "players=3,trumps=clubs,points.QS=-60"])
+@pytest.mark.parametrize(
+    "rules", ["standard", "players=3,trumps=clubs,points.QS=-60", "teams=2,trumps=called"]
+)
 def test_the_gradient_of_a_hand(rules):
     rules = read_rules(rules)
     arenas, checkpoint = new_arenas(rules), Checkpoint.at_start(1, rules.as_view(), None)
@@ -53,7 +62,7 @@ def test_the_gradient_of_a_hand(rules):
     notes, weights = trainer.scratch.notes, checkpoint.weights.astype(float)
     decisions = notes.decisions[notes.decisions["stop"] > 0]
     scores = arenas["state"]["scores"][0, : rules.players]
-    fixed = advantages(weights, decisions, notes.choices, scores)
+    fixed = advantages(weights, decisions, notes.choices, scores, rules.sides)
 
     def objective(weights):
         total = 0
@@ -65,7 +74,7 @@ def test_the_gradient_of_a_hand(rules):
 
     generator, gradient = np.random.default_rng(1), trainer.learner.gradient
     assert len(decisions) > 20
-    for part in range(CRITIC + 1):
+    for part in range(len(weights)):
         for rows in (slice(OUTPUT, OUTPUT + 1), slice(OUTPUT + 1, None)):
             for _ in range(4):
                 nudge = np.zeros_like(weights)

@@ -80,7 +80,7 @@ def test_a_trained_player_plays_the_cards_of_a_file_with_its_weights():
         Chunk(0, 0, 10)
         .run(LoadedPlan(Plan("tournament", 1, Rules(), 40, (bot,), only_line_up(1, Rules()))))
         .tally
-        for bot in (from_file, player_with(weights, "bot"))
+        for bot in (from_file, player_with(weights, "bot", calls=False))
     )
     assert {name: sums.to_json() for name, sums in one.items()} == {
         name: sums.to_json() for name, sums in other.items()

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import omi_sim
-from omi_sim.cards import card_text, cards_text, parse_card_list
+from omi_sim.cards import card_text, moves_text, parse_card_list
 from omi_sim.errors import InputError, OmiError, RefereeError
 from omi_sim.game.transcript import _quickly_parsed
 from omi_sim.observation import action_mask, observe
@@ -25,7 +25,7 @@ def joined(batches):
     return [np.concatenate(arrays) for arrays in zip(*batches, strict=True)]
 
 
-@settings(max_examples=15)
+@settings(max_examples=25)
 @given(any_rules())
 def test_every_form_of_a_play_agrees_with_the_reference(rules):
     games = played(["random", "greedy"], games=1, rules=rules)
@@ -34,11 +34,11 @@ def test_every_form_of_a_play_agrees_with_the_reference(rules):
         plain = reference.Game(rules, game["first_dealer"])
         for hand in game["hands"]:
             plain.deal(hand["deck"].split())
-            for text in hand["plays"].split():
+            for text in reference.moves_of(hand, plain):
                 view, card = next(decisions)
                 assert card_text(card) == text
-                assert set(cards_text(view.legal).split()) == set(plain.legal())
-                won.append(view.seat == game["winner"])
+                assert set(moves_text(view.legal).split()) == set(plain.legal())
+                won.append(view.seat % plain.sides == game["winner"])
                 plain.play(text)
     assert next(decisions, None) is None
 
@@ -137,3 +137,12 @@ def test_bad_arguments(arguments, cause):
 def test_an_impossible_view_is_refused(changes):
     with pytest.raises(InputError, match="no game has"):
         observe(omi_sim.make_view("AH")._replace(**changes))
+
+
+def test_a_batch_ends_where_the_observations_change_their_size():
+    games = [played(["random"], 1, rules=rules)[0] for rules in ("hands=1", "sri-lankan,hands=1")]
+    Path("mixed.jsonl").write_text("\n".join(map(json.dumps, games)))
+    first, second = omi_sim.samples("mixed.jsonl")
+    assert (first.observations.shape[1], first.masks.shape[1]) == (595, 52)
+    assert (second.observations.shape[1], second.masks.shape[1]) == (625, 58)
+    assert card_text(second.cards[0]) == games[1]["hands"][0]["trumps"]

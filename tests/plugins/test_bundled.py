@@ -20,6 +20,9 @@ SWITCHES = [
     "players=6,led_ace=free,lost_trick_penalty=50",
     "players=2,deck=20,trumps=hearts,must_beat=true,points.Q=-40,hands=2",
     "players=5,deck=36,trumps=clubs,must_beat=true,led_ace=free,last_trick_bonus=-50",
+    "sri-lankan,kapothi=announced,hand_size=3,call_after=1",
+    "players=6,teams=3,trumps=called,must_beat=true,points.hearts=-20",
+    "players=2,score=tokens,kapothi=announced,deck=20,hand_size=2",
 ]
 every_bot = pytest.mark.parametrize("name", bundled_names())
 
@@ -37,7 +40,14 @@ def test_plays_legally_under_every_switch(name, rules):
 
 
 @every_bot
-@pytest.mark.parametrize("rules", ["standard", "deck=32,trumps=clubs,must_beat=true,points.K=-30"])
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "standard",
+        "deck=32,trumps=clubs,must_beat=true,points.K=-30",
+        "sri-lankan,kapothi=announced,hand_size=4",
+    ],
+)
 def test_a_users_uncompiled_copy_plays_the_same_cards(name, rules):
     source = (ROOT / "strategies" / f"{name}.py").read_text(encoding="utf-8")
     uncompiled = source.replace("@strategy\n", "@strategy()\n")
@@ -80,7 +90,8 @@ def test_lowest_and_greedy_play_as_described():
 
 
 @pytest.mark.parametrize(
-    "rules", ["standard", "players=2", "players=6", "ace-high", "trumps=clubs"]
+    "rules",
+    ["standard", "players=2", "players=6", "ace-high", "trumps=clubs", "teams=2", "sri-lankan"],
 )
 def test_counter_is_the_best_of_the_fast_bots(rules):
     standings = omi_sim.tournament(FAST_BOTS, 20_000, rules=rules, seed=1).standings
@@ -137,3 +148,41 @@ def test_they_head_a_trick_that_costs_points_only_when_they_must(rules):
                     ducked += 1
                 game.play(card)
     assert ducked > 100
+
+
+def test_counter_wins_99_games_in_100_of_the_sri_lankan_game_against_random():
+    result = omi_sim.tournament(["counter", "random"], 20_000, rules="sri-lankan", seed=1)
+    assert result.standings.win_rate_low[0] > 0.99
+
+
+@pytest.mark.parametrize("rules", ["sri-lankan", "teams=2,trumps=spades,ace_points=0,hands=2"])
+def test_they_do_not_overtake_a_partner_who_is_sure_of_the_trick(rules):
+    spared = 0
+    for transcript in played(["greedy", "counter"], 20, rules=rules):
+        game = reference.Game(transcript["rules"], transcript["first_dealer"])
+        for hand in transcript["hands"]:
+            game.deal(hand["deck"].split())
+            for move in reference.moves_of(hand, game):
+                is_last = len(game.to_play) == 1 and game.view()["partner_heads"]
+                if is_last and 0 < sum(map(game.would_head, game.legal())) < len(game.legal()):
+                    assert not game.would_head(move)
+                    spared += 1
+                game.play(move)
+    assert spared > 20
+
+
+def test_counter_calls_draws_trumps_and_ruffs():
+    assert choice("counter", "7H 8H AS KC", rules="sri-lankan") == "hearts"
+    assert choice("counter", "7H 8H AS KS", rules="sri-lankan") == "spades"
+    called = {"rules": "sri-lankan", "trumps": "hearts"}
+    assert choice("counter", "AH 8H 7H AS 7S 9C 8C 7D", **called) == "AH"
+    assert choice("counter", "AH 8H 7H AS 7S 9C 8C 7C", table="KD", **called) == "7H"
+    assert choice("counter", "AH 8H 7H AS 7S 9C 8C 7C", table="AD 7D", **called) == "7C"
+
+
+def test_counter_announces_only_what_it_is_sure_of():
+    rules = "sri-lankan,kapothi=announced"
+    result = omi_sim.tournament(["counter", "random"], 4000, rules=rules, seed=1)
+    tokens = result.tokens.set_index(["bot", "way"]).tokens
+    assert tokens["counter", "kapothi"] > 500
+    assert tokens["counter", "failed_kapothi"] > 0 == tokens["random", "failed_kapothi"]

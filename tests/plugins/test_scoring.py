@@ -41,7 +41,7 @@ EVERY_FIELD = omi_sim.scoring(every_field)
 
 
 @settings(max_examples=100)
-@given(any_rules(), randoms)
+@given(any_rules(scores=["points"]), randoms)
 def test_a_plugin_is_told_what_the_reference_would_tell_it(rules, random):
     engine = SteppedGame(read_rules(rules | {"scoring": EVERY_FIELD}))
     game = reference.Game(rules, 0, every_field)

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import omi_sim
+from omi_sim.game.rules import Rules
 from omi_sim.metrics.panel import PANEL_METRICS
 from omi_sim.metrics.standard import METRICS
 from tests.helpers import ROOT, cli, cli_json, read_lines, without_run
@@ -118,7 +119,8 @@ def test_a_comparisons_page_explains_itself_and_drops_no_series():
     assert source.index("new strategy") < source.index("Contents") < source.index("<svg")
     assert "ace_points (points for each ace in a trick won) is 50 in place of 25" in source
     assert "Whoever is last scores double" in source
-    assert all(html.escape(x.wording.meaning) in source for x in (*METRICS, *PANEL_METRICS))
+    for metric in (*METRICS, *PANEL_METRICS):
+        assert (html.escape(metric.wording.meaning) in source) == metric.applies(Rules())
     drawn = set(result.figures()["game_length"].data["of"])
     assert drawn == {
         f"{row.variant} at equal length (target {row.target:,})"

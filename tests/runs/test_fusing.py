@@ -31,7 +31,7 @@ def assert_same_games(bots, rules, blocks=12):
     leave_scopes()
     assert loaded.hand_entries[0, 0] != any_hand.load().address
     expected = b"".join(general.streams["transcripts"])
-    assert expected.count(b"\n") == blocks * rules.players
+    assert expected.count(b"\n") == blocks * rules.sides
     assert b"".join(fused.streams["transcripts"]) == expected
     assert {name: sums.to_json() for name, sums in fused.tally.items()} == {
         name: sums.to_json() for name, sums in general.tally.items()
@@ -119,7 +119,7 @@ if any("worker" in word for word in sys.orig_argv[5:]):
     def play_blocks(arenas, occupants, seating, blocks, *rest, play=matches.play_blocks):
         is_trial = blocks.with_cards.all()  # of a new loop, which may then be thrown away
         if blocks.hand_entry != any_hand.load().address and not is_trial:
-            games = [seating.players * (blocks.start + n) for n in (0, len(blocks.with_cards))]
+            games = [seating.sides * (blocks.start + n) for n in (0, len(blocks.with_cards))]
             slips = any(Occupant(*row).wrapped for row in occupants)
             with open("fused.jsonl", "a") as file:
                 print(json.dumps({"games": games, "slips": slips}), file=file)

@@ -22,7 +22,9 @@ from omi_sim import metric
 @metric
 def mixed(game):
     total = game.winner + 3 * game.first_dealer + 5 * game.rules.hand_size
+    total += 7 * game.rules.trumps
     for hand in range(game.hands):
+        total += (hand + 1) * (game.trumps[hand] + 5 * game.announcers[hand])
         for seat in range(game.players):
             total += (seat + hand + 1) * game.scores[hand, seat]
         for play in range(game.plays[hand]):
@@ -41,7 +43,10 @@ def plays_by_the_reference(transcript):
     game = reference.Game(transcript["rules"], transcript["first_dealer"])
     for number, hand in enumerate(transcript["hands"]):
         game.deal(hand["deck"].split())
-        for card in hand["plays"].split():
+        for card in reference.moves_of(hand, game):
+            if game.calls:
+                game.play(card)
+                continue
             seat, trick = game.to_play[0], len(game.trick_winners)
             yield {
                 "game": transcript["game"],
@@ -54,12 +59,18 @@ def plays_by_the_reference(transcript):
                 "held": reference.mask(game.hands[seat]),
                 "legal": reference.mask(game.legal()),
                 "won_trick": hand["trick_winners"][trick] == seat,
+                "side": seat % game.sides,
+                "trumps": game.trumps,
             }
             game.play(card)
 
 
 def hands_of(transcript):
+    game = reference.Game(transcript["rules"], transcript["first_dealer"])
     for number, hand in enumerate(transcript["hands"]):
+        game.deal(hand["deck"].split())
+        for move in reference.moves_of(hand, game):
+            game.play(move)
         for seat, bot in enumerate(transcript["seats"]):
             yield {
                 "game": transcript["game"],
@@ -69,12 +80,21 @@ def hands_of(transcript):
                 "tricks": hand["trick_winners"].count(seat),
                 "points": hand["points"][seat],
                 "score": sum(each["points"][seat] for each in transcript["hands"][: number + 1]),
+                "side": seat % game.sides,
+                "caller": seat == game.caller,
+                "trumps": game.trumps,
+                "announced": seat == game.announcer,
             }
 
 
 def mixed(game):
     total = -1 if game["winner"] is None else game["winner"]
     total += 3 * game["first_dealer"] + 5 * game["rules"]["hand_size"]
+    suits = dict(zip(reference.SUITS.values(), range(4), strict=True))
+    total += 7 * suits.get(game["rules"].get("trumps"), -1)
+    for row in hands_of(game):
+        total += (row["hand"] + 1) * 5 * (row["seat"] + 1) * row["announced"]
+        total += (row["hand"] + 1) * (suits.get(row["trumps"], -1) - 5) * row["caller"]
     total += sum((row["seat"] + row["hand"] + 1) * row["score"] for row in hands_of(game))
     for row in plays_by_the_reference(game):
         play = row["trick"] * game["rules"]["players"] + row["position"]
@@ -91,6 +111,13 @@ def loaded_metrics():
     return [defined["mixed"], defined["length"]]
 
 
+def as_written(rules, rows):
+    """Leaves out the columns that only teams, called trumps and tokens add."""
+    is_new = rules["teams"] or rules["trumps"] == "called" or rules["score"] == "tokens"
+    unwritten = () if is_new else ("side", "caller", "trumps", "announced")
+    return [{key: row[key] for key in row if key not in unwritten} for row in rows]
+
+
 @settings(max_examples=25)
 @given(any_rules())
 def test_metrics_and_rows_match_the_transcripts(rules):
@@ -101,9 +128,10 @@ def test_metrics_and_rows_match_the_transcripts(rules):
     games = read_lines("games.jsonl")
     assert result.metrics.set_index("metric").value["mixed"] == sum(map(mixed, games)) / len(games)
     hands = pd.read_csv("hands.csv").to_dict("records")
-    assert hands == [row for game in games for row in hands_of(game)]
+    assert hands == as_written(rules, (row for game in games for row in hands_of(game)))
     plays = pd.read_csv("plays.csv", converters={"held": parse_cards, "legal": parse_cards})
-    assert plays.to_dict("records") == [r for game in games for r in plays_by_the_reference(game)]
+    expected = (row for game in games for row in plays_by_the_reference(game))
+    assert plays.to_dict("records") == as_written(rules, expected)
 
 
 def test_a_users_copy_of_our_metric_gets_our_interval_and_verdict():

@@ -220,7 +220,7 @@ def edit(path, old, new):
         ("run/tallies.json", '"blocks": 10', '"blocks": 11', "damaged"),
         ("run/tallies.json", "}\n", "", "damaged"),
         ("run/run.json", '"target": 500', '"target": 400', "damaged"),
-        ("run/run.json", '"format": 2', '"format": 3', "newer omi-sim"),
+        ("run/run.json", '"format": 3', '"format": 4', "newer omi-sim"),
     ],
 )
 def test_resuming_is_refused(saved, path, old, new, message):

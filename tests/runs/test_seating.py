@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 from scipy import stats
 
-from omi_sim.runs.playing.blocks import SeatingPlan, seat_game
+from omi_sim.runs.playing.blocks import SeatingPlan, draw_seating
 from tests.helpers import cli_json, played
 
 
@@ -16,8 +16,10 @@ def test_all_fair_seatings_are_equally_likely(entrants, players):
         for seating in product(range(entrants), repeat=players)
         if {seating.count(entrant) for entrant in range(entrants)} <= shares
     }
-    plan = SeatingPlan(key=5, players=players, entrants=entrants, against=0)
-    seen = Counter(tuple(seat_game(plan, block * players)[0]) for block in range(40 * len(fair)))
+    plan, seating, seen = SeatingPlan(5, players, entrants, against=0), [0] * players, Counter()
+    for block in range(40 * len(fair)):
+        draw_seating(plan, block, seating)
+        seen[tuple(seating)] += 1
     assert set(seen) == fair
     assert stats.chisquare(list(seen.values())).pvalue > 0.001
 
@@ -45,3 +47,28 @@ def test_a_field_with_millions_of_seatings():
     report = cli_json("tournament", *["random"] * 30, "--players", 6, "--games", 3000)
     assert len(report["standings"]) == 30
     assert sum(row["seats"] for row in report["standings"]) == 6 * 3000
+
+
+def test_a_block_of_teams_is_played_in_every_rotation_of_the_sides():
+    games = played(["random", "lowest", "greedy"], 6, rules="players=6,teams=3,hands=1")
+    for block in (games[:3], games[3:]):
+        sides = block[0]["seats"][:3]
+        assert sorted(sides) == ["greedy", "lowest", "random"]
+        assert [game["seats"] for game in block] == [2 * (sides[n:] + sides[:n]) for n in range(3)]
+        assert len({(game["first_dealer"], game["hands"][0]["deck"]) for game in block}) == 1
+
+
+def test_a_partner_has_every_seat_of_an_entrants_team_but_the_lowest():
+    games = played(["greedy", "lowest"], 2, rules="players=6,teams=2,hands=1", partner="counter")
+    assert sorted(game["seats"] for game in games) == [
+        ["greedy", "lowest", *["counter"] * 4],
+        ["lowest", "greedy", *["counter"] * 4],
+    ]
+
+
+def test_a_common_opponent_keeps_its_own_partner():
+    games = played("greedy", 2, rules="sri-lankan", against="random", partner="greedy")
+    assert [game["seats"] for game in games] == [
+        ["greedy", "random", "greedy#2", "random"],
+        ["random", "greedy", "random", "greedy#2"],
+    ]

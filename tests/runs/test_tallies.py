@@ -19,11 +19,45 @@ BOTS = ["random", "greedy", "counter", "lowest", "random", "greedy", "lowest"]
 run_numbers = itertools.count()
 
 
+def sides_of(game):
+    """Returns the entrant of each side."""
+    return game["seats"][: game["rules"].get("teams")]
+
+
+def check_roles(report, games):
+    hands, tokens = defaultdict(list), Counter()
+    for game in games:
+        sides, awards = sides_of(game), reference.replay(game).awards
+        for number, hand in enumerate(game["hands"]):
+            points = hand["points"][: len(sides)]
+            best = [side for side, own in enumerate(points) if own == max(points)]
+            if awards and awards[number][0] is not None:
+                winner, way, waited = awards[number]
+                best = [winner]
+                tokens[sides[winner], way] += points[winner] - waited
+                tokens[sides[winner], "waiting"] += waited
+            for side, bot in enumerate(sides):
+                leads = (game["first_dealer"] + number + 1 - side) % len(sides) == 0
+                outcome = best == [side], side in best and len(best) > 1, points[side]
+                hands[bot, "caller" if leads else "defender"].append(outcome)
+    rules = games[0]["rules"]
+    assert ("tokens" in report) == ("score" in rules)
+    assert ("roles" in report) == ("score" in rules or rules.get("trumps") == "called")
+    assert (
+        +Counter({(x["bot"], x["way"]): x["tokens"] for x in report.get("tokens", ())}) == +tokens
+    )
+    for row in report.get("roles", ()):
+        own = hands[row["bot"], row["role"]]
+        won, tied, points = np.reshape(own, (-1, 3)).sum(axis=0)
+        assert (row["hands"], row["won"], row["tied"]) == (len(own), won, tied)
+        assert row["points_per_hand"] == (points / len(own) if own else None)
+
+
 def check_standings(report, games, plugin=None):
     totals = defaultdict(Counter)
     for game in games:
         true = reference.replay(game, plugin)
-        for seat, bot in enumerate(game["seats"]):
+        for seat, bot in enumerate(sides_of(game)):
             totals[bot].update(true.earned[seat], seats=1, wins=int(true.winner == seat))
             totals[bot].update(hands=len(game["hands"]), points=true.scores[seat])
     for row in filter(lambda row: row["seats"], report["standings"]):
@@ -44,7 +78,7 @@ def check_distributions(report, games):
     values = defaultdict(list)
     for game in games:
         values["hands_per_game", None].append(len(game["hands"]))
-        for seat, bot in enumerate(game["seats"]):
+        for seat, bot in enumerate(sides_of(game)):
             values["final_score", bot].append(game["scores"][seat])
             values["points_per_hand", bot] += [hand["points"][seat] for hand in game["hands"]]
     bars = {
@@ -61,7 +95,7 @@ def check_distributions(report, games):
 def check_head_to_head_and_seats(report, games):
     ahead, wins, by_seat = defaultdict(list), Counter(), Counter()
     for game in games:
-        seated = list(zip(game["seats"], game["scores"], strict=True))
+        seated = list(zip(sides_of(game), game["scores"], strict=False))
         for (bot, own), (opponent, other) in itertools.permutations(seated, 2):
             if bot != opponent:
                 ahead[bot, opponent].append((np.sign(own - other) + 1) / 2)
@@ -86,12 +120,35 @@ def test_the_report_matches_the_transcripts(rules, entrants, seed):
         BOTS[:entrants], 30, rules=rules, seed=seed, transcripts=file
     ).to_dict()
     games = read_lines(file)
-    assert report["games"] == len(games) == -(-30 // rules["players"]) * rules["players"]
+    sides = rules["teams"] or rules["players"]
+    assert report["games"] == len(games) == -(-30 // sides) * sides
+    assert {row["par"] for row in report["standings"]} == {1 / sides}
     assert report["hands"] == sum(len(game["hands"]) for game in games)
     assert report["unfinished"] == sum(game["winner"] is None for game in games)
     check_standings(report, games)
     check_distributions(report, games)
     check_head_to_head_and_seats(report, games)
+    check_roles(report, games)
+
+
+@pytest.mark.parametrize("against", [None, "lowest"])
+def test_a_partner_has_no_row_and_its_cards_count_for_the_entrant(against):
+    rules = "sri-lankan,kapothi=announced"
+    report = omi_sim.tournament(
+        BOTS[:3],
+        200,
+        rules=rules,
+        against=against,
+        partner="counter",
+        seed=1,
+        transcripts="games.jsonl",
+    ).to_dict()
+    games = read_lines("games.jsonl")
+    assert {row["bot"] for row in report["standings"]} == {*BOTS[:3], *filter(None, [against])}
+    assert report["partner"] == "counter#2"
+    check_standings(report, games)
+    check_distributions(report, games)
+    check_roles(report, games)
 
 
 def test_one_seed_gives_the_same_results_whatever_the_workers_and_chunks(monkeypatch):

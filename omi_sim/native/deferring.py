@@ -1,0 +1,74 @@
+"""Makes machine code only for a function whose address is wanted, which halves compile times.
+
+numba optimises every function that it compiles, together with all that the function calls, and
+turns the result into machine code. For a helper, that work is wasted: each caller links in the
+helper's LLVM code, and does it all again. A kernel may have helpers ten levels deep.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from llvmlite import binding
+from numba.core import config, registry
+from numba.core.codegen import JITCodeLibrary, RuntimeLinker
+
+_ENVIRONMENT = "_ZN08NumbaEnv"  # how the name of a function's environment variable starts
+
+
+class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """This holds one function's LLVM code, and that of its callees, until its address is wanted."""
+
+    _has_machine_code = False
+
+    def finalize(self) -> None:
+        self._raise_if_finalized()
+        self._define_environments()
+        for library in dict.fromkeys(self._linking_libraries):
+            self._final_module.link_in(library._get_module_for_linking(), preserve=True)
+        self._finalized = True
+        # Functions that call each other in a circle find each other by their addresses.
+        if any(name.startswith(RuntimeLinker.PREFIX) for name in self._variables()):
+            self.make_machine_code()
+
+    def _variables(self) -> list[str]:
+        return [variable.name for variable in self._final_module.global_variables]
+
+    def _define_environments(self) -> None:
+        """Gives the function's environment variable a place in memory, since numba now sets it."""
+        names = (name for name in self._variables() if name.startswith(_ENVIRONMENT))
+        text = "\n".join(f'@"{name}" = common global ptr null' for name in names)
+        self._codegen._engine.add_module(binding.parse_assembly(text))
+        self._codegen._engine.finalize_object()
+
+    def make_machine_code(self, vectorise_loops: bool = True) -> None:
+        self._ensure_finalized()
+        if not self._has_machine_code:
+            self._has_machine_code, self._shared_module = True, None
+            usual = config.LOOP_VECTORIZE
+            config.LOOP_VECTORIZE = usual and vectorise_loops
+            try:
+                self._optimize_final_module()
+            finally:
+                config.LOOP_VECTORIZE = usual
+            self._final_module.verify()
+            self._finalize_final_module()
+
+    def get_pointer_to_function(self, name: str) -> Any:
+        """numba asks every function for the wrapper that Python would call. A helper has none."""
+        self._ensure_finalized()
+        with contextlib.suppress(NameError):
+            self._final_module.get_function(name)
+            self.make_machine_code()
+        return super().get_pointer_to_function(name)
+
+
+@contextlib.contextmanager
+def deferring_helpers() -> Iterator[None]:
+    """Has numba defer machine code. The caller must hold the compiler's lock."""
+    codegen = registry.cpu_target.target_context.codegen()
+    before, codegen._library_class = codegen._library_class, _DeferredLibrary
+    try:
+        yield
+    finally:
+        codegen._library_class = before
