@@ -40,10 +40,15 @@ class Simulation:
     """Plays ranges of a plan's blocks in this process."""
 
     def __init__(
-        self, bots: Sequence[str], rules: str = "standard", variant: str = "", against: bool = False
+        self,
+        bots: Sequence[str],
+        rules: str = "standard",
+        variant: str = "",
+        against: bool = False,
+        has_partner: bool = False,
     ) -> None:
         base, entrants = read_rules(rules), tuple(find_bots(bots))
-        line_ups = only_line_up(len(entrants), base, against)
+        line_ups = only_line_up(len(entrants), base, against, has_partner)
         self.plan = Plan("tournament", 1, base, 1, entrants, line_ups)
         self._per_deal = self.plan.blocks_per_deal(line_ups[0])
         if variant:
@@ -69,7 +74,11 @@ class Simulation:
         match = self.match(self.tally(start, blocks))
         entrants = range(match.entrants)
         points = (Ratio(match.entrant(entrant), "points", "hands") for entrant in entrants)
-        return {
+        roles = (match.sums("roles")[each] for each in entrants if self.plan.rules.has_roles)
+        as_caller = [
+            intervals.rate(Ratio(x, "caller_won", "caller_hands"), CONFIDENCE) for x in roles
+        ]
+        return ({"as caller": as_caller} if as_caller else {}) | {
             "win rate": [intervals.rate(match.win_rate(each), CONFIDENCE) for each in entrants],
             "points": [intervals.mean(ratio, CONFIDENCE) for ratio in points],
             "Elo": elo_ratings(match, CONFIDENCE),
@@ -204,7 +213,7 @@ def precision_coverage(simulation: Simulation, precision: float, repeats: int) -
     rule = sequential.PrecisionRule(CONFIDENCE, precision, len(simulation.plan.bots))
     tallies = (simulation.play_until(rule, repeat * 10**6, 10**6) for repeat in range(repeats))
     rates = (intervals.rate(simulation.match(tally).win_rate(0), CONFIDENCE) for tally in tallies)
-    return Coverage.of(covers(rate, Estimate(1 / simulation.plan.rules.players)) for rate in rates)
+    return Coverage.of(covers(rate, Estimate(1 / simulation.plan.rules.sides)) for rate in rates)
 
 
 def pairing_gain(variant: str, bots: Sequence[str], blocks: int) -> dict[str, float]:
@@ -232,6 +241,9 @@ def main(repeats: int) -> None:
         "counter, greedy; 3 players": Simulation(["counter", "greedy"], "players=3"),
         "8 entrants": Simulation(fast * 2),
         "3 near bots against counter": Simulation(NEAR_BOTS, against=True),
+        "sri-lankan, fast bots": Simulation(fast, "sri-lankan"),
+        "sri-lankan, a partner": Simulation(fast[:3], "sri-lankan", has_partner=True),
+        "three teams": Simulation(fast[:3], "players=6,teams=3"),
     }.items():
         for blocks, rates in standings_coverage(simulation, (3, 20, 500), repeats, 300_000):
             cells = (

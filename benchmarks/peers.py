@@ -15,10 +15,10 @@ PLAYS = 52  # in a hand of Omi, spades and hearts alike
 _BUILD = tempfile.TemporaryDirectory()
 
 
-def _built_ceiling(*flags: str) -> Path | None:
+def _built_ceiling(name: str, *flags: str) -> Path | None:
     program, source = (
-        Path(_BUILD.name, f"ceiling{len(flags)}"),
-        Path(__file__).with_name("ceiling.c"),
+        Path(_BUILD.name, f"{name}{len(flags)}"),
+        Path(__file__).with_name(f"{name}.c"),
     )
     try:
         command = ["cc", "-O3", "-march=native", *flags, source, "-o", program]
@@ -34,15 +34,15 @@ def _hands_per_second(program: Path, copies: int = 1) -> float:
 
 
 @functools.cache
-def _ceiling_program() -> Path | None:
-    """Builds both forms of ceiling.c, and returns the one that is faster on this machine."""
-    programs = filter(None, (_built_ceiling(), _built_ceiling("-DPDEP")))
+def _ceiling_program(name: str) -> Path | None:
+    """Builds both forms of a C file, and returns the one that is faster on this machine."""
+    programs = filter(None, (_built_ceiling(name), _built_ceiling(name, "-DPDEP")))
     return max(programs, key=lambda x: max(_hands_per_second(x) for _ in range(3)), default=None)
 
 
-def ceiling(copies: int = 1) -> float | None:
-    """Measures the hands per second of ceiling.c, over some copies that run at once."""
-    program = _ceiling_program()
+def ceiling(copies: int = 1, name: str = "ceiling") -> float | None:
+    """Measures the hands per second of a C ceiling, over some copies that run at once."""
+    program = _ceiling_program(name)
     return _hands_per_second(program, copies) if program else None
 
 

@@ -300,8 +300,10 @@ def test_the_vector_environment_seats_a_partner_and_asks_for_calls():
 
 def test_a_report_speaks_of_teams_and_tokens():
     result = omi_sim.tournament(["counter", "greedy"], 200, rules="sri-lankan", seed=1)
-    titles = " ".join(chart.get_suptitle() for chart in result.figures().values())
-    for text in (str(result), titles):
+    for text in (
+        str(result),
+        " ".join(re.findall(r"<(?:figcaption|caption)>(.*?)<", result.to_html())),
+    ):
         assert "Tokens in a hand" in text
         assert "Wins by team" in text
         assert not re.search("[Pp]oints|seat", text)

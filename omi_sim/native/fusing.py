@@ -87,11 +87,9 @@ def _dispatcher(callees: Sequence[Compiled], are_all: bool) -> str:
     )
 
 
-def _linked(entry: Compiled, callees: Sequence[Compiled], are_all: bool, name: str) -> Any:
-    text = _CALL_BY_ADDRESS.sub(r"call i32 @dispatch(ptr \1, \2)", _text_of(entry))
-    module = binding.parse_assembly(
-        text.replace(f"@{entry.symbol}(", f"@{name}(") + _dispatcher(callees, are_all)
-    )
+def _linked(text: str, callees: Sequence[Compiled], are_all: bool, name: str) -> Any:
+    text = _CALL_BY_ADDRESS.sub(r"call i32 @dispatch(ptr \1, \2)", text)
+    module = binding.parse_assembly(text + _dispatcher(callees, are_all))
     for callee in callees:
         module.link_in(binding.parse_assembly(_with_machine_shifts(_text_of(callee))))
     module.get_function(name).linkage = "external"
@@ -115,9 +113,17 @@ def _with_constants(text: str, name: str, constants: Constants) -> str:
         is_inside = 0 <= place < 8 * len(constants.words)
         return f"getelementptr i8, ptr @{name}.constants, i64 {place}" if is_inside else found[0]
 
-    words = ", ".join(f"i64 {word}" for word in constants.words)
-    copy = f"\n@{name}.constants = internal constant [{len(constants.words)} x i64] [{words}]\n"
-    return text[:start] + field.sub(moved, text[start:stop]) + text[stop:] + copy
+    return text[:start] + field.sub(moved, text[start:stop]) + text[stop:]
+
+
+def _simplified(module: Any, codegen: Any) -> str:
+    """Inlines what must be inlined, and drops the branches that constants rule out."""
+    passes = binding.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, codegen._pass_builder())
+    return str(module)
 
 
 def fuse(entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants: Constants) -> int:
@@ -128,13 +134,14 @@ def fuse(entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants:
     codegen = registry.cpu_target.target_context.codegen()
     with our_settings():
         name = next(_names)
-        module = _linked(entry, callees, are_all, name)
-        builder = codegen._pass_builder()
-        passes = binding.create_new_module_pass_manager()
-        passes.add_always_inliner_pass()
-        passes.add_instruction_combine_pass()
-        passes.run(module, builder)
-        library = codegen.create_library(name)
-        text = _with_constants(str(module), name, constants)
+        words = ", ".join(f"i64 {word}" for word in constants.words)
+        text = _text_of(entry).replace(f"@{entry.symbol}(", f"@{name}(")
+        text += (
+            f"\n@{name}.constants = internal constant [{len(constants.words)} x i64] [{words}]\n"
+        )
+        # The entry is cut down first, so that no callee is inlined into a branch that never runs.
+        text = _simplified(binding.parse_assembly(_with_constants(text, name, constants)), codegen)
+        text = _simplified(_linked(text, callees, are_all, name), codegen)
+        library, text = codegen.create_library(name), _with_constants(text, name, constants)
         library.add_llvm_module(binding.parse_assembly(text))
         return int(library.get_pointer_to_function(name))

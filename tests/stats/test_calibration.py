@@ -26,8 +26,10 @@ def allowance(repeats):
         (FAST, SHORT),
         (["counter", "random"], f"{SHORT},players=2"),
         (FAST + FAST[:1], f"{SHORT},players=3"),
+        (FAST[:2], "sri-lankan,kapothi=announced,target=4"),
+        (FAST[:3], f"{SHORT},players=6,teams=3,trumps=called"),
     ],
-    ids=["mixed", "lopsided", "more entrants than seats"],
+    ids=["mixed", "lopsided", "more entrants than seats", "tokens", "three teams"],
 )
 def test_standings_cover_95_percent(bots, rules):
     sizes = 2, 10, 20, 100
@@ -69,9 +71,17 @@ def test_intervals_are_not_needlessly_wide():
         assert abs(rate - 0.95) < allowance(600 if len(own) == 4 else 300), name
 
 
-@pytest.mark.parametrize("of_panel", [False, True], ids=["effects", "panel"])
-def test_a_comparisons_intervals_hold_together(of_panel):
-    simulation = Simulation(FAST, SHORT, "double-aces")
+@pytest.mark.parametrize(
+    ("rules", "variant", "of_panel"),
+    [
+        (SHORT, "double-aces", False),
+        (SHORT, "double-aces", True),
+        ("sri-lankan,target=3", "kapothi=announced", False),
+    ],
+    ids=["effects", "panel", "tokens"],
+)
+def test_a_comparisons_intervals_hold_together(rules, variant, of_panel):
+    simulation = Simulation(FAST, rules, variant)
     for blocks, coverage in calibration.joint_coverage(simulation, (3, 100), 120, 20_000, of_panel):
         assert coverage.covered / 120 >= 0.95 - allowance(120), blocks
 

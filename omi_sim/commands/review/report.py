@@ -209,12 +209,19 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         elif high < 0:
             findings[0] += " So try a stronger --judge."
         if ((worst := self._kinds[0]).low or 0) > 0:
-            is_timed = self._plan.rules.draw or worst.kind == "call"
-            when = f" {_WHEN.get(worst.stage, worst.stage)}" if is_timed else ""
-            findings[0] += f" It loses most in {_DOING[worst.kind]}{when}."
+            stage = self._stage(worst)
+            doing = f"{_DOING[worst.kind]} {_WHEN.get(stage, stage)}".strip()
+            findings[0] += f" It loses most in {doing}."
         if not self._positions:
             findings.append("Fresh deals of the hidden cards bore out no single mistake.")
         return findings
+
+    def _stage(self, row: KindRow | PositionRow) -> str:
+        """Returns a row's stage, or "" where there is no stock and so every card is late."""
+        return row.stage if self._plan.rules.draw or row.kind == "call" else ""
+
+    def _kind_and_stage(self, row: KindRow | PositionRow) -> str:
+        return ", ".join(filter(None, [row.kind, self._stage(row)]))
 
     def _title(self) -> str:
         return f"An Omi review: {self._labels[0]}, judged by {self._judge}"
@@ -224,7 +231,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             return {}
         from omi_sim.render.canvas import against_zero_chart
 
-        ends = {f"{x.kind}, {x.stage}": (x.points_lost, x.low, x.high) for x in self._kinds}
+        ends = {self._kind_and_stage(x): (x.points_lost, x.low, x.high) for x in self._kinds}
         title, unit = (
             f"Where the {self._terms.points} go",
             f"{self._terms.points} lost in each hand",
@@ -237,7 +244,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         lines = [
             {
                 "kind": row.kind,
-                "stage": row.stage,
+                "stage": self._stage(row),
                 f"{self._terms.points} lost": number(row.points_lost, 2),
                 f"{layout.level(self._confidence)} interval": span(row.low, row.high),
                 "choices": number(row.decisions / self.hands, 2),
@@ -254,7 +261,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             2 if self._plan.rules.has_tokens else 1,
         )
         lines = [
-            f"{place}. {row.kind.capitalize()}, {row.stage}: it {did} {row.card}, and "
+            f"{place}. {self._kind_and_stage(row).capitalize()}: it {did} {row.card}, and "
             f"{row.better} makes {number(row.cost, digits)} {self._terms.points} more "
             f"({span(row.low, row.high, places=digits)}).",
             *([f"   trumps: {row.trumps}"] if row.trumps else []),
