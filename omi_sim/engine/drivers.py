@@ -36,6 +36,7 @@ class Shuffle:
     """A cached shuffle. The games of a block use the same shuffles, so each is made only once."""
 
     key: int
+    size: int  # of the deck that it was shortened to
     deck: Deck
 
 
@@ -45,13 +46,14 @@ def new_shuffles() -> Records[Shuffle]:
 
 @inlined
 def _fill_deck(arena: Arena, shuffles: Records[Shuffle]) -> None:
-    """Fills the deck with the next hand's shuffle of all 52 cards."""
+    """Fills the deck with the next hand's shuffle."""
     state = arena.state
     key = subkey(arena.deal_key, state.hand_number + 1)
     shuffle = shuffles[(state.hand_number + 1) & _CACHED_SHUFFLES - 1]
-    if shuffle.key != key:
-        shuffle.key = key
+    if shuffle.key != key or shuffle.size != state.rules.deck:
+        shuffle.key, shuffle.size = key, state.rules.deck
         shuffle_deck(shuffle.deck, key)
+        step.shorten_deck(shuffle.deck, state.rules)
     for place in range(52):
         state.deck[place] = shuffle.deck[place]
 
@@ -59,7 +61,6 @@ def _fill_deck(arena: Arena, shuffles: Records[Shuffle]) -> None:
 @inlined
 def shuffle_and_deal(arena: Arena, shuffles: Records[Shuffle]) -> None:
     _fill_deck(arena, shuffles)
-    step.shorten_deck(arena.state)
     step.deal(arena.state)
 
 
@@ -118,8 +119,7 @@ def _play_tricks(arena: Arena, partnership: bool) -> None:
 
 @EntryPoint
 def any_hand(arena: Arena) -> int:
-    """Deals from a shuffle of all 52 cards, and has the seated bots play the hand."""
-    step.shorten_deck(arena.state)
+    """Deals from the state's deck, and has the seated bots play the hand."""
     step.deal(arena.state)
     # Each branch gets its own copy of the loop. The rulebook's game then never looks for a call.
     if arena.state.rules.partnership:

@@ -141,18 +141,17 @@ def score_hand(state: State) -> None:
     lead = 2 * tricks_of(state.tricks, rules, callers) - state.tricks_done
     state.swept = abs(lead) == state.tricks_done
     winners, award = callers ^ (lead < 0), choose(lead > 0, _AS_CALLER, _AS_DEFENDER)
+    is_tie = lead == 0
     if unlikely(state.announcer != NOBODY):
-        winners = state.announcer & 1 ^ (not state.swept)
+        winners, is_tie = state.announcer & 1 ^ (not state.swept), False
         award = choose(state.swept, _FOR_KAPOTHI, _FOR_FAILED_KAPOTHI)
-    elif lead == 0:
-        state.hand_winner = NOBODY
-        state.waiting_tokens = rules.tie_tokens + choose(rules.ties_once, 0, state.waiting_tokens)
-        return
-    elif state.swept and not rules.kapothi_announced:
-        award = _FOR_KAPOTHI
-    _pay(state, winners, _FROM_HOUSE, tokens_for(rules, award) + state.waiting_tokens)
+    elif not rules.kapothi_announced:
+        award = choose(state.swept, _FOR_KAPOTHI, award)
+    waiting = state.waiting_tokens
+    _pay(state, winners, _FROM_HOUSE, choose(is_tie, 0, tokens_for(rules, award) + waiting))
     _copy_scores_to_partners(state)
-    state.hand_winner, state.award, state.waiting_tokens = winners, award, 0
+    state.hand_winner, state.award = choose(is_tie, NOBODY, winners), award
+    state.waiting_tokens = choose(is_tie, rules.tie_tokens + choose(rules.ties_once, 0, waiting), 0)
 
 
 # The end of the game

@@ -56,14 +56,14 @@ def start_game(state: State, first_dealer: int) -> None:
 
 
 @inlined
-def shorten_deck(state: State) -> None:
+def shorten_deck(deck: Bytes, rules: RulesView) -> None:
     """Takes the cards that are not in the deck out of a shuffle of all 52."""
-    if unlikely(state.rules.deck < 52):
-        size = 0
+    if unlikely(rules.deck < 52):
+        size, kept = 0, rules.deck_cards
         for place in range(52):
-            card = state.deck[place]
-            state.deck[slot(size)] = card
-            size += state.rules.deck_cards >> card & 1
+            card = deck[place]
+            deck[slot(size)] = card
+            size += kept >> card & 1
 
 
 @inlined

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from omi_sim.bits import choose, slot
 from omi_sim.compilable import inlined
 from omi_sim.engine.scores import sole_leader, tokens_for
 from omi_sim.engine.state import AWARDS, NOBODY, Arena
-from omi_sim.game.view import RulesView
+from omi_sim.engine.step import left_of
 from omi_sim.native.compiling import Kernel
-from omi_sim.records import Cube, Records, Vector, overlay
+from omi_sim.records import Cube, Matrix, Records, Vector, overlay
 from omi_sim.runs.game_log import Log
 from omi_sim.runs.playing.tallying import Measured, find_slots, in_runs_of
 from omi_sim.runs.tallies import HAND_MEASURES, ROLE_COUNTS, ROLE_MEASURES
@@ -19,24 +20,24 @@ _AS_DEFENDER, _FIRST_AWARD, _WAITING, _KAPOTHIS = map(
 _FOR_KAPOTHI = AWARDS.index("kapothi")
 
 
-@inlined
-def _add_outcome(points: Vector, side: int, winner: int, counts: Vector) -> None:
-    """Adds a hand to a side's ROLE_COUNTS. `points` is what each side has scored in it."""
-    is_tied = winner == NOBODY
-    for others in points:
-        is_tied &= points[side] >= others
-    counts[_HANDS] += 1
-    counts[_WON] += side == winner
-    counts[_TIED] += is_tied
-    counts[_POINTS] += points[side]
+# These functions run for every hand. They avoid branches, since nobody can predict who wins.
 
 
 @inlined
-def _add_tokens(rules: RulesView, award: int, tokens: int, measures: Vector) -> None:
-    awarded = tokens_for(rules, award)
-    measures[_FIRST_AWARD + award] += awarded
-    measures[_WAITING] += tokens - awarded
-    measures[_KAPOTHIS] += award == _FOR_KAPOTHI
+def _add_outcome(totals: Matrix, row: int, role: int, outcome: tuple[int, int, int]) -> None:
+    """Adds a hand to one slot's ROLE_COUNTS, which start at the column `role`."""
+    totals[slot(row), slot(role + _HANDS)] += 1
+    totals[slot(row), slot(role + _WON)] += outcome[0]
+    totals[slot(row), slot(role + _TIED)] += outcome[1]
+    totals[slot(row), slot(role + _POINTS)] += outcome[2]
+
+
+@inlined
+def _add_tokens(totals: Matrix, row: int, award: int, awarded: int, tokens: int) -> None:
+    """Adds a hand's tokens to the winner's slot. Any beyond those `awarded` had been waiting."""
+    totals[slot(row), slot(_FIRST_AWARD + award)] += awarded
+    totals[slot(row), _WAITING] += tokens - awarded
+    totals[slot(row), _KAPOTHIS] += award == _FOR_KAPOTHI
 
 
 @Kernel
@@ -45,22 +46,25 @@ def add_hands(
 ) -> None:
     """Adds each hand to its block's rows. `slots` and `points` are scratch space."""
     rules, row = arenas[0].state.rules, 0
+    sides, has_tokens = rules.sides, rules.tokens
     for number in range(len(log.games)):
-        game, rows = log.games[number], totals[number // rules.sides]
+        game, own = log.games[number], totals[number // sides]
         find_slots(game, slots)
+        callers = game.first_dealer % sides
         for hand in range(game.hands):
-            for side in range(rules.sides):
-                points[side] = log.scores[row, side] - (log.scores[row - 1, side] if hand else 0)
-            callers = (game.first_dealer + hand + 1) % rules.sides
-            if rules.tokens:
-                winner = log.awards[row, 0]
-                if winner != NOBODY:
-                    _add_tokens(rules, log.awards[row, 1], points[winner], rows[slots[winner]])
-            else:
-                winner = sole_leader(points, rules.sides)
-            for side in range(rules.sides):
-                start = 0 if side == callers else _AS_DEFENDER
-                _add_outcome(points, side, winner, rows[slots[side], start:])
+            callers, most = left_of(callers, sides), -1 << 62
+            for side in range(sides):
+                before = choose(hand, log.scores[slot(max(row - 1, 0)), side], 0)
+                points[side] = log.scores[slot(row), side] - before
+                most = max(most, points[side])
+            winner = log.awards[slot(row), 0] if has_tokens else sole_leader(points, sides)
+            for side in range(sides):
+                outcome = side == winner, (winner == NOBODY) & (points[side] == most), points[side]
+                _add_outcome(own, slots[side], choose(side == callers, 0, _AS_DEFENDER), outcome)
+            if has_tokens:
+                award = log.awards[slot(row), 1]
+                awarded = choose(winner == NOBODY, 0, tokens_for(rules, award))
+                _add_tokens(own, slots[slot(max(winner, 0))], award, awarded, most)
             row += 1
 
 
