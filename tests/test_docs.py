@@ -68,13 +68,17 @@ def test_every_command_and_option_is_documented():
 
 def test_every_column_and_key_is_documented():
     results = (
-        omi_sim.duel("random", "greedy", 4),
+        omi_sim.duel("random", "greedy", 4, rules="sri-lankan"),
         omi_sim.compare("penalty", games=4, length_match=False),
         omi_sim.train("bot.py", 2000, games=4, seed=1),
         omi_sim.review("greedy", 4, judge="counter"),
         omi_sim.tune("expert", "slips=0:1", 400),
     )
-    streamed = [column for stream in STREAMS.values() for column in stream.columns]
+    streamed = [
+        column
+        for stream in STREAMS.values()
+        for column in stream.columns + stream.partnership_columns
+    ]
     for result in (*results, omi_sim.tournament(games=4)):
         names = [*streamed, *(column for table in result.tables.values() for column in table)]
         for name in [*names, *result.to_dict().keys() - result.tables.keys()]:
@@ -87,5 +91,5 @@ def test_every_helper_is_documented():
         for name, value in vars(cards).items()
         if getattr(value, "__module__", "") == cards.__name__
     ]
-    for name in {*helpers, *search.__all__} - {"World", "_ranks_in"}:
+    for name in {*helpers, *search.__all__} - {"World", "_ranks_in", "_card_named"}:
         assert name in quoted_words("bot-reference.md")

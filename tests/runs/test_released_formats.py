@@ -28,6 +28,7 @@ EXTENDED_TO = {
     "training": 24,
     **dict.fromkeys(("review", "trained_compare", "public_names"), 16),
     "batch": 20,
+    **dict.fromkeys(("teams", "teams_training", "teams_review"), 16),
     **dict.fromkeys(("tuning", "interrupted_tuning", "interrupted_training"), None),
 }
 
