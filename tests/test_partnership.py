@@ -429,6 +429,7 @@ def test_a_review_finds_bad_calls():
     worst, *others = result.kinds.itertuples()
     assert (worst.kind, worst.stage, worst.low > 0) == ("call", "trumps", True)
     assert not any(row.differences for row in others)
+    assert "call, trumps" in result.to_html()
     position = result.positions.iloc[0]
     view = eval(position.make_view, {"make_view": make_view})
     assert card_text(omi_sim.find_strategy("counter")(view)) == position.better != position.card

@@ -231,12 +231,13 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             return {}
         from omi_sim.render.canvas import against_zero_chart
 
-        ends = {self._kind_and_stage(x): (x.points_lost, x.low, x.high) for x in self._kinds}
+        rows = [row for row in self._kinds if self._plan.rules.draw or row.stage != "early"]
+        ends = {self._kind_and_stage(x): (x.points_lost, x.low, x.high) for x in rows}
         title, unit = (
             f"Where the {self._terms.points} go",
             f"{self._terms.points} lost in each hand",
         )
-        return {"kinds": against_zero_chart(title, unit, self._kinds, ends)}
+        return {"kinds": against_zero_chart(title, unit, rows, ends)}
 
     def _kinds_text(self) -> list[Block]:
         if not any(row.differences for row in self._kinds):
