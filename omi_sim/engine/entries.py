@@ -9,7 +9,6 @@ entry then returns like any bot's card. So the same checks apply, and so can sli
 """
 
 import contextlib
-import ctypes
 import operator
 from collections.abc import Callable
 from typing import cast
@@ -19,20 +18,19 @@ from omi_sim.cards import NO_CARD
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import step
 from omi_sim.engine.drivers import PAUSE
-from omi_sim.engine.generators import take_generators
+from omi_sim.engine.generators import OwnGenerators, take_generators
 from omi_sim.engine.observation import Inputs, observe_seat
 from omi_sim.engine.seats import Occupant, ask_for_move, copy_game, is_engines_call
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.view import seat_data_of, state_of, take_snapshot, view_maker
 from omi_sim.errors import one_line
 from omi_sim.game.view import View, slip
-from omi_sim.native.calls import call_back
+from omi_sim.native.calls import call_python
 from omi_sim.native.compiling import EntryPoint, Kernel
 from omi_sim.records import Records, Vector
 
 Policy = Callable[[View], object]
 
-_Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 _SLIPS_ONE_IN = 5
 _FRESH = 8  # a flag above the seat number in the callback's argument
 
@@ -50,7 +48,7 @@ def outside_entry(view: View) -> int:
     take_snapshot(view)
     take_generators(view)
     fresh, seat_data.fresh = seat_data.fresh, 0
-    return call_back(seat_data.parameters, view.seat + choose(fresh, _FRESH, 0))
+    return call_python(seat_data.parameters, view.seat + choose(fresh, _FRESH, 0))
 
 
 def waiting_occupant(cards_only: bool = False) -> Occupant:
@@ -86,12 +84,16 @@ class PythonCallback:
     """This answers for one uncompiled bot, in whichever seats of one arena it takes.
 
     `new_player` is called for each seat and game, with the first view, and returns what chooses
-    its cards. `take_turn` is called before each play. A callback cannot raise, so a failure
-    is kept in `error` and plays no card.
+    its cards. `take_turn` is called before each play. A failure is kept in `error`, with its
+    traceback, and plays no card.
     """
 
     def __init__(
-        self, arena: Arena, new_player: Callable[[View], Policy], take_turn: Callable[[], None]
+        self,
+        arena: Arena,
+        new_player: Callable[[View], Policy],
+        take_turn: Callable[[], None],
+        generators: OwnGenerators | None,
     ) -> None:
         self.error: BaseException | None = None
         self.cut_floats: set[tuple[str, int]] = set()
@@ -101,6 +103,8 @@ class PythonCallback:
         def play(seat: int) -> int:
             try:
                 take_turn()
+                if generators:
+                    generators.take_spare_deviate()
                 if seat >= _FRESH:
                     seat -= _FRESH
                     if seat not in makers:
@@ -112,8 +116,7 @@ class PythonCallback:
                 self.error = error
                 return NO_CARD
 
-        self._callback = _Callback(play)
-        self.address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+        self._play, self.address = play, id(play)
 
 
 def _as_card(value: object) -> int:

@@ -40,16 +40,39 @@ class _Routines:
     rewind: Copies
 
 
+class _Word:
+    value: int
+
+
+_word_at: Callable[[int], _Word] = record_finder(_Word)
 _routines_at: Callable[[int], _Routines] = record_finder(_Routines)
 _in_use_at: Callable[[int], _InUse] = record_finder(_InUse)
 _in_use = new_records(_InUse)
 _python_generator = vars(random)["_inst"]
+_last_in_python: "OwnGenerators | None" = None  # whose spare deviate `_python_generator` holds
 
 
 @shared
 def _copy_all(copies: Grid) -> None:
     for row in range(_MOST_COPIES):
         copy_bytes(copies[row, 0], copies[row, 1], copies[row, 2])
+
+
+@shared
+def _copy_changed(copies: Grid) -> None:
+    """Copies the generators that have been used since they were last copied, as most have not.
+
+    Any draw or seeding changes a generator's index, its first words or its spare deviate, and all
+    of those lie within 16 bytes of one of its ends.
+    """
+    for row in range(_MOST_COPIES):
+        to, source, size = copies[row, 0], copies[row, 1], copies[row, 2]
+        if size:
+            changes = 0
+            for offset in (0, 8, size - 16, size - 8):
+                changes |= _word_at(to + offset).value ^ _word_at(source + offset).value
+            if changes:
+                copy_bytes(to, source, size)
 
 
 @inlined
@@ -70,7 +93,7 @@ def _hand_over(address: int) -> None:
     in_use = _in_use_at(own.in_use)
     if in_use.owner != address:
         if in_use.owner:
-            _copy_all(_routines_at(in_use.owner).put_away)
+            _copy_changed(_routines_at(in_use.owner).put_away)
         _copy_all(own.bring_out)
         in_use.owner = address
 
@@ -119,7 +142,6 @@ class OwnGenerators:
     """This holds one bot's state of the generators. Its seats store its `address`."""
 
     _living: ClassVar[WeakValueDictionary[int, "OwnGenerators"]] = WeakValueDictionary()
-    _last_in_python: ClassVar["OwnGenerators | None"] = None
 
     def __init__(self, compiled: bool) -> None:
         self._compiled = compiled
@@ -153,11 +175,11 @@ class OwnGenerators:
 
     def take_spare_deviate(self) -> None:
         """Restores the value that `random.gauss` saved, an object that the engine cannot copy."""
-        last = OwnGenerators._last_in_python
-        if last is not self:
-            if last:
-                last._spare_deviate = _python_generator.gauss_next
-            _python_generator.gauss_next, OwnGenerators._last_in_python = self._spare_deviate, self
+        global _last_in_python
+        if _last_in_python is not self:
+            if _last_in_python:
+                _last_in_python._spare_deviate = _python_generator.gauss_next
+            _python_generator.gauss_next, _last_in_python = self._spare_deviate, self
 
     def take(self) -> None:
         """Saves the last owner's state, and restores this one."""
@@ -167,11 +189,12 @@ class OwnGenerators:
     @contextlib.contextmanager
     def lent(self) -> Iterator[None]:
         """Restores the generators afterwards, so that bots can play in a user's own process."""
+        global _last_in_python
         in_use = overlay(_InUse, _in_use)
-        owner, last = self._living.get(in_use.owner), OwnGenerators._last_in_python
-        in_use.owner, OwnGenerators._last_in_python = self.address, self
+        owner, last = self._living.get(in_use.owner), _last_in_python
+        in_use.owner, _last_in_python = self.address, self
         try:
             yield
         finally:
             self.take()
-            in_use.owner, OwnGenerators._last_in_python = owner.address if owner else 0, last
+            in_use.owner, _last_in_python = owner.address if owner else 0, last

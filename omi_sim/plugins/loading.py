@@ -108,19 +108,7 @@ class _ImportState:
     def __init__(self, path: list[str]) -> None:
         self.modules: dict[str, ModuleType | None] = {}
         self.path = path
-        self.cwd = os.getcwd()  # noqa: PTH109 (this runs at every change of bot)
-
-    def swap_out(self) -> None:
-        self.modules = {name: sys.modules.pop(name, None) for name in self.modules}
-        self.path, self.cwd = sys.path, os.getcwd()  # noqa: PTH109
-
-    def swap_in(self, cwd_now: str) -> None:
-        for name, module in self.modules.items():
-            if module is not None:
-                sys.modules[name] = module
-        sys.path = self.path
-        if self.cwd != cwd_now:
-            os.chdir(self.cwd)
+        self.cwd = os.getcwd()  # noqa: PTH109 (as text, which is quick to compare)
 
 
 class Scope(_ImportState, importlib.abc.MetaPathFinder):
@@ -212,6 +200,8 @@ class NoScope(Scope):
 
 _active: Scope | None = None
 _outside = _ImportState([])
+_is_watching = False
+_may_have_moved = True  # whether the working folder may differ from the active scope's `cwd`
 _last_scan: tuple[object, list[str]] = (None, [])
 
 
@@ -226,18 +216,53 @@ def _users_modules_outside() -> list[str]:
 
 
 def _switch_to(scope: Scope | None) -> None:
-    global _active
-    if scope is _active:
+    """Swaps the import state. It is all in one function, since it may run before every card."""
+    global _active, _may_have_moved
+    leaving, entering = _active or _outside, scope or _outside
+    if leaving is entering:
         return
+    finders, modules = sys.meta_path, sys.modules
+    if scope and finders[0] is _active:
+        finders[0] = scope
+    else:
+        _swap_finders(scope)
+    _active, own = scope, leaving.modules
+    for name in own:
+        own[name] = modules.pop(name, None)
+    for name, module in entering.modules.items():
+        if module is not None:
+            modules[name] = module
+    leaving.path, sys.path = sys.path, entering.path
+    if _may_have_moved or scope is None or leaving is _outside:
+        leaving.cwd, _may_have_moved = os.getcwd(), not _is_watching  # noqa: PTH109
+    if entering.cwd != leaving.cwd:
+        os.chdir(entering.cwd)
+
+
+def _swap_finders(scope: Scope | None) -> None:
     if _active is None:
         _outside.modules = dict.fromkeys(_users_modules_outside())
     else:
         sys.meta_path.remove(_active)
-    leaving, _active = _active or _outside, scope
-    leaving.swap_out()
     if scope is not None:
         sys.meta_path.insert(0, scope)
-    (scope or _outside).swap_in(leaving.cwd)
+
+
+def watch_working_folder() -> None:
+    """Makes this process ask for its folder between two bots only after a call of `os.chdir`.
+
+    Asking takes longer than a simple bot does. The watch cannot be ended, so it is for workers.
+    """
+    global _is_watching
+
+    def note(event: str, _: object) -> None:
+        global _may_have_moved
+        if event == "os.chdir":
+            _may_have_moved = True
+
+    if not _is_watching:
+        sys.addaudithook(note)
+        _is_watching = True
 
 
 def leave_scopes() -> None:

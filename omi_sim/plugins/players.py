@@ -172,8 +172,8 @@ class Player:
         generators = self.generators[number] if self.generators else None
         parameters = address_of(self._parameters)
         if not self.compiled:
-            take_turn = functools.partial(self._take_turn, generators)
-            self._callbacks.append(PythonCallback(arena, self._start_game, take_turn))
+            callback = PythonCallback(arena, self._start_game, self.scope.enter, generators)
+            self._callbacks.append(callback)
             parameters = self._callbacks[-1].address
         own_generators, cards_only = generators.address if generators else 0, not self.bot.calls
         return Occupant(self._address, parameters, own_generators, cards_only=int(cards_only))
@@ -217,11 +217,6 @@ class Player:
     def _function(self) -> Callable[[Any], object]:
         parameters = self.bot.parameters
         return functools.partial(self.definition, **parameters) if parameters else self.definition
-
-    def _take_turn(self, generators: OwnGenerators | None) -> None:
-        self.scope.enter()
-        if generators:
-            generators.take_spare_deviate()
 
     def _start_game(self, view: View) -> Policy:
         forget_spare_deviate()

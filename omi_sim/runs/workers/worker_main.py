@@ -13,7 +13,7 @@ from omi_sim.engine.state import Arena
 from omi_sim.engine.view import forget_scorers
 from omi_sim.errors import OmiError
 from omi_sim.native.compiling import compile_listeners, watch_compiler
-from omi_sim.plugins.loading import leave_scopes
+from omi_sim.plugins.loading import leave_scopes, watch_working_folder
 from omi_sim.processes.inside import Parent, may_have_children
 from omi_sim.records import overlay, size_of
 from omi_sim.runs.playing.matches import LoadedPlan
@@ -59,6 +59,8 @@ def main(parent: Parent, arena_name: str) -> None:
                 forget_scorers()
                 loaded = LoadedPlan(setup.plan, shared)
                 ran_users_python |= not all(bot.compiled for bot in setup.plan.bots)
+                if ran_users_python:
+                    watch_working_folder()
             try:
                 outcome = task.run(loaded)
             finally:
