@@ -149,7 +149,7 @@ def view_of(world: World) -> View:
 def rollout(world: World, policy: Callable[[View], int]) -> None:
     """Plays the hand out, with one strategy or function of a view in every seat.
 
-    If it answers a call with anything but a call, it gets the one that the engine would make.
+    If a call is due and the policy returns a card, the engine calls for it.
 
     >>> from omi_sim import cards, make_view
     >>> world = sample_world(make_view("2S 3S 4S 5S 6S 7S 8S"))

@@ -61,7 +61,7 @@ def stake_in(view: View) -> float:
 
 
 def gain(view: View, world: search.World, seat: int) -> int:
-    """Returns what a seat's side has scored. Tokens count less the other side's."""
+    """Returns what a seat's side has scored: under tokens, minus what the other side has."""
     theirs = search.points(world, seat ^ 1) if view.rules.tokens else 0
     return search.points(world, seat) - theirs
 

@@ -95,7 +95,7 @@ def contenders(moves: int, totals: np.ndarray, gaps: np.ndarray, done: int, worl
 
 
 def gain(view: View, world: search.World) -> int:
-    """Returns what its side has scored. Tokens count less the other side's, so a loss is no tie."""
+    """Returns its side's score: under tokens, minus the other side's, so that a loss is no tie."""
     theirs = search.points(world, 1 - view.side) if view.rules.tokens else 0
     return search.points(world, view.side) - theirs
 

@@ -3,8 +3,11 @@ import pickle
 
 import pytest
 
+import omi_sim
 from omi_sim import InputError, find_strategy, make_view, search
 from omi_sim.cards import card_text, cards_text
+from omi_sim.game.view import NUMBER_FIELDS
+from tests.helpers import ROOT
 
 
 def test_the_engine_works_out_the_position():
@@ -56,3 +59,11 @@ def test_a_view_is_copied_whole_and_apart(duplicate):
     assert search.sample_world(twin).tobytes() == search.sample_world(view).tobytes()
     twin.memory[3] += 1
     assert (view.memory[3], twin.memory[3], type(twin.memory[3])) == (7, 8, int)
+
+
+def test_a_view_that_was_pickled_before_there_were_teams_still_opens():
+    old = pickle.loads((ROOT / "tests" / "runs" / "released_view.pickle").read_bytes())
+    new = omi_sim.make_view("AH 9H 2C", table="QH 3H", rules="trumps=spades")
+    assert old[: len(NUMBER_FIELDS)] == new[: len(NUMBER_FIELDS)]
+    assert (old.rules.trumps, old.rules.players, old.rules.sides) == (3, 4, 4)
+    assert omi_sim.load_bot("counter")(old) == omi_sim.load_bot("counter")(new)

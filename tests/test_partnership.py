@@ -83,7 +83,7 @@ def test_a_setting_that_plays_no_part_gets_a_warning(rules, warning):
 @pytest.mark.parametrize(
     ("answer", "problem"),
     [
-        ("first(view.held)", "which is a card, where a trump suit must be called"),
+        ("first(view.held)", "which is not a call: a trump suit must be called"),
         ("lowest(view.legal)", "returned -1, where a call is due"),
         ("KAPOTHI", "illegal call kapothi, which is the wrong call"),
         ("trump_call(0)", "illegal call clubs, which is a call, where a card is due"),
@@ -99,7 +99,7 @@ def test_a_move_of_the_wrong_sort_is_named(answer, problem, compiled):
 @pytest.mark.parametrize(
     ("change", "status", "cause"),
     [
-        ({"trumps": None}, 1, "which is a card, where a trump suit must be called"),
+        ({"trumps": None}, 1, "which is not a call: a trump suit must be called"),
         ({"trumps": "stars"}, 2, "trumps must be clubs, diamonds, hearts or spades"),
         ({"kapothi": "maybe"}, 2, "kapothi must be true or false"),
         ({"kapothi": True}, 1, "no side came to the last two tricks having won all the others"),
@@ -240,10 +240,10 @@ def test_make_view_gives_a_calls_view_where_one_is_due():
     ("arguments", "cause"),
     [
         ({"table": "7H"}, "say which suit was called"),
-        ({"held": "7C 8C 9C TC JC"}, "the caller has seen 4"),
+        ({"held": "7C 8C 9C TC JC"}, "holds only 4 cards"),
         ({"trumps": "stars"}, "trumps must be clubs"),
         ({"trumps": "hearts", "rules": "standard"}, "not called under these rules"),
-        ({"trumps": "hearts", "announcer": 0}, "cannot have announced"),
+        ({"trumps": "hearts", "announcer": 0}, "needs kapothi=announced"),
         ({"scores": [1, 2, 3, 4]}, "partners always have the same score"),
         ({"waiting_tokens": 1, "rules": "teams=2"}, "needs score=tokens"),
     ],
@@ -458,4 +458,16 @@ def test_a_person_calls_trumps_after_seeing_only_the_first_cards():
     assert "is a card, where a trump suit must be called" in shown
     assert re.search(r"Hint: (clubs|diamonds|hearts|spades)\n.*You call hearts", shown, re.DOTALL)
     assert re.search(r"Trumps: hearts", shown)
-    assert re.search(r"Tokens: \d to .* at \d to \d in tricks", shown)
+    assert re.search(r"Tokens: \d to .*\. Tricks: \d to \d", shown)
+
+
+def test_the_solver_has_room_for_an_announcement_in_its_longest_ending():
+    rules = "players=2,deck=20,hand_size=10,draw=false,led_ace=high,score=tokens,target=10"
+    rules += ",kapothi=announced"
+    result = omi_sim.tournament(["pimc,worlds=4", "random"], 20, rules=rules, seed=1, quiet=True)
+    assert result.standings.bot[0] == "pimc,worlds=4"
+
+
+def test_five_bots_and_a_person_make_three_teams():
+    done = cli("play", *["lowest"] * 5, "--rules", "teams=3", "--seed", 1, typed="q\n")
+    assert "players=6" in done.stdout

@@ -53,7 +53,7 @@ def NAME(view, bold=3):
         suit = max(range(4), key=lambda suit: cards.count(cards.in_suit(view.held, suit)))
         return cards.trump_call(suit)
     if view.legal & cards.CALLS:
-        return cards.PASS  # or cards.KAPOTHI, to announce that it takes the last two tricks
+        return cards.PASS  # or cards.KAPOTHI, to promise the last two tricks
 
     trumps = cards.in_suit(view.legal, view.rules.trumps)
     others = view.legal & ~trumps or view.legal  # `x or y` falls back on y when x is empty

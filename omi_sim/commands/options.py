@@ -103,9 +103,7 @@ execution_options = _together(
 )
 on_fault_option = option("--on-fault", "stop|disqualify", _ON_FAULT_HELP)
 
-partner_option = option(
-    "--partner", "BOT", "Under teams, give each entrant this bot in place of its own copies."
-)
+partner_option = option("--partner", "BOT", "Under teams, make this bot every entrant's partner.")
 
 
 def against_option(text: str) -> Decorator:

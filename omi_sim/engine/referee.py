@@ -156,7 +156,7 @@ class Referee:
 
 def _why_no_kapothi(state: State) -> str:
     if not state.rules.kapothi_announced:
-        return "it is announced only under kapothi=announced"
+        return "that needs the rule kapothi=announced"
     return "no side came to the last two tricks having won all the others"
 
 

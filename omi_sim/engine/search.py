@@ -18,7 +18,7 @@ WORLD, PLACES = dtype_of(WorldData), dtype_of(Places)
 _MOST_CARDS_SOLVED = 8  # in each hand; every further card costs several times as much
 _WIN = 1 << 40  # more than any margin, since winning the game comes before points
 _BEYOND = 1 << 42
-LEVELS = 2 * _MOST_CARDS_SOLVED + 1
+LEVELS = 2 * _MOST_CARDS_SOLVED + 2  # for the cards, an announcement and the end
 
 # The endgame
 
@@ -108,7 +108,7 @@ def _compiled_sample(world: World, places: Records[Places], seen: View) -> None:
 def _compiled_play(world: World, move: int) -> None:
     state, move = world[0].state, as_word(move)
     if not step.is_legal(state, move):
-        raise ValueError("that card is not legal in the world")
+        raise ValueError("that move is not legal in the world. If a call is due, make one")
     step.make_move(state, move)
     if unlikely(is_engines_call(state, world[0].seat_data)):
         step.make_call(state, PASS)  # trumps were called before such a bot's first turn

@@ -260,7 +260,7 @@ def why_illegal(state: State, card: int) -> str:
     held, is_call = held_cards(state), contains(CALLS, card)
     if is_call_due(state):
         due = "a trump suit must be called" if state.legal & TRUMP_CALLS else _ANNOUNCEMENT_DUE
-        return f"is {'the wrong call' if is_call else 'a card'}, where {due}"
+        return f"is {'the wrong call' if is_call else 'not a call'}: {due}"
     if is_call:
         return "is a call, where a card is due"
     if contains(held, card):

@@ -42,7 +42,10 @@ def rules_from(rules: RulesLike, players: object, load: ScoringLoader) -> Rules:
     if players is not None:
         _, count = read_setting("players", players)
         if settings.setdefault("players", count) != count:
-            raise InputError(f"players is given twice: as {count} and as {settings['players']}")
+            raise InputError(
+                f"players is given twice: as {count}, and as {settings['players']} by the rules or "
+                f"their preset. To change it there, add players={count} after them"
+            )
     return Rules().changed(settings, load)
 
 

@@ -71,14 +71,18 @@ class Rules:
     call_after: int = _switch(4, range(1, 27), "cards seen before trumps are called", house=True)
     score: str = _switch("points", ("points", "tokens"), "what a game is played for", house=True)
     caller_tokens: int = _switch(1, _AMOUNTS, "tokens for a hand that the callers win", house=True)
-    defender_tokens: int = _switch(2, _AMOUNTS, "tokens for one that the others win", house=True)
+    defender_tokens: int = _switch(
+        2, _AMOUNTS, "tokens for a hand that the defenders win", house=True
+    )
     kapothi_tokens: int = _switch(3, _AMOUNTS, "tokens for taking every trick", house=True)
     tie_tokens: int = _switch(1, _AMOUNTS, "tokens that wait after a tied hand", house=True)
     ties: str = _switch("pile", ("pile", "once"), "whether waiting tokens add up", house=True)
     kapothi: str = _switch(
         "automatic", ("automatic", "announced"), "whether a Kapothi is announced", house=True
     )
-    failed_kapothi_tokens: int = _switch(4, _AMOUNTS, "tokens for beating one", house=True)
+    failed_kapothi_tokens: int = _switch(
+        4, _AMOUNTS, "tokens for beating an announced Kapothi", house=True
+    )
     points: tuple[tuple[str, int], ...] = ()  # by the keys of CARD_GROUPS, with no zeros
     scoring: Scoring | None = None
 

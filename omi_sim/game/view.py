@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import array
-from collections.abc import MutableSequence
+from collections.abc import Callable, MutableSequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from omi_sim.bits import as_word, nth_bit, unlikely
 from omi_sim.cards import ALL_CARDS, NO_CARD, card_text, count, in_suit, moves_text
@@ -164,6 +164,42 @@ _ARRAY_STARTS = {
 }
 
 
+def _accept_first_layouts() -> None:
+    """Lets views open that were pickled before there were teams, with their fields in order."""
+    rules_fields = (
+        "players hand_size draw trick_points ace_points sweep_bonus lost_trick_penalty target "
+        "max_hands led_ace_low led_ace_free leftover_aside sweep_first sweep_any finish_trick deck "
+        "trumps must_beat last_trick_bonus hands scoring negative_points trump_cards deck_cards "
+        "house_points card_points"
+    )
+    rules_names, view_names = (
+        rules_fields.split(),
+        _USUAL_FIELDS + View._fields[len(NUMBER_FIELDS) :],
+    )
+    make_rules: Callable[..., RulesView] = RulesView.__new__
+    make_view: Callable[..., View] = View.__new__
+
+    def new_rules(cls: Any, *values: Any, **named: Any) -> RulesView:
+        if len(values) != len(rules_names) or named:
+            return make_rules(cls, *values, **named)
+        old = dict(zip(rules_names, values, strict=True))
+        added: dict[str, Any] = dict.fromkeys(RulesView._fields, 0) | {"sides": old["players"]}
+        return make_rules(cls, **added | old)
+
+    def new_view(cls: Any, *values: Any, **named: Any) -> View:
+        if len(values) != len(view_names) or named:
+            return make_view(cls, *values, **named)
+        old = dict(zip(view_names, values, strict=True))
+        roles = {"side": old["seat"], "caller": (old["dealer"] + 1) % old["players"]}
+        added = dict.fromkeys(NUMBER_FIELDS, 0) | roles | {"announcer": -1}
+        return make_view(cls, **added | old)
+
+    RulesView.__new__, View.__new__ = new_rules, new_view  # type: ignore[method-assign, assignment]
+
+
+_accept_first_layouts()
+
+
 def _unpack(arrays: bytes, name: str) -> Slots:
     from omi_sim.game.slots import slots_over  # here, so that `import omi_sim` needs no numpy
 
@@ -261,5 +297,6 @@ class Game(NamedTuple):
     seats: np.ndarray
     held: np.ndarray
     legal: np.ndarray
-    trumps: np.ndarray
-    announcers: np.ndarray
+    # These came later, and have defaults for tests that make a game of their own.
+    trumps: np.ndarray = None  # type: ignore[assignment]
+    announcers: np.ndarray = None  # type: ignore[assignment]

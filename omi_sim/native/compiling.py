@@ -26,7 +26,7 @@ from omi_sim import compilable
 from omi_sim.native import bits as bits
 from omi_sim.native import cache
 from omi_sim.native import vectors as vectors
-from omi_sim.native.deferring import deferring_helpers
+from omi_sim.native.deferring import deferring_helpers, has_recursive_calls
 from omi_sim.native.linking import Links, linking
 from omi_sim.records import Records, dtype_of
 from omi_sim.version import source_digest
@@ -159,9 +159,10 @@ def _build_and_save(
         warnings.simplefilter("ignore", NumbaWarning)
         compiled = build()
         compiled.result.library.make_machine_code()
-    # Two kinds of code are not saved. Dynamic globals are addresses that are valid only in this
-    # process. `cut_floats` holds line numbers, which the key does not cover.
-    if not (compiled.result.library.has_dynamic_globals or compiled.cut_floats):
+    # Some code is not saved. Dynamic globals and recursive calls are addresses that are valid only
+    # in this process. `cut_floats` holds line numbers, which the key does not cover.
+    library = compiled.result.library
+    if not (library.has_dynamic_globals or has_recursive_calls(library) or compiled.cut_floats):
         cache.save(key, links.without_tag(numba.core.serialize.dumps(compiled.result._reduce())))
     return compiled
 

@@ -14,6 +14,16 @@ from numba.core import config, registry
 from numba.core.codegen import JITCodeLibrary, RuntimeLinker
 
 _ENVIRONMENT = "_ZN08NumbaEnv"  # how the name of a function's environment variable starts
+_deferred: list["_DeferredLibrary"] = []  # of the compilation that is under way
+
+
+def _variables(library: Any) -> list[str]:
+    return [variable.name for variable in library._final_module.global_variables]
+
+
+def has_recursive_calls(library: Any) -> bool:
+    """Tells whether code has recursive calls that go by addresses, valid in this process alone."""
+    return any(name.startswith(RuntimeLinker.PREFIX) for name in _variables(library))
 
 
 class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -27,16 +37,16 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
         for library in dict.fromkeys(self._linking_libraries):
             self._final_module.link_in(library._get_module_for_linking(), preserve=True)
         self._finalized = True
-        # Functions that call each other in a circle find each other by their addresses.
-        if any(name.startswith(RuntimeLinker.PREFIX) for name in self._variables()):
-            self.make_machine_code()
-
-    def _variables(self) -> list[str]:
-        return [variable.name for variable in self._final_module.global_variables]
+        self._reload_init.update(*(library._reload_init for library in self._linking_libraries))
+        _deferred.append(self)
+        if has_recursive_calls(self) or self._codegen._rtlinker._unresolved:
+            # The function that such a call goes to may have been compiled earlier, or come later.
+            while _deferred:
+                _deferred.pop().make_machine_code()
 
     def _define_environments(self) -> None:
         """Gives the function's environment variable a place in memory, since numba now sets it."""
-        names = (name for name in self._variables() if name.startswith(_ENVIRONMENT))
+        names = (name for name in _variables(self) if name.startswith(_ENVIRONMENT))
         text = "\n".join(f'@"{name}" = common global ptr null' for name in names)
         self._codegen._engine.add_module(binding.parse_assembly(text))
         self._codegen._engine.finalize_object()
@@ -72,3 +82,5 @@ def deferring_helpers() -> Iterator[None]:
         yield
     finally:
         codegen._library_class = before
+        if before is not _DeferredLibrary:
+            _deferred.clear()

@@ -80,7 +80,7 @@ def _illegal_move(move: int, state: State, makes_calls: bool) -> str:
         did = "made the illegal call" if is_call else "played the illegal card"
         return f"{did} {card_text(move)}, which {why_illegal(state, move)}"
     if is_call_due(state):
-        return f"returned {move}, where a call is due: look for it with `view.legal & CALLS`"
+        return f"returned {move}, where a call is due: test `view.legal & CALLS` first"
     hint = ": it looks like a set of cards" if move > 51 else ""
     hint = ": the set that it chose from was empty" if move == -1 else hint
     return f"returned {move}, which is not a card (0 to 51){hint}"

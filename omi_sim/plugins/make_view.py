@@ -51,7 +51,7 @@ def make_view(
     (2, '9H AH', 'AH')
 
     `trumps` is the suit that was called. `announcer` is the seat that announced Kapothi, or -1 if
-    it passed. Without them, this gives a call's view where one is due.
+    nobody did. Leave either out to get the view at that call.
 
     >>> moves_text(make_view("AH 9H 7H KC", rules="sri-lankan").legal)
     'clubs diamonds hearts spades'
@@ -70,6 +70,8 @@ def make_view(
     _call_trumps(game, trumps, len(own), has_begun=bool(earlier or trick))
     if announcer is not None:
         announcer = whole_number("announcer", announcer, NOBODY, game.rules.players - 1)
+        if announcer != NOBODY and not state.rules.kapothi_announced:
+            raise InputError("announcer needs kapothi=announced")
     for card in earlier + trick:
         _announce(game, NOBODY if announcer is None else announcer)
         _force(game, card)
@@ -98,8 +100,8 @@ def _call_trumps(game: SteppedGame, trumps: str | int | None, held: int, has_beg
         seen = cards_dealt(game.state.rules)
         if game.is_call_due and (has_begun or held > seen):
             raise InputError(
-                f'say which suit was called, as in trumps="hearts". Until then no card is played, '
-                f"and the caller has seen {seen}"
+                f'say which suit was called, as in trumps="hearts". Before the call, nobody has '
+                f"played, and the caller holds only {seen} cards"
             )
         return
     is_text = isinstance(trumps, str)

@@ -39,9 +39,9 @@ def _award_words(ended: HandEnded, sides: Sequence[str]) -> str:
     first = ended.winner or 0
     tricks = f"{sum(ended.tricks[first::2])} to {sum(ended.tricks[1 - first :: 2])}"
     if ended.winner is None:
-        return f"A tie at {tricks} in tricks. Waiting tokens: {ended.waiting_tokens}"
+        return f"The tricks are tied, {tricks}. Waiting tokens: {ended.waiting_tokens}"
     won = f"{ended.points[ended.winner]} to {sides[ended.winner]}"
-    return f"Tokens: {won} {WAYS_TO_WIN[ended.award]}, at {tricks} in tricks"
+    return f"Tokens: {won} {WAYS_TO_WIN[ended.award]}. Tricks: {tricks}"
 
 
 class Narrator:

@@ -28,10 +28,6 @@ if TYPE_CHECKING:
 
 _JSON_FORMAT = 1
 _NOT_FINISHED = "Results so far: the run is not finished."
-_ENGINES_CALLS = (
-    "it names the longest suit, and never announces Kapothi. A bot with "
-    "@strategy(calls=True) makes its own."
-)
 NOTHING_PLAYED = "No game has been played yet."
 
 
@@ -291,12 +287,23 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
             [f"Each entrant played with {self._partner} as its partner."] if self._partner else []
         )
 
+    def _on_engines_calls(self, silent: str) -> str:
+        several, calls = self._plan.given_rules, []
+        if any(rules.trumps == "called" for rules in several):
+            calls.append("the longest suit as trumps")
+        if any(rules.has_tokens and rules.kapothi == "announced" for rules in several):
+            calls.append("no announcements")
+        return (
+            f"The engine made the calls for {silent}: {', and '.join(calls)}. A bot with "
+            "@strategy(calls=True) makes its own."
+        )
+
     def _closing(self) -> list[str]:
         plan, main, totals = self._plan, self._plan.line_ups[0], self._totals()
         seed = f"Seed {self.seed}: {totals}" if totals else f"Seed {self.seed}"
         lines = [*self._key_to_labels(), rules_line(plan.rules), seed]
         if silent := listed(self._shown.engine_calls_for, MOST_NAMED):
-            lines.insert(0, f"The engine made the calls for {silent}: {_ENGINES_CALLS}")
+            lines.insert(0, self._on_engines_calls(silent))
         if main.against and plan.blocks_per_deal(main) < len(main.bots) - 1:
             lines.append("It has deal version 1. A new run gives all entrants the same deals.")
         if totals and not self.complete:

@@ -9,7 +9,7 @@ WAYS_TO_WIN = {
     "caller": "as callers",
     "defender": "as defenders",
     "kapothi": "by Kapothi",
-    "failed_kapothi": "by a failed Kapothi",
+    "failed_kapothi": "by beating a Kapothi",
     "waiting": "from ties",
 }
 

@@ -54,7 +54,8 @@ def vector_env(
     rivals, sides = len(bots) - len(partners), in_force.sides
     if not 0 < rivals < sides:
         who = "teams" if in_force.teams else "players"
-        raise InputError(f"{sides} {who} leave room for 1 to {sides - 1} opponents, not {rivals}")
+        room = "1 opponent" if sides == 2 else f"1 to {sides - 1} opponents"
+        raise InputError(f"{sides} {who} leave room for {room}, not {rivals}")
     by_side = [len(bots) - 1 if partners else 0, *(side % rivals for side in range(sides - 1))]
     seating = [by_side[seat % sides] for seat in range(1, in_force.players)]
     return OmiVectorEnv(

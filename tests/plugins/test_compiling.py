@@ -322,3 +322,23 @@ def test_an_uncompiled_bot_keeps_its_modules_whole_however_it_imports_them():
             return pick(view.legal)
     """
     assert plays_of(write_bot("bot.py", source)) == plays_of("lowest")
+
+
+def test_helpers_that_call_each_other_play_in_a_second_process_too():
+    source = """
+        def is_even(n):
+            if n == 0:
+                return 1
+            return is_odd(n - 1)
+        def is_odd(n):
+            if n == 0:
+                return 0
+            return is_even(n - 1)
+        @strategy
+        def bot(view):
+            return highest(view.legal) if is_odd(view.plays) else lowest(view.legal)
+    """
+    bot = write_bot("bot.py", source)
+    for _ in range(2):
+        done = shell("tournament", bot, "--games", 4, "--seed", 1, "--quiet")
+        assert done.returncode == 0, done.stderr

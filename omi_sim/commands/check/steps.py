@@ -46,7 +46,7 @@ _SWITCHES = (
 _PARTNERSHIP_RULES = (
     "sri-lankan",
     "sri-lankan,players=6,deck=48,call_after=1,kapothi=announced,ties=once,target=4",
-    "players=2,score=tokens,deck=20,hand_size=3,draw=false,kapothi=announced,target=4",
+    "players=2,score=tokens,deck=20,hand_size=9,draw=false,kapothi=announced,target=4",
     "players=6,teams=3,penalty,must_beat=true,hands=2",
     "players=3,trumps=called,call_after=9,hands=2",
 )

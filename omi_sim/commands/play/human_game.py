@@ -65,8 +65,8 @@ def _on_tokens(rules: Rules) -> str:
         )
     return (
         f" The side with more tricks wins tokens: {rules.caller_tokens} if it led first, and "
-        f"otherwise {rules.defender_tokens}. {kapothi}. A tie leaves {rules.tie_tokens} waiting "
-        "for the next winner."
+        f"otherwise {rules.defender_tokens}. {kapothi}. After a tie, the next hand's winner gets "
+        f"{rules.tie_tokens} more."
     )
 
 
@@ -131,7 +131,10 @@ class _HumanGame:
         if len(chosen) >= MAX_SEATS:
             room = f"you and {MAX_SEATS - 1} bots"
             raise InputError(f"a table has room for {room}, not {len(chosen)}")
-        size_is_open = players is None and not {"players", "teams"} & read_settings(rules).keys()
+        settings = read_settings(rules)
+        size_is_open = players is None and "players" not in settings
+        if settings.get("teams"):  # fewer bots take several seats each
+            size_is_open &= len(chosen) + 1 in (4, MAX_SEATS)
         self.rules = read_rules(rules, len(chosen) + 1 if bots and size_is_open else players)
         if len(chosen) >= self.rules.players:
             raise InputError(f"you and {len(chosen)} bots do not fit {self.rules.players} seats")

@@ -1,8 +1,8 @@
 """Reviews the games of a chunk, in the worker that has played them.
 
 The judge takes the bot's side for the rest of the hand. So over a hand, the costs add up to exactly
-how much more the judge would have scored than the bot. Tokens count less the other side's, or
-losing a hand would cost no more than a tie.
+how much more the judge would have scored than the bot. Under tokens, a side scores its own minus
+the other side's, or losing a hand would cost no more than a tie.
 """
 
 from typing import NamedTuple

@@ -119,12 +119,12 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
 
 
 def _glossary(rules: Rules) -> list[TextTable]:
-    net = ". Tokens count less the other side's" if rules.has_tokens else ""
+    net = ". These are its tokens minus the other side's" if rules.has_tokens else ""
     meanings = {
         f"{rules.score} lost": "What the hand gives after the judge's card, less what it gives "
         f"after the bot's. The judge plays the {Terms.of(rules).seat} on from both{net}",
         "early, late": "While the stock lasts, and after that",
-        "discard": "A play by a seat that has no card of the led suit",
+        "discard": "A play by a seat that has no card of the led suit. It may be a trump",
         "choices": "Plays with more than one legal card",
     }
     return [glossary_table("What each word means", "word", meanings)]
@@ -195,7 +195,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             games = f"{self.games:,} games"
             return [f"Nothing to find: in {games}, {bot} always played {judge}'s card."]
         place = (
-            "place, counting the other side's against it"
+            "place, as its tokens minus the other side's"
             if self._plan.rules.has_tokens
             else terms.seat
         )
@@ -257,10 +257,8 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         return [TextTable.of("For each hand", lines, "<<>", names=2)]
 
     def _position_text(self, place: int, row: PositionRow) -> Code:
-        did, digits = (
-            "called" if row.kind == "call" else "played",
-            2 if self._plan.rules.has_tokens else 1,
-        )
+        did = "chose" if row.kind == "call" else "played"
+        digits = 2 if self._plan.rules.has_tokens else 1
         lines = [
             f"{place}. {self._kind_and_stage(row).capitalize()}: it {did} {row.card}, and "
             f"{row.better} makes {number(row.cost, digits)} {self._terms.points} more "
