@@ -11,28 +11,39 @@ entry then returns like any bot's card. So the same checks apply, and so can sli
 import contextlib
 import operator
 from collections.abc import Callable
-from typing import cast
+from typing import Annotated, cast
 
-from omi_sim.bits import choose, slot
+from omi_sim.bits import slot
 from omi_sim.cards import NO_CARD
 from omi_sim.compilable import call_by_address, inlined
 from omi_sim.engine import step
 from omi_sim.engine.drivers import PAUSE
-from omi_sim.engine.generators import OwnGenerators, take_generators
+from omi_sim.engine.generators import take_generators
 from omi_sim.engine.observation import Inputs, observe_seat
 from omi_sim.engine.seats import Occupant, ask_for_move, copy_game, is_engines_call
-from omi_sim.engine.state import NOBODY, Arena
-from omi_sim.engine.view import seat_data_of, state_of, take_snapshot, view_maker
+from omi_sim.engine.state import NOBODY, Arena, BySeat
+from omi_sim.engine.view import call_with_view, seat_data_of, state_of, view_maker
 from omi_sim.errors import one_line
-from omi_sim.game.view import View, slip
-from omi_sim.native.calls import call_python
+from omi_sim.game.view import MAX_SEATS, View, slip, with_trumps
+from omi_sim.native.calls import address_of, record_finder
 from omi_sim.native.compiling import EntryPoint, Kernel
-from omi_sim.records import Records, Vector
+from omi_sim.native.python_calls import call_python
+from omi_sim.records import Grid, Records, Vector, new_records, overlay
 
 Policy = Callable[[View], object]
 
 _SLIPS_ONE_IN = 5
-_FRESH = 8  # a flag above the seat number in the callback's argument
+
+
+class _Callbacks:
+    """This record holds the `id` of each Python object that `outside_entry` needs for one bot."""
+
+    start: int
+    plays: BySeat
+    templates: Annotated[Grid, MAX_SEATS, 5]  # [seat, 1 + trumps]: see `call_with_view`
+
+
+_callbacks_at: Callable[[int], _Callbacks] = record_finder(_Callbacks)
 
 
 @EntryPoint
@@ -41,14 +52,17 @@ def outside_entry(view: View) -> int:
 
     A seat that waits has been given its answer already. For any other, this calls into Python.
     """
-    seat_data = seat_data_of(view)
+    seat_data, seat = seat_data_of(view), slot(view.seat)
     if seat_data.waits:
         seat_data.has_answer = 0
         return seat_data.answer
-    take_snapshot(view)
     take_generators(view)
-    fresh, seat_data.fresh = seat_data.fresh, 0
-    return call_python(seat_data.parameters, view.seat + choose(fresh, _FRESH, 0))
+    own = _callbacks_at(seat_data.parameters)
+    if seat_data.fresh or not own.plays[seat]:
+        if not call_python(own.start, view.seat):
+            return NO_CARD
+        seat_data.fresh = 0
+    return call_with_view(own.plays[seat], own.templates[seat, slot(1 + view.rules.trumps)], view)
 
 
 def waiting_occupant(cards_only: bool = False) -> Occupant:
@@ -83,40 +97,63 @@ class NotACardError(Exception):
 class PythonCallback:
     """This answers for one uncompiled bot, in whichever seats of one arena it takes.
 
-    `new_player` is called for each seat and game, with the first view, and returns what chooses
-    its cards. `take_turn` is called before each play. A failure is kept in `error`, with its
-    traceback, and plays no card.
+    `new_player` is called for each seat and game, with a view that has only its memory and stream,
+    and returns what chooses its cards. Any `take_turn` is called before the bot's code. A failure
+    is kept in `error`, with its traceback, and plays no card.
     """
 
     def __init__(
         self,
         arena: Arena,
         new_player: Callable[[View], Policy],
-        take_turn: Callable[[], None],
-        generators: OwnGenerators | None,
+        take_turn: Callable[[], None] | None,
     ) -> None:
         self.error: BaseException | None = None
         self.cut_floats: set[tuple[str, int]] = set()
-        makers: dict[int, Callable[[], View]] = {}
-        players: dict[int, Policy] = {}
+        self._arena, self._new_player, self._take_turn = arena, new_player, take_turn
+        self._records = new_records(_Callbacks)
+        self._ids, self.address = overlay(_Callbacks, self._records), address_of(self._records)
+        # These keep the objects behind the ids alive.
+        self._templates: dict[int, list[View]] = {}
+        self._plays: dict[int, Callable[[View], int]] = {}
+        self._start = self._start_game
+        self._ids.start = id(self._start)
 
-        def play(seat: int) -> int:
+    def _start_game(self, seat: int) -> bool:
+        try:
+            if seat not in self._templates:
+                self._make_templates(seat)
+            if self._take_turn:
+                self._take_turn()
+            self._plays[seat] = self._guarded(self._new_player(self._templates[seat][0]))
+        except BaseException as error:
+            self.error = error
+            return False
+        self._ids.plays[seat] = id(self._plays[seat])
+        return True
+
+    def _make_templates(self, seat: int) -> None:
+        view = view_maker(self._arena.state, self._arena.seats[seat], self.cut_floats)()
+        views = [view] * 5
+        if view.rules.trumps_called:
+            views = [view._replace(rules=with_trumps(view.rules, suit)) for suit in range(-1, 4)]
+        self._templates[seat] = views
+        self._records["templates"][0, seat] = list(map(id, views))
+
+    def _guarded(self, policy: Policy) -> Callable[[View], int]:
+        take_turn = self._take_turn
+
+        def play(view: View) -> int:
             try:
-                take_turn()
-                if generators:
-                    generators.take_spare_deviate()
-                if seat >= _FRESH:
-                    seat -= _FRESH
-                    if seat not in makers:
-                        makers[seat] = view_maker(arena.state, arena.seats[seat], self.cut_floats)
-                    players[seat] = new_player(makers[seat]())
-                card = players[seat](makers[seat]())
+                if take_turn:
+                    take_turn()
+                card = policy(view)
                 return card if type(card) is int and 0 <= card < 52 else _as_card(card)
             except BaseException as error:  # SystemExit too: a bot may not end the worker
                 self.error = error
                 return NO_CARD
 
-        self._play, self.address = play, id(play)
+        return play
 
 
 def _as_card(value: object) -> int:

@@ -29,6 +29,7 @@ from omi_sim.game.view import (
     with_trumps,
 )
 from omi_sim.native.compiling import Kernel
+from omi_sim.native.python_calls import tuple_passer
 from omi_sim.native.windows import Stored, Window
 from omi_sim.records import Ints, Records, bytes_of, dtype_of, new_records, offset_of, overlay
 
@@ -38,6 +39,9 @@ _pack_numbers = struct.Struct(f"{len(_PACKED_RULES) + _NUMBERS}q").pack
 _unpack_numbers = struct.Struct(f"{_NUMBERS}q").unpack_from
 _ARRAYS_START = offset_of(State, next(iter(ARRAY_SIZES)))
 _ARRAYS = slice(_ARRAYS_START, _ARRAYS_START + 8 * sum(ARRAY_SIZES.values()))
+_pass_view = tuple_passer(
+    len(View._fields), View._fields.index("arrays"), _ARRAYS.stop - _ARRAYS.start
+)
 
 _scorers: dict[tuple[Scoring, str], Scorer] = {}  # by a plugin and the version of its code
 _by_data: dict[int, Scoring] = {}  # by `State.scoring_data`
@@ -129,6 +133,16 @@ def take_snapshot(view: View) -> None:
     snapshot = seat_data_of(view).snapshot
     for index, number in enumerate(_numbers_of(view)):
         snapshot[index] = number
+
+
+@inlined
+def call_with_view(function: int, template: int, view: View) -> int:
+    """Calls a Python function with an uncompiled copy of the view. Both are given by their `id`.
+
+    The template is any uncompiled view of the same seat, under the same trumps.
+    """
+    arrays = state_of(view).scores.ctypes.data  # type: ignore[attr-defined]
+    return _pass_view(function, template, _numbers_of(view), arrays)
 
 
 def rules_view_of(state: State) -> RulesView:

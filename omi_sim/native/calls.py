@@ -21,70 +21,6 @@ class ReturnTypeError(Exception):
     """Compiled code returned something other than an integer. The argument names its type."""
 
 
-def _emit_python_call(context: Any, builder: Any, address: Any, argument: Any) -> Any:
-    """Emits a call of a Python function that returns an integer, and passes on its exception.
-
-    `argument` emits a new reference to what the function is given, once the GIL is held.
-    """
-    python = context.get_python_api(builder)
-    gil = python.gil_ensure()
-    given = argument(python)
-    returned = python.call_function_objargs(builder.inttoptr(address, python.pyobj), [given])
-    python.decref(given)
-    with cgutils.if_unlikely(builder, cgutils.is_null(builder, returned)):
-        python.gil_release(gil)
-        context.call_conv.return_exc(builder)
-    answer = python.long_as_longlong(returned)
-    python.decref(returned)
-    python.gil_release(gil)
-    return answer
-
-
-def _call_python(_: Any, function: Any, argument: Any) -> Any:
-    """Calls a Python function from an integer to an integer, given its `id`.
-
-    This takes a quarter of the time of a ctypes callback. The caller keeps the function alive.
-    """
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _emit_python_call(
-            context, builder, values[0], lambda python: python.long_from_longlong(values[1])
-        )
-
-    return types.int64(types.int64, types.int64), emit
-
-
-def _call_catching(_: Any, address: Any, argument: Any, handler: Any) -> Any:
-    """Acts as `call_by_address`, but gives any exception to a Python function, given its `id`."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convention = context.call_conv
-        kind = convention.get_function_type(types.int64, [argument])
-        function = builder.inttoptr(values[0], kind.as_pointer())
-        status, result = convention.call_function(
-            builder, function, types.int64, [argument], [values[1]]
-        )
-
-        def exception(python: Any) -> Any:
-            with builder.if_then(builder.not_(status.is_python_exc)):
-                convention.raise_error(builder, python, status)
-            parts = [cgutils.alloca_once(builder, python.pyobj) for _ in range(3)]
-            on_parts = ir.FunctionType(ir.VoidType(), [part.type for part in parts])
-            for name in ("PyErr_Fetch", "PyErr_NormalizeException"):
-                builder.call(cgutils.get_or_insert_function(builder.module, on_parts, name), parts)
-            its_type, value, traceback = map(builder.load, parts)
-            python.decref(its_type)
-            python.decref(traceback)
-            return value
-
-        answer = cgutils.alloca_once_value(builder, result)
-        with cgutils.if_unlikely(builder, status.is_error):
-            builder.store(_emit_python_call(context, builder, values[2], exception), answer)
-        return builder.load(answer)
-
-    return types.int64(types.int64, argument, types.int64), emit
-
-
 def pack_parameters(values: Iterable[float]) -> np.ndarray:
     """Packs parameters into eight bytes each, to be read at run time without compiling again."""
     packed = (struct.pack("d" if isinstance(v, float) else "q", v) for v in values)
@@ -202,8 +138,6 @@ def _copy_bytes(_: Any, to: Any, source: Any, size: Any) -> Any:
 
 
 copy_bytes: Callable[[int, int, int], None] = intrinsic(_copy_bytes)
-call_python: Callable[[int, int], int] = intrinsic(_call_python)
-call_catching: Callable[[int, object, int], int] = intrinsic(_call_catching)
 unpack_parameters: Callable[[int, tuple[float, ...]], tuple[float, ...]] = intrinsic(
     _unpack_parameters
 )

@@ -38,6 +38,7 @@ from omi_sim.observation import action_mask, observe
 from omi_sim.plugins.compiling.entry import build_bot_entry, compile_plugin
 from omi_sim.plugins.decorator import playing_method
 from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.reach import Reach, reach_of
 from omi_sim.records import Records, Vector, overlay
 
 BatchPolicy = Callable[[Batch], object]
@@ -124,6 +125,10 @@ class Player:
         self.definition, self.scope = bot.load()
         self.compiled = bot.compiled and not as_python
         self.fingerprint: str | None = None
+        self._shares_generators, self._reach = shared_generators, Reach()
+        was_read = self.scope.sources.keys() >= {bot.path}  # and not unpickled
+        if was_read and not (bot.compiled or bot.batch):
+            self._reach = reach_of(self.scope.sources.values(), self.scope.modules)
         if bot.weights:  # its code is `stored_player`, which takes the address of the weights
             self._network = stored(unpack(bot.weights))
             bot = dataclasses.replace(bot, parameters={"address": address_of(self._network)})
@@ -132,7 +137,7 @@ class Player:
             entry, fingerprint, may_draw = compile_plugin(bot, self.definition, build_bot_entry)
             self.fingerprint = None if bot.weights else fingerprint
         else:
-            entry, may_draw = outside_entry.load(), True
+            entry, may_draw = outside_entry.load(), self._reach.generators
         self.entry = slipping_entry.load() if bot.slips else entry  # what the engine calls
         self._own_entry = entry  # which keeps the bot's arrays in place
         self._address, self._cut_floats = entry.address, set(entry.cut_floats)
@@ -172,8 +177,7 @@ class Player:
         generators = self.generators[number] if self.generators else None
         parameters = address_of(self._parameters)
         if not self.compiled:
-            callback = PythonCallback(arena, self._start_game, self.scope.enter, generators)
-            self._callbacks.append(callback)
+            self._callbacks.append(PythonCallback(arena, self._start_game, self._taker(generators)))
             parameters = self._callbacks[-1].address
         own_generators, cards_only = generators.address if generators else 0, not self.bot.calls
         return Occupant(self._address, parameters, own_generators, cards_only=int(cards_only))
@@ -218,9 +222,23 @@ class Player:
         parameters = self.bot.parameters
         return functools.partial(self.definition, **parameters) if parameters else self.definition
 
+    def _taker(self, generators: OwnGenerators | None) -> Callable[[], None] | None:
+        """Returns what gives the bot its own part of the process's state, if it can reach any."""
+        enter = self.scope.enter if self._reach.scope else None
+        take = generators.take_spare_deviate if generators else None
+        if not (enter and take):
+            return enter or take
+
+        def take_both() -> None:
+            enter()
+            take()
+
+        return take_both
+
     def _start_game(self, view: View) -> Policy:
-        forget_spare_deviate()
-        if not self.generators:
+        if self.generators or self._shares_generators:
+            forget_spare_deviate()
+        if self._shares_generators:
             seed_as_in_format_1(view)
         return self.as_python()
 
