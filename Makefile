@@ -39,6 +39,7 @@ TEST_TOOLS = hypothesis ipython psutil pytest pytest-xdist
 OLDEST := build/oldest
 NEWEST := build/newest
 NEWEST_PYTHON := 3.15
+TSC := build/node/node_modules/.bin/tsc
 
 test-oldest: | $(BIN)/python
 	$(BIN)/python -m venv $(OLDEST)
@@ -58,11 +59,12 @@ test-elsewhere:
 	tests/other_systems.sh windows $(SHORT_SUITE)
 	tests/other_systems.sh arm $(SHORT_SUITE)
 
-lint: $(VENV)/.lint
+lint: $(VENV)/.lint $(TSC)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(TSC) --project jsconfig.json
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.speed
@@ -83,6 +85,9 @@ clean:
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "omi-sim needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
+
+$(TSC):
+	npm install --silent --no-save --no-package-lock --prefix build/node typescript@5 @types/node@20
 
 # Each stamp file says that the package is installed, with the extra of the stamp's name.
 $(VENV)/.run: pyproject.toml | $(BIN)/python

@@ -1,7 +1,10 @@
 """Defines the errors that users see. Each carries the command line's exit status."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterable
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class OmiError(Exception):
@@ -18,6 +21,9 @@ class InputError(OmiError, ValueError):
 
 class BotError(OmiError):
     """A bot failed to load, to compile or to play. `game` is None outside the numbered games."""
+
+    source = ""  # its file, if that failed to load
+    command = ""  # a command line that shows the fault again, if that is known
 
     def __init__(
         self, message: str, bot: str = "", game: int | None = None, advice: str = ""
@@ -42,6 +48,11 @@ def one_line(show: Callable[[object], str], value: object) -> str:
         return " ".join(show(value).split())
     except BaseException:  # SystemExit too
         return f"(a {type(value).__name__} that cannot be printed)"
+
+
+def without_controls(text: str, kept: str = "") -> str:
+    """Writes out control characters, with which a user's text could command the terminal."""
+    return _CONTROLS.sub(lambda x: x[0] if x[0] in kept else f"\\u{ord(x[0]):04x}", text)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

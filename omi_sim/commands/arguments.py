@@ -24,7 +24,7 @@ from omi_sim.runs.workers.pool import MAX_JOBS
 OptionsT = TypeVar("OptionsT", bound=Options)
 
 DEFAULT_GAMES = 100_000
-_ON_FAULT = ("stop", "disqualify")
+_ON_FAULT = ("stop", "disqualify", "random")
 
 
 class ExecutionArguments(TypedDict, total=False):

@@ -54,6 +54,7 @@ class CommandPlan(Plan, Generic[Result_co]):
     result_type: ClassVar[str]
     progress_type: ClassVar[type[Progress]] = Progress
     tables: ClassVar[tuple[str, ...]] = STANDINGS_TABLES  # each becomes a file in the run folder
+    can_forgive: ClassVar[bool] = False  # whether it takes `--on-fault random`
 
     def play(self, runner: Runner[Any, Any]) -> None:
         """Plays what is left of the run. This is the one place where a run adapts as it goes.
@@ -87,6 +88,8 @@ class CommandPlan(Plan, Generic[Result_co]):
             words += ["--metric", bot_argument(metric)]
         words += ["--games", games or self.games, "--seed", self.seed]
         words += [*changed_options(self.options, "confidence"), *self.option_words()]
+        if self.options.forgives:
+            words += changed_options(self.options, "on_fault")
         return command_line(name, *words, *changed_options(self.options, "move_timeout"))
 
     def subject_words(self) -> list[object]:

@@ -1,10 +1,13 @@
 """Defines `omi-sim new`, which writes a first bot from a template."""
 
+from pathlib import Path
+
 import click
 
 from omi_sim.commands.options import complete_file, option
 from omi_sim.errors import InputError
-from omi_sim.render.console import command_line, say
+from omi_sim.game.text_files import read_path
+from omi_sim.render.console import command_line, quoted, say
 
 _TEMPLATE = '''"""A bot for omi-sim. Try it with `omi-sim check`, `review`, `tune` and `duel`."""
 
@@ -68,27 +71,38 @@ def NAME(view, bold=3):
     # called, and view.memory[0] to [63] is yours to write during a game.
 '''
 _TAKEN = ("cards", "strategy", "without_aces")
+_JAVASCRIPT = (".js", ".mjs", ".cjs")
 
 
 @click.command()
 @click.argument("name", metavar="FILE", shell_complete=complete_file)
 @option("--rules", "RULES", "The game that it is for, such as sri-lankan.", multiple=True)
 def new(name: str, rules: tuple[str, ...]) -> None:
-    """Write a working, commented bot to start from."""
-    from omi_sim.plugins.naming import new_bot_file
+    """Write a working, commented bot to start from: in JavaScript if FILE ends in .js."""
+    from omi_sim.plugins.naming import PROGRAM_PREFIX, new_bot_file
     from omi_sim.plugins.scoring import read_rules
 
     template = _PARTNERSHIP_TEMPLATE if read_rules(rules).has_partnership_rules else _TEMPLATE
-    under = [word for each in rules for word in ("--rules", each)]
-    file, function = new_bot_file(name, _TAKEN)
+    if (file := read_path(name)).suffix.lower() in _JAVASCRIPT:
+        text = Path(__file__).with_name("starter.js").read_text(encoding="utf-8")
+        _write(file, text.replace("FILE", ascii(file.name)[1:-1], 1))
+        bot = PROGRAM_PREFIX + quoted("node", file)
+        steps: list[tuple[object, ...]] = [("check", bot), ("duel", bot, "greedy")]
+    else:
+        file, function = new_bot_file(name, _TAKEN)
+        _write(file, template.replace("NAME", function))
+        steps = [("check", file), ("review", file), ("tune", file), ("duel", file, "greedy")]
+    say(f"Wrote {file}. Next:")
+    for words in steps:
+        say(f"  {command_line(*words, *(word for each in rules for word in ('--rules', each)))}")
+
+
+def _write(file: Path, text: str) -> None:
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("x", encoding="utf-8") as opened:
-            opened.write(template.replace("NAME", function))
+            opened.write(text)
     except FileExistsError as error:
         raise InputError(f"{error.filename} already exists. Choose another name") from None
     except OSError as error:
         raise InputError(f"cannot write {file}: {error.strerror}") from None
-    say(f"Wrote {file}. Next:")
-    for words in (("check", file), ("review", file), ("tune", file), ("duel", file, "greedy")):
-        say(f"  {command_line(*words, *under)}")

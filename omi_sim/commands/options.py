@@ -19,14 +19,17 @@ Decorator = Callable[[Command], Command]
 
 BOT_HELP = (
     "BOT is [LABEL=]SOURCE[,param=value...], where SOURCE is a bundled or installed name, "
-    "path/file.py, path/file.py:name or a folder."
+    "path/file.py, path/file.py:name, a folder, or exec:COMMAND for a program in any language."
 )
 RULES_HELP = (
     "Presets, .toml files, a scoring plugin's .py file and key=value, separated by commas: "
     "double-tricks,trumps=spades,target=1_000."
 )
 _TIMEOUT_HELP = "The longest that a bot may take over one card; 0 for no limit.  [default: 10]"
-_ON_FAULT_HELP = "What to do with a tournament's entrant that breaks.  [default: stop]"
+_ON_FAULT_HELP = (
+    "When a bot breaks: stop the run, drop the bot from a tournament, or play a random card for it "
+    "and count that.  [default: stop]"
+)
 
 
 def complete_file(_: click.Context, __: click.Parameter, typed: str) -> list[CompletionItem]:
@@ -101,7 +104,7 @@ execution_options = _together(
     click.option("--html", is_flag=True, help="Write RUN/report.html."),
     worker_options,
 )
-on_fault_option = option("--on-fault", "stop|disqualify", _ON_FAULT_HELP)
+on_fault_option = option("--on-fault", "stop|disqualify|random", _ON_FAULT_HELP)
 
 partner_option = option("--partner", "BOT", "Under teams, make this bot every entrant's partner.")
 

@@ -13,7 +13,7 @@ from omi_sim.cards import card_text, cards_text, moves_text
 from omi_sim.commands import COMMANDS
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import Execution, RunArguments
-from omi_sim.commands.command_plan import CommandPlan, Result_co
+from omi_sim.commands.command_plan import CommandPlan, Result_co, bot_argument
 from omi_sim.errors import BotError, InputError, OmiError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import SUITS
@@ -117,7 +117,13 @@ def play_on(
     plan: CommandPlan[Result_co], progress: Progress, folder: RunFolder | None, execution: Execution
 ) -> Result_co:
     """Plays what is left of a run and returns its result. Ctrl-C raises `Interrupted`."""
-    display, path = ProgressDisplay(execution.quiet), folder.path if folder else None
+    if plan.options.forgives and not plan.can_forgive:
+        raise InputError(f"--on-fault random is for tournaments and duels, not for {plan.kind}")
+    path = folder.path if folder else None
+    display = ProgressDisplay(execution.quiet, path)
+    for file in plan.left_out:
+        if file.may_be_a_bot:
+            display.warn(str(file))
     runner = Runner(plan, progress, lambda: _new_pool(execution, display), display, folder)
     try:
         with contextlib.closing(display):
@@ -136,7 +142,7 @@ def play_on(
 
 def _new_pool(execution: Execution, display: ProgressDisplay) -> Pool:
     if execution.scheduler is None:
-        return LocalPool(execution.jobs, display.compiling)
+        return LocalPool(execution.jobs, display.compiling, display.printed)
     from omi_sim.runs.workers.cluster import ClusterPool
 
     return ClusterPool(execution.scheduler)
@@ -148,7 +154,7 @@ def _play_to_the_end(runner: Runner[Any, Any], path: Path | None) -> None:
         try:
             _play_once(runner, path)
         except BotError as error:
-            rest = runner.plan.without(Disqualified(error.bot, error.reason))
+            rest = runner.plan.without(_disqualified(error, runner.plan))
             if rest is None:
                 raise
             runner.observer.warn(f"disqualified: {error.reason.splitlines()[0]}")
@@ -159,6 +165,13 @@ def _play_to_the_end(runner: Runner[Any, Any], path: Path | None) -> None:
             "a streamed file holds more games than this run has played. Nothing was cut from it. "
             "A Parquet file's last rows stay in its .spool file until the run has caught up"
         )
+
+
+def _disqualified(error: BotError, plan: Plan) -> Disqualified:
+    for bot in (bot for bot in plan.bots if bot.label == error.bot):
+        command = error.command or command_line("check", bot_argument(bot))
+        return Disqualified(bot.label, error.reason, bot.source, command, bot.known_as)
+    raise error  # it is not a bot's
 
 
 def _play_once(runner: Runner[Any, Any], path: Path | None) -> None:
@@ -216,9 +229,10 @@ def describe(
     """
     turn, line_up = fault.turn, plan.line_ups[fault.line_up]
     plugin, where = _culprit(turn, plan, line_up)
+    source = plugin.source if plugin.command else short_path(plugin.path)
     lines = [
         f"{plugin.title} {fault.problem}",
-        f"  at {fault.place}" if fault.place else f"  in {short_path(plugin.path)}",
+        f"  {'in' if plugin.command else 'at'} {fault.place}" if fault.place else f"  in {source}",
         *where,
     ]
     if len(plan.given_rules) > 1:
@@ -227,7 +241,15 @@ def describe(
         lines.append(f"  under: {line_up.matches[turn.match].title}{games}")
     advice = _advice(fault, line_up, repeat_with, folder) if repeat_with else ""
     game = None if turn.game == IN_TRAINING else turn.game
-    return BotError("\n".join(lines), plugin.label if plugin.role == BOT else "", game, advice)
+    error = BotError("\n".join(lines), plugin.label if plugin.role == BOT else "", game, advice)
+    error.command = _command_for(fault, line_up, repeat_with) if repeat_with else ""
+    return error
+
+
+def _command_for(fault: PlayFaultError, line_up: LineUp, plan: CommandPlan[Any]) -> str:
+    # Fewer games would give a batch bot other batches.
+    is_whole = plan.has_batch_bot(line_up)
+    return plan.command(plan.games if is_whole else (fault.turn.game + 1) * line_up.one_of)
 
 
 def _advice(
@@ -236,9 +258,7 @@ def _advice(
     game = fault.turn.game
     advice = f"To reproduce it, make the same call with seed={plan.seed}."
     if all(plugin.argument for plugin in plan.plugins):
-        # Fewer games would give a batch bot other batches.
-        games = plan.games if plan.has_batch_bot(line_up) else (game + 1) * line_up.one_of
-        advice = f"To reproduce it:\n  {plan.command(games)}"
+        advice = f"To reproduce it:\n  {_command_for(fault, line_up, plan)}"
     if folder and fault.place and line_up.purpose == "main" and game != IN_TRAINING:
         match = line_up.matches[fault.turn.match]
         which = [] if match.title == BASE else ["--variant", match.title]

@@ -1,8 +1,8 @@
-"""Makes two kinds of seat look like a compiled bot to the game loop.
+"""Makes other kinds of seat look like a compiled bot to the game loop.
 
 The loop calls one *entry* for each seat. A compiled bot's entry is built from its own code, by
 `plugins/compiling/entry.py`. `outside_entry` serves uncompiled bots, batch bots and the agents of
-an environment. `slipping_entry` wraps either of those.
+an environment. `slipping_entry` and `supervised_entry` wrap either of those.
 
 A model's seat `waits`. Its game stands still until the seat has been given an answer, which its
 entry then returns like any bot's card. So the same checks apply, and so can slips.
@@ -27,7 +27,7 @@ from omi_sim.errors import one_line
 from omi_sim.game.view import MAX_SEATS, View, slip, with_trumps
 from omi_sim.native.calls import address_of, record_finder
 from omi_sim.native.compiling import EntryPoint, Kernel
-from omi_sim.native.python_calls import call_python
+from omi_sim.native.python_calls import call_catching, call_python
 from omi_sim.records import Grid, Records, Vector, new_records, overlay
 
 Policy = Callable[[View], object]
@@ -85,6 +85,64 @@ def slipping_entry(view: View) -> int:
 def slipping(occupant: Occupant) -> Occupant:
     """Returns the same bot, with one card in five played at random."""
     return occupant._replace(address=slipping_entry.load().address, wrapped=occupant.address)
+
+
+# Supervised bots
+
+ASK, OVERRULE, SKIP = range(3)  # what to do with a move: see `Supervision.ruling`
+_FIRST_TIMED = 500
+_SLOW_NANOSECONDS = 100_000
+
+
+class Supervision:
+    """This record tells `supervised_entry` about one bot. Its functions are ids, or else 0."""
+
+    entry: int  # the address of the entry that it wraps
+    clock: int  # returns nanoseconds
+    ruling: int  # returns ASK, or for a move that is known to fail OVERRULE or SKIP
+    catch: int  # takes an exception, and returns no card
+    forgive: int  # takes a failed move, and returns another
+    has_begun: int  # its first decision is left out of the totals, since it may load things
+    decisions: int
+    nanoseconds: int
+
+
+_supervision_at: Callable[[int], Supervision] = record_finder(Supervision)
+
+
+@inlined
+def is_worth_timing(own: Supervision) -> bool:
+    """Tells whether a bot is new here, or so slow that reading the clock costs it nothing."""
+    return own.decisions < _FIRST_TIMED or own.nanoseconds > _SLOW_NANOSECONDS * own.decisions
+
+
+@EntryPoint
+def supervised_entry(view: View) -> int:
+    """Returns the wrapped bot's move. It may time the bot, and replace a move that has failed."""
+    own = _supervision_at(seat_data_of(view).supervision)
+    ruling = call_python(own.ruling, 0) if own.ruling else ASK
+    if ruling == SKIP:
+        return call_python(own.forgive, NO_CARD)
+    is_timed, early, start = own.clock != 0 and is_worth_timing(own), 0, 0
+    if is_timed:
+        early, start = call_python(own.clock, 0), call_python(own.clock, 0)
+    if own.catch:
+        move = call_catching(own.entry, view, own.catch)
+    else:
+        move = call_by_address(own.entry, view)
+    if is_timed:
+        taken = call_python(own.clock, 0) - start - (start - early)  # less the clock's own time
+        if own.has_begun:
+            own.decisions, own.nanoseconds = own.decisions + 1, own.nanoseconds + taken
+        own.has_begun = 1
+    if own.forgive and (ruling == OVERRULE or not step.is_legal(state_of(view), move)):
+        return call_python(own.forgive, move)
+    return move
+
+
+def supervised(occupant: Occupant, supervision: int) -> Occupant:
+    """Returns the same bot under the `Supervision` at this address, which has its entry."""
+    return occupant._replace(address=supervised_entry.load().address, supervision=supervision)
 
 
 # Uncompiled bots
@@ -191,16 +249,23 @@ def move_or_pause(arena: Arena) -> int:
 
 
 @Kernel
-def gather(arenas: Records[Arena], entrant: int, places: Vector, inputs: Inputs) -> int:
-    """Lists the games that wait for this entrant, with what it sees in each. Returns how many."""
+def gather(arenas: Records[Arena], entrant: int, places: Vector) -> int:
+    """Lists the games that wait for this entrant, and returns how many there are."""
     rows = 0
     for place in range(len(arenas)):
         arena = arenas[place]
         if _is_waiting(arena) and arena.entrants[slot(arena.state.seat)] == entrant:
-            observe_seat(arena, arena.state.seat, inputs.observations[rows], inputs.masks[rows])
             places[rows] = place
             rows += 1
     return rows
+
+
+@Kernel
+def observe_turns(arenas: Records[Arena], places: Vector, inputs: Inputs) -> None:
+    """Writes what the seat on turn sees in each of these games."""
+    for row in range(len(places)):
+        arena = arenas[places[row]]
+        observe_seat(arena, arena.state.seat, inputs.observations[row], inputs.masks[row])
 
 
 @Kernel

@@ -32,6 +32,7 @@ class Occupant(NamedTuple):
     wrapped: int = 0
     waits: int = 0
     cards_only: int = 0
+    supervision: int = 0
 
 
 @inlined
@@ -41,13 +42,14 @@ def take_seat(arena: Arena, seat: int, entrant: int, occupant: Occupant) -> None
     seat_data.address, seat_data.parameters = occupant.address, occupant.parameters
     seat_data.generators, seat_data.wrapped = occupant.generators, occupant.wrapped
     seat_data.waits, seat_data.cards_only = occupant.waits, occupant.cards_only
+    seat_data.supervision = occupant.supervision
 
 
 @inlined
 def occupant_in(occupants: Matrix, entrant: int) -> Occupant:
     """Returns an entrant's occupant, from a matrix with a row for each entrant."""
     row = occupants[entrant]
-    return Occupant(row[0], row[1], row[2], row[3], row[4], row[5])
+    return Occupant(row[0], row[1], row[2], row[3], row[4], row[5], row[6])
 
 
 @inlined

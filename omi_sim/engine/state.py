@@ -76,6 +76,7 @@ class SeatData:
     wrapped: int  # the bot's own entry, if `address` is one that calls it: see `entries.py`
     waits: int  # whether its cards come from outside, as `answer`: see `entries.py`
     cards_only: int  # whether the engine makes its calls
+    supervision: int  # the address of its `entries.Supervision`, if it has one
     answer: int
     has_answer: int
     fresh: int  # 1 at the start of a game, for entries that must notice it

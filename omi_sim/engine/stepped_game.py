@@ -5,7 +5,9 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from omi_sim.bits import lowest_bit
 from omi_sim.cards import CALLS, NO_CARD, contains
+from omi_sim.compilable import inlined
 from omi_sim.engine import step
 from omi_sim.engine.drivers import Shuffle, new_shuffles, shuffle_and_deal
 from omi_sim.engine.seats import GameKeys, IllegalPlayError, ask_for_move, open_game
@@ -19,16 +21,34 @@ from omi_sim.engine.view import (
     view_maker,
     view_on,
 )
+from omi_sim.errors import InputError
 from omi_sim.game import scoring
 from omi_sim.game.rules import Rules
 from omi_sim.game.transcript import Hand, Results, Transcript
-from omi_sim.game.view import View
+from omi_sim.game.view import RulesView, View, with_trumps
 from omi_sim.native.compiling import EntryPoint, Kernel
 from omi_sim.records import Records, bytes_of, new_records, overlay, records_in, size_of
 
 Dealer = Callable[[Sequence[int] | None], None]
 
-_START, _OPEN, _DEAL, _SHUFFLE_AND_DEAL, _PLAY, _ASK, _RENEW_LEGAL, _SNAPSHOT = range(8)
+_START, _OPEN, _DEAL, _SHUFFLE_AND_DEAL, _PLAY, _ASK, _RENEW_LEGAL, _SNAPSHOT, _FORCE = range(9)
+_rules_in_use: dict[tuple[RulesView, object], Rules] = {}  # by their view and scoring plugin
+
+
+@inlined
+def _swap_into_hand(state: State, card: int) -> None:
+    """Has the seat on turn swap one of its cards for this one, wherever it lies."""
+    held = step.held_cards(state)
+    if not contains(held, card):
+        own = lowest_bit(held)
+        both = 1 << own | 1 << card
+        for place in range(state.rules.deck):
+            if contains(both, state.deck[place]):
+                state.deck[place] = own + card - state.deck[place]
+        for seat in range(state.rules.players):
+            if state.hands[seat] & both:
+                state.hands[seat] ^= both
+    state.legal = 1 << card
 
 
 @Kernel
@@ -46,7 +66,9 @@ def _act(
         step.deal(state)
     elif action == _SHUFFLE_AND_DEAL:
         shuffle_and_deal(arena, shuffles)
-    elif action == _PLAY:
+    elif action in (_PLAY, _FORCE):
+        if action == _FORCE:
+            _swap_into_hand(state, first)
         step.make_move(state, first)
     elif action == _ASK:
         return ask_for_move(arena)
@@ -69,15 +91,24 @@ def new_arenas(rules: Rules, buffer: object = None) -> Records[Arena]:
     bytes_of(arenas)[:] = bytes(size_of(Arena))  # the buffer may hold another run's game
     arenas["state"]["rules"] = tuple(rules.as_view())
     set_scoring(overlay(Arena, arenas).state, rules.scoring)
+    _rules_in_use[rules.as_view(), rules.scoring] = rules
     return arenas
+
+
+def rules_behind(shown: RulesView, plugin: object) -> Rules:
+    """Returns the rules of an arena or a view that was made in this process."""
+    key = with_trumps(shown, -1) if shown.trumps_called else shown, plugin
+    if key not in _rules_in_use:
+        raise InputError("a program can be asked only about a view that was made in this process")
+    return _rules_in_use[key]
 
 
 class SteppedGame:
     """This is a game in progress. Start it with `open` for seeded decks, or else `start`."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, buffer: object = None) -> None:
         self.rules = rules
-        self.arenas = new_arenas(rules)
+        self.arenas = new_arenas(rules, buffer)
         self.arena = overlay(Arena, self.arenas)
         self.state = self.arena.state
         self._shuffles = new_shuffles()
@@ -145,8 +176,15 @@ class SteppedGame:
         """Plays a card or makes a call, for the seat on turn."""
         if not step.is_legal(self.state, move):
             raise IllegalPlayError
+        self._move(_PLAY, move)
+
+    def force(self, card: int) -> None:
+        """Plays any card of the deck that is not yet played, as if the seat on turn held it."""
+        self._move(_FORCE, card)
+
+    def _move(self, action: int, move: int) -> None:
         try:
-            self._do(_PLAY, move)
+            self._do(action, move)
         except Exception as error:
             raise blame_scoring(self.state, error) from None
 

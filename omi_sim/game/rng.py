@@ -5,13 +5,14 @@ engine and the seating use them, needs a new DEAL_VERSION.
 """
 
 from omi_sim.bits import multiply_high, shift_right, wrap
+from omi_sim.cards import CALLS
 from omi_sim.compilable import inlined
 from omi_sim.records import Ints
 
 DEAL_VERSION = 2  # in version 1, entrants who played against one opponent did not share their deals
 
 # These are the uses of a run's key. Each use gets an unrelated key of its own.
-SEATINGS, DEALS, SEAT_STREAMS = range(3)
+SEATINGS, DEALS, SEAT_STREAMS, FAULTS = range(4)
 
 _GOLDEN_GAMMA = wrap(0x9E3779B97F4A7C15)
 _MIX_1 = wrap(0xBF58476D1CE4E5B9)
@@ -33,6 +34,13 @@ def _scramble(word: int) -> int:
 def subkey(key: int, index: int) -> int:
     """Derives a new key from a key and an index. Different indices give unrelated keys."""
     return _scramble(_scramble(key) ^ index)
+
+
+@inlined
+def key_of_move(key: int, hand: int, plays: int, legal: int) -> int:
+    """Derives a key for one move of a game. A call and the card that follows it get two."""
+    place = 64 * hand + plays
+    return subkey(key, ~place if legal & CALLS else place)
 
 
 @inlined

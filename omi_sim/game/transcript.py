@@ -158,7 +158,7 @@ def parse_transcript(line: str) -> Transcript:
     if version > TRANSCRIPT_FORMAT:
         raise InputError(f"format {version} needs a newer omi-sim")
     settings = _expect(_optional(game, "rules", {}), dict, "rules", "an object")
-    rules = _parse_rules(json.dumps(settings))
+    rules = parse_rules(json.dumps(settings))
     hands = _expect(_required(game, "hands"), list, "hands", "a list")
     return Transcript(
         rules,
@@ -170,7 +170,7 @@ def parse_transcript(line: str) -> Transcript:
 
 
 @functools.lru_cache(64)  # most games in a file have the same rules
-def _parse_rules(text: str) -> Rules:
+def parse_rules(text: str) -> Rules:
     """Parses a game's rules. A scoring plugin is only named, since reading must never run code."""
     settings = {
         key: _parse_scoring(value) if plain_name(key) == "scoring" else value

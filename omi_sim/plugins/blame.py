@@ -16,6 +16,7 @@ from omi_sim.native.calls import ReturnTypeError
 from omi_sim.plugins.decorator import Definition
 from omi_sim.plugins.origins import Place, definition_place, error_place, error_text
 from omi_sim.plugins.players import NotCardsError, Player
+from omi_sim.plugins.programs import ProgramError
 from omi_sim.plugins.tracing import Trace
 
 _MOST_STEPS = 2_000_000  # a line number is not worth a longer wait
@@ -31,7 +32,9 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
     error = player.python_error or error
     if isinstance(error, IllegalPlayError):
         problem = _illegal_move(arena.offered, arena.state, player.bot.calls)
-        return problem + _ON_MASKS if player.bot.batch else problem
+        return problem + _ON_MASKS if player.bot.batch and not player.program else problem
+    if isinstance(error, ProgramError):
+        return str(error)
     if isinstance(error, NotCardsError):
         return f"returned {error}"
     if isinstance(error, NotACardError):
@@ -89,7 +92,11 @@ def _illegal_move(move: int, state: State, makes_calls: bool) -> str:
 def raised_at(player: Player) -> Place | None:
     """Returns the line at which an uncompiled bot raised, if it did."""
     error = player.python_error
-    return None if error is None or isinstance(error, NotACardError) else error_place(error)
+    return (
+        None
+        if error is None or isinstance(error, NotACardError | ProgramError)
+        else error_place(error)
+    )
 
 
 def find_line(

@@ -17,10 +17,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from omi_sim.errors import BotError, InputError, OmiWarning, unknown_name
 from omi_sim.game.rules import setting_text
 from omi_sim.game.values import plain_name, read_parameters
-from omi_sim.plugins import naming, origins
+from omi_sim.plugins import folders, naming, origins
+from omi_sim.plugins.commands import program_bot
 from omi_sim.plugins.compiling.syntax import find_source, reached_from
 from omi_sim.plugins.decorator import BOT, DECORATORS, METRIC, Definition, info_of, plugins_in
-from omi_sim.plugins.loading import load_file, read_source
+from omi_sim.plugins.folders import LeftOut
+from omi_sim.plugins.loading import load_file
 from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, short_path
 from omi_sim.plugins.plugin import LivePlugin, Plugin
 from omi_sim.plugins.scouting import Described, FileReport, describe, scout
@@ -59,6 +61,7 @@ class _Files(NamedTuple):
     files: list[Path]
     wanted: str | None = None
     role: str = BOT
+    is_folder: bool = False
 
 
 def bundled_names() -> list[str]:
@@ -115,21 +118,25 @@ def _locate(source: str, role: str) -> "_Files | EntryPoint":
         warnings.warn(message, OmiWarning, stacklevel=1)
         return installed[namesakes[-1]]
     if os.path.isdir(path):  # noqa: PTH112 (Path raises on a long name)
-        return _Files(path, _bot_files_in(path))
+        return _Files(path, _bot_files_in(path), is_folder=True)
     if os.path.isfile(f"{path}.py"):  # noqa: PTH113
         raise InputError(f"unknown bot {source!r}. Did you mean '{source}.py'?")
-    if len(path.parts) > 1 or path.suffix:
-        raise InputError(f"{source} is neither a folder nor a .py file")
+    if len(path.parts) > 1 or path.suffix or os.path.isfile(path):  # noqa: PTH113
+        how = 'Enter a program by its command, as in "exec:node bot.js"'
+        raise InputError(f"{source} is neither a folder nor a .py file. {how}")
     raise unknown_name("bot", source, [*bundled_names(), *installed])
 
 
+def names_a_folder(bot: str) -> bool:
+    """Tells whether a BOT argument stands for all the bots of a folder."""
+    source = naming.parse_request(bot).source
+    is_named = plain_name(source) in bundled_names() or source in installed_entry_points()
+    path = naming.split_source(source)[0]
+    return not is_named and path.suffix.lower() != ".py" and os.path.isdir(path)  # noqa: PTH112
+
+
 def _bot_files_in(folder: Path) -> list[Path]:
-    # Other scripts in the folder, such as one that trains a model, must not be run.
-    files = [
-        file.resolve()
-        for file in sorted(folder.glob("*.py"))
-        if not file.name.startswith(("_", ".", "test_")) and "strategy" in read_source(file)
-    ]
+    files = [file.resolve() for file in folders.entries_of(folder) if not folders.why_not_run(file)]
     _check_count(len(files))
     return files
 
@@ -164,6 +171,8 @@ def find_strategy(source: str | os.PathLike[str]) -> Any:
     'JH'
     """
     source = os.fspath(source)
+    if source.startswith(naming.PROGRAM_PREFIX):
+        raise InputError("a program has no Python function. Use load_bot to ask it for cards")
     if re.search(r",\s*\w+\s*=[^/\\]*$", source) and not source.endswith(".py"):
         raise InputError(
             f"find_strategy takes no parameters, as in {source!r}. Give them when you call the "
@@ -185,10 +194,17 @@ def find_strategy(source: str | os.PathLike[str]) -> Any:
 class Finder:
     """A finder runs each file once, however often it is named.
 
-    If `on_failure` is given, it is called with the error of each file that fails to load.
+    If `on_failure` is given, it is called with the error of each file that fails to load. A
+    folder's other files are added to `left_out` if that is given, and otherwise get a warning.
     """
 
-    def __init__(self, on_failure: FailureHandler | None = None, role: str = BOT) -> None:
+    def __init__(
+        self,
+        on_failure: FailureHandler | None = None,
+        role: str = BOT,
+        left_out: list[LeftOut] | None = None,
+    ) -> None:
+        self._left_out = left_out
         self.role = role
         self.on_failure = on_failure
         self._reports: dict[Path, FileReport | BotError] = {}
@@ -198,7 +214,7 @@ class Finder:
             if file not in self._reports:
                 self._reports[file] = scout(file, timed=self.on_failure is not None)
         except BotError as error:
-            self._reports[file] = error
+            error.source, self._reports[file] = short_path(file), error
 
     def find(self, source: str) -> list[Found]:
         """Returns every plugin of this finder's role that a SOURCE names."""
@@ -211,19 +227,32 @@ class Finder:
             with ThreadPoolExecutor(usable_cores()) as threads:
                 list(threads.map(self._scout, where.files))
         found, has_failed = [], False
+        playing: dict[Path, FileReport | None] = {}
         for file in where.files:
             report = self._reports[file]
             if isinstance(report, FileReport):
                 roles = {name: each.info.role for name, each in report.plugins.items()}
-                found += [_from_file(file, report, name) for name in _chosen(where, roles)]
+                for name in _chosen(where, roles):
+                    found.append(_from_file(file, report, name))
+                    playing[file] = report
             elif self.on_failure:
                 self.on_failure(report)
-                has_failed = True
+                has_failed, playing[file] = True, None
             else:
                 raise report
+        if where.is_folder:
+            self._account_for(folders.left_out_of(where.given, playing))
         if not (found or has_failed):
             raise _none_in(where)
         return found
+
+    def _account_for(self, files: list[LeftOut]) -> None:
+        if self._left_out is not None:
+            self._left_out += files
+            return
+        for file in files:
+            if not file.is_used:
+                warnings.warn(str(file), OmiWarning, stacklevel=1)
 
 
 def _from_file(file: Path, report: FileReport, name: str) -> Found:
@@ -328,6 +357,9 @@ def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[t
     if isinstance(wanted, str):
         typed_label, source, given = naming.parse_request(wanted)
         label = label or typed_label
+        if source.startswith(naming.PROGRAM_PREFIX) and finder.role == BOT:
+            bot = program_bot(source)
+            return [(dataclasses.replace(bot, label=label or bot.label), label is not None)]
         found = finder.find(source)
     elif isinstance(wanted, os.PathLike):
         found = finder.find(str(Path(wanted).absolute()))
@@ -369,14 +401,16 @@ def find_bots(
     singles: Iterable[BotLike] = (),
     on_failure: FailureHandler | None = None,
     in_process: bool = False,
+    left_out: list[LeftOut] | None = None,
 ) -> list[Plugin]:
     """Returns the bots of `wanted`, then one bot for each of `singles`, all with unique labels.
 
     With `in_process`, the bots will play in this process, so uncompiled objects are not pickled.
+    `on_failure` and `left_out` are as for `Finder`.
     """
     several = _listed(wanted)
     _check_count(len(several))
-    finder = Finder(on_failure)
+    finder = Finder(on_failure, left_out=left_out)
     entries = [entry for each in several for entry in _entries(each, finder, in_process)]
     _check_count(len(entries))
     finder.on_failure = None  # the run cannot go on without any of the singles

@@ -1,6 +1,7 @@
 """Makes a view from text, for testing one decision of a bot."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from omi_sim.cards import (
     KAPOTHI,
@@ -24,6 +25,21 @@ from omi_sim.game.view import View
 from omi_sim.plugins.scoring import read_rules
 
 _MOST_WAITING = 10**9
+
+
+class Position(NamedTuple):
+    """This holds `make_view`'s arguments, with lists of cards. By default the last seat deals."""
+
+    held: list[int]
+    table: list[int]
+    played: list[int]
+    scores: Sequence[int] | None
+    seed: int
+    trumps: str | int | None
+    hand_number: int
+    waiting_tokens: int
+    announcer: int | None
+    dealer: int | None = None
 
 
 def make_view(
@@ -58,9 +74,23 @@ def make_view(
     """
     game = SteppedGame(read_rules(rules, players))
     own, trick, earlier = map(parse_card_list, (held, table, played))
+    position = Position(
+        own, trick, earlier, scores, seed, trumps, hand_number, waiting_tokens, announcer
+    )
+    set_up(game, position)
+    game.replace_hand(sum(map(only, own)))
+    return game.view()
+
+
+def set_up(game: SteppedGame, position: Position) -> None:
+    """Plays a hand up to the position. The seat on turn then holds as many cards as it would."""
+    own, trick, earlier, scores, seed, trumps, hand_number, waiting_tokens, announcer, dealer = (
+        position
+    )
+    last_seat = game.rules.players - 1
     _check_cards(own, trick, earlier, game.rules)
     game.open(GameKeys(0, whole_number("seed", seed, 0, 2**63 - 1)))
-    game.start(first_dealer=game.rules.players - 1)
+    game.start(last_seat if dealer is None else whole_number("dealer", dealer, 0, last_seat))
     game.deal(list(each(game.rules.cards)))
     state = game.state
     state.hand_number = whole_number("hand_number", hand_number, 0, game.rules.max_hands - 1)
@@ -69,20 +99,20 @@ def make_view(
         raise InputError("waiting_tokens needs score=tokens")
     _call_trumps(game, trumps, len(own), has_begun=bool(earlier or trick))
     if announcer is not None:
-        announcer = whole_number("announcer", announcer, NOBODY, game.rules.players - 1)
+        announcer = whole_number("announcer", announcer, NOBODY, last_seat)
         if announcer != NOBODY and not state.rules.kapothi_announced:
             raise InputError("announcer needs kapothi=announced")
     for card in earlier + trick:
         _announce(game, NOBODY if announcer is None else announcer)
-        _force(game, card)
+        game.force(card)
+        if game.seat == NOBODY:
+            raise InputError(f"under these rules the hand is over after {card_text(card)}")
     if announcer is not None:
         _announce(game, announcer)
         if state.announcer != announcer:
             raise InputError(f"seat {announcer} cannot have announced Kapothi after these cards")
     if scores is not None:
         state.scores[: game.rules.players] = _by_seat(scores, game.rules)
-    game.replace_hand(sum(map(only, own)))
-    return game.view()
 
 
 def _by_seat(scores: Sequence[int], rules: Rules) -> list[int]:
@@ -121,7 +151,7 @@ def _announce(game: SteppedGame, announcer: int) -> None:
 def _check_cards(own: list[int], trick: list[int], earlier: list[int], rules: Rules) -> None:
     everything, players = own + trick + earlier, rules.players
     for place, card in enumerate(everything):
-        if card in everything[:place]:
+        if everything.index(card) < place:
             raise InputError(f"{card_text(card)} is there twice")
         if not contains(rules.cards, card):
             raise InputError(f"{card_text(card)} is not in a deck of {rules.deck}")
@@ -132,17 +162,3 @@ def _check_cards(own: list[int], trick: list[int], earlier: list[int], rules: Ru
     if len(earlier) % players:
         message = f"played must be whole tricks of {players} cards, not {len(earlier)} cards"
         raise InputError(message)
-
-
-def _force(game: SteppedGame, card: int) -> None:
-    """Plays a card for the seat on turn, which first swaps one of its own for it."""
-    state = game.state
-    own = next(each(game.held(game.seat)))
-    swap = {own: card, card: own}
-    state.deck[:] = [swap.get(other, other) for other in state.deck]
-    for seat in range(game.rules.players):
-        state.hands[seat] = sum(only(swap.get(other, other)) for other in each(game.held(seat)))
-    state.legal = only(card)
-    game.play(card)
-    if game.seat == NOBODY:
-        raise InputError(f"under these rules the hand is over after {card_text(card)}")

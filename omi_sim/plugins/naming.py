@@ -16,13 +16,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from omi_sim.errors import InputError
+from omi_sim.errors import InputError, without_controls
 from omi_sim.game.rule_text import split_list
 from omi_sim.game.text_files import read_path
 from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
 
 MAX_LABEL_LENGTH = 200
+PROGRAM_PREFIX = "exec:"
 _SHORT_LABEL_LENGTH = 32
 
 
@@ -47,6 +48,9 @@ def _is_path(source: str) -> bool:
 
 def parse_request(text: str) -> Request:
     """Splits a BOT argument into its label, its source and its parameters."""
+    if program := re.fullmatch(rf"(?:([^,]*?)=)??\s*({PROGRAM_PREFIX}.*)", text, re.DOTALL):
+        label = None if program[1] is None else checked_label(program[1])
+        return Request(label, program[2].strip(), {})
     head, _, tail = text.partition(",")
     label, equals, source = head.rpartition("=")
     while equals and not _is_path(source) and ("/" in source or "\\" in source):
@@ -93,9 +97,16 @@ def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
             raise InputError(f"the label {bot.label!r} is given twice")
         if chosen:
             taken.add(bot.label)
-    return [
+    bots = [
         bot if chosen else dataclasses.replace(bot, label=_first_free(bot.label, taken))
         for bot, chosen in entries
+    ]
+    short = short_labels(bots)
+    by_file = {bot.label for bot in bots if not short.get(bot.label, bot.name).startswith(bot.name)}
+    by_file |= {bot.label for bot in bots if short.get(bot.label, "").startswith(f"{bot.name}.py")}
+    return [
+        dataclasses.replace(bot, known_as=short[bot.label]) if bot.label in by_file else bot
+        for bot in bots
     ]
 
 
@@ -156,13 +167,19 @@ def short_labels(bots: Sequence[Plugin]) -> dict[str, str]:
         files[bot.label].add(bot.file)
     namesakes: dict[str, list[Plugin]] = defaultdict(list)
     for bot in {bot.label: bot for bot in bots}.values():
-        if has_default_label(bot) and len(files[bot.label]) == 1:
+        if has_default_label(bot) and len(files[bot.label]) == 1 and not bot.known_as:
             namesakes[bot.name].append(bot)
+    shown = {bot.label: bot.known_as for bot in bots if bot.known_as}
     taken = set(files) - {bot.label for group in namesakes.values() for bot in group}
-    shown = {}
+    taken |= set(shown.values())
     for name, group in namesakes.items():
-        by_file = len({bot.file for bot in group}) > 1
+        by_file = len({(bot.file, bot.command) for bot in group}) > 1
         for bot, file in zip(group, _file_names(group), strict=True):
+            if bot.command:
+                shown[bot.label] = _first_free(
+                    without_controls(bot.source) if by_file else name, taken
+                )
+                continue
             stem = file if by_file and bot.from_file and not bot.is_bundled else name
             wanted = _with_parameters(stem, bot, [x for x in group if x.file == bot.file])
             shown[bot.label] = _first_free(wanted, taken)

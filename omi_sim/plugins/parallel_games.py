@@ -1,6 +1,6 @@
 """Seats players in games that go on side by side, and asks the batch bots among them.
 
-`engine/entries.py` explains how a game waits for its answer.
+A batch bot is a model or a program. `engine/entries.py` explains how a game waits for its answer.
 """
 
 import contextlib
@@ -10,15 +10,24 @@ from typing import cast
 
 import numpy as np
 
+from omi_sim.cards import NO_CARD
 from omi_sim.engine import entries
 from omi_sim.engine.drivers import new_shuffles
 from omi_sim.engine.entries import waiting_occupant
-from omi_sim.engine.observation import Inputs, input_sizes, new_inputs
-from omi_sim.engine.seats import Occupant
+from omi_sim.engine.observation import input_sizes, new_inputs
+from omi_sim.engine.seats import IllegalPlayError, Occupant
 from omi_sim.engine.state import Arena
+from omi_sim.engine.stepped_game import rules_behind
+from omi_sim.engine.view import rules_view_of, scoring_of
+from omi_sim.game.rng import key_of_move
 from omi_sim.game.view import Batch
-from omi_sim.plugins.players import Player, key_of_batch
+from omi_sim.plugins.faults import SLIP
+from omi_sim.plugins.programs import Program
+from omi_sim.plugins.supervising import Supervisor, cpu_clock
 from omi_sim.records import Records, Vector, overlay
+
+_TRIES_IN_A_RERUN = 3  # at a request that a program answered when the game was first played
+_MOST_RESTARTS = 1000  # without a single answer between them
 
 
 class ParallelGames:
@@ -32,23 +41,28 @@ class ParallelGames:
         self.arenas = cast(Records[Arena], np.repeat(np.asarray(watched), size))
         self.shuffles = new_shuffles()
         self._watched_arenas, self._watched = watched, overlay(Arena, watched)
-        self._batch_players: dict[int, Player] = {}
+        self._batch_bots: dict[int, Supervisor] = {}
+        self._restarts: dict[int, int] = {}  # by entrant, since its last answer
 
-    def seat(self, players: Sequence[Player | None], play_in_watched: bool) -> None:
-        """Seats each player where the arenas' `entrants` say. The caller answers for None.
+    def seat(self, bots: Sequence[Supervisor | None], play_in_watched: bool) -> None:
+        """Seats each bot where the arenas' `entrants` say. The caller answers for None.
 
         With `play_in_watched`, the caller will copy each game to the watched arena to play it.
         """
-        entrants = self.arenas["entrants"][:, : self._watched.state.rules.players]
-        for entrant, player in enumerate(players):
+        state = self._watched.state
+        self._rules = rules_behind(rules_view_of(state), scoring_of(state))
+        entrants = self.arenas["entrants"][:, : state.rules.players]
+        for entrant, bot in enumerate(bots):
             places, seats = np.nonzero(entrants == entrant)
             own, which = np.unique(places, return_inverse=True)
             arenas = [self._watched if play_in_watched else self.arena(place) for place in own]
-            occupants = player.join_all(arenas) if player else [waiting_occupant()] * len(own)
+            occupants = bot.player.join_all(arenas) if bot else [waiting_occupant()] * len(own)
+            if bot and bot.player.bot.batch:
+                self._batch_bots[entrant] = bot
+            elif bot:
+                occupants = [bot.around(each, self._watched) for each in occupants]
             for field, column in zip(Occupant._fields, np.array(occupants).T, strict=False):
                 self.arenas["seats"][field][places, seats] = column[which]
-            if player and player.bot.batch:
-                self._batch_players[entrant] = player
 
     def arena(self, place: int) -> Arena:
         """Returns one of the arenas, for uncompiled code to read and write."""
@@ -60,48 +74,123 @@ class ParallelGames:
 
     def answer_batches(self) -> bool:
         """Asks each batch bot about the games that wait for it. Returns whether any did."""
-        has_asked = False
-        for entrant, player in self._batch_players.items():
-            places, inputs = self._waiting_for(entrant)
+        has_asked, waiting = False, np.empty(len(self.arenas), np.int64)
+        for entrant, bot in self._batch_bots.items():
+            places = waiting[: entries.gather(self.arenas, entrant, waiting)]
             if len(places):
-                try:
-                    entries.answer_all(self.arenas, places, self._ask(player, places, inputs))
-                except (Exception, SystemExit) as error:
-                    self.watch(self._place_of_fault(entrant, error))
-                    player.batch_error = error
-                    raise
+                if bot.player.program:
+                    moves = self._moves_of_program(entrant, bot.player.program, places)
+                else:
+                    moves = self._moves_of_model(bot, places)
+                for row in self._known_rows(bot, places, slips=True):
+                    moves[row] = bot.replace_move(self.arena(places[row]))
+                entries.answer_all(self.arenas, places, moves)
                 has_asked = True
         return has_asked
 
-    def _waiting_for(self, entrant: int) -> tuple[Vector, Inputs]:
-        sizes = input_sizes(self._watched.state.rules, not self._batch_players[entrant].bot.calls)
-        places, inputs = np.empty(len(self.arenas), np.int64), new_inputs(len(self.arenas), sizes)
-        rows = entries.gather(self.arenas, entrant, places, inputs)
-        return places[:rows], Inputs(inputs.observations[:rows], inputs.masks[:rows])
+    def _known_rows(self, bot: Supervisor, places: Vector, slips: bool) -> list[int]:
+        """Returns the rows that are known to have a slip, or else a fault of another kind."""
+        if not bot.known_games:
+            return []
+        games = self.arenas["game"][places].tolist()
+        rows = (row for row, game in enumerate(games) if game in bot.known_games)
+        faults = ((row, bot.known_fault(self.arena(places[row]))) for row in rows)
+        return [row for row, fault in faults if fault and (fault.kind == SLIP) == slips]
 
-    def _ask(self, player: Player, places: Vector, inputs: Inputs) -> Vector:
+    def _replace(
+        self, bot: Supervisor, place: int, move: int = NO_CARD, error: BaseException | None = None
+    ) -> int:
+        """Returns the move to make for a failed one, or raises the fault if the run stops at it."""
+        if not bot.forgives:
+            self.watch(place)
+            self._watched.offered, bot.player.batch_error = move, error
+            raise error or IllegalPlayError
+        known = bot.known_fault(arena := self.arena(place))
+        if known and known.kind == SLIP:
+            return NO_CARD  # `answer_batches` replaces it
+        bot.player.batch_error = error
+        return bot.replace_move(arena, move)
+
+    # Models
+
+    def _moves_of_model(self, bot: Supervisor, places: Vector) -> Vector:
+        if self._known_rows(
+            bot, places[:1], slips=False
+        ):  # a hang or a crash costs the whole batch
+            return bot.replace_batch(list(map(self.arena, places)))
+        try:
+            moves = self._ask_model(bot, places)
+        except (Exception, SystemExit) as error:
+            if len(places) == 1 or not bot.forgives:
+                return np.array(
+                    [self._replace(bot, self._at_fault(bot, places, error), error=error)]
+                )
+            return np.concatenate([self._moves_of_model(bot, x) for x in np.array_split(places, 2)])
+        if bot.forgives:
+            legal = self.arenas["state"]["legal"][places]
+            for row in np.flatnonzero((moves >> 6 != 0) | (legal >> (moves & 63) & 1 == 0)):
+                moves[row] = self._replace(bot, places[row], int(moves[row]))
+        return moves
+
+    def _ask_model(self, bot: Supervisor, places: Vector) -> Vector:
         self.watch(places[0])
-        state = self._watched.state
+        state, player = self._watched.state, bot.player
+        inputs = new_inputs(len(places), input_sizes(state.rules, not player.bot.calls))
+        entries.observe_turns(self.arenas, places, inputs)
         stream = self._watched.seats[state.seat].stream[0]
-        key = key_of_batch(stream, state.hand_number, state.plays, state.legal)
-        return player.cards_for(Batch(*inputs), key)
+        key = key_of_move(stream, state.hand_number, state.plays, state.legal)
+        started = cpu_clock()
+        moves = player.cards_for(Batch(*inputs), key)
+        bot.add_time(cpu_clock() - started, len(places))
+        return moves
 
-    def _place_of_fault(self, entrant: int, error: BaseException) -> int:
+    def _at_fault(self, bot: Supervisor, places: Vector, error: BaseException) -> int:
         """Finds the game at fault, by halving the batch while a half fails in the same way."""
-        places, inputs = self._waiting_for(entrant)  # the bot may have changed the first ones
 
-        def fails(rows: np.ndarray) -> bool:
+        def fails(part: Vector) -> bool:
             try:
                 with contextlib.redirect_stdout(io.StringIO()):
-                    part = Inputs(inputs.observations[rows], inputs.masks[rows])
-                    self._ask(self._batch_players[entrant], places[rows], part)
+                    self._ask_model(bot, part)
             except (Exception, SystemExit) as again:
                 return type(again) is type(error)
             return False
 
-        rows = np.arange(len(places))
-        while len(rows) > 1:
-            if (half := next(filter(fails, np.array_split(rows, 2)), None)) is None:
+        while len(places) > 1:
+            if (half := next(filter(fails, np.array_split(places, 2)), None)) is None:
                 break
-            rows = half
-        return int(places[rows[0]])
+            places = half
+        return int(places[0])
+
+    # Programs
+
+    def _moves_of_program(self, entrant: int, program: Program, places: Vector) -> Vector:
+        """Asks about all the games at once, and after a failure about those that are left."""
+        bot, moves, done = self._batch_bots[entrant], np.empty(len(places), np.int64), 0
+        known = [*self._known_rows(bot, places, slips=False), len(places)]
+        self.watch(places[0])  # which tells the parent that a program is on turn
+        while done < len(places):
+            if done == known[0]:
+                moves[done] = bot.replace_move(self.arena(places[known.pop(0)]))
+                self._clear_memories(entrant)
+                done += 1
+                continue
+            answers = program.answers(self.arenas, places[done : known[0]], self._rules)
+            moves[done : done + len(answers.moves)] = answers.moves
+            for row in np.flatnonzero(~answers.is_legal):
+                program.row_at_fault = int(row)
+                moves[done + row] = self._replace(bot, places[done + row], int(answers.moves[row]))
+            done += len(answers.moves)
+            restarts = 0 if len(answers.moves) else self._restarts.get(entrant, 0)
+            self._restarts[entrant] = restarts + (answers.error is not None)
+            if answers.error:
+                self._clear_memories(entrant)
+                program.row_at_fault = len(answers.moves)
+                bot.forgives &= restarts < _MOST_RESTARTS
+                if not (bot.forgives and bot.is_rerun and restarts < _TRIES_IN_A_RERUN):
+                    moves[done] = self._replace(bot, places[done], error=answers.error)
+                    done += 1
+        return moves
+
+    def _clear_memories(self, entrant: int) -> None:
+        """Makes `first` true in the next request for each of a program's slots."""
+        self.arenas["seats"]["fresh"][self.arenas["entrants"] == entrant] = 1

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from omi_sim.cards import CALLS, TRUMP_CALLS
+from omi_sim.cards import TRUMP_CALLS
 from omi_sim.engine.entries import (
     NotACardError,
     Policy,
@@ -26,7 +26,7 @@ from omi_sim.engine.seats import Occupant, ask_for_move, take_seat
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import PackedView, arenas_under, pack_view, restore_state
 from omi_sim.errors import one_line
-from omi_sim.game.rng import subkey
+from omi_sim.game.rng import key_of_move
 from omi_sim.game.values import Parameter
 from omi_sim.game.view import MAX_SEATS, MEMORY_SLOTS, Batch, View, with_trumps
 from omi_sim.learning.player_file import unpack
@@ -38,6 +38,7 @@ from omi_sim.observation import action_mask, observe
 from omi_sim.plugins.compiling.entry import build_bot_entry, compile_plugin
 from omi_sim.plugins.decorator import playing_method
 from omi_sim.plugins.plugin import Plugin
+from omi_sim.plugins.programs import Program
 from omi_sim.plugins.reach import Reach, reach_of
 from omi_sim.records import Records, Vector, overlay
 
@@ -48,12 +49,6 @@ _NOTHING_TO_KEEP = contextlib.nullcontext()
 
 class NotCardsError(NotACardError):
     """A batch bot returned something other than an integer for each row. The argument says what."""
-
-
-def key_of_batch(stream: int, hand: int, plays: int, legal: int) -> int:
-    """Returns a batch's key, from the seat and move of its first row, which no other batch has."""
-    place = 64 * hand + plays
-    return subkey(stream, ~place if legal & CALLS else place)
 
 
 @contextlib.contextmanager
@@ -106,7 +101,7 @@ def _one_at_a_time(policy: BatchPolicy) -> Policy:
 
     def card_for(view: View) -> int:
         batch = Batch(observe(view)[None], action_mask(view)[None])
-        key = key_of_batch(view.stream[0], view.hand_number, view.plays, view.legal)
+        key = key_of_move(view.stream[0], view.hand_number, view.plays, view.legal)
         return int(_cards_for(policy, batch, key)[0])
 
     return card_for
@@ -122,6 +117,7 @@ class Player:
         self, bot: Plugin, as_python: bool = False, shared_generators: bool = False
     ) -> None:
         self.bot = bot
+        self.program = Program(bot) if bot.command else None
         self.definition, self.scope = bot.load()
         self.compiled = bot.compiled and not as_python
         self.fingerprint: str | None = None
@@ -129,6 +125,8 @@ class Player:
         was_read = self.scope.sources.keys() >= {bot.path}  # and not unpickled
         if was_read and not (bot.compiled or bot.batch):
             self._reach = reach_of(self.scope.sources.values(), self.scope.modules)
+        elif bot.command:
+            self._reach = Reach(scope=False, generators=False)
         if bot.weights:  # its code is `stored_player`, which takes the address of the weights
             self._network = stored(unpack(bot.weights))
             bot = dataclasses.replace(bot, parameters={"address": address_of(self._network)})
@@ -193,6 +191,7 @@ class Player:
 
     def forget_error(self) -> None:
         """Drops `python_error`, for a caller that goes on after it."""
+        self.batch_error = None
         for callback in self._callbacks:
             callback.error = None
 
@@ -206,6 +205,8 @@ class Player:
 
     def as_python(self) -> Policy:
         """Returns the function with its parameters, or the method of a fresh instance."""
+        if self.program:
+            return self.program.policy()
         if isinstance(self.definition, type):
             instance = self.definition(**self.bot.parameters)
             method: Policy = getattr(instance, playing_method(self.definition) or "")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
@@ -50,11 +51,28 @@ class Plugin:
     calls: bool = False  # whether it makes its own calls
     slips: bool = False  # whether the engine plays some of its cards at random
     weights: str = field(default="", repr=False)  # the packed weights of a player that has no code
+    command: tuple[str, ...] = ()  # a program's words. Its `file` is the folder that it runs in
+    known_as: str = ""  # what messages call it in place of its label, if it has namesakes
+
+    @property
+    def shown(self) -> str:
+        """Returns its name in messages, pages and replays."""
+        return self.known_as or self.label
+
+    @property
+    def source(self) -> str:
+        """Returns its file, its command or its bundled name, as it was given when it was found."""
+        if self.command:
+            return self.argument or ""
+        if self.argument is None:
+            return self.path.name if self.path.suffix == ".py" else ""
+        named = re.match(rf"(.*):{re.escape(self.name)}(,|$)", self.argument)
+        return named[1] if named and self.from_file else self.argument.partition(",")[0]
 
     @property
     def title(self) -> str:
         """Returns the name that messages use for the plugin, such as `bot 'greedy'`."""
-        return f"{self.role} {self.label!r}"
+        return f"{self.role} {self.shown!r}"
 
     def error(self, message: str) -> BotError:
         """Returns an error that blames this plugin. It sets `bot` only for what a run can drop."""
@@ -80,7 +98,7 @@ class Plugin:
 
     def ready_to_ship(self) -> "Plugin":
         """Returns the plugin with a pickle of its code and data, which a saved run may lack."""
-        if self.pickled is not None or self.weights:
+        if self.pickled is not None or self.weights or self.command:
             return self
         try:
             report = scout(self.path, self.sources)
@@ -110,6 +128,8 @@ class Plugin:
 
     def load(self) -> tuple[Definition, Scope]:
         """Runs the plugin's code as it was when found, and returns its definition and its scope."""
+        if self.command:  # it has no Python
+            return cast(Definition, None), NoScope([], {})
         if self.weights:
             from omi_sim.learning.stored_player import stored_player
 

@@ -19,8 +19,8 @@ from pathlib import Path, PurePosixPath
 
 from omi_sim.errors import OmiError
 from omi_sim.processes.inside import pickled_messages, send_message
+from omi_sim.processes.stopwatch import LONGEST_WAIT, Stopwatch
 
-WAIT_SECONDS = 0.05
 _BOOT = (
     "import json, sys; sys.path[:] = json.loads(sys.argv.pop(1)); "
     "from omi_sim.processes.inside import serve; serve(*sys.argv[1:])"
@@ -37,6 +37,12 @@ _KEEP_FREED_MEMORY = {
 
 class ChildEndedError(Exception):
     """The process ended without an answer. The argument says how."""
+
+
+def exit_reason(status: int) -> str:
+    """Returns the name of the signal that ended a process, or else its exit status in words."""
+    signals = {-number.value: number.name for number in signal.Signals}
+    return signals.get(status, f"exit status {status}")
 
 
 def child_environment() -> dict[str, str]:
@@ -94,6 +100,7 @@ class ChildProcess:
             raise OmiError(f"cannot start a process: {error}") from None
         finally:
             os.close(lifeline)
+        self.stopwatch = Stopwatch(self._process.pid)
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
@@ -113,10 +120,10 @@ class ChildProcess:
         with contextlib.suppress(OSError, ValueError):
             send_message(self._process.stdin, message)
 
-    def receive(self) -> object | None:
-        """Returns the child's next message, or None if none comes within WAIT_SECONDS."""
+    def receive(self, seconds: float = LONGEST_WAIT) -> object | None:
+        """Returns the child's next message, or None if none comes within these seconds."""
         try:
-            reply = self._replies.get(timeout=WAIT_SECONDS)
+            reply = self._replies.get(timeout=seconds)
         except queue.Empty:
             if self.alive:
                 return None
@@ -130,9 +137,7 @@ class ChildProcess:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=1)
         self.kill()
-        status = self._process.returncode
-        signals = {-number.value: number.name for number in signal.Signals}
-        return signals.get(status, f"exit status {status}")
+        return exit_reason(self._process.returncode)
 
     def kill(self) -> None:
         """Ends the process at once, and any that it has started."""

@@ -45,6 +45,7 @@ class Parent:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         sys.stdout = sys.stderr
+        self._sending = threading.RLock()
         self._inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -54,15 +55,20 @@ class Parent:
             self._inbox.put(request)
         _end_with_all_children()
 
-    def receive(self) -> object:
-        return pickle.loads(self._inbox.get())
+    def receive(self, seconds: float | None = None) -> object:
+        """Returns the next message, or None if `seconds` are given and none comes within them."""
+        try:
+            return pickle.loads(self._inbox.get(timeout=seconds))
+        except queue.Empty:
+            return None
 
     def send(self, message: object) -> None:
         """Sends a message, or ends this process quietly if the parent has gone."""
         with contextlib.suppress(OSError, ValueError):
             sys.stderr.flush()
         try:
-            send_message(self._replies, message)
+            with self._sending:  # a bot's own threads may print
+                send_message(self._replies, message)
         except OSError:
             _end_with_all_children()
 

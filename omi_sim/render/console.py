@@ -9,16 +9,11 @@ import sys
 from pathlib import Path
 from typing import TextIO
 
+from omi_sim.errors import without_controls
 from omi_sim.plugins.origins import short_path
 from omi_sim.render.layout import BAR_HEIGHTS
 
-_TO_ASCII = str.maketrans(BAR_HEIGHTS + "♣♦♥♠", " _.:-=+*#" + "CDHS")
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-def without_controls(text: str, kept: str = "") -> str:
-    """Writes out control characters, with which a user's text could command the terminal."""
-    return _CONTROLS.sub(lambda x: x[0] if x[0] in kept else f"\\u{ord(x[0]):04x}", text)
+_TO_ASCII = str.maketrans(BAR_HEIGHTS + "♣♦♥♠µ", " _.:-=+*#" + "CDHSu")
 
 
 def encodable(text: str, stream: TextIO) -> str:

@@ -17,10 +17,11 @@ from omi_sim.cards import (
     suit_of,
 )
 from omi_sim.engine.stepped_game import Called, Dealt, Event, HandEnded, SteppedGame, Trick
+from omi_sim.errors import without_controls
 from omi_sim.game.rules import Rules
 from omi_sim.game.values import SUITS
 from omi_sim.game.view import View
-from omi_sim.render.console import without_controls
+from omi_sim.plugins.faults import Fault
 from omi_sim.render.layout import hand_text, sorted_cards
 from omi_sim.render.terms import WAYS_TO_WIN
 
@@ -87,6 +88,14 @@ class Narrator:
             points = f"points  {self._by_side(event.points)}"
             points = _award_words(event, self._sides) if self._rules.has_tokens else points
             self._write(f"  {points}\n  scores  {self._by_side(event.scores)}")
+
+    def tell_fault(self, fault: Fault, move: int) -> None:
+        """Writes what a bot did wrong, and the move that was made for it."""
+        if self._only_hand in (None, self._hand):
+            made = f"The engine {'called' if fault.is_call else 'played'} {card_text(move)} for it"
+            self._write(
+                f"  Fault at play {fault.play}: {self._names[fault.seat]} {fault.problem}. {made}"
+            )
 
     def _by_side(self, values: Sequence[int]) -> str:
         team = "team " if self._rules.teams else ""

@@ -180,3 +180,11 @@ def hand_text(cards: int) -> str:
 
 def glossary_table(title: str, heading: str, meanings: dict[str, str]) -> TextTable:
     return TextTable(title, [heading, ""], list(meanings.items()), "<" + TextTable.PROSE)
+
+
+def short_time(seconds: float) -> str:
+    """Returns a time to about two digits, such as "1.5 ms". Clocks cannot tell the least apart."""
+    for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= size:
+            return f"{seconds / size:.{seconds < 10 * size:d}f} {unit}"
+    return f"{seconds * 1e6:.1f} µs" if seconds >= 1e-7 else "under 0.1 µs"

@@ -3,11 +3,12 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 from omi_sim.game.rules import SOURCES
 from omi_sim.metrics.definition import Metric, own_metric, tally_of
+from omi_sim.plugins.plugin import Plugin
 from omi_sim.render.tables import Table
 from omi_sim.runs.plan import Match, Plan
 from omi_sim.runs.progress import Progress
@@ -38,6 +39,8 @@ class Standing:
     # These columns were added later. They are keyword-only so that they follow a subclass's.
     games: int = field(kw_only=True)
     house_points_per_hand: float | None = field(kw_only=True)
+    source: str | None = field(kw_only=True)
+    faults: int = field(kw_only=True)
 
     def points_from(self, source: str) -> float | None:
         """Returns the entrant's points per hand from one of SOURCES."""
@@ -105,11 +108,13 @@ class Bar(Measured):
 BarT = TypeVar("BarT", bound=Bar)
 
 
-def standing(match: MatchSums, entrant: int, label: str, sides: int, confidence: float) -> Standing:
+def standing(
+    match: MatchSums, entrant: int, bot: Plugin, sides: int, confidence: float
+) -> Standing:
     sums = match.entrant(entrant)
     by_source = {source: Ratio(sums, f"{source}_points", "hands") for source in SOURCES}
     return Standing(
-        label,
+        bot.label,
         sums.total("seats"),
         sums.total("wins"),
         *intervals.rate(match.win_rate(entrant), confidence),
@@ -121,6 +126,8 @@ def standing(match: MatchSums, entrant: int, label: str, sides: int, confidence:
             for source, points in by_source.items()
         },
         games=match.games_of(entrant, sides),
+        source=bot.source or None,
+        faults=0,
     )
 
 
@@ -199,7 +206,7 @@ class TournamentTables(NamedTuple):
     seats: Table[SeatWins]
 
 
-def tournament_tables(plan: Plan, match: MatchSums) -> TournamentTables:
+def tournament_tables(plan: Plan, progress: Progress, match: MatchSums) -> TournamentTables:
     """Builds the tables of a plan that has only one match."""
     line_up, confidence = plan.line_ups[0], plan.options.confidence
     labels, order = plan.labels(line_up), rankings.ranking(match, line_up.against)
@@ -208,7 +215,9 @@ def tournament_tables(plan: Plan, match: MatchSums) -> TournamentTables:
     ratings = elo_ratings(match, confidence)
 
     def rated(entrant: int) -> RatedStanding:
-        own = standing(match, entrant, labels[entrant], line_up.sides, confidence)
+        bot = line_up.bots[entrant]
+        own = standing(match, entrant, plan.bots[bot], line_up.sides, confidence)
+        own = replace(own, faults=progress.fault_counts.get(str(bot), 0))
         elo, low, high = ratings[entrant]
         return RatedStanding(
             **vars(own), elo=elo, elo_low=low, elo_high=high, ahead_of_next=ahead.get(entrant)

@@ -6,8 +6,10 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+from omi_sim.processes.printing import Printed, PrintLog
 from omi_sim.render.console import note, printable
 from omi_sim.runs.runner import Observer, Status
 
@@ -36,9 +38,10 @@ def announce_compiling() -> Iterator[None]:
 
 
 class ProgressDisplay(Observer):
-    """Shows how a run goes. With `quiet`, it shows only warnings."""
+    """Shows how a run goes. With `quiet`, it shows only warnings and what bots print."""
 
-    def __init__(self, quiet: bool) -> None:
+    def __init__(self, quiet: bool, folder: Path | None = None) -> None:
+        self._prints = PrintLog(self._note, folder)
         self._quiet = quiet
         self._said: set[str] = set()
         self._lock = threading.Lock()
@@ -66,6 +69,9 @@ class ProgressDisplay(Observer):
         """Says that a worker has begun to compile something. Any thread may call this."""
         if not self._quiet:
             self._note(f"Compiling {subject} (later runs reuse it)...", topic=subject)
+
+    def printed(self, printed: Printed) -> None:
+        self._prints.add(printed)
 
     def warn(self, message: str) -> None:
         self._note(f"warning: {message}", topic=message)

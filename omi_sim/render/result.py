@@ -4,18 +4,28 @@ import abc
 import functools
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self
 
 import pandas as pd
 
 from omi_sim.errors import InputError
+from omi_sim.plugins.faults import Thinking
 from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.naming import short_labels
 from omi_sim.plugins.origins import short_path
 from omi_sim.render import page
-from omi_sim.render.layout import MOST_NAMED, Block, Code, TextTable, listed, paragraph, rules_line
+from omi_sim.render.layout import (
+    MOST_NAMED,
+    Block,
+    Code,
+    TextTable,
+    listed,
+    paragraph,
+    rules_line,
+    short_time,
+)
 from omi_sim.render.tables import Table, csv_bytes
 from omi_sim.render.terms import Terms
 from omi_sim.runs.files import write_atomically
@@ -27,6 +37,7 @@ if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
 _JSON_FORMAT = 1
+_LEAST_THINKING = 1e-9  # less the time of the clock itself, a quick bot's can come out below zero
 _NOT_FINISHED = "Results so far: the run is not finished."
 NOTHING_PLAYED = "No game has been played yet."
 
@@ -139,7 +150,15 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         if not (speed := self.hands_per_second):
             return self._saved_files()
         workers = "1 worker" if self._progress.workers == 1 else f"{self._progress.workers} workers"
-        return [f"{speed:,.0f} hands per second on {workers}", *self._saved_files()]
+        times = ", ".join(map(" ".join, self._thinking_table().rows))
+        thinking = [paragraph(f"Thinking time for a decision: {times}")] if times else []
+        return [*thinking, f"{speed:,.0f} hands per second on {workers}", *self._saved_files()]
+
+    def _thinking_table(self) -> TextTable:
+        timed = {label: seconds for label, seconds in self._shown.thinking.items() if seconds}
+        slowest_first = sorted(timed, key=lambda label: -timed[label])
+        lines = [[label, short_time(timed[label])] for label in slowest_first]
+        return TextTable("Thinking time", ["bot", "CPU time for a decision"], lines, "<>")
 
     # The rest follows.
 
@@ -168,12 +187,19 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         ]
 
     def _on_unrepeatable_bot(self, label: str) -> str:
+        bot = next((bot for bot in self._plan.bots if bot.label == label), None)
+        name = bot.shown if bot else label
         warning = (
-            f"bot {label!r} played the same game in two ways, so these results depend on the "
+            f"bot {name!r} played the same game in two ways, so these results depend on the "
             "workers and cannot be repeated. It must keep nothing between games, read no clock, "
             "and use no generator of its own."
         )
-        if self._plan.has_batch_bot():
+        if bot and bot.command:
+            warning += (
+                " A program must take its chance from each request's seed, and keep its memories "
+                "by slot."
+            )
+        elif self._plan.has_batch_bot():
             warning += (
                 " With a batch bot many games go on at once, so what a bot remembers of a game "
                 "must be in view.memory or a class, and not in a global."
@@ -187,8 +213,19 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
 
     @property
     def disqualified(self) -> list[dict[str, str]]:
-        """This lists each entrant that was dropped, as `bot` and `reason`."""
-        return [asdict(entrant) for entrant in self._plan.disqualified]
+        """This lists each entrant that was dropped, with a `command` that shows why."""
+        keys = "bot", "reason", "source", "command"
+        return [{key: getattr(each, key) for key in keys} for each in self._plan.disqualified]
+
+    @property
+    def thinking(self) -> dict[str, float | None]:
+        """This maps each bot's label to its mean CPU seconds for a decision, if any were timed."""
+        means: dict[str, float | None] = {}
+        for bot in self._plan.line_ups[0].seated:
+            seconds, decisions = self._progress.thinking.get(str(bot), Thinking())
+            mean = max(seconds / decisions, _LEAST_THINKING) if decisions else None
+            means[self._plan.bots[bot].label] = mean
+        return means
 
     @property
     def engine_calls_for(self) -> list[str]:
@@ -254,6 +291,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
                 "jobs": self._progress.workers,
                 "seconds": self._progress.seconds,
                 "hands_per_second": self.hands_per_second,
+                "thinking": self.thinking,
                 **{key: value for each in sections for key, value in each.run_keys.items()},
             },
         }
@@ -326,9 +364,9 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         return {names.get(name, name): chart for name, chart in charts.items()}
 
     def _repr_html_(self) -> str:
-        shown, charts = self._shown, self.figures()
+        shown, charts, times = self._shown, self.figures(), self._thinking_table()
         details: dict[str, Sequence[Block]] = {
-            "Tables": shown._text(),
+            "Tables": [*shown._text(), *([times] if times.rows else [])],
             "What the words mean": shown._glossary(),
             "To make this page again": [*self._closing(), Code(f"{self.command} --html")],
         }

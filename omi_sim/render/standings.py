@@ -72,6 +72,7 @@ def standings(rows: Sequence[RatedStanding], terms: Terms, confidence: float) ->
             "vs next": {True: "ahead", False: "unclear", None: ""}[row.ahead_of_next],
             f"{terms.seat}s": f"{row.seats:,}",
         }
+        | ({"faults": f"{row.faults:,}"} if any(each.faults for each in rows) else {})
         for place, row in enumerate(rows, 1)
     ]
     return TextTable.of(f"Standings (par is {percent(rows[0].par, 1)})", lines, "><>", names=2)
@@ -182,7 +183,7 @@ class Standings:
         self._confidence, self._labels = plan.options.confidence, plan.labels(line_up)
         self._match = MatchSums(progress.line_ups[0].tally, 0, len(line_up.bots))
         self._own_figures = match_tables.own_figures(plan, progress, self._match)
-        self.rows = match_tables.tournament_tables(plan, self._match)
+        self.rows = match_tables.tournament_tables(plan, progress, self._match)
         self._rules, self._terms = plan.rules, Terms.of(plan.rules)
         ranked = {x: self._labels[x] for x in ranking(self._match, line_up.against)}
         self._roles = Roles(plan.rules, self._match, ranked, self._confidence)

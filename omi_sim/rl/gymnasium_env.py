@@ -15,6 +15,7 @@ from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rules import Rules
 from omi_sim.plugins.parallel_games import ParallelGames
 from omi_sim.plugins.players import InProcessBots, Player
+from omi_sim.plugins.supervising import Supervisor
 from omi_sim.records import new_records
 from omi_sim.rl import episodes
 from omi_sim.rl.episodes import LEARNER, Episode, Flags, StepResult
@@ -87,7 +88,8 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
             if (own := seeds[place]) is not None:
                 self._episodes["seed"][place], self._episodes["number"][place] = wrap(own), 0
         if not self._can_step:
-            self._games.seat([None, *self._players], play_in_watched=False)
+            bots = [Supervisor(player, number) for number, player in enumerate(self._players)]
+            self._games.seat([None, *bots], play_in_watched=False)
         episodes.begin(self._games.arenas, self._episodes, chosen)
         self._play_on()
         self._has_ended &= ~chosen

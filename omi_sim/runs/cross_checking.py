@@ -113,7 +113,7 @@ def cross_check(
         if too_slow := passes[code].too_slow.get(plan.plugins[index].title):
             warnings[code] = plan.plugins[index], too_slow
         elif passes[code].depths.get(setting, 0.0) < task.depth:
-            futures[code, setting] = task, pool.submit(job, task)
+            futures[code, setting] = task, pool.submit(job.again(progress), task)
     for (code, setting), (task, future) in futures.items():
         if code in warnings:  # one for each plugin says enough
             future.cancel()

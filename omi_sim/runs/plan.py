@@ -16,6 +16,7 @@ from typing import ClassVar, NamedTuple, Self
 from omi_sim.game.rng import DEAL_VERSION, subkey
 from omi_sim.game.rules import Rules, Setting
 from omi_sim.game.scoring import Scoring
+from omi_sim.plugins.folders import LeftOut
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import PluginCode, plugin_of
 
@@ -110,11 +111,21 @@ class Options:
     streams: dict[str, StreamTarget] = field(default_factory=dict)  # by the name of the stream
     shared_generators: bool = False  # as in format 1: see `engine/generators.py`
 
+    @property
+    def forgives(self) -> bool:
+        """Says whether a bot's fault costs it only that move."""
+        return self.on_fault == "random"
+
 
 @dataclass(frozen=True)
 class Disqualified:
+    """`command` shows the fault again, and `known_as` is the bot's name in reports."""
+
     bot: str
     reason: str
+    source: str = ""
+    command: str = ""
+    known_as: str = ""
 
 
 @dataclass(frozen=True)
@@ -130,6 +141,7 @@ class Plan:
     options: Options = field(default_factory=Options)
     metrics: tuple[Plugin, ...] = ()
     disqualified: tuple[Disqualified, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
     deal_version: int = DEAL_VERSION
     # Only a run with a batch bot sets these two, for `span_of`.
     has_looks: bool = False  # whether a stop rule may end it early
@@ -201,10 +213,16 @@ class Plan:
         bots, metrics = tuple(map(change, self.bots)), tuple(map(change, self.metrics))
         return replace(self.with_scorings(scorings), bots=bots, metrics=metrics)
 
+    def bot_labelled(self, label: str) -> Plugin:
+        return next(bot for bot in self.bots if bot.label == label)
+
     def has_batch_bot(self, line_up: LineUp | None = None) -> bool:
         """Says whether the line-up has a batch bot, or with no line-up whether the plan has."""
         batch_bots = {index for index, bot in enumerate(self.bots) if bot.batch}
         return bool(batch_bots.intersection(line_up.seated) if line_up else batch_bots)
+
+    def has_program(self, line_up: LineUp) -> bool:
+        return any(self.bots[index].command for index in line_up.seated)
 
     # Line-ups
 
@@ -277,6 +295,8 @@ def span_of(plan: Plan, line_up: LineUp, block: int) -> range:
     start = block - block % size
     ends = (plan.blocks_of(line_up, games) for games in (plan.games, *plan.earlier_games))
     cuts, look = [start, start + size, *ends], start
+    if plan.has_program(line_up):  # it may be slow, so its first spans are short
+        cuts += (plan.blocks_per_deal(line_up) << power for power in range(size.bit_length()))
     while plan.has_looks and size > 1 and look <= block:
         cuts.append(look := next_look(look, plan.blocks_per_deal(line_up)))
     return range(max(cut for cut in cuts if cut <= block), min(cut for cut in cuts if cut > block))

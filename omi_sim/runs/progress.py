@@ -1,8 +1,12 @@
 """Progress is how far a run has come. A command saves its own state in a subclass of it."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple, Self
 
+from omi_sim.plugins.faults import MOST_SLIPS_KEPT, SLIP, Fault, Thinking
+from omi_sim.processes.printing import Printed
 from omi_sim.runs.game_log import KeptGame
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.streams.stream_file import Extent, StreamData
@@ -18,6 +22,20 @@ class ChunkResult(NamedTuple):
     streams: dict[str, StreamData]  # what to append, by the name of the stream
     cut_floats: dict[str, list[str]]  # by a bot's label: see `Player.cut_floats`
     extra: Any = None  # what a command's own kind of chunk adds, for its own kind of progress
+    faults: tuple[Fault, ...] = ()
+    fault_counts: Mapping[str, int] = {}  # by a bot's index, as text
+    thinking: Mapping[str, Thinking] = {}  # likewise
+    printed: tuple[Printed, ...] = ()  # only from a cluster, which cannot send it as it comes
+
+
+def _kept(faults: Iterable[Fault]) -> tuple[Fault, ...]:
+    slips: Counter[int] = Counter()
+    kept = []
+    for fault in faults:
+        slips[fault.bot] += fault.kind == SLIP
+        if fault.kind != SLIP or slips[fault.bot] <= MOST_SLIPS_KEPT:
+            kept.append(fault)
+    return tuple(kept)
 
 
 @dataclass(frozen=True)
@@ -46,6 +64,9 @@ class Progress:
     # A warning for each plugin whose compiled code differs from its Python, by the plugin's title.
     differences: dict[str, str] = field(default_factory=dict)
     cut_floats: dict[str, list[str]] = field(default_factory=dict)  # as in `ChunkResult`
+    faults: tuple[Fault, ...] = ()  # of those that were forgiven, all but a bot's later slips
+    fault_counts: dict[str, int] = field(default_factory=dict)
+    thinking: dict[str, Thinking] = field(default_factory=dict)
 
     @classmethod
     def at_start(cls, plan: Plan) -> Self:
@@ -74,6 +95,10 @@ class Progress:
             label: sorted({*lines, *self.cut_floats.get(label, ())})
             for label, lines in result.cut_floats.items()
         }
+        thinking = {
+            bot: more.plus(self.thinking.get(bot, Thinking()))
+            for bot, more in result.thinking.items()
+        }
         return replace(
             self,
             line_ups=tuple(line_ups),
@@ -81,6 +106,9 @@ class Progress:
             seconds=self.seconds + seconds,
             streams=self.streams | streams,
             cut_floats=self.cut_floats | cut_floats,
+            faults=_kept((*self.faults, *result.faults)) if result.faults else self.faults,
+            fault_counts=dict(Counter(self.fault_counts) + Counter(result.fault_counts)),
+            thinking=self.thinking | thinking,
         )
 
     def after_look(self, record: Tally, stopped: bool) -> Self:

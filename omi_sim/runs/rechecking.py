@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from omi_sim.runs.playing.matches import LoadedPlan
 
 _LEAST_SECONDS = 3.0
+_LEAST_FOR_PROGRAMS = 0.5  # whose first spans are short
 _SHARE_OF_RUN = 0.1
 
 
@@ -50,6 +51,7 @@ def differing_bots(
         if games and not all(plan.bots[bot].is_bundled for bot in line_up.seated):
             # A batch bot's first span is always played again, and that holds many kept games.
             least = 0.0 if plan.has_batch_bot(line_up) else _LEAST_SECONDS
+            least = _LEAST_FOR_PROGRAMS if plan.has_program(line_up) else least
             task = _Recheck(number, tuple(games), max(least, seconds))
             futures.append((line_up, pool.submit(job, task)))
     labels: dict[str, str] = {}
@@ -67,4 +69,4 @@ def differing_bots(
 def recheck_run(pool: Pool, job: Job, progress: Progress) -> dict[str, str]:
     """Rechecks the games that a run has kept, for about a tenth of the run's time at most."""
     kept_games = {index: done.kept_games for index, done in enumerate(progress.line_ups)}
-    return differing_bots(pool, job, kept_games, _SHARE_OF_RUN * progress.seconds)
+    return differing_bots(pool, job.again(progress), kept_games, _SHARE_OF_RUN * progress.seconds)

@@ -14,6 +14,7 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from omi_sim.errors import InputError
+from omi_sim.processes.printing import Printed
 from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.files import FileInUseError
 from omi_sim.runs.folder import RunFolder
@@ -23,7 +24,7 @@ from omi_sim.runs.rechecking import recheck_run
 from omi_sim.runs.schedule import Schedule, StopRule
 from omi_sim.runs.streams.run_streams import has_spooled_rows, open_streams
 from omi_sim.runs.streams.stream_file import StreamFile
-from omi_sim.runs.tasks import Chunk, Job, Outcome, PlayFaultError, Prepare, Task
+from omi_sim.runs.tasks import Chunk, Job, Outcome, PlayFaultError, Prepare, Probation, Task
 from omi_sim.runs.workers.pool import Pool, result_of
 
 PlanT = TypeVar("PlanT", bound=Plan)
@@ -57,6 +58,9 @@ class Observer:
 
     def takes_long(self, work: str, seconds: float, advice: str) -> None:
         """Some work will take so long that the user may want to stop it."""
+
+    def printed(self, printed: Printed) -> None:
+        """A bot has printed something."""
 
     def advanced(self, status: Status) -> None:
         """The run has come further."""
@@ -241,14 +245,17 @@ class Runner(Generic[PlanT, ProgressT]):
         self.progress = replace(self.progress, workers=self.pool.size)
         # Nothing on disk changes until the bots and the files have been accepted.
         self.prepare()
+        if self.plan.options.forgives and not self.progress.hands:
+            self.wait_for(self.submit(Probation()))
         for label, fault in recheck_run(self.pool, self._job, self.progress).items():
+            title = self.plan.bot_labelled(label).title
             if fault:
                 raise InputError(
-                    f"bot {label!r} now fails in a game that this run has already played: it "
+                    f"{title} now fails in a game that this run has already played: it "
                     f"{fault}\nIf it opens a file by a relative path, resume from the same folder"
                 )
             raise _would_mix(
-                f"bot {label!r}",
+                title,
                 " (it now plays different cards in games that this run has already played), "
                 "or it keeps state between games",
             )
@@ -288,6 +295,8 @@ class Runner(Generic[PlanT, ProgressT]):
 
     def _add(self, chunk: Chunk, result: ChunkResult, seconds: float, schedule: Schedule) -> None:
         assert self.progress.line_ups[chunk.line_up].blocks == chunk.start
+        for printed in result.printed:
+            self.observer.printed(printed)
         for name, data in result.streams.items():
             for piece in data:
                 self._streams[name].append(piece)

@@ -88,6 +88,8 @@ class Schedule:
         left = min(left, timing.blocks) if self._stop_rule else left
         if timing.hands * left <= _HANDS_THAT_REPAY_FUSING * workers * timing.blocks:
             return False
+        if self._plan.options.forgives:  # a fused loop has no room for a supervisor
+            return False
         return all(self._plan.bots[bot].compiled for bot in self._plan.line_ups[line_up].seated)
 
     def _size(self, line_up: int, workers: int) -> int:

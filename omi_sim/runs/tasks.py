@@ -4,14 +4,16 @@ The parent never loads numba. So a task imports the code that plays inside its `
 plugin goes wrong there, the task raises `PlayFaultError`.
 """
 
+import contextlib
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from omi_sim.engine.state import Arena
 from omi_sim.engine.step import is_being_scored
-from omi_sim.runs.plan import Plan
-from omi_sim.runs.progress import ChunkResult
+from omi_sim.plugins.faults import Fault
+from omi_sim.runs.plan import Options, Plan
+from omi_sim.runs.progress import ChunkResult, Progress
 
 if TYPE_CHECKING:
     from omi_sim.runs.playing.matches import LoadedPlan
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome")
 Outcome_co = TypeVar("Outcome_co", covariant=True)
 IN_TRAINING = -1  # stands for a game's number in a training, whose games have none
+_PATIENCE = 10.0  # seconds
 
 
 class Turn(NamedTuple):
@@ -60,6 +63,14 @@ class Turn(NamedTuple):
             state.rules.trumps if state.rules.trumps_called else -1,
         )
 
+    def bot_in(self, plan: Plan) -> int | None:
+        """Returns the index of the plan's bot that is being asked, if the plugin is a bot."""
+        if self.is_scoring or self.metric is not None:
+            return None
+        with contextlib.suppress(IndexError):  # the parent may look while a task is being set up
+            return plan.line_ups[self.line_up].seated[self.entrant]
+        return None
+
 
 @dataclass(eq=False)
 class PlayFaultError(Exception):
@@ -69,6 +80,7 @@ class PlayFaultError(Exception):
     turn: Turn
     problem: str
     place: str | None
+    kind: str = ""  # TIMEOUT or CRASH, if it has cost the worker its life
 
 
 class Task(Protocol[Outcome_co]):
@@ -78,12 +90,32 @@ class Task(Protocol[Outcome_co]):
         """Does the work, in a worker that has the plan."""
 
 
+class Attempt(NamedTuple):
+    """This says what is known of a task's games before it plays them."""
+
+    faults: tuple[Fault, ...] = ()
+    is_rerun: bool = False  # whether the run has played them already
+
+    def forgives(self, options: Options) -> bool:
+        return options.forgives or bool(self.faults)
+
+    def move_timeout(self, options: Options) -> float:
+        """A move that was once just in time must not become a fault when it is made again."""
+        is_patient = self.is_rerun and self.forgives(options)
+        return options.move_timeout and options.move_timeout + (_PATIENCE if is_patient else 0.0)
+
+
 @dataclass(frozen=True)
 class Job:
     """A job is a plan on its way to workers. Each gets it once, and knows it again by its token."""
 
     plan: Plan
     token: str = field(default_factory=lambda: uuid.uuid4().hex)
+    attempt: Attempt = Attempt()  # noqa: RUF009 (it is immutable)
+
+    def again(self, progress: Progress) -> "Job":
+        """Returns the job for tasks that play some of the games of this progress again."""
+        return replace(self, attempt=Attempt(progress.faults, is_rerun=True))
 
 
 @dataclass(frozen=True)
@@ -99,6 +131,24 @@ class Prepare:
             chunks.load_engine(loaded.plan)
             return None
         return chunks.load_plugin(loaded, self.plugin)
+
+
+@dataclass(frozen=True)
+class Probation:
+    """Raises the fault of any bot that fails at most of its first decisions."""
+
+    def run(self, loaded: "LoadedPlan") -> None:
+        from omi_sim.runs.playing.probation import try_bots
+
+        try_bots(loaded)
+
+
+@dataclass(frozen=True)
+class EndPrograms:
+    """Lets the programs end that the worker has started."""
+
+    def run(self, loaded: "LoadedPlan") -> None:
+        loaded.close()
 
 
 @dataclass(frozen=True)

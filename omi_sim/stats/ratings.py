@@ -127,18 +127,19 @@ def _covariance(
     return np.asarray(inverse @ scatter @ inverse.T)
 
 
-def _is_connected(groups: _Groups) -> bool:
-    """Tells whether every entrant has beaten every other, directly or through others.
+def _core(groups: _Groups, strengths: np.ndarray) -> np.ndarray:
+    """Marks the largest set of entrants who have all beaten each other, if only through others.
 
-    If not, the data give some gap a direction but no size, and that gap moves the average too.
+    The data give a gap to any other entrant a direction but no size, as for one that never wins.
     """
     beaten = groups.by_pair(np.broadcast_to(groups.wins[:, :, None], groups.products.shape))
-    components, _ = csgraph.connected_components(beaten > 0, connection="strong")
-    return bool(components == 1)
+    _, sets = csgraph.connected_components(beaten > 0, connection="strong")
+    sizes = np.bincount(sets)[sets]
+    return np.asarray(sets == sets[np.lexsort([strengths, sizes])[-1]])
 
 
 def elo_ratings(match: MatchSums, confidence: float) -> list[Estimate]:
-    """Rates each entrant. The ratings average 0, and have intervals only if all gaps are finite."""
+    """Rates each entrant. Those of the `_core` have intervals, and their ratings average 0."""
     size = match.entrants
     groups = _read_groups(match.sums(GROUPS), size)
     if size < 2 or not groups.wins.any():
@@ -146,20 +147,22 @@ def elo_ratings(match: MatchSums, confidence: float) -> list[Estimate]:
     decided = np.where(groups.wins.any(axis=1), groups.blocks, 0)
     blocks = groups.by_entrant(np.where(_is_first_place(groups.entrants), decided[:, None], 0))
     blocks = np.minimum(blocks, match.games.count)  # A common opponent has several in a deal.
-    connected = _is_connected(groups)
-    centring = np.eye(size) - (blocks > 0) / (blocks > 0).sum()
     strengths = _fit(groups)
+    core = _core(groups, strengths)
+    core &= core.sum() > 1
+    averaged = core if core.any() else blocks > 0
+    centring = np.eye(size) - averaged / averaged.sum()
     ratings = _ELO_PER_UNIT * centring @ strengths
     variances = np.diag(_covariance(match, groups, strengths, centring))
 
-    def estimate(rating: float, variance: float, count: float) -> Estimate:
-        if not connected or count < 2:
+    def estimate(rating: float, variance: float, count: float, is_core: bool) -> Estimate:
+        if not is_core or count < 2:
             return Estimate(rating if count else None)
         deviation = _ELO_PER_UNIT * math.sqrt(variance * count / (count - 1))
         reach = t_quantile(confidence, count) * deviation
         return Estimate(rating, rating - reach, rating + reach)
 
-    return list(map(estimate, ratings.tolist(), variances, blocks))
+    return list(map(estimate, ratings.tolist(), variances, blocks, core))
 
 
 class Misfit(NamedTuple):

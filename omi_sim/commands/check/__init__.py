@@ -13,7 +13,10 @@ from omi_sim.commands import options
 @options.option("--seed", "N", "Seed for every game.", default="1")
 @options.worker_options
 def check(**arguments: Any) -> None:
-    """Test a bot for speed, legality and repeatability, and see how it fares."""
-    from omi_sim.commands.check.steps import check_bot
+    """Test a bot for speed, legality and repeatability, and see how it fares.
+
+    For a folder, each file gets one line.
+    """
+    from omi_sim.commands.check.report import check_bot
 
     check_bot(**arguments)

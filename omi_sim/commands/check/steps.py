@@ -3,25 +3,22 @@
 import contextlib
 import dataclasses
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, cast
 
-from omi_sim.commands import arguments as read
 from omi_sim.commands.running import describe
 from omi_sim.commands.tournament.plan import TournamentOptions, TournamentPlan
 from omi_sim.errors import BotError
-from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import Rules
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.plugins.finding import FAST_BOTS, find_bots
+from omi_sim.plugins.naming import with_unique_labels
+from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scoring import read_rules
-from omi_sim.render import layout
-from omi_sim.render.console import say, warn
-from omi_sim.render.progress import ProgressDisplay
-from omi_sim.render.terms import Terms
 from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.plan import Options, StreamTarget, only_line_up, span_size
 from omi_sim.runs.progress import ChunkResult, Progress
+from omi_sim.runs.rechecking import recheck_run
 from omi_sim.runs.runner import Runner
 from omi_sim.runs.tasks import Chunk, Job, PlayFaultError
 from omi_sim.runs.workers.pool import LocalPool
@@ -56,12 +53,14 @@ _SECONDS_PER_OPPONENT = 3.0
 _MOST_GAMES = 20_000
 _HANDS_PER_GAME = 7
 _CROSS_CHECK_SHARE = 0.05  # of a full cross-check, for each set of rules
-# The advice for a bot that takes a view, and for a batch bot.
+# The advice for a bot that takes a view, for a model, and for a program.
 _REPEATING = (
     "Keep nothing between games (use view.memory or a class), read no clock, and draw from "
     "random_card or random_below",
     "Keep nothing between calls, read no clock, and draw from the global generator of np.random "
     "or PyTorch, which is seeded for each call",
+    "Keep a memory for each slot and clear it when first is true, read no clock, and take all "
+    "chance from the request's seed",
 )
 
 
@@ -82,9 +81,10 @@ class Check:
     """Each step returns its findings, or raises BotError."""
 
     def __init__(
-        self, bot: str, rules: Rules, seed: int, options: TournamentOptions, pool: LocalPool
+        self, bot: Plugin, rules: Rules, seed: int, options: TournamentOptions, pool: LocalPool
     ) -> None:
-        self.bot, *self._opponents = find_bots([], [bot, *FAST_BOTS])
+        everyone = [(each, each is bot) for each in (bot, *find_bots(FAST_BOTS))]
+        self.bot, *self._opponents = with_unique_labels(everyone)
         self.rules = rules
         self._seed = seed
         self._options = options
@@ -122,7 +122,9 @@ class Check:
     def speed(self) -> float:
         """Returns its hands per second on one core, with the bot in every seat."""
         job = Job(self._plan(None, self.rules, _MOST_GAMES))
-        blocks = span_size(job.plan, job.plan.line_ups[0])
+        blocks = 1 if self.bot.command else span_size(job.plan, job.plan.line_ups[0])
+        if self.bot.command:  # so that its start is not timed
+            self._chunk(job, 0, blocks)
         while (result := self._chunk(job, 0, blocks)).seconds < 0.1 and blocks < 4096:
             blocks *= 8
         self._hands_per_second = result.hands / result.seconds
@@ -158,12 +160,17 @@ class Check:
             again = self._transcripts(job, blocks)
             for before, after in zip(first, again, strict=True):
                 if before != after:
-                    raise BotError(
-                        f"bot {self.bot.label!r} played game {json.loads(before)['game']} in two "
-                        f"different ways from one seed. {_REPEATING[self.bot.batch]}",
-                        self.bot.label,
-                    )
+                    raise self._unrepeatable(f"game {json.loads(before)['game']}")
+        if self.bot.command:  # it may play a game otherwise alone than among others
+            plan = self._plan(0, self.rules, 2 * self.rules.sides)
+            if recheck_run(self._pool, Job(plan), self._play(plan)):
+                raise self._unrepeatable("a game")
         return {"games": len(first)}
+
+    def _unrepeatable(self, game: str) -> BotError:
+        advice = _REPEATING[self.bot.batch + bool(self.bot.command)]
+        problem = f"played {game} in two different ways from one seed. {advice}"
+        return self.bot.error(f"{self.bot.title} {problem}")
 
     def strength(self) -> Iterator[dict[str, Any]]:
         """Plays it alone among copies of each fast bot."""
@@ -179,59 +186,3 @@ class Check:
                 "win_rate_low": estimate.low,
                 "win_rate_high": estimate.high,
             }
-
-
-def check_bot(bot: str, players: str | None, rules: RulesLike, as_json: bool, **run: Any) -> None:
-    """Prints the result of each step as it ends, or with `as_json` all of them at the end."""
-    execution, seed = read.read_execution(run), read.read_seed(run["seed"])
-    options = read.with_fault_options(TournamentOptions(), run)
-    pool = LocalPool(execution.jobs, ProgressDisplay(execution.quiet).compiling)
-    report: dict[str, Any] = {"format": 1, "bot": bot, "seed": seed, "passed": False}
-    try:
-        with contextlib.closing(pool):
-            trial = Check(bot, read_rules(rules, players), seed, options, pool)
-            _run_steps(trial, report, (lambda _: None) if as_json else say)
-    except BotError as error:
-        report["error"] = str(error)
-        raise
-    finally:
-        if as_json and (report["passed"] or "error" in report):
-            say(json.dumps(report))
-
-
-def _run_steps(trial: Check, report: dict[str, Any], show: Callable[[str], None]) -> None:
-    # Each step's number of games depends on the speed, so its results go under "run" too.
-    speed = trial.speed()
-    run: dict[str, Any] = {"hands_per_second": speed}
-    report["run"] = run
-    kind = "compiled" if trial.bot.compiled else "in batches" if trial.bot.batch else "uncompiled"
-    show(f"Speed: {speed:,.0f} hands per second in every seat, on one core ({kind})")
-    legal = run["legality"] = trial.legality()
-    own = ", your rules included" if trial.rules.differences() else ""
-    show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch{own}")
-    report["calls"] = trial.bot.calls
-    if trial.rules.has_calls:
-        whose = "its own" if trial.bot.calls else "the engine's, since it lacks calls=True"
-        show(f"Calls: {whose}")
-    run["repeatability"] = trial.repeatability()
-    show("Repeatable: yes, the same seed plays the same cards")
-    warn(*trial.differences.values())
-    run["is_as_plain"] = (
-        trial.bot.title not in trial.differences if trial.is_cross_checked else None
-    )
-    if run["is_as_plain"]:
-        show("As written: yes, its compiled code did what its Python does, under all those rules")
-    run["standings"], report["passed"] = list(trial.strength()), True
-    lines = [
-        [
-            row["against"],
-            f"{row['games']:,}",
-            layout.percent(row["win_rate"]),
-            layout.span(row["win_rate_low"], row["win_rate_high"], 100),
-        ]
-        for row in run["standings"]
-    ]
-    par, among = 100 / trial.rules.sides, Terms.of(trial.rules).among
-    title = f"\n{trial.bot.label} {among} each fast bot (par is {par:.3g}%)"
-    headings = ["against", "games", "win rate", "95% interval"]
-    show(str(layout.TextTable(title, headings, lines, "<>")))

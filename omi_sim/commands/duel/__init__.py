@@ -17,6 +17,7 @@ from omi_sim.commands import options
     "--require", "better|not-worse", "End with status 1 unless the first bot is shown to be so."
 )
 @options.tolerance_option("1%")
+@options.on_fault_option
 @options.run_options("The most to play, such as 250k; for each with --against.  [default: 2M]")
 def duel(**arguments: Any) -> None:
     """Play until it is known which of two bots is better."""

@@ -35,7 +35,8 @@ class DuelPlan(CommandPlan["DuelResult"]):
     """A duel stops at its first verdict."""
 
     result_type = "omi_sim.commands.duel.report:DuelResult"
-    tables = (*STANDINGS_TABLES, "looks")
+    tables = (*STANDINGS_TABLES, "looks", "faults")
+    can_forgive = True
 
     options: DuelOptions = field(default_factory=DuelOptions)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from omi_sim.commands.duel.plan import DuelPlan
-from omi_sim.render import layout, standings
+from omi_sim.render import entrants, layout, standings
 from omi_sim.render.layout import Block, TextTable
 from omi_sim.render.match_tables import RatedStanding
 from omi_sim.render.result import Result, Section
@@ -82,6 +82,7 @@ class DuelResult(Result[DuelPlan, Progress]):
         standings = self._standings
         return [
             Section(keys=self._keys, text=self._standings_text),
+            entrants.faults(self._plan, self._progress, self.folder, self.command),
             standings.tables(),
             standings.point_sources(),
             Section(tables={"looks": self._looks}, charts=self._charts),

@@ -146,7 +146,7 @@ class _HumanGame:
         entrants, keys = [0, *others], keys_of(seating_plan_of(self._plan, line_up), 0, 0)
         self._seated = SingleGame(self.rules, entrants, keys, lambda bot: Player(everyone[bot]))
         self.game, self.checks = self._seated.game, LocalCrossChecks()
-        self.seats = ["you", *(everyone[entrant].label for entrant in entrants[1:])]
+        self.seats = ["you", *(everyone[entrant].shown for entrant in entrants[1:])]
 
     def ask_bot(self) -> int:
         """Returns the move of the bot on turn. In the person's seat, that is a hint."""

@@ -1,6 +1,7 @@
 """Defines `omi-sim replay`, which shows a run's game or referees a file of transcripts."""
 
 import contextlib
+import dataclasses
 import signal
 from collections.abc import Iterator
 from pathlib import Path
@@ -94,17 +95,21 @@ def _replay_game(
 
     saved = read_run(folder)
     if edited:
-        saved = saved._replace(plan=saved.plan.with_plugins(as_it_is_now))
-    elif changed := [each.label for each in saved.plan.plugins if each.changed_files()]:
+        progress = dataclasses.replace(saved.progress, faults=())  # the edit may have mended them
+        saved = saved._replace(plan=saved.plan.with_plugins(as_it_is_now), progress=progress)
+    elif changed := [x.shown for x in saved.plan.plugins if x.changed_files() and not x.command]:
         note(
             f"The run's copy of {', '.join(changed)} plays here. The file has changed since then. "
             "To use the file as it is now, add --edited."
         )
+    for bot in saved.plan.bots:
+        if bot.command and bot.changed_files() and not edited:
+            note(f"{bot.shown} has changed since the run, which has no copy of it.")
     with announce_compiling():
         again = Replay(saved, game, variant, python)
     with contextlib.nullcontext() if python else _ending_at_ctrl_c():
-        narrator.begin(f"Game {game}", again.game.rules, again.seats)
-        shown = again.play(None if as_json else narrator.tell)
+        narrator.begin(f"Game {game}", again.game.rules, again.names)
+        shown = again.play(None if as_json else narrator.tell, narrator.tell_fault)
         narrator.end(again.game)
     if as_json:
         say(shown.to_line(**again.keys))

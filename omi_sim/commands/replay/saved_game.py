@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import sys
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -15,19 +16,21 @@ from omi_sim.engine.stepped_game import Listener, Recorder
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.transcript import Transcript
 from omi_sim.plugins.decorator import METRIC
+from omi_sim.plugins.faults import Fault
 from omi_sim.plugins.finding import Finder, plugins_named
-from omi_sim.plugins.players import Player
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.folder import SavedRun
 from omi_sim.runs.game_log import KeptGame
 from omi_sim.runs.playing.matches import LoadedPlan
-from omi_sim.runs.playing.rerunning import moves_in_span
-from omi_sim.runs.playing.single_game import SingleGame, fault_at
+from omi_sim.runs.playing.rerunning import PlayedInSpan, moves_in_span
+from omi_sim.runs.playing.single_game import fault_at
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.rechecking import differing_bots
 from omi_sim.runs.tasks import Job, PlayFaultError
 from omi_sim.runs.workers.pool import LocalPool
+
+FaultListener = Callable[[Fault, int], None]  # it hears a forgiven fault, and the move made for it
 
 
 def as_it_is_now(plugin: Plugin) -> Plugin:
@@ -37,19 +40,23 @@ def as_it_is_now(plugin: Plugin) -> Plugin:
     (edited,) = plugins_named(Path(f"{plugin.path}:{plugin.name}"), Finder(role=plugin.role))
     kept = {key: plugin.parameters.get(key, value) for key, value in edited.parameters.items()}
     return dataclasses.replace(
-        edited, label=plugin.label, parameters=kept, argument=plugin.argument
+        edited,
+        label=plugin.label,
+        parameters=kept,
+        argument=plugin.argument,
+        known_as=plugin.known_as,
     )
 
 
 @dataclasses.dataclass(frozen=True)
 class _Rerun:
-    """Plays one game again with the rest of its span, and returns its moves and any fault."""
+    """Plays one game again with the rest of its span."""
 
     line_up: int
     match: int
     game: int
 
-    def run(self, loaded: LoadedPlan) -> tuple[list[int], PlayFaultError | None]:
+    def run(self, loaded: LoadedPlan) -> PlayedInSpan:
         return moves_in_span(loaded, self.line_up, self.match, self.game)
 
 
@@ -73,18 +80,26 @@ class Replay:
         if game >= games:
             raise InputError(f"the run has games 0 to {games - 1:,}, and no game {game:,}")
 
-        @functools.cache
-        def player_of(bot: int) -> Player:
-            return Player(plan.bots[bot], as_python, plan.options.shared_generators)
-
-        self._new_game = functools.partial(SingleGame.of_run, plan, self._where, game, player_of)
+        self._job, self._loaded = (
+            Job(plan).again(saved.progress),
+            LoadedPlan(plan, as_python=as_python),
+        )
+        self._loaded.begin(self._job.attempt)
+        self._new_game = functools.partial(self._loaded.single_game, self._where, game)
         self._seated = self._new_game()
         self.game = self._seated.game
         self.seats = [player.bot.label for player in self._seated.players]
+        self.names = [player.bot.shown for player in self._seated.players]
 
-    def play(self, listener: Listener | None) -> Transcript:
-        """Plays the game to its end, or up to a bot's fault."""
-        recorder, (moves, fault) = Recorder(self.game, self.seats, listener), self._in_its_span()
+    def play(self, listener: Listener | None, on_fault: FaultListener) -> Transcript:
+        """Plays the game to its end, or up to a fault that stopped the run."""
+        with contextlib.closing(self._loaded):
+            return self._play(listener, on_fault)
+
+    def _play(self, listener: Listener | None, on_fault: FaultListener) -> Transcript:
+        recorder, in_span = Recorder(self.game, self.seats, listener), self._in_its_span()
+        moves, fault, state = deque(in_span.moves), in_span.fault, self.game.state
+        seated = self._plan.line_ups[self._where[0]].seated
         for seat in recorder.turns():
             if fault and fault.turn.game == self._number and not moves:
                 recorder.finish()
@@ -95,23 +110,26 @@ class Replay:
                 self._has_asked_alone |= is_batch_bot
                 # With no listener, standard output is for the transcript alone.
                 move = self._ask(recorder, sys.stdout if listener else sys.stderr)
+            now = self._number, state.hand_number, state.plays, self.game.is_call_due
+            own = self._loaded.supervisor(seated[self.game.arena.entrants[seat]]).faults
+            if forgiven := [each for each in (*own, *in_span.forgiven) if each.move == now]:
+                on_fault(forgiven[0], move)
             recorder.play(move)
         self._moves = recorder.moves
         return recorder.finish()
 
-    def _in_its_span(self) -> tuple[deque[int], PlayFaultError | None]:
+    def _in_its_span(self) -> PlayedInSpan:
         """Returns `moves_in_span` for a game with a batch bot, and otherwise no moves.
 
         A batch bot that is asked about one game alone may round or draw differently.
         """
         if self._as_python or not any(player.bot.batch for player in self._seated.players):
-            return deque(), None
+            return PlayedInSpan([])
         with contextlib.closing(LocalPool(1)) as pool:
             try:
-                moves, fault = pool.perform(Job(self._plan), _Rerun(*self._where, self._number))
+                return pool.perform(self._job, _Rerun(*self._where, self._number))
             except PlayFaultError:  # a hang or a crash, which took the moves with it
-                return deque(), None
-        return deque(moves), fault
+                return PlayedInSpan([])
 
     def _ask(self, recorder: Recorder, for_prints: TextIO) -> int:
         try:
@@ -134,7 +152,7 @@ class Replay:
 
     def warnings(self) -> list[str]:
         """Returns the reasons to doubt that this was the run's game. A worker looks for them."""
-        (line_up, match), job = self._where, Job(self._plan)
+        (line_up, match), job = self._where, self._job
         kept = {line_up: self._progress.line_ups[line_up].kept_games}
         this = {line_up: [KeptGame.of(match, self._number, self._moves)]}
         with contextlib.closing(LocalPool(1)) as pool:
@@ -144,12 +162,13 @@ class Replay:
             unlike = differing_bots(pool, job, this) if may_differ or self._as_python else {}
         how = "with --python" if self._as_python else "here than in a worker (set PYTHONHASHSEED=0)"
         warnings = [
-            f"bot {label!r} now plays different cards in games that this run has already played, "
-            "so this game may differ from the run's. Either its data have changed, or it keeps "
-            "state between games"
+            f"{self._plan.bot_labelled(label).title} now plays different cards in games that this "
+            "run has already played, so this game may differ from the run's. Either its data have "
+            "changed, or it keeps state between games"
             for label in sorted(changed.intersection(self.seats))
         ] + [
-            f"bot {label!r} plays other cards {how}, so this is not the run's game"
+            f"{self._plan.bot_labelled(label).title} plays other cards {how}, so this is not the "
+            "run's game"
             for label in unlike
             if label not in changed
         ]

@@ -1,16 +1,19 @@
 """`omi_sim.tournament` plays one line-up under one set of rules."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
-from omi_sim.commands.command_plan import CommandPlan, changed_options
+from omi_sim.commands.command_plan import STANDINGS_TABLES, CommandPlan, changed_options
 from omi_sim.commands.running import NewRun
 from omi_sim.errors import BotError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number, fraction
 from omi_sim.plugins.finding import FAST_BOTS, BotLike, BotsLike, find_bots
+from omi_sim.plugins.folders import LeftOut
+from omi_sim.render.console import command_line
 from omi_sim.runs.plan import MAX_GAMES, Disqualified, Options, only_line_up
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
@@ -29,6 +32,8 @@ class TournamentOptions(Options):
 @dataclass(frozen=True)
 class TournamentPlan(CommandPlan["TournamentResult"]):
     result_type = "omi_sim.commands.tournament.report:TournamentResult"
+    tables = (*STANDINGS_TABLES, "faults")
+    can_forgive = True
 
     options: TournamentOptions = field(default_factory=TournamentOptions)
 
@@ -44,7 +49,7 @@ class TournamentPlan(CommandPlan["TournamentResult"]):
         return changed_options(self.options, "precision")
 
     def without(self, offender: Disqualified) -> Self | None:
-        if self.options.on_fault != "disqualify":
+        if self.options.on_fault == "stop":
             return None
         (line_up,) = self.line_ups
         entrants = self.labels(line_up)[: -1 if line_up.against else None]
@@ -83,11 +88,16 @@ def tournament(
     new = NewRun(run, rules, players, TournamentOptions(precision=share))
     budget = read.read_games(games, MAX_GAMES if share else read.DEFAULT_GAMES)
     unloadable: list[BotError] = []
-    on_failure = unloadable.append if new.options.on_fault == "disqualify" else None
+    left_out: list[LeftOut] = []
+    on_failure = None if new.options.on_fault == "stop" else unloadable.append
     others = ([] if against is None else [against]) + read.read_partner(partner, new.rules)
-    everyone = find_bots(bots or FAST_BOTS, others, on_failure)
+    everyone = find_bots(bots or FAST_BOTS, others, on_failure, left_out=left_out)
     if len(everyone) == len(others) and unloadable:
         raise unloadable[0]
-    dropped = tuple(Disqualified(error.bot, str(error)) for error in unloadable)
+    dropped = tuple(
+        Disqualified(x.bot, str(x), x.source, command_line("check", Path(x.source)), x.source)
+        for x in unloadable
+    )
     line_ups = only_line_up(len(everyone), new.rules, against is not None, partner is not None)
-    return new.play(TournamentPlan, "tournament", budget, everyone, line_ups, disqualified=dropped)
+    absent = {"disqualified": dropped, "left_out": tuple(left_out)}
+    return new.play(TournamentPlan, "tournament", budget, everyone, line_ups, **absent)

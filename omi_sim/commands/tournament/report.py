@@ -4,7 +4,7 @@ import dataclasses
 import functools
 
 from omi_sim.commands.tournament.plan import TournamentPlan
-from omi_sim.render import layout, standings
+from omi_sim.render import entrants, layout, standings
 from omi_sim.render.layout import Block
 from omi_sim.render.result import NOTHING_PLAYED, Result, Section
 from omi_sim.render.standings import Standings
@@ -13,7 +13,9 @@ from omi_sim.runs.tallies import GROUPS
 from omi_sim.stats.sequential import PrecisionRule
 
 _ELO_LOCAL = "Elo holds for this field only: the gap between two bots changes with their company."
-_NO_ELO_INTERVALS = "Elo has no intervals until every bot has both won and lost against the rest."
+_NO_ELO_INTERVALS = (
+    "Elo has no intervals until some bots have both won and lost against each other."
+)
 
 
 class TournamentResult(Result[TournamentPlan, Progress]):
@@ -27,6 +29,8 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         standings = self._standings
         return [
             Section(keys=self._keys, warnings=self._on_precision(), text=self._standings_text),
+            entrants.absentees(self._plan),
+            entrants.faults(self._plan, self._progress, self.folder, self.command),
             standings.tables(),
             standings.point_sources(),
             Section(text=self._details_text),
@@ -71,6 +75,12 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         rated = [row for row in self._standings.rows.standings if row.elo is not None]
         if rated and all(row.elo_low is None for row in rated):
             remarks.append(_NO_ELO_INTERVALS)
+        elif apart := [row.bot for row in rated if row.elo_low is None]:
+            remarks.append(
+                f"The Elo of {layout.listed(apart, layout.MOST_NAMED)} has no interval, and its "
+                "size means little: that takes both wins and losses against the rest. The others' "
+                "ratings average 0."
+            )
         if self.cycle:
             circle = " beats ".join([*self.cycle, self.cycle[0]])
             remarks.append(f"There is a significant cycle, which no ranking can show: {circle}.")
@@ -97,7 +107,7 @@ class TournamentResult(Result[TournamentPlan, Progress]):
             gap = "clearly" if best.ahead_of_next else "not clearly"
             sentence += f" That is {gap} ahead of {others[0].bot}, the next best."
         findings = [sentence, *self._remarks()]
-        if dropped := ", ".join(entrant.bot for entrant in self._plan.disqualified):
+        if dropped := ", ".join(each.known_as or each.bot for each in self._plan.disqualified):
             findings.append(f"Disqualified: {dropped}.")
         return findings
 
@@ -113,8 +123,7 @@ class TournamentResult(Result[TournamentPlan, Progress]):
     def _standings_text(self) -> list[Block]:
         table = standings.standings(self._standings.rows.standings, self._terms, self._confidence)
         notes = [*self._remarks(), _ELO_LOCAL] if len(self._labels) > 1 else self._remarks()
-        dropped = (f"Disqualified: {entrant.reason}" for entrant in self._plan.disqualified)
-        return [dataclasses.replace(table, notes=notes), *dropped]
+        return [dataclasses.replace(table, notes=notes)]
 
     def _details_text(self) -> list[Block]:
         rows = self._standings.rows

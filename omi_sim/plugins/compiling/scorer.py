@@ -54,6 +54,10 @@ class CompiledScorer:
         self._data = calls.pack_parameters([0, *parameters.values()]).copy()
         self.address, self.data = self._entry.address, calls.address_of(self._data)
 
+    @property
+    def has_raised(self) -> bool:
+        return bool(overlay(_Header, self._data).is_at_work)
+
     def has_just_raised(self) -> bool:
         """Returns whether this plugin raised the engine's last exception, and clears that flag."""
         header = overlay(_Header, self._data)

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from omi_sim.engine.drivers import any_hand
+from omi_sim.engine.entries import observe_turns, supervised_entry
+from omi_sim.engine.requests import write_requests
 from omi_sim.engine.view import scorer_for
 from omi_sim.metrics.definition import OWN_MEASURES, tally_of
 from omi_sim.native.compiling import Kernel
@@ -29,9 +31,12 @@ from omi_sim.runs.tallies import MOST_RATED_GROUPS, ROLE_MEASURES, Tally, add_ta
 
 def load_engine(plan: Plan) -> None:
     """Compiles the kernels that play and tally the plan's games, or loads them from the cache."""
-    kernels: list[Kernel[..., Any]] = [play_blocks, any_hand, *tallying.KERNELS]
+    kernels: list[Kernel[..., Any]] = [play_blocks, any_hand, supervised_entry, *tallying.KERNELS]
     if plan.has_batch_bot():
         kernels += spans.KERNELS
+        kernels += {
+            write_requests if bot.command else observe_turns for bot in plan.bots if bot.batch
+        }
     if any(rules.has_roles for rules in plan.given_rules):
         kernels.append(roles.add_hands)
     for kernel in kernels:
@@ -80,7 +85,7 @@ class ChunkInPlay:
     def _load(self) -> None:
         load_engine(self._plan)
         for bot in self._line_up.seated:
-            self._loaded.player(bot)
+            self._loaded.supervisor(bot).is_timing = self._is_main
         for metric in range(len(self._metrics)):
             self._loaded.metric(metric)
         for index, match in enumerate(self._line_up.matches):
@@ -110,9 +115,24 @@ class ChunkInPlay:
         seconds = time.perf_counter() - started
         kept_games = tuple(sorted(self._kept_games, key=lambda kept: kept.game))
         players = map(self._loaded.player, self._line_up.seated)
-        cut_floats = {each.bot.label: lines for each in players if (lines := each.cut_floats)}
+        cut_floats = {each.bot.shown: lines for each in players if (lines := each.cut_floats)}
         overhead = seconds - self._game_seconds
-        return ChunkResult(tally, hands, seconds, overhead, kept_games, streams, cut_floats)
+        result = ChunkResult(tally, hands, seconds, overhead, kept_games, streams, cut_floats)
+        return self._with_faults_and_time(result) if self._is_main else result
+
+    def _with_faults_and_time(self, result: ChunkResult) -> ChunkResult:
+        """Adds what the supervisors have noted. A span may hold games of other chunks."""
+        sides = self._line_up.sides
+        games = range(self._blocks.start * sides, self._blocks.stop * sides)
+        bots = {str(bot): self._loaded.supervisor(bot) for bot in self._line_up.seated}
+        return result._replace(
+            faults=tuple(x for bot in bots.values() for x in bot.faults if x.game in games),
+            fault_counts={
+                index: sum(count for game, count in bot.counts.items() if game in games)
+                for index, bot in bots.items()
+            },
+            thinking={index: bot.take_thinking() for index, bot in bots.items()},
+        )
 
     @contextlib.contextmanager
     def _timed(self) -> Iterator[None]:

@@ -79,7 +79,7 @@ class MatchCrossCheck:
 
     def _turns(self, number: int) -> Iterator[tuple[SingleGame, View | None, int]]:
         """Yields each play of a game before it is made, with its view if it is the plugin's."""
-        single = SingleGame.of_run(self._loaded.plan, self._where, number, self._loaded.player)
+        single = self._loaded.single_game(self._where, number)
         game = single.game
         for seat in game.turns():
             is_own = self._line_up.seated[game.arena.entrants[seat]] == self._index

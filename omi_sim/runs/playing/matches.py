@@ -11,6 +11,8 @@ from omi_sim.engine.state import Arena
 from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.plugins.origins import Place
 from omi_sim.plugins.players import Player
+from omi_sim.plugins.supervising import Supervisor
+from omi_sim.processes.printing import Outlet
 from omi_sim.records import Matrix, Vector, overlay
 from omi_sim.runs.game_log import (
     HANDS_IN_A_LOG,
@@ -26,22 +28,84 @@ from omi_sim.runs.playing.blocks import Blocks, new_scratch, play_blocks, seatin
 from omi_sim.runs.playing.own_metrics import OwnMetric
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
 from omi_sim.runs.playing.spans import SpanInPlay
-from omi_sim.runs.tasks import PlayFaultError, Turn
+from omi_sim.runs.tasks import Attempt, PlayFaultError, Turn
 
 _TRIAL_BLOCKS = 64
 
 
 class LoadedPlan:
-    """This holds a plan's bots and metrics in this process, and loads each on first use."""
+    """This holds a plan's bots and metrics in this process, and loads each on first use.
 
-    def __init__(self, plan: Plan, buffer: object = None) -> None:
-        self.plan = plan
-        self.buffer = buffer  # shared memory for the arena, if the parent is to watch it
+    A worker gives a `buffer` of shared memory, so that the parent can watch its arena, and an
+    `outlet` for what programs print. With `as_python`, compiled bots run uncompiled.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        buffer: object = None,
+        outlet: Outlet | None = None,
+        as_python: bool = False,
+    ) -> None:
+        self.plan, self.buffer = plan, buffer
+        self._outlet, self._as_python = outlet, as_python
         self.scratch = new_scratch()
-        shared = plan.options.shared_generators
-        self.player = functools.cache(lambda bot: Player(plan.bots[bot], shared_generators=shared))
         self.metric = functools.cache(lambda index: OwnMetric(plan.metrics[index]))
         self.hand_entries: dict[tuple[int, int], int] = {}  # fused loops, by line-up and match
+        self.loading: int | None = None  # the bot whose file is being run
+        self._supervisors: dict[int, Supervisor] = {}
+        self._attempt = Attempt()
+
+    def begin(self, attempt: Attempt) -> None:
+        """Gets the bots ready for a task."""
+        self._attempt = attempt
+        for supervisor in self._supervisors.values():
+            self._begin(supervisor)
+
+    def _begin(self, supervisor: Supervisor) -> None:
+        attempt, options = self._attempt, self.plan.options
+        supervisor.begin(attempt.forgives(options), attempt.faults, attempt.is_rerun)
+        if program := supervisor.player.program:
+            program.move_timeout = attempt.move_timeout(options)
+            program.outlet = self._outlet or program.outlet
+
+    def supervisor(self, bot: int) -> Supervisor:
+        if bot not in self._supervisors:
+            self.loading, shared = bot, self.plan.options.shared_generators
+            try:
+                player = Player(self.plan.bots[bot], self._as_python, shared)
+            finally:
+                self.loading = None
+            self._supervisors[bot] = Supervisor(player, bot)
+            self._begin(self._supervisors[bot])
+        return self._supervisors[bot]
+
+    def player(self, bot: int) -> Player:
+        return self.supervisor(bot).player
+
+    def close(self) -> None:
+        """Lets its programs end. Any that is asked again will be started again."""
+        for supervisor in self._supervisors.values():
+            if supervisor.player.program:
+                supervisor.player.program.end()
+
+    def single_game(self, where: tuple[int, int], game: int, watched: bool = False) -> SingleGame:
+        """Returns one of the run's games, in which faults are forgiven as they are in the run."""
+        buffer = self.buffer if watched else None
+        single = SingleGame.of_run(self.plan, where, game, self.player, buffer)
+        seated = self.plan.line_ups[where[0]].seated
+        single.supervise(lambda entrant: self.supervisor(seated[entrant]))
+        return single
+
+
+@contextlib.contextmanager
+def watching(arena: Arena) -> Iterator[None]:
+    """Has the parent apply the move timeout, if this is the shared arena."""
+    arena.playing = 1
+    try:
+        yield
+    finally:
+        arena.playing = 0
 
 
 class MatchInPlay:
@@ -55,10 +119,13 @@ class MatchInPlay:
         self._arena = overlay(Arena, self.arenas)
         self._arena.line_up, self._arena.match = line_up, match
 
-    def occupants(self) -> Matrix:
+    def occupants(self, supervised: bool = False) -> Matrix:
         """Has each entrant join the arena, and returns a row with the `Occupant` of each."""
-        players = map(self._loaded.player, self._line_up.seated)
-        return np.array([player.join(self._arena) for player in players], np.int64)
+        rows = []
+        for bot in map(self._loaded.supervisor, self._line_up.seated):
+            occupant = bot.player.join(self._arena)
+            rows.append(bot.around(occupant, self._arena) if supervised else occupant)
+        return np.array(rows, np.int64)
 
     def logs(
         self, start: int, with_cards: Vector, small: bool = False, fused: bool = False
@@ -67,7 +134,7 @@ class MatchInPlay:
         if self._loaded.plan.has_batch_bot(self._line_up):
             return self._side_by_side(range(start, start + len(with_cards)), small)
         entry = self._loaded.hand_entries[self._where] if fused else any_hand.load().address
-        return self._one_by_one(Blocks(start, with_cards, entry), small)
+        return self._one_by_one(Blocks(start, with_cards, entry), small, supervised=not fused)
 
     def fuse(self, blocks: range) -> None:
         """Makes the match's fused hand loop, once.
@@ -91,8 +158,10 @@ class MatchInPlay:
             entry = fused if plays_by(fused) == expected else entry
         self._loaded.hand_entries[self._where] = entry
 
-    def _one_by_one(self, blocks: Blocks, small: bool) -> Iterator[tuple[int, Log]]:
-        rules, occupants = self._line_up.matches[self._where[1]].rules, self.occupants()
+    def _one_by_one(
+        self, blocks: Blocks, small: bool, supervised: bool = False
+    ) -> Iterator[tuple[int, Log]]:
+        rules, occupants = self._line_up.matches[self._where[1]].rules, self.occupants(supervised)
         # A full log may be followed by one more block of the longest games.
         log = new_log(games_in_a_log(small), HANDS_IN_A_LOG + rules.sides * rules.max_hands)
         while len(blocks.with_cards):
@@ -107,8 +176,8 @@ class MatchInPlay:
 
     def span(self, blocks: range) -> SpanInPlay:
         """Returns the games of these blocks, opened and seated side by side."""
-        players = list(map(self._loaded.player, self._line_up.seated))
-        return SpanInPlay(self.arenas, players, self._seating, blocks)
+        bots = list(map(self._loaded.supervisor, self._line_up.seated))
+        return SpanInPlay(self.arenas, bots, self._seating, blocks)
 
     def _side_by_side(self, blocks: range, small: bool) -> Iterator[tuple[int, Log]]:
         size = self._line_up.sides
@@ -126,7 +195,7 @@ class MatchInPlay:
         own, arena = self._loaded.metric(metric), self._arena
         arena.game, arena.metric = first_game, metric + 1
         try:
-            with self._watched():
+            with watching(self._arena):
                 return own.measure(self.arenas, log, details)
         except Exception as error:
             problem, place = own.fault(self.arenas, log, details, arena.game - first_game, error)
@@ -135,18 +204,10 @@ class MatchInPlay:
             arena.metric = 0
 
     @contextlib.contextmanager
-    def _watched(self) -> Iterator[None]:
-        self._arena.playing = 1
-        try:
-            yield
-        finally:
-            self._arena.playing = 0
-
-    @contextlib.contextmanager
     def blamed(self, can_replay: bool = True) -> Iterator[None]:
         """Applies the move timeout, and turns any exception into the fault of some plugin."""
         try:
-            with self._watched():
+            with watching(self._arena):
                 yield
         except PlayFaultError:
             raise

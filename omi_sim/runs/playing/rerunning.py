@@ -9,14 +9,15 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from omi_sim.plugins.faults import Fault
 from omi_sim.runs.game_log import KeptGame, Log, moves_in, who_differs
 from omi_sim.runs.plan import span_of
 from omi_sim.runs.playing.blocks import seat_game
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
-from omi_sim.runs.playing.single_game import SingleGame
 from omi_sim.runs.tasks import PlayFaultError
 
 _GAMES_ALONE = 16  # how many kept games of a span are also played one at a time
@@ -27,7 +28,11 @@ def unobserved() -> Iterator[None]:
     """Stops bots from printing or entering a debugger, in games that the user did not ask for."""
     hook, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
     try:
-        with Path(os.devnull).open("w", encoding="utf-8") as sink, contextlib.redirect_stdout(sink):
+        with (
+            Path(os.devnull).open("w", encoding="utf-8") as sink,
+            contextlib.redirect_stdout(sink),
+            contextlib.redirect_stderr(sink),
+        ):
             yield
     finally:
         sys.breakpointhook = hook
@@ -74,21 +79,30 @@ def _mixing_games(
     A bot does that if, for example, it keeps a count in a global variable.
     """
     line_up = loaded.plan.line_ups[number]
-    if all(bot.compiled or bot.batch for bot in map(loaded.plan.bots.__getitem__, line_up.seated)):
+    bots = list(map(loaded.supervisor, line_up.seated))
+    # A program that was started again has forgotten its games, which it would not do alone.
+    asks_programs = loaded.plan.has_program(line_up) and not any(x.known_games for x in bots)
+    if not asks_programs and all(x.player.compiled or x.player.bot.batch for x in bots):
         return
     stride = math.ceil(len(kept_games) / max(_GAMES_ALONE, 2 * len(line_up.bots)))
     for kept in kept_games[::stride]:
         _, moves = moves_in(log, kept.game - span.start * line_up.sides)
-        alone = SingleGame.of_run(loaded.plan, (number, kept.match), kept.game, loaded.player)
+        alone = loaded.single_game((number, kept.match), kept.game)
         with unobserved():
-            differing = alone.first_to_differ(moves)
+            differing = alone.first_to_differ(moves, asks_programs)
         yield from differing
 
 
-def moves_in_span(
-    loaded: LoadedPlan, number: int, match_index: int, game: int
-) -> tuple[list[int], PlayFaultError | None]:
-    """Plays a game's whole span. Returns the game's moves up to any fault, and that fault."""
+class PlayedInSpan(NamedTuple):
+    """These are a game's moves, up to any `fault` that stopped its span."""
+
+    moves: list[int]
+    fault: PlayFaultError | None = None
+    forgiven: tuple[Fault, ...] = ()
+
+
+def moves_in_span(loaded: LoadedPlan, number: int, match_index: int, game: int) -> PlayedInSpan:
+    """Plays a game's whole span, and returns how that game went."""
     line_up = loaded.plan.line_ups[number]
     match, fault = MatchInPlay(loaded, number, match_index), None
     in_play = match.span(span_of(loaded.plan, line_up, game // line_up.sides))
@@ -97,4 +111,7 @@ def moves_in_span(
             in_play.play()
     except PlayFaultError as raised:
         fault = raised
-    return in_play.moves_of(game), fault
+    forgiven = (
+        x for bot in line_up.seated for x in loaded.supervisor(bot).faults if x.game == game
+    )
+    return PlayedInSpan(in_play.moves_of(game), fault, tuple(forgiven))

@@ -16,6 +16,7 @@ from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.loading import leave_scopes
 from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.players import Player
+from omi_sim.plugins.supervising import Supervisor
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.playing.blocks import seat_game
 from omi_sim.runs.tasks import PlayFaultError, Turn
@@ -25,19 +26,36 @@ class SingleGame:
     """This is a game with bots in its seats. `player_of` loads the bot of an entrant."""
 
     def __init__(
-        self, rules: Rules, entrants: list[int], keys: GameKeys, player_of: Callable[[int], Player]
+        self,
+        rules: Rules,
+        entrants: list[int],
+        keys: GameKeys,
+        player_of: Callable[[int], Player],
+        buffer: object = None,
     ) -> None:
-        self.game = SteppedGame(rules)
+        self.game = SteppedGame(rules, buffer)
         self.game.open(keys)
         loaded = {entrant: player_of(entrant) for entrant in dict.fromkeys(entrants)}
         occupants = {entrant: player.join(self.game.arena) for entrant, player in loaded.items()}
         self.players = [loaded[entrant] for entrant in entrants]
-        for seat, entrant in enumerate(entrants):
-            take_seat(self.game.arena, seat, entrant, occupants[entrant])
+        self._seated = [(entrant, occupants[entrant]) for entrant in entrants]
+        for seat, seated in enumerate(self._seated):
+            take_seat(self.game.arena, seat, *seated)
+
+    def supervise(self, supervisor_of: Callable[[int], Supervisor]) -> None:
+        """Puts each entrant under its supervisor."""
+        arena = self.game.arena
+        for seat, (entrant, occupant) in enumerate(self._seated):
+            take_seat(arena, seat, entrant, supervisor_of(entrant).around(occupant, arena))
 
     @classmethod
     def of_run(
-        cls, plan: Plan, where: tuple[int, int], game: int, player_of: Callable[[int], Player]
+        cls,
+        plan: Plan,
+        where: tuple[int, int],
+        game: int,
+        player_of: Callable[[int], Player],
+        buffer: object = None,
     ) -> "SingleGame":
         """Returns one game of a run, with its seats and keys. `where` is its line-up and match.
 
@@ -46,7 +64,9 @@ class SingleGame:
         line_up = plan.line_ups[where[0]]
         entrants, keys = seat_game(plan, line_up, game)
         rules = line_up.matches[where[1]].rules
-        single = cls(rules, entrants, keys, lambda entrant: player_of(line_up.seated[entrant]))
+        single = cls(
+            rules, entrants, keys, lambda entrant: player_of(line_up.seated[entrant]), buffer
+        )
         single.game.arena.match, single.game.arena.game = where[1], game
         return single
 
@@ -57,14 +77,16 @@ class SingleGame:
         finally:
             leave_scopes()
 
-    def first_to_differ(self, moves: Iterable[int]) -> list[int]:
+    def first_to_differ(self, moves: Iterable[int], asks_programs: bool) -> list[int]:
         """Follows a game's moves, and lists the first entrant that would make another, if any.
 
-        Batch bots are not asked, since their cards can depend on their batch.
+        Models are not asked, since their cards can depend on their batch.
         """
         game = self.game
         for move, seat in zip(moves, game.turns(), strict=False):
-            if not self.players[seat].bot.batch and self._card_or_none() != move:
+            bot = self.players[seat].bot
+            is_asked = asks_programs if bot.command else not bot.batch
+            if is_asked and self._card_or_none() != move:
                 return [game.arena.entrants[seat]]
             game.play(move)
         return []
@@ -102,9 +124,11 @@ def fault_at(
             trick = uncompiled_trick(arena.state) if turn.is_scoring else None
             problem, where = scorer.fault(trick, player.python_error or error)
             if trick is None:
-                problem += f", in the search of bot {player.bot.label!r}"
+                problem += f", in the search of {player.bot.title}"
             return PlayFaultError(line_up, turn._replace(is_scoring=True), problem, where)
     problem = blame.problem_of(player, error, arena)
+    if player.program:
+        return PlayFaultError(line_up, turn, problem, player.program.place())
     place = blame.raised_at(player)
     if place is None and find_line:
         # A bot that does not play the same way twice can fail anywhere in here.

@@ -11,7 +11,7 @@ from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.native.compiling import Kernel
 from omi_sim.plugins.parallel_games import ParallelGames
-from omi_sim.plugins.players import Player
+from omi_sim.plugins.supervising import Supervisor
 from omi_sim.records import Records, Vector, new_records, overlay
 from omi_sim.runs import game_log
 from omi_sim.runs.game_log import Log, LoggedCards
@@ -66,7 +66,7 @@ class SpanInPlay:
     """This holds a span's games. After an exception, `watched` has the game that raised it."""
 
     def __init__(
-        self, watched: Records[Arena], players: Sequence[Player], seating: SeatingPlan, span: range
+        self, watched: Records[Arena], bots: Sequence[Supervisor], seating: SeatingPlan, span: range
     ) -> None:
         self._watched, self._first_game = watched, span.start * seating.sides
         games = len(span) * seating.sides
@@ -75,7 +75,7 @@ class SpanInPlay:
         # This log has its hands in the order in which they end, and not game by game.
         self._log, self._game_of_hand = log, np.full(room, NOBODY, np.int64)
         _open_games(self._parallel.arenas, seating, span.start, log, np.empty(MAX_SEATS, np.int64))
-        self._parallel.seat(players, play_in_watched=True)
+        self._parallel.seat(bots, play_in_watched=True)
 
     def play(self) -> Log:
         """Plays every game to its end, and returns a log with all the cards."""

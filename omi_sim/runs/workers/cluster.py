@@ -11,9 +11,12 @@ import pickle
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import Any
 
 from omi_sim.errors import InputError, OmiError
+from omi_sim.processes.printing import Printed
+from omi_sim.runs.progress import ChunkResult
 from omi_sim.runs.tasks import Job, Outcome, Task
 from omi_sim.runs.workers.pool import LocalPool
 from omi_sim.version import package_digest, versions
@@ -40,9 +43,12 @@ def _check_identity(ours: dict[str, str], theirs: dict[str, str], worker: str) -
 def _perform(expected: dict[str, str], job: bytes, task: bytes) -> object:
     """Runs on a Dask worker, which may have joined since the check at the start."""
     _check_identity(expected, _identity(), "a Dask worker")
-    pool = LocalPool(1)
+    printed: list[Printed] = []
+    pool, (own_task, attempt) = LocalPool(1, on_print=printed.append), pickle.loads(task)
     try:
-        return pool.perform(pickle.loads(job), pickle.loads(task))
+        outcome = pool.perform(replace(pickle.loads(job), attempt=attempt), own_task)
+        is_chunk = isinstance(outcome, ChunkResult)
+        return outcome._replace(printed=tuple(printed)) if is_chunk else outcome
     finally:
         pool.close(job_is_over=False)
 
@@ -145,7 +151,10 @@ class ClusterPool:
                 shipped = self._client.submit(bytes, pickle.dumps(job), pure=False)
                 self._shipped = {job.token: shipped}
             future: Future[Outcome] = self._executor.submit(
-                _perform, self._identity, self._shipped[job.token], pickle.dumps(task)
+                _perform,
+                self._identity,
+                self._shipped[job.token],
+                pickle.dumps((task, job.attempt)),
             )
         return future
 

@@ -7,23 +7,39 @@ import os
 import sys
 import tempfile
 import threading
+import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol, cast
 
+from omi_sim.cards import CALLS
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.errors import OmiError
+from omi_sim.plugins.faults import CRASH, TIMEOUT, Fault
 from omi_sim.processes import child
+from omi_sim.processes.printing import Printed, PrintLog
+from omi_sim.processes.stopwatch import wait_between_looks
 from omi_sim.records import overlay, size_of
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.tasks import Job, Outcome, PlayFaultError, Prepare, Task, Turn
+from omi_sim.runs.tasks import (
+    Attempt,
+    EndPrograms,
+    Job,
+    Outcome,
+    PlayFaultError,
+    Prepare,
+    Task,
+    Turn,
+)
 
 MAX_JOBS = 1024
 _IDLE_SECONDS = 120
+_SECONDS_TO_END = 10
 _ATTEMPTS = 4
+_FROM_OUTSIDE = ("SIGKILL", "SIGTERM")
 _MAIN = "omi_sim.runs.workers.worker_main"
 
 
@@ -47,6 +63,13 @@ class Reply(NamedTuple):
     outcome: object
     has_children: bool  # whether a bot may have left processes running
     imported: dict[str, object]  # the `stamp_of` each module's file that the task imported
+
+
+class Listeners(NamedTuple):
+    """These hear what a worker has begun to compile, and what its bots print."""
+
+    on_compile: Callable[[str], None]
+    on_print: Callable[[Printed], None]
 
 
 @dataclass(eq=False)
@@ -78,7 +101,7 @@ class _Worker:
             self.process, self._shared = _start_with_shared_arena()
         except (OSError, ValueError) as error:
             raise OmiError(f"cannot start a worker process: {error}") from None
-        self.has_children = False
+        self.has_children = self.has_programs = False
         self.job_token = ""
         self._imported: dict[str, object] = {}
 
@@ -86,43 +109,67 @@ class _Worker:
         """Tells whether a module that it has imported has changed, as when a package is updated."""
         return any(stamp_of(file) != stamp for file, stamp in self._imported.items())
 
-    def perform(self, job: Job, task: Task[Outcome], on_compile: Callable[[str], None]) -> Outcome:
+    def perform(self, job: Job, task: Task[Outcome], listeners: Listeners) -> Outcome:
         """Has the worker do a task, and returns its result or raises its error."""
         is_new = job.token != self.job_token
-        self.job_token = job.token
+        self.job_token, self.has_programs = job.token, any(bot.command for bot in job.plan.bots)
         setup = JobSetup(job.plan, child.child_import_path(), Path.cwd()) if is_new else None
-        self.process.send((setup, task))
-        while not isinstance(message := self._await(task, job.plan.options.move_timeout), Reply):
-            on_compile(str(message))
-        self.has_children = message.has_children
-        self._imported |= message.imported
-        if isinstance(message.outcome, Exception):
-            raise message.outcome
-        return cast(Outcome, message.outcome)
+        self.process.send((setup, task, job.attempt))
+        limit = 0.0 if isinstance(task, Prepare) else job.attempt.move_timeout(job.plan.options)
+        for message in self._messages(job.plan, limit):
+            if isinstance(message, Reply):
+                break
+            if not isinstance(message, Printed):
+                listeners.on_compile(str(message))
+            elif not job.attempt.is_rerun:
+                listeners.on_print(message)
+        reply = cast(Reply, message)
+        self.has_children = reply.has_children
+        self._imported |= reply.imported
+        if isinstance(reply.outcome, Exception):
+            raise reply.outcome
+        return cast(Outcome, reply.outcome)
 
-    def _turn(self) -> Turn | None:
-        """Returns the play that a bot is being asked for right now, if any."""
+    def _turn(self, plan: Plan) -> Turn | None:
+        """Returns the play that a plugin in the worker is being asked for right now, if any."""
         arena = overlay(Arena, bytearray(self._shared[:]))  # a copy, which stands still
         seated = NOBODY < arena.state.seat < len(arena.entrants)
-        playing = arena.playing and (seated or arena.metric) and not arena.compiling
-        return Turn.of(arena) if playing else None
+        if not arena.playing or arena.compiling or not (seated or arena.metric):
+            return None
+        turn = Turn.of(arena)
+        bot = turn.bot_in(plan)
+        return None if bot is not None and plan.bots[bot].command else turn  # the worker times it
 
-    def _await(self, task: object, move_timeout: float) -> object:
-        # This adds up its own short waits and reads no clock, so that time for which the whole
-        # machine is suspended is not charged to a bot.
-        last, waited = None, 0.0
+    def _messages(self, plan: Plan, limit: float) -> Iterator[object]:
+        """Yields the worker's messages, and kills it if a move takes over `limit` seconds."""
+        stopwatch, wait = self.process.stopwatch, wait_between_looks(limit)
+        last, next_look = None, time.monotonic() + wait
         try:
-            while (message := self.process.receive()) is None:
-                turn = self._turn()
-                waited = waited + child.WAIT_SECONDS if turn and turn == last else 0.0
-                last = turn
-                if turn and not isinstance(task, Prepare) and 0 < move_timeout <= waited:
+            while True:
+                if (message := self.process.receive(wait)) is not None:
+                    yield message
+                if not limit or time.monotonic() < next_look:
+                    continue
+                turn = self._turn(plan)
+                if turn is None or turn != last:
+                    stopwatch.restart()
+                elif stopwatch.charged(wait) >= limit and self._turn(plan) == turn:
                     self.process.kill()
-                    problem = f"took more than {move_timeout:g} s over one move (--move-timeout)"
-                    raise PlayFaultError(turn.line_up, turn, problem, None)
+                    problem = f"took more than {limit:g} s over one move (--move-timeout)"
+                    raise PlayFaultError(turn.line_up, turn, problem, None, TIMEOUT)
+                last, next_look = turn, time.monotonic() + wait
         except child.ChildEndedError as ending:
-            raise _WorkerDiedError(str(ending), self._turn()) from None
-        return message
+            raise _WorkerDiedError(str(ending), self._turn(plan)) from None
+
+    def end_programs(self, listeners: Listeners) -> None:
+        """Has the worker close its programs' input, so that they can end by themselves."""
+        self.process.send((None, EndPrograms(), Attempt()))
+        with contextlib.suppress(child.ChildEndedError):
+            while isinstance(message := self.process.receive(_SECONDS_TO_END), Printed):
+                listeners.on_print(message)
+            if message is None:
+                self.process.kill()
+        self.has_programs = False
 
 
 class Pool(Protocol):
@@ -197,11 +244,14 @@ class _IdleWorkers:
             self._timer.daemon = True
             self._timer.start()
 
-    def end(self, is_done: Callable[[_Worker], bool] = lambda _: True) -> None:
+    def take_all(self, is_wanted: Callable[[_Worker], bool]) -> list[_Worker]:
         with self._lock:
-            ending = list(filter(is_done, self._workers))
-            self._workers = [worker for worker in self._workers if worker not in ending]
-        for worker in ending:
+            taken = list(filter(is_wanted, self._workers))
+            self._workers = [worker for worker in self._workers if worker not in taken]
+        return taken
+
+    def end(self, is_done: Callable[[_Worker], bool] = lambda _: True) -> None:
+        for worker in self.take_all(is_done):
             worker.process.kill()
 
 
@@ -214,11 +264,16 @@ if hasattr(os, "register_at_fork"):
 class LocalPool:
     """Runs tasks in up to `size` worker processes, with a thread to wait on each."""
 
-    def __init__(self, size: int, on_compile: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(
+        self,
+        size: int,
+        on_compile: Callable[[str], None] = lambda _: None,
+        on_print: Callable[[Printed], None] | None = None,
+    ) -> None:
         self.size = size
         self.backlog_seconds = 0.0
         self._jobs: set[str] = set()
-        self._on_compile = on_compile
+        self._listeners = Listeners(on_compile, on_print or PrintLog().add)
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="omi-sim")
         self._lock = threading.Lock()
         self._busy: set[_Worker] = set()
@@ -231,8 +286,18 @@ class LocalPool:
         """Does a task now. A worker that dies costs only this task, which another one redoes.
 
         A bot is blamed only if a second worker dies at the very same play: the first may have been
-        killed from outside.
+        killed from outside. If the run forgives faults, the task is then redone without that move.
         """
+        while True:
+            try:
+                return self._perform_despite_deaths(job, task)
+            except PlayFaultError as error:
+                known, fault = job.attempt.faults, _forgivable(error, job)
+                if fault is None or fault in known:
+                    raise
+                job = replace(job, attempt=Attempt((*known, fault)))
+
+    def _perform_despite_deaths(self, job: Job, task: Task[Outcome]) -> Outcome:
         deaths: list[_WorkerDiedError] = []
         while True:
             try:
@@ -250,7 +315,7 @@ class LocalPool:
             self._busy.add(worker)
             self._jobs.add(job.token)
         try:
-            return worker.perform(job, task, self._on_compile)
+            return worker.perform(job, task, self._listeners)
         finally:
             with self._lock:
                 self._busy.discard(worker)
@@ -268,15 +333,29 @@ class LocalPool:
                 worker.process.kill()
         self._threads.shutdown()
         if job_is_over:
+            for worker in _idle.take_all(lambda x: x.has_programs and x.job_token in self._jobs):
+                worker.end_programs(self._listeners)
+                _idle.give_back(worker)
             _idle.end(lambda worker: worker.has_children and worker.job_token in self._jobs)
         _idle.end_later()
+
+
+def _forgivable(error: PlayFaultError, job: Job) -> Fault | None:
+    """Returns the fault that has cost a worker its life, if the run goes on after it."""
+    turn, bot = error.turn, error.turn.bot_in(job.plan)
+    if bot is None or job.attempt.is_rerun or not (error.kind and job.plan.options.forgives):
+        return None
+    move = turn.game, turn.hand, turn.play, bool(turn.legal & CALLS)
+    return Fault(*move, turn.seat, bot, error.kind, error.problem)
 
 
 def _verdict_on(deaths: list[_WorkerDiedError], job: Job, task: object) -> Exception | None:
     """Returns the error that these deaths add up to, or None if the task is worth another try."""
     how, turn = deaths[-1].how, deaths[-1].turn
-    if not isinstance(task, Prepare) and turn and turn in [death.turn for death in deaths[:-1]]:
-        return PlayFaultError(turn.line_up, turn, f"crashed its process ({how})", None)
+    is_sure = turn in [death.turn for death in deaths[:-1]]
+    is_sure |= job.plan.options.forgives and how not in _FROM_OUTSIDE  # where less is at stake
+    if turn and is_sure and not isinstance(task, Prepare):
+        return PlayFaultError(turn.line_up, turn, f"crashed its process ({how})", None, CRASH)
     if len(deaths) < _ATTEMPTS:
         return None
     if isinstance(task, Prepare) and task.plugin is not None:

@@ -9,16 +9,19 @@ import traceback
 from types import ModuleType
 from typing import cast
 
-from omi_sim.engine.state import Arena
+from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.view import forget_scorers
 from omi_sim.errors import OmiError
 from omi_sim.native.compiling import compile_listeners, watch_compiler
 from omi_sim.plugins.loading import leave_scopes, watch_working_folder
 from omi_sim.processes.inside import Parent, may_have_children
+from omi_sim.processes.printing import Outlet, capture_prints
 from omi_sim.records import overlay, size_of
 from omi_sim.runs.playing.matches import LoadedPlan
-from omi_sim.runs.tasks import PlayFaultError, Task
+from omi_sim.runs.tasks import Attempt, PlayFaultError, Task, Turn
 from omi_sim.runs.workers.pool import JobSetup, Reply, stamp_of
+
+_IDLE_SECONDS = 5
 
 
 def _open_shared_arena(name: str) -> mmap.mmap:
@@ -42,29 +45,69 @@ def _module_files() -> set[str]:
     return {file for module in modules if isinstance(file := vars(module).get("__file__"), str)}
 
 
+class _Tasks:
+    """This holds the job that the worker has, and does its tasks."""
+
+    def __init__(self, parent: Parent, shared: mmap.mmap) -> None:
+        self._shared, self._arena = shared, overlay(Arena, shared)
+        self._outlet = Outlet(parent.send)
+        self._loaded: LoadedPlan | None = None
+        self.ran_users_python = False
+        capture_prints(self._take_print)
+
+    def _take_print(self, data: bytes) -> bool:
+        """Passes on what a bot prints while it loads or plays, and refuses anything else."""
+        if self._loaded is None:
+            return False
+        arena, plan, bot = self._arena, self._loaded.plan, self._loaded.loading
+        if bot is None and arena.playing and arena.state.seat != NOBODY:
+            bot = Turn.of(arena).bot_in(plan)
+        if bot is not None:
+            self._outlet.take(plan.bots[bot].shown, data)
+        return bot is not None
+
+    def end_programs(self) -> None:
+        if self._loaded:
+            self._loaded.close()
+
+    def _set_up(self, setup: JobSetup) -> None:
+        self.end_programs()
+        sys.path[:] = setup.import_path
+        with contextlib.suppress(OSError):
+            os.chdir(setup.folder)
+        forget_scorers()
+        self._outlet.forget_sizes()
+        self._loaded = LoadedPlan(setup.plan, self._shared, self._outlet)
+        if not all(bot.compiled or bot.command for bot in setup.plan.bots):
+            self.ran_users_python = True
+            watch_working_folder()
+
+    def perform(self, setup: JobSetup | None, task: Task[object], attempt: Attempt) -> object:
+        if setup is not None:
+            self._set_up(setup)
+        assert self._loaded is not None
+        self._loaded.begin(attempt)
+        try:
+            return task.run(self._loaded)
+        finally:
+            leave_scopes()
+            self._outlet.flush()
+
+
 def main(parent: Parent, arena_name: str) -> None:
     """Runs tasks until the parent ends."""
     shared = _open_shared_arena(arena_name)
+    tasks = _Tasks(parent, shared)
     compile_listeners.append(parent.send)
     _pause_move_timeout_while_compiling(overlay(Arena, shared))
     gc.freeze()  # or a full collection would go through all of numba, within some bot's move
-    ran_users_python, known_files, known_modules = False, _module_files(), len(sys.modules)
+    known_files, known_modules = _module_files(), len(sys.modules)
     while True:
         try:
-            setup, task = cast(tuple[JobSetup | None, Task[object]], parent.receive())
-            if setup is not None:
-                sys.path[:] = setup.import_path
-                with contextlib.suppress(OSError):
-                    os.chdir(setup.folder)
-                forget_scorers()
-                loaded = LoadedPlan(setup.plan, shared)
-                ran_users_python |= not all(bot.compiled for bot in setup.plan.bots)
-                if ran_users_python:
-                    watch_working_folder()
-            try:
-                outcome = task.run(loaded)
-            finally:
-                leave_scopes()
+            if (message := parent.receive(_IDLE_SECONDS)) is None:
+                tasks.end_programs()  # on a cluster, nothing else says that the run is over
+                message = parent.receive()
+            outcome = tasks.perform(*cast(tuple[JobSetup | None, Task[object], Attempt], message))
         except (OmiError, PlayFaultError) as error:
             outcome = error
         except Exception:
@@ -73,4 +116,4 @@ def main(parent: Parent, arena_name: str) -> None:
         if len(sys.modules) != known_modules:
             imported = {file: stamp_of(file) for file in _module_files() - known_files}
             known_files, known_modules = known_files | imported.keys(), len(sys.modules)
-        parent.send(Reply(outcome, ran_users_python and may_have_children(), imported))
+        parent.send(Reply(outcome, tasks.ran_users_python and may_have_children(), imported))

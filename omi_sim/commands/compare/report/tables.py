@@ -132,7 +132,8 @@ class Compared:
             ranked = {entrant: labels[entrant] for entrant in rankings.ranking(sums)}
             self.roles[which] = Roles(match.rules, sums, ranked, confidence)
             for entrant, label in ranked.items():
-                own = match_tables.standing(sums, entrant, label, match.rules.sides, confidence)
+                bot = plan.bot_labelled(label)
+                own = match_tables.standing(sums, entrant, bot, match.rules.sides, confidence)
                 self.standings.append(VariantStanding(*which, **vars(own)))
             summaries, bars = match_tables.distributions(sums, labels, order)
             self.distributions += [VariantDistribution(*which, **vars(row)) for row in summaries]

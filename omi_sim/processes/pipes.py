@@ -1,0 +1,194 @@
+"""Runs a program that answers each line of its input with a line, and sees that it ends.
+
+One thread does all the reading and writing, on pipes that never block. So no program can hang us,
+whatever it writes or leaves unread.
+"""
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+import weakref
+from collections.abc import Callable, Sequence
+from typing import IO, NamedTuple, cast
+
+from omi_sim.processes.child import exit_reason
+from omi_sim.processes.stopwatch import Stopwatch, wait_between_looks
+
+_PIPE_BYTES = 1 << 20
+_READ_BYTES = 1 << 16
+_LONGEST_LINE = 4096
+_TAIL_BYTES = 2000
+_SECONDS_TO_END = 1.0
+# To be woken by each answer would cost more than a quick program takes for it. So while more than a
+# few are due, we sleep for most of the time that they should take.
+_FEW_ANSWERS = 4
+_SHARE_SLEPT = 0.8
+
+
+class Exchange(NamedTuple):
+    """This holds the lines that came back. If there are too few, one of the others says why."""
+
+    lines: list[bytes]
+    rest: bytes = b""  # what came after the last line that was due, or a line without its end
+    ending: str = ""  # how the process ended
+    is_late: bool = False
+
+
+def _tie_to_us(lifeline: int, group: int) -> None:
+    """Has the system kill a process group once our end of its pipe closes, however we end."""
+    if sys.platform == "linux":
+        import fcntl
+
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -group)
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def _widen(pipe: int) -> None:
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+def _kill(process: "subprocess.Popen[bytes]", held_end: int, owner: int) -> None:
+    if os.getpid() != owner:  # a forked copy of this process is ending
+        return
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    with process:  # which closes its pipes and waits for it
+        os.close(held_end)
+
+
+def _read(pipe: int) -> bytes | None:
+    """Returns what a pipe holds: None if that is nothing yet, and b"" if it has been closed."""
+    try:
+        return os.read(pipe, _READ_BYTES)
+    except BlockingIOError:
+        return None
+
+
+class PipedProcess:
+    """This is a running program. `on_errors` is given whatever it writes to its standard error.
+
+    `kill` ends it at once, with all that it has started. So does dropping this object.
+    """
+
+    def __init__(
+        self, words: Sequence[str], folder: str, on_errors: Callable[[bytes], None]
+    ) -> None:
+        lifeline, held_end = os.pipe()
+        try:
+            self._process = process = subprocess.Popen(
+                words,
+                bufsize=0,
+                cwd=folder,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=[lifeline] if sys.platform == "linux" else [],
+                process_group=0 if os.name == "posix" else None,
+            )
+            _tie_to_us(lifeline, process.pid)
+        except (OSError, ValueError):
+            os.close(held_end)
+            raise
+        finally:
+            os.close(lifeline)
+        self.kill = weakref.finalize(self, _kill, process, held_end, os.getpid())
+        pipes = cast(tuple[IO[bytes], ...], (process.stdin, process.stdout, process.stderr))
+        self._input, self._output, self._errors = (pipe.fileno() for pipe in pipes)
+        for pipe in pipes:
+            os.set_blocking(pipe.fileno(), False)
+        _widen(self._input)
+        self._on_errors, self._has_errors_open = on_errors, True
+        self._pace = 0.0  # the seconds for each answer in the last exchange
+        self.error_tail = b""
+        self.stopwatch = Stopwatch(process.pid)
+
+    def exchange(self, requests: bytes | memoryview, count: int, limit: float) -> Exchange:
+        """Writes `count` lines, and reads as many. Each may take `limit` seconds, unless 0."""
+        unsent, received, answered = memoryview(requests), bytearray(), 0
+        wait, started = wait_between_looks(limit), time.monotonic()
+        next_look, ending, is_late = started + wait, "", False
+        self.stopwatch.restart()
+        while not (ending or is_late):
+            unsent = self._write(unsent)
+            has_ended = self._process.poll() is not None  # first, so that its last words are read
+            data = _read(self._output)
+            self._read_errors()
+            received += data or b""
+            if data and b"\n" in data:
+                answered, next_look = answered + data.count(b"\n"), time.monotonic() + wait
+                self.stopwatch.restart()
+            if answered >= count or len(received) - received.rfind(b"\n") > _LONGEST_LINE:
+                break
+            if data == b"" or (has_ended and data is None):
+                ending = self._how_it_ended()
+            elif limit and time.monotonic() >= next_look:
+                is_late, next_look = self.stopwatch.charged(wait) >= limit, time.monotonic() + wait
+            else:
+                sent = count * (len(requests) - len(unsent)) // len(requests)
+                self._wait(sent - answered, bool(unsent), wait)
+        self._pace = (time.monotonic() - started) / count if count > _FEW_ANSWERS else self._pace
+        *lines, rest = bytes(received).split(b"\n", count)
+        return Exchange(lines, rest, ending, is_late)
+
+    def _write(self, unsent: memoryview) -> memoryview:
+        """Writes what the pipe has room for, and returns the rest."""
+        try:
+            return unsent[os.write(self._input, unsent) :] if unsent else unsent
+        except BlockingIOError:
+            return unsent
+        except OSError:  # it has closed its input, and its output will say more
+            return unsent[:0]
+
+    def _read_errors(self) -> None:
+        data = _read(self._errors) if self._has_errors_open else None
+        if data:
+            self.error_tail = (self.error_tail + data)[-_TAIL_BYTES:]
+            self._on_errors(data)
+        self._has_errors_open &= data != b""
+
+    def _wait(self, answers_due: int, has_unsent: bool, longest: float) -> None:
+        pause = min(_SHARE_SLEPT * answers_due * self._pace, longest)
+        watched = [self._errors] if self._has_errors_open else []
+        if sys.platform == "win32":  # it cannot wait on a pipe
+            time.sleep(pause)
+            return
+        poll = select.poll()
+        if answers_due > _FEW_ANSWERS and pause:
+            if pause < 0.001:  # which is the finest time that `poll` takes
+                time.sleep(pause)
+                return
+        else:
+            watched, pause = [*watched, self._output], longest
+            if has_unsent:
+                poll.register(self._input, select.POLLOUT)
+        for pipe in watched:
+            poll.register(pipe, select.POLLIN)
+        poll.poll(int(1000 * pause))
+
+    def _how_it_ended(self) -> str:
+        deadline = time.monotonic() + _SECONDS_TO_END
+        while self._process.poll() is None and time.monotonic() < deadline:
+            _read(self._output)
+            self._read_errors()
+            time.sleep(0.001)
+        self._read_errors()
+        status = self._process.returncode
+        return "it closed its output" if status is None else exit_reason(status)
+
+    def close(self) -> None:
+        """Ends the program's input, gives it a moment to end by itself, and then kills it."""
+        if self.kill.alive:
+            cast(IO[bytes], self._process.stdin).close()
+            self._how_it_ended()
+            self.kill()

@@ -1,0 +1,93 @@
+"""Measures the time that a process is charged for a move, from outside it.
+
+A process is charged for running and for sleeping, but not for waiting until a busy machine gives it
+a core. Only Linux tells these apart. Elsewhere all the time that passes is charged.
+"""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+LONGEST_WAIT = 0.05
+_SHORTEST_WAIT = 0.001
+_LOOKS_IN_A_LIMIT = 10
+_PROCESSES = Path("/proc")
+_RECOUNT_SECONDS = 1.0
+
+
+def wait_between_looks(limit: float) -> float:
+    """Returns how often to look at a process that has this many seconds for a move."""
+    return (
+        min(max(limit / _LOOKS_IN_A_LIMIT, _SHORTEST_WAIT), LONGEST_WAIT) if limit else LONGEST_WAIT
+    )
+
+
+class _Usage(NamedTuple):
+    """These are totals over the threads of a process group, in seconds."""
+
+    running: float
+    queueing: float  # this leaves out any wait that is not yet over
+    is_asleep: bool  # whether none of them is running, waiting for a core or suspended
+
+
+def _status(folder: Path) -> list[bytes]:
+    """Returns the fields of a process's or thread's `stat` file, from its state on."""
+    return (folder / "stat").read_bytes().rpartition(b")")[2].split()
+
+
+class Stopwatch:
+    """This times a process that leads a group, together with the processes that it has started."""
+
+    def __init__(self, leader: int) -> None:
+        self._leader = leader
+        self._members, self._counted = [_PROCESSES / str(leader)], -_RECOUNT_SECONDS
+        self.restart()
+
+    def restart(self) -> None:
+        """Begins a new move. Its time counts from the next call of `charged`."""
+        self._charged = 0.0
+        self._last: tuple[float, _Usage | None] | None = None
+
+    def charged(self, wait: float) -> float:
+        """Returns the seconds charged so far. Call it about every `wait` seconds."""
+        usage = self._usage()
+        now = time.monotonic()
+        if self._last:
+            then, before = self._last
+            passed = min(now - then, 2 * wait)  # the whole machine may have been suspended
+            if usage and before:
+                ran = min(usage.running - before.running, now - then)
+                slept = passed - (usage.queueing - before.queueing)
+                passed = max(ran, slept if usage.is_asleep and before.is_asleep else 0.0, 0.0)
+            self._charged += passed
+        self._last = now, usage
+        return self._charged
+
+    def cpu_seconds(self) -> float | None:
+        """Returns the CPU time of the threads that are alive, if the system tells it."""
+        usage = self._usage()
+        return usage.running if usage else None
+
+    def _group(self) -> Iterator[Path]:
+        for folder in _PROCESSES.glob("[0-9]*"):
+            with contextlib.suppress(OSError, IndexError):
+                if os.getpgid(int(folder.name)) == self._leader:
+                    yield folder
+
+    def _usage(self) -> _Usage | None:
+        if not (_PROCESSES / "self" / "schedstat").exists():
+            return None
+        if time.monotonic() - self._counted >= _RECOUNT_SECONDS:
+            self._members, self._counted = list(self._group()), time.monotonic()
+        running = queueing = 0
+        is_asleep = True
+        for member in self._members:
+            with contextlib.suppress(OSError, ValueError, IndexError):  # it may just have ended
+                for thread in (member / "task").iterdir():
+                    is_asleep &= _status(thread)[0] not in b"RT"
+                    ran, queued, _ = map(int, (thread / "schedstat").read_bytes().split())
+                    running, queueing = running + ran, queueing + queued
+        return _Usage(running / 1e9, queueing / 1e9, is_asleep)

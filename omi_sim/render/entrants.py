@@ -1,0 +1,80 @@
+"""Accounts for a contest's entrants: the moves that they failed, and who did not play."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+from omi_sim.plugins.faults import Fault
+from omi_sim.render.console import command_line
+from omi_sim.render.layout import MOST_NAMED, Block, Code, listed
+from omi_sim.render.result import Section
+from omi_sim.render.tables import Table
+from omi_sim.runs.plan import Disqualified, Plan
+from omi_sim.runs.progress import Progress
+
+_RUN = Path("RUN")
+
+
+@dataclass(frozen=True)
+class FaultRow:
+    bot: str
+    game: int
+    hand: int
+    play: int
+    seat: int
+    kind: str
+    problem: str
+
+
+def faults(plan: Plan, progress: Progress, folder: Path | None, command: str) -> Section:
+    """Returns a section on the faults that the run went on after. `command` plays the run."""
+    if not (plan.options.forgives or progress.faults):
+        return Section()
+    in_order = sorted(
+        progress.faults, key=lambda fault: (fault.bot, *fault.move[:3], not fault.is_call)
+    )
+    rows = (
+        FaultRow(plan.bots[x.bot].label, x.game, x.hand, x.play, x.seat, x.kind, x.problem)
+        for x in in_order
+    )
+
+    def about(first: Fault) -> Code:
+        count = progress.fault_counts[str(first.bot)]
+        how_many = "One fault" if count == 1 else f"{count:,} faults"
+        return Code(
+            f"{how_many}: {plan.bots[first.bot].title} {first.problem}\n"
+            f"  {'' if count == 1 else 'first '}in game {first.game}, hand {first.hand}, play "
+            f"{first.play}, in seat {first.seat}. To watch it:\n"
+            + ("" if folder else f"  {command} --out {_RUN}\n")
+            + f"  {command_line('replay', folder or _RUN, first.game, '--hand', first.hand)}"
+        )
+
+    def text() -> list[Block]:
+        return [about(next(own)) for _, own in itertools.groupby(in_order, lambda x: x.bot)]
+
+    return Section({"faults": Table(FaultRow, rows)}, text=text)
+
+
+def _on_disqualified(entrant: Disqualified) -> Block:
+    if not entrant.command:
+        return f"Disqualified: {entrant.reason}"
+    return Code(f"Disqualified: {entrant.reason}\nTo see that again:\n  {entrant.command}")
+
+
+def absentees(plan: Plan) -> Section:
+    """Returns a section on the bots that were dropped, and a folder's files that do not play."""
+
+    def text() -> list[Block]:
+        by_reason: dict[str, list[str]] = {}
+        for file in plan.left_out:
+            by_reason.setdefault(file.reason, []).append(file.source)
+        left_out = (
+            f"Left out: {listed(files, len(files) if files[0].endswith('.py') else MOST_NAMED)}, "
+            f"{'since' if len(files) == 1 else 'each since'} {reason}."
+            for reason, files in by_reason.items()
+        )
+        return [*map(_on_disqualified, plan.disqualified), *left_out]
+
+    files = [{"source": file.source, "reason": file.reason} for file in plan.left_out]
+    warnings = [str(file) for file in plan.left_out if file.may_be_a_bot]
+    return Section(keys=lambda: {"left_out": files}, warnings=warnings, text=text)
