@@ -68,6 +68,7 @@ lint: $(VENV)/.lint $(TSC)
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.outsiders
 
 study: $(VENV)/.run
 	rm -rf results/runs/study

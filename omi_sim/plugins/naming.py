@@ -90,7 +90,10 @@ def _first_free(label: str, taken: set[str]) -> str:
 
 
 def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
-    """Numbers repeated default labels. Each entry is a bot and whether the user chose its label."""
+    """Numbers repeated default labels, and notes the files by which namesakes are known.
+
+    Each entry is a bot and whether the user chose its label.
+    """
     taken: set[str] = set()
     for bot, chosen in entries:
         if chosen and bot.label in taken:
@@ -102,12 +105,13 @@ def with_unique_labels(entries: Sequence[tuple[Plugin, bool]]) -> list[Plugin]:
         for bot, chosen in entries
     ]
     short = short_labels(bots)
-    by_file = {bot.label for bot in bots if not short.get(bot.label, bot.name).startswith(bot.name)}
-    by_file |= {bot.label for bot in bots if short.get(bot.label, "").startswith(f"{bot.name}.py")}
-    return [
-        dataclasses.replace(bot, known_as=short[bot.label]) if bot.label in by_file else bot
-        for bot in bots
-    ]
+
+    def known_by_source(bot: Plugin) -> Plugin:
+        name = short.get(bot.label, "")
+        is_source = name.startswith(PROGRAM_PREFIX) if bot.command else bot.path.name in name
+        return dataclasses.replace(bot, known_as=name) if is_source else bot
+
+    return list(map(known_by_source, bots))
 
 
 def new_bot_file(given: str | os.PathLike[str], taken: Sequence[str]) -> tuple[Path, str]:
@@ -168,13 +172,14 @@ def short_labels(bots: Sequence[Plugin]) -> dict[str, str]:
     namesakes: dict[str, list[Plugin]] = defaultdict(list)
     for bot in {bot.label: bot for bot in bots}.values():
         if has_default_label(bot) and len(files[bot.label]) == 1 and not bot.known_as:
-            namesakes[bot.name].append(bot)
+            namesakes[bot.name.casefold()].append(bot)
     shown = {bot.label: bot.known_as for bot in bots if bot.known_as}
     taken = set(files) - {bot.label for group in namesakes.values() for bot in group}
     taken |= set(shown.values())
-    for name, group in namesakes.items():
+    for group in namesakes.values():
         by_file = len({(bot.file, bot.command) for bot in group}) > 1
         for bot, file in zip(group, _file_names(group), strict=True):
+            name = bot.name
             if bot.command:
                 shown[bot.label] = _first_free(
                     without_controls(bot.source) if by_file else name, taken

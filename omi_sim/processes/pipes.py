@@ -26,7 +26,7 @@ _SECONDS_TO_END = 1.0
 # To be woken by each answer would cost more than a quick program takes for it. So while more than a
 # few are due, we sleep for most of the time that they should take.
 _FEW_ANSWERS = 4
-_SHARE_SLEPT = 0.8
+_SHARE_SLEPT = 0.6
 
 
 class Exchange(NamedTuple):
@@ -109,7 +109,7 @@ class PipedProcess:
             os.set_blocking(pipe.fileno(), False)
         _widen(self._input)
         self._on_errors, self._has_errors_open = on_errors, True
-        self._pace = 0.0  # the seconds for each answer in the last exchange
+        self._pace = 0.0  # the seconds that an answer is expected to take
         self.error_tail = b""
         self.stopwatch = Stopwatch(process.pid)
 
@@ -118,6 +118,7 @@ class PipedProcess:
         unsent, received, answered = memoryview(requests), bytearray(), 0
         wait, started = wait_between_looks(limit), time.monotonic()
         next_look, ending, is_late = started + wait, "", False
+        waits = 0
         self.stopwatch.restart()
         while not (ending or is_late):
             unsent = self._write(unsent)
@@ -137,7 +138,10 @@ class PipedProcess:
             else:
                 sent = count * (len(requests) - len(unsent)) // len(requests)
                 self._wait(sent - answered, bool(unsent), wait)
-        self._pace = (time.monotonic() - started) / count if count > _FEW_ANSWERS else self._pace
+                waits += 1
+        if count > _FEW_ANSWERS:
+            # If one sleep was enough then it may have been too long, and the time says nothing.
+            self._pace = (time.monotonic() - started) / count if waits > 1 else self._pace / 2
         *lines, rest = bytes(received).split(b"\n", count)
         return Exchange(lines, rest, ending, is_late)
 

@@ -1,6 +1,7 @@
 """Plays a span's games side by side, for a line-up with a batch bot."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,21 +34,28 @@ def _open_games(
         game_log.log_opening(arena.state, log.games[place])
 
 
+class _Games(NamedTuple):
+    """These are a span's games, and their log, whose hands are in the order in which they end."""
+
+    arenas: Records[Arena]
+    shuffles: Records[Shuffle]
+    log: Log
+    game_of_hand: Vector
+
+
 @Kernel
-def _play_on(
-    watched: Records[Arena],
-    arenas: Records[Arena],
-    shuffles: Records[Shuffle],
-    log: Log,
-    game_of_hand: Vector,
-    hands: int,
-) -> int:
-    """Plays until each game waits or is over. Returns `hands` plus the hands that it logged."""
-    arena = watched[0]
+def _play_on(watched: Records[Arena], is_watched: int, games: _Games, hands: int) -> int:
+    """Plays until each game waits or is over. Returns `hands` plus the hands that it logged.
+
+    If `is_watched`, each game is played in the watched arena, where the parent can see it.
+    """
+    arenas, shuffles, log, game_of_hand = games
     for place in range(len(arenas)):
         if arenas[place].state.over:
             continue
-        copy_game(arena, arenas[place])  # where the parent can see it
+        arena = watched[0] if is_watched else arenas[place]
+        if is_watched:
+            copy_game(arena, arenas[place])
         while play_next_hand(arena, shuffles, entries.move_or_pause, arena):
             game_log.log_hand(arena.state, log.games[place], log, hands)
             game_log.log_cards(arena.state, log.cards[hands])
@@ -55,7 +63,8 @@ def _play_on(
             hands += 1
         if arena.state.over:
             game_log.log_ending(arena, log.games[place])
-        copy_game(arenas[place], arena)
+        if is_watched:
+            copy_game(arenas[place], arena)
     return hands
 
 
@@ -72,25 +81,30 @@ class SpanInPlay:
         games = len(span) * seating.sides
         room = games * overlay(Arena, watched).state.rules.max_hands
         self._parallel, log = ParallelGames(watched, games), game_log.new_log(games, room)
-        # This log has its hands in the order in which they end, and not game by game.
         self._log, self._game_of_hand = log, np.full(room, NOBODY, np.int64)
         _open_games(self._parallel.arenas, seating, span.start, log, np.empty(MAX_SEATS, np.int64))
         self._parallel.seat(bots, play_in_watched=True)
+        # Where only programs play, no user's code runs here that could hang or crash.
+        has_scoring = overlay(Arena, watched).state.rules.scoring
+        self._is_watched = int(has_scoring or not all(bot.player.program for bot in bots))
 
     def play(self) -> Log:
         """Plays every game to its end, and returns a log with all the cards."""
-        parallel, log, games = self._parallel, self._log, self._game_of_hand
-        hands = _play_on(self._watched, parallel.arenas, parallel.shuffles, log, games, 0)
+        parallel, log = self._parallel, self._log
+        games = _Games(parallel.arenas, parallel.shuffles, log, self._game_of_hand)
+        hands = _play_on(self._watched, self._is_watched, games, 0)
         while parallel.answer_batches():
-            hands = _play_on(self._watched, parallel.arenas, parallel.shuffles, log, games, hands)
-        return game_log.rows_of(log, slice(None), np.argsort(games[:hands], kind="stable"))
+            hands = _play_on(self._watched, self._is_watched, games, hands)
+        in_order = np.argsort(self._game_of_hand[:hands], kind="stable")
+        return game_log.rows_of(log, slice(None), in_order)
 
     def moves_of(self, game: int) -> list[int]:
         """Returns the moves made so far in one game, in order."""
         place, watched = game - self._first_game, overlay(Arena, self._watched)
         rows = np.flatnonzero(self._game_of_hand == place)
         moves = game_log.moves_of(game_log.rows_of(self._log, slice(0), rows).cards).moves
-        state = (watched if watched.game == game else self._parallel.arena(place)).state
+        is_in_watched = self._is_watched and watched.game == game
+        state = (watched if is_in_watched else self._parallel.arena(place)).state
         if state.seat != NOBODY:
             unfinished = new_records(LoggedCards)
             game_log.log_cards(state, overlay(LoggedCards, unfinished))

@@ -334,7 +334,8 @@ class LocalPool:
         self._threads.shutdown()
         if job_is_over:
             for worker in _idle.take_all(lambda x: x.has_programs and x.job_token in self._jobs):
-                worker.end_programs(self._listeners)
+                if worker.process.alive:
+                    worker.end_programs(self._listeners)
                 _idle.give_back(worker)
             _idle.end(lambda worker: worker.has_children and worker.job_token in self._jobs)
         _idle.end_later()
