@@ -11,10 +11,18 @@ import tempfile
 from pathlib import Path
 
 import omi_sim
-from benchmarks.speed import ROUNDS, UNCOMPILED_BOT, Round, seconds, show
+from benchmarks.speed import ROUNDS, Round, seconds, show
 
 ROOT = Path(__file__).parents[1]
 FIRST_RELEASE = "8cfcba2"
+UNCOMPILED_BOT = """
+from omi_sim import strategy
+
+@strategy(compiled=False)
+def uncompiled(view):
+    legal = view.legal
+    return (legal & -legal).bit_length() - 1
+"""
 TRIVIAL_NODE = """
 require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
   console.log(JSON.parse(line).legal.split(" ")[0]);

@@ -34,13 +34,6 @@ SIMULATIONS = 1000
 SMALL_RUN = [sys.executable, "-m", "omi_sim", "tournament", "--games", "100", "--quiet"]
 CATCH_UP = Path(__file__).parents[1] / "examples" / "catch_up.py"
 HOUSE_RULES = f"trumps=spades,points.Q=5,points.hearts=-1,{CATCH_UP}"
-UNCOMPILED_BOT = """
-from omi_sim import strategy
-@strategy(compiled=False)
-def uncompiled(view):
-    legal = view.legal
-    return (legal & -legal).bit_length() - 1
-"""
 # Each row has a description, the names of the two measurements to divide, and the goal.
 RATIOS = (
     ("random bots against the C ceiling", "random", "ceiling", "at least 0.5"),
@@ -124,7 +117,6 @@ def one_round() -> Round:
         "copy of counter": hands_per_second("mine.py", hands=800_000),
         "OpenSpiel": peers.openspiel_rollouts(),
         "uncompiled reference": peers.uncompiled_reference(),
-        "compiled=False": hands_per_second("uncompiled.py", hands=10_000),
         "ismcts": ismcts_per_second(),
         "OpenSpiel's ISMCTS": peers.openspiel_ismcts(SIMULATIONS),
         "imports, s": seconds_of([sys.executable, "-c", "import numba, pandas"]),
@@ -196,7 +188,6 @@ def show(title: str, rounds: list[Round], compared: tuple[tuple[str, ...], ...])
 def main() -> None:
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
     Path("mine.py").write_text((BUNDLED_FOLDER / "counter.py").read_text() + "\nMINE = True\n")
-    Path("uncompiled.py").write_text(UNCOMPILED_BOT)
     first_run = seconds_of(SMALL_RUN, OMI_SIM_CACHE=str(Path("empty-cache").absolute()))
     print(f"The very first run takes {first_run:.1f} s\n")
     seconds_of(SMALL_RUN)

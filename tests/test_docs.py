@@ -79,7 +79,7 @@ def test_every_column_and_key_is_documented():
         for stream in STREAMS.values()
         for column in stream.columns + stream.partnership_columns
     ]
-    for result in (*results, omi_sim.tournament(games=4)):
+    for result in (*results, omi_sim.tournament(games=4, on_fault="random")):
         names = [*streamed, *(column for table in result.tables.values() for column in table)]
         for name in [*names, *result.to_dict().keys() - result.tables.keys()]:
             assert f"`{name}`" in text_of("formats.md")
