@@ -150,6 +150,14 @@ def all_cover(estimates: Iterable[Estimate], truths: Iterable[Estimate]) -> bool
     return False if False in outcomes else None if None in outcomes else True
 
 
+def true_for(name: str, run: list[Estimate], truths: list[Estimate]) -> list[Estimate]:
+    """Returns what a run's figures estimate. Its ratings are centred on those with intervals."""
+    rated = [true.value for own, true in zip(run, truths, strict=True) if own.low is not None]
+    if name != "Elo" or not rated:
+        return truths
+    return [Estimate(true.value - fmean(rated)) for true in truths]
+
+
 def standings_coverage(
     simulation: Simulation, sizes: Sequence[int], repeats: int, truth_blocks: int
 ) -> Iterator[tuple[int, dict[str, list[Coverage]]]]:
@@ -161,8 +169,11 @@ def standings_coverage(
             blocks,
             {
                 name: [
-                    Coverage.of(covers(run[name][entrant], true) for run in runs)
-                    for entrant, true in enumerate(truths)
+                    Coverage.of(
+                        covers(run[name][entrant], true_for(name, run[name], truths)[entrant])
+                        for run in runs
+                    )
+                    for entrant in range(len(truths))
                 ]
                 for name, truths in truth.items()
             },
