@@ -243,7 +243,8 @@ def test_make_view_gives_a_calls_view_where_one_is_due():
         ({"held": "7C 8C 9C TC JC"}, "holds only 4 cards"),
         ({"trumps": "stars"}, "trumps must be clubs"),
         ({"trumps": "hearts", "rules": "standard"}, "not called under these rules"),
-        ({"trumps": "hearts", "announcer": 0}, "needs kapothi=announced"),
+        ({"trumps": "hearts", "announcer": 0}, "cannot have announced"),
+        ({"announcer": 0, "rules": "teams=2"}, "needs kapothi=announced"),
         ({"scores": [1, 2, 3, 4]}, "partners always have the same score"),
         ({"waiting_tokens": 1, "rules": "teams=2"}, "needs score=tokens"),
     ],
@@ -291,7 +292,7 @@ def test_the_vector_environment_seats_a_partner_and_asks_for_calls():
     assert mean_reward("counter") > mean_reward(None) + 0.5
     with pytest.raises(InputError, match="partner needs rules with teams"):
         omi_sim.vector_env(1, partner="counter")
-    with pytest.raises(InputError, match="2 teams leave room for 1 to 1 opponents"):
+    with pytest.raises(InputError, match="2 teams leave room for 1 opponent,"):
         omi_sim.vector_env(1, ["random", "greedy"], rules="sri-lankan")
 
 
@@ -455,7 +456,7 @@ def test_a_person_calls_trumps_after_seeing_only_the_first_cards():
     assert "The teams are you and counter#2, against counter#1 and counter#3." in " ".join(
         shown.split()
     )
-    assert "is a card, where a trump suit must be called" in shown
+    assert "is not a call: a trump suit must be called" in shown
     assert re.search(r"Hint: (clubs|diamonds|hearts|spades)\n.*You call hearts", shown, re.DOTALL)
     assert re.search(r"Trumps: hearts", shown)
     assert re.search(r"Tokens: \d to .*\. Tricks: \d to \d", shown)

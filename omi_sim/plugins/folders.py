@@ -1,13 +1,14 @@
 """Says which files of a folder of bots are run, and why each of the others does not play."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from omi_sim.errors import InputError
 from omi_sim.plugins.loading import read_source
 from omi_sim.plugins.origins import located, short_path
+from omi_sim.plugins.plugin import Plugin
 from omi_sim.plugins.scouting import FileReport
 
 _NO_BOT = "it defines no bot. Put @strategy above its function or class"
@@ -24,11 +25,7 @@ class LeftOut(NamedTuple):
     @property
     def may_be_a_bot(self) -> bool:
         name = Path(self.source).name
-        return (
-            not self.is_used
-            and name.lower().endswith(".py")
-            and not name.startswith(_SKIPPED_STARTS)
-        )
+        return not self.is_used and ".py" in name.lower() and not name.startswith(_SKIPPED_STARTS)
 
     def __str__(self) -> str:
         return f"{self.source} does not play: {self.reason}"
@@ -50,8 +47,10 @@ def why_not_run(file: Path) -> str:
     """
     if file.is_dir():
         return "it is a folder. Enter it by its own path"
+    if ".py" in file.name.lower() and file.suffix != ".py":
+        return "its name does not end in .py. If it is a bot, rename it"
     if file.suffix != ".py":
-        return "its name does not end in .py. Enter a program as exec:COMMAND"
+        return "it is not a .py file. If it is a program, enter it as exec:COMMAND"
     for start in filter(file.name.startswith, _SKIPPED_STARTS):
         return f"its name starts with {start!r}. Rename it, or enter it by its own path"
     try:
@@ -75,3 +74,10 @@ def left_out_of(folder: Path, playing: Mapping[Path, FileReport | None]) -> list
         elif path not in playing:
             left_out.append(LeftOut(source, why_not_run(entry) or _NO_BOT))
     return left_out
+
+
+def still_left_out(files: Iterable[LeftOut], bots: Iterable[Plugin]) -> list[LeftOut]:
+    """Drops the files and folders whose bots were entered by their own paths, or as programs."""
+    entered = [Path(os.path.realpath(name)) for bot in bots for name in bot.command or [bot.file]]
+    playing = {path for file in entered for path in (file, *file.parents)}
+    return [file for file in files if Path(os.path.realpath(file.source)) not in playing]

@@ -5,6 +5,7 @@ A batch bot is a model or a program. `engine/entries.py` explains how a game wai
 
 import contextlib
 import io
+from collections import Counter
 from collections.abc import Sequence
 from typing import cast
 
@@ -42,7 +43,7 @@ class ParallelGames:
         self.shuffles = new_shuffles()
         self._watched_arenas, self._watched = watched, overlay(Arena, watched)
         self._batch_bots: dict[int, Supervisor] = {}
-        self._restarts: dict[int, int] = {}  # by entrant, since its last answer
+        self._restarts: Counter[int] = Counter()  # by entrant, since its last answer
 
     def seat(self, bots: Sequence[Supervisor | None], play_in_watched: bool) -> None:
         """Seats each bot where the arenas' `entrants` say. The caller answers for None.
@@ -180,16 +181,22 @@ class ParallelGames:
                 program.row_at_fault = int(row)
                 moves[done + row] = self._replace(bot, places[done + row], int(answers.moves[row]))
             done += len(answers.moves)
-            restarts = 0 if len(answers.moves) else self._restarts.get(entrant, 0)
-            self._restarts[entrant] = restarts + (answers.error is not None)
-            if answers.error:
-                self._clear_memories(entrant)
+            if len(answers.moves):
+                self._restarts[entrant] = 0
+            if answers.error and not self._tries_again(entrant):
                 program.row_at_fault = len(answers.moves)
-                bot.forgives &= restarts < _MOST_RESTARTS
-                if not (bot.forgives and bot.is_rerun and restarts < _TRIES_IN_A_RERUN):
-                    moves[done] = self._replace(bot, places[done], error=answers.error)
-                    done += 1
+                moves[done] = self._replace(bot, places[done], error=answers.error)
+                done += 1
         return moves
+
+    def _tries_again(self, entrant: int) -> bool:
+        """Notes that a program must be started again, and says whether to repeat its request."""
+        bot = self._batch_bots[entrant]
+        self._clear_memories(entrant)
+        self._restarts[entrant] += 1
+        if self._restarts[entrant] > _MOST_RESTARTS:
+            bot.forgives = False
+        return bot.forgives and bot.is_rerun and self._restarts[entrant] <= _TRIES_IN_A_RERUN
 
     def _clear_memories(self, entrant: int) -> None:
         """Makes `first` true in the next request for each of a program's slots."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -25,9 +26,9 @@ from omi_sim.records import Records, Vector, overlay
 
 START_SECONDS = 30.0  # on top of the move timeout, for a program's first answer
 _RESTART_SECONDS = 2.0  # the same for a later process, plus ten times what the first one needed
-_TAIL_LINES = 8
+_TAIL_LINES = 20
 _ON_FLUSHING = ". A program must end each answer with a newline, and flush its output"
-_ON_PRINTING = ". A program must print nothing but its answers there: use standard error"
+_ON_PRINTING = ". Print only answers on standard output, and use standard error for the rest"
 
 
 class ProgramError(Exception):
@@ -130,31 +131,34 @@ class Program:
         lines = exchange.lines
         moves = np.fromiter(map(_MOVES.__getitem__, lines), np.int64, len(lines))
         is_legal = (legal[: len(lines)] >> (moves & 63) & 1).astype(bool)
-        if len(lines) == len(legal) and not exchange.rest and moves.min() > NO_CARD:
+        if len(lines) == len(legal) and is_legal.all():
             return Answers(moves, is_legal, None)
-        good, error = len(lines), self._error_for(exchange, len(legal))
-        if NO_CARD in moves:
-            good = int(moves.argmin())
+        assert self._process is not None
+        good = int(moves.argmin()) if NO_CARD in moves else len(lines)
+        if good < len(lines):
             problem = f"answered {_quoted(lines[good])}, which is not a card or a call"
-            error = ProgramError(problem + (_ON_PRINTING if exchange.rest else ""))
-        elif len(lines) == len(legal):  # it has been out of step since its first illegal answer
-            good = len(lines) - 1 if is_legal.all() else int(is_legal.argmin())
+            error = ProgramError(problem + _ON_PRINTING)
+        elif good < len(legal):
+            error = self._why_no_answer(exchange, self._process.stopwatch.is_idle())
+        elif self._process.surplus():  # its answers have been out of step since an illegal one
+            good = int(is_legal.argmin())
+            problem = "printed more lines than it was asked for, at this request or before it"
+            error = ProgramError(problem + _ON_PRINTING)
+        else:
+            return Answers(moves, is_legal, None)
         self.end(at_once=True)
         return Answers(moves[:good], is_legal[:good], error)
 
-    def _error_for(self, exchange: Exchange, count: int) -> ProgramError:
-        if len(exchange.lines) == count:
-            extra = _quoted(exchange.rest.partition(b"\n")[0])
-            return ProgramError(f"printed more lines than it was asked for: {extra}{_ON_PRINTING}")
+    def _why_no_answer(self, exchange: Exchange, is_idle: bool) -> ProgramError:
         if exchange.ending:
             return ProgramError(f"ended without an answer ({exchange.ending})")
-        if exchange.is_late:
-            problem = f"took more than {self._limit:.3g} s over one move (--move-timeout)"
-            unended = f", and has printed only {_quoted(exchange.rest)}" if exchange.rest else ""
-            return ProgramError(problem + unended + _ON_FLUSHING, TIMEOUT)
-        return ProgramError(
-            f"floods its output with a line that never ends: {_quoted(exchange.rest)}"
-        )
+        start = _quoted(exchange.unended)
+        if not exchange.is_late:
+            return ProgramError(f"floods its output with a line that never ends: {start}")
+        problem = f"took more than {self._limit:.3g} s over one move (--move-timeout)"
+        problem += f", and has printed only {start}" if exchange.unended else ""
+        may_hold_its_answer = is_idle or sys.platform != "linux"
+        return ProgramError(problem + (_ON_FLUSHING if may_hold_its_answer else ""), TIMEOUT)
 
     def policy(self) -> Policy:
         """Returns what asks the program about one view at a time, for a seat's new game."""

@@ -21,8 +21,9 @@ from omi_sim.processes.stopwatch import Stopwatch, wait_between_looks
 _PIPE_BYTES = 1 << 20
 _READ_BYTES = 1 << 16
 _LONGEST_LINE = 4096
-_TAIL_BYTES = 2000
+_TAIL_BYTES = 4000
 _SECONDS_TO_END = 1.0
+_SECONDS_TO_SETTLE = 0.2 if sys.platform == "linux" else 0.01  # elsewhere, all of it is waited
 # To be woken by each answer would cost more than a quick program takes for it. So while more than a
 # few are due, we sleep for most of the time that they should take.
 _FEW_ANSWERS = 4
@@ -33,7 +34,7 @@ class Exchange(NamedTuple):
     """This holds the lines that came back. If there are too few, one of the others says why."""
 
     lines: list[bytes]
-    rest: bytes = b""  # what came after the last line that was due, or a line without its end
+    unended: bytes = b""  # the start of the line that is missing
     ending: str = ""  # how the process ended
     is_late: bool = False
 
@@ -110,12 +111,17 @@ class PipedProcess:
         _widen(self._input)
         self._on_errors, self._has_errors_open = on_errors, True
         self._pace = 0.0  # the seconds that an answer is expected to take
+        self._unsent, self._unread = b"", bytearray()  # only if it prints more than it is asked
         self.error_tail = b""
         self.stopwatch = Stopwatch(process.pid)
 
     def exchange(self, requests: bytes | memoryview, count: int, limit: float) -> Exchange:
         """Writes `count` lines, and reads as many. Each may take `limit` seconds, unless 0."""
-        unsent, received, answered = memoryview(requests), bytearray(), 0
+        unsent, received = (
+            memoryview(self._unsent + requests if self._unsent else requests),
+            self._unread,
+        )
+        answered = received.count(b"\n")
         wait, started = wait_between_looks(limit), time.monotonic()
         next_look, ending, is_late = started + wait, "", False
         waits = 0
@@ -123,7 +129,7 @@ class PipedProcess:
         while not (ending or is_late):
             unsent = self._write(unsent)
             has_ended = self._process.poll() is not None  # first, so that its last words are read
-            data = _read(self._output)
+            data = _read(self._output) if answered < count else None
             self._read_errors()
             received += data or b""
             if data and b"\n" in data:
@@ -143,7 +149,22 @@ class PipedProcess:
             # If one sleep was enough then it may have been too long, and the time says nothing.
             self._pace = (time.monotonic() - started) / count if waits > 1 else self._pace / 2
         *lines, rest = bytes(received).split(b"\n", count)
-        return Exchange(lines, rest, ending, is_late)
+        self._unread, self._unsent = bytearray(rest), bytes(unsent)
+        return Exchange(lines, rest if len(lines) < count else b"", ending, is_late)
+
+    def surplus(self) -> bytes:
+        """Returns any output beyond the lines that were asked for, once the program is idle.
+
+        An exchange ignores such output, since it may or may not have come yet.
+        """
+        deadline = time.monotonic() + _SECONDS_TO_SETTLE
+        while not self._unread:
+            has_settled = self.stopwatch.is_idle() or time.monotonic() > deadline
+            self._unread += _read(self._output) or b""
+            if has_settled:
+                break
+            time.sleep(0.0005)
+        return bytes(self._unread)
 
     def _write(self, unsent: memoryview) -> memoryview:
         """Writes what the pipe has room for, and returns the rest."""

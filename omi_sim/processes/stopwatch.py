@@ -16,6 +16,8 @@ _SHORTEST_WAIT = 0.001
 _LOOKS_IN_A_LIMIT = 10
 _PROCESSES = Path("/proc")
 _RECOUNT_SECONDS = 1.0
+_FREE_SUSPENSION = 5.0  # seconds. After these, a process that was stopped counts as asleep
+_TIMES = slice(11, 15)  # among the fields of `_status`: its own two, and two of its ended children
 
 
 def wait_between_looks(limit: float) -> float:
@@ -30,7 +32,11 @@ class _Usage(NamedTuple):
 
     running: float
     queueing: float  # this leaves out any wait that is not yet over
-    is_asleep: bool  # whether none of them is running, waiting for a core or suspended
+    states: set[bytes]  # R is running or waiting for a core, and T suspended
+
+    @property
+    def is_asleep(self) -> bool:
+        return b"R" not in self.states
 
 
 def _status(folder: Path) -> list[bytes]:
@@ -48,7 +54,7 @@ class Stopwatch:
 
     def restart(self) -> None:
         """Begins a new move. Its time counts from the next call of `charged`."""
-        self._charged = 0.0
+        self._charged = self._suspended = 0.0
         self._last: tuple[float, _Usage | None] | None = None
 
     def charged(self, wait: float) -> float:
@@ -61,15 +67,31 @@ class Stopwatch:
             if usage and before:
                 ran = min(usage.running - before.running, now - then)
                 slept = passed - (usage.queueing - before.queueing)
-                passed = max(ran, slept if usage.is_asleep and before.is_asleep else 0.0, 0.0)
+                is_suspended = b"T" in usage.states
+                self._suspended += passed if is_suspended else 0.0
+                is_excused = is_suspended and self._suspended < _FREE_SUSPENSION
+                has_slept = usage.is_asleep and before.is_asleep and not is_excused
+                passed = max(ran, slept if has_slept else 0.0, 0.0)
             self._charged += passed
         self._last = now, usage
         return self._charged
 
     def cpu_seconds(self) -> float | None:
-        """Returns the CPU time of the threads that are alive, if the system tells it."""
+        """Returns the group's CPU time so far, if the system tells it."""
+        if (usage := self._usage()) is None:
+            return None
+        own = of_children = 0  # in ticks, which are coarse, but cover the threads that have ended
+        for member in self._members:
+            with contextlib.suppress(OSError, ValueError):
+                user, system, *children = map(int, _status(member)[_TIMES])
+                own, of_children = own + user + system, of_children + sum(children)
+        tick = 1 / os.sysconf("SC_CLK_TCK")
+        return max(usage.running, own * tick) + of_children * tick
+
+    def is_idle(self) -> bool:
+        """Tells whether the whole group is known to be asleep."""
         usage = self._usage()
-        return usage.running if usage else None
+        return usage is not None and usage.is_asleep
 
     def _group(self) -> Iterator[Path]:
         for folder in _PROCESSES.glob("[0-9]*"):
@@ -83,11 +105,11 @@ class Stopwatch:
         if time.monotonic() - self._counted >= _RECOUNT_SECONDS:
             self._members, self._counted = list(self._group()), time.monotonic()
         running = queueing = 0
-        is_asleep = True
+        states = set()
         for member in self._members:
             with contextlib.suppress(OSError, ValueError, IndexError):  # it may just have ended
                 for thread in (member / "task").iterdir():
-                    is_asleep &= _status(thread)[0] not in b"RT"
+                    states.add(_status(thread)[0])
                     ran, queued, _ = map(int, (thread / "schedstat").read_bytes().split())
                     running, queueing = running + ran, queueing + queued
-        return _Usage(running / 1e9, queueing / 1e9, is_asleep)
+        return _Usage(running / 1e9, queueing / 1e9, states)

@@ -24,6 +24,7 @@ class FaultRow:
     seat: int
     kind: str
     problem: str
+    source: str | None
 
 
 def faults(plan: Plan, progress: Progress, folder: Path | None, command: str) -> Section:
@@ -34,16 +35,16 @@ def faults(plan: Plan, progress: Progress, folder: Path | None, command: str) ->
         progress.faults, key=lambda fault: (fault.bot, *fault.move[:3], not fault.is_call)
     )
     rows = (
-        FaultRow(plan.bots[x.bot].label, x.game, x.hand, x.play, x.seat, x.kind, x.problem)
-        for x in in_order
+        FaultRow(bot.label, x.game, x.hand, x.play, x.seat, x.kind, x.problem, bot.source or None)
+        for x, bot in ((fault, plan.bots[fault.bot]) for fault in in_order)
     )
 
     def about(first: Fault) -> Code:
         count = progress.fault_counts[str(first.bot)]
-        how_many = "One fault" if count == 1 else f"{count:,} faults"
+        how_many = "one fault. It" if count == 1 else f"{count:,} faults. The first time, it"
         return Code(
-            f"{how_many}: {plan.bots[first.bot].title} {first.problem}\n"
-            f"  {'' if count == 1 else 'first '}in game {first.game}, hand {first.hand}, play "
+            f"Bot {plan.bots[first.bot].shown!r} had {how_many} {first.problem}\n"
+            f"  in game {first.game}, hand {first.hand}, play "
             f"{first.play}, in seat {first.seat}. To watch it:\n"
             + ("" if folder else f"  {command} --out {_RUN}\n")
             + f"  {command_line('replay', folder or _RUN, first.game, '--hand', first.hand)}"
@@ -69,8 +70,8 @@ def absentees(plan: Plan) -> Section:
         for file in plan.left_out:
             by_reason.setdefault(file.reason, []).append(file.source)
         left_out = (
-            f"Left out: {listed(files, len(files) if files[0].endswith('.py') else MOST_NAMED)}, "
-            f"{'since' if len(files) == 1 else 'each since'} {reason}."
+            f"Left out: {listed(files, len(files) if '.py' in files[0] else MOST_NAMED)}. "
+            f"{'The reason' if len(files) == 1 else 'The reason for each'}: {reason}."
             for reason, files in by_reason.items()
         )
         return [*map(_on_disqualified, plan.disqualified), *left_out]

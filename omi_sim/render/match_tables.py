@@ -212,7 +212,7 @@ def tournament_tables(plan: Plan, progress: Progress, match: MatchSums) -> Tourn
     labels, order = plan.labels(line_up), rankings.ranking(match, line_up.against)
     rivals = order[:-1] if line_up.against else order
     ahead = {a: rankings.is_ahead(match, a, b, confidence) for a, b in itertools.pairwise(rivals)}
-    ratings = elo_ratings(match, confidence)
+    ratings = elo_ratings(match, confidence, plan.options.elo_of_all_or_none)
 
     def rated(entrant: int) -> RatedStanding:
         bot = line_up.bots[entrant]

@@ -155,9 +155,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         return [*thinking, f"{speed:,.0f} hands per second on {workers}", *self._saved_files()]
 
     def _thinking_table(self) -> TextTable:
-        timed = {label: seconds for label, seconds in self._shown.thinking.items() if seconds}
-        slowest_first = sorted(timed, key=lambda label: -timed[label])
-        lines = [[label, short_time(timed[label])] for label in slowest_first]
+        lines = [[label, short_time(x)] for label, x in self._shown.thinking.items() if x]
         return TextTable("Thinking time", ["bot", "CPU time for a decision"], lines, "<>")
 
     # The rest follows.
@@ -365,8 +363,10 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
 
     def _repr_html_(self) -> str:
         shown, charts, times = self._shown, self.figures(), self._thinking_table()
+        # Times differ between runs, so a page about the bundled bots alone does without them.
+        has_times = times.rows and not all(bot.is_bundled for bot in self._plan.bots)
         details: dict[str, Sequence[Block]] = {
-            "Tables": [*shown._text(), *([times] if times.rows else [])],
+            "Tables": [*shown._text(), *([times] if has_times else [])],
             "What the words mean": shown._glossary(),
             "To make this page again": [*self._closing(), Code(f"{self.command} --html")],
         }

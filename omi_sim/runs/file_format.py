@@ -133,6 +133,10 @@ def _plan_from_format_1(plan: Json) -> Json:
     }
 
 
+def _plan_from_format_2(plan: Json) -> Json:
+    return plan | {"options": plan["options"] | {"elo_of_all_or_none": True}}
+
+
 def _progress_from_format_1(progress: Json) -> Json:
     return progress | {"files_unfinished": True}  # it did not record whether a run ended tidily
 
@@ -145,7 +149,7 @@ def _progress_from_format_2(progress: Json) -> Json:
 
 
 # By the format that each starts from.
-PLAN_MIGRATIONS: dict[int, Migration] = {1: _plan_from_format_1}
+PLAN_MIGRATIONS: dict[int, Migration] = {1: _plan_from_format_1, 2: _plan_from_format_2}
 PROGRESS_MIGRATIONS: dict[int, Migration] = {1: _progress_from_format_1, 2: _progress_from_format_2}
 
 

@@ -110,6 +110,7 @@ class Options:
     on_fault: str = "stop"
     streams: dict[str, StreamTarget] = field(default_factory=dict)  # by the name of the stream
     shared_generators: bool = False  # as in format 1: see `engine/generators.py`
+    elo_of_all_or_none: bool = False  # as up to format 2: see `stats.ratings.elo_ratings`
 
     @property
     def forgives(self) -> bool:
@@ -222,7 +223,7 @@ class Plan:
         return bool(batch_bots.intersection(line_up.seated) if line_up else batch_bots)
 
     def has_program(self, line_up: LineUp) -> bool:
-        return any(self.bots[index].command for index in line_up.seated)
+        return any(bot.command and index in line_up.seated for index, bot in enumerate(self.bots))
 
     # Line-ups
 

@@ -138,8 +138,11 @@ def _core(groups: _Groups, strengths: np.ndarray) -> np.ndarray:
     return np.asarray(sets == sets[np.lexsort([strengths, sizes])[-1]])
 
 
-def elo_ratings(match: MatchSums, confidence: float) -> list[Estimate]:
-    """Rates each entrant. Those of the `_core` have intervals, and their ratings average 0."""
+def elo_ratings(match: MatchSums, confidence: float, all_or_none: bool = False) -> list[Estimate]:
+    """Rates each entrant. Those of the `_core` have intervals, and their ratings average 0.
+
+    With `all_or_none`, the core must hold every entrant. That keeps the figures of older runs.
+    """
     size = match.entrants
     groups = _read_groups(match.sums(GROUPS), size)
     if size < 2 or not groups.wins.any():
@@ -149,7 +152,7 @@ def elo_ratings(match: MatchSums, confidence: float) -> list[Estimate]:
     blocks = np.minimum(blocks, match.games.count)  # A common opponent has several in a deal.
     strengths = _fit(groups)
     core = _core(groups, strengths)
-    core &= core.sum() > 1
+    core &= core.all() if all_or_none else core.sum() > 1
     averaged = core if core.any() else blocks > 0
     centring = np.eye(size) - averaged / averaged.sum()
     ratings = _ELO_PER_UNIT * centring @ strengths

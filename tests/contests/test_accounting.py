@@ -182,3 +182,16 @@ def test_prints_are_labelled_and_past_a_screenful_go_to_a_file():
 )
 def test_a_bot_does_without_only_the_state_that_it_cannot_reach(text, reach):
     assert reach_of([text], ["helper"]) == Reach(*reach)
+
+
+def test_a_file_that_is_entered_by_itself_is_not_left_out(hand_ins):
+    bots = ["class", program(name="class/gus.js"), "class/fay/bot.py"]
+    report = omi_sim.tournament(bots, 4, on_fault="random").to_dict()
+    assert not {"class/gus.js", "class/fay"} & {file["source"] for file in report["left_out"]}
+
+
+def test_a_programs_time_includes_the_children_that_have_ended():
+    spin = "import time\\nwhile time.process_time() < 0.05: pass"
+    bot = "x=" + program(f'subprocess.run([sys.executable, "-S", "-c", "{spin}"])')
+    result = omi_sim.tournament(bot, 2, players=2, rules="hands=1,draw=false,hand_size=2", jobs=1)
+    assert result.thinking["x"] > 0.03

@@ -193,7 +193,7 @@ def test_a_program_that_always_fails_is_dropped(action):
 def test_a_bot_that_always_hangs_is_dropped_early():
     bots = [bad_bot("time.sleep(600)", "True"), "greedy"]
     (entry,) = omi_sim.tournament(bots, 8, move_timeout=0.05, **FORGIVE).disqualified
-    assert "failed at 20 of its first 20 decisions" in entry["reason"]
+    assert "failed at 21 of its first 21 decisions" in entry["reason"]
 
 
 def test_a_duel_forgives_and_other_runs_refuse_to():
@@ -207,3 +207,10 @@ def test_a_scoring_plugins_fault_is_never_forgiven():
     rule = "from omi_sim import scoring\n@scoring\ndef rule(trick): return 1 // (trick.number - 3)"
     with pytest.raises(omi_sim.BotError, match="scoring plugin 'rule' raised ZeroDivisionError"):
         omi_sim.tournament(["greedy", "random"], 8, rules=write_bot("rule.py", rule), **FORGIVE)
+
+
+def test_a_stray_line_costs_the_same_moves_on_any_workers():
+    bot = program('if turn["seed"] % 200 == 0: print(usual(turn), flush=True); time.sleep(0.002)')
+    one, two = (omi_sim.tournament([bot, "greedy"], 12, jobs=jobs, **FORGIVE) for jobs in (1, 2))
+    assert set(one.faults.kind) == {"restart"}
+    assert one.faults.equals(two.faults)

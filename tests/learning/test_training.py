@@ -148,7 +148,7 @@ def test_other_rules_get_a_warning():
         assert "bot 'bot' learned other rules (players=4,trumps=hearts,hands=1," in warning
     cli("train", "other/bot.py", *SMALL)
     (warning,) = omi_sim.tournament(["other/bot.py", "bot.py", "bot.py"], 4).warnings
-    assert warning.startswith("bot 'bot#2' learned")
+    assert warning.startswith("bot 'bot.py' learned")
     words = "penalty", "--bot", "expert", "--games", 4, "--no-length-match"
     assert "here (players=4,lost_trick_penalty=2)" in cli("compare", *words).stderr
     assert "learned other rules" in cli("play", "expert", "--rules", "ace-high").stderr

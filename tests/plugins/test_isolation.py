@@ -54,6 +54,10 @@ def test_helpers_that_share_a_name_never_mix(setting):
     assert cards_of(two_authors(*setting), jobs=1) == cards_of(["lowest", HIGH])
 
 
+def figures_of(result):
+    return [row | {"source": None} for row in result.to_dict()["standings"]]
+
+
 def test_a_helper_from_the_path_is_saved_and_watched():
     bots = two_authors(False, ON_PATH.format("insert(0, ") + "import util")
     omi_sim.tournament(bots, 8, seed=1, out="run")
@@ -61,7 +65,7 @@ def test_a_helper_from_the_path_is_saved_and_watched():
     assert "util.py" in cli("resume", "run", "--games", 16).stderr
     Path("bob/lib/util.py").unlink()
     whole = omi_sim.tournament({"alice": "lowest", "bob": HIGH}, 16, seed=1)
-    assert omi_sim.resume("run", 16).standings.equals(whole.standings)
+    assert figures_of(omi_sim.resume("run", 16)) == figures_of(whole)
 
 
 def test_threads_neither_mix_bots_nor_leave_anything_changed():
@@ -146,7 +150,7 @@ def test_a_bot_in_a_package(file, statement):
     omi_sim.tournament([write_bot(f"project/{file}", source), "greedy"], 4, seed=1, out="run")
     Path("project").rename("gone")
     whole = omi_sim.tournament({"bot": "lowest", "greedy": "greedy"}, 8, seed=1)
-    assert omi_sim.resume("run", 8).standings.equals(whole.standings)
+    assert figures_of(omi_sim.resume("run", 8)) == figures_of(whole)
 
 
 AGENT = """
@@ -254,7 +258,7 @@ def test_a_bots_child_processes_end_when_the_parent_is_killed():
         "bot.py", CHILDREN.format("print('in', flush=True); __import__('time').sleep(9)")
     )
     with subprocess.Popen([*COMMAND, "tournament", bot], stderr=subprocess.PIPE, text=True) as run:
-        assert "in\n" in run.stderr
+        assert "[bot] in\n" in run.stderr
         run.kill()
         assert "Traceback" not in run.stderr.read()
     wait_until(no_child_is_left)

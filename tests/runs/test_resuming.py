@@ -149,7 +149,7 @@ def test_no_looping_worker_outlives_its_parent(compiled, line):
         "0",
     ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert "in\n" in process.stderr
+        assert "[bot] in\n" in process.stderr
         workers = psutil.Process(process.pid).children()
         process.kill()
         wait_until(lambda: have_ended(workers))

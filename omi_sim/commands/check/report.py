@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -108,15 +109,21 @@ def _check_folder(
 
     def add(source: str, outcome: str, note: str, command: str | None = None) -> None:
         files.append({"source": source, "outcome": outcome, "note": note, "command": command})
+        place = re.search(r"\n  at .*(, line \d+)\n", note)
         again = f". To see it: {command}" if command else ""
-        show(f"{source}: {outcome}: {note.splitlines()[0]}{again}")
+        show(f"{source}: {outcome}: {note.splitlines()[0]}{place[1] if place else ''}{again}")
 
     for file in left_out:
         add(
             file.source, _FAILED if file.may_be_a_bot and len(bots) != 1 else _LEFT_OUT, file.reason
         )
     for error in broken:
-        add(error.source, _FAILED, error.reason, command_line("check", Path(error.source)))
+        add(
+            error.source,
+            _FAILED,
+            error.reason.removeprefix(f"{error.source} "),
+            command_line("check", Path(error.source)),
+        )
     for bot in bots:
         try:
             if len(bots) == 1 and not broken:

@@ -123,9 +123,11 @@ class Check:
         """Returns its hands per second on one core, with the bot in every seat."""
         job = Job(self._plan(None, self.rules, _MOST_GAMES))
         blocks = 1 if self.bot.command else span_size(job.plan, job.plan.line_ups[0])
-        if self.bot.command:  # so that its start is not timed
+        seconds = 0.1
+        if self.bot.command:  # so that neither its start nor its first small batches decide
             self._chunk(job, 0, blocks)
-        while (result := self._chunk(job, 0, blocks)).seconds < 0.1 and blocks < 4096:
+            seconds = 0.4
+        while (result := self._chunk(job, 0, blocks)).seconds < seconds and blocks < 4096:
             blocks *= 8
         self._hands_per_second = result.hands / result.seconds
         return self._hands_per_second

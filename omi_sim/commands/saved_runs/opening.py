@@ -90,9 +90,10 @@ def _check_no_fewer_games(plan: Plan, saved: SavedRun[Plan]) -> None:
 
 def _unchanged(plugin: Plugin) -> Plugin:
     if changed := plugin.changed_files():
+        copy = "" if plugin.command else " (run.json has a copy of the code)"
         raise InputError(
             f"the code or data of {plugin.title} has changed since the run began "
             f"({short_path(changed[0])}), so more games would mix two versions of it. "
-            "Restore it (run.json has a copy of the code), or start a new run"
+            f"Restore it{copy}, or start a new run"
         )
     return plugin.ready_to_ship()

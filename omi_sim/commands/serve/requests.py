@@ -1,6 +1,7 @@
 """Reads a request into the view that it describes, and refuses one that no game could have."""
 
 import dataclasses
+import difflib
 import json
 from typing import Any, NamedTuple
 
@@ -21,6 +22,8 @@ _KINDS: dict[str, tuple[type, str]] = {
     "first": (bool, "true or false"),
     "rules": (dict, "an object"),
 }
+_KEYS = {*_KINDS, "slot", "seed", "seat", "dealer", "hand_number", "stock"}
+_KEYS |= {"waiting_tokens", "announcer"}
 
 
 class Request(NamedTuple):
@@ -37,6 +40,9 @@ def _fields_of(line: bytes) -> dict[str, Any]:
         raise InputError(f"the request is not JSON: {error}") from None
     if not isinstance(stated, dict):
         raise InputError("a request must be a JSON object")
+    for key in stated.keys() - _KEYS:  # an app may add keys of its own, but not by a slip
+        for meant in difflib.get_close_matches(key[:40].lower(), _KEYS - stated.keys(), 1, 0.75):
+            raise InputError(f'unknown key {json.dumps(key[:40])}. Did you mean "{meant}"?')
     return {key: value for key, value in stated.items() if value is not None}
 
 
@@ -85,6 +91,7 @@ def _check_the_rest(fields: dict[str, Any], view: View) -> None:
             raise InputError(
                 f'"{key}" is {json.dumps(fields[key])}, but the rules, the dealer and the cards '
                 f"give {json.dumps(value)}"
+                + ("" if "dealer" in fields else '. Without "dealer", the last seat deals')
             )
 
 
@@ -135,7 +142,7 @@ class RequestReader:
         _check_the_rest(fields, view)
         if len(position.held) != due:
             raise InputError(
-                f'"held" has {len(position.held)} cards, but the seat holds {due} here'
+                f'the seat holds {due} cards here, but "held" has {len(position.held)}'
             )
         rules = with_trumps(self._shown, view.rules.trumps)
         return view._replace(rules=rules, scoring=self._rules.scoring)

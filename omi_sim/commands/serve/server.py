@@ -88,6 +88,8 @@ def serve_bot(bot: str, players: str | None, rules: RulesLike) -> None:
     """Answers until the input ends."""
     (found,), first_rules = find_bots([], [bot]), read_rules(rules, players)
     if found.command:  # it speaks the protocol itself
+        if first_rules.differences():
+            raise InputError("a program takes its rules from the requests, and not from --rules")
         raise click.exceptions.Exit(subprocess.call(found.command))
     requests, answers = sys.stdin, sys.stdout
     with contextlib.redirect_stdout(sys.stderr):  # for what the bot prints

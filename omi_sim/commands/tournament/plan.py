@@ -12,7 +12,7 @@ from omi_sim.errors import BotError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number, fraction
 from omi_sim.plugins.finding import FAST_BOTS, BotLike, BotsLike, find_bots
-from omi_sim.plugins.folders import LeftOut
+from omi_sim.plugins.folders import LeftOut, still_left_out
 from omi_sim.render.console import command_line
 from omi_sim.runs.plan import MAX_GAMES, Disqualified, Options, only_line_up
 from omi_sim.runs.progress import Progress
@@ -99,5 +99,5 @@ def tournament(
         for x in unloadable
     )
     line_ups = only_line_up(len(everyone), new.rules, against is not None, partner is not None)
-    absent = {"disqualified": dropped, "left_out": tuple(left_out)}
+    absent = {"disqualified": dropped, "left_out": tuple(still_left_out(left_out, everyone))}
     return new.play(TournamentPlan, "tournament", budget, everyone, line_ups, **absent)

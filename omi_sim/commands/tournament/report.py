@@ -13,9 +13,7 @@ from omi_sim.runs.tallies import GROUPS
 from omi_sim.stats.sequential import PrecisionRule
 
 _ELO_LOCAL = "Elo holds for this field only: the gap between two bots changes with their company."
-_NO_ELO_INTERVALS = (
-    "Elo has no intervals until some bots have both won and lost against each other."
-)
+_NO_ELO_INTERVALS = "Elo has no intervals until more bots have both won and lost against the rest."
 
 
 class TournamentResult(Result[TournamentPlan, Progress]):
@@ -77,9 +75,8 @@ class TournamentResult(Result[TournamentPlan, Progress]):
             remarks.append(_NO_ELO_INTERVALS)
         elif apart := [row.bot for row in rated if row.elo_low is None]:
             remarks.append(
-                f"The Elo of {layout.listed(apart, layout.MOST_NAMED)} has no interval, and its "
-                "size means little: that takes both wins and losses against the rest. The others' "
-                "ratings average 0."
+                f"The Elo of {layout.listed(apart, layout.MOST_NAMED)} is only rough. An interval "
+                "needs both wins and losses against the rest, whose ratings average 0."
             )
         if self.cycle:
             circle = " beats ".join([*self.cycle, self.cycle[0]])

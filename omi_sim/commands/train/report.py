@@ -1,5 +1,6 @@
 """A training's result has the learning curve, and how the finished player did."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -65,7 +66,11 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
 
     @functools.cached_property
     def _standings(self) -> Standings:
-        return Standings(self._plan, self._progress)
+        # Where the player's file went is a fact about this run, and so is under the JSON's "run".
+        bots = list(self._plan.bots)
+        if len(entrants := self._plan.line_ups[0].bots) > 1:
+            bots[entrants[0]] = dataclasses.replace(bots[entrants[0]], argument=None)
+        return Standings(dataclasses.replace(self._plan, bots=tuple(bots)), self._progress)
 
     def _make_sections(self) -> list[Section]:
         standings, has_played = self._standings, self._standing is not None

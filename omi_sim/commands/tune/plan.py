@@ -144,6 +144,8 @@ def _read_range(bot: Plugin, typed: str, ends: object) -> Range:
 
 
 def _read_ranges(bot: Plugin, wanted: RangesLike) -> tuple[Range, ...]:
+    if bot.command:
+        raise InputError(f"{bot.title} is a program, which has no parameters to tune")
     if not bot.parameters:
         raise InputError(
             f"{bot.title} has no parameters to tune. Make its numbers keyword defaults: "

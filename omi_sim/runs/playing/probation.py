@@ -12,16 +12,15 @@ from omi_sim.runs.playing.rerunning import unobserved
 from omi_sim.runs.tasks import PlayFaultError, Turn
 
 FIRST_DECISIONS = 200
-_SLOW_FAULTS = 20  # Each takes seconds, so a bot that has had no other decision goes after so many.
+_FIRST_FOR_SLOW_FAULTS = 40  # a time-out or a crash takes seconds, so fewer of them will do
 
 
 def _why_dropped(bot: Supervisor, decisions: int) -> str:
     """Returns what is wrong with a bot that has just made a decision, or else ""."""
     faults = bot.faults
-    are_all_slow = len(faults) == decisions == _SLOW_FAULTS and all(
-        fault.kind in (CRASH, TIMEOUT) for fault in faults
-    )
-    if are_all_slow or (2 * len(faults) > FIRST_DECISIONS >= decisions):
+    slow = sum(fault.kind in (CRASH, TIMEOUT) for fault in faults)
+    limits = (len(faults), FIRST_DECISIONS), (slow, _FIRST_FOR_SLOW_FAULTS)
+    if any(2 * count > first >= decisions for count, first in limits):
         failed = f"failed at {len(faults)} of its first {decisions} decisions"
         return f"{failed}. The last time, it {faults[-1].problem}"
     return ""

@@ -295,6 +295,8 @@ class LocalPool:
                 known, fault = job.attempt.faults, _forgivable(error, job)
                 if fault is None or fault in known:
                     raise
+                news = f"(It {fault.problem} in game {fault.game}. Its worker starts again.)"
+                self._listeners.on_print(Printed(job.plan.bots[fault.bot].shown, news))
                 job = replace(job, attempt=Attempt((*known, fault)))
 
     def _perform_despite_deaths(self, job: Job, task: Task[Outcome]) -> Outcome:
