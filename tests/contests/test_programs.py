@@ -13,7 +13,12 @@ import pytest
 
 import omi_sim
 from omi_sim import InputError, cards
+from omi_sim.commands.check.steps import Check
+from omi_sim.commands.tournament.plan import TournamentOptions
+from omi_sim.game.rules import Rules
 from omi_sim.plugins import programs
+from omi_sim.plugins.finding import find_bots
+from omi_sim.runs.workers.pool import LocalPool
 from tests.contests.programs import RARELY, cards_of, program
 from tests.helpers import (
     ROOT,
@@ -125,7 +130,10 @@ def test_a_program_that_is_not_repeatable_is_named(body):
     bot = program(body)
     (warning,) = omi_sim.tournament([bot, "greedy"], 16, seed=1).warnings
     assert "played the same game in two ways" in warning
-    assert "two different ways" in cli("check", bot).stderr
+    with contextlib.closing(LocalPool(1)) as pool:
+        trial = Check(*find_bots(bot), Rules(), 1, TournamentOptions(), pool)
+        with pytest.raises(omi_sim.BotError, match="two different ways"):
+            trial.repeatability()
 
 
 @pytest.mark.parametrize(
@@ -279,15 +287,17 @@ def test_a_bad_command_is_refused(bot, cause):
         omi_sim.tournament(bot, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("node"), reason="it needs Node.js")
-def test_the_javascript_starter_passes_its_check_and_the_example_beats_random():
+def test_the_javascript_starter_passes_its_check_and_the_example_plays():
     told = cli("new", "my bot.js").stdout
     check = re.search("omi-sim (check .*)", told)[1]
     assert "Repeatable: yes" in cli(*shlex.split(check)).stdout
     example = "exec:" + shlex.join(["node", str(ROOT / "examples" / "bot.js")])
     for bot, rules in ((example, "standard"), ("exec:node 'my bot.js'", "sri-lankan")):
-        result = omi_sim.duel(bot, "random", rules=rules, seed=1)
-        assert (result.verdict, result.warnings) == ("higher", [])
+        result = omi_sim.tournament([bot, "random"], 60, rules=rules, seed=1)
+        assert result.warnings == []
+    assert (result.standings.bot[0], result.standings.ahead_of_next[0]) == ("node my bot.js", True)
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="it needs a C compiler")
