@@ -1,5 +1,6 @@
 """Programs play as bots do, by the protocol, and one that breaks is named."""
 
+import contextlib
 import json
 import os
 import re

@@ -16,6 +16,7 @@ import pytest
 
 import omi_sim
 from omi_sim.commands.train import training
+from tests.contests.programs import RARELY, program
 from tests.helpers import COMMAND, ROOT, cli, cli_json, wait_until, without_run, write_bot
 
 pytestmark = pytest.mark.slow
@@ -197,3 +198,15 @@ def test_a_dead_scheduler_gives_one_clear_error(cluster):
         errors = process.communicate(timeout=240)[1]
     assert (process.returncode, "Traceback" in errors) == (1, False), errors
     assert "omi-sim resume run" in errors
+
+
+def test_a_cluster_seats_teams_and_programs_and_forgives_as_one_machine_does(cluster):
+    client, workers = cluster
+    bot = program(f'if {RARELY}: sys.exit("goodbye")')
+    words = ["tournament", bot, "greedy", "--partner", "counter", "--rules", "sri-lankan"]
+    words += ["--games", 100, "--seed", 1, "--on-fault", "random"]
+    done = cli(*words, "--scheduler", client.scheduler.address, "--json")
+    assert "program.py] goodbye" in done.stderr
+    assert without_run(json.loads(done.stdout)) == without_run(cli_json(*words))
+    ours = [child for each in workers for child in psutil.Process(each.pid).children()]
+    wait_until(lambda: not any(child.children() for child in ours))
