@@ -32,6 +32,8 @@ def test_it_writes_an_ordinary_bot_and_measures_it_on_other_shuffles():
 
     words = "bots/mine.py", "--against", "counter", "--players", 3, *SMALL[2:]
     again = cli_json("tournament", *words)
+    sources = [{row.pop("source") for row in each["standings"]} for each in (again, report)]
+    assert sources == [{"bots/mine.py", "counter"}, {"mine.py", "counter"}]
     assert again["standings"] == report["standings"]
     assert cli("replay", "run", 3).exit_code == 0
     assert cli_json("resume", "run", "--games", 90)["games"] == 90
