@@ -182,9 +182,8 @@ def test_an_adaptive_cluster_starts_from_no_worker_and_grows():
         adaptive = cluster.adapt(minimum=0, maximum=3, interval="0.2s")
         result = omi_sim.tournament(bots, 1600, scheduler=client, **settings)
         assert max(step.get("n", 0) for _, step in adaptive.log) == 3
-    assert result.standings.equals(
-        omi_sim.tournament({"bot": "lowest", "greedy": "greedy"}, 1600, **settings).standings
-    )
+    compiled = omi_sim.tournament({"bot": "lowest", "greedy": "greedy"}, 1600, **settings)
+    assert result.standings.equals(compiled.standings.replace({"source": {"lowest": "bot.py"}}))
 
 
 def test_a_dead_scheduler_gives_one_clear_error(cluster):

@@ -72,17 +72,19 @@ def test_intervals_are_not_needlessly_wide():
 
 
 @pytest.mark.parametrize(
-    ("rules", "variant", "of_panel"),
+    ("rules", "variant", "of_panel", "fewest"),
     [
-        (SHORT, "double-aces", False),
-        (SHORT, "double-aces", True),
-        ("sri-lankan,target=3", "kapothi=announced", False),
+        (SHORT, "double-aces", False, 3),
+        (SHORT, "double-aces", True, 3),
+        # A bot sits out half of the blocks here, so three would leave it without an interval.
+        ("sri-lankan,target=3", "kapothi=announced", False, 20),
     ],
     ids=["effects", "panel", "tokens"],
 )
-def test_a_comparisons_intervals_hold_together(rules, variant, of_panel):
+def test_a_comparisons_intervals_hold_together(rules, variant, of_panel, fewest):
     simulation = Simulation(FAST, rules, variant)
-    for blocks, coverage in calibration.joint_coverage(simulation, (3, 100), 120, 20_000, of_panel):
+    sizes = fewest, 100
+    for blocks, coverage in calibration.joint_coverage(simulation, sizes, 120, 20_000, of_panel):
         assert coverage.covered / 120 >= 0.95 - allowance(120), blocks
 
 
