@@ -37,7 +37,8 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
         for library in dict.fromkeys(self._linking_libraries):
             self._final_module.link_in(library._get_module_for_linking(), preserve=True)
         self._finalized = True
-        self._reload_init.update(*(library._reload_init for library in self._linking_libraries))
+        if hasattr(self, "_reload_init"):  # numba 0.62 has none
+            self._reload_init.update(*(each._reload_init for each in self._linking_libraries))
         _deferred.append(self)
         if has_recursive_calls(self) or self._codegen._rtlinker._unresolved:
             # The function that such a call goes to may have been compiled earlier, or come later.
