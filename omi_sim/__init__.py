@@ -14,6 +14,7 @@ from omi_sim.plugins.decorator import metric, scoring, strategy
 from omi_sim.version import __version__
 
 if TYPE_CHECKING:
+    from omi_sim.commands.advise.advice import advise
     from omi_sim.commands.compare.plan import compare
     from omi_sim.commands.duel.plan import duel
     from omi_sim.commands.review.plan import review
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from omi_sim.rl.loaded_bots import load_bot
 
 _LAZY = {
+    "advise": "omi_sim.commands.advise.advice",
     "compare": "omi_sim.commands.compare.plan",
     "decisions": "omi_sim.rl.datasets",
     "duel": "omi_sim.commands.duel.plan",
@@ -53,6 +55,7 @@ __all__ = [
     "Trick",
     "View",
     "__version__",
+    "advise",
     "compare",
     "decisions",
     "duel",

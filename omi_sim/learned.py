@@ -1,11 +1,10 @@
 """The file of a learned player calls these functions. `omi-sim train` writes such files."""
 
-from omi_sim.bits import slot
 from omi_sim.cards import NO_CARD
 from omi_sim.compilable import inlined
 from omi_sim.errors import InputError
 from omi_sim.game.view import View, slip
-from omi_sim.learning.network import Network, best_move, has_team_facts
+from omi_sim.learning.network import Network, best_move, has_team_facts, lens_of, network_for
 from omi_sim.learning.player_file import unpack
 
 __all__ = ["load", "play"]
@@ -14,9 +13,14 @@ _SLIP_STEPS = 1 << 30
 
 
 def load(*texts: str) -> tuple[Network, ...]:
-    """Reads a player's weights: one text, or one for each of several consecutive table sizes."""
+    """Reads a player's weights: one text, or one for each of several consecutive table sizes.
+
+    After those of a player that knows no teams may come one text for partnership games.
+    """
     networks = tuple(map(unpack, texts))
     sizes = [network.players for network in networks]
+    if networks and has_team_facts(networks[-1].weights) > has_team_facts(networks[0].weights):
+        del sizes[-1]
     if not sizes or sizes != list(range(sizes[0], sizes[-1] + 1)):
         raise InputError(f"learned weights must be for rising table sizes with no gap, not {sizes}")
     return networks
@@ -31,6 +35,5 @@ def play(view: View, networks: tuple[Network, ...], slips: float) -> int:
         card = slip(view, slips * _SLIP_STEPS, _SLIP_STEPS)
         if card != NO_CARD:
             return card
-    size = min(max(view.players - networks[0].players, 0), len(networks) - 1)
-    weights, stakes, _ = networks[slot(size)]
-    return best_move(view, weights, stakes, has_team_facts(weights))
+    network = network_for(view.rules, networks)
+    return best_move(view, network.weights, lens_of(network))

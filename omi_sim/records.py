@@ -25,12 +25,13 @@ Item_co = TypeVar("Item_co", covariant=True)
 Vector: TypeAlias = Annotated["np.ndarray", 1]
 Matrix: TypeAlias = Annotated["np.ndarray", 2]
 Cube: TypeAlias = Annotated["np.ndarray", 3]
-# The same arrays with items of int8 and of float32.
+# The same arrays with items of int8, of float32 and of float64.
 ByteVector: TypeAlias = Annotated["np.ndarray", 1, "int8"]
 ByteMatrix: TypeAlias = Annotated["np.ndarray", 2, "int8"]
 FloatVector: TypeAlias = Annotated["np.ndarray", 1, "float32"]
 FloatMatrix: TypeAlias = Annotated["np.ndarray", 2, "float32"]
 FloatCube: TypeAlias = Annotated["np.ndarray", 3, "float32"]
+DoubleVector: TypeAlias = Annotated["np.ndarray", 1, "float64"]
 
 
 class Ints(Protocol):

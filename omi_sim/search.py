@@ -5,7 +5,8 @@ engine's own rules, and lasts to the end of the hand. For a bot with `calls=True
 in it like any card. For other bots, the world makes every call itself.
 """
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,27 +14,42 @@ from omi_sim.bits import as_word, unlikely
 from omi_sim.cards import CALLS, NO_CARD, contains
 from omi_sim.compilable import for_bots
 from omi_sim.engine import search, step
-from omi_sim.engine.search import PLACES, WORLD, data_of
+from omi_sim.engine.beliefs import Belief
+from omi_sim.engine.search import BELIEF, PLACES, WORLD, data_of
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.worlds import World
-from omi_sim.game.view import View
+from omi_sim.errors import InputError
+from omi_sim.game.view import View, side_of
+from omi_sim.learning import network
+from omi_sim.learning.network import MOVES, Network, lens_of, network_for
+from omi_sim.learning.win_chance import chances_after
+from omi_sim.plugins.finding import find_strategy
+from omi_sim.plugins.learners import networks_of
 from omi_sim.records import dtype_of
 
 __all__ = [
+    "Belief",
     "World",
     "copy",
     "distinct_cards",
     "exact_card",
     "held",
     "is_over",
+    "learned_player",
     "legal_cards",
+    "likelihood",
+    "new_belief",
     "play",
     "points",
+    "ratings",
     "rollout",
+    "sample_by",
     "sample_world",
     "seat_to_play",
     "view_of",
+    "win_chance",
     "winner",
+    "world_with",
 ]
 
 _LEVEL = dtype_of(search.Level)
@@ -57,6 +73,63 @@ def sample_world(view: View) -> World:
     """
     world = np.zeros(1, WORLD)
     search.sample(world, np.zeros(1, PLACES), view)
+    return world
+
+
+@for_bots
+def world_with(view: View, hands: Sequence[int]) -> World:
+    """Returns a world in which each seat holds the cards chosen for it. The rest is random.
+
+    `hands` has a set of cards for each seat, which may be only some of its cards, or none.
+
+    >>> from omi_sim import cards, make_view
+    >>> world = world_with(make_view("2S 3S 4S 5S 6S 7S 8S"), (0, cards.ACES, 0, 0))
+    >>> cards.cards_text(held(world, 1) & cards.ACES)
+    'AC AD AH AS'
+    """
+    if len(hands) != view.players:
+        raise ValueError("world_with needs a set of cards for each seat")
+    world, places = np.zeros(1, WORLD), np.zeros(1, PLACES)
+    for seat in range(view.players):
+        places[0]["chosen"][seat] = hands[seat]
+    search.sample(world, places, view)
+    return world
+
+
+@for_bots
+def new_belief(view: View) -> Belief:
+    """Returns a belief about the hidden cards, from which `sample_by` draws worlds.
+
+    >>> from omi_sim import make_view
+    >>> belief = new_belief(make_view("2S 3S 4S 5S 6S 7S 8S", table="QH"))
+    >>> seat_to_play(sample_by(belief, lambda view, move: 1.0))
+    1
+    """
+    belief = np.zeros(1, BELIEF)
+    search.open_belief(belief, sample_world(view))
+    return belief
+
+
+@for_bots
+def sample_by(belief: Belief, policy: Callable[[View, int], float], steps: int = 20) -> World:
+    """Returns a world, drawn by how likely it makes the other seats' moves in this hand.
+
+    `policy(view, move)` gives the chance, from 0 to 1, that a seat with this view makes this move.
+    Each world comes from the one before by `steps` attempts to exchange cards. So neighbours are
+    alike, and only those of different beliefs are independent.
+
+    >>> from omi_sim import cards, make_view
+    >>> def leads_its_highest(view, move):
+    ...     return 1.0 if cards.rank_of(move) == cards.rank_of(cards.highest(view.held)) else 0.0
+    >>> belief = new_belief(make_view("2S 3S 4S 5S 6S 7S 8S", table="QH"))
+    >>> any(held(sample_by(belief, leads_its_highest), 0) & cards.ACES for _ in range(50))
+    False
+    """
+    move = search.first_question(belief, steps)
+    while move != NO_CARD:
+        move = search.next_question(belief, policy(search.asked_view(belief), move))
+    world = np.empty(1, WORLD)
+    search.fill_world(belief, world)
     return world
 
 
@@ -217,3 +290,73 @@ def exact_card(view: View) -> int:
     if not search.is_solvable(view):
         return NO_CARD
     return search.solve(sample_world(view), np.empty(search.LEVELS, _LEVEL))
+
+
+# Learned players
+
+
+def learned_player(bot: str | os.PathLike[str]) -> tuple[Network, ...]:
+    """Returns the weights of `expert`, or of a file that `omi-sim train` wrote.
+
+    Call it at the top level of a bot's file, and pass the result to the three functions below.
+
+    >>> len(learned_player("expert"))  # one network for each game that it has learned
+    6
+    """
+    if (networks := networks_of(find_strategy(bot))) is None:
+        raise InputError(
+            f"{bot} is not a learned player: name expert, or a file from `omi-sim train`"
+        )
+    return networks
+
+
+@for_bots
+def ratings(view: View, player: tuple[Network, ...]) -> np.ndarray:
+    """Returns a learned player's rating of each of `distinct_cards`, in an array by card or call.
+
+    It plays the best rated. A rating that is higher by 1 makes a move e times as likely in
+    training. All other moves have minus infinity.
+
+    >>> from omi_sim import cards, make_view
+    >>> view = make_view("AH 9H 2C 3C 4C 5C 6C", table="QH 3H 4H")
+    >>> cards.card_text(int(ratings(view, learned_player("expert")).argmax()))
+    'AH'
+    """
+    own, found = network_for(view.rules, player), np.full(MOVES, -np.inf)
+    network.rate_moves(view, own.weights, lens_of(own), found)
+    return found
+
+
+@for_bots
+def likelihood(view: View, move: int, player: tuple[Network, ...]) -> float:
+    """Returns the chance of a move, from someone who plays roughly as a learned player does.
+
+    No legal move is impossible, so this is a safe policy for `sample_by` against any opponents.
+
+    >>> from omi_sim import cards, make_view
+    >>> view = make_view("AH 9H 2C 3C 4C 5C 6C", table="QH 3H 4H")
+    >>> 0.9 < likelihood(view, cards.parse_card("AH"), learned_player("expert")) < 1
+    True
+    """
+    if not contains(view.legal, move):
+        return 0.0
+    own = network_for(view.rules, player)
+    return network.likelihood_of(view, as_word(move), own.weights, lens_of(own), np.empty(MOVES))
+
+
+@for_bots
+def win_chance(world: World, seat: int, player: tuple[Network, ...]) -> float:
+    """Returns a side's chance of winning the whole game, if the world's hand ended now.
+
+    It uses the model that a learned player fitted to its own games, in training.
+
+    >>> from omi_sim import make_view
+    >>> world = sample_world(make_view("2S 3S 4S 5S 6S 7S 8S", scores=[450, 200, 200, 200]))
+    >>> win_chance(world, 0, learned_player("expert")) > 0.9
+    True
+    """
+    state = data_of(world).state
+    own = network_for(state.rules, player)
+    if not network.has_race_facts(own.weights):
+        raise ValueError("this player is too old to know its chances: use `omi-sim train --from`")
+    return chances_after(own.win_model, state)[side_of(state.rules, _checked_seat(world, seat))]

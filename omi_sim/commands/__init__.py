@@ -23,6 +23,7 @@ COMMANDS = {
     "resume": Command("omi_sim.commands.saved_runs"),
     "replay": Command("omi_sim.commands.replay"),
     "play": Command("omi_sim.commands.play"),
+    "advise": Command("omi_sim.commands.advise"),
     "serve": Command("omi_sim.commands.serve"),
     "bots": Command("omi_sim.commands.bots"),
     "new": Command("omi_sim.commands.new"),

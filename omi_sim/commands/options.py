@@ -113,6 +113,15 @@ def against_option(text: str) -> Decorator:
     return option("--against", "BOT", text)
 
 
+def judge_option(text: str) -> Decorator:
+    return option("--judge", "BOT", text)
+
+
+def deals_option(default: str) -> Decorator:
+    text = f"Deals of the hidden cards in which the judge tries each move.  [default: {default}]"
+    return option("--deals", "N", text)
+
+
 def tolerance_option(default: str) -> Decorator:
     text = f"What counts as no practical difference: 0.5% or 0.005.  [default: {default}]"
     return option("--tolerance", "SHARE", text)

@@ -5,7 +5,8 @@ import numpy as np
 from omi_sim.bits import as_word, choose, highest_bit, unlikely
 from omi_sim.cards import KAPOTHI, NO_CARD, PASS, count, only
 from omi_sim.compilable import compiled_as, inlined, shared
-from omi_sim.engine import step
+from omi_sim.engine import beliefs, step
+from omi_sim.engine.beliefs import Belief, BeliefData
 from omi_sim.engine.seats import is_engines_call
 from omi_sim.engine.state import NOBODY, Arena, State
 from omi_sim.engine.view import arenas_showing, scoring_of, take_snapshot, view_maker, view_on
@@ -14,7 +15,7 @@ from omi_sim.game.view import View
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Records, dtype_of, overlay
 
-WORLD, PLACES = dtype_of(WorldData), dtype_of(Places)
+WORLD, PLACES, BELIEF = dtype_of(WorldData), dtype_of(Places), dtype_of(BeliefData)
 _MOST_CARDS_SOLVED = 8  # in each hand; every further card costs several times as much
 _WIN = 1 << 40  # more than any margin, since winning the game comes before points
 _BEYOND = 1 << 42
@@ -124,6 +125,34 @@ def _compiled_solve(world: World, levels: Records[Level]) -> int:
     return _alpha_beta(levels)
 
 
+def _compiled_open(belief: Belief, world: World) -> None:
+    belief[0].world = world[0]
+    beliefs.open_belief(belief[0])
+
+
+def _compiled_first_question(belief: Belief, proposals: int) -> int:
+    belief[0].proposals_left += proposals
+    return beliefs.next_question(belief[0], 1.0)
+
+
+def _compiled_next_question(belief: Belief, answer: float) -> int:
+    return beliefs.next_question(belief[0], answer)
+
+
+def _compiled_asked_view(belief: Belief) -> View:
+    return beliefs.asked_view(belief[0])
+
+
+def _compiled_fill(belief: Belief, world: World) -> None:
+    world[0] = belief[0].world  # type: ignore[index]
+    beliefs.fill_world(belief[0], world[0])
+
+
+@Kernel
+def _asked_snapshot_kernel(belief: Belief) -> None:
+    take_snapshot(asked_view(belief))
+
+
 @Kernel
 def _sample_kernel(world: World, places: Records[Places], arenas: Records[Arena]) -> None:
     sample(world, places, view_on(arenas[0].state, arenas[0].seats[0]))
@@ -136,6 +165,10 @@ def _snapshot_kernel(world: World) -> None:
 
 _play_kernel = Kernel(_compiled_play)
 _solve_kernel = Kernel(_compiled_solve)
+_open_kernel = Kernel(_compiled_open)
+_first_question_kernel = Kernel(_compiled_first_question)
+_next_question_kernel = Kernel(_compiled_next_question)
+_fill_kernel = Kernel(_compiled_fill)
 
 
 def _checked(world: World) -> World:
@@ -178,3 +211,39 @@ def seat_view(world: World) -> View:
 def solve(world: World, levels: Records[Level]) -> int:
     """Returns the best card in a solvable endgame."""
     return _solve_kernel(world, levels)
+
+
+@compiled_as(_compiled_open)
+def open_belief(belief: Belief, world: World) -> None:
+    """Sets up a belief, which must hold zeros, from a newly sampled world."""
+    _open_kernel(belief, world)
+
+
+@compiled_as(_compiled_first_question)
+def first_question(belief: Belief, proposals: int) -> int:
+    """Starts so many proposals, and returns what `next_question` does."""
+    given: object = belief
+    if not (isinstance(given, np.ndarray) and given.dtype == BELIEF and given.shape == (1,)):
+        raise TypeError("expected a belief from new_belief")
+    scoring_of(overlay(BeliefData, belief).world.state)
+    return _first_question_kernel(belief, as_word(proposals))
+
+
+@compiled_as(_compiled_next_question)
+def next_question(belief: Belief, answer: float) -> int:
+    """Takes the likelihood of the last move asked about, and returns the next move or NO_CARD."""
+    return _next_question_kernel(belief, float(answer))
+
+
+@compiled_as(_compiled_asked_view)
+def asked_view(belief: Belief) -> View:
+    """Returns the view in which the move that is asked about was made."""
+    data = overlay(BeliefData, belief)
+    _asked_snapshot_kernel(belief)
+    return view_maker(data.past[data.asked].state, data.seat_data)()
+
+
+@compiled_as(_compiled_fill)
+def fill_world(belief: Belief, world: World) -> None:
+    """Fills a world with the deal that a belief has reached."""
+    _fill_kernel(belief, world)

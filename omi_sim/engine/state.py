@@ -43,7 +43,7 @@ class State:
     announcer: int  # the seat that has announced Kapothi, or NOBODY
     hand_winner: int  # the side that the last hand's tokens went to, or NOBODY
     award: int  # the index in AWARDS of how it won them
-    # These four lie together, in the order of `View.arrays`.
+    # These five lie together, in the order of `View.arrays`.
     scores: BySeat
     tricks: BySeat
     history_card: Annotated[Ints, 52]

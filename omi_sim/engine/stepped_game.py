@@ -99,7 +99,9 @@ def rules_behind(shown: RulesView, plugin: object) -> Rules:
     """Returns the rules of an arena or a view that was made in this process."""
     key = with_trumps(shown, -1) if shown.trumps_called else shown, plugin
     if key not in _rules_in_use:
-        raise InputError("a program can be asked only about a view that was made in this process")
+        raise InputError(
+            "a program or a judge can be asked only about a view that was made in this process"
+        )
     return _rules_in_use[key]
 
 

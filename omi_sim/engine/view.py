@@ -6,7 +6,7 @@ the addresses of its scoring plugin, so this module also keeps the plugins that 
 
 import struct
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import numpy as np
 
@@ -211,6 +211,7 @@ def restore_state(state: State, view: PackedView) -> None:
     state.announcer, state.waiting_tokens = view.announcer, view.waiting_tokens
     for seat in range(MAX_SEATS):
         state.scores[seat], state.tricks[seat] = view.scores[seat], view.tricks[seat]
+        state.scores_at_deal[seat] = view.scores_at_deal[seat]
     for play in range(view.plays):
         state.history_card[play] = view.history_card[play]
         state.history_seat[play] = view.history_seat[play]
@@ -292,6 +293,10 @@ def _hand_number(state: State) -> int:
     return state.hand_number
 
 
+def _dealer(state: State) -> int:
+    return state.dealer
+
+
 def _is_last(state: State) -> int:
     return int(state.plays == state.total_plays)
 
@@ -305,18 +310,20 @@ _TRICK_NUMBERS: dict[str, Callable[[State], int]] = {
     "hand_number": _hand_number,
     "is_last": _is_last,
     "players": _players,
+    "dealer": _dealer,
 }
-_TRICK_STORED = {"scores": Stored(), "tricks": Stored(), "rules": Stored(through=_RULES_WINDOW)}
+_TRICK_ARRAYS = ("scores", "tricks", "scores_at_deal")
+_TRICK_STORED = {**dict.fromkeys(_TRICK_ARRAYS, Stored()), "rules": Stored(through=_RULES_WINDOW)}
 _TRICK = Window("Trick", Trick, [State], _TRICK_NUMBERS | _TRICK_STORED)
 trick_on: Callable[[State], Trick] = _TRICK.opener()
 
 
 def uncompiled_trick(state: State) -> Trick:
     """Returns a copy of the trick that is being scored, for uncompiled code."""
-    scores = slots_over(bytes(bytes_of(state.scores)), 0, MAX_SEATS)
-    tricks = slots_over(bytes(bytes_of(state.tricks)), 0, MAX_SEATS)
-    numbers = {name: getter(state) for name, getter in _TRICK_NUMBERS.items()}
-    return Trick(**numbers, scores=scores, tricks=tricks, rules=rules_view_of(state))
+    fields: dict[str, Any] = {name: getter(state) for name, getter in _TRICK_NUMBERS.items()}
+    for name in _TRICK_ARRAYS:
+        fields[name] = slots_over(bytes(bytes_of(getattr(state, name))), 0, MAX_SEATS)
+    return Trick(**fields, rules=rules_view_of(state))
 
 
 def blame_scoring(state: State, error: Exception) -> Exception:

@@ -14,7 +14,7 @@ place that can do the same.
 from typing import Annotated, TypeAlias
 
 from omi_sim.bits import count_bits, lowest_bit, nth_bit
-from omi_sim.cards import ALL_CARDS, CALLS
+from omi_sim.cards import ALL_CARDS, CALLS, each
 from omi_sim.compilable import inlined, shared
 from omi_sim.engine import step
 from omi_sim.engine.state import MAX_TRICKS, NOBODY, BySeat, SeatData, State
@@ -93,6 +93,7 @@ class WorldData:
 class Places:
     """This is scratch space for sampling. It is kept out of worlds, which are copied often."""
 
+    chosen: BySeat  # cards that the caller wants each seat to hold
     sizes: BySeat  # how many places each seat has
     narrowed: BySeat  # how many of them, from the oldest on, are not open to every card
     allowed: Annotated[Grid, MAX_SEATS, MAX_TRICKS]  # the cards that each of those may hold
@@ -119,7 +120,7 @@ def _remove_card(places: Places, seat: int, card: int) -> None:
     while place < narrowed and not places.allowed[seat, place] >> card & 1:
         place += 1
     if place == places.sizes[seat]:
-        raise ValueError("no deal fits this view: a seat played a card that it could not hold")
+        raise ValueError("no deal fits this view: a seat has a card that it could not hold")
     places.sizes[seat] -= 1
     places.narrowed[seat] -= place < narrowed
     for later in range(place + 1, narrowed):
@@ -148,10 +149,25 @@ def _follow_history(state: State, places: Places, view: View) -> None:
 
 
 @inlined
+def _place_chosen_cards(state: State, places: Places, view: View) -> int:
+    """Gives the other seats the cards chosen for them. Returns the unseen cards that are left."""
+    pool = view.unseen
+    for seat in range(view.players):
+        chosen = places.chosen[seat] & ~state.hands[seat]
+        if chosen & ~pool:
+            raise ValueError("no deal fits this view: a chosen card is known to be elsewhere")
+        for card in each(chosen):
+            _remove_card(places, seat, card)
+        state.hands[seat] |= chosen
+        pool ^= chosen
+    return pool
+
+
+@inlined
 def _fill_narrowed_places(state: State, places: Places, view: View) -> int:
     """Fills the other seats' narrowed places, and returns the unseen cards that are left."""
     matching = places.matching
-    matching.spare = view.unseen
+    matching.spare = _place_chosen_cards(state, places, view)
     for seat in range(view.players - 1, -1, -1):
         for place in range(places.narrowed[seat] - 1, -1, -1):
             _add_place(matching, places.allowed[seat, place])
@@ -189,7 +205,10 @@ def _copy_scores(world: WorldData, view: View) -> None:
     state.announcer, state.waiting_tokens = view.announcer, view.waiting_tokens
     for seat in range(MAX_SEATS):
         state.scores[seat] = world.scores_at_start[seat] = view.scores[seat]
-        state.tricks[seat] = view.tricks[seat]
+        state.tricks[seat], state.scores_at_deal[seat] = (
+            view.tricks[seat],
+            view.scores_at_deal[seat],
+        )
         state.tricks_done += view.tricks[seat]
 
 
@@ -197,7 +216,7 @@ def _copy_scores(world: WorldData, view: View) -> None:
 def sample_into(world: WorldData, places: Places, view: View) -> None:
     """Fills a world with a deal that fits the view, drawing from the seat's own stream.
 
-    Both `world` and `places` must hold zeros.
+    Both `world` and `places` must hold zeros, but for any chosen cards.
     """
     state, true = world.state, state_of(view)
     state.rules = true.rules

@@ -31,6 +31,9 @@ class Trick(NamedTuple):
     scores: Slots
     tricks: Slots
     rules: RulesView
+    # These came later, and have defaults for tests that make a trick of their own.
+    dealer: int = 0
+    scores_at_deal: Slots = None  # type: ignore[assignment]
 
 
 class Scorer(Protocol):

@@ -21,7 +21,13 @@ if TYPE_CHECKING:
 MAX_SEATS = 6
 MEMORY_SLOTS = 64
 # The arrays of a view, in the order in which they lie in `View.arrays`.
-ARRAY_SIZES = {"scores": MAX_SEATS, "tricks": MAX_SEATS, "history_card": 52, "history_seat": 52}
+ARRAY_SIZES = {
+    "scores": MAX_SEATS,
+    "tricks": MAX_SEATS,
+    "history_card": 52,
+    "history_seat": 52,
+    "scores_at_deal": MAX_SEATS,
+}
 
 
 class RulesView(NamedTuple):
@@ -139,6 +145,11 @@ class View(NamedTuple):
         """Returns the seat that played each of `history_card`."""
         return _unpack(self.arrays, "history_seat")
 
+    @property
+    def scores_at_deal(self) -> Slots:
+        """Returns each seat's game total when this hand was dealt."""
+        return _unpack(self.arrays, "scores_at_deal")
+
     def __repr__(self) -> str:
         names = NUMBER_FIELDS if self.rules.partnership else _USUAL_FIELDS
         fields = {name: getattr(self, name) for name in names}
@@ -190,6 +201,7 @@ def _accept_first_layouts() -> None:
         if len(values) != len(view_names) or named:
             return make_view(cls, *values, **named)
         old = dict(zip(view_names, values, strict=True))
+        old["arrays"] += old["arrays"][: 8 * MAX_SEATS]  # its scores stand for those at the deal
         roles = {"side": old["seat"], "caller": (old["dealer"] + 1) % old["players"]}
         added = dict.fromkeys(NUMBER_FIELDS, 0) | roles | {"announcer": -1}
         return make_view(cls, **added | old)

@@ -36,8 +36,9 @@ class Layout:
 @inlined
 def row(fact: Fact, first: int, second: int, third: int) -> int:
     """Returns the row for these counts, which must not be negative. Large counts are capped."""
-    place = min(first, fact.first - 1) * fact.second + min(second, fact.second - 1)
-    return fact.start + place * fact.third + min(third, fact.third - 1)
+    # A count may be a truth value, which the `min` of numba 0.62 does not take.
+    place = min(int(first), fact.first - 1) * fact.second + min(int(second), fact.second - 1)
+    return fact.start + place * fact.third + min(int(third), fact.third - 1)
 
 
 VERSION = 1  # of a player that has only these facts

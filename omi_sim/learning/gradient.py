@@ -7,10 +7,11 @@ from omi_sim.bits import choose, lowest_bit, slot
 from omi_sim.cards import CALLS, each, each_call, in_suit, suit_of
 from omi_sim.compilable import inlined
 from omi_sim.game.view import View
-from omi_sim.learning import critic_facts, facts, team_facts
+from omi_sim.learning import critic_facts, facts, race_facts, team_facts
 from omi_sim.learning.facts import OUTPUT, Scene
-from omi_sim.learning.network import CALL, has_team_facts, rating, situation_of
+from omi_sim.learning.network import CALL, has_race_facts, has_team_facts, rating, situation_of
 from omi_sim.learning.team_facts import NOTHING_SHOWN
+from omi_sim.learning.win_chance import exp
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import FloatCube, FloatMatrix, Ints, Records, Vector
 from omi_sim.vectors import (
@@ -45,7 +46,8 @@ class Decision:
     chosen: int
     position_rows: Annotated[Ints, facts.POSITION_FACTS]
     critic_rows: Annotated[Ints, critic_facts.FACTS]
-    # Only a learner with the team facts has these two.
+    # A learner has these three only if it has those facts.
+    race_rows: Annotated[Ints, race_facts.FACTS]
     team_rows: Annotated[Ints, team_facts.POSITION_FACTS]
     critic_team_rows: Annotated[Ints, critic_facts.TEAM_FACTS]
     gained: float  # what the seat has gained so far in this hand
@@ -76,12 +78,17 @@ class Notes(NamedTuple):
 def rate_choices(
     view: View, scene: Scene, moves: int, weights: FloatCube, notes: Notes, decision: Decision
 ) -> None:
-    """Notes each move as a choice, from `decision.start` on, rated as `best_move` would."""
+    """Notes each move as a choice, from `decision.start` on, rated as `best_move` would.
+
+    Any `race_rows` must be in the decision already.
+    """
     decision.situation = choose(moves & CALLS, CALL, situation_of(view))
     own, position = weights[slot(decision.situation)], facts.position_facts(view, scene)
     keep_rows(decision.position_rows, position)
     of_position, place = sum_rows(own, position), decision.start
     knows_teams, shown = has_team_facts(weights), NOTHING_SHOWN
+    if has_race_facts(weights):
+        of_position = of_position + sum_rows(own, decision.race_rows)
     if knows_teams:
         shown = team_facts.shown_by(view)
         keep_rows(decision.team_rows, team_facts.position_facts(view, scene, shown))
@@ -116,16 +123,6 @@ def _note_choice(notes: Notes, place: int, move: int, weights: FloatMatrix, hidd
     choice = notes.choices[slot(place)]
     choice.move, choice.rating = move, rating(weights, hidden)
     set_row(notes.hidden, place, hidden)
-
-
-@inlined
-def exp(power: float) -> float:
-    """Approximates e to a power up to 0. Unlike a library's, it gives the same bits anywhere."""
-    small = max(power, -30.0) * (1 / 64)
-    value = 1 + small * (1 + small * (1 / 2 + small * (1 / 6)))
-    for _ in range(6):
-        value *= value
-    return value
 
 
 @inlined
@@ -187,6 +184,8 @@ def add_policy_gradient(
             for_position = for_position + for_rows
             for_output = for_output + where_positive(hidden, hidden * push)
     add_to_rows(gradient, decision.position_rows, for_position)
+    if has_race_facts(learner.weights):
+        add_to_rows(gradient, decision.race_rows, for_position)
     if knows_teams:
         add_to_rows(gradient, decision.team_rows, for_position)
     add_to_rows(gradient, (OUTPUT,), for_output)
@@ -200,6 +199,8 @@ def add_critic_gradient(learner: Learner, notes: Notes, number: int, advantage: 
     for_rows = where_positive(hidden, row_of(learner.weights[CRITIC], OUTPUT) * advantage)
     add_to_rows(gradient, decision.position_rows, for_rows)
     add_to_rows(gradient, decision.critic_rows, for_rows)
+    if has_race_facts(learner.weights):
+        add_to_rows(gradient, decision.race_rows, for_rows)
     if has_team_facts(learner.weights):
         add_to_rows(gradient, decision.team_rows, for_rows)
         add_to_rows(gradient, decision.critic_team_rows, for_rows)

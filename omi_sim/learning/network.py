@@ -5,26 +5,36 @@ part times the output row. Cards share most of their facts, so most of the sum i
 Leading, following, discarding and calling have weights of their own.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from omi_sim.bits import choose, count_bits, lowest_bit, slot, unlikely
-from omi_sim.cards import CALLS, each, each_call, in_suit, suit_of
+from omi_sim.cards import CALLS, each, each_call, each_move, in_suit, suit_of
 from omi_sim.compilable import inlined, shared
 from omi_sim.engine.step import default_call, without_equals
-from omi_sim.game.view import View
-from omi_sim.learning import facts, team_facts
+from omi_sim.game.view import RulesView, View
+from omi_sim.learning import facts, race_facts, team_facts
 from omi_sim.learning.facts import OUTPUT, Stakes
 from omi_sim.learning.team_facts import NOTHING_SHOWN
+from omi_sim.learning.win_chance import Pace, WinModel, exp, first_model
 from omi_sim.vectors import WIDTH, Wide, dot, row_of, sum_rows, where_positive
+
+Total = TypeVar("Total")
+Fold: TypeAlias = Callable[[Total, int, int], Total]  # adds a move and its rating to a total
 
 LEAD, FOLLOW, DISCARD, CALL = range(4)
 # The shape of a player's weights, by the version of its facts.
 SHAPES = {
     facts.VERSION: (DISCARD + 1, facts.ROWS, WIDTH),
+    race_facts.VERSION: (DISCARD + 1, race_facts.ROWS, WIDTH),
     team_facts.VERSION: (CALL + 1, team_facts.ROWS, WIDTH),
 }
+MOVES = 58  # cards and calls
+STEPS = 32  # a finished integer weight is a training weight times this
+_SHARPNESS, _ODD_MOVES = 0.5, 0.05  # see `likelihood_of`
+NO_WIN_MODEL = first_model(Pace(1.0, 1.0))
 
 
 class Network(NamedTuple):
@@ -33,12 +43,48 @@ class Network(NamedTuple):
     weights: np.ndarray  # by situation and row
     stakes: Stakes
     players: int  # the size of the tables at which it learned
+    win_model: WinModel = NO_WIN_MODEL  # a player of the first version has none of its own
+
+
+class Lens(NamedTuple):
+    """A lens holds all that a player needs to turn a view into facts."""
+
+    version: int
+    stakes: Stakes
+    pace: Pace
+
+
+@inlined
+def version_of(weights: np.ndarray) -> int:
+    """Returns the version of the facts for these weights, which go by situation and row."""
+    rows = weights.shape[1]
+    return facts.VERSION + int(rows > facts.ROWS) + int(rows > race_facts.ROWS)
 
 
 @inlined
 def has_team_facts(weights: np.ndarray) -> bool:
-    """Tells whether these weights, which go by situation and row, have the later version."""
-    return bool(weights.shape[1] > facts.ROWS)
+    return version_of(weights) >= team_facts.VERSION
+
+
+@inlined
+def has_race_facts(weights: np.ndarray) -> bool:
+    return version_of(weights) >= race_facts.VERSION
+
+
+@inlined
+def lens_of(network: Network) -> Lens:
+    return Lens(version_of(network.weights), network.stakes, network.win_model.pace)
+
+
+@inlined
+def network_for(rules: RulesView, networks: tuple[Network, ...]) -> Network:
+    """Returns the one of a player's networks that suits the rules best: see `learned.load`."""
+    last = len(networks) - 1
+    if has_team_facts(networks[last].weights) and not has_team_facts(networks[0].weights):
+        if rules.teams and rules.trumps_called:
+            return networks[last]
+        last -= 1
+    return networks[slot(min(max(rules.players - networks[0].players, 0), last))]
 
 
 @inlined
@@ -60,17 +106,17 @@ def rating(weights: np.ndarray, hidden: Wide) -> Any:
 
 
 @inlined
-def best_card(view: View, weights: np.ndarray, stakes: Stakes, knows_teams: bool) -> int:
-    """Returns the best rated card, or the last of several that are rated equally."""
-    cards = candidates(view)
-    if count_bits(cards) == 1:
-        return lowest_bit(cards)
-    own, scene = weights[slot(situation_of(view))], facts.scene_of(view, stakes)
+def _fold_cards(
+    view: View, weights: np.ndarray, lens: Lens, fold: Fold[Total], total: Total
+) -> Total:
+    own, scene = weights[slot(situation_of(view))], facts.scene_of(view, lens.stakes)
     of_position, shown = sum_rows(own, facts.position_facts(view, scene)), NOTHING_SHOWN
+    cards, knows_teams = candidates(view), lens.version >= team_facts.VERSION
+    if lens.version >= race_facts.VERSION:
+        of_position = of_position + sum_rows(own, race_facts.position_facts(view, scene, lens.pace))
     if knows_teams:
         shown = team_facts.shown_by(view)
         of_position = of_position + sum_rows(own, team_facts.position_facts(view, scene, shown))
-    best = -1 << 62
     while cards:
         suit = suit_of(lowest_bit(cards))
         last = facts.last_lead_of(view, scene, suit)
@@ -82,30 +128,88 @@ def best_card(view: View, weights: np.ndarray, stakes: Stakes, knows_teams: bool
             hidden = of_suit + sum_rows(own, facts.card_facts(view, scene, card, last))
             if knows_teams:
                 hidden = hidden + sum_rows(own, team_facts.card_facts(view, scene, card))
-            # The card is packed below its rating, so that `max` picks both without a branch.
-            best = max(best, 64 * rating(own, hidden) + card)
+            total = fold(total, card, rating(own, hidden))
         cards ^= in_suit(cards, suit)
-    return best & 63
+    return total
 
 
 @shared
-def best_call(view: View, weights: np.ndarray, stakes: Stakes) -> int:
-    """Returns the best rated call. Of equals it is the engine's, as for a call never learned."""
-    own, scene, shown = weights[CALL], facts.scene_of(view, stakes), team_facts.shown_by(view)
+def _fold_calls(
+    view: View, weights: np.ndarray, lens: Lens, fold: Fold[Total], total: Total
+) -> Total:
+    if lens.version < team_facts.VERSION:  # such a player makes the engine's calls
+        return fold(total, default_call(view.legal, view.held), 0)
+    own, scene, shown = weights[CALL], facts.scene_of(view, lens.stakes), team_facts.shown_by(view)
     of_position = sum_rows(own, facts.position_facts(view, scene))
+    of_position = of_position + sum_rows(own, race_facts.position_facts(view, scene, lens.pace))
     of_position = of_position + sum_rows(own, team_facts.position_facts(view, scene, shown))
-    best, usual = -1 << 62, default_call(view.legal, view.held)
     for call in each_call(view.legal):
         hidden = of_position + sum_rows(own, team_facts.call_facts(view, shown, call))
-        best = max(best, 128 * rating(own, hidden) + choose(call == usual, 64, 0) + call)
-    return best & 63
+        total = fold(total, call, rating(own, hidden))
+    return total
 
 
 @inlined
-def best_move(view: View, weights: np.ndarray, stakes: Stakes, knows_teams: bool) -> int:
-    """Returns a player's move. One without the team facts makes the engine's calls."""
+def _keep_best(total: tuple[int, int], move: int, move_rating: int) -> tuple[int, int]:
+    """Packs the move below its rating, so that `max` picks both without a branch.
+
+    Of moves that are rated equally, it keeps the total's second item, or else the last.
+    """
+    best, preferred = total
+    return max(best, 128 * move_rating + choose(move == preferred, 64, 0) + move), preferred
+
+
+@inlined
+def best_move(view: View, weights: np.ndarray, lens: Lens) -> int:
+    """Returns the best rated move. Of equal calls it is the engine's, as for one never learned."""
     if unlikely(view.legal & CALLS):
-        return (
-            best_call(view, weights, stakes) if knows_teams else default_call(view.legal, view.held)
-        )
-    return best_card(view, weights, stakes, knows_teams)
+        start = -1 << 62, default_call(view.legal, view.held)
+        return _fold_calls(view, weights, lens, _keep_best, start)[0] & 63
+    cards = candidates(view)
+    if count_bits(cards) == 1:
+        return lowest_bit(cards)
+    return _fold_cards(view, weights, lens, _keep_best, (-1 << 62, -1))[0] & 63
+
+
+@inlined
+def _keep_rating(ratings: np.ndarray, move: int, move_rating: int) -> np.ndarray:
+    ratings[slot(move)] = move_rating / STEPS**2
+    return ratings
+
+
+@shared
+def rate_moves(view: View, weights: np.ndarray, lens: Lens, ratings: np.ndarray) -> None:
+    """Writes the rating of each of the `candidates`, as the log of its odds in training.
+
+    A player that makes the engine's calls rates only that call.
+    """
+    if view.legal & CALLS:
+        _fold_calls(view, weights, lens, _keep_rating, ratings)
+    else:
+        _fold_cards(view, weights, lens, _keep_rating, ratings)
+
+
+@shared
+def likelihood_of(
+    view: View, move: int, weights: np.ndarray, lens: Lens, ratings: np.ndarray
+) -> float:
+    """Returns the chance of a legal move, from someone who plays roughly as this network does.
+
+    That someone is less sure of the best move, and sometimes plays at random. So no move is
+    impossible, and a player who has been misjudged cannot mislead a search by much. `ratings` is
+    scratch space.
+    """
+    moves, at_random = candidates(view), _ODD_MOVES / count_bits(view.legal)
+    if view.legal & CALLS and lens.version < team_facts.VERSION:
+        moves = 1 << default_call(view.legal, view.held)
+    if not moves >> move & 1:
+        return at_random
+    if count_bits(moves) == 1:
+        return at_random + (1 - _ODD_MOVES)
+    rate_moves(view, weights, lens, ratings)
+    top, total = ratings[slot(move)], 0.0
+    for other in each_move(moves):
+        top = max(top, ratings[other])
+    for other in each_move(moves):
+        total += exp(_SHARPNESS * (ratings[other] - top))
+    return at_random + (1 - _ODD_MOVES) * exp(_SHARPNESS * (ratings[slot(move)] - top)) / total

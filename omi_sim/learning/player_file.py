@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import textwrap
 import zlib
 from collections.abc import Mapping
@@ -9,10 +10,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from omi_sim.errors import InputError
+from omi_sim.learning import facts
 from omi_sim.learning.facts import Stakes
-from omi_sim.learning.network import SHAPES, Network, has_team_facts
+from omi_sim.learning.network import SHAPES, Network, has_race_facts, has_team_facts, version_of
+from omi_sim.learning.win_chance import SHAPE, Pace, WinModel
 
 _HEADER = np.dtype([("version", "<i8"), ("players", "<i8"), ("stakes", "<i8", 3)])
+# This follows the weights, in every version but the first.
+WIN_MODEL = np.dtype([("weights", "<f4", SHAPE), ("pace", "<f8", len(Pace._fields))])
 
 
 def as_text(data: bytes, level: int = 9) -> str:
@@ -28,11 +33,21 @@ def from_text(text: str) -> bytes:
         raise InputError("the learned weights are damaged") from None
 
 
+def win_model_bytes(model: WinModel) -> bytes:
+    return np.array(tuple(model), WIN_MODEL).tobytes()
+
+
+def win_model_from(data: bytes) -> WinModel:
+    """Reads back `win_model_bytes`."""
+    (stored,) = np.frombuffer(data, WIN_MODEL)
+    return WinModel(stored["weights"].astype(np.float32), Pace(*stored["pace"].tolist()))
+
+
 def pack(network: Network) -> str:
     """Returns a finished player as text."""
-    version = next(each for each, shape in SHAPES.items() if shape == network.weights.shape)
-    header = np.array((version, network.players, network.stakes), _HEADER)
-    return as_text(header.tobytes() + network.weights.tobytes())
+    header = np.array((version_of(network.weights), network.players, network.stakes), _HEADER)
+    win_model = win_model_bytes(network.win_model) if has_race_facts(network.weights) else b""
+    return as_text(header.tobytes() + network.weights.tobytes() + win_model)
 
 
 def unpack(text: str) -> Network:
@@ -40,11 +55,14 @@ def unpack(text: str) -> Network:
     data = from_text(text)
     if (version := int.from_bytes(data[:8], "little")) > max(SHAPES):
         raise InputError("this player was trained by a newer omi-sim, and needs it")
-    if version not in SHAPES or len(data) != _HEADER.itemsize + np.prod(SHAPES[version]):
+    size, has_model = math.prod(SHAPES.get(version, ())), version > facts.VERSION
+    end = _HEADER.itemsize + size
+    if version not in SHAPES or len(data) != end + (WIN_MODEL.itemsize if has_model else 0):
         raise InputError("the learned weights are damaged")
     (header,) = np.frombuffer(data, _HEADER, 1)
-    weights = np.frombuffer(data, np.int8, offset=_HEADER.itemsize).reshape(SHAPES[version])
-    return Network(weights, Stakes(*header["stakes"].tolist()), int(header["players"]))
+    weights = np.frombuffer(data, np.int8, size, _HEADER.itemsize).reshape(SHAPES[version])
+    network = Network(weights, Stakes(*header["stakes"].tolist()), int(header["players"]))
+    return network._replace(win_model=win_model_from(data[end:])) if has_model else network
 
 
 def makes_calls(text: str) -> bool:

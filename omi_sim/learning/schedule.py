@@ -10,9 +10,14 @@ from typing import NamedTuple
 
 from omi_sim.game.rng import subkey
 from omi_sim.learning.facts import Stakes
+from omi_sim.learning.rewards import Reward
 
-# Raise this whenever a seed and a budget train a different player, or a resumed run would mix two.
-METHOD = 1
+# A saved run goes on by the method that it began with. The first plays each hand for its points.
+FOR_POINTS, FOR_THE_WIN = 1, 2
+METHOD = FOR_THE_WIN
+_POINTS_SHARE = float(
+    __import__("os").environ.get("SHARE", 0.2)
+)  # of the reward, for a learner that plays for the win
 DEFAULT_BUDGET = 4_000_000
 MAX_BUDGET = 10**11
 
@@ -21,10 +26,11 @@ _ROUND_HANDS = 4096
 # More replicas keep more cores busy, but learn a little less from each hand. The keys are the
 # smallest budget for each number of replicas.
 _REPLICAS = {0: 1, 1_000_000: 2, 4_000_000: 4, 16_000_000: 8, 64_000_000: 16, 256_000_000: 32}
-# These two fall in a straight line, to 0 at the end. See `ReplicaRound`.
+# These three fall in a straight line, to 0 at the end. See `ReplicaRound`.
 _RATE = 0.012  # for one replica. Several take larger steps, which averaging evens out
 _ENTROPY_BONUS = 0.1
-_GENTLE = 0.3  # scales both, for a player that already knows the rules and could forget them
+_FITTING_RATE = 0.05
+_GENTLE = 0.3  # scales all three, for a player that already knows the rules and could forget them
 _EVALUATIONS = 10  # not counting the one at the start
 
 # A training's key has these uses.
@@ -36,7 +42,17 @@ class Setup(NamedTuple):
 
     stakes: Stakes
     alone: bool
-    per_point: float
+    reward: Reward
+
+
+def reward_for(method: int, per_point: float) -> Reward:
+    """Returns a method's reward, given what makes the size of a hand's points 1."""
+    if method == FOR_POINTS:
+        return Reward(per_point)
+    return Reward(
+        _POINTS_SHARE * per_point,
+        (1 - _POINTS_SHARE) * float(__import__("os").environ.get("SIZE", 1)),
+    )
 
 
 class ReplicaRound(NamedTuple):
@@ -46,6 +62,7 @@ class ReplicaRound(NamedTuple):
     hands: int
     rate: float  # the learning rate
     entropy_bonus: float  # the reward for staying undecided, which keeps it trying other cards
+    fitting_rate: float  # the learning rate of the win model
     evaluation_key: int
     evaluation_hands: int
 
@@ -82,6 +99,7 @@ class TrainingSchedule:
                 (stop - start + replica) // self.replicas,
                 _RATE * math.sqrt(min(self.replicas, 4)) * left,
                 _ENTROPY_BONUS * left,
+                _FITTING_RATE * left,
                 subkey(subkey(self._key, _EVALUATION), replica),  # the same in every evaluation
                 -(-evaluation_hands // self.replicas),
             )

@@ -6,17 +6,20 @@ from omi_sim.compilable import inlined
 from omi_sim.game.view import View
 from omi_sim.learning import team_facts
 from omi_sim.learning.facts import Stakes
-from omi_sim.learning.network import SHAPES, Network, best_move, has_team_facts
+from omi_sim.learning.network import SHAPES, Lens, Network, best_move, version_of
+from omi_sim.learning.win_chance import Pace
 from omi_sim.native.calls import record_finder
 from omi_sim.records import Bytes, Ints, Records, new_records
 
 
 class StoredNetwork:
-    """This record holds a `Network` of either version."""
+    """This record holds a `Network` of any version."""
 
     weights: Annotated[Bytes, *SHAPES[team_facts.VERSION]]
-    knows_teams: int
+    version: int
     stakes: Annotated[Ints, len(Stakes._fields)]
+    spread: float
+    gain: float
 
 
 _network_at = record_finder(StoredNetwork)
@@ -27,10 +30,8 @@ def stored(network: Network) -> Records[StoredNetwork]:
     records = new_records(StoredNetwork)
     situations, rows, _ = network.weights.shape
     records["weights"][0, :situations, :rows] = network.weights
-    records["knows_teams"][0], records["stakes"][0] = (
-        has_team_facts(network.weights),
-        network.stakes,
-    )
+    records["version"][0], records["stakes"][0] = version_of(network.weights), network.stakes
+    records["spread"][0], records["gain"][0] = network.win_model.pace
     return records
 
 
@@ -38,7 +39,8 @@ def stored(network: Network) -> Records[StoredNetwork]:
 def _best_move_by(view: View, address: int) -> int:
     own: StoredNetwork = _network_at(address)
     stakes = Stakes(own.stakes[0], own.stakes[1], own.stakes[2])
-    return best_move(view, own.weights, stakes, own.knows_teams != 0)  # type: ignore[arg-type]
+    lens = Lens(own.version, stakes, Pace(own.spread, own.gain))
+    return best_move(view, own.weights, lens)  # type: ignore[arg-type]
 
 
 def stored_player(view: View, address: int) -> int:

@@ -1,6 +1,6 @@
 """A player that learns teams, called trumps or tokens sees these facts too, and rates its calls.
 
-Their rows follow those of `facts.py`, so a player without them is the start of one with them.
+Their rows follow those of `race_facts.py`, so a player without them is the start of one with them.
 They tell it which suit is trumps, who is on its side, what the others' cards have shown, and how
 the hand and the game stand. Seats are counted clockwise from the player, which is seat 0.
 """
@@ -13,11 +13,12 @@ from omi_sim.compilable import inlined, shared
 from omi_sim.engine.scores import tricks_of
 from omi_sim.engine.step import plays_in_a_hand
 from omi_sim.game.view import View
-from omi_sim.learning import facts
+from omi_sim.learning import facts, race_facts
 from omi_sim.learning.facts import Scene, above_the_top, higher, row, without_top
+from omi_sim.learning.race_facts import from_player
 
-VERSION = 2
-_layout = facts.Layout(facts.ROWS)
+VERSION = 3
+_layout = facts.Layout(race_facts.ROWS)
 _NEXT_SEAT = 1 << 1
 _NOBODY, _SELF, _PARTNER, _RIVAL = range(4)
 
@@ -47,11 +48,6 @@ def _with_byte(word: int, suit: int, byte: int) -> int:
 
 
 @inlined
-def _from_player(view: View, seat: int) -> int:
-    return seat - view.seat + choose(seat < view.seat, view.players, 0)
-
-
-@inlined
 def _relation(partners: int, seat: int) -> int:
     return choose(seat, choose(partners >> seat & 1, _PARTNER, _RIVAL), _SELF)
 
@@ -66,7 +62,7 @@ def shown_by(view: View) -> Shown:
     for play in range(view.plays):
         card, seat = (
             view.history_card[slot(play)],
-            _from_player(view, view.history_seat[slot(play)]),
+            from_player(view, view.history_seat[slot(play)]),
         )
         suit, height = suit_of(card), 1 + (8 * (13 - rank_of(card)) <= rules.deck)
         if play == 0 or play == start + view.players:
@@ -151,14 +147,14 @@ def position_facts(view: View, scene: Scene, shown: Shown) -> tuple[int, ...]:
     own, unseen = view.held & trumps, view.unseen & trumps
     no_trumps = choose(trumps, _byte(shown.voids, view.rules.trumps), 0)
     rivals_without = (no_trumps & _NEXT_SEAT != 0) + 2 * (no_trumps & shown.rivals > _NEXT_SEAT)
-    announcer = _relation(shown.partners, _from_player(view, max(view.announcer, 0)))
+    announcer = _relation(shown.partners, from_player(view, max(view.announcer, 0)))
     announced = choose(view.announcer < 0, 0, 1 + (announcer == _RIVAL))
     to_come = choose(view.position, (2 << scene.after) - 1, 0)
     led, led_unseen = view.led_suit, count_bits(in_suit(view.unseen, view.led_suit))
     support = 2 * _ruffing(view, shown, led, shown.partners & to_come) + (led == view.rules.trumps)
     return (
         _tricks_needed(view, scene),
-        row(_ROLE, _from_player(view, view.caller), announced, scene.trick),
+        row(_ROLE, from_player(view, view.caller), announced, scene.trick),
         _head(view, scene),
         row(_LED_SUIT, led_unseen, _ruffing(view, shown, led, shown.rivals & to_come), support),
         row(_TRUMP_COUNTS, count_bits(own), count_bits(unseen), above_the_top(own, unseen, 3)),

@@ -13,13 +13,15 @@ from omi_sim.engine.state import Arena, State
 from omi_sim.engine.view import view_on
 from omi_sim.game.rng import advance, subkey, word_at
 from omi_sim.game.view import MAX_SEATS, side_of
-from omi_sim.learning import facts, gradient
+from omi_sim.learning import facts, gradient, race_facts, rewards
 from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.critic_facts import critic_facts, team_critic_facts
 from omi_sim.learning.facts import Stakes
 from omi_sim.learning.gradient import CRITIC, Choice, Decision, Learner, Notes
-from omi_sim.learning.network import candidates, has_team_facts, rating
+from omi_sim.learning.network import candidates, has_race_facts, has_team_facts, rating
+from omi_sim.learning.rewards import Prospect, Reward
 from omi_sim.learning.schedule import ReplicaRound, Setup
+from omi_sim.learning.win_chance import WinModel, best_score, fit_to_hand
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Records, new_records
 from omi_sim.vectors import WIDTH, keep_rows, set_row, sum_rows
@@ -37,9 +39,11 @@ class Minibatch(NamedTuple):
     hands: int
     stakes: Stakes
     alone: int  # 1 for the learner on one side, among the bots that are seated; 0 for self-play
+    win_model: WinModel  # which is fitted along the way
+    reward: Reward
     is_evaluation: int = 0  # 1 to play its best, finish the last game and learn nothing
-    per_point: float = 0.0  # what a point counts for
     entropy_bonus: float = 0.0
+    fitting_rate: float = 0.0  # the learning rate of the win model
 
 
 class NextStep:
@@ -54,33 +58,31 @@ class Scratch(NamedTuple):
 
     notes: Notes
     next_steps: Records[NextStep]  # by seat
+    prospects: Records[Prospect]  # by side
     shuffles: Records[Shuffle]
 
 
 @inlined
-def _gained(state: State, seat: int, minibatch: Minibatch) -> float:
-    """Returns how much more a seat's side has scored in this hand than each other, summed."""
-    sides, total = state.rules.sides, 0
-    for side in range(sides):
-        total += state.scores[slot(side)] - state.scores_at_deal[slot(side)]
-    own = state.scores[slot(seat)] - state.scores_at_deal[slot(seat)]
-    return (sides * own - total) * minibatch.per_point
-
-
-@inlined
 def _decide(
-    arena: Arena, learner: Learner, minibatch: Minibatch, notes: Notes, number: int, moves: int
+    arena: Arena, learner: Learner, minibatch: Minibatch, scratch: Scratch, number: int, moves: int
 ) -> int:
-    state, decision = arena.state, notes.decisions[slot(number)]
+    state, notes = arena.state, scratch.notes
+    decision = notes.decisions[slot(number)]
     view = view_on(state, arena.seats[slot(state.seat)])
     scene = facts.scene_of(view, minibatch.stakes)
-    decision.seat, decision.gained = state.seat, _gained(state, state.seat, minibatch)
+    decision.seat = state.seat
+    decision.gained = rewards.gained(state, state.seat, minibatch.reward, scratch.prospects)
     decision.start = notes.decisions[slot(number - 1)].stop if number else 0
+    if has_race_facts(learner.weights):
+        pace = minibatch.win_model.pace
+        keep_rows(decision.race_rows, race_facts.position_facts(view, scene, pace))
     gradient.rate_choices(view, scene, moves, learner.weights, notes, decision)
 
     critic, hidden_facts = learner.weights[CRITIC], critic_facts(state, view, scene)
     keep_rows(decision.critic_rows, hidden_facts)
     hidden = sum_rows(critic, decision.position_rows) + sum_rows(critic, hidden_facts)
+    if has_race_facts(learner.weights):
+        hidden = hidden + sum_rows(critic, decision.race_rows)
     if has_team_facts(learner.weights):
         keep_rows(decision.critic_team_rows, team_critic_facts(state))
         hidden = hidden + sum_rows(critic, decision.team_rows)
@@ -95,10 +97,15 @@ def _decide(
 
 
 @inlined
-def _next_move(context: tuple[Arena, Learner, Minibatch, Notes, int]) -> int:
+def _next_move(context: tuple[Arena, Learner, Minibatch, Scratch, int]) -> int:
     """Returns the move of the seat on turn, and notes each real choice that the learner makes."""
-    arena, learner, minibatch, notes, own_side = context
-    state = arena.state
+    arena, learner, minibatch, scratch, own_side = context
+    state, notes = arena.state, scratch.notes
+    if minibatch.reward.per_chance and state.plays == state.trick_start:
+        if state.plays == 0:
+            rewards.open_prospects(scratch.prospects, minibatch.win_model, state)
+        elif not state.rules.tokens:
+            rewards.update_prospects(scratch.prospects, minibatch.win_model, state)
     if minibatch.alone and side_of(state.rules, state.seat) != own_side:
         return ask_for_move(arena)
     moves = candidates(view_on(state, arena.seats[slot(state.seat)]))
@@ -106,7 +113,7 @@ def _next_move(context: tuple[Arena, Learner, Minibatch, Notes, int]) -> int:
         return lowest_bit(moves)
     number = notes.filled[0]
     notes.filled[0] = number + 1
-    return _decide(arena, learner, minibatch, notes, number, moves)
+    return _decide(arena, learner, minibatch, scratch, number, moves)
 
 
 @inlined
@@ -119,10 +126,11 @@ def _learn_from_hand(
     advantages count for less and less, since they are mostly luck (generalised advantage
     estimation).
     """
-    notes, next_steps, _ = scratch
+    notes, next_steps, prospects, _ = scratch
     for seat in range(state.rules.players):
         next_step = next_steps[seat]
-        next_step.value, next_step.advantage = _gained(state, seat, minibatch), 0.0
+        next_step.value = rewards.gained(state, seat, minibatch.reward, prospects)
+        next_step.advantage = 0.0
     for number in range(notes.filled[0] - 1, -1, -1):
         decision = notes.decisions[slot(number)]
         next_step = next_steps[slot(decision.seat)]
@@ -140,6 +148,7 @@ class MinibatchResult(NamedTuple):
     wins: int
     hands: int
     squares: float  # the sum of the squares of what it gained in each hand
+    best_scores: int  # the sum of the best score in each game
 
 
 @Kernel
@@ -148,24 +157,28 @@ def play_minibatch(
 ) -> MinibatchResult:
     """Plays games until the minibatch has enough hands, and adds to the learner's gradient."""
     arena, state = arenas[0], arenas[0].state
-    games = wins = hands = 0
+    games = wins = hands = best_scores = 0
     squares = 0.0
     while hands < minibatch.hands:
         keys = GameKeys(subkey(minibatch.key, 2 * games), subkey(minibatch.key, 2 * games + 1))
         own_side = games % state.rules.sides
         open_game(arena, keys)
-        context = arena, learner, minibatch, scratch.notes, own_side
+        context = arena, learner, minibatch, scratch, own_side
         while hands < minibatch.hands or minibatch.is_evaluation:
-            scratch.notes.filled[0] = 0
+            scratch.notes.filled[0], waiting_tokens = 0, state.waiting_tokens
             if not play_next_hand(arena, scratch.shuffles, _next_move, context):
                 break
+            if minibatch.reward.per_chance:
+                rewards.update_prospects(scratch.prospects, minibatch.win_model, state)
+                fit_to_hand(minibatch.win_model, state, waiting_tokens, minibatch.fitting_rate)
             if not minibatch.is_evaluation:
                 _learn_from_hand(state, learner, minibatch, scratch)
-            gained = _gained(state, own_side, minibatch)
+            gained = rewards.gained(state, own_side, minibatch.reward, scratch.prospects)
             squares += gained * gained
             hands += 1
         games, wins = games + 1, wins + (state.winner == own_side)
-    return MinibatchResult(games, wins, hands, squares)
+        best_scores += best_score(state.rules, state.scores)
+    return MinibatchResult(games, wins, hands, squares, best_scores)
 
 
 def _aligned(*shape: int) -> np.ndarray:
@@ -190,23 +203,28 @@ class Trainer:
             _aligned(gradient.MOST_DECISIONS, WIDTH),
             np.zeros(1, np.int64),
         )
-        self.scratch = Scratch(notes, new_records(NextStep, MAX_SEATS), new_shuffles())
+        by_seat = new_records(NextStep, MAX_SEATS), new_records(Prospect, MAX_SEATS)
+        self.scratch = Scratch(notes, *by_seat, new_shuffles())
+        self._win_model = checkpoint.win_model._replace(weights=checkpoint.win_model.weights.copy())
 
     @property
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.learner.weights, self.learner.spread)
+        return Checkpoint(self.learner.weights, self.learner.spread, self._win_model)
 
-    def practise(self, key: int, hands: int, entropy_bonus: float = 0.0) -> MinibatchResult:
+    def practise(
+        self, key: int, hands: int, entropy_bonus: float = 0.0, fitting_rate: float = 0.0
+    ) -> MinibatchResult:
         """Plays some hands and adds to the gradient, but takes no step."""
-        stakes, alone, per_point = self._setup
+        stakes, alone, reward = self._setup
         minibatch = Minibatch(
-            key, hands, stakes, int(alone), per_point=per_point, entropy_bonus=entropy_bonus
+            key, hands, stakes, int(alone), self._win_model, reward, 0, entropy_bonus, fitting_rate
         )
         return play_minibatch(self._arenas, self.learner, minibatch, self.scratch)
 
     def evaluate(self, key: int, hands: int) -> MinibatchResult:
         """Plays whole games with the best rated cards, until so many hands have been played."""
-        minibatch = Minibatch(key, hands, self._setup.stakes, alone=1, is_evaluation=1)
+        stakes, model = self._setup.stakes, self._win_model
+        minibatch = Minibatch(key, hands, stakes, 1, model, Reward(0.0), is_evaluation=1)
         return play_minibatch(self._arenas, self.learner, minibatch, self.scratch)
 
     def learn(self, replica_round: ReplicaRound) -> None:
@@ -214,5 +232,6 @@ class Trainer:
         minibatches = math.ceil(replica_round.hands / _MINIBATCH_HANDS)
         for number in range(minibatches):
             hands = (replica_round.hands + number) // minibatches
-            self.practise(subkey(replica_round.key, number), hands, replica_round.entropy_bonus)
+            key = subkey(replica_round.key, number)
+            self.practise(key, hands, replica_round.entropy_bonus, replica_round.fitting_rate)
             gradient.take_step(self.learner, replica_round.rate)

@@ -25,6 +25,16 @@ def rules_signature(rules: Rules) -> str:
     return settings_text(settings)
 
 
+def usual_judge(rules: Rules) -> str:
+    """Names `expert`, or `counter` under rules that turn what expert has learned upside down."""
+    shown = rules.as_view()
+    return (
+        "counter"
+        if shown.negative_points or (shown.teams and not shown.trumps_called)
+        else "expert"
+    )
+
+
 def player_with(weights: str, label: str, calls: bool) -> Plugin:
     """Returns a learned player that has these weights and no file."""
     return Plugin(label, "trained", True, {}, "trained", "", {}, weights=weights, calls=calls)
@@ -59,15 +69,22 @@ def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str
     return warnings
 
 
-def network_of(bot: Plugin, players: int) -> "Network":
-    """Returns the weights with which a learned player plays at a table of this size."""
+def networks_of(definition: object) -> "tuple[Network, ...] | None":
+    """Returns the weights in the file of a bot's function, if it has any."""
     from omi_sim.learning.network import Network
 
-    networks = getattr(bot.load()[0], "__globals__", {}).get("NETWORKS") if bot.learned else None
-    if not (isinstance(networks, tuple) and all(isinstance(each, Network) for each in networks)):
+    networks = getattr(definition, "__globals__", {}).get("NETWORKS")
+    is_learned = isinstance(networks, tuple) and all(isinstance(x, Network) for x in networks)
+    return networks if is_learned else None
+
+
+def network_of(bot: Plugin, rules: Rules) -> "Network":
+    """Returns the weights with which a learned player plays under these rules."""
+    from omi_sim.learning.network import network_for
+
+    if not (networks := networks_of(bot.load()[0]) if bot.learned else None):
         raise InputError(
             f"{bot.title} is not a learned player, so there are no weights to start from. Name "
             "expert or a file that `omi-sim train` wrote; to learn to beat a bot, use --against"
         )
-    nearest: Network = min(networks, key=lambda network: abs(network.players - players))
-    return nearest
+    return network_for(rules.as_view(), networks)

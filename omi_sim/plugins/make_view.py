@@ -25,6 +25,7 @@ from omi_sim.game.view import View
 from omi_sim.plugins.scoring import read_rules
 
 _MOST_WAITING = 10**9
+_MOST_SCORE = 10**15
 
 
 class Position(NamedTuple):
@@ -112,16 +113,22 @@ def set_up(game: SteppedGame, position: Position) -> None:
         if state.announcer != announcer:
             raise InputError(f"seat {announcer} cannot have announced Kapothi after these cards")
     if scores is not None:
-        state.scores[: game.rules.players] = _by_seat(scores, game.rules)
+        now, gained = _by_seat(scores, game.rules), game.hand_points
+        state.scores[: len(now)] = now
+        state.scores_at_deal[: len(now)] = [a - b for a, b in zip(now, gained, strict=True)]
 
 
 def _by_seat(scores: Sequence[int], rules: Rules) -> list[int]:
     """Returns each seat's score, from a score for each seat or for each team."""
     if len(scores) not in (rules.players, rules.sides):
         raise InputError(f"scores needs a number for each of the {rules.players} seats")
-    by_seat = [int(scores[seat % rules.sides]) for seat in range(rules.players)]
-    if by_seat[: len(scores)] != [int(score) for score in scores]:
-        raise InputError(f"partners always have the same score, and {list(scores)} differ")
+    given = [
+        whole_number("a score", x, -_MOST_SCORE, _MOST_SCORE) if isinstance(x, str) else int(x)
+        for x in scores
+    ]
+    by_seat = [given[seat % rules.sides] for seat in range(rules.players)]
+    if by_seat[: len(given)] != given:
+        raise InputError(f"partners always have the same score, and {given} differ")
     return by_seat
 
 

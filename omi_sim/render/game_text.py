@@ -63,7 +63,7 @@ class Narrator:
             f"seat {seat}" + (f" ({without_controls(seats[seat])})" if seats else "")
             for seat in range(rules.players)
         ]
-        self._sides = [f"team {side}" for side in range(rules.teams)] or self._names
+        self.sides = [f"team {side}" for side in range(rules.teams)] or self._names
         self._write(f"{title}: {rules.players} players, rules {rules.as_text()}")
         for side in range(rules.teams):
             self._write(f"  Team {side}: {' and '.join(self._names[side :: rules.teams])}")
@@ -86,7 +86,7 @@ class Narrator:
                 self._tell_cards(event)
         else:
             points = f"points  {self._by_side(event.points)}"
-            points = _award_words(event, self._sides) if self._rules.has_tokens else points
+            points = _award_words(event, self.sides) if self._rules.has_tokens else points
             self._write(f"  {points}\n  scores  {self._by_side(event.scores)}")
 
     def tell_fault(self, fault: Fault, move: int) -> None:
@@ -142,7 +142,7 @@ class Narrator:
         if self._only_hand is not None and self._only_hand > self._hand:
             self._write(f"\nThe game has hands 0 to {self._hand}, and no hand {self._only_hand}")
         if winner is not None:
-            self._write(f"\nWinner: {self._sides[winner]} with {scores[winner]}")
+            self._write(f"\nWinner: {self.sides[winner]} with {scores[winner]}")
         elif game.over:
             self._write(f"\nUnfinished: no winner after max_hands={self._rules.max_hands}")
         else:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from omi_sim.commands.train.training import Training
 from omi_sim.game.rng import subkey
 from omi_sim.learning.player_file import makes_calls
+from omi_sim.learning.schedule import METHOD
 from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.learners import player_with, rules_signature
 from omi_sim.plugins.plugin import Plugin
@@ -73,7 +74,8 @@ def with_all_matches(plan: "ComparePlan") -> "ComparePlan":
 def _by_what_is_learned(plan: "ComparePlan") -> dict[str, list[Match]]:
     """Groups the matches that can share their trained players, by the title of the first.
 
-    A length-matched form has the players of its variant: they play each hand for its own points.
+    A length-matched form has the players of its variant: they read the scores by how many hands
+    are left, which suits any target.
     """
     given = {match.name: match.rules for match in plan.matches if not match.length_matched}
     served: dict[object, list[Match]] = {}
@@ -98,7 +100,8 @@ def with_trainings(plan: "ComparePlan", count: int, budget: int) -> "ComparePlan
         taken.add(root)
         for number in range(1, count + 1):
             name = f"trained {number} of {title}"
-            trainings.append(Training(name, budget, match=title, salt=subkey(root, number)))
+            salt = subkey(root, number)
+            trainings.append(Training(name, budget, match=title, salt=salt, method=METHOD))
     return replace(plan, trainings=tuple(trainings))
 
 

@@ -3,8 +3,10 @@
 import contextlib
 import itertools
 import sys
+import textwrap
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -42,7 +44,11 @@ from omi_sim.runs.plan import only_line_up
 from omi_sim.runs.playing.blocks import keys_of, seating_plan_of
 from omi_sim.runs.playing.single_game import SingleGame, fault_at
 
+if TYPE_CHECKING:
+    from omi_sim.advice.judge import Judge
+
 _PERSON = 0
+_HINT_DEALS = 4096
 _DEFAULT_OPPONENT = "counter"
 _ANSWERS = dict.fromkeys(("k", "y", "yes"), KAPOTHI) | dict.fromkeys(("p", "n", "no"), PASS)
 _HOW = "Legal cards are in [brackets]. Type one, like QH or 10d; ? hints; q quits."
@@ -122,10 +128,15 @@ def _move_in(answer: str, view: View) -> int:
 
 
 class _HumanGame:
-    """The bots take the other seats in turn. The bot `hint` advises from the person's own view."""
+    """The bots take the other seats in turn. The judge `hint` advises from the person's view."""
 
     def __init__(
-        self, bots: Sequence[str], hint: str, players: str | None, rules: RulesLike, seed: int
+        self,
+        bots: Sequence[str],
+        hint: str | None,
+        players: str | None,
+        rules: RulesLike,
+        seed: int,
     ) -> None:
         chosen = find_bots(bots or [_DEFAULT_OPPONENT])
         if len(chosen) >= MAX_SEATS:
@@ -138,7 +149,9 @@ class _HumanGame:
         self.rules = read_rules(rules, len(chosen) + 1 if bots and size_is_open else players)
         if len(chosen) >= self.rules.players:
             raise InputError(f"you and {len(chosen)} bots do not fit {self.rules.players} seats")
-        everyone = *find_bots([], [hint]), *chosen
+        everyone = *find_bots([], [hint or _DEFAULT_OPPONENT]), *chosen  # the first never plays
+        self._hint = hint
+        self._judge: Judge | None = None
         (line_up,) = only_line_up(len(everyone), self.rules)
         self._plan = TournamentPlan("tournament", seed, self.rules, 1, everyone, (line_up,))
         self.warnings = unlearned_rules(everyone, [self.rules])
@@ -149,7 +162,7 @@ class _HumanGame:
         self.seats = ["you", *(everyone[entrant].shown for entrant in entrants[1:])]
 
     def ask_bot(self) -> int:
-        """Returns the move of the bot on turn. In the person's seat, that is a hint."""
+        """Returns the move of the bot on turn."""
         player = self._seated.players[self.game.seat]
         self.checks.check_play(player.bot, self.game.view())
         try:
@@ -157,6 +170,18 @@ class _HumanGame:
         except Exception as error:
             fault = fault_at(0, self.game.arena, player, error, None)
             raise running.describe(fault, self._plan, None, repeat_with=None) from None
+
+    def hint(self, view: View) -> str:
+        """Returns the best move, and a table of what each is worth."""
+        from omi_sim.advice.judge import Judge
+        from omi_sim.render.advice_text import worth_table
+
+        with announce_compiling():
+            self._judge = judge = self._judge or Judge(self._hint, self.rules)
+        worths = judge.worths(view, judge.usual_deals(_HINT_DEALS), self._plan.seed)
+        faces = [replace(x, card=click.unstyle(card_face(parse_card(x.card)))) for x in worths]
+        table = textwrap.indent(str(worth_table(faces, self.rules)), "  ")
+        return f"  Hint: {card_face(parse_card(worths[0].card))}\n{table}"
 
     def ask_person(self, view: View) -> int:
         """Asks until the person gives a legal card or call."""
@@ -169,7 +194,7 @@ class _HumanGame:
             if not line or answer in ("q", "quit", "exit"):
                 raise _QuitError
             if answer in ("?", "hint", "help") or (answer == "h" and not view.legal & TRUMP_CALLS):
-                _show(f"  Hint: {card_face(self.ask_bot())}")
+                _show(self.hint(view))
                 continue
             if count(view.legal) == 1 and not answer:
                 return first(view.legal)

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from omi_sim.commands.options import complete_file, json_option, option
+from omi_sim.commands.options import complete_file, deals_option, json_option, judge_option, option
 from omi_sim.errors import InputError, RefereeError
 from omi_sim.game.text_files import read_path
 from omi_sim.game.values import whole_number
 from omi_sim.render.console import note, say, warn
 
 if TYPE_CHECKING:
+    from omi_sim.commands.replay.verdicts import Verdicts
     from omi_sim.render.game_text import Narrator
 
 
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 @option("--rules", "FILE.py", "A scoring plugin that the transcripts name.", multiple=True)
 @click.option("--cards", is_flag=True, help="Show each seat's cards at each play.")
 @option("--hand", "N", "Show only this hand, counted from 0.")
+@judge_option("Have this bot, such as expert, say what each move cost in chances of winning.")
+@deals_option("1024")
 @json_option
 def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, **how: Any) -> None:
     """Show one game of a run, or referee a file of transcripts.
@@ -35,14 +38,16 @@ def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, 
     Games are numbered from 0. A run's game is played again, by the copies of the bots that the
     run saved. --json prints transcripts, with their results filled in.
     """
+    from omi_sim.commands.replay.verdicts import Verdicts
     from omi_sim.render.game_text import Narrator
 
     path = read_path(where)
     number = None if game is None else whole_number("GAME", game, 0, 2**62)
     hand = None if (typed := how.pop("hand")) is None else whole_number("hand", typed, 0, 2**62)
     narrator = Narrator((lambda _: None) if as_json else say, how.pop("cards"), hand)
+    verdicts = Verdicts(how.pop("judge"), how.pop("deals"), hand, as_json)
     if not path.is_dir():
-        _referee_file(path, number, rules, narrator, as_json)
+        _referee_file(path, number, rules, narrator, verdicts)
     elif rules:
         raise InputError(
             "a run has its own rules and plugins: --rules is for a file of transcripts"
@@ -50,11 +55,15 @@ def replay(where: str, game: str | None, rules: tuple[str, ...], as_json: bool, 
     elif number is None:
         raise InputError(f"say which game of the run to show: omi-sim replay {path} 0")
     else:
-        _replay_game(path, number, narrator, as_json, **how)
+        _replay_game(path, number, narrator, verdicts, **how)
 
 
 def _referee_file(
-    path: Path, only: int | None, plugins: tuple[str, ...], narrator: "Narrator", as_json: bool
+    path: Path,
+    only: int | None,
+    plugins: tuple[str, ...],
+    narrator: "Narrator",
+    verdicts: "Verdicts",
 ) -> None:
     from omi_sim.engine.referee import check_and_tell
     from omi_sim.plugins.cross_check import LocalCrossChecks
@@ -67,13 +76,12 @@ def _referee_file(
         gap = "\n" if number > 0 and only is None else ""
         narrator.begin(f"{gap}Game {number}", stated.rules, stated.seats)
         try:
-            true, ended = check_and_tell(stated, None if as_json else narrator.tell)
+            true, ended = check_and_tell(stated, None if verdicts.as_json else narrator.tell)
         except RefereeError as error:
             raise RefereeError(f"{path}, line {line}: game {number}, {error}") from None
         narrator.end(ended)
         checks.check_scoring(true)
-        if as_json:
-            say(true.to_line(game=number))
+        verdicts.finish(true, narrator.sides, {"game": number})
         if only is not None:
             return
     if only is not None:
@@ -84,7 +92,7 @@ def _replay_game(
     folder: Path,
     game: int,
     narrator: "Narrator",
-    as_json: bool,
+    verdicts: "Verdicts",
     variant: str,
     python: bool,
     edited: bool,
@@ -109,10 +117,9 @@ def _replay_game(
         again = Replay(saved, game, variant, python)
     with contextlib.nullcontext() if python else _ending_at_ctrl_c():
         narrator.begin(f"Game {game}", again.game.rules, again.names)
-        shown = again.play(None if as_json else narrator.tell, narrator.tell_fault)
+        shown = again.play(None if verdicts.as_json else narrator.tell, narrator.tell_fault)
         narrator.end(again.game)
-    if as_json:
-        say(shown.to_line(**again.keys))
+        verdicts.finish(shown, narrator.sides, again.keys)
     warn(*again.cross_check(edited))
     if not edited:
         warn(*again.warnings())

@@ -3,6 +3,8 @@
 The judge takes the bot's side for the rest of the hand. So over a hand, the costs add up to exactly
 how much more the judge would have scored than the bot. Under tokens, a side scores its own minus
 the other side's, or losing a hand would cost no more than a tie.
+
+Each cost is also taken in chances of winning the game, which the worst positions are chosen by.
 """
 
 from typing import NamedTuple
@@ -14,6 +16,7 @@ from omi_sim.commands.review import mistakes
 from omi_sim.commands.review.mistakes import (
     ALL_KINDS,
     ANNOUNCEMENT,
+    CERTAINTY,
     KEYS,
     REVIEW_MEASURES,
     TRUMP_CALL,
@@ -29,6 +32,10 @@ from omi_sim.engine.view import view_on
 from omi_sim.engine.worlds import Places, WorldData, sample_into
 from omi_sim.errors import InputError
 from omi_sim.game.rng import subkey
+from omi_sim.game.view import side_of
+from omi_sim.learning.network import NO_WIN_MODEL
+from omi_sim.learning.player_file import from_text, win_model_from
+from omi_sim.learning.win_chance import WinModel, chances_after
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Cube, Matrix, Records, Vector, new_records, overlay
 from omi_sim.runs.game_log import Log, recorded, rows_of
@@ -38,7 +45,7 @@ from omi_sim.runs.playing.tallying import moments
 from omi_sim.runs.tallies import Tally
 
 _JUDGE = 0  # the judge's entrant number, which in the log is the bot's
-_LOST, _DECISIONS, _DIFFERENCES = map(REVIEW_MEASURES.index, ("lost", "decisions", "differences"))
+_LOST, _DECISIONS, _DIFFERENCES, _HANDS, _CHANCE_LOST, _GAMES = range(len(REVIEW_MEASURES))
 _SEARCHED_GAMES = 2000  # the worst positions are looked for in this many games at the start
 _MOST_POSITIONS = 256  # from one game
 # A game's positions are sifted in passes: the deals for each position, and how many are kept.
@@ -61,6 +68,7 @@ class Notes(NamedTuple):
     totals: Cube  # [game, kind, REVIEW_MEASURES]
     positions: Records[Position]  # the last is scratch space, for those that do not fit
     found: Vector  # one number: how many of `positions` have been filled
+    model: WinModel
 
 
 class Sampling(NamedTuple):
@@ -68,35 +76,37 @@ class Sampling(NamedTuple):
 
     worlds: Records[WorldData]
     places: Records[Places]
+    model: WinModel
 
 
 @shared
-def _score_after(arena: Arena, move: int) -> int:
-    """Makes the move and then plays the rest of the hand. Returns the score of its side."""
+def _outcome_of(arena: Arena, move: int, model: WinModel) -> tuple[int, int]:
+    """Makes the move and plays the rest of the hand. Returns its side's score and win chance."""
     state, seat = arena.state, arena.state.seat
     step.make_move(state, move)
     play_on(state, ask_for_move, arena)
-    return state.scores[seat] - (state.scores[seat ^ 1] if state.rules.tokens else 0)
+    score = state.scores[seat] - (state.scores[seat ^ 1] if state.rules.tokens else 0)
+    return score, round(CERTAINTY * chances_after(model, state)[side_of(state.rules, seat)])
 
 
 @shared
-def _cost(arena: Arena, start: Arena, card: int, better: int) -> int:
-    """Returns how much more `better` scores than `card`, with the same random numbers.
+def _cost(arena: Arena, start: Arena, card: int, better: int, model: WinModel) -> tuple[int, int]:
+    """Returns what `better` gains over `card` in points and chance, with the same random numbers.
 
     `arena` must be a copy of `start`, and is one again afterwards. So are the bots' generators.
     """
-    cost, seats = 0, range(arena.state.rules.players)
+    points, chance, seats = 0, 0, range(arena.state.rules.players)
     for seat in seats:
         if arena.seats[seat].generators:
             mark_generators(arena.seats[seat].generators)
     for is_better in range(2):
-        score = _score_after(arena, better if is_better else card)
-        cost += score if is_better else -score
+        outcome = _outcome_of(arena, better if is_better else card, model)
+        points, chance = outcome[0] - points, outcome[1] - chance
         copy_game(arena, start)
         for seat in seats:
             if arena.seats[seat].generators:
                 rewind_generators(arena.seats[seat].generators)
-    return cost
+    return points, chance
 
 
 @inlined
@@ -123,7 +133,9 @@ def _judge_play(context: tuple[Arena, Notes, int], card: int) -> None:
         position = notes.positions[notes.found[0]]
         position.kind, position.card, position.better = kind, card, better
         copy_game(position.arena, arena)
-        notes.totals[game, kind, _LOST] += _cost(arena, position.arena, card, better)
+        points, chance = _cost(arena, position.arena, card, better, notes.model)
+        notes.totals[game, kind, _LOST] += points
+        notes.totals[game, kind, _CHANCE_LOST] += chance
         notes.totals[game, kind, _DIFFERENCES] += 1
         notes.found[0] = min(notes.found[0] + 1, len(notes.positions) - 1)
 
@@ -148,13 +160,13 @@ def go_over_games(
 @Kernel
 def cost_in_fresh_deals(
     arenas: Records[Arena], positions: Records[Position], sampling: Sampling, key: int, deals: int
-) -> tuple[int, int]:
-    """Returns the sum of the first position's costs, and of their squares, over fresh deals.
+) -> tuple[int, int, int, int]:
+    """Sums the first position's costs and their squares over fresh deals: in points, then chances.
 
     Each deal redraws the cards that the seat cannot see. The second position is scratch space.
     """
     arena, position, start = arenas[0], positions[0], positions[1].arena
-    total = squares = 0
+    total = squares = chances = chance_squares = 0
     for deal in range(deals):
         copy_game(arena, position.arena)
         for seat in range(arena.state.rules.players):
@@ -165,9 +177,10 @@ def cost_in_fresh_deals(
         sample_into(sampling.worlds[0], sampling.places[0], view)
         arena.state = sampling.worlds[0].state
         copy_game(start, arena)
-        cost = _cost(arena, start, position.card, position.better)
+        cost, chance = _cost(arena, start, position.card, position.better, sampling.model)
         total, squares = total + cost, squares + cost * cost
-    return total, squares
+        chances, chance_squares = chances + chance, chance_squares + chance * chance
+    return total, squares, chances, chance_squares
 
 
 def prepare(loaded: LoadedPlan) -> None:
@@ -185,13 +198,15 @@ def prepare(loaded: LoadedPlan) -> None:
 class Reviewer:
     """A reviewer goes over the main line-up's logs. No other match may be in play meanwhile."""
 
-    def __init__(self, loaded: LoadedPlan) -> None:
+    def __init__(self, loaded: LoadedPlan, win_model: str) -> None:
         plan, number = loaded.plan, loaded.plan.number_of("judge")
         self._match = MatchInPlay(loaded, number, 0)
         self._occupants = self._match.occupants()
         self._seating = seating_plan_of(plan, plan.line_ups[0])
         self._key = plan.key_of(plan.line_ups[number])
-        self._sampling = Sampling(new_records(WorldData, 2), new_records(Places, 2))
+        self._model = win_model_from(from_text(win_model)) if win_model else NO_WIN_MODEL
+        self._has_model = bool(win_model)
+        self._sampling = Sampling(new_records(WorldData, 2), new_records(Places, 2), self._model)
         self._pair = new_records(Position, 2)
         self._totals: list[np.ndarray] = []
         self._suspects: dict[Mistake, Records[Position]] = {}
@@ -206,7 +221,7 @@ class Reviewer:
 
         def go_over(start: int, stop: int, room: int) -> int:
             part = rows_of(log, slice(start, stop), slice(starts[start], None))
-            notes = Notes(totals[start:stop], positions[:room], np.zeros(1, np.int64))
+            notes = Notes(totals[start:stop], positions[:room], np.zeros(1, np.int64), self._model)
             go_over_games(arenas, self._occupants, self._seating, first_game + start, part, notes)
             return int(notes.found[0])
 
@@ -216,20 +231,20 @@ class Reviewer:
                 self._sift(first_game + number, positions[:found])
             go_over(searched, len(log.games), 1)
         totals[:, ALL_KINDS] = totals.sum(axis=1)
-        totals[:, :, REVIEW_MEASURES.index("hands")] = log.games["hands"][:, None]
+        totals[:, :, _HANDS], totals[:, :, _GAMES] = log.games["hands"][:, None], 1
         self._totals.append(totals)
 
     def _costs(
         self, position: Records[Position], game: int, sifting: int, deals: int
     ) -> tuple[int, ...]:
-        """Returns the sum of a position's costs and of their squares, or () if a bot raised.
+        """Returns sums as in `Mistake.costs`, which end with those that rank it, or () on an error.
 
         A bot that remembers its true cards may well raise in a fresh deal, which is not its fault.
         """
         self._pair[:1] = position  # type: ignore[index]
         key = subkey(subkey(self._key, game), sifting)
         try:
-            return cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)
+            sums = cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)
         except Exception as error:
             fault = self._match.fault_of(error, can_replay=False)
             if fault.turn.is_scoring:
@@ -238,13 +253,14 @@ class Reviewer:
             player.forget_error()
             self.failures.setdefault(player.bot.label, f"{fault.problem}\n  at {fault.place}")
             return ()
+        return sums if self._has_model else sums[:2]
 
     def _sift(self, game: int, positions: Records[Position]) -> None:
         """Keeps the most suspect of a game's positions."""
         suspicion = dict.fromkeys(range(len(positions)), 0)
         for sifting, (deals, kept) in enumerate(_PASSES):
             suspicion = {
-                index: so_far + sums[0]
+                index: so_far + sums[-2]
                 for index, so_far in suspicion.items()
                 if (sums := self._costs(positions[index : index + 1], game, sifting, deals))
             }

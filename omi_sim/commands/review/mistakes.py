@@ -13,7 +13,10 @@ KINDS = dict(enumerate(itertools.product(("lead", "follow", "discard"), ("early"
 KINDS |= {TRUMP_CALL: ("call", "trumps"), ANNOUNCEMENT: ("call", "kapothi")}
 KEYS = ANNOUNCEMENT + 1
 REVIEW = "review"  # the name of that tally
-REVIEW_MEASURES = ("lost", "decisions", "differences", "hands")
+REVIEW_MEASURES = ("lost", "decisions", "differences", "hands", "chance_lost", "games")
+CERTAINTY = (
+    1_000_000  # a chance of winning is counted in this many parts, since tallies are integers
+)
 
 _KEPT_OF_A_KIND = 3
 
@@ -34,7 +37,9 @@ class Mistake(NamedTuple):
     history: tuple[int, ...]  # the hand's cards so far
     position: int  # how many of those are on the table
     scores: tuple[int, ...]  # clockwise from the seat that led the hand's first trick
-    costs: tuple[int, ...] = ()  # the number of deals, the sum of their costs, and of the squares
+    # The number of deals. Then the sum of their costs and of the squares: in points, and in any
+    # review with a win model also in chances.
+    costs: tuple[int, ...] = ()
     trumps: int = -1  # the suit that was called, if any
     announcer: int = -1  # counted like `scores`
     waiting_tokens: int = 0

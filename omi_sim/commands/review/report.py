@@ -9,6 +9,7 @@ from omi_sim.cards import card_text, parse_cards
 from omi_sim.commands.review.mistakes import (
     ALL_KINDS,
     ANNOUNCEMENT,
+    CERTAINTY,
     KINDS,
     REVIEW,
     TRUMP_CALL,
@@ -40,7 +41,7 @@ _WHEN = {"early": "while the stock lasts", "late": "once the stock is gone"}
 
 @dataclass(frozen=True)
 class KindRow:
-    """A row says what one kind of decision costs in each hand."""
+    """A row says what one kind of decision costs: points a hand, and chances a game."""
 
     kind: str
     stage: str
@@ -49,6 +50,9 @@ class KindRow:
     high: float | None
     decisions: int
     differences: int
+    win_chance_lost: float | None
+    win_chance_low: float | None
+    win_chance_high: float | None
 
 
 @dataclass(frozen=True)
@@ -70,10 +74,12 @@ class PositionRow:
     high: float | None
     make_view: str
     trumps: str | None  # the suit that was called
+    win_chance_lost: float | None
+    win_chance_low: float | None
+    win_chance_high: float | None
 
 
-def _cost(mistake: Mistake, confidence: float) -> Estimate:
-    deals, total, squares = mistake.costs
+def _cost(confidence: float, deals: int, total: int, squares: int) -> Estimate:
     variance = (deals * squares - total**2) / (deals**2 * (deals - 1))
     return intervals.around(total / deals, variance, deals, abs(total / deals), confidence)
 
@@ -100,8 +106,13 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
         if rules.differences():
             arguments.append(f"rules={rules.as_text()!r}")
         arguments += _call_arguments(mistake, rules)
-        cost = _cost(mistake, together)
-        if (cost.low or 0) > 0:
+        if mistake.hand and rules.hands and len(mistake.costs) > 3:
+            arguments.append(f"hand_number={mistake.hand}")
+        deals, *sums = mistake.costs
+        cost, chance = _cost(together, deals, *sums[:2]), Estimate(None)
+        if has_chances := len(sums) > 2:
+            chance = _cost(together, deals, *sums[2:]).scaled(1 / CERTAINTY)
+        if ((chance if has_chances else cost).low or 0) > 0:
             yield PositionRow(
                 mistake.game,
                 mistake.hand,
@@ -115,12 +126,15 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
                 *cost,
                 f"make_view({', '.join(arguments)}, scores={list(mistake.scores)})",
                 SUITS[mistake.trumps] if mistake.trumps >= 0 else None,
+                *chance,
             )
 
 
 def _glossary(rules: Rules) -> list[TextTable]:
     net = ". These are its tokens minus the other side's" if rules.has_tokens else ""
     meanings = {
+        "win chance lost": "The chance of winning the game after the judge's card, less that after "
+        "the bot's, in percentage points. A model of the rules gives it from the hand's result",
         f"{rules.score} lost": "What the hand gives after the judge's card, less what it gives "
         f"after the bot's. The judge plays the {Terms.of(rules).seat} on from both{net}",
         "early, late": "While the stock lasts, and after that",
@@ -156,13 +170,17 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             if not (self.games and applies.get(kind, True)):
                 continue
             counts = sums[kind].total("decisions"), sums[kind].total("differences")
-            rows.append(KindRow(*names, *self._points_lost(kind), *counts))
-        return Table(KindRow, sorted(rows, key=lambda row: -(row.points_lost or 0)))
+            rows.append(
+                KindRow(*names, *self._points_lost(kind), *counts, *self._chance_lost(kind))
+            )
+        return Table(KindRow, sorted(rows, key=lambda row: -(self._ranking(row).value or 0)))
 
     @functools.cached_property
     def _positions(self) -> Table[PositionRow]:
         rows = _confirmed(self._progress, self._plan.rules, self._confidence)
-        return Table(PositionRow, sorted(rows, key=lambda row: -(row.cost or 0)))
+        return Table(
+            PositionRow, sorted(rows, key=lambda row: -(row.win_chance_lost or row.cost or 0))
+        )
 
     def _on_failures(self) -> list[str]:
         return [
@@ -178,12 +196,28 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         lost = Ratio(self._base.sums(REVIEW)[kind], "lost", "hands")
         return intervals.mean(lost, self._confidence)
 
+    def _chance_lost(self, kind: int = ALL_KINDS) -> Estimate:
+        """Estimates the chance of winning that one kind of decision loses in each game."""
+        if not (self.games and self._plan.win_model):
+            return Estimate(None)
+        lost = Ratio(self._base.sums(REVIEW)[kind], "chance_lost", "games")
+        return intervals.mean(lost, self._confidence).scaled(1 / CERTAINTY)
+
+    def _ranking(self, row: KindRow) -> Estimate:
+        """Returns what ranks a kind: its chances in percentage points, or else its points."""
+        if self._plan.win_model:
+            return Estimate(row.win_chance_lost, row.win_chance_low, row.win_chance_high).scaled(
+                100
+            )
+        return Estimate(row.points_lost, row.low, row.high)
+
     @property
     def _judge(self) -> str:
         return self._plan.bots[1].label
 
     def _keys(self) -> dict[str, object]:
-        total = dict(zip(("points_lost", "low", "high"), self._points_lost(), strict=True))
+        names = "points_lost", "low", "high", "win_chance_lost", "win_chance_low", "win_chance_high"
+        total = dict(zip(names, self._points_lost() + self._chance_lost(), strict=True))
         return {"bot": self._labels[0], "judge": self._judge, "against": self._opponent, **total}
 
     def _findings(self) -> list[str]:
@@ -204,11 +238,18 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             f"{terms.points} a hand {'less' if total >= 0 else 'more'} than {judge} would in its "
             f"{place} ({layout.level(self._confidence)} interval of the loss {span(low, high)})."
         ]
+        if self._plan.win_model:
+            chance, low, high = self._chance_lost()
+            findings[0] += (
+                f" Over a game, its chance of winning is {100 * abs(chance or 0):.1f} percentage "
+                f"points {'lower' if (chance or 0) >= 0 else 'higher'} "
+                f"(interval of the loss {span(low, high, 100, 1)})."
+            )
         if low is None or high is None or low <= 0 <= high:
             findings[0] += " That is too few games to tell the two apart."
         elif high < 0:
             findings[0] += " So try a stronger --judge."
-        if ((worst := self._kinds[0]).low or 0) > 0:
+        if (self._ranking(worst := self._kinds[0]).low or 0) > 0:
             stage = self._stage(worst)
             doing = f"{_DOING[worst.kind]} {_WHEN.get(stage, stage)}".strip()
             findings[0] += f" It loses most in {doing}."
@@ -232,11 +273,11 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         from omi_sim.render.canvas import against_zero_chart
 
         rows = [row for row in self._kinds if self._plan.rules.draw or row.stage != "early"]
-        ends = {self._kind_and_stage(x): (x.points_lost, x.low, x.high) for x in rows}
-        title, unit = (
-            f"Where the {self._terms.points} go",
-            f"{self._terms.points} lost in each hand",
-        )
+        ends = {self._kind_and_stage(row): self._ranking(row) for row in rows}
+        title, unit = "Where the wins go", "win chance lost in each game, in percentage points"
+        if not self._plan.win_model:
+            points = self._terms.points
+            title, unit = f"Where the {points} go", f"{points} lost in each hand"
         return {"kinds": against_zero_chart(title, unit, rows, ends)}
 
     def _kinds_text(self) -> list[Block]:
@@ -246,6 +287,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             {
                 "kind": row.kind,
                 "stage": self._stage(row),
+                **self._chance_cells(row),
                 f"{self._terms.points} lost": number(row.points_lost, 2),
                 f"{layout.level(self._confidence)} interval": span(row.low, row.high),
                 "choices": number(row.decisions / self.hands, 2),
@@ -254,15 +296,31 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             for row in self._kinds
             if row.decisions
         ]
-        return [TextTable.of("For each hand", lines, "<<>", names=2)]
+        title = "For each hand"
+        if self._plan.win_model:
+            title = "Win chance in percentage points for each game, and the rest for each hand"
+        return [TextTable.of(title, lines, "<<>", names=2)]
+
+    def _chance_cells(self, row: KindRow) -> dict[str, str]:
+        if not self._plan.win_model:
+            return {}
+        chance, low, high = self._ranking(row)
+        return {"win chance lost": number(chance, 2), "interval": span(low, high)}
 
     def _position_text(self, place: int, row: PositionRow) -> Code:
         did = "chose" if row.kind == "call" else "played"
         digits = 2 if self._plan.rules.has_tokens else 1
+        points = (
+            f"makes {number(row.cost, digits)} {self._terms.points} more "
+            f"({span(row.low, row.high, places=digits)})."
+        )
+        if row.win_chance_lost is not None:
+            interval = span(row.win_chance_low, row.win_chance_high, 100, 1)
+            more = f"{100 * row.win_chance_lost:.1f} percentage points more often ({interval})"
+            points = f"wins {more}.\n   In this hand, it {points}"
         lines = [
             f"{place}. {self._kind_and_stage(row).capitalize()}: it {did} {row.card}, and "
-            f"{row.better} makes {number(row.cost, digits)} {self._terms.points} more "
-            f"({span(row.low, row.high, places=digits)}).",
+            f"{row.better} {points}",
             *([f"   trumps: {row.trumps}"] if row.trumps else []),
             f"   held:  {row.held}",
             f"   table: {row.table or '(it leads)'}",

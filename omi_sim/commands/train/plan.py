@@ -16,7 +16,7 @@ from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.text_files import PathLike
 from omi_sim.game.values import Number, whole_number
 from omi_sim.learning.player_file import TAKEN_NAMES, pack, plugin_text
-from omi_sim.learning.schedule import DEFAULT_BUDGET, MAX_BUDGET
+from omi_sim.learning.schedule import DEFAULT_BUDGET, MAX_BUDGET, METHOD
 from omi_sim.plugins.finding import YARDSTICK, BotLike, find_bots
 from omi_sim.plugins.learners import network_of, rules_signature
 from omi_sim.plugins.naming import new_bot_file, with_unique_labels
@@ -138,12 +138,12 @@ def train(
     others += [new.execution.out.absolute()] if isinstance(new.execution.out, Path) else []
     if any(other.is_relative_to(target) for other in others):
         raise InputError(f"{path} cannot hold both the player and its results")
-    training = Training(name, hands, target, alone=against is not None)
+    training = Training(name, hands, target, alone=against is not None, method=METHOD)
     if start is not None:
         (first,) = find_bots([], [start])
         training = replace(
             training,
-            start=pack(network_of(first, new.rules.players)),
+            start=pack(network_of(first, new.rules)),
             start_argument=bot_argument(first),
             knows_rules=rules_signature(new.rules) in first.learned,
         )

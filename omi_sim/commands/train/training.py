@@ -20,8 +20,11 @@ from omi_sim.game.rules import Rules
 from omi_sim.learning import schedule
 from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.facts import stakes_under
+from omi_sim.learning.network import has_race_facts
 from omi_sim.learning.player_file import pack, unpack
-from omi_sim.learning.schedule import METHOD, ReplicaRound, Setup, TrainingSchedule
+from omi_sim.learning.rewards import Reward
+from omi_sim.learning.schedule import FOR_POINTS, FOR_THE_WIN, ReplicaRound, Setup, TrainingSchedule
+from omi_sim.learning.win_chance import first_model, pace_of
 from omi_sim.native import cache
 from omi_sim.records import overlay
 from omi_sim.runs.plan import BASE
@@ -31,7 +34,7 @@ from omi_sim.runs.tasks import IN_TRAINING
 from omi_sim.version import source_digest
 
 if TYPE_CHECKING:
-    from omi_sim.learning.trainer import Trainer
+    from omi_sim.learning.trainer import MinibatchResult, Trainer
     from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 
 _SHUFFLES = 4  # as in `Purpose`
@@ -57,6 +60,7 @@ class Training:
     knows_rules: bool = False  # whether that bot learned these very rules
     match: str = BASE  # the title of the rules that it learns
     salt: int = 0  # gives it other random numbers than the run's other trainings
+    method: int = FOR_POINTS  # which is that of the runs that do not say
 
     def key(self, seed: int) -> int:
         """Returns the key from which all of its random numbers are derived."""
@@ -77,7 +81,7 @@ class TrainingState:
     """A training that is under way has a `checkpoint`, and a finished one a packed `player`."""
 
     method: int
-    per_point: float | None = None  # the reward for a point, once `_Calibrate` has found it
+    per_point: float | None = None  # gives a hand's points a size of 1, once `_Calibrate` has run
     rounds: int = 0
     hands: int = 0
     seconds: float = 0.0
@@ -96,7 +100,7 @@ class TrainingState:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "TrainingState":
         """Reads back `to_json`. It drops another method's checkpoint, whose shape may differ."""
-        is_ours = stored["checkpoint"] and stored["method"] == METHOD
+        is_ours = stored["checkpoint"] and stored["method"] in (FOR_POINTS, FOR_THE_WIN)
         checkpoint = Checkpoint.from_text(stored["checkpoint"]) if is_ours else None
         curve = tuple(Evaluation(*each) for each in stored["curve"])
         return replace(cls(**stored), checkpoint=checkpoint, curve=curve)
@@ -137,15 +141,14 @@ class _TrainingTask:
 
 @dataclass(frozen=True)
 class _Calibrate(_TrainingTask):
-    """Returns the reward for a point that gives a hand's outcome a size of 1 under these rules."""
+    """Plays some hands without learning, which shows how large the setup's reward is."""
 
     key: int
 
-    def run(self, loaded: "LoadedPlan") -> float:
+    def run(self, loaded: "LoadedPlan") -> "MinibatchResult":
         match, trainer = self._trainer(loaded)
         with match.blamed(can_replay=False):
-            played = trainer.practise(self.key, schedule.CALIBRATION_HANDS)
-        return 1 / math.sqrt(played.squares / played.hands) if played.squares else 1.0
+            return trainer.practise(self.key, schedule.CALIBRATION_HANDS)
 
 
 class _ReplicaResult(NamedTuple):
@@ -177,7 +180,7 @@ class _Learn(_TrainingTask):
         return _ReplicaResult(trainer.checkpoint, evaluation.games, evaluation.wins)
 
 
-def _cache_key(runner: Runner[Any, Any], rules: Rules, budget: int, key: int) -> str | None:
+def _cache_key(runner: Runner[Any, Any], rules: Rules, training: Training, key: int) -> str | None:
     """Hashes all that decides a player, or returns None if a change to that could go unnoticed."""
     scoring = None
     if rules.scoring:  # only its fingerprint covers the helpers that it has from installed packages
@@ -186,7 +189,7 @@ def _cache_key(runner: Runner[Any, Any], rules: Rules, budget: int, key: int) ->
             return None
         scoring = rules.scoring.digest, fingerprint.partition(":")[2]
     source = source_digest("omi_sim.learning.trainer", "omi_sim.plugins.compiling.scorer")
-    origin = source, METHOD, rules.as_dict(), scoring, budget, key
+    origin = source, training.method, rules.as_dict(), scoring, training.budget, key
     return "player-" + hashlib.sha256(ascii(origin).encode()).hexdigest()
 
 
@@ -210,22 +213,24 @@ class _ActiveTraining:
         self._rules = rules.as_view()
         self._start = unpack(training.start) if training.start else None
         key = training.key(plan.seed)
-        self._cache_key = None if training.file else _cache_key(runner, rules, training.budget, key)
+        self._cache_key = None if training.file else _cache_key(runner, rules, training, key)
         self._schedule = TrainingSchedule(key, training.budget, gentle=training.knows_rules)
         self.state = self._first_state(runner.progress.trainings.get(training.name))
         self._futures: list[Future[Any]] = []
         self._since = 0.0
 
     def _first_state(self, saved: TrainingState | None) -> TrainingState:
-        if saved and (saved.method == METHOD or saved.player):
+        method = self.training.method
+        if saved and (saved.method == method or saved.player):
             return saved
         if saved:
             message = f"another version began to train {self.training.name}, so it starts again"
             warnings.warn(message, OmiWarning, stacklevel=1)
         if self._cache_key and (kept := kept_player(self._cache_key)):
-            return TrainingState(METHOD, hands=self.training.budget, player=kept)
-        first = Checkpoint.at_start(self._schedule.weights_key, self._rules, self._start)
-        return TrainingState(METHOD, checkpoint=first)
+            return TrainingState(method, hands=self.training.budget, player=kept)
+        key = self._schedule.weights_key
+        first = Checkpoint.at_start(key, self._rules, self._start, method == FOR_THE_WIN)
+        return TrainingState(method, checkpoint=first)
 
     def submit(self) -> None:
         """Queues what comes next: the calibration, or a task for each replica of a round."""
@@ -234,11 +239,12 @@ class _ActiveTraining:
         stakes = stakes_under(self._rules)
         self._since = time.perf_counter()
         if self.state.per_point is None:
-            setup = Setup(stakes, alone=False, per_point=1.0)
+            setup = Setup(stakes, alone=False, reward=Reward(per_point=1.0))
             task = _Calibrate(*start, setup, self._schedule.calibration_key)
             self._futures = [self._runner.submit(task)]
             return
-        setup = Setup(stakes, self.training.alone, self.state.per_point)
+        reward = schedule.reward_for(self.training.method, self.state.per_point)
+        setup = Setup(stakes, self.training.alone, reward)
         rounds = self._schedule.replica_rounds(self.state.rounds)
         if not self.training.file:
             rounds = [each._replace(evaluation_hands=0) for each in rounds]
@@ -248,11 +254,23 @@ class _ActiveTraining:
         """Waits for what it queued, and adds that. Another training has counted earlier time."""
         results = list(map(self._runner.wait_for, self._futures))
         if self.state.per_point is None:
-            self.state = replace(self.state, per_point=results[0])
+            self._add_calibration(results[0])
         else:
             self._add_round(results, time.perf_counter() - max(self._since, not_before))
         if self._cache_key and self.state.player:
             keep_player(self._cache_key, self.state.player)
+
+    def _add_calibration(self, played: "MinibatchResult") -> None:
+        """Sets the reward's size, and gives a new win model the pace of these rules."""
+        start, checkpoint = self._start, self.state.checkpoint
+        assert checkpoint is not None
+        if start and self.training.knows_rules and has_race_facts(start.weights):
+            checkpoint = checkpoint._replace(win_model=start.win_model)
+        elif has_race_facts(checkpoint.weights):
+            pace = pace_of(self._rules.sides, played.hands, played.squares, played.best_scores)
+            checkpoint = checkpoint._replace(win_model=first_model(pace))
+        per_point = 1 / math.sqrt(played.squares / played.hands) if played.squares else 1.0
+        self.state = replace(self.state, per_point=per_point, checkpoint=checkpoint)
 
     def _add_round(self, replicas: list[_ReplicaResult], seconds: float) -> None:
         before, rounds = self.state, self.state.rounds + 1

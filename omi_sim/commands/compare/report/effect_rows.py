@@ -9,6 +9,7 @@ from omi_sim.commands.compare.effects import Effect
 from omi_sim.commands.compare.length_matching import LENGTH_PROMISED
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.variants import Variant
+from omi_sim.learning.schedule import FOR_POINTS
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANEL_METRICS, PANELLISTS, RELEARNING, Question
 from omi_sim.metrics.standard import SKILL
@@ -20,7 +21,7 @@ from omi_sim.stats.intervals import Estimate
 
 _NO_SKILL_GAP = "the stronger bot is no better than the weaker under one of the two rules"
 _SAME_RULES = "these are the base rules"
-_NOTHING_TO_LEARN = "trained players do not see how a game ends, so this tests nothing"
+_NOTHING_TO_LEARN = "this run's trained players do not see how a game ends, so this tests nothing"
 _HOW_GAMES_END = {"target", "finish", "hands", "max_hands"}
 _LITTLE_SKILL = 0.1
 _MANY_UNFINISHED = 0.01
@@ -130,7 +131,8 @@ def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Ite
             yield f"{share} were cut off with no winner"
     if metric.without_target and not effects.both_have_targets(plan, match):
         yield metric.without_target
-    if metric is RELEARNING and {*match.rules.differences(plan.rules)} <= _HOW_GAMES_END:
+    only_the_end = {*match.rules.differences(plan.rules)} <= _HOW_GAMES_END
+    if metric is RELEARNING and only_the_end and plan.trainings[0].method == FOR_POINTS:
         yield _NOTHING_TO_LEARN
     if purpose == SKILL.purpose and any(map(_shows_no_skill, (effect.base, effect.value))):
         yield _NO_SKILL_GAP

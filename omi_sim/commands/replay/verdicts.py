@@ -1,0 +1,57 @@
+"""Ends a replayed game: with a judge's verdicts if one was named, and with its JSON if asked."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from omi_sim.errors import InputError
+from omi_sim.game.rules import Rules
+from omi_sim.game.transcript import Transcript
+from omi_sim.game.values import whole_number
+from omi_sim.render.console import say, warn
+from omi_sim.render.layout import paragraph
+from omi_sim.render.progress import announce_compiling
+
+if TYPE_CHECKING:
+    from omi_sim.advice.judge import Judge
+
+
+class Verdicts:
+    def __init__(
+        self, judge: str | None, deals: str | None, only_hand: int | None, as_json: bool
+    ) -> None:
+        if deals is not None and judge is None:
+            raise InputError("--deals needs --judge")
+        self.as_json, self._bot, self._only_hand = as_json, judge, only_hand
+        self._deals = None if deals is None else whole_number("deals", deals, 1, 10**9)
+        self._judges: dict[Rules, Judge] = {}
+
+    def _judge_for(self, rules: Rules) -> "Judge":
+        from omi_sim.advice.judge import Judge
+
+        if rules not in self._judges:
+            with announce_compiling():
+                self._judges[rules] = Judge(self._bot, rules)
+            warn(*self._judges[rules].warnings)
+        return self._judges[rules]
+
+    def finish(self, game: Transcript, sides: Sequence[str], keys: Mapping[str, object]) -> None:
+        """Prints what follows a game's moves. `sides` names them, and `keys` go into the JSON."""
+        if self._bot is None:
+            if self.as_json:
+                say(game.to_line(**keys))
+            return
+        from omi_sim.advice.games import DEALS, judge_game
+        from omi_sim.render.advice_text import judged_text
+
+        judge = self._judge_for(game.rules)
+        deals = self._deals or judge.usual_deals(DEALS)
+        moves = list(judge_game(judge, game, deals, self._only_hand))
+        if self.as_json:
+            rows = list(map(dataclasses.asdict, moves))
+            say(game.to_line(**keys, judge=judge.name, judged=rows))
+            return
+        winner = game.results.get("winner") if self._only_hand is None else None
+        assert winner is None or isinstance(winner, int)
+        first, *sentences = judged_text(moves, judge.name, sides, game.rules, winner)
+        say(f"\n{first}\n\n" + "\n".join(paragraph(str(each)) for each in sentences))

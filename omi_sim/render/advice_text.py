@@ -1,0 +1,86 @@
+"""Writes advice as text: what each card is worth, and where a game was lost."""
+
+from collections.abc import Sequence
+
+from omi_sim.advice.games import Account, Judged, account_of
+from omi_sim.advice.judge import CONFIDENCE, Worth
+from omi_sim.game.rules import Rules
+from omi_sim.render.layout import Block, TextTable, level, number, percent, span
+
+_MOST_MISTAKES = 10
+_UNIT = "Losses are in percentage points of the chance of winning the game."
+# Of a game's hundreds of moves, some would look like mistakes by luck. So a loss is listed only
+# if it is this many times the half-width of its interval.
+_CLEAR = 1.5
+
+
+def on_best(worths: Sequence[Worth]) -> str:
+    """Returns a sentence that names the best move, and any that cannot be told from it."""
+    best, *others = worths
+    chance = f"a {percent(best.win_chance, 1)} chance of winning the game"
+    if not others:
+        return f"{best.card} is the only legal card, and leaves {chance}."
+    close = " and ".join(worth.card for worth in others if worth.low <= 0)
+    return f"{best.card} is best, with {chance}." + (f" {close} may be as good." if close else "")
+
+
+def worth_table(worths: Sequence[Worth], rules: Rules) -> TextTable:
+    lines = [
+        [
+            worth.card,
+            percent(worth.win_chance, 1),
+            number(worth.points, 2 if rules.has_tokens else 1),
+            *(("", "") if place == 0 else _loss_cells(worth)),
+        ]
+        for place, worth in enumerate(worths)
+    ]
+    header = [
+        "card",
+        "win chance",
+        f"{rules.score} this hand",
+        "loss",
+        f"{level(CONFIDENCE)} interval",
+    ]
+    return TextTable("", header, lines, "<>", [_UNIT] if len(worths) > 1 else [])
+
+
+def _loss_cells(move: Worth | Judged) -> tuple[str, str]:
+    return number(100 * move.loss, 1), span(move.low, move.high, 100, 1)
+
+
+def _on_side(name: str, account: Account, winner: bool | None) -> str:
+    total, low, high = account.given_up
+    sums = (
+        f"began with a {percent(account.at_start, 0)} chance, and its moves gave up "
+        f"{100 * (total or 0):z.0f} percentage points ({span(low, high, 100, 0)})."
+    )
+    if winner is None:
+        return f"{name} {sums}"
+    causes = {"mistakes": "mostly to its mistakes", "cards": "mostly to the cards"}
+    cause = causes.get(account.lost_to, "about as much to its mistakes as to the cards")
+    return f"{name} {'won' if winner else f'lost {cause}'}. It {sums}"
+
+
+def judged_text(
+    moves: Sequence[Judged], judge: str, sides: Sequence[str], rules: Rules, winner: int | None
+) -> list[Block]:
+    """Returns a game's largest mistakes, and a sentence on each side. `sides` names them."""
+    clear = [move for move in moves if move.loss > _CLEAR * (move.high - move.loss)]
+    largest = set(sorted(clear, key=lambda move: -move.loss)[:_MOST_MISTAKES])
+    lines = [
+        [
+            *map(str, (move.hand, move.play // rules.players + 1, move.seat)),
+            *(move.card, move.better, percent(move.win_chance, 1), *_loss_cells(move)),
+        ]
+        for move in clear
+        if move in largest
+    ]
+    header = "hand", "trick", "seat", "played", "better", "win chance", "loss", "interval"
+    title = f"The largest mistakes, as {judge} judges from what each seat could see"
+    table = TextTable(title, header, lines, ">", [_UNIT])
+    blocks: list[Block] = [table if lines else f"{judge} finds no clear mistake."]
+    for side, name in enumerate(sides):
+        if own := [move for move in moves if move.seat % rules.sides == side]:
+            has_won = None if winner is None else winner == side
+            blocks.append(_on_side(name[0].upper() + name[1:], account_of(own), has_won))
+    return blocks
