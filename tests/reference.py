@@ -80,6 +80,7 @@ class Game:
         while self.rules["leftover"] == "aside" and len(self.stock) % self.players:
             self.stock.pop()
         self.history = []
+        self.scores_at_deal = list(self.scores)
         self.trick_winners = []
         self.points = [0] * self.players
         self.swept = False
@@ -177,6 +178,8 @@ class Game:
             hand_number=self.hand_number,
             is_last=int(not any(self.hands) and not self.stock),
             players=self.players,
+            dealer=self.dealer,
+            scores_at_deal=padded(self.scores_at_deal, 6, 0),
             scores=padded(self.scores, 6, 0),
             tricks=[self.trick_winners.count(seat) for seat in range(6)],
             rules=SimpleNamespace(**self.rules),
@@ -291,6 +294,7 @@ class Game:
             "tricks": [self.trick_winners.count(seat) for seat in range(6)],
             "history_card": padded([DECK.index(card) for card in seen], 52, -1),
             "history_seat": padded([seat for seat, _ in self.history], 52, -1),
+            "scores_at_deal": padded(self.scores_at_deal, 6, 0),
         }
 
 

@@ -14,6 +14,7 @@ from omi_sim.advice.win_models import WinModelFitter, own_win_model
 from omi_sim.cards import CALLS, card_text, count, each_move, suit_of
 from omi_sim.engine.seats import take_seat
 from omi_sim.engine.state import Arena
+from omi_sim.engine.step import cards_dealt, plays_in_a_hand
 from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.engine.view import blame_scoring
 from omi_sim.engine.worlds import WorldData
@@ -23,6 +24,7 @@ from omi_sim.game.rules import Rules
 from omi_sim.game.view import View
 from omi_sim.learning.network import MOVES
 from omi_sim.learning.win_chance import WinModel
+from omi_sim.plugins.cross_check import LocalCrossChecks
 from omi_sim.plugins.finding import BotLike, find_bots
 from omi_sim.plugins.learners import unlearned_rules, usual_judge
 from omi_sim.plugins.players import InProcessBots, Player
@@ -59,6 +61,19 @@ def _stand_in(view: View, move: int) -> int:
     return max(x for x in lower if suit_of(x) == suit_of(move) and points[x] == points[move])
 
 
+def _on_hand_size(view: View) -> str:
+    """Says how many cards the seat should hold, if it holds another number."""
+    rules, tricks = view.rules, view.plays // view.players
+    each, uneven = divmod(plays_in_a_hand(rules) - view.stock, view.players)
+    due = cards_dealt(rules) + each - rules.hand_size - tricks
+    if uneven or due == count(view.held):
+        return ""
+    return (
+        f"the seat holds {due} cards at this point, not {count(view.held)}. If the hand is further "
+        "on, give its earlier tricks as `played`"
+    )
+
+
 class Judge:
     """A judge is a bot that plays hands out in this process, under one set of rules."""
 
@@ -74,7 +89,7 @@ class Judge:
         for seat in range(rules.players):
             take_seat(self._arena, seat, 0, occupant)
         try_moves.load()
-        self._has_warned = False
+        self._has_warned, self._checks = False, LocalCrossChecks()
 
     def _fitted_model(self) -> WinModel:
         fitter = WinModelFitter(self._arenas)
@@ -91,6 +106,7 @@ class Judge:
 
         `positions` is how many such calls the caller will make, to warn it of a long wait.
         """
+        self._checks.check_play(self._player.bot, view)
         each, moves = math.ceil(deals / BELIEFS), search.distinct_cards(view)
         trial, found = Trial(moves, each, self._model), []
         for number in range(BELIEFS):
@@ -118,7 +134,7 @@ class Judge:
         try:
             belief = search.new_belief(view._replace(stream=array.array("q", [key]), cards_only=0))
         except ValueError as error:
-            raise InputError(f"{error}. The seat holds {count(view.held)}") from None
+            raise InputError(_on_hand_size(view) or str(error)) from None
         totals = Totals(np.zeros(MOVES), np.zeros(MOVES))
         with self._in_process.playing():
             try:

@@ -172,9 +172,9 @@ def best_move(view: View, weights: np.ndarray, lens: Lens) -> int:
 
 
 @inlined
-def _keep_rating(ratings: np.ndarray, move: int, move_rating: int) -> np.ndarray:
-    ratings[slot(move)] = move_rating / STEPS**2
-    return ratings
+def _keep_rating(total: tuple[np.ndarray], move: int, move_rating: int) -> tuple[np.ndarray]:
+    total[0][slot(move)] = move_rating / STEPS**2
+    return total  # the array is in a tuple, since engine code cannot return a bare one
 
 
 @shared
@@ -184,9 +184,9 @@ def rate_moves(view: View, weights: np.ndarray, lens: Lens, ratings: np.ndarray)
     A player that makes the engine's calls rates only that call.
     """
     if view.legal & CALLS:
-        _fold_calls(view, weights, lens, _keep_rating, ratings)
+        _fold_calls(view, weights, lens, _keep_rating, (ratings,))
     else:
-        _fold_cards(view, weights, lens, _keep_rating, ratings)
+        _fold_cards(view, weights, lens, _keep_rating, (ratings,))
 
 
 @shared

@@ -5,7 +5,6 @@ is all but decided that hardly changes, so a small part is points, which keeps t
 """
 
 import math
-import os
 from typing import NamedTuple
 
 from omi_sim.bits import slot
@@ -21,7 +20,7 @@ from omi_sim.learning.win_chance import (
 )
 from omi_sim.records import Records
 
-_LEAST_DOUBT = float(os.environ.get("DOUBT", 0.08))
+_LEAST_DOUBT = 0.08  # limits the weight of a hand in a game that is all but decided
 
 
 class Reward(NamedTuple):

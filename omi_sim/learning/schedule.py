@@ -10,14 +10,10 @@ from typing import NamedTuple
 
 from omi_sim.game.rng import subkey
 from omi_sim.learning.facts import Stakes
-from omi_sim.learning.rewards import Reward
 
 # A saved run goes on by the method that it began with. The first plays each hand for its points.
 FOR_POINTS, FOR_THE_WIN = 1, 2
 METHOD = FOR_THE_WIN
-_POINTS_SHARE = float(
-    __import__("os").environ.get("SHARE", 0.2)
-)  # of the reward, for a learner that plays for the win
 DEFAULT_BUDGET = 4_000_000
 MAX_BUDGET = 10**11
 
@@ -26,11 +22,13 @@ _ROUND_HANDS = 4096
 # More replicas keep more cores busy, but learn a little less from each hand. The keys are the
 # smallest budget for each number of replicas.
 _REPLICAS = {0: 1, 1_000_000: 2, 4_000_000: 4, 16_000_000: 8, 64_000_000: 16, 256_000_000: 32}
-# These three fall in a straight line, to 0 at the end. See `ReplicaRound`.
-_RATE = 0.012  # for one replica. Several take larger steps, which averaging evens out
-_ENTROPY_BONUS = 0.1
+# These fall in a straight line, to 0 at the end. See `ReplicaRound`.
+_RATES = {FOR_POINTS: 0.012, FOR_THE_WIN: 0.01}
+_ENTROPY_BONUSES = {FOR_POINTS: 0.1, FOR_THE_WIN: 0.07}
 _FITTING_RATE = 0.05
-_GENTLE = 0.3  # scales all three, for a player that already knows the rules and could forget them
+_GENTLE = 0.3  # scales them all, for a player that already knows the rules and could forget them
+# Points teach faster than wins, so they make up most of the reward at first, and this much at last.
+_LAST_POINTS_SHARE = 0.15
 _EVALUATIONS = 10  # not counting the one at the start
 
 # A training's key has these uses.
@@ -42,17 +40,7 @@ class Setup(NamedTuple):
 
     stakes: Stakes
     alone: bool
-    reward: Reward
-
-
-def reward_for(method: int, per_point: float) -> Reward:
-    """Returns a method's reward, given what makes the size of a hand's points 1."""
-    if method == FOR_POINTS:
-        return Reward(per_point)
-    return Reward(
-        _POINTS_SHARE * per_point,
-        (1 - _POINTS_SHARE) * float(__import__("os").environ.get("SIZE", 1)),
-    )
+    per_point: float  # gives a hand's points a size of 1
 
 
 class ReplicaRound(NamedTuple):
@@ -63,6 +51,7 @@ class ReplicaRound(NamedTuple):
     rate: float  # the learning rate
     entropy_bonus: float  # the reward for staying undecided, which keeps it trying other cards
     fitting_rate: float  # the learning rate of the win model
+    win_share: float  # how much of the reward is the chance of winning, and not points
     evaluation_key: int
     evaluation_hands: int
 
@@ -70,8 +59,8 @@ class ReplicaRound(NamedTuple):
 class TrainingSchedule:
     """This is the schedule of a training with this key and this budget of hands."""
 
-    def __init__(self, key: int, budget: int, gentle: bool = False) -> None:
-        self._pace = _GENTLE if gentle else 1.0
+    def __init__(self, key: int, budget: int, gentle: bool = False, method: int = METHOD) -> None:
+        self._pace, self._method = _GENTLE if gentle else 1.0, method
         self._key, self._budget = key, budget
         self.replicas = max(replicas for least, replicas in _REPLICAS.items() if budget >= least)
         self.rounds = max(-(-budget // (self.replicas * _ROUND_HANDS)), min(_EVALUATIONS, budget))
@@ -93,13 +82,17 @@ class TrainingSchedule:
         start, stop = self.hands_before(number), self.hands_before(number + 1)
         evaluation_hands = self._evaluation_hands if self._has_evaluation(number) else 0
         left = self._pace * (1 - (start + stop) / (2 * self._budget))
+        rate, win_share = _RATES[self._method], (1 - _LAST_POINTS_SHARE) * (1 - left * left)
+        if self._method == FOR_POINTS:  # its replicas take larger steps, which averaging evens out
+            rate, win_share = rate * math.sqrt(min(self.replicas, 4)), 0.0
         return [
             ReplicaRound(
                 subkey(subkey(subkey(self._key, _ROUNDS), number), replica),
                 (stop - start + replica) // self.replicas,
-                _RATE * math.sqrt(min(self.replicas, 4)) * left,
-                _ENTROPY_BONUS * left,
+                rate * left,
+                _ENTROPY_BONUSES[self._method] * left,
                 _FITTING_RATE * left,
+                win_share,
                 subkey(subkey(self._key, _EVALUATION), replica),  # the same in every evaluation
                 -(-evaluation_hands // self.replicas),
             )

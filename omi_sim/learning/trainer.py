@@ -212,10 +212,16 @@ class Trainer:
         return Checkpoint(self.learner.weights, self.learner.spread, self._win_model)
 
     def practise(
-        self, key: int, hands: int, entropy_bonus: float = 0.0, fitting_rate: float = 0.0
+        self,
+        key: int,
+        hands: int,
+        entropy_bonus: float = 0.0,
+        fitting_rate: float = 0.0,
+        win_share: float = 0.0,
     ) -> MinibatchResult:
-        """Plays some hands and adds to the gradient, but takes no step."""
-        stakes, alone, reward = self._setup
+        """Plays some hands and adds to the gradient, but takes no step. See `ReplicaRound`."""
+        stakes, alone, per_point = self._setup
+        reward = Reward((1 - win_share) * per_point, win_share)
         minibatch = Minibatch(
             key, hands, stakes, int(alone), self._win_model, reward, 0, entropy_bonus, fitting_rate
         )
@@ -230,8 +236,9 @@ class Trainer:
     def learn(self, replica_round: ReplicaRound) -> None:
         """Learns from the round's hands, with one step after each minibatch."""
         minibatches = math.ceil(replica_round.hands / _MINIBATCH_HANDS)
+        settings = replica_round.entropy_bonus, replica_round.fitting_rate, replica_round.win_share
         for number in range(minibatches):
             hands = (replica_round.hands + number) // minibatches
             key = subkey(replica_round.key, number)
-            self.practise(key, hands, replica_round.entropy_bonus, replica_round.fitting_rate)
+            self.practise(key, hands, *settings)
             gradient.take_step(self.learner, replica_round.rate)

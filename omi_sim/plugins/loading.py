@@ -337,9 +337,20 @@ def _name_for(stem: str) -> str:
 
 
 def _import_bundled(path: Path, scope: Scope) -> ModuleType:
-    """Imports a bundled bot outside its scope: it imports only libraries, and changes nothing."""
+    """Imports a bundled bot outside its scope, since it changes nothing.
+
+    It imports only libraries, and bundled files of data whose names start with an underscore. The
+    scope still reads those, so that a run saves them.
+    """
+
+    def import_for_it(name: str, *arguments: Any, **keywords: Any) -> ModuleType:
+        if name.startswith("_") and scope.has_file(data := BUNDLED_FOLDER / f"{name}.py"):
+            return _import_bundled(data, scope)
+        return builtins.__import__(name, *arguments, **keywords)
+
     spec = scope.spec_for(_SPARE_NAME, path)
     module = importlib.util.module_from_spec(spec)
+    vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_for_it}
     assert spec.loader is not None
     spec.loader.exec_module(module)
     return module

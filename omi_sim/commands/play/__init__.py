@@ -11,7 +11,7 @@ from omi_sim.commands import options
 @options.bots_argument
 @options.rules_options
 @options.seed_option
-@options.option("--hint", "BOT", "The judge who says what each card is worth.  [default: expert]")
+@options.option("--hint", "BOT", "Have hints name this bot's card, beside what each card is worth.")
 def play(**arguments: Any) -> None:
     """Play a game yourself.
 

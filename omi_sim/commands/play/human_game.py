@@ -128,7 +128,7 @@ def _move_in(answer: str, view: View) -> int:
 
 
 class _HumanGame:
-    """The bots take the other seats in turn. The judge `hint` advises from the person's view."""
+    """The bots take the other seats in turn. Any bot `hint` advises from the person's view."""
 
     def __init__(
         self,
@@ -149,8 +149,8 @@ class _HumanGame:
         self.rules = read_rules(rules, len(chosen) + 1 if bots and size_is_open else players)
         if len(chosen) >= self.rules.players:
             raise InputError(f"you and {len(chosen)} bots do not fit {self.rules.players} seats")
-        everyone = *find_bots([], [hint or _DEFAULT_OPPONENT]), *chosen  # the first never plays
-        self._hint = hint
+        everyone = *find_bots([], [hint or _DEFAULT_OPPONENT]), *chosen
+        self._has_hint_bot = hint is not None
         self._judge: Judge | None = None
         (line_up,) = only_line_up(len(everyone), self.rules)
         self._plan = TournamentPlan("tournament", seed, self.rules, 1, everyone, (line_up,))
@@ -162,7 +162,7 @@ class _HumanGame:
         self.seats = ["you", *(everyone[entrant].shown for entrant in entrants[1:])]
 
     def ask_bot(self) -> int:
-        """Returns the move of the bot on turn."""
+        """Returns the move of the bot on turn. In the person's seat, that is a hint."""
         player = self._seated.players[self.game.seat]
         self.checks.check_play(player.bot, self.game.view())
         try:
@@ -172,16 +172,17 @@ class _HumanGame:
             raise running.describe(fault, self._plan, None, repeat_with=None) from None
 
     def hint(self, view: View) -> str:
-        """Returns the best move, and a table of what each is worth."""
+        """Returns the best move, or the hint bot's, and a table of what each is worth."""
         from omi_sim.advice.judge import Judge
         from omi_sim.render.advice_text import worth_table
 
         with announce_compiling():
-            self._judge = judge = self._judge or Judge(self._hint, self.rules)
+            self._judge = judge = self._judge or Judge(None, self.rules)
         worths = judge.worths(view, judge.usual_deals(_HINT_DEALS), self._plan.seed)
         faces = [replace(x, card=click.unstyle(card_face(parse_card(x.card)))) for x in worths]
         table = textwrap.indent(str(worth_table(faces, self.rules)), "  ")
-        return f"  Hint: {card_face(parse_card(worths[0].card))}\n{table}"
+        move = self.ask_bot() if self._has_hint_bot else parse_card(worths[0].card)
+        return f"  Hint: {card_face(move)}\n{table}"
 
     def ask_person(self, view: View) -> int:
         """Asks until the person gives a legal card or call."""

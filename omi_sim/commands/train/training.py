@@ -22,7 +22,6 @@ from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.facts import stakes_under
 from omi_sim.learning.network import has_race_facts
 from omi_sim.learning.player_file import pack, unpack
-from omi_sim.learning.rewards import Reward
 from omi_sim.learning.schedule import FOR_POINTS, FOR_THE_WIN, ReplicaRound, Setup, TrainingSchedule
 from omi_sim.learning.win_chance import first_model, pace_of
 from omi_sim.native import cache
@@ -214,7 +213,7 @@ class _ActiveTraining:
         self._start = unpack(training.start) if training.start else None
         key = training.key(plan.seed)
         self._cache_key = None if training.file else _cache_key(runner, rules, training, key)
-        self._schedule = TrainingSchedule(key, training.budget, gentle=training.knows_rules)
+        self._schedule = TrainingSchedule(key, training.budget, training.knows_rules, training.method)
         self.state = self._first_state(runner.progress.trainings.get(training.name))
         self._futures: list[Future[Any]] = []
         self._since = 0.0
@@ -239,12 +238,11 @@ class _ActiveTraining:
         stakes = stakes_under(self._rules)
         self._since = time.perf_counter()
         if self.state.per_point is None:
-            setup = Setup(stakes, alone=False, reward=Reward(per_point=1.0))
+            setup = Setup(stakes, alone=False, per_point=1.0)
             task = _Calibrate(*start, setup, self._schedule.calibration_key)
             self._futures = [self._runner.submit(task)]
             return
-        reward = schedule.reward_for(self.training.method, self.state.per_point)
-        setup = Setup(stakes, self.training.alone, reward)
+        setup = Setup(stakes, self.training.alone, self.state.per_point)
         rounds = self._schedule.replica_rounds(self.state.rounds)
         if not self.training.file:
             rounds = [each._replace(evaluation_hands=0) for each in rounds]
