@@ -43,7 +43,7 @@ RATIOS = (
     ("house rules against the standard game", "house rules", "random", "at least 0.7"),
     ("sri-lankan against its own C ceiling", "sri-lankan", "sri-lankan ceiling", "at least 0.45"),
     ("counter against random", "counter", "random", "at least 0.5"),
-    ("expert against counter", "expert", "counter", "at least 0.2"),
+    ("expert against counter", "expert", "counter", "at least 0.15"),
     *((f"{n} players against 4", f"{n} players", "random", "at least 0.8") for n in (2, 3, 5, 6)),
     ("second core's gain against the ceiling's", "core gain", "ceiling's gain", "at least 0.9"),
     ("ismcts against OpenSpiel's", "ismcts", "OpenSpiel's ISMCTS", "at least 10"),

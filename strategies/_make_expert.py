@@ -26,7 +26,9 @@ BUDGETS = {  # the hands to learn from, by the rules
     "players=6": "6M",
     "sri-lankan": "24M",
 }
-HEADING = '"""These are the weights of `expert`, by the rules that it learned. See `make expert`."""'
+HEADING = (
+    '"""These are the weights of `expert`, by the rules that it learned. See `make expert`."""'
+)
 
 
 def expert_for_points(folder: Path) -> Path:

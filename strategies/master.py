@@ -1,65 +1,93 @@
-"""This bot adds search to a learned player. It shows how to build on one."""
+"""This bot adds search to a learned player. It shows how to build on one.
+
+It starts from `expert`'s move, and measures what each other move would gain over it, in chances of
+winning the game. The measurements are noisy, so it weighs them against `expert`'s own ratings. It
+stops trying a move once more trials are unlikely to change its choice.
+"""
 
 import math
 
 import numpy as np
+from _expert_weights import WEIGHTS
 
 from omi_sim import View, find_strategy, search, strategy
-from omi_sim.cards import NO_CARD, each_move, only
+from omi_sim.cards import NO_CARD, count, each_move, only
 
 expert = find_strategy("expert")
 PLAYER = search.learned_player("expert")
 MOVES = 58  # cards and calls
-BATCH = 16
+DEALS = 24  # in each sample, which has a belief of its own
+USUAL_NOISE = 0.1  # the standard deviation of a gain from deal to deal, until it is measured
+COST = 2e-8  # the chance of winning that one card in a rollout must be expected to bring
+
+
+@strategy(learned=list(WEIGHTS), calls=True)
+def master(view: View, budget: float = 1.0) -> int:
+    """Searches on top of expert for the best chance of winning, and reads the others' cards."""
+    if budget < 0:
+        raise ValueError("budget is a multiple of the usual thinking time, from 0 up")
+    solved = search.exact_card(view)
+    if solved != NO_CARD:
+        return solved
+    usual, ratings, left = expert(view), search.ratings(view, PLAYER), cards_left(view)
+    rivals = search.distinct_cards(view) & ~only(usual)
+    # Early in a hand, true gains are tiny beside the noise, so the ratings count for many deals.
+    trust = max((left * left / 50) ** 2, 10.0)
+    deals, sums, squares = np.zeros(MOVES), np.zeros(MOVES), np.zeros(MOVES)
+    gains, errors = np.zeros(MOVES), np.zeros(MOVES)
+    while True:
+        for move in each_move(rivals):
+            noise = math.sqrt((squares[move] + 8 * USUAL_NOISE**2) / (deals[move] + 8))
+            expected = -noise * math.sqrt(trust) * doubt(ratings[usual] - ratings[move])
+            gains[move] = (sums[move] + expected) / (deals[move] + trust)
+            errors[move] = noise / math.sqrt(deals[move] + trust)
+        for move in each_move(rivals):
+            price = COST * (deals[move] + trust) * (left + 8)  # of doubling the evidence
+            if regret(gains, errors[move], move) * budget**2 < price:
+                rivals ^= only(move)
+        if not rivals:
+            return int(gains.argmax()) if gains.max() > 0 else usual
+        found = sample_gains(view, usual, rivals)
+        for move in each_move(rivals):
+            deals[move] += DEALS
+            sums[move] += found[move]
+            squares[move] += found[move] ** 2
+
+
+def cards_left(view: View) -> int:
+    """Returns how many cards are still to be played in this hand."""
+    held = count(view.held) if view.plays else view.rules.hand_size  # a caller has seen only some
+    return held * view.players - view.position + view.stock
+
+
+def doubt(rating_gap: float) -> float:
+    """Returns how many standard deviations worse a lower-rated move is expected to be."""
+    return 3 * rating_gap / (rating_gap + 10) if rating_gap < math.inf else 3.0
+
+
+def regret(gains: np.ndarray, error: float, move: int) -> float:
+    """Approximates the expected loss from ranking a move wrongly against the best of the others."""
+    best = 0.0
+    for other in range(MOVES):
+        if other != move:
+            best = max(best, gains[other])
+    z = abs(gains[move] - best) / error
+    return error * math.exp(-z * (1.25 + 0.4 * z))
+
+
+def sample_gains(view: View, usual: int, rivals: int) -> np.ndarray:
+    """Returns what each rival gains over the usual move, summed over some likely deals."""
+    belief, sums = search.new_belief(view), np.zeros(MOVES)
+    for _ in range(DEALS):
+        world = search.sample_by(belief, plays_like_expert, 6)
+        to_beat = chance_after(view, world, usual)
+        for move in each_move(rivals):
+            sums[move] += chance_after(view, world, move) - to_beat
+    return sums
 
 
 def plays_like_expert(view: View, move: int) -> float:
     return search.likelihood(view, move, PLAYER)
-
-
-@strategy(calls=True)
-def master(
-    view: View,
-    deals: int = 300,
-    steps: int = 4,
-    window: float = 5.0,
-    z: float = 1.0,
-    stock: int = 99,
-    exact: int = 0,
-) -> int:
-    """Searches."""
-    usual = expert(view)
-    if view.stock > stock:
-        return usual
-    solved = search.exact_card(view)
-    if solved != NO_CARD:
-        return solved
-    ratings, rivals = search.ratings(view, PLAYER), 0
-    for move in each_move(view.legal & ~only(usual)):
-        if ratings[move] > ratings[usual] - window:
-            rivals |= only(move)
-    if not rivals:
-        return usual
-    belief, gains, squares = search.new_belief(view), np.zeros(MOVES), np.zeros(MOVES)
-    for done in range(1, deals + 1):
-        world = search.sample_by(belief, plays_like_expert, steps)
-        base = chance_after(view, world, usual)
-        for move in each_move(rivals):
-            gain = chance_after(view, world, move) - base
-            gains[move] += gain
-            squares[move] += gain * gain
-        if done % BATCH == 0:
-            for move in each_move(rivals):
-                if gains[move] <= math.sqrt(squares[move]) * (-1.2 + 2.0 * done / deals):
-                    rivals ^= only(move)
-            if not rivals:
-                break
-    best, most = usual, 0.0
-    for move in each_move(rivals):
-        sure = gains[move] - z * math.sqrt(squares[move])
-        if sure > most:
-            best, most = move, sure
-    return best
 
 
 def chance_after(view: View, world: search.World, move: int) -> float:

@@ -86,7 +86,10 @@ def test_every_legal_card_has_a_row_and_equal_cards_are_worth_the_same():
     assert list(cards.columns) == ["card", "win_chance", "points", "loss", "low", "high"]
     assert sorted(cards.card) == sorted(["2S", "3S", "4S", "9S", "KH", "QH", "AD"])
     rows = cards.set_index("card")
-    assert (list(rows.loc["2S"]), list(rows.loc["KH"])) == (list(rows.loc["4S"]), list(rows.loc["QH"]))
+    assert (list(rows.loc["2S"]), list(rows.loc["KH"])) == (
+        list(rows.loc["4S"]),
+        list(rows.loc["QH"]),
+    )
     assert list(cards.loss) == pytest.approx(list(cards.win_chance[0] - cards.win_chance))
 
 
@@ -94,7 +97,9 @@ def test_the_command_advises_on_a_call_and_agrees_with_the_function():
     words = "--held", "AH KH QH 7C", "--rules", "sri-lankan", "--scores", "8,3", "--deals", 256
     view = make_view("AH KH QH 7C", rules="sri-lankan", scores=[8, 3])
     report = cli_json("advise", *words)
-    assert report == advise(view, deals=256).to_dict() == advise(view, "master", deals=256).to_dict()
+    assert (
+        report == advise(view, deals=256).to_dict() == advise(view, "master", deals=256).to_dict()
+    )
     assert (report["best"], len(report["cards"]), report["warnings"]) == ("hearts", 4, [])
     assert report["cards"][0]["win_chance"] > 0.9
     assert cli("advise", *words).stdout.startswith("hearts is best, with a 9")
@@ -144,7 +149,9 @@ def test_a_judged_game_has_every_move_and_is_the_same_from_a_file():
     assert (next(rows, None), row["win_chance"]) == (None, row["seat"] == game["winner"])
     Path("judged.jsonl").write_text(json.dumps(game))
     assert cli_json("replay", "judged.jsonl")["hands"] == read_lines("games.jsonl")[1]["hands"]
-    assert {row["hand"] for row in cli_json("replay", "run", 1, *words, "--hand", 1)["judged"]} == {1}
+    assert {row["hand"] for row in cli_json("replay", "run", 1, *words, "--hand", 1)["judged"]} == {
+        1
+    }
     assert "--deals needs --judge" in cli("replay", "run", 1, "--deals", 5).stderr
 
 
@@ -152,7 +159,9 @@ def test_a_careless_side_loses_to_its_mistakes_and_the_judge_to_the_cards():
     def verdicts(bots):
         games = played(bots, 6, rules="sri-lankan,target=4")
         Path("all.jsonl").write_text("\n".join(map(json.dumps, games)))
-        shown = " ".join(cli("replay", "all.jsonl", "--judge", "expert", "--deals", 256).stdout.split())
+        shown = " ".join(
+            cli("replay", "all.jsonl", "--judge", "expert", "--deals", 256).stdout.split()
+        )
         Path("games.jsonl").unlink(missing_ok=True)
         return shown.count("lost mostly to its mistakes"), shown.count("lost mostly to the cards")
 

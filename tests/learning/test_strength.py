@@ -9,7 +9,7 @@ import pytest
 import omi_sim
 from omi_sim.cards import card_text
 from tests import reference
-from tests.helpers import played
+from tests.helpers import ROOT, played
 
 # Two cards each from twenty, and no stock. A led ace ranks lowest.
 TINY = "players=2,deck=20,hand_size=2,draw=false,sweep_bonus=0,hands=20"
@@ -103,10 +103,61 @@ def test_expert_beats_counter_at_every_table_size(players):
     assert (result.standings.bot[0], result.warnings) == ("expert", [])
 
 
+def test_expert_beats_counter_at_the_sri_lankan_game():
+    result = omi_sim.tournament(["expert", "counter"], 4000, rules="sri-lankan", seed=1)
+    assert (result.standings.bot[0], result.warnings) == ("expert", [])
+    assert result.standings.win_rate_low[0] > 0.64
+
+
 @pytest.mark.slow
-def test_exact_endings_make_master_the_stronger_at_two():
-    standings = omi_sim.tournament(["master", "expert"], 2000, 2, seed=1).standings
-    assert (standings.bot[0], standings.ahead_of_next[0]) == ("master", True)
+def test_master_beats_expert_at_two():
+    standings = omi_sim.tournament(["master,budget=0.2", "expert"], 2000, 2, seed=1).standings
+    assert (standings.bot[0], standings.ahead_of_next[0]) == ("master,budget=0.2", True)
+
+
+@pytest.mark.slow
+def test_master_is_not_misled_by_random_players():
+    bots, rules = ["master,budget=0.1", "expert"], "players=2,hands=1,deck=32"
+    rates = omi_sim.tournament(bots, 2000, rules=rules, against="random", seed=1).standings
+    master, expert = rates.set_index("bot").win_rate[bots]
+    assert master > expert - 0.01
+
+
+@pytest.mark.slow
+def test_it_learns_to_lose_a_hand_where_that_wins_the_game():
+    def first_hands_won(rules):
+        name = f"factor_{rules[-1]}.py"
+        omi_sim.train(name, "400k", rules=rules, against="counter", games=100, seed=1)
+        games = played([name, "counter"], 400, rules=rules)
+        own = [(game, game["seats"].index(name[:-3])) for game in games]
+        return (
+            statistics.fmean(
+                x["hands"][0]["points"][n] > x["hands"][0]["points"][1 - n] for x, n in own
+            ),
+            statistics.fmean(x["winner"] == n for x, n in own),
+        )
+
+    rules = f"players=2,deck=32,hands=2,{ROOT / 'examples' / 'underdog.py'},scoring.factor="
+    (honest, _), (sly, games_won) = first_hands_won(rules + "1"), first_hands_won(rules + "9")
+    assert (honest > 0.5, sly < 0.1, games_won > 0.85) == (True, True, True)
+
+
+@pytest.mark.slow
+def test_it_learns_to_announce_by_the_score():
+    rules = "sri-lankan,kapothi=announced,hand_size=3,call_after=1,deck=20,target=4"
+    omi_sim.train("caller.py", "2M", rules=rules, games=100, seed=1)
+    announced = {True: [], False: []}  # by whether any win of the hand would win the game
+    for transcript in played(["caller.py"], 4000, rules=rules):
+        game = reference.Game(transcript["rules"], transcript["first_dealer"])
+        for hand in transcript["hands"]:
+            game.deal(hand["deck"].split())
+            for move in reference.moves_of(hand, game):
+                if move in ("pass", "kapothi"):
+                    needs_one = game.scores[game.to_play[0]] == 3
+                    announced[needs_one].append(move == "kapothi")
+                game.play(move)
+    assert min(map(len, announced.values())) > 300
+    assert statistics.fmean(announced[True]) < statistics.fmean(announced[False]) / 2
 
 
 def test_more_slips_make_a_weaker_player():

@@ -98,10 +98,11 @@ def test_players_are_reused_and_change_no_result(kept):
     assert without_run(cli_json(*first.command.split()[1:])) == without_run(first)
 
 
-def test_a_change_that_the_players_cannot_see_is_untested():
+def test_a_rule_for_the_end_of_the_game_gets_players_of_its_own():
     result = omi_sim.compare("finish=trick", **QUICK)
-    assert "untested" in str(result)
-    assert "retrained" not in " ".join(result.findings)
+    (verdict,) = set(result.answers.query("question == 'new strategy'").verdict)
+    assert "untested" not in str(result) + verdict
+    assert result.panel.query("metric == 'relearning'").high.notna().all()
 
 
 def test_an_edited_scoring_plugin_gets_new_players():

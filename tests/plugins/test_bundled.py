@@ -1,6 +1,7 @@
 """Every bundled bot has to pass these tests."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -29,7 +30,7 @@ every_bot = pytest.mark.parametrize("name", bundled_names())
 
 def cheap(name):
     """Returns the parameters that give a search bot a small budget."""
-    return {"pimc": ",worlds=2", "ismcts": ",iterations=6"}.get(name, "")
+    return {"pimc": ",worlds=2", "ismcts": ",iterations=6", "master": ",budget=0.01"}.get(name, "")
 
 
 @every_bot
@@ -54,6 +55,7 @@ def test_a_users_uncompiled_copy_plays_the_same_cards(name, rules):
     uncompiled = re.sub(r"(?m)^(@(omi_sim\.)?strategy)\(?", r"\1(compiled=False, ", uncompiled)
     assert uncompiled != source
     Path("copy.py").write_text(uncompiled, "utf-8")
+    shutil.copy(ROOT / "strategies" / "_expert_weights.py", ".")
     settings = {"games": 4, "rules": f"{rules},max_hands=2"}
     assert plays_of("copy.py" + cheap(name), **settings) == plays_of(name + cheap(name), **settings)
 

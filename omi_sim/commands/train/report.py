@@ -11,6 +11,7 @@ import numpy as np
 
 from omi_sim.commands.train.plan import TrainPlan
 from omi_sim.commands.train.training import Training, TrainingProgress, TrainingState
+from omi_sim.plugins.learners import usual_judge
 from omi_sim.plugins.origins import short_path
 from omi_sim.render import layout
 from omi_sim.render.layout import Block, TextTable
@@ -152,7 +153,7 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
                 f"{gain:.1f} percentage points above par."
             ]
         if (own.win_rate_high or 0) < own.par and not self._training.start:
-            advice = "" if self._plan.rules.has_roles else "--from expert, or "
+            advice = "--from expert, or " if usual_judge(self._plan.rules) == "expert" else ""
             return [f"It is still weaker than {opponent}. Try {advice}a larger --budget."]
         return [f"It found no clear way to exploit {opponent}. A larger --budget still might."]
 

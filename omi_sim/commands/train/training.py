@@ -213,7 +213,9 @@ class _ActiveTraining:
         self._start = unpack(training.start) if training.start else None
         key = training.key(plan.seed)
         self._cache_key = None if training.file else _cache_key(runner, rules, training, key)
-        self._schedule = TrainingSchedule(key, training.budget, training.knows_rules, training.method)
+        self._schedule = TrainingSchedule(
+            key, training.budget, training.knows_rules, training.method
+        )
         self.state = self._first_state(runner.progress.trainings.get(training.name))
         self._futures: list[Future[Any]] = []
         self._since = 0.0
