@@ -8,11 +8,16 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from statistics import fmean
+from typing import Any
 
 import omi_sim
+from strategies._make_expert import expert_for_points
 
 SEED = 2
 SIZES = range(2, 7)
+MASTER_GAMES = {4: 6000, 2: 3000, 3: 3000, 5: 5000, 6: 6000}  # by the number of players
+UNDERDOG = f"players=2,hands=2,{Path(__file__).parents[1] / 'examples' / 'underdog.py'}"
 RUN_WITH_WEAKER_COUNTER = Path(__file__).parents[1] / "tests" / "format_1" / "against" / "run.json"
 HOUSE_RULES = (
     "trumps=spades",
@@ -22,15 +27,21 @@ HOUSE_RULES = (
 )
 
 
-def wins(bot: str, against: str, games: int, players: int = 4, rules: str = "standard") -> str:
-    """Returns one bot's win rate alone among copies of another, in percent, with its interval."""
-    entrant = {"entrant": bot}
-    result = omi_sim.tournament(
-        entrant, games, players, rules, against=against, seed=SEED, quiet=True
-    )
-    row = result.standings.iloc[0]
+def tournament(bot: str, against: str, games: int, rules: str, **options: Any) -> Any:
+    options |= {"against": against, "seed": SEED, "quiet": True}
+    return omi_sim.tournament({"entrant": bot}, games, rules=rules, **options)
+
+
+def win_rate(result: Any) -> str:
+    """Returns the entrant's win rate in percent, with its interval."""
+    row = result.standings.set_index("bot").loc["entrant"]
     ends = (100 * row[f"win_rate{end}"] for end in ("", "_low", "_high"))
     return "{:.1f} ({:.1f} to {:.1f})".format(*ends)
+
+
+def wins(bot: str, against: str, games: int, rules: str = "standard", **options: Any) -> str:
+    """Returns one bot's win rate alone among copies of another."""
+    return win_rate(tournament(bot, against, games, rules, **options))
 
 
 def line(*cells: object) -> None:
@@ -52,17 +63,35 @@ def first_counter() -> str:
 
 
 def expert() -> None:
-    heading("Players", "Par", "`expert` among `counter`")
+    for_points = str(expert_for_points(Path()))
+    heading("Players", "Par", "Among `counter`", "Among the player for points")
     for n in SIZES:
-        line(n, f"{100 / n:.1f}", wins("expert", "counter", 200_000, n))
+        others = ("counter", 200_000), (for_points, 1_000_000 if n == 5 else 400_000)
+        line(n, f"{100 / n:.1f}", *(wins("expert", *each, f"players={n}") for each in others))
 
 
-def search() -> None:
-    heading("Players", "Par", "`pimc` among `expert`")
-    for n in SIZES:
-        line(n, f"{100 / n:.1f}", wins("pimc", "expert", 600 if n == 2 else 2000, n))
-    heading("`master` among `expert`, at two")
-    line(wins("master", "expert", 10_000, 2))
+def master() -> None:
+    """Counts the whole run's time as `master`'s, since the other bots take very little."""
+    for_points = str(expert_for_points(Path()))
+    tables = [(for_points, games, f"players={n}") for n, games in MASTER_GAMES.items()]
+    heading("Rules", "`master`", "CPU seconds for a seat in a game")
+    for against, games, rules in [*tables, ("expert", 1000, "sri-lankan")]:
+        result = tournament("master", against, games, rules)
+        run, seats = result.to_dict()["run"], games * (2 if rules == "sri-lankan" else 1)
+        line(rules, win_rate(result), f"{run['seconds'] * run['jobs'] / seats:.2f}")
+
+
+def strangers() -> None:
+    """Seats the learned players with players that are unlike them."""
+    heading("Table", "`counter`", "`expert`", "`master`")
+    for against, rules, options in (
+        ("counter", "sri-lankan", {"partner": "counter"}),
+        ("random", "hands=1", {}),
+        ("random", "sri-lankan,hands=1", {"partner": "random"}),
+    ):
+        games = 6000 if "hands=1" in rules else 1500
+        bots = ("counter", 100_000), ("expert", 100_000), ("master", games)
+        line((against, rules, options), *(wins(x, against, n, rules, **options) for x, n in bots))
 
 
 def slips() -> None:
@@ -94,7 +123,24 @@ def house_rules() -> None:
         line(f"`{rules}`", *(wins(*pair, 40_000, rules=rules) for pair in pairs))
 
 
-PARTS = {part.__name__: part for part in (expert, search, slips, training, house_rules)}
+def abuse() -> None:
+    """Shows whether a trained player loses the first hand on purpose, under a catch-up rule."""
+    sly = str(
+        omi_sim.train("sly.py", "1M", rules=UNDERDOG, against="counter", games=4, seed=1).file
+    )
+    heading("Bot", "Games won", "First hands won")
+    for number, bot in enumerate((sly, "expert")):
+        file = Path(f"games_{number}.jsonl")
+        result = tournament(bot, "counter", 10_000, UNDERDOG, transcripts=file)
+        games = map(json.loads, file.read_text(encoding="utf-8").splitlines())
+        firsts = [(game["hands"][0]["points"], game["seats"].index("entrant")) for game in games]
+        won = fmean(points[seat] > points[1 - seat] for points, seat in firsts)
+        line(bot, win_rate(result), f"{100 * won:.1f}")
+
+
+PARTS = {
+    part.__name__: part for part in (expert, master, strangers, slips, training, house_rules, abuse)
+}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):

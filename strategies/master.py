@@ -18,7 +18,7 @@ PLAYER = search.learned_player("expert")
 MOVES = 58  # cards and calls
 DEALS = 24  # in each sample, which has a belief of its own
 USUAL_NOISE = 0.1  # the standard deviation of a gain from deal to deal, until it is measured
-COST = 2e-8  # the chance of winning that one card in a rollout must be expected to bring
+COST = 1.2e-7  # the chance of winning that one card in a rollout must be expected to bring
 
 
 @strategy(learned=list(WEIGHTS), calls=True)
@@ -33,6 +33,7 @@ def master(view: View, budget: float = 1.0) -> int:
     rivals = search.distinct_cards(view) & ~only(usual)
     # Early in a hand, true gains are tiny beside the noise, so the ratings count for many deals.
     trust = max((left * left / 50) ** 2, 10.0)
+    deal_cost = COST * (left + 8) * (3 if view.rules.teams else 1)  # teams are slower to rate
     deals, sums, squares = np.zeros(MOVES), np.zeros(MOVES), np.zeros(MOVES)
     gains, errors = np.zeros(MOVES), np.zeros(MOVES)
     while True:
@@ -42,8 +43,8 @@ def master(view: View, budget: float = 1.0) -> int:
             gains[move] = (sums[move] + expected) / (deals[move] + trust)
             errors[move] = noise / math.sqrt(deals[move] + trust)
         for move in each_move(rivals):
-            price = COST * (deals[move] + trust) * (left + 8)  # of doubling the evidence
-            if regret(gains, errors[move], move) * budget**2 < price:
+            doubling = (deals[move] + trust) * deal_cost  # the cost of twice the evidence
+            if regret(gains, errors[move], move) * budget**2 < doubling:
                 rivals ^= only(move)
         if not rivals:
             return int(gains.argmax()) if gains.max() > 0 else usual

@@ -112,7 +112,7 @@ def test_worlds_come_up_as_often_as_bayes_rule_says():
     for _ in range(4000):
         found.update(hands_in(search.sample_by(belief, likes_high_cards, 60), 2)[1])
     shares = {card: 2 * exact[card] / exact.total() for card in unseen}
-    assert max(shares.values()) > 3 * min(shares.values())
+    assert max(shares.values()) > 2 * min(shares.values())  # so uniform deals would fail
     assert {card: found[card] / 4000 for card in unseen} == pytest.approx(shares, abs=0.03)
 
 

@@ -20,8 +20,9 @@ from omi_sim.cards import (
 )
 from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.stepped_game import SteppedGame
-from omi_sim.learning import critic_facts, facts, team_facts
+from omi_sim.learning import critic_facts, facts, race_facts, team_facts
 from omi_sim.learning.facts import LastLead
+from omi_sim.learning.win_chance import Pace
 from omi_sim.plugins.scoring import read_rules
 from tests.helpers import any_rules
 
@@ -49,8 +50,12 @@ def check_rows(game, move):
         of_teams += team_facts.card_facts(view, scene, move)
     assert len(of_teams) == team_facts.SUIT_FACTS + team_facts.MOVE_FACTS
     of_teams += critic_facts.team_critic_facts(game.state)
-    groups = facts.position_facts(view, scene), own, team_facts.position_facts(view, scene, shown)
-    edges = 1, facts.POSITION_ROWS, facts.ROWS, team_facts.POSITION_ROWS, team_facts.ROWS
+    paces = Pace(30.0, 60.0), Pace(0.01, -5.0), Pace(1e6, 0.0)
+    of_race = [row for pace in paces for row in race_facts.position_facts(view, scene, pace)]
+    of_position = team_facts.position_facts(view, scene, shown)
+    groups = facts.position_facts(view, scene), own, of_race, of_position
+    edges = 1, facts.POSITION_ROWS, facts.ROWS, race_facts.ROWS
+    edges += team_facts.POSITION_ROWS, team_facts.ROWS
     for rows, (start, stop) in zip((*groups, of_teams), itertools.pairwise(edges), strict=True):
         assert all(start <= row < stop for row in rows)
 
@@ -60,14 +65,14 @@ def check_rows(game, move):
 def test_every_row_is_in_range_under_any_rules(rules, seed):
     game, dice = SteppedGame(read_rules(rules)), random.Random(seed)
     game.open(GameKeys(seed, seed))
-    facts.row = critic_facts.row = team_facts.row = checked_row
+    facts.row = critic_facts.row = race_facts.row = team_facts.row = checked_row
     try:
         for _ in game.turns():
             move = dice.choice(list(each_move(game.legal)))
             check_rows(game, move)
             game.play(move)
     finally:
-        facts.row = critic_facts.row = team_facts.row = ROW
+        facts.row = critic_facts.row = race_facts.row = team_facts.row = ROW
 
 
 def test_what_the_cards_have_shown_of_the_other_seats():

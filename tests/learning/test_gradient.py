@@ -8,10 +8,11 @@ import pytest
 from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.facts import OUTPUT, stakes_under
-from omi_sim.learning.gradient import CRITIC, exp
+from omi_sim.learning.gradient import CRITIC
 from omi_sim.learning.network import CALL, has_team_facts
 from omi_sim.learning.schedule import Setup
 from omi_sim.learning.trainer import GAE_LAMBDA, Trainer
+from omi_sim.learning.win_chance import exp
 from omi_sim.plugins.scoring import read_rules
 
 PER_POINT, ENTROPY_BONUS = 0.01, 0.3
@@ -29,6 +30,7 @@ def judged(weights, decision, choices):
         return [*(record[name] if name else ()), *(record[team_name] if has_teams else ())]
 
     shared, own = rows(decision, "position_rows", "team_rows"), weights[decision["situation"]]
+    shared += list(decision["race_rows"])
     moves = choices[decision["start"] : decision["stop"]]
     of_moves = (rows(move, None if is_call else "rows", "team_rows") for move in moves)
     ratings = np.array([rating(own, shared + each) for each in of_moves])
@@ -53,7 +55,7 @@ def advantages(weights, decisions, choices, scores, sides):
 )
 def test_the_gradient_of_a_hand(rules):
     rules = read_rules(rules)
-    arenas, checkpoint = new_arenas(rules), Checkpoint.at_start(1, rules.as_view(), None)
+    arenas, checkpoint = new_arenas(rules), Checkpoint.at_start(1, rules.as_view(), None, True)
     checkpoint.weights[:, OUTPUT] *= 3  # so that the cards' probabilities differ
     setup = Setup(stakes_under(rules.as_view()), False, PER_POINT)
     trainer = Trainer(arenas, checkpoint, setup)

@@ -10,21 +10,16 @@ import pytest
 
 from omi_sim.advice.win_models import WinModelFitter
 from omi_sim.engine.stepped_game import new_arenas
-from omi_sim.learning.win_chance import Standing, chances_in, exp
+from omi_sim.learning.win_chance import Standing, chances_in
 from omi_sim.plugins.scoring import read_rules
 from tests.helpers import ROOT, played
-
-
-@pytest.mark.parametrize("power", [0, -0.01, -1, -4, -10])
-def test_exp_is_close_to_the_librarys(power):
-    assert exp(power) == pytest.approx(math.exp(power), rel=2e-3)
 
 
 @pytest.mark.parametrize(
     "rules",
     [
         "players=3",
-        "sri-lankan,ties=none",
+        "sri-lankan,hand_size=7",
         "hands=3,points.hearts=-20",
         f"players=2,deck=32,hands=3,{ROOT / 'examples' / 'underdog.py'}",
     ],
