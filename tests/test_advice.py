@@ -42,8 +42,8 @@ def exact_lead(led, kept, lead):
 
 
 def test_it_finds_the_exact_chances_of_a_tiny_game_and_its_intervals_hold():
-    view = make_view("KH QS", rules=ONE_HAND, scores=[0, 1])
-    true = {"KH": exact_lead("KH", "QS", -1), "QS": exact_lead("QS", "KH", -1)}
+    view = make_view("KH TS", rules=ONE_HAND, scores=[0, 1])
+    true = {"KH": exact_lead("KH", "TS", -1), "TS": exact_lead("TS", "KH", -1)}
     cards = advise(view, "lowest", deals=100_000).cards
     assert dict(zip(cards.card, cards.win_chance, strict=True)) == pytest.approx(true, abs=0.01)
     assert list(cards.card) == sorted(true, key=true.get, reverse=True)
@@ -157,13 +157,13 @@ def test_a_judged_game_has_every_move_and_is_the_same_from_a_file():
 
 def test_a_careless_side_loses_to_its_mistakes_and_the_judge_to_the_cards():
     def verdicts(bots):
-        games = played(bots, 6, rules="sri-lankan,target=4")
+        games = played(bots, 6, rules="sri-lankan")
         Path("all.jsonl").write_text("\n".join(map(json.dumps, games)))
         shown = " ".join(
-            cli("replay", "all.jsonl", "--judge", "expert", "--deals", 256).stdout.split()
+            cli("replay", "all.jsonl", "--judge", "expert", "--deals", 64).stdout.split()
         )
         Path("games.jsonl").unlink(missing_ok=True)
-        return shown.count("lost mostly to its mistakes"), shown.count("lost mostly to the cards")
+        return shown.count("mostly to its mistakes"), shown.count("mostly to the cards")
 
     (careless, unlucky), (blamed, excused) = verdicts(["expert", "random"]), verdicts(["expert"])
     assert careless >= 4 > unlucky

@@ -61,11 +61,15 @@ class Account(NamedTuple):
     given_up: Estimate  # by all its moves together
 
     @property
-    def lost_to(self) -> str:
-        """Names what took most of a losing side's chance: "mistakes", "cards", or "" if unclear."""
+    def is_own_fault(self) -> bool:
+        """Tells whether a losing side's moves gave up more than half of its chance."""
+        return (self.given_up[0] or 0) > self.at_start / 2
+
+    @property
+    def is_clear(self) -> bool:
+        """Tells whether the whole interval agrees with `is_own_fault`."""
         _, low, high = self.given_up
-        half = self.at_start / 2
-        return "mistakes" if (low or 0) > half else "cards" if (high or 0) <= half else ""
+        return not (low or 0) <= self.at_start / 2 < (high or 0)
 
 
 def account_of(moves: Sequence[Judged]) -> Account:

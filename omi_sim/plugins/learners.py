@@ -47,6 +47,11 @@ def _listed(signatures: Iterable[str]) -> str:
     return "; ".join(distinct)
 
 
+def _table_of(signature: str) -> tuple[str, bool]:
+    """Returns what picks one of a player's networks: the size, and whether teams call trumps."""
+    return signature.partition(",")[0], "teams=" in signature and "trumps=called" in signature
+
+
 def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str]:
     """Returns a warning for each learned player that plays under rules which it did not learn."""
     # A player that is entered several times gets one warning, under its first label.
@@ -56,8 +61,8 @@ def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str
     for bot in reversed(learners.values()):
         learned = bot.learned
         if others := [rules for rules in signatures if rules not in learned]:
-            sizes = {rules.partition(",")[0] for rules in others}
-            nearest = [rules for rules in learned if rules.partition(",")[0] in sizes] or learned
+            tables = set(map(_table_of, others))
+            nearest = [rules for rules in learned if _table_of(rules) in tables] or learned
             warning = (
                 f"{bot.title} learned other rules ({_listed(nearest)}) than it plays here "
                 f"({_listed(others)}), and has not adapted. `omi-sim train` makes a player for "

@@ -56,9 +56,9 @@ def _on_side(name: str, account: Account, winner: bool | None) -> str:
     )
     if winner is None:
         return f"{name} {sums}"
-    causes = {"mistakes": "mostly to its mistakes", "cards": "mostly to the cards"}
-    cause = causes.get(account.lost_to, "about as much to its mistakes as to the cards")
-    return f"{name} {'won' if winner else f'lost {cause}'}. It {sums}"
+    cause = "its mistakes" if account.is_own_fault else "the cards"
+    lost = f"lost mostly to {cause}" if account.is_clear else f"lost, perhaps mostly to {cause}"
+    return f"{name} {'won' if winner else lost}. It {sums}"
 
 
 def judged_text(
