@@ -148,7 +148,7 @@ def test_an_opponent_that_remembers_its_cards_does_no_harm():
             return lowest(view.legal)
     """
     planner, lowest = (
-        omi_sim.review("lowest", 4, rules=ONE_HAND, judge="greedy", against=opponent, seed=1)
+        omi_sim.review("lowest", 4, rules="max_hands=1", judge="greedy", against=opponent, seed=1)
         for opponent in (write_bot("p.py", source), "lowest")
     )
     # In the true deals the planner plays as `lowest` does, so every decision costs the same.
