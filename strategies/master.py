@@ -8,20 +8,23 @@ stops trying a move once more trials are unlikely to change its choice.
 import math
 
 import numpy as np
-from _expert_weights import WEIGHTS
 
 from omi_sim import View, find_strategy, search, strategy
-from omi_sim.cards import NO_CARD, count, each_move, only
+from omi_sim.cards import CALLS, NO_CARD, count, each_move, only
 
 expert = find_strategy("expert")
 PLAYER = search.learned_player("expert")
+SRI_LANKAN = (
+    "players=4,hand_size=8,draw=false,led_ace=high,target=10,deck=32,trumps=called,teams=2,"
+    "score=tokens"
+)
 MOVES = 58  # cards and calls
 DEALS = 24  # in each sample, which has a belief of its own
 USUAL_NOISE = 0.1  # the standard deviation of a gain from deal to deal, until it is measured
 COST = 1.2e-7  # the chance of winning that one card in a rollout must be expected to bring
 
 
-@strategy(learned=list(WEIGHTS), calls=True)
+@strategy(learned=[*(f"players={players}" for players in range(2, 7)), SRI_LANKAN], calls=True)
 def master(view: View, budget: float = 1.0) -> int:
     """Searches on top of expert for the best chance of winning, and reads the others' cards."""
     if budget < 0:
@@ -29,11 +32,15 @@ def master(view: View, budget: float = 1.0) -> int:
     solved = search.exact_card(view)
     if solved != NO_CARD:
         return solved
-    usual, ratings, left = expert(view), search.ratings(view, PLAYER), cards_left(view)
+    usual: int = expert(view)
     rivals = search.distinct_cards(view) & ~only(usual)
+    if budget == 0 or not rivals or is_made_up(view):
+        return usual
+    ratings, left = search.ratings(view, PLAYER), cards_left(view)
     # Early in a hand, true gains are tiny beside the noise, so the ratings count for many deals.
     trust = max((left * left / 50) ** 2, 10.0)
-    deal_cost = COST * (left + 8) * (3 if view.rules.teams else 1)  # teams are slower to rate
+    # Teams are slower to rate. A game of two has so few hands that each can have more time.
+    deal_cost = COST * (left + 8) * (3 if view.rules.teams else 0.3 if view.players == 2 else 1)
     deals, sums, squares = np.zeros(MOVES), np.zeros(MOVES), np.zeros(MOVES)
     gains, errors = np.zeros(MOVES), np.zeros(MOVES)
     while True:
@@ -53,6 +60,12 @@ def master(view: View, budget: float = 1.0) -> int:
             deals[move] += DEALS
             sums[move] += found[move]
             squares[move] += found[move] ** 2
+
+
+def is_made_up(view: View) -> bool:
+    """Tells whether no deal could fit a view, since its seat holds too few or too many cards."""
+    due = view.rules.hand_size - view.plays // view.players
+    return not view.rules.draw and view.legal & CALLS == 0 and count(view.held) != due
 
 
 def cards_left(view: View) -> int:

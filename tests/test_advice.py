@@ -17,7 +17,7 @@ from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.plugins.scoring import read_rules
 from tests import reference
 from tests.engine.test_against_reference import redeal_hidden_cards
-from tests.helpers import cli, cli_json, played, read_lines, write_bot
+from tests.helpers import ROOT, cli, cli_json, played, read_lines, write_bot
 from tests.learning.test_strength import DECK, leaders_gain
 
 ONE_HAND = "players=2,deck=20,hand_size=2,draw=false,sweep_bonus=0,hands=1"
@@ -81,6 +81,20 @@ def test_it_owes_nothing_to_the_hidden_cards_and_leaves_the_view_alone():
     assert advise(view, "counter", seed=1, deals=64).to_dict()["cards"] != first["cards"]
 
 
+def test_points_choose_the_card_in_a_game_that_is_decided():
+    position = {"scores": [100, 100, 900, 100], "rules": "hands=3", "hand_number": 2}
+    view = make_view("AH 9H 2C 5C KD 7S 8S", table="QH 3H", **position)
+    cards = advise(view, "counter", deals=1024).cards
+    assert (list(cards.win_chance), list(cards.card)) == ([1, 1], ["AH", "9H"])
+
+
+def test_a_view_can_say_who_was_last_at_the_deal():
+    position = {"played": "AD 2D 3D 4D", "rules": str(ROOT / "examples" / "underdog.py")}
+    for at_deal, now in ((0, 105), (70, 105)):
+        view = make_view("AH", scores_at_deal=[50, 50, 50, at_deal], **position)
+        assert (view.scores_at_deal[3], view.scores[3]) == (at_deal, now)
+
+
 def test_every_legal_card_has_a_row_and_equal_cards_are_worth_the_same():
     cards = advise(make_view("2S 3S 4S 9S KH QH AD"), "counter", deals=64).cards
     assert list(cards.columns) == ["card", "win_chance", "points", "loss", "low", "high"]
@@ -109,6 +123,9 @@ def test_the_command_advises_on_a_call_and_agrees_with_the_function():
     ("words", "message"),
     [
         ("--held 'AH 9H'", "holds 7 cards at this point, not 2"),
+        ("--held AH --rules hand_size=1 --scores 500,0,0,0", "would have ended before this hand"),
+        ("--held AH --rules hand_size=1,hands=3 --hand-number 3 --scores 9,0,0,0", "after 3 hands"),
+        ("--held AH --played '2C 3C 4C 5C' --rules hand_size=1 --scores 0,0,0,0", "include this"),
         ("--held 'AH 1X'", "1X"),
         ("--held AH --rules hand_size=1 --scores 1,2", "a number for each of the 4 seats"),
         ("--held AH --rules hand_size=1 --scores 1,2,x,4", "a score must be a whole number"),
@@ -152,6 +169,8 @@ def test_a_judged_game_has_every_move_and_is_the_same_from_a_file():
     assert {row["hand"] for row in cli_json("replay", "run", 1, *words, "--hand", 1)["judged"]} == {
         1
     }
+    assert "no hand 99" in cli("replay", "run", 1, *words, "--hand", 99).stderr
+    assert cli("replay", "run", 1, "--judge", "nobody").stdout == ""
     assert "--deals needs --judge" in cli("replay", "run", 1, "--deals", 5).stderr
 
 

@@ -75,5 +75,5 @@ class Account(NamedTuple):
 def account_of(moves: Sequence[Judged]) -> Account:
     """Sums up a side's moves. Their errors are independent, since each had deals of its own."""
     total = sum(move.loss for move in moves)
-    error = math.hypot(*(move.high - move.loss for move in moves))
+    error = math.hypot(*(max(move.high - move.loss, move.loss - move.low) for move in moves))
     return Account(moves[0].win_chance, Estimate(total, total - error, total + error))

@@ -38,6 +38,7 @@ CONFIDENCE = 0.95
 BELIEFS, _CHOOSING = 32, 12
 _UNCOMPILED_SHARE = 32  # an uncompiled judge gets this many times fewer deals, unless told
 _SLOW_SECONDS = 20
+_POINTS_SHARE = 1e-4  # just enough for points to choose the card, in a game that is decided
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,8 @@ class Judge:
             if number == 1:  # the first may have loaded some code
                 self._warn_if_slow((time.process_time() - started) * BELIEFS * positions)
         chances, points = np.array(found).swapaxes(0, 1) / each
-        best = max(each_move(moves), key=lambda move: chances[:_CHOOSING, move].sum())
+        merits = (chances + _POINTS_SHARE * points / self._model.pace.spread)[:_CHOOSING]
+        best = max(each_move(moves), key=lambda move: merits[:, move].sum())
         chances, points, samples = chances[_CHOOSING:], points[_CHOOSING:], BELIEFS - _CHOOSING
 
         def worth_of(move: int) -> Worth:
@@ -125,10 +127,11 @@ class Judge:
             # A kind of deal that never came up could still be this common, and decide the game.
             error = 0.0 if same == best else max(error, unseen_share(CONFIDENCE, samples * each))
             loss, means = losses.mean(), (chances[:, same].mean(), points[:, same].mean())
-            return Worth(card_text(move), *map(float, (*means, loss, loss - error, loss + error)))
+            ends = max(loss - error, -1), min(loss + error, 1)
+            return Worth(card_text(move), *map(float, (*means, loss, *ends)))
 
         others = (worth_of(move) for move in each_move(view.legal) if move != best)
-        return [worth_of(best), *sorted(others, key=lambda worth: worth.loss)]
+        return [worth_of(best), *sorted(others, key=lambda worth: (worth.loss, -worth.points))]
 
     def _totals(self, view: View, trial: Trial, key: int) -> Totals:
         try:

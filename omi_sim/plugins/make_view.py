@@ -41,6 +41,7 @@ class Position(NamedTuple):
     waiting_tokens: int
     announcer: int | None
     dealer: int | None = None
+    scores_at_deal: Sequence[int] | None = None
 
 
 def make_view(
@@ -56,6 +57,7 @@ def make_view(
     hand_number: int = 0,
     waiting_tokens: int = 0,
     announcer: int | None = None,
+    scores_at_deal: Sequence[int] | None = None,
 ) -> View:
     """Returns the view of a seat that holds `held`, when `table` has been played to the trick.
 
@@ -72,23 +74,24 @@ def make_view(
 
     >>> moves_text(make_view("AH 9H 7H KC", rules="sri-lankan").legal)
     'clubs diamonds hearts spades'
+
+    `scores` are the scores now. Either they or `scores_at_deal` give the other, but a scoring
+    plugin that reads the scores needs `scores_at_deal`.
     """
     game = SteppedGame(read_rules(rules, players))
     own, trick, earlier = map(parse_card_list, (held, table, played))
     position = Position(
         own, trick, earlier, scores, seed, trumps, hand_number, waiting_tokens, announcer
     )
-    set_up(game, position)
+    set_up(game, position._replace(scores_at_deal=scores_at_deal))
     game.replace_hand(sum(map(only, own)))
     return game.view()
 
 
 def set_up(game: SteppedGame, position: Position) -> None:
     """Plays a hand up to the position. The seat on turn then holds as many cards as it would."""
-    own, trick, earlier, scores, seed, trumps, hand_number, waiting_tokens, announcer, dealer = (
-        position
-    )
-    last_seat = game.rules.players - 1
+    own, trick, earlier, _, seed, trumps, hand_number, waiting_tokens, announcer, *_ = position
+    last_seat, dealer = game.rules.players - 1, position.dealer
     _check_cards(own, trick, earlier, game.rules)
     game.open(GameKeys(0, whole_number("seed", seed, 0, 2**63 - 1)))
     game.start(last_seat if dealer is None else whole_number("dealer", dealer, 0, last_seat))
@@ -98,6 +101,9 @@ def set_up(game: SteppedGame, position: Position) -> None:
     state.waiting_tokens = whole_number("waiting_tokens", waiting_tokens, 0, _MOST_WAITING)
     if state.waiting_tokens and not game.rules.has_tokens:
         raise InputError("waiting_tokens needs score=tokens")
+    if position.scores_at_deal is not None:
+        at_deal = _by_seat(position.scores_at_deal, game.rules)
+        state.scores[: len(at_deal)] = state.scores_at_deal[: len(at_deal)] = at_deal
     _call_trumps(game, trumps, len(own), has_begun=bool(earlier or trick))
     if announcer is not None:
         announcer = whole_number("announcer", announcer, NOBODY, last_seat)
@@ -112,10 +118,11 @@ def set_up(game: SteppedGame, position: Position) -> None:
         _announce(game, announcer)
         if state.announcer != announcer:
             raise InputError(f"seat {announcer} cannot have announced Kapothi after these cards")
-    if scores is not None:
-        now, gained = _by_seat(scores, game.rules), game.hand_points
+    if position.scores is not None:
+        now, gained = _by_seat(position.scores, game.rules), game.hand_points
         state.scores[: len(now)] = now
-        state.scores_at_deal[: len(now)] = [a - b for a, b in zip(now, gained, strict=True)]
+        if position.scores_at_deal is None:
+            state.scores_at_deal[: len(now)] = [a - b for a, b in zip(now, gained, strict=True)]
 
 
 def _by_seat(scores: Sequence[int], rules: Rules) -> list[int]:

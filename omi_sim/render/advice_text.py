@@ -65,7 +65,7 @@ def judged_text(
     moves: Sequence[Judged], judge: str, sides: Sequence[str], rules: Rules, winner: int | None
 ) -> list[Block]:
     """Returns a game's largest mistakes, and a sentence on each side. `sides` names them."""
-    clear = [move for move in moves if move.loss > _CLEAR * (move.high - move.loss)]
+    clear = [move for move in moves if move.loss > _CLEAR * (move.loss - move.low)]
     largest = set(sorted(clear, key=lambda move: -move.loss)[:_MOST_MISTAKES])
     lines = [
         [

@@ -8,7 +8,7 @@ import pytest
 
 import omi_sim
 from omi_sim.cards import card_text
-from omi_sim.plugins.finding import FAST_BOTS, bundled_names
+from omi_sim.plugins.finding import FAST_BOTS, bundled_names, find_bots
 from tests import reference
 from tests.helpers import ROOT, played, plays_of
 
@@ -66,6 +66,19 @@ def test_is_described_and_uses_only_the_public_api(name):
     source = (ROOT / "strategies" / f"{name}.py").read_text(encoding="utf-8")
     modules = set(re.findall(r"(?m)^(?:from|import) (omi_sim\S*)", source))
     assert modules <= {"omi_sim", "omi_sim.cards", "omi_sim.learned", "omi_sim.search"}
+
+
+def test_master_without_a_budget_is_expert_with_exact_endings():
+    master, expert = (find_bots(name)[0] for name in ("master", "expert"))
+    assert master.learned == expert.learned
+    assert plays_of("master,budget=0", games=4) == plays_of("expert", games=4)
+    report = omi_sim.review("expert", 4, rules="max_hands=1", judge="master", seed=1)
+    assert (report.to_dict()["judge"], report.kinds.differences.sum()) == ("master", 0)
+
+
+def test_master_answers_a_view_that_no_deal_fits():
+    view = omi_sim.make_view("5D 9S 8H", rules="draw=false")
+    assert omi_sim.load_bot("master")(view) == omi_sim.load_bot("expert")(view)
 
 
 def by_rank(cards):

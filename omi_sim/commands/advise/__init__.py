@@ -16,6 +16,7 @@ from omi_sim.render.console import say
 @option("--played", "CARDS", "The cards of this hand's earlier tricks, in order.")
 @options.rules_options
 @option("--scores", "N,N,...", "The scores now, from the seat that led this hand's first trick.")
+@option("--scores-at-deal", "N,N,...", "The scores at the deal, if a scoring plugin reads them.")
 @option("--trumps", "SUIT", "The suit that was called. Leave it out to be advised on the call.")
 @option("--hand-number", "N", "How many hands came before this one.  [default: 0]")
 @option("--waiting-tokens", "N", "Tokens that are waiting after ties.  [default: 0]")
@@ -33,8 +34,8 @@ def advise(judge: str | None, deals: str | None, as_json: bool, **position: Any)
     from omi_sim.render.progress import announce_compiling
 
     given = {name: value for name, value in position.items() if value is not None}
-    if "scores" in given:
-        given["scores"] = given["scores"].replace(",", " ").split()
+    for name in given.keys() & {"scores", "scores_at_deal"}:
+        given[name] = given[name].replace(",", " ").split()
     with announce_compiling():
         advice = omi_sim.advise(omi_sim.make_view(**given), judge, given.get("seed", 0), deals)
     say(advice.to_json() if as_json else str(advice))

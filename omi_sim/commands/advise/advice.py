@@ -60,6 +60,24 @@ class Advice:
         return "\n".join([paragraph(self.findings[0]), "", table, *map(paragraph, notes)])
 
 
+def _check_scores(view: View) -> None:
+    """Refuses scores with which this hand could not have been dealt."""
+    rules, at_deal = view.rules, list(view.scores_at_deal[: view.rules.sides])
+    best, *others = sorted(at_deal, reverse=True)
+    is_due = view.hand_number >= rules.hands if rules.hands else best >= rules.target
+    if is_due and best > others[0]:
+        raise InputError(
+            f"the game would have ended before this hand, with the scores at {at_deal}"
+            + (f" after {view.hand_number} hands" if rules.hands else "")
+        )
+    if min(at_deal) < 0 and not (
+        rules.negative_points or rules.lost_trick_penalty or rules.scoring
+    ):
+        raise InputError(
+            f"the scores must include this hand's tricks. Without those they would be {at_deal}"
+        )
+
+
 def advise(
     view: View, judge: BotLike | None = None, seed: Number | None = 0, deals: Number | None = None
 ) -> Advice:
@@ -77,6 +95,7 @@ def advise(
         raise InputError(f"advise takes a view, as from make_view, not {type(view).__name__}")
     if not view.legal:
         raise InputError("this view has no legal card: its seat is not on turn")
+    _check_scores(view)
     key = whole_number("seed", seed or 0, 0, 2**63 - 1)
     count = None if deals is None else whole_number("deals", deals, 1, MOST_DEALS)
     rules = rules_behind(view.rules, view.scoring)

@@ -176,8 +176,10 @@ class _HumanGame:
         from omi_sim.advice.judge import Judge
         from omi_sim.render.advice_text import worth_table
 
-        with announce_compiling():
-            self._judge = judge = self._judge or Judge(None, self.rules)
+        if (judge := self._judge) is None:
+            with announce_compiling():
+                self._judge = judge = Judge(None, self.rules)
+            warn(*judge.warnings)
         worths = judge.worths(view, judge.usual_deals(_HINT_DEALS), self._plan.seed)
         faces = [replace(x, card=click.unstyle(card_face(parse_card(x.card)))) for x in worths]
         table = textwrap.indent(str(worth_table(faces, self.rules)), "  ")

@@ -74,6 +74,7 @@ def _referee_file(
         if only not in (None, number):
             continue
         gap = "\n" if number > 0 and only is None else ""
+        verdicts.prepare(stated.rules)
         narrator.begin(f"{gap}Game {number}", stated.rules, stated.seats)
         try:
             true, ended = check_and_tell(stated, None if verdicts.as_json else narrator.tell)
@@ -115,6 +116,7 @@ def _replay_game(
             note(f"{bot.shown} has changed since the run, which has no copy of it.")
     with announce_compiling():
         again = Replay(saved, game, variant, python)
+    verdicts.prepare(again.game.rules)
     with contextlib.nullcontext() if python else _ending_at_ctrl_c():
         narrator.begin(f"Game {game}", again.game.rules, again.names)
         shown = again.play(None if verdicts.as_json else narrator.tell, narrator.tell_fault)

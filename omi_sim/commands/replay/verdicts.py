@@ -26,14 +26,14 @@ class Verdicts:
         self._deals = None if deals is None else whole_number("deals", deals, 1, 10**9)
         self._judges: dict[Rules, Judge] = {}
 
-    def _judge_for(self, rules: Rules) -> "Judge":
-        from omi_sim.advice.judge import Judge
+    def prepare(self, rules: Rules) -> None:
+        """Loads any judge for these rules, so that a bad one fails before a game is shown."""
+        if self._bot is not None and rules not in self._judges:
+            from omi_sim.advice.judge import Judge
 
-        if rules not in self._judges:
             with announce_compiling():
                 self._judges[rules] = Judge(self._bot, rules)
             warn(*self._judges[rules].warnings)
-        return self._judges[rules]
 
     def finish(self, game: Transcript, sides: Sequence[str], keys: Mapping[str, object]) -> None:
         """Prints what follows a game's moves. `sides` names them, and `keys` go into the JSON."""
@@ -44,7 +44,10 @@ class Verdicts:
         from omi_sim.advice.games import DEALS, judge_game
         from omi_sim.render.advice_text import judged_text
 
-        judge = self._judge_for(game.rules)
+        if (self._only_hand or 0) >= len(game.hands):
+            raise InputError(f"this game has no hand {self._only_hand or 0} to judge")
+        self.prepare(game.rules)
+        judge = self._judges[game.rules]
         deals = self._deals or judge.usual_deals(DEALS)
         moves = list(judge_game(judge, game, deals, self._only_hand))
         if self.as_json:

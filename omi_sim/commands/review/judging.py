@@ -304,4 +304,5 @@ def _mistake(position: Position, game: int, suspicion: int) -> Mistake:
         trumps=rules.trumps if rules.trumps_called else -1,
         announcer=seats.index(state.announcer) if state.announcer in seats else -1,
         waiting_tokens=state.waiting_tokens,
+        scores_at_deal=tuple(state.scores_at_deal[seat] for seat in seats if rules.scoring),
     )

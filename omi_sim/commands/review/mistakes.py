@@ -43,6 +43,7 @@ class Mistake(NamedTuple):
     trumps: int = -1  # the suit that was called, if any
     announcer: int = -1  # counted like `scores`
     waiting_tokens: int = 0
+    scores_at_deal: tuple[int, ...] = ()  # like `scores`, and only under a scoring plugin
 
 
 def most_suspect(mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:

@@ -110,6 +110,8 @@ def review(
     new, budget = NewRun(run, rules, players), read.read_games(games, _GAMES)
     judge = usual_judge(new.rules) if judge is None else judge
     bots = find_bots([], [bot, judge, YARDSTICK if against is None else against])
+    if bots[1].is_bundled and bots[1].label == "master":  # judging is itself a search
+        bots = [bots[0], replace(bots[1], parameters={"budget": 0.0}), bots[2]]
     (line_up,) = only_line_up(2, new.rules, against=True)
     line_ups = replace(line_up, bots=(0, 2)), replace(line_up, purpose="judge", bots=(1, 2))
     return new.play(ReviewPlan, "review", budget, bots, line_ups, win_model=None)

@@ -108,6 +108,8 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
         arguments += _call_arguments(mistake, rules)
         if mistake.hand and rules.hands and len(mistake.costs) > 3:
             arguments.append(f"hand_number={mistake.hand}")
+        if mistake.scores_at_deal and len(mistake.costs) > 3:
+            arguments.append(f"scores_at_deal={list(mistake.scores_at_deal)}")
         deals, *sums = mistake.costs
         cost, chance = _cost(together, deals, *sums[:2]), Estimate(None)
         if has_chances := len(sums) > 2:
