@@ -16,7 +16,7 @@ from strategies._make_expert import expert_for_points
 
 SEED = 2
 SIZES = range(2, 7)
-MASTER_GAMES = {4: 6000, 2: 3000, 3: 3000, 5: 5000, 6: 6000}  # by the number of players
+MASTER_GAMES = {4: 6000, 2: 3000, 3: 3000, 5: 5000, 6: 2400}  # by the number of players
 UNDERDOG = f"players=2,hands=2,{Path(__file__).parents[1] / 'examples' / 'underdog.py'}"
 RUN_WITH_WEAKER_COUNTER = Path(__file__).parents[1] / "tests" / "format_1" / "against" / "run.json"
 HOUSE_RULES = (
