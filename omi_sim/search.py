@@ -341,7 +341,8 @@ def likelihood(view: View, move: int, player: tuple[Network, ...]) -> float:
     if not contains(view.legal, move):
         return 0.0
     own = network_for(view.rules, player)
-    return network.likelihood_of(view, as_word(move), own.weights, lens_of(own), np.empty(MOVES))
+    scratch = np.empty(MOVES)
+    return float(network.likelihood_of(view, as_word(move), own.weights, lens_of(own), scratch))
 
 
 @for_bots

@@ -426,7 +426,8 @@ def test_a_review_finds_bad_calls():
         def clubber(view):
             return trump_call(CLUBS) if view.legal & TRUMP_CALLS else counter(view)
     """
-    result = omi_sim.review(write_bot("clubber.py", source), 200, rules="sri-lankan", seed=1)
+    bot = write_bot("clubber.py", source)
+    result = omi_sim.review(bot, 200, rules="sri-lankan", judge="counter", seed=1)
     worst, *others = result.kinds.itertuples()
     assert (worst.kind, worst.stage, worst.low > 0) == ("call", "trumps", True)
     assert not any(row.differences for row in others)

@@ -74,7 +74,7 @@ def test_it_learns_to_duck_where_cards_cost_points():
     result = omi_sim.train("hearts.py", "100k", rules=HEARTS, games=2000, seed=1)
     assert result.to_dict()["win_rate_low"] > 0.3
     ducked = []
-    for transcript in played(["hearts.py"], 100, rules=HEARTS):
+    for transcript in played(["hearts.py"], 300, rules=HEARTS):
         game = reference.Game(transcript["rules"], transcript["first_dealer"])
         for hand in transcript["hands"]:
             game.deal(hand["deck"].split())
