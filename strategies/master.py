@@ -40,7 +40,7 @@ def master(view: View, budget: float = 1.0) -> int:
     # Early in a hand, true gains are tiny beside the noise, so the ratings count for many deals.
     trust = max((left * left / 50) ** 2, 10.0)
     # Teams are slower to rate. A game of two has so few hands that each can have more time.
-    deal_cost = COST * (left + 8) * (3 if view.rules.teams else 0.3 if view.players == 2 else 1)
+    deal_cost = COST * (left + 8) * (3 if view.rules.teams else 0.6 if view.players == 2 else 1)
     deals, sums, squares = np.zeros(MOVES), np.zeros(MOVES), np.zeros(MOVES)
     gains, errors = np.zeros(MOVES), np.zeros(MOVES)
     while True:
