@@ -86,7 +86,7 @@ def calibration(rules: str, bot: str, games: int, edges: Sequence[float] = EDGES
 
 if __name__ == "__main__":
     columns = [calibration(*table, GAMES) for table in TABLES]
-    heading(*(f"`{rules}`, among `{bot}`" for rules, bot in TABLES))
+    heading(*(f"`{rules}`, `{bot}`" for rules, bot in TABLES))
     for bins in zip(*columns, strict=True):
         line(*(f"{x.given:.1%}: {x.won:.1%} ± {196 * x.error:.1f}" for x in bins))
     opening = omi_sim.make_view("2C 5D 9D JH KH 7S AS")

@@ -64,7 +64,7 @@ def first_counter() -> str:
 
 def expert() -> None:
     for_points = str(expert_for_points(Path()))
-    heading("Players", "Par", "Among `counter`", "Among the player for points")
+    heading("Players", "Par", "Among `counter`", "Among the points-only player")
     for n in SIZES:
         others = ("counter", 200_000), (for_points, 1_000_000 if n == 5 else 400_000)
         line(n, f"{100 / n:.1f}", *(wins("expert", *each, f"players={n}") for each in others))
