@@ -142,7 +142,7 @@ def _progress_from_format_1(progress: Json) -> Json:
 
 
 def _progress_from_format_2(progress: Json) -> Json:
-    """A review's mistakes gained trumps, an announcer, waiting tokens and the scores at the deal."""
+    """A review's mistakes gained trumps, an announcer, waiting tokens and scores at the deal."""
     if "mistakes" not in progress:
         return progress
     return progress | {"mistakes": [[*each, -1, -1, 0, []] for each in progress["mistakes"]]}
