@@ -15,7 +15,7 @@ WAYS_TO_WIN = {
 
 
 class Terms(NamedTuple):
-    """These words differ with the rules."""
+    """Reports take from here the words that differ with the rules."""
 
     points: str  # what is scored
     seat: str  # what an entrant takes

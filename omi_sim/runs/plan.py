@@ -71,7 +71,7 @@ class LineUp:
 
     @property
     def seated(self) -> tuple[int, ...]:
-        """These are its entrants and then any partner, as an arena's `entrants` number them."""
+        """Returns the entrants and then any partner, as an arena's `entrants` number them."""
         return self.bots if self.partner is None else (*self.bots, self.partner)
 
     @functools.cached_property

@@ -66,7 +66,7 @@ class Reply(NamedTuple):
 
 
 class Listeners(NamedTuple):
-    """These hear what a worker has begun to compile, and what its bots print."""
+    """Listeners hear what a worker has begun to compile, and what its bots print."""
 
     on_compile: Callable[[str], None]
     on_print: Callable[[Printed], None]
