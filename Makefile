@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+TSC := build/node/node_modules/.bin/tsc
 
-.PHONY: demo test test-slow test-oldest test-newest test-elsewhere lint bench study expert counter clean
+.PHONY: demo test test-slow test-browser test-oldest test-newest test-elsewhere lint bench study expert counter clean
 
 demo: $(VENV)/.run
 	$(BIN)/omi-sim tournament --games 1M --html
@@ -12,6 +13,10 @@ test: $(VENV)/.test
 
 test-slow: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m slow
+
+# This needs Chromium or Chrome on the PATH, or named by the variable CHROMIUM.
+test-browser: $(VENV)/.browser $(TSC)
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal tests/browser
 
 # What depends on the system or on numba's version.
 SHORT_SUITE = tests/test_cards.py tests/engine/test_vectors.py tests/runs/test_files.py \
@@ -39,7 +44,6 @@ TEST_TOOLS = hypothesis ipython psutil pytest pytest-xdist
 OLDEST := build/oldest
 NEWEST := build/newest
 NEWEST_PYTHON := 3.15
-TSC := build/node/node_modules/.bin/tsc
 
 test-oldest: | $(BIN)/python
 	$(BIN)/python -m venv $(OLDEST)
@@ -88,7 +92,8 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(TSC):
-	npm install --silent --no-save --no-package-lock --prefix build/node typescript@5 @types/node@20
+	npm install --silent --no-save --no-package-lock --prefix build/node \
+		typescript@5 @types/node@20 axe-core@4
 
 # Each stamp file says that the package is installed, with the extra of the stamp's name.
 $(VENV)/.run: pyproject.toml | $(BIN)/python

@@ -1,5 +1,6 @@
 """These helpers run commands, write bots and read transcripts for several test files."""
 
+import contextlib
 import functools
 import json
 import os
@@ -193,3 +194,20 @@ def have_ended(processes):
             return True
 
     return all(map(has_ended, processes))
+
+
+@contextlib.contextmanager
+def table_server(*words):
+    """Runs `play --web`, and yields its address and its process."""
+    with in_background("play", "--web", *words) as process:
+        try:
+            yield process.stdout.readline().strip(), process
+        finally:
+            process.terminate()
+
+
+def spoken(card):
+    """Returns a card's name as a screen reader is given it."""
+    ranks = "two three four five six seven eight nine ten jack queen king ace"
+    suit = next(suit for suit in SUITS if suit[0] == card[1].lower())
+    return f"{ranks.split()['23456789TJQKA'.index(card[0])]} of {suit}"

@@ -1,11 +1,11 @@
 """Judges every move of a game, each from what its seat could see at the time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from omi_sim.advice.judge import Judge
+from omi_sim.advice.judge import Judge, Worth
 from omi_sim.cards import card_text, count
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.game.rng import subkey
@@ -13,7 +13,7 @@ from omi_sim.game.transcript import Transcript
 from omi_sim.search import distinct_cards
 from omi_sim.stats.intervals import Estimate
 
-DEALS = 1024  # for each move
+_DEALS = 1024  # for each move
 _FORCED_SHARE = 4  # a move with no choice gets this many times fewer, only to find the chance
 
 
@@ -32,10 +32,18 @@ class Judged:
     high: float
 
 
+class Judgement(NamedTuple):
+    """A judgement has a game's moves in order, each with the worth of every legal move."""
+
+    judge: str
+    worths: dict[Judged, list[Worth]]
+
+
 def judge_game(
-    judge: Judge, game: Transcript, deals: int, only_hand: int | None
-) -> Iterator[Judged]:
-    """Yields the verdict on each move of a refereed game, or of one of its hands."""
+    judge: Judge, game: Transcript, deals: int | None = None, only_hand: int | None = None
+) -> Judgement:
+    """Judges each move of a refereed game, or of one of its hands."""
+    deals, judgement = deals or judge.usual_deals(_DEALS), Judgement(judge.name, {})
     stepped = SteppedGame(game.rules)
     stepped.start(game.first_dealer)
     hands = game.hands if only_hand is None else game.hands[only_hand : only_hand + 1]
@@ -50,8 +58,10 @@ def judge_game(
             best, made = worths[0], next(x for x in worths if x.card == card_text(move))
             better = made.card if made.low == made.high else best.card
             where = view.hand_number, view.plays, seat
-            yield Judged(*where, made.card, better, made.loss, best.win_chance, made.low, made.high)
+            figures = made.loss, best.win_chance, made.low, made.high
+            judgement.worths[Judged(*where, made.card, better, *figures)] = worths
         stepped.play(move)
+    return judgement
 
 
 class Account(NamedTuple):

@@ -93,9 +93,10 @@ rules_options = _together(
     option("--rules", "RULES", RULES_HELP, multiple=True),
 )
 seed_option = option("--seed", "N", "Without it, a random seed is chosen and printed.")
+move_timeout_option = option("--move-timeout", "SECONDS", _TIMEOUT_HELP)
 worker_options = _together(
     option("--jobs", "N", "Worker processes.  [default: all usable cores]"),
-    option("--move-timeout", "SECONDS", _TIMEOUT_HELP),
+    move_timeout_option,
     click.option("--quiet", is_flag=True, help="Show no progress."),
     json_option,
 )

@@ -69,6 +69,11 @@ class Transcript:
     seats: list[str] | None = None
     results: Results = field(default_factory=dict)
 
+    @property
+    def winner(self) -> int | None:
+        winner = self.results.get("winner")
+        return winner if isinstance(winner, int) else None
+
     def to_line(self, **extra: object) -> str:
         """Returns the game as one line of JSON, without its newline."""
         hands = [

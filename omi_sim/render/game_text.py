@@ -1,4 +1,8 @@
-"""Writes a game as text: trick by trick for `replay`, and as one seat sees it for `play`."""
+"""Writes a game as text: trick by trick for `replay`, and as one seat sees it for `play`.
+
+Here and at the card table, a card is written as 10♥. Hands count from 0, as in `--hand` and in the
+data, and tricks from 1.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -22,10 +26,8 @@ from omi_sim.game.rules import Rules
 from omi_sim.game.values import SUITS
 from omi_sim.game.view import View
 from omi_sim.plugins.faults import Fault
-from omi_sim.render.layout import hand_text, sorted_cards
+from omi_sim.render.layout import face, hand_faces, sorted_cards
 from omi_sim.render.terms import WAYS_TO_WIN
-
-_SYMBOLS = "♣♦♥♠"
 
 
 def _call_words(call: int, does: str = "s") -> str:
@@ -92,7 +94,7 @@ class Narrator:
     def tell_fault(self, fault: Fault, move: int) -> None:
         """Writes what a bot did wrong, and the move that was made for it."""
         if self._only_hand in (None, self._hand):
-            made = f"The engine {'called' if fault.is_call else 'played'} {card_text(move)} for it"
+            made = f"The engine {'called' if fault.is_call else 'played'} {face(move)} for it"
             self._write(
                 f"  Fault at play {fault.play}: {self._names[fault.seat]} {fault.problem}. {made}"
             )
@@ -104,7 +106,7 @@ class Narrator:
     def _tell_hands(self) -> None:
         width = max(map(len, self._names))
         for name, held in zip(self._names, self._held, strict=True):
-            self._write(f"  {name:<{width}}  {hand_text(held)}")
+            self._write(f"  {name:<{width}}  {hand_faces(held)}")
         self._write("  trick  seat:card, with * on the winner")
 
     def _tell_call(self, called: Called) -> None:
@@ -112,27 +114,27 @@ class Narrator:
         if called.call >= PASS:
             self._write(line)
             return
-        self._write(f"{line}, having seen {hand_text(self._held[called.seat])}")
+        self._write(f"{line}, having seen {hand_faces(self._held[called.seat])}")
         self._held = [held | dealt for held, dealt in zip(self._held, called.dealt, strict=True)]
         self._tell_hands()
 
     def _trick(self, trick: Trick) -> str:
         plays = " ".join(
-            f"{seat}:{card_text(card)}{'*' if seat == trick.winner else ' '}"
+            f"{seat}:{face(card) + ('*' if seat == trick.winner else ''):<4}"
             for seat, card in trick.plays
         )
-        line = f"  {trick.number + 1:>5}  {plays:<{6 * self._rules.players}}"
+        line = f"  {trick.number + 1:>5}  {plays:<{7 * self._rules.players}}"
         if trick.winner is None:
             return line.rstrip()
         points = "it" if self._rules.has_tokens else trick.points[trick.winner]
         line += f" seat {trick.winner} takes {points:<4}"
-        draws = [f"{s}:{card_text(c)}" for s, cards in enumerate(trick.drawn) for c in each(cards)]
+        draws = [f"{s}:{face(c)}" for s, cards in enumerate(trick.drawn) for c in each(cards)]
         return (f"{line} drawn {' '.join(draws)}" if draws else line).rstrip()
 
     def _tell_cards(self, trick: Trick) -> None:
         for seat, card in trick.plays:
-            held = hand_text(self._held[seat])
-            self._write(f"{'':9}seat {seat} plays {card_text(card)} from {held}")
+            held = hand_faces(self._held[seat])
+            self._write(f"{'':9}seat {seat} plays {face(card)} from {held}")
             self._held[seat] ^= only(card)
         for seat, cards in enumerate(trick.drawn):
             self._held[seat] |= cards
@@ -149,61 +151,92 @@ class Narrator:
             self._write(f"\nThe plays stop here, with the scores at {self._by_side(scores)}")
 
 
-def card_face(card: int, legal: bool = True) -> str:
-    """Returns a card as text such as 10♥. Black suits keep the terminal's own text colour."""
+class Names:
+    """Names the seats and sides of one game. `person` is a seat that is spoken to as "you"."""
+
+    def __init__(
+        self, labels: Sequence[str] | None, rules: Rules, person: int | None = None
+    ) -> None:
+        self.rules, self.person = rules, person
+        labels = labels or [f"seat {seat}" for seat in range(rules.players)]
+        self.seats = [
+            without_controls(label) + (f"#{seat}" if labels.count(label) > 1 else "")
+            for seat, label in enumerate(labels)
+        ]
+        teams = (" and ".join(self.seats[side :: rules.teams]) for side in range(rules.teams))
+        self.sides = list(teams) or self.seats
+
+    def team(self, side: int) -> str:
+        """Returns a short name for a team."""
+        if self.person is None or (self.rules.teams > 2 and side != self.person):
+            return f"Team {side}"
+        return "Your team" if side == self.person else "Opponents"
+
+    def does(self, seat: int, verb: str) -> str:
+        """Returns words such as "You play" or "greedy plays"."""
+        return f"You {verb}" if seat == self.person else f"{self.seats[seat]} {verb}s"
+
+    def calls(self, seat: int, call: int) -> str:
+        if seat == self.person:
+            return f"You {_call_words(call, does='')}"
+        return f"{self.seats[seat]} {_call_words(call)}"
+
+    def by_side(self, values: Iterable[int]) -> str:
+        """Returns each side's name with its number."""
+        named = zip(self.sides, values, strict=False)
+        return ", ".join(f"{name}: {value}" for name, value in named)
+
+    def outcome(self, ended: HandEnded) -> str:
+        """Says what each side got from a hand."""
+        if self.rules.has_tokens:
+            return _award_words(ended, self.sides)
+        gains = (f"{name} {x:+}" for name, x in zip(self.sides, ended.points, strict=False))
+        return f"This hand: {', '.join(gains)}"
+
+    def ending(self, winner: int | None) -> str:
+        if winner is None:
+            return "The game is unfinished: nobody won within max_hands."
+        if winner == self.person:
+            return "You win!"
+        return f"{self.sides[winner]} {'win' if self.rules.teams else 'wins'}."
+
+
+def coloured_face(card: int, legal: bool = True) -> str:
+    """Returns a card for the terminal. Black suits keep the terminal's own text colour."""
     if contains(CALLS, card):
-        return card_text(card)
-    face = card_text(card)[0].replace("T", "10") + _SYMBOLS[suit_of(card)]
+        return face(card)
     colour = "red" if suit_of(card) in (DIAMONDS, HEARTS) else None
-    return click.style(face, fg=colour, bold=legal, dim=not legal)
+    return click.style(face(card), fg=colour, bold=legal, dim=not legal)
 
 
 class SeatText:
     """This describes a game to the person in `seat`, and shows only what that seat may know."""
 
-    def __init__(self, labels: Sequence[str], seat: int, rules: Rules) -> None:
-        self._seat, self._rules = seat, rules
-        self._names = [
-            f"{label}#{number}" if labels.count(label) > 1 else label
-            for number, label in enumerate(labels)
-        ]
-        teams = (" and ".join(self._names[side :: rules.teams]) for side in range(rules.teams))
-        self._sides = list(teams) or self._names
-
-    def teams(self) -> str:
-        """Returns a sentence that names any teams, with a space before it."""
-        return f" The teams are {', against '.join(self._sides)}." if self._rules.teams else ""
+    def __init__(self, names: Names, seat: int) -> None:
+        self._names, self._seat, self._rules = names, seat, names.rules
 
     def _plays(self, plays: Iterable[tuple[int, int]]) -> str:
-        return ", ".join(f"{self._names[seat]} {card_face(card)}" for seat, card in plays)
-
-    def scores(self, values: Iterable[int]) -> str:
-        """Returns each side's name with its number."""
-        named = zip(self._sides, values, strict=False)
-        return ", ".join(f"{name}: {value}" for name, value in named)
+        return ", ".join(f"{self._names.seats[seat]} {coloured_face(card)}" for seat, card in plays)
 
     def event(self, event: Event) -> str:
+        names = self._names
         if isinstance(event, Dealt):
-            dealer = self._names[event.dealer]
-            return click.style(f"\nHand {event.number + 1}, dealt by {dealer}", bold=True)
+            dealer = names.seats[event.dealer]
+            return click.style(f"\nHand {event.number}, dealt by {dealer}", bold=True)
         if isinstance(event, Called):
-            if event.seat == self._seat:
-                return f"  You {_call_words(event.call, does='')}"
-            return f"  {self._names[event.seat]} {_call_words(event.call)}"
+            return f"  {names.calls(event.seat, event.call)}"
         if isinstance(event, Trick):
             if event.winner is None:
                 return ""
             points = "Trick" if self._rules.has_tokens else event.points[event.winner]
-            taken = f"{points} to {self._names[event.winner]}"
-            drawn = "".join(f". You draw {card_face(x)}" for x in each(event.drawn[self._seat]))
+            taken = f"{points} to {names.seats[event.winner]}"
+            drawn = "".join(f". You draw {coloured_face(x)}" for x in each(event.drawn[self._seat]))
             return f"  Trick {event.number + 1}: {self._plays(event.plays)}\n    {taken}{drawn}"
-        outcome = f"This hand:  {self.scores(event.points)}"
-        outcome = _award_words(event, self._sides) if self._rules.has_tokens else outcome
-        return f"\n  {outcome}\n  Scores:     {self.scores(event.scores)}"
+        return f"\n  {names.outcome(event)}\n  Scores: {names.by_side(event.scores)}"
 
     def _standing(self, view: View) -> str:
         """Returns the facts about the hand that matter under these rules."""
-        rules, facts = self._rules, [f"Scores: {self.scores(view.scores)}"]
+        rules, facts = self._rules, [f"Scores: {self._names.by_side(view.scores)}"]
         if rules.draw or not rules.has_roles:
             facts.append(f"Stock: {view.stock}")
         lines = [".  ".join(facts)]
@@ -213,7 +246,9 @@ class SeatText:
             else []
         )
         if rules.has_tokens and view.plays:
-            facts.append(f"Tricks: {self.scores(sum(view.tricks[side::2]) for side in (0, 1))}")
+            facts.append(
+                f"Tricks: {self._names.by_side(sum(view.tricks[side::2]) for side in (0, 1))}"
+            )
         if view.waiting_tokens:
             facts.append(f"Waiting tokens: {view.waiting_tokens}")
         return "\n  ".join(filter(None, [*lines, ".  ".join(facts)]))
@@ -223,17 +258,12 @@ class SeatText:
         trick = slice(view.plays - view.position, view.plays)
         plays = self._plays(zip(view.history_seat[trick], view.history_card[trick], strict=True))
         hand = "".join(
-            f"[{card_face(card)}]" if contains(view.legal, card) else f" {card_face(card, False)} "
+            f"[{coloured_face(card)}]"
+            if contains(view.legal, card)
+            else f" {coloured_face(card, False)} "
             for card in sorted_cards(view.held)
         )
         if view.legal & CALLS:
-            hand = "".join(f" {card_face(card)} " for card in sorted_cards(view.held))
+            hand = "".join(f" {coloured_face(card)} " for card in sorted_cards(view.held))
             return f"\n  {self._standing(view)}\n  Yours:  {hand}"
         return f"\n  {self._standing(view)}\n  Table:  {plays or 'you lead'}\n  Yours:  {hand}"
-
-    def ending(self, winner: int | None) -> str:
-        if winner is None:
-            return "\nThe game is unfinished: nobody won within max_hands."
-        if winner == self._seat % self._rules.sides:
-            return "\nYou win!"
-        return f"\n{self._sides[winner]} {'win' if self._rules.teams else 'wins'}."

@@ -4,18 +4,20 @@ import itertools
 import math
 import shutil
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from rich.cells import cell_len
 
-from omi_sim.cards import card_text, each, rank_of, suit_of
+from omi_sim.cards import CALLS, card_text, contains, each, rank_of, suit_of
 from omi_sim.game.rules import SWITCHES, Rules, settings_text
 from omi_sim.metrics.definition import Wording
 
 UNDEFINED = "n/a"
 BAR_HEIGHTS = " ▁▂▃▄▅▆▇█"
+SUIT_SIGNS = "♣♦♥♠"
+RANK_FACES = (*"23456789", "10", *"JQKA")
 MOST_NAMED = 4  # A sentence or a title lists at most this many names.
 _MOST_BARS = 24
 _WIDTH = 96
@@ -86,7 +88,19 @@ class Code(str):
     __slots__ = ()
 
 
-Block = TextTable | str
+@dataclass(frozen=True)
+class Exhibit:
+    """An exhibit is `text` in the terminal, and a drawing on a page, made only if it is wanted."""
+
+    text: str
+    title: str
+    draw: Callable[[], str]  # returns the HTML that goes under the title
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Block = TextTable | Exhibit | str
 
 
 def listed(items: Iterable[str], most: int | None = None) -> str:
@@ -97,15 +111,20 @@ def listed(items: Iterable[str], most: int | None = None) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def paragraph(text: str) -> str:
-    """Wraps text between words, to fit the terminal."""
-    width = min(_WIDTH, shutil.get_terminal_size((_WIDTH + 1, 0)).columns - 1)
+def paragraph(text: str, indent: int = 0) -> str:
+    """Wraps text between words, to fit the terminal after the caller has indented it."""
+    width = max(min(_WIDTH, shutil.get_terminal_size((_WIDTH + 1, 0)).columns - 1) - indent, 1)
     return textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
 
 
 def number(value: float | None, places: int = 1, sign: str = "") -> str:
     """Formats a number, or gives UNDEFINED for None. Pass `sign="+"` to always show the sign."""
     return UNDEFINED if value is None else f"{value:{sign}z,.{places}f}"
+
+
+def counted(amount: int, thing: str) -> str:
+    """Returns words such as "1 trick" or "2 tricks"."""
+    return f"{amount:,} {thing}" + ("" if amount == 1 else "s")
 
 
 def percent(share: float | None, places: int = 2) -> str:
@@ -172,6 +191,17 @@ def small_histograms(histograms: Sequence[dict[int, int]]) -> tuple[str, list[st
 def sorted_cards(cards: int) -> list[int]:
     """Lists a set of cards as a player holds them: by suit, and each suit from high to low."""
     return sorted(each(cards), key=lambda card: (suit_of(card), -rank_of(card)))
+
+
+def face(move: int) -> str:
+    """Returns a card as people write it, such as 10♥, or a call. `parse_card` reads it back."""
+    if contains(CALLS, move):
+        return card_text(move)
+    return RANK_FACES[rank_of(move)] + SUIT_SIGNS[suit_of(move)]
+
+
+def hand_faces(cards: int) -> str:
+    return " ".join(map(face, sorted_cards(cards)))
 
 
 def hand_text(cards: int) -> str:

@@ -3,58 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from importlib import resources
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
-from omi_sim.render.layout import Block, Code, TextTable
+from omi_sim.render.layout import Block, Code, Exhibit, TextTable
 from omi_sim.render.tables import csv_bytes
 
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
-
-# Every rule is under .omi, so that the same HTML can be shown inside a notebook.
-_STYLE = """
-.omi { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 66rem;
-  margin: 0 auto; padding: 0.5rem 0.8rem 2rem; overflow-wrap: anywhere; }
-.omi h1 { font-size: 1.5rem; line-height: 1.2; }
-.omi h2 { font-size: 1.2rem; margin-top: 2rem; border-bottom: 1px solid #ddd; }
-.omi p { max-width: 46rem; }
-.omi .note, .omi .data, .omi nav ul ul { font-size: 0.85rem; }
-.omi .note { color: #444; }
-.omi .warning { border-left: 4px solid #1a1a1a; padding-left: 0.8rem; }
-.omi nav ul { margin: 0; padding-left: 1.2rem; list-style: none; }
-.omi nav summary { margin-left: -1rem; }
-.omi .charts { display: grid; gap: 1.5rem 2rem; align-items: start;
-  grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); }
-.omi figure { margin: 0; min-width: 0; }
-.omi figure.wide { grid-column: 1 / -1; }
-.omi figcaption, .omi h3 { font-size: 1rem; font-weight: 600; margin: 0.3rem 0; }
-.omi h3 { margin-top: 1.5rem; }
-.omi .data { font-weight: 400; white-space: nowrap; }
-.omi svg { width: 100%; max-width: 32rem; height: auto; }
-.omi .wide svg { max-width: 56rem; }
-.omi .scroll { overflow-x: auto; }
-.omi .scroll.long { max-height: 85vh; }
-.omi table { border-collapse: separate; border-spacing: 0; font-size: 0.9rem;
-  font-variant-numeric: tabular-nums; }
-.omi th, .omi td { padding: 0.15rem 0.5rem; white-space: pre; text-align: left;
-  vertical-align: top; background: #fff; }
-.omi .right { text-align: right; }
-.omi .prose { white-space: pre-wrap; }
-.omi tbody tr:nth-child(even) > * { background: #f4f4f4; }
-.omi thead th { position: sticky; top: 0; z-index: 1; vertical-align: bottom;
-  border-bottom: 1px solid #888; }
-.omi .name { position: sticky; left: 0; border-right: 1px solid #ddd; }
-.omi thead .name { z-index: 2; }
-.omi tbody .name { font-weight: 400; }
-.omi .name div, .omi thead div { width: max-content; max-width: min(24rem, 34vw);
-  white-space: pre-wrap; }
-.omi thead div { max-width: min(9rem, 30vw); }
-.omi thead .right div { margin-left: auto; }
-.omi .heading div { position: sticky; left: 0.5rem; width: max-content; max-width: 90vw;
-  white-space: pre-wrap; padding-top: 0.4rem; }
-.omi pre { background: #f4f4f4; padding: 0.6rem; white-space: pre-wrap; }
-"""
 
 _WIDE_INCHES = 5.5
 _MOST_ROWS_IN_SIGHT = 20  # a longer table scrolls under its header
@@ -70,6 +27,10 @@ class _Html(NamedTuple):
 
 def _paragraphs(texts: Iterable[str], attributes: str = "") -> str:
     return "".join(f"<p{attributes}>{escape(text)}</p>\n" for text in texts)
+
+
+def _heading(title: str) -> str:
+    return f"<h3>{escape(title)}</h3>\n" if title else ""
 
 
 def _row(table: TextTable, cells: Sequence[str] | str, is_header: bool = False) -> str:
@@ -89,13 +50,24 @@ def _block(block: Block) -> _Html:
         return _Html(f"<pre>{escape(block)}</pre>\n")
     if isinstance(block, str):
         return _Html(_paragraphs([block]))
+    if isinstance(block, Exhibit):
+        return _Html(f"{_heading(block.title)}{block.draw()}\n", block.title)
     table = block.on_page or block
     body = "".join(_row(table, cells) for cells in table.rows)
     classes = "scroll long" if block.on_page and len(table.rows) > _MOST_ROWS_IN_SIGHT else "scroll"
-    heading = f"<h3>{escape(table.title)}</h3>\n" if table.title else ""
+    heading = _heading(table.title)
     head, notes = _row(table, table.header, True), _paragraphs(table.notes, ' class="note"')
     grid = f"<table>\n<thead>{head}</thead>\n<tbody>{body}</tbody></table>"
     return _Html(f'{heading}<div class="{classes}">{grid}</div>\n{notes}', table.title)
+
+
+def html_of(*blocks: Block) -> str:
+    return "".join(_block(block).html for block in blocks)
+
+
+def folded(summary: str, html: str) -> str:
+    """Returns HTML that stays out of sight until its summary is clicked."""
+    return f"<details><summary>{escape(summary)}</summary>\n{html}</details>\n"
 
 
 def _figure(name: str, chart: "Chart") -> _Html:
@@ -140,16 +112,19 @@ def fragment(
     title: str,
     answer: Sequence[Block],
     warnings: Sequence[str],
+    first: Mapping[str, Sequence[Block]],
     charts: "dict[str, Chart]",
     details: Mapping[str, Sequence[Block]],
 ) -> str:
-    """Returns a report's HTML: the answer, the charts, and the details under their headings."""
-    parts = {"Figures": [_figure(*each) for each in charts.items()]}
+    """Returns a report's HTML: the answer, what must come `first`, the charts and the details."""
+    parts = {heading: list(map(_block, blocks)) for heading, blocks in first.items()}
+    parts["Figures"] = [_figure(*each) for each in charts.items()]
     parts |= {heading: list(map(_block, blocks)) for heading, blocks in details.items()}
+    style = resources.files(__package__).joinpath("report.css").read_text(encoding="utf-8")
     parts = {heading: blocks for heading, blocks in parts.items() if blocks}
     return (
-        f'<div class="omi"><style>{_STYLE}</style>\n<h1>{escape(title)}</h1>\n'
-        + "".join(_block(block).html for block in answer)
+        f'<div class="omi"><style>{style}</style>\n<h1>{escape(title)}</h1>\n'
+        + html_of(*answer)
         + _paragraphs((f"Warning: {warning}" for warning in warnings), ' class="warning"')
         + _contents(parts)
         + "".join(_part(*each) for each in parts.items())
@@ -157,9 +132,9 @@ def fragment(
     )
 
 
-def document(title: str, body: str) -> str:
+def document(title: str, body: str, head: str = "") -> str:
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(title)}</title>\n</head>\n<body>\n{body}</body>\n</html>\n"
+        f"<title>{escape(title)}</title>\n{head}</head>\n<body>\n{body}</body>\n</html>\n"
     )

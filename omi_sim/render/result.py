@@ -129,6 +129,14 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
     def _terminal_text(self, detail: bool) -> list[Block]:
         return [*self._answer(), *self._text()]
 
+    def _first_on_page(self) -> Mapping[str, Sequence[Block]]:
+        """Returns parts that a page has between the answer and the charts, by their headings."""
+        return {}
+
+    def _extras_on_page(self) -> Mapping[str, Sequence[Block]]:
+        """Returns parts that follow the tables on a whole page, but not in a notebook."""
+        return {}
+
     def _on_unfinished_games(self) -> list[str]:
         if not self.unfinished:
             return []
@@ -362,21 +370,26 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         return {names.get(name, name): chart for name, chart in charts.items()}
 
     def _repr_html_(self) -> str:
+        return self._html({})
+
+    def _html(self, extras: Mapping[str, Sequence[Block]]) -> str:
         shown, charts, times = self._shown, self.figures(), self._thinking_table()
         # Times differ between runs, so a page about the bundled bots alone does without them.
         has_times = times.rows and not all(bot.is_bundled for bot in self._plan.bots)
         details: dict[str, Sequence[Block]] = {
             "Tables": [*shown._text(), *([times] if has_times else [])],
+            **extras,
             "What the words mean": shown._glossary(),
             "To make this page again": [*self._closing(), Code(f"{self.command} --html")],
         }
         answer = shown._answer() if self.complete else [_NOT_FINISHED, *shown._answer()]
-        return page.fragment(shown._title(), answer, self.warnings, charts, details)
+        first = shown._first_on_page()
+        return page.fragment(shown._title(), answer, self.warnings, first, charts, details)
 
     def to_html(self) -> str:
         """Returns one page that needs no other file."""
         title = f"{self._shown._title()} ({self._plan.rules.as_text()}, seed {self.seed})"
-        return page.document(title, self._repr_html_())
+        return page.document(title, self._html(self._shown._extras_on_page()))
 
     def save_page(self) -> None:
         """Writes report.html in the run folder."""

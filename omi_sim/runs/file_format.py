@@ -10,6 +10,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+import typing
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -52,6 +53,15 @@ def _plugin_to_json(plugin: Plugin) -> Json:
     return dataclasses.asdict(plugin) | {"pickled": pickled, "source_hash": plugin.source_hash}
 
 
+_field_types = functools.cache(typing.get_type_hints)
+
+
+def _tuple_from_json(values: list[object], cls: Any) -> object:
+    """A named tuple is stored as a list, which lacks any fields that it has gained since."""
+    types = _field_types(cls).values()
+    return cls(*map(_converter().structure, values, types))
+
+
 @functools.cache
 def _converter() -> "Converter":
     """Returns the converter. It is made on first use, since a run with no folder needs none."""
@@ -66,6 +76,7 @@ def _converter() -> "Converter":
     converter.register_structure_hook_factory(
         dataclasses.is_dataclass, lambda cls: gen.make_dict_structure_fn(cls, converter, **names)
     )
+    converter.register_structure_hook_func(lambda cls: hasattr(cls, "_fields"), _tuple_from_json)
     strategies.use_class_methods(converter, "from_json", "to_json")  # for classes with arrays
     converter.register_unstructure_hook(Rules, _rules_to_json)
     converter.register_structure_hook(Rules, _rules_from_json)
@@ -141,16 +152,9 @@ def _progress_from_format_1(progress: Json) -> Json:
     return progress | {"files_unfinished": True}  # it did not record whether a run ended tidily
 
 
-def _progress_from_format_2(progress: Json) -> Json:
-    """A review's mistakes gained trumps, an announcer, waiting tokens and scores at the deal."""
-    if "mistakes" not in progress:
-        return progress
-    return progress | {"mistakes": [[*each, -1, -1, 0, []] for each in progress["mistakes"]]}
-
-
 # By the format that each starts from.
 PLAN_MIGRATIONS: dict[int, Migration] = {1: _plan_from_format_1, 2: _plan_from_format_2}
-PROGRESS_MIGRATIONS: dict[int, Migration] = {1: _progress_from_format_1, 2: _progress_from_format_2}
+PROGRESS_MIGRATIONS: dict[int, Migration] = {1: _progress_from_format_1}
 
 
 def migrated(contents: Json, version: int, migrations: dict[int, Migration]) -> Json:

@@ -20,7 +20,8 @@ from omi_sim.runs.plan import LineUp
 HANDS_IN_A_LOG = 1 << 15
 _FIRST_BLOCKS = 8
 _PLAYS_KEPT = 8 * 52
-_LETTERS = bytes.maketrans(bytes(range(58)), f"{string.ascii_letters}012345".encode())
+_CODES = bytes(range(58)), f"{string.ascii_letters}012345".encode()
+_LETTERS, _MOVES = bytes.maketrans(*_CODES), bytes.maketrans(*reversed(_CODES))
 
 
 class LoggedGame:
@@ -158,6 +159,11 @@ class KeptGame(NamedTuple):
         """Keeps a game, given all its moves in order."""
         data = bytes(moves)
         return cls(match, game, zlib.crc32(data), data[:_PLAYS_KEPT].translate(_LETTERS).decode())
+
+    def moves(self) -> bytes:
+        """Returns all the game's moves, or none if it is longer than its opening."""
+        moves = self.opening.encode().translate(_MOVES)
+        return moves if zlib.crc32(moves) == self.digest else b""
 
 
 def kept_blocks(line_up: LineUp, match: int, among: range) -> list[int]:

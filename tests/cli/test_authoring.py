@@ -95,7 +95,7 @@ def test_a_person_plays_a_whole_game_despite_slips():
         "Hint: ",
         "you must follow suit",
         "you do not hold it",
-        "Trick 18",
+        "Trick 13",
     ):
         assert words in done.stdout
     assert re.search(r"(You win!|wins\.)\n$", done.stdout)

@@ -97,7 +97,8 @@ class Replay:
             return self._play(listener, on_fault)
 
     def _play(self, listener: Listener | None, on_fault: FaultListener) -> Transcript:
-        recorder, in_span = Recorder(self.game, self.seats, listener), self._in_its_span()
+        self._recorder = recorder = Recorder(self.game, self.seats, listener)
+        in_span = self._in_its_span()
         moves, fault, state = deque(in_span.moves), in_span.fault, self.game.state
         seated = self._plan.line_ups[self._where[0]].seated
         for seat in recorder.turns():
@@ -117,6 +118,10 @@ class Replay:
             recorder.play(move)
         self._moves = recorder.moves
         return recorder.finish()
+
+    def so_far(self) -> Transcript:
+        """Returns the transcript of a game that a fault has stopped."""
+        return self._recorder.finish()
 
     def _in_its_span(self) -> PlayedInSpan:
         """Returns `moves_in_span` for a game with a batch bot, and otherwise no moves.

@@ -13,6 +13,7 @@ from omi_sim.render.layout import paragraph
 from omi_sim.render.progress import announce_compiling
 
 if TYPE_CHECKING:
+    from omi_sim.advice.games import Judgement
     from omi_sim.advice.judge import Judge
 
 
@@ -22,7 +23,7 @@ class Verdicts:
     ) -> None:
         if deals is not None and judge is None:
             raise InputError("--deals needs --judge")
-        self.as_json, self._bot, self._only_hand = as_json, judge, only_hand
+        self._as_json, self._bot, self._only_hand = as_json, judge, only_hand
         self._deals = None if deals is None else whole_number("deals", deals, 1, 10**9)
         self._judges: dict[Rules, Judge] = {}
 
@@ -35,26 +36,30 @@ class Verdicts:
                 self._judges[rules] = Judge(self._bot, rules)
             warn(*self._judges[rules].warnings)
 
-    def finish(self, game: Transcript, sides: Sequence[str], keys: Mapping[str, object]) -> None:
+    def finish(
+        self, game: Transcript, sides: Sequence[str], keys: Mapping[str, object]
+    ) -> "Judgement | None":
         """Prints what follows a game's moves. `sides` names them, and `keys` go into the JSON."""
         if self._bot is None:
-            if self.as_json:
+            if self._as_json:
                 say(game.to_line(**keys))
-            return
-        from omi_sim.advice.games import DEALS, judge_game
-        from omi_sim.render.advice_text import judged_text
+            return None
+        from omi_sim.advice.games import judge_game
+        from omi_sim.render.advice_text import accounts, mistakes_table
 
         if (self._only_hand or 0) >= len(game.hands):
             raise InputError(f"this game has no hand {self._only_hand or 0} to judge")
         self.prepare(game.rules)
-        judge = self._judges[game.rules]
-        deals = self._deals or judge.usual_deals(DEALS)
-        moves = list(judge_game(judge, game, deals, self._only_hand))
-        if self.as_json:
+        judgement = judge_game(self._judges[game.rules], game, self._deals, self._only_hand)
+        moves = list(judgement.worths)
+        if self._as_json:
             rows = list(map(dataclasses.asdict, moves))
-            say(game.to_line(**keys, judge=judge.name, judged=rows))
-            return
-        winner = game.results.get("winner") if self._only_hand is None else None
-        assert winner is None or isinstance(winner, int)
-        first, *sentences = judged_text(moves, judge.name, sides, game.rules, winner)
-        say(f"\n{first}\n\n" + "\n".join(paragraph(str(each)) for each in sentences))
+            say(game.to_line(**keys, judge=judgement.judge, judged=rows))
+            return judgement
+        winner = game.winner if self._only_hand is None else None
+        sentences = accounts(
+            moves, [side.capitalize()[0] + side[1:] for side in sides], game.rules, winner
+        )
+        table = mistakes_table(moves, judgement.judge, game.rules)
+        say(f"\n{table}\n\n" + "\n".join(map(paragraph, sentences)))
+        return judgement

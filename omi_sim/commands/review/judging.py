@@ -22,6 +22,7 @@ from omi_sim.commands.review.mistakes import (
     TRUMP_CALL,
     Mistake,
 )
+from omi_sim.commands.review.outlooks import Ending, net_score, outlooks_from
 from omi_sim.compilable import inlined, shared
 from omi_sim.engine import step
 from omi_sim.engine.drivers import follow_hand, play_on
@@ -38,7 +39,7 @@ from omi_sim.learning.player_file import from_text, win_model_from
 from omi_sim.learning.win_chance import WinModel, chances_after
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Cube, Matrix, Records, Vector, new_records, overlay
-from omi_sim.runs.game_log import Log, recorded, rows_of
+from omi_sim.runs.game_log import Log, log_cards, recorded, rows_of
 from omi_sim.runs.playing.blocks import SeatingPlan, keys_of, seating_plan_of
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.playing.tallying import moments
@@ -69,6 +70,7 @@ class Notes(NamedTuple):
     positions: Records[Position]  # the last is scratch space, for those that do not fit
     found: Vector  # one number: how many of `positions` have been filled
     model: WinModel
+    endings: Records[Ending]  # scratch space
 
 
 class Sampling(NamedTuple):
@@ -77,36 +79,39 @@ class Sampling(NamedTuple):
     worlds: Records[WorldData]
     places: Records[Places]
     model: WinModel
+    endings: Records[Ending]  # two for each deal: after the bot's move, and after the judge's
 
 
 @shared
-def _outcome_of(arena: Arena, move: int, model: WinModel) -> tuple[int, int]:
-    """Makes the move and plays the rest of the hand. Returns its side's score and win chance."""
+def _play_out(arena: Arena, move: int, model: WinModel, ending: Ending) -> None:
+    """Makes the move, plays the rest of the hand, and notes how it ends for the move's side."""
     state, seat = arena.state, arena.state.seat
     step.make_move(state, move)
     play_on(state, ask_for_move, arena)
-    score = state.scores[seat] - (state.scores[seat ^ 1] if state.rules.tokens else 0)
-    return score, round(CERTAINTY * chances_after(model, state)[side_of(state.rules, seat)])
+    ending.score = net_score(state, seat)
+    ending.chance = round(CERTAINTY * chances_after(model, state)[side_of(state.rules, seat)])
+    log_cards(state, ending.cards)
 
 
 @shared
-def _cost(arena: Arena, start: Arena, card: int, better: int, model: WinModel) -> tuple[int, int]:
+def _cost(
+    arena: Arena, start: Position, model: WinModel, endings: Records[Ending]
+) -> tuple[int, int]:
     """Returns what `better` gains over `card` in points and chance, with the same random numbers.
 
-    `arena` must be a copy of `start`, and is one again afterwards. So are the bots' generators.
+    `arena` must be a copy of the start's, and is one again afterwards. So are the bots' generators.
     """
-    points, chance, seats = 0, 0, range(arena.state.rules.players)
+    seats = range(arena.state.rules.players)
     for seat in seats:
         if arena.seats[seat].generators:
             mark_generators(arena.seats[seat].generators)
     for is_better in range(2):
-        outcome = _outcome_of(arena, better if is_better else card, model)
-        points, chance = outcome[0] - points, outcome[1] - chance
-        copy_game(arena, start)
+        _play_out(arena, start.better if is_better else start.card, model, endings[is_better])
+        copy_game(arena, start.arena)
         for seat in seats:
             if arena.seats[seat].generators:
                 rewind_generators(arena.seats[seat].generators)
-    return points, chance
+    return endings[1].score - endings[0].score, endings[1].chance - endings[0].chance
 
 
 @inlined
@@ -133,7 +138,7 @@ def _judge_play(context: tuple[Arena, Notes, int], card: int) -> None:
         position = notes.positions[notes.found[0]]
         position.kind, position.card, position.better = kind, card, better
         copy_game(position.arena, arena)
-        points, chance = _cost(arena, position.arena, card, better, notes.model)
+        points, chance = _cost(arena, position, notes.model, notes.endings)
         notes.totals[game, kind, _LOST] += points
         notes.totals[game, kind, _CHANCE_LOST] += chance
         notes.totals[game, kind, _DIFFERENCES] += 1
@@ -165,7 +170,8 @@ def cost_in_fresh_deals(
 
     Each deal redraws the cards that the seat cannot see. The second position is scratch space.
     """
-    arena, position, start = arenas[0], positions[0], positions[1].arena
+    arena, position, start = arenas[0], positions[0], positions[1]
+    start.card, start.better = position.card, position.better
     total = squares = chances = chance_squares = 0
     for deal in range(deals):
         copy_game(arena, position.arena)
@@ -176,8 +182,8 @@ def cost_in_fresh_deals(
         view = view_on(arena.state, arena.seats[arena.state.seat])
         sample_into(sampling.worlds[0], sampling.places[0], view)
         arena.state = sampling.worlds[0].state
-        copy_game(start, arena)
-        cost, chance = _cost(arena, start, position.card, position.better, sampling.model)
+        copy_game(start.arena, arena)
+        cost, chance = _cost(arena, start, sampling.model, sampling.endings[2 * deal :])
         total, squares = total + cost, squares + cost * cost
         chances, chance_squares = chances + chance, chance_squares + chance * chance
     return total, squares, chances, chance_squares
@@ -206,7 +212,9 @@ class Reviewer:
         self._key = plan.key_of(plan.line_ups[number])
         self._model = win_model_from(from_text(win_model)) if win_model else NO_WIN_MODEL
         self._has_model = bool(win_model)
-        self._sampling = Sampling(new_records(WorldData, 2), new_records(Places, 2), self._model)
+        self._endings = new_records(Ending, 2 * _FINAL_DEALS)
+        scratch = new_records(WorldData, 2), new_records(Places, 2)
+        self._sampling = Sampling(*scratch, self._model, self._endings)
         self._pair = new_records(Position, 2)
         self._totals: list[np.ndarray] = []
         self._suspects: dict[Mistake, Records[Position]] = {}
@@ -221,7 +229,8 @@ class Reviewer:
 
         def go_over(start: int, stop: int, room: int) -> int:
             part = rows_of(log, slice(start, stop), slice(starts[start], None))
-            notes = Notes(totals[start:stop], positions[:room], np.zeros(1, np.int64), self._model)
+            found = np.zeros(1, np.int64)
+            notes = Notes(totals[start:stop], positions[:room], found, self._model, self._endings)
             go_over_games(arenas, self._occupants, self._seating, first_game + start, part, notes)
             return int(notes.found[0])
 
@@ -281,7 +290,11 @@ class Reviewer:
 
         def measured(mistake: Mistake) -> Mistake:
             sums = self._costs(self._suspects[mistake], mistake.game, len(_PASSES), _FINAL_DEALS)
-            return mistake._replace(costs=(_FINAL_DEALS, *sums) if sums else ())
+            if not sums:
+                return mistake
+            state = overlay(Position, self._suspects[mistake]).arena.state
+            outlooks = outlooks_from(self._endings, state, mistake)
+            return mistake._replace(costs=(_FINAL_DEALS, *sums), outlooks=outlooks)
 
         with self._match.blamed(can_replay=False):
             return tuple(map(measured, mistakes.most_suspect(self._suspects)))
@@ -305,4 +318,5 @@ def _mistake(position: Position, game: int, suspicion: int) -> Mistake:
         announcer=seats.index(state.announcer) if state.announcer in seats else -1,
         waiting_tokens=state.waiting_tokens,
         scores_at_deal=tuple(state.scores_at_deal[seat] for seat in seats if rules.scoring),
+        dealer=state.dealer,
     )

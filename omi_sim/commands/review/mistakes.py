@@ -21,6 +21,24 @@ CERTAINTY = (
 _KEPT_OF_A_KIND = 3
 
 
+class Outlook(NamedTuple):
+    """An outlook says how the hand goes on after one move, for the side that makes it.
+
+    The figures are means over fresh deals of the hidden cards.
+    """
+
+    chance: float  # of winning the game
+    points: float  # from here to the hand's end
+    tricks: float  # likewise
+    aces: float  # in those tricks
+    takes_trick: float  # the share of deals in which the side takes this trick
+    kept_takes: float  # the share in which the other card of the two takes a later trick
+    # In one typical deal, these are the cards from this trick on, their seats, and who took each.
+    cards: tuple[int, ...]
+    seats: tuple[int, ...]
+    winners: tuple[int, ...]
+
+
 class Mistake(NamedTuple):
     """A mistake is a decision at which the judge has a `better` card or call.
 
@@ -44,6 +62,8 @@ class Mistake(NamedTuple):
     announcer: int = -1  # counted like `scores`
     waiting_tokens: int = 0
     scores_at_deal: tuple[int, ...] = ()  # like `scores`, and only under a scoring plugin
+    dealer: int | None = None
+    outlooks: tuple[Outlook, ...] = ()  # after `card`, and after `better`
 
 
 def most_suspect(mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:

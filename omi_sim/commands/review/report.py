@@ -3,9 +3,10 @@
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from omi_sim.cards import card_text, parse_cards
+from omi_sim.cards import card_text, parse_card, parse_card_list, parse_cards
 from omi_sim.commands.review.mistakes import (
     ALL_KINDS,
     ANNOUNCEMENT,
@@ -17,11 +18,23 @@ from omi_sim.commands.review.mistakes import (
     ReviewProgress,
 )
 from omi_sim.commands.review.plan import ReviewPlan
+from omi_sim.commands.review.reasons import reason
 from omi_sim.game.rules import Rules
 from omi_sim.game.values import SUITS
-from omi_sim.render import layout
+from omi_sim.render import layout, page
 from omi_sim.render.console import command_line
-from omi_sim.render.layout import Block, Code, TextTable, glossary_table, hand_text, number, span
+from omi_sim.render.layout import (
+    Block,
+    Code,
+    Exhibit,
+    TextTable,
+    face,
+    glossary_table,
+    hand_faces,
+    hand_text,
+    number,
+    span,
+)
 from omi_sim.render.result import NOTHING_PLAYED, Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
@@ -94,7 +107,9 @@ def _call_arguments(mistake: Mistake, rules: Rules) -> Iterator[str]:
         yield f"waiting_tokens={mistake.waiting_tokens}"
 
 
-def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Iterator[PositionRow]:
+def _confirmed(
+    progress: ReviewProgress, rules: Rules, confidence: float
+) -> Iterator[tuple[PositionRow, Mistake]]:
     """Yields the decisions that fresh deals show to be mistakes."""
     together = adjusted(confidence, len(progress.mistakes))
     for mistake in (each for each in progress.mistakes if each.costs):
@@ -115,7 +130,7 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
         if has_chances := len(sums) > 2:
             chance = _cost(together, deals, *sums[2:]).scaled(1 / CERTAINTY)
         if ((chance if has_chances else cost).low or 0) > 0:
-            yield PositionRow(
+            row = PositionRow(
                 mistake.game,
                 mistake.hand,
                 start // rules.players,
@@ -130,6 +145,7 @@ def _confirmed(progress: ReviewProgress, rules: Rules, confidence: float) -> Ite
                 SUITS[mistake.trumps] if mistake.trumps >= 0 else None,
                 *chance,
             )
+            yield row, mistake
 
 
 def _glossary(rules: Rules) -> list[TextTable]:
@@ -158,9 +174,8 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
                 warnings=self._on_failures(),
             ),
             Section(tables={"kinds": self._kinds}, text=self._kinds_text, charts=self._charts),
-            Section(tables={"positions": self._positions}),
+            Section(tables={"positions": Table(PositionRow, self._positions)}),
             standings.tables(),
-            Section(text=self._worst_text),
         ]
 
     @functools.cached_property
@@ -178,11 +193,9 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         return Table(KindRow, sorted(rows, key=lambda row: -(self._ranking(row).value or 0)))
 
     @functools.cached_property
-    def _positions(self) -> Table[PositionRow]:
-        rows = _confirmed(self._progress, self._plan.rules, self._confidence)
-        return Table(
-            PositionRow, sorted(rows, key=lambda row: -(row.win_chance_lost or row.cost or 0))
-        )
+    def _positions(self) -> dict[PositionRow, Mistake]:
+        found = _confirmed(self._progress, self._plan.rules, self._confidence)
+        return dict(sorted(found, key=lambda x: -(x[0].win_chance_lost or x[0].cost or 0)))
 
     def _on_failures(self) -> list[str]:
         return [
@@ -309,30 +322,61 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         chance, low, high = self._ranking(row)
         return {"win chance lost": number(chance, 2), "interval": span(low, high)}
 
-    def _position_text(self, place: int, row: PositionRow) -> Code:
-        did = "chose" if row.kind == "call" else "played"
-        digits = 2 if self._plan.rules.has_tokens else 1
+    def _cost_words(self, row: PositionRow) -> str:
+        digits, better = 2 if self._plan.rules.has_tokens else 1, face(parse_card(row.better))
         points = (
             f"makes {number(row.cost, digits)} {self._terms.points} more "
-            f"({span(row.low, row.high, places=digits)})."
+            f"(interval {span(row.low, row.high, places=digits)})."
         )
-        if row.win_chance_lost is not None:
-            interval = span(row.win_chance_low, row.win_chance_high, 100, 1)
-            more = f"{100 * row.win_chance_lost:.1f} percentage points more often ({interval})"
-            points = f"wins {more}.\n   In this hand, it {points}"
+        if row.win_chance_lost is None:
+            return f"{better} {points}"
+        interval = span(row.win_chance_low, row.win_chance_high, 100, 1)
+        return (
+            f"{better} wins the game {100 * row.win_chance_lost:.1f} percentage points more often "
+            f"(interval {interval}). In this hand, it {points}"
+        )
+
+    def _replay_words(self, row: PositionRow, folder: Path | str, *more: str) -> list[str]:
+        words = "replay", folder, row.game, "--hand", row.hand, *more
+        return [f"{command_line(*words)}  # trick {row.trick + 1}"] if self.folder else []
+
+    def _position(self, place: int, row: PositionRow) -> Exhibit:
+        mistake, rules = self._positions[row], self._plan.rules
+        title = (
+            f"{place}. {self._kind_and_stage(row).capitalize()}: it "
+            f"{'chose' if row.kind == 'call' else 'played'} {face(mistake.card)}, and "
+            f"{face(mistake.better)} is better"
+        )
+        why = f"{reason(mistake, rules)} {self._cost_words(row)}".strip()
         lines = [
-            f"{place}. {self._kind_and_stage(row).capitalize()}: it {did} {row.card}, and "
-            f"{row.better} {points}",
-            *([f"   trumps: {row.trumps}"] if row.trumps else []),
-            f"   held:  {row.held}",
-            f"   table: {row.table or '(it leads)'}",
-            f"   gone:  {hand_text(parse_cards(row.played)) or '(nothing)'}",
-            f"   {row.make_view}",
+            *layout.paragraph(why, indent=3).splitlines(),
+            *([f"trumps: {row.trumps}"] if row.trumps else []),
+            f"held:  {hand_faces(mistake.held)}",
+            f"table: {' '.join(map(face, parse_card_list(row.table))) or '(it leads)'}",
+            f"gone:  {hand_faces(parse_cards(row.played)) or '(nothing)'}",
+            row.make_view,
+            *self._replay_words(row, self.folder or "", "--cards"),
         ]
-        if self.folder:
-            replay = command_line("replay", self.folder, row.game, "--hand", row.hand, "--cards")
-            lines.append(f"   {replay}  # trick {row.trick + 1}")
-        return Code("\n".join(lines))
+
+        def draw() -> str:
+            from omi_sim.commands.review.position_picture import picture
+
+            code: list[Block] = ["This Python makes the position:", Code(row.make_view)]
+            for command in self._replay_words(row, ".", "--html"):
+                code += ["To watch the hand, run this in the run's folder:", Code(command)]
+            drawn = picture(mistake, rules, self._labels, bool(self._plan.win_model))
+            return page.html_of(why) + drawn + page.folded("Code", page.html_of(*code))
+
+        return Exhibit("\n   ".join([title, *lines]), title, draw)
+
+    def _terminal_text(self, detail: bool) -> list[Block]:
+        return [*super()._terminal_text(detail), *self._worst_text()]
+
+    def _first_on_page(self) -> dict[str, list[Block]]:
+        from omi_sim.render.card_table.pages import table_style
+
+        worst = self._worst_text()
+        return {"The worst decisions": [Exhibit("", "", table_style), *worst]} if worst else {}
 
     def _worst_text(self) -> list[Block]:
         """Shows the worst positions, but few of one kind, which tend to be one flaw."""
@@ -341,7 +385,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             alike = sum((each.kind, each.stage) == (row.kind, row.stage) for each in shown)
             if alike < _MOST_SHOWN_OF_A_KIND:
                 shown.append(row)
-        worst = [self._position_text(*each) for each in enumerate(shown[:_MOST_POSITIONS_SHOWN], 1)]
+        worst = [self._position(*each) for each in enumerate(shown[:_MOST_POSITIONS_SHOWN], 1)]
         heading = (
             "The worst decisions found, each measured again on fresh deals of the hidden cards. "
             f"positions.csv has all {len(self._positions)}."

@@ -117,6 +117,13 @@ class TournamentResult(Result[TournamentPlan, Progress]):
     def _terminal_text(self, detail: bool) -> list[Block]:
         return self._text()  # the standings say all that the findings would
 
+    def _extras_on_page(self) -> dict[str, list[Block]]:
+        from omi_sim.commands.tournament.highlights import games_to_watch
+
+        rates = {row.bot: row.win_rate or 0.0 for row in self._standings.rows.standings}
+        games = games_to_watch(self._plan, self._progress, rates, bool(self.folder))
+        return {"Games worth watching": games} if self.games else {}
+
     def _standings_text(self) -> list[Block]:
         table = standings.standings(self._standings.rows.standings, self._terms, self._confidence)
         notes = [*self._remarks(), _ELO_LOCAL] if len(self._labels) > 1 else self._remarks()

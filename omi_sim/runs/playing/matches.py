@@ -53,6 +53,7 @@ class LoadedPlan:
         self.metric = functools.cache(lambda index: OwnMetric(plan.metrics[index]))
         self.hand_entries: dict[tuple[int, int], int] = {}  # fused loops, by line-up and match
         self.loading: int | None = None  # the bot whose file is being run
+        self.keeps_programs = False  # whether they go on running while the worker is idle
         self._supervisors: dict[int, Supervisor] = {}
         self._attempt = Attempt()
 

@@ -70,6 +70,11 @@ class _Tasks:
         if self._loaded:
             self._loaded.close()
 
+    def rest(self) -> None:
+        """Ends an idle worker's programs. On a cluster, nothing else says that the run is over."""
+        if self._loaded and not self._loaded.keeps_programs:
+            self.end_programs()
+
     def _set_up(self, setup: JobSetup) -> None:
         self.end_programs()
         sys.path[:] = setup.import_path
@@ -105,7 +110,7 @@ def main(parent: Parent, arena_name: str) -> None:
     while True:
         try:
             if (message := parent.receive(_IDLE_SECONDS)) is None:
-                tasks.end_programs()  # on a cluster, nothing else says that the run is over
+                tasks.rest()
                 message = parent.receive()
             outcome = tasks.perform(*cast(tuple[JobSetup | None, Task[object], Attempt], message))
         except (OmiError, PlayFaultError) as error:
