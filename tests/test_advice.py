@@ -182,7 +182,7 @@ def test_a_careless_side_loses_to_its_mistakes_and_the_judge_to_the_cards():
             cli("replay", "all.jsonl", "--judge", "expert", "--deals", 64).stdout.split()
         )
         Path("games.jsonl").unlink(missing_ok=True)
-        return shown.count("mostly to its mistakes"), shown.count("mostly to the cards")
+        return shown.count("mostly to mistakes"), shown.count("mostly to the cards")
 
     (careless, unlucky), (blamed, excused) = verdicts(["expert", "random"]), verdicts(["expert"])
     assert careless >= 4 > unlucky

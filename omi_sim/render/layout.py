@@ -65,10 +65,18 @@ class TextTable:
         )
         return itertools.zip_longest(*cells, fillvalue="")
 
-    def __str__(self) -> str:
+    def _lines(self) -> tuple[list[Sequence[str] | str], list[int]]:
+        """Returns the lines of cells, and the width of each column."""
         lines = [line for row in (self.header, *self.rows) for line in self._lines_of(row)]
         columns = zip(*(line for line in lines if not isinstance(line, str)), strict=True)
-        widths = [max(map(cell_len, column)) for column in columns]
+        return lines, [max(map(cell_len, column)) for column in columns]
+
+    @property
+    def width(self) -> int:
+        return sum(width + 2 for width in self._lines()[1])
+
+    def __str__(self) -> str:
+        lines, widths = self._lines()
 
         def pad(cell: str, width: int, side: str) -> str:
             room = " " * (width - cell_len(cell))

@@ -58,7 +58,9 @@ def _block(block: Block) -> _Html:
     heading = _heading(table.title)
     head, notes = _row(table, table.header, True), _paragraphs(table.notes, ' class="note"')
     grid = f"<table>\n<thead>{head}</thead>\n<tbody>{body}</tbody></table>"
-    return _Html(f'{heading}<div class="{classes}">{grid}</div>\n{notes}', table.title)
+    # For print, the style sheet shrinks the text until this many letters fit across the page.
+    frame = f'class="{classes}" tabindex="0" style="--letters:{table.width}"'
+    return _Html(f"{heading}<div {frame}>{grid}</div>\n{notes}", table.title)
 
 
 def html_of(*blocks: Block) -> str:
@@ -89,8 +91,7 @@ def _contents(parts: dict[str, list[_Html]]) -> str:
             if block.title
         )
         link = f'<a href="#{_anchor(heading)}">{heading}</a>'
-        inner = f"<details><summary>{link}</summary><ul>{links}</ul></details>" if links else link
-        items += f"<li>{inner}</li>\n"
+        items += f"<li>{folded(heading, f'<ul>{links}</ul>') if links else link}</li>\n"
     return f"<nav><h2>Contents</h2>\n<ul>\n{items}</ul></nav>\n"
 
 

@@ -99,7 +99,8 @@ def test_a_position_can_be_pasted_replayed_and_measured_again():
     assert abs(cost - worst.cost) < worst.high - worst.low
     command = next(line for line in shown.splitlines() if "omi-sim replay" in line)
     replayed = cli(*shlex.split(command, comments=True)[1:]).stdout
-    assert f"plays {worst.card} from {worst.held}\n" in replayed
+    as_codes = replayed.translate(str.maketrans("♣♦♥♠", "CDHS"))
+    assert f"plays {worst.card} from {worst.held}\n".replace("T", "10") in as_codes
     assert replayed.count("\nHand ") == 1
     assert "make_view(" in Path("run/report.html").read_text(encoding="utf-8")
 

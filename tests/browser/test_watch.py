@@ -134,3 +134,14 @@ def test_a_tournaments_page_holds_games_to_watch(page):
     inner = page.frame_locator("iframe >> nth=0")
     inner.get_by_role("button", name="Next trick").click()
     assert cards_in(inner, ".trick") == list(map(spoken, game["hands"][0]["plays"].split()[:4]))
+
+
+def test_a_wide_table_scrolls_on_a_phone_and_prints_whole(page):
+    bots = {f"bot{number}": "random" for number in range(16)}
+    omi_sim.tournament(bots, 800, rules="target=1", out="run", html=True)
+    page.goto(Path("run/report.html").absolute().as_uri())
+    cut_off = "(frames) => frames.filter((x) => x.scrollWidth > x.clientWidth + 1).length"
+    page.set_viewport_size({"width": 700, "height": 1000})
+    assert page.locator(".scroll").evaluate_all(cut_off) > 0
+    page.emulate_media(media="print")
+    assert page.locator(".scroll").evaluate_all(cut_off) == 0
