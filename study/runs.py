@@ -14,6 +14,9 @@ PENALTIES = ("penalty", "lost_trick_penalty=4")
 RULINGS = ("led_ace=high", "led_ace=free", "sweep=first", "sweep=any", "finish=trick")
 CHEAP_ACES, TRUMPS, CATCH_UP = "ace_points=10", "trumps=spades", "examples/catch_up.py"
 HOUSE_RULES = (CHEAP_ACES, "deck=32", "must_beat=true", TRUMPS, "last_trick_bonus=30", CATCH_UP)
+UNDERDOG = "examples/underdog.py"
+NO_CALL, ANNOUNCED, NO_PILING = TRUMPS, "kapothi=announced", "ties=once"
+_SRI_LANKAN_METRICS = ("leaders_win", "leaders_tricks", "all_tricks", "announced", "second_ties")
 
 _TRAINED = {"train": True, "seed": 0}
 _AS_GIVEN = {"length_match": False}
@@ -33,6 +36,25 @@ COMPARISONS = {
     "house rules": {"variants": HOUSE_RULES, **_TRAINED},
     # That rule was picked by its results, so it gets other shuffles and other trainings.
     "second opinion": {"variants": CHEAP_ACES, "train": True, "seed": 1},
+    "catch-up": {
+        "variants": (CATCH_UP, UNDERDOG),
+        "metric": "study/metrics.py:last_starter_wins",
+        **_TRAINED,
+        **_AS_GIVEN,
+    },
+    "sandbagging": {
+        "variants": (CATCH_UP, UNDERDOG),
+        "skill": ("study/sandbagger.py", "counter"),
+        "seed": 0,
+        **_AS_GIVEN,
+    },
+    "sri-lankan": {
+        "variants": (NO_CALL, ANNOUNCED, NO_PILING),
+        "rules": "sri-lankan",
+        "metric": [f"study/metrics.py:{name}" for name in _SRI_LANKAN_METRICS],
+        **_TRAINED,
+        **_AS_GIVEN,
+    },
 }
 _COLUMNS = [
     "variant",
@@ -42,11 +64,14 @@ _COLUMNS = [
     "metric",
     "base",
     "value",
+    "value_low",
+    "value_high",
     "difference",
     "low",
     "high",
     "verdict",
     "unfinished",
+    "length_gap",
 ]
 
 
@@ -59,8 +84,7 @@ def _result(name: str) -> Result:
 
 
 def _changes(result: Result) -> pd.DataFrame:
-    of_mixed_tables = result.effects.query("metric in ['margin', 'comeback_rate', 'lead_changes']")
-    return pd.concat([result.panel, of_mixed_tables.assign(line_up="mixed")])[_COLUMNS]
+    return result.panel[_COLUMNS]
 
 
 def _answers(result: Result) -> pd.DataFrame:

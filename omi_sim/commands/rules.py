@@ -7,7 +7,7 @@ import click
 from omi_sim.commands.options import RULES_HELP, json_option, rules_options
 from omi_sim.game import rules as rulebook
 from omi_sim.render import layout
-from omi_sim.render.console import say
+from omi_sim.render.console import say, warn
 
 
 def _row(key: str, value: str) -> list[str]:
@@ -26,9 +26,11 @@ def rules(
     named: tuple[str, ...], players: str | None, rules: tuple[str, ...], as_json: bool
 ) -> None:
     """Show the rules in force, and the presets."""
+    from omi_sim.engine.reach import on_target_out_of_reach
     from omi_sim.plugins.scoring import read_rules
 
     in_force = read_rules([*rules, *named], players)
+    warn(*on_target_out_of_reach(in_force))
     if as_json:
         say(json.dumps({"format": 1, "rules": in_force.as_dict()}))
         return

@@ -14,6 +14,7 @@ from omi_sim.commands import COMMANDS
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import Execution, RunArguments
 from omi_sim.commands.command_plan import CommandPlan, Result_co, bot_argument
+from omi_sim.engine.reach import on_target_out_of_reach
 from omi_sim.errors import BotError, InputError, OmiError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import SUITS
@@ -124,6 +125,10 @@ def play_on(
     for file in plan.left_out:
         if file.may_be_a_bot:
             display.warn(str(file))
+    for match in (each for each in plan.matches if not each.length_matched):
+        name = "these rules" if match.name == BASE else match.name
+        for warning in on_target_out_of_reach(match.rules, name):
+            display.warn(warning)
     runner = Runner(plan, progress, lambda: _new_pool(execution, display), display, folder)
     try:
         with contextlib.closing(display):

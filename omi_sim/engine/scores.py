@@ -157,6 +157,11 @@ def score_hand(state: State) -> None:
 # The end of the game
 
 
+def can_take_points_away(rules: RulesView) -> bool:
+    """Tells whether the switches can lower a score."""
+    return not rules.tokens and bool(rules.negative_points or rules.lost_trick_penalty)
+
+
 def score_step(rules: RulesView) -> int:
     """Returns a number that every score is a multiple of."""
     if rules.tokens:

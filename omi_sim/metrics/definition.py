@@ -9,6 +9,10 @@ from omi_sim.game.rules import Rules
 from omi_sim.game.view import RulesView
 from omi_sim.records import Grid
 
+COURSE = (
+    "course"  # the tally of the line-ups that are measured in depth: see `runs/playing/course.py`
+)
+
 
 class GameOutline(NamedTuple):
     """Holds what measures are counted from: a game's scores, without its cards."""
@@ -38,9 +42,7 @@ class Wording:
     unit: str = ""
     percent: bool = True
     rank: int = 99  # sentences and summary tables put the lowest first
-    in_curves: bool = False  # whether a curve's table has a column for it
     chart: int | None = None  # its place among a curve's charts
-    in_grids: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,9 @@ class Metric:
     feels_unfinished_games: bool = True
     applies: Callable[[Rules], bool] = lambda _: True  # Under other rules the metric is absent.
     without_target: str = ""  # This note says how it is defined under `hands=N`, if that differs.
+    # The metric is absent from games whose totals in the tally COURSE meet this condition.
+    is_void: Callable[[Callable[[str], int]], bool] = lambda _: False
+    corrected: "Metric | None" = None  # It stands in for this one wherever it was counted.
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -97,8 +102,6 @@ def own_metric(label: str, is_rate: bool) -> Metric:
         directions=(f"{label} is higher", f"{label} is lower"),
         percent=is_rate,
         rank=-1,  # It comes first, since the user asked about it.
-        in_curves=True,
         chart=-1,
-        in_grids=True,
     )
     return Metric(label, "top", "bottom", wording, is_rate=is_rate, tally=tally_of(label))

@@ -69,7 +69,8 @@ def lead_changes(game: GameOutline) -> int:
 def comebacks(game: GameOutline) -> int:
     """Returns 1 if the winner was behind at the halfway point.
 
-    That is when someone first reached half the target or, with fixed hands, after half the hands.
+    That is when someone first reached half the target or, with fixed hands, after half the hands,
+    rounded up.
     """
     rules = game.rules
     for hand in range(choose(game.winner == NOBODY, 0, game.hands)):
@@ -78,6 +79,19 @@ def comebacks(game: GameOutline) -> int:
         if 2 * done >= whole:
             return game.scores[hand, game.winner] < best
     return 0
+
+
+@inlined
+def comeback_halves(game: GameOutline) -> int:
+    """Returns twice `comebacks`, but looks both before and after the middle one of odd fixed hands.
+
+    Either look alone would make a curve over `hands` zigzag.
+    """
+    hands = game.rules.hands
+    if hands % 2 == 0 or hands == 1 or game.winner == NOBODY:
+        return 2 * comebacks(game)
+    before = hands // 2 - 1
+    return comebacks(game) + (game.scores[before, game.winner] < _best_except(game, before, NOBODY))
 
 
 @inlined

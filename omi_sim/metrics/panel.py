@@ -1,11 +1,11 @@
 """Defines a comparison's panel: who plays, what they measure, and which questions that answers."""
 
-import operator
-from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
+from omi_sim.engine.scores import can_take_points_away
 from omi_sim.metrics import measures
-from omi_sim.metrics.definition import Metric, Wording
+from omi_sim.metrics.definition import COURSE, Metric, Wording
 from omi_sim.metrics.standard import (
     COMEBACKS,
     FIRST_LEAD,
@@ -14,15 +14,76 @@ from omi_sim.metrics.standard import (
     MARGIN,
     SKILL,
     has_points,
+    has_several_hands,
 )
 
-MARGIN_IN_TRICKS = Metric(
+CARDS = Metric(
+    "cards_per_game",
+    "cards",
+    "games",
+    Wording(
+        "cards per game",
+        "The mean number of cards played, which is a game's length in time",
+        directions=("games are longer", "games are shorter"),
+        unit=" cards",
+        percent=False,
+        rank=0,
+        chart=1,
+    ),
+    tally=COURSE,
+)
+SUSPENSE = Metric(
+    "suspense",
+    "open_parts",
+    "finished_parts",
+    Wording(
+        "suspense",
+        "The share of tricks after which the game's winner was not yet alone in the lead for good",
+        directions=("the result stays open for longer", "the winner pulls ahead earlier"),
+        rank=2,
+        chart=2,
+    ),
+    is_rate=True,
+    tally=COURSE,
+)
+SCORE_GAP = Metric(
+    "score_gap",
+    "gap_parts",
+    "finished_parts",
+    Wording(
+        "score gap",
+        "The winner's lead over the runner-up at the end, as a share of the winner's score",
+        directions=("the final scores are further apart", "the final scores are nearer"),
+        rank=2,
+        chart=2,
+    ),
+    is_rate=True,
+    tally=COURSE,
+    applies=lambda rules: not can_take_points_away(rules.as_view()),
+    is_void=lambda total: total("losses") > 0,  # which only a scoring plugin's games can show
+)
+# This is no ratio, and `stats/spreads.py` estimates it. The ratio here is one seat's win rate.
+SEAT_SPREAD = Metric(
+    "seat_spread",
+    "seat_wins_1",
+    "games",
+    Wording(
+        "seat spread",
+        "The best seat's win rate less the worst's, with seats counted from the first dealer",
+        directions=("the seat matters more", "the seat matters less"),
+        rank=5,
+        chart=4,
+    ),
+    is_rate=True,
+    tally=COURSE,
+)
+_MARGIN_OVER_PAYMENTS = Metric(
     "margin_in_tricks",
     measures.margin,
     measures.finished,
     Wording(
         "margin in tricks",
-        "The winner's points over the runner-up's, over the mean size of what a trick pays",
+        "The winner's points over the runner-up's, over what a trick is worth against the others",
         directions=("wins are wider", "finishes are closer"),
         unit=" tricks",
         percent=False,
@@ -31,6 +92,11 @@ MARGIN_IN_TRICKS = Metric(
     ),
     in_units_of=(measures.paid_out, measures.tricks),
     applies=has_points,
+)
+# A trick's worth includes the penalty that the other sides pay for it.
+MARGIN_IN_TRICKS = replace(
+    _MARGIN_OVER_PAYMENTS,
+    corrected=replace(_MARGIN_OVER_PAYMENTS, in_units_of=("swings", "tricks"), tally=COURSE),
 )
 TURNAROUNDS = Metric(
     "turnaround_rate",
@@ -44,6 +110,9 @@ TURNAROUNDS = Metric(
         chart=3,
     ),
     is_rate=True,
+    applies=has_several_hands,
+    # Where most games last one hand, many of the rest are tie-breaks, which always turn around.
+    is_void=lambda total: 2 * total("several_hands") < total("finished"),
 )
 RELEARNING = Metric(
     "relearning",
@@ -53,14 +122,17 @@ RELEARNING = Metric(
         "relearning",
         "The win rate above par of a player trained under the variant, among players who were "
         "trained under the base rules",
-        directions=("relearning is worth more", "relearning is worth less"),
+        directions=("good play changes", "retrained players do worse than the old ones"),
         rank=7,
         chart=5,
     ),
     is_rate=True,
     tally="entrants",
 )
-_AMONG_EQUALS = LENGTH, MARGIN_IN_TRICKS, MARGIN, TURNAROUNDS, COMEBACKS, LEAD_CHANGES, FIRST_LEAD
+_AMONG_EQUALS = (
+    *(LENGTH, MARGIN_IN_TRICKS, MARGIN, TURNAROUNDS, COMEBACKS, LEAD_CHANGES, FIRST_LEAD),
+    *(CARDS, SUSPENSE, SCORE_GAP, SEAT_SPREAD),
+)
 PANEL_METRICS = (*_AMONG_EQUALS, SKILL, RELEARNING)
 
 
@@ -76,6 +148,10 @@ class Panellists(NamedTuple):
     @property
     def is_trained(self) -> bool:
         return self.name.startswith("trained_")
+
+    @property
+    def are_equals(self) -> bool:
+        return not self.among
 
 
 _SLIPPING = "its slipping copies"
@@ -95,25 +171,36 @@ PANELLISTS = {panellists.name: panellists for panellists in PANEL}
 
 
 class Question(NamedTuple):
-    """Describes a designer's question. The first of its `metrics` that was measured answers it."""
+    """Describes a designer's question. The first of its `metrics` that was measured answers it.
+
+    The later ones are for runs that were saved before the first was.
+    """
 
     name: str
     metrics: tuple[Metric, ...]
-    words: tuple[str, str]  # for a rise and for a fall
+    words: tuple[str, str]  # for a rise and for a fall of the first metric
     best: str = ""  # what a designer looks for among many settings
-    merit: Callable[[float], float] = operator.pos  # scores a value; the highest is `best`
+
+    def word_for(self, metric: Metric, has_fallen: bool) -> str:
+        return self.words[has_fallen != (metric in _MARGINS)]
 
 
-FAIRNESS = Question(
-    "fairness", (FIRST_LEAD,), ("less fair", "fairer"), "the fairest lead", lambda edge: -abs(edge)
+def merit(metric: Metric, value: float) -> float:
+    """Scores a value of a question's metric. The highest is the question's `best`."""
+    return -abs(value) if metric in (*_MARGINS, SEAT_SPREAD, FIRST_LEAD) else value
+
+
+_MARGINS = MARGIN_IN_TRICKS, MARGIN
+LENGTH_QUESTION = Question("length", (CARDS, LENGTH), ("longer", "shorter"))
+CLOSENESS = Question(
+    "closeness", (SUSPENSE, *_MARGINS), ("closer", "less close"), "the closest games"
 )
 NEW_STRATEGY = Question("new strategy", (RELEARNING,), ("yes", "worse"), "the most new strategy")
-_MARGINS = MARGIN_IN_TRICKS, MARGIN
 QUESTIONS = (
-    Question("length", (LENGTH,), ("longer", "shorter")),
+    LENGTH_QUESTION,
     Question("skill", (SKILL,), ("more", "less"), "the most skill"),
-    Question("closeness", _MARGINS, ("wider", "closer"), "the closest finishes", operator.neg),
+    CLOSENESS,
     Question("comebacks", (COMEBACKS,), ("more", "fewer"), "the most comebacks"),
-    FAIRNESS,
+    Question("fairness", (SEAT_SPREAD, FIRST_LEAD), ("less fair", "fairer"), "the fairest seats"),
     NEW_STRATEGY,
 )

@@ -6,7 +6,7 @@ from fractions import Fraction
 from omi_sim.engine.scores import has_target
 from omi_sim.game.rules import Rules
 from omi_sim.metrics import measures
-from omi_sim.metrics.definition import Metric, Wording
+from omi_sim.metrics.definition import COURSE, Metric, Wording
 
 
 def _even_share(rules: Rules) -> Fraction:
@@ -16,6 +16,11 @@ def _even_share(rules: Rules) -> Fraction:
 
 def has_points(rules: Rules) -> bool:
     return not rules.has_tokens
+
+
+def has_several_hands(rules: Rules) -> bool:
+    """Under `hands=1`, a second hand is only a tie-break, so no game has a middle."""
+    return rules.hands != 1
 
 
 def _has_tokens(rules: Rules) -> bool:
@@ -57,9 +62,7 @@ LENGTH = Metric(
         unit=" hands",
         percent=False,
         rank=0,
-        in_curves=True,
         chart=1,
-        in_grids=True,
     ),
 )
 MARGIN = Metric(
@@ -71,9 +74,7 @@ MARGIN = Metric(
         "The winner's score over the runner-up's, as a share of the target",
         directions=("the margin is more of the target", "the margin is less of the target"),
         rank=2,
-        in_curves=True,
         chart=2,
-        in_grids=True,
     ),
     scale=lambda rules: 1 / rules.target,
     applies=lambda rules: has_target(rules.as_view()),
@@ -88,11 +89,10 @@ LEAD_CHANGES = Metric(
         directions=("the lead changes more often", "the lead changes less often"),
         percent=False,
         rank=3,
-        in_curves=True,
         chart=4,
     ),
 )
-COMEBACKS = Metric(
+_COMEBACKS_AT_ONE_LOOK = Metric(
     "comeback_rate",
     measures.comebacks,
     measures.finished,
@@ -101,12 +101,17 @@ COMEBACKS = Metric(
         "Finished games whose winner trailed when someone first reached half the target",
         directions=("comebacks are commoner", "comebacks are rarer"),
         rank=4,
-        in_curves=True,
         chart=3,
-        in_grids=True,
     ),
     is_rate=True,
+    applies=has_several_hands,
     without_target="with fixed hands, halfway is after half of them",
+)
+COMEBACKS = replace(
+    _COMEBACKS_AT_ONE_LOOK,
+    corrected=replace(
+        _COMEBACKS_AT_ONE_LOOK, top="comeback_halves", bottom="finished_twice", tally=COURSE
+    ),
 )
 FIRST_LEAD = Metric(
     "first_lead_advantage",
@@ -117,7 +122,6 @@ FIRST_LEAD = Metric(
         "The win rate of the seat that leads the first trick, less par, among equal players",
         directions=("leading first is worth more", "leading first is worth less"),
         rank=5,
-        in_curves=True,
     ),
     is_rate=True,
     par=_even_share,
@@ -132,9 +136,7 @@ SKILL = Metric(
         "How often a stronger player wins, alone among weaker ones: 0% at par, 100% if always",
         directions=("skill counts for more", "skill counts for less"),
         rank=1,
-        in_curves=True,
         chart=0,
-        in_grids=True,
     ),
     is_rate=True,
     par=_even_share,
@@ -183,7 +185,7 @@ METRICS = (
         "unfinished_rate",
         measures.unfinished,
         measures.games,
-        Wording("unfinished games", "Games with no winner by max_hands", in_curves=True, chart=5),
+        Wording("unfinished games", "Games with no winner by max_hands", chart=5),
         is_rate=True,
         feels_unfinished_games=False,
     ),

@@ -6,12 +6,16 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from omi_sim.errors import without_controls
 from omi_sim.plugins.origins import short_path
-from omi_sim.render.layout import BAR_HEIGHTS
+from omi_sim.render.layout import BAR_HEIGHTS, MOST_NAMED, listed
+
+if TYPE_CHECKING:
+    from omi_sim.plugins.plugin import Plugin
 
 _TO_ASCII = str.maketrans(BAR_HEIGHTS + "♣♦♥♠µ", " _.:-=+*#" + "CDHSu")
 
@@ -68,3 +72,12 @@ def quoted(*words: object) -> str:
 
 def command_line(*words: object) -> str:
     return quoted("omi-sim", *words)
+
+
+def where_to_run(plugins: "Iterable[Plugin]") -> str:
+    """Says in which folder a command that names these plugins will find them."""
+    sources = dict.fromkeys(x.source for x in plugins if x.command or not x.is_bundled)
+    named = [x for x in sources if x.startswith("exec:") or not Path(x).is_absolute()]
+    if not named:
+        return "in any folder"
+    return f"in the folder where the run was started, which has {listed(named, MOST_NAMED)}"

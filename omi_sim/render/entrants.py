@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from omi_sim.plugins.faults import Fault
-from omi_sim.render.console import command_line
-from omi_sim.render.layout import MOST_NAMED, Block, Code, listed
+from omi_sim.render.console import command_line, where_to_run
+from omi_sim.render.layout import MOST_NAMED, Block, Code, Exhibit, listed
+from omi_sim.render.page import html_of
 from omi_sim.render.result import Section
 from omi_sim.render.tables import Table
 from omi_sim.runs.plan import Disqualified, Plan
@@ -39,16 +40,22 @@ def faults(plan: Plan, progress: Progress, folder: Path | None, command: str) ->
         for x, bot in ((fault, plan.bots[fault.bot]) for fault in in_order)
     )
 
-    def about(first: Fault) -> Code:
+    def about(first: Fault) -> Exhibit:
         count = progress.fault_counts[str(first.bot)]
         how_many = "one fault. It" if count == 1 else f"{count:,} faults. The first time, it"
-        return Code(
+        what = (
             f"Bot {plan.bots[first.bot].shown!r} had {how_many} {first.problem}\n"
-            f"  in game {first.game}, hand {first.hand}, play "
-            f"{first.play}, in seat {first.seat}. To watch it:\n"
-            + ("" if folder else f"  {command} --out {_RUN}\n")
-            + f"  {command_line('replay', folder or _RUN, first.game, '--hand', first.hand)}"
+            f"  in game {first.game}, hand {first.hand}, play {first.play}, in seat {first.seat}. "
         )
+
+        def commands(run: Path | str) -> str:
+            replay = command_line("replay", run, first.game, "--hand", first.hand)
+            return f"  {replay}" if folder else f"  {command} --out {_RUN}\n  {replay}"
+
+        where = "in the run's folder" if folder else where_to_run(plan.plugins)
+        on_page = f"{what}To watch it, run this {where}:\n{commands('.' if folder else _RUN)}"
+        in_terminal = f"{what}To watch it:\n{commands(folder or _RUN)}"
+        return Exhibit(in_terminal, "", lambda: html_of(Code(on_page)))
 
     def text() -> list[Block]:
         return [about(next(own)) for _, own in itertools.groupby(in_order, lambda x: x.bot)]
@@ -59,7 +66,8 @@ def faults(plan: Plan, progress: Progress, folder: Path | None, command: str) ->
 def _on_disqualified(entrant: Disqualified) -> Block:
     if not entrant.command:
         return f"Disqualified: {entrant.reason}"
-    return Code(f"Disqualified: {entrant.reason}\nTo see that again:\n  {entrant.command}")
+    again = "To see that again, run this in the folder where the run was started:"
+    return Code(f"Disqualified: {entrant.reason}\n{again}\n  {entrant.command}")
 
 
 def absentees(plan: Plan) -> Section:

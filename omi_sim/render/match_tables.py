@@ -15,7 +15,7 @@ from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies import SEAT_WINS
 from omi_sim.stats import intervals, rankings
 from omi_sim.stats.intervals import Estimate, Ratio, estimate
-from omi_sim.stats.matches import MatchSums, Summary, match_sums, summarise
+from omi_sim.stats.matches import MatchSums, Summary, all_match_sums, summarise
 from omi_sim.stats.ratings import elo_ratings
 
 
@@ -171,7 +171,12 @@ def bar_counts(bars: Iterable[BarT], key: Callable[[BarT], object]) -> dict[obje
 def own_metrics(plan: Plan, progress: Progress, among: Sequence[Match] = ()) -> list[Metric]:
     """Returns the user's metrics. The matches `among`, or else all, show which ones are rates."""
     matches = (among or plan.matches) if plan.metrics else ()
-    played = [match_sums(plan, progress, "main", match) for match in matches]
+    played = [
+        sums
+        for match in matches
+        for purpose in plan.purposes
+        for sums in all_match_sums(plan, progress, purpose, match)
+    ]
 
     def is_rate(label: str) -> bool:
         return not any(each.sums(tally_of(label))[0].total("no_share") for each in played)

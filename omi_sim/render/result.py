@@ -16,6 +16,7 @@ from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.naming import short_labels
 from omi_sim.plugins.origins import short_path
 from omi_sim.render import page
+from omi_sim.render.console import where_to_run
 from omi_sim.render.layout import (
     MOST_NAMED,
     Block,
@@ -128,6 +129,10 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
 
     def _terminal_text(self, detail: bool) -> list[Block]:
         return [*self._answer(), *self._text()]
+
+    def _command_again(self) -> str:
+        """Returns a command that repeats the run while its files are still there."""
+        return self.command
 
     def _first_on_page(self) -> Mapping[str, Sequence[Block]]:
         """Returns parts that a page has between the answer and the charts, by their headings."""
@@ -369,6 +374,16 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         names = {f"hand_points:{short}": f"hand_points:{label}" for short, label in in_data.items()}
         return {names.get(name, name): chart for name, chart in charts.items()}
 
+    def _how_to_repeat(self) -> list[Block]:
+        plugins = [x for x in self._plan.plugins if not x.weights]
+        if unnamed := listed(x.title for x in plugins if not (x.argument or x.from_file)):
+            return [
+                f"No command can name {unnamed}, since that was given from Python. Make the same "
+                f"call again, with seed={self.seed}."
+            ]
+        where = where_to_run(plugins)
+        return [f"Run this {where}:", Code(f"{self._command_again()} --html")]
+
     def _repr_html_(self) -> str:
         return self._html({})
 
@@ -380,7 +395,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
             "Tables": [*shown._text(), *([times] if has_times else [])],
             **extras,
             "What the words mean": shown._glossary(),
-            "To make this page again": [*self._closing(), Code(f"{self.command} --html")],
+            "To make this page again": [*self._closing(), *self._how_to_repeat()],
         }
         answer = shown._answer() if self.complete else [_NOT_FINISHED, *shown._answer()]
         first = shown._first_on_page()

@@ -50,7 +50,7 @@ class Match:
 class LineUp:
     """A line-up is a group of bots that plays each of some matches on the same shuffles."""
 
-    purpose: str  # a key of `Plan.purposes`. Only "main" line-ups keep histograms and own metrics
+    purpose: str  # a key of `Plan.purposes`. Only "main" line-ups keep histograms
     bots: tuple[int, ...]  # indexes into the plan's bots
     against: bool  # whether each bot has one side, and the last bot all the others
     matches: tuple[Match, ...]
@@ -58,6 +58,7 @@ class LineUp:
     salt: int = 0  # gives it other shuffles than the other line-ups of its purpose
     one_of: int = 1  # how many line-ups share out the plan's number of games
     partner: int | None = None  # the bot that has all but the lowest seat of each entrant's team
+    in_depth: bool = False  # whether it has the tally COURSE, and like "main" the user's metrics
 
     @property
     def players(self) -> int:

@@ -323,5 +323,5 @@ class Runner(Generic[PlanT, ProgressT]):
                     rules = "these rules" if match.name == BASE else match.name
                     self.observer.warn(
                         f"some games under {rules} do not end within "
-                        f"max_hands={match.rules.max_hands}"
+                        f"max_hands={match.rules.max_hands}. A rule such as hands=7 would end them"
                     )

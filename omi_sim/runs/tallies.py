@@ -54,6 +54,14 @@ ROLE_MEASURES = (
 # The tally "hands" has these, summed over the entrants.
 HAND_MEASURES = ("caller_hands", "caller_won", "caller_tied", "kapothis")
 
+# The tally COURSE has these and then SEAT_WINS. A share of one game is counted in PARTS.
+COURSE_COUNTS = (
+    *("games", "finished", "finished_twice", "finished_parts", "several_hands", "cards", "tricks"),
+    *("open_parts", "gap_parts", "margin", "swings", "losses", "comeback_halves"),
+)
+COURSE_MEASURES = (*COURSE_COUNTS, *SEAT_WINS)
+PARTS = 10_000
+
 # Entrants are packed into the keys of tallies with this many bits each.
 ENTRANT_BITS = 9
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from omi_sim.metrics.definition import OWN_MEASURES, tally_of
+from omi_sim.metrics.definition import COURSE, OWN_MEASURES, tally_of
 from omi_sim.runs import tallies
 from omi_sim.runs.plan import Match, Plan
 from omi_sim.runs.progress import Progress
@@ -20,6 +20,7 @@ _MEASURES = {
     "pairs": PAIR_MEASURES,
     "roles": tallies.ROLE_MEASURES,
     "hands": tallies.HAND_MEASURES,
+    COURSE: tallies.COURSE_MEASURES,
 }
 _PERCENTILES = (0, 5, 25, 50, 75, 95, 100)
 

@@ -34,8 +34,8 @@ from omi_sim.commands import options
 )
 @click.option(
     "--match-length",
-    metavar="HANDS",
-    help="Restore this length instead, for the base too: which is the best game of so many hands?",
+    metavar="LENGTH",
+    help="Restore this length instead, for the base too: so many hands, or cards as in 200cards.",
 )
 @click.option("--pilot-games", metavar="N", help="For each target tried.  [default: 2000]")
 @click.option(

@@ -3,21 +3,22 @@
 import functools
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from omi_sim.commands.compare.length_matching import total_length
 from omi_sim.commands.compare.plan import CompareOptions, ComparePlan
 from omi_sim.engine.scores import has_target
 from omi_sim.game.rules import Rules
-from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import PANEL, RELEARNING, Panellists
+from omi_sim.metrics.definition import COURSE, Metric, own_metric, tally_of
+from omi_sim.metrics.panel import PANEL, PANEL_METRICS, RELEARNING, SEAT_SPREAD, Panellists
 from omi_sim.metrics.standard import METRICS
 from omi_sim.render.match_tables import own_metrics
 from omi_sim.runs.plan import Match
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies import in_base
-from omi_sim.stats import differences, intervals
+from omi_sim.stats import differences, intervals, spreads
 from omi_sim.stats.differences import Difference, Spread
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums, all_match_sums, match_sums
@@ -45,9 +46,19 @@ def both_have_targets(plan: ComparePlan, match: Match) -> bool:
     return has_target(plan.rules.as_view()) and has_target(match.rules.as_view())
 
 
-def _was_counted(metric: Metric, sums: MatchSums) -> bool:
-    """Tells whether the run counted the metric's measures. An older run may not have."""
-    return sums.sums(metric.tally)[0].has(*metric.measures)
+def _as_counted(
+    plan: ComparePlan, progress: Progress, purpose: str, metric: Metric
+) -> Metric | None:
+    """Returns the form of a metric that these line-ups counted. An older run may have none."""
+    if (line_up := plan.line_up_for(purpose)) is None:
+        return None
+    if line_up.in_depth:
+        return metric.corrected or metric
+    is_own = metric.tally.startswith(tally_of(""))
+    if metric.tally == COURSE or (is_own and purpose != "main"):
+        return None
+    sums = all_match_sums(plan, progress, purpose, plan.matches[-1])[0]
+    return metric if sums.sums(metric.tally)[0].has(*metric.measures) else None
 
 
 @dataclass(frozen=True)
@@ -74,17 +85,27 @@ class _Reading:
 
     def estimate(self, confidence: float) -> Estimate:
         """Returns the value, with an interval that covers only the luck of the games."""
+        if self.metric is SEAT_SPREAD:
+            return spreads.spread(self.ratio.sums, self.rules.sides, confidence)
         own = intervals.estimate(self.ratio, self.metric.is_rate, confidence)
         return own.scaled(self.scale, self.shift)
 
     def per_game(self, measure: str) -> float:
         return self.match.games.total(measure) / max(self.match.games.total("games"), 1)
 
+    def length(self, unit: str) -> float:
+        games = self.match.games
+        return total_length(games, self.rules, unit) / max(games.total("games"), 1)
+
 
 def _difference(base: _Reading, variant: _Reading, paired: bool, confidence: float) -> Estimate:
     metric, covariance = base.metric, 0.0
     if metric.depends_on_sides and base.rules.sides != variant.rules.sides:
         return Estimate(None)
+    if metric is SEAT_SPREAD:
+        both = ((each.ratio.sums, each.rules.sides) for each in (variant, base))
+        shared_sums = variant.match.sums(f"paired_{COURSE}")[0] if paired else None
+        return spreads.spread_difference(next(both), next(both), shared_sums, confidence)
     if paired and base.ratio.defined and variant.ratio.defined:
         shared = variant.match.sums(f"paired_{metric.tally}")[base.entrant]
         names = *metric.measures, *map(in_base, metric.measures)
@@ -98,7 +119,8 @@ def _effect(
     base: _Reading, variant: _Reading, paired: bool, options: CompareOptions, together: float
 ) -> Effect:
     """Compares two readings. `together` is the confidence, adjusted for all the comparisons."""
-    metric, before, length = base.metric, base.estimate(options.confidence), base.per_game("hands")
+    metric, before = base.metric, base.estimate(options.confidence)
+    length = base.length(options.length_unit)
     relative = None if before.value is None else options.relative_tolerance * abs(before.value)
     return Effect(
         metric,
@@ -109,7 +131,7 @@ def _effect(
         options.rate_tolerance if metric.is_rate else relative,
         paired,
         max(base.per_game("unfinished"), variant.per_game("unfinished")),
-        variant.per_game("hands") / length - 1 if length else 0.0,
+        variant.length(options.length_unit) / length - 1 if length else 0.0,
     )
 
 
@@ -118,9 +140,7 @@ def metrics_of(plan: ComparePlan, progress: Progress, among: Sequence[Match] = (
     built_in = [
         metric
         for metric in METRICS
-        if plan.line_up_for(metric.purpose)
-        and metric.applies(plan.rules)
-        and _was_counted(metric, match_sums(plan, progress, metric.purpose, plan.matches[0]))
+        if metric.applies(plan.rules) and _as_counted(plan, progress, metric.purpose, metric)
     ]
     return built_in + own_metrics(plan, progress, among)
 
@@ -129,7 +149,7 @@ def all_effects(plan: ComparePlan, progress: Progress) -> Iterator[tuple[Match, 
     """Yields every effect of each variant. The intervals of all the differences hold together."""
     entrants = range(len(plan.line_ups[0].bots))
     subjects = [
-        (match, metric, entrant)
+        (match, _as_counted(plan, progress, metric.purpose, metric) or metric, entrant)
         for match in plan.variant_matches
         # One variant's games must not change how another is judged.
         for metric in metrics_of(plan, progress, (plan.base_of(match), match))
@@ -169,8 +189,8 @@ class _TrainedFigures:
             if (trainings := all_match_sums(plan, progress, purpose, match))
         }
         sets = dict.fromkeys(tuple(x.place_of) for x in plan.line_ups if x.purpose == purpose)
-        spreads = (differences.of_one_set(self._figures[x].spread for x in own) for own in sets)
-        self._pool = differences.pooled(spreads, _SHARED_OPPONENTS if metric is RELEARNING else 0.0)
+        by_set = (differences.of_one_set(self._figures[x].spread for x in own) for own in sets)
+        self._pool = differences.pooled(by_set, _SHARED_OPPONENTS if metric is RELEARNING else 0.0)
 
     def _over(self, match: Match, trainings: list[MatchSums]) -> _Trained:
         tally = {
@@ -214,33 +234,52 @@ class _TrainedFigures:
         )
 
 
+def own_panel_metrics(
+    plan: ComparePlan, progress: Progress, among: Sequence[Match] = ()
+) -> list[Metric]:
+    """Returns the user's metrics. One that has a name of the panel's gets `own_` before it."""
+    taken = {metric.name for metric in PANEL_METRICS}
+    return [
+        replace(own_metric(f"own_{x.name}", x.is_rate), tally=x.tally) if x.name in taken else x
+        for x in own_metrics(plan, progress, among)
+    ]
+
+
+def _is_void(
+    plan: ComparePlan, progress: Progress, purpose: str, metric: Metric, match: Match
+) -> bool:
+    courses = [each.sums(COURSE)[0] for each in all_match_sums(plan, progress, purpose, match)]
+    return metric.is_void(lambda measure: sum(course.total(measure) for course in courses))
+
+
+def _panel_subjects(
+    plan: ComparePlan, progress: Progress
+) -> Iterator[tuple[Match, Panellists, Metric]]:
+    for match in plan.variant_matches:
+        both = plan.base_of(match), match
+        own = own_panel_metrics(plan, progress, both)
+        for panellists in PANEL:
+            purpose = panellists.purpose
+            for metric in (*panellists.metrics, *(own if panellists.are_equals else ())):
+                counted = _as_counted(plan, progress, purpose, metric)
+                if counted and all(
+                    metric.applies(each.rules)
+                    and not _is_void(plan, progress, purpose, metric, each)
+                    for each in both
+                ):
+                    yield match, panellists, counted
+
+
 def panel_effects(
     plan: ComparePlan, progress: Progress
 ) -> Iterator[tuple[Match, Panellists, Effect]]:
     """Yields every effect of each variant on the panel. All their intervals hold together."""
-    # A run may have no trained players, and a run from an older version also lacks some others.
-    measured = [
-        (panellists, metric)
-        for panellists in PANEL
-        for sums in all_match_sums(plan, progress, panellists.purpose, plan.matches[-1])[:1]
-        for metric in panellists.metrics
-        if _was_counted(metric, sums)
-    ]
-    subjects = [
-        (match, panellists, metric)
-        for match in plan.variant_matches
-        for panellists, metric in measured
-        if metric.applies(plan.rules) and metric.applies(match.rules)
-    ]
+    subjects = list(_panel_subjects(plan, progress))
     together = differences.adjusted(plan.options.confidence, len(subjects))
-    trained = {
-        (panellists.name, metric.name): _TrainedFigures(plan, progress, panellists.purpose, metric)
-        for panellists, metric in measured
-        if panellists.is_trained
-    }
+    trained = functools.cache(functools.partial(_TrainedFigures, plan, progress))
     for match, panellists, metric in subjects:
         if panellists.is_trained:
-            yield match, panellists, trained[panellists.name, metric.name].effect(match, together)
+            yield match, panellists, trained(panellists.purpose, metric).effect(match, together)
             continue
         base, variant = (
             _Reading(metric, match_sums(plan, progress, panellists.purpose, each), each.rules)

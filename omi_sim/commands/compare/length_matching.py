@@ -1,16 +1,18 @@
 """Finds the target at which a variant's games have a given length, by playing pilot games."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from omi_sim.commands.compare.panel import line_ups_for
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.commands.running import describe
 from omi_sim.engine.scores import has_target, score_step
-from omi_sim.game.rules import SWITCHES
-from omi_sim.runs.plan import BASE, Match
+from omi_sim.engine.step import plays_in_a_hand
+from omi_sim.game.rules import SWITCHES, Rules
+from omi_sim.runs.plan import BASE, LineUp, Match
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
+from omi_sim.runs.tallies import Sums
 from omi_sim.runs.tasks import PlayFaultError
 
 if TYPE_CHECKING:
@@ -27,8 +29,19 @@ _MOST_TRIALS = 14
 _HIGHEST_TARGET = SWITCHES["target"]["values"][-1]
 
 
+def total_length(games: Sums, rules: Rules, unit: str) -> float:
+    """Returns the hands or the cards of all these games.
+
+    The cards are exact, except that `finish=trick` can cut off a short last trick.
+    """
+    if unit == "hands":
+        return games.total("hands")
+    cards = plays_in_a_hand(rules.as_view())
+    return games.total("tricks") * cards / -(-cards // rules.players)
+
+
 class Trial(NamedTuple):
-    """A trial gives the mean hands of some pilot games, and the share of them that did not end."""
+    """A trial gives the mean length of some pilot games, and the share of them that did not end."""
 
     length: float
     unfinished: float
@@ -101,6 +114,16 @@ class PilotRound:
     unfinished: Progress | None = None
 
 
+def _pilot_line_ups(plan: "ComparePlan", matches: list[Match]) -> tuple[LineUp, ...]:
+    """Gives each match to the line-ups in which its length is to be matched."""
+    line_ups = []
+    for line_up in (each for each in plan.line_ups if each.purpose == plan.matched_among):
+        names = {match.name for match in line_up.matches}
+        if own := tuple(match for match in matches if match.name in names):
+            line_ups.append(replace(line_up, purpose="pilot", matches=own, in_depth=False))
+    return tuple(sorted(line_ups, key=lambda line_up: matches.index(line_up.matches[0])))
+
+
 class _PilotRunner(Runner["ComparePlan", Progress]):
     """Plays one round of pilot games, and saves it within the comparison's progress."""
 
@@ -108,11 +131,12 @@ class _PilotRunner(Runner["ComparePlan", Progress]):
     on_interrupt = "They only find the targets, so Ctrl-C before their end gives no results"
     cross_checks = False  # the comparison's own games follow
 
-    def __init__(self, run: CompareRunner, name: str, matches: list[Match]) -> None:
-        line_ups = tuple(line_ups_for("pilot", run.plan.line_ups[0].bots, matches))
-        options = replace(run.plan.options, streams={})
+    def __init__(
+        self, run: CompareRunner, seated: "ComparePlan", name: str, matches: list[Match]
+    ) -> None:
+        line_ups, options = _pilot_line_ups(seated, matches), replace(seated.options, streams={})
         plan = replace(
-            run.plan, games=options.pilot_games, line_ups=line_ups, options=options, metrics=()
+            seated, games=options.pilot_games, line_ups=line_ups, options=options, metrics=()
         )
         progress = run.progress.rounds.get(name, PilotRound()).unfinished or Progress.at_start(plan)
         super().__init__(plan, progress, lambda: run.pool, run.observer)
@@ -125,16 +149,18 @@ class _PilotRunner(Runner["ComparePlan", Progress]):
         run.checkpoint()
 
     def _trials(self) -> dict[str, Trial]:
-        trials = {}
+        lengths, unfinished, games = dict[str, float](), Counter[str](), Counter[str]()
         for line_up, done in zip(self.plan.line_ups, self.progress.line_ups, strict=True):
             for index, match in enumerate(line_up.matches):
-                sums = done.tally[f"{index}/games"][0]
-                hands, unfinished, games = map(sums.total, ("hands", "unfinished", "games"))
-                trials[match.name] = Trial(hands / games, unfinished / games)
-        return trials
+                sums, name = done.tally[f"{index}/games"][0], match.name
+                length = total_length(sums, match.rules, self.plan.options.length_unit)
+                lengths[name] = lengths.get(name, 0) + length
+                unfinished[name] += sums.total("unfinished")
+                games[name] += sums.total("games")
+        return {x: Trial(lengths[x] / games[x], unfinished[x] / games[x]) for x in games}
 
 
-def _try_out(run: CompareRunner, matches: list[Match]) -> dict[str, Trial]:
+def _try_out(run: CompareRunner, seated: "ComparePlan", matches: list[Match]) -> dict[str, Trial]:
     """Plays a round of pilot games, unless the run has saved its outcome already.
 
     The round's name says all that sets it apart. So if a later version searches in another way, it
@@ -142,7 +168,7 @@ def _try_out(run: CompareRunner, matches: list[Match]) -> dict[str, Trial]:
     """
     name = "pilots: " + "; ".join(f"{match.name} to {match.rules.target}" for match in matches)
     if run.progress.rounds.get(name, PilotRound()).outcome is None:
-        pilots = _PilotRunner(run, name, matches)
+        pilots = _PilotRunner(run, seated, name, matches)
         try:
             pilots.play_games()
         except PlayFaultError as fault:
@@ -153,24 +179,24 @@ def _try_out(run: CompareRunner, matches: list[Match]) -> dict[str, Trial]:
     return outcome
 
 
-def with_matched_lengths(run: CompareRunner) -> "ComparePlan":
+def with_matched_lengths(run: CompareRunner, seated: "ComparePlan") -> "ComparePlan":
     """Returns the plan with each pending target found, and under --match-length the base's too.
 
-    All the searches advance together. Pilots have shuffles of their own, so that the targets do not
-    depend on the games that are reported.
+    `seated` is the plan with any trained players. All the searches advance together. Pilots have
+    shuffles of their own, so that the targets do not depend on the games that are reported.
     """
-    plan, hands = run.plan, run.plan.options.match_length
+    plan, length = run.plan, run.plan.options.match_length
     base = Variant(BASE, plan.rules, {}, "pending")
     pending = [variant for variant in plan.variants if variant.matching == "pending"]
-    first = _try_out(run, [Match(each.name, each.rules) for each in (base, *pending)])
-    if hands and has_target(plan.rules.as_view()):
+    first = _try_out(run, seated, [Match(each.name, each.rules) for each in (base, *pending)])
+    if length and has_target(plan.rules.as_view()):
         pending.insert(0, base)
-    goal = Trial(hands, 0.0) if hands else first[BASE]
+    goal = Trial(length, 0.0) if length else first[BASE]
     searches = {each.name: _LengthSearch(each, goal, first[each.name]) for each in pending}
     while targets := {name: t for name, search in searches.items() if (t := search.next_target())}:
         matches = [searches[name].variant.at_target(target) for name, target in targets.items()]
-        for name, trial in _try_out(run, matches).items():
+        for name, trial in _try_out(run, seated, matches).items():
             searches[name].trials[targets[name]] = trial
-    found = {name: search.outcome(bool(hands)) for name, search in searches.items()}
+    found = {name: search.outcome(bool(length)) for name, search in searches.items()}
     variants = tuple(found.get(variant.name, variant) for variant in plan.variants)
     return replace(plan, variants=variants, base_target=found.get(BASE, base).matched_target)

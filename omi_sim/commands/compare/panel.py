@@ -30,17 +30,6 @@ PURPOSES = {
 }
 
 
-def line_ups_for(
-    purpose: str, bots: tuple[int, ...], matches: list[Match], against: bool = False
-) -> list[LineUp]:
-    """Returns a line-up for each number of players and sides among the matches, in their order."""
-    seatings = dict.fromkeys(match.rules.seating for match in matches)
-    return [
-        LineUp(purpose, bots, against, tuple(m for m in matches if m.rules.seating == seating))
-        for seating in seatings
-    ]
-
-
 def _slipping(bot: Plugin) -> Plugin:
     return replace(bot, label=f"{bot.label} (slipping)", slips=True)
 
@@ -52,10 +41,11 @@ def with_bots(
     bots = *main, stronger, weaker, *find_bots("random"), _slipping(stronger)
     best, *opponents = range(len(main), len(bots))
     skill, random, slips = ((best, opponent) for opponent in opponents)
+    has_odd_hands = any(rules.hands % 2 for rules in plan.given_rules)  # see `comeback_halves`
     line_ups = (
-        LineUp("main", tuple(range(len(main))), False, ()),
+        LineUp("main", tuple(range(len(main))), False, (), in_depth=has_odd_hands),
         LineUp("skill", skill, True, ()),
-        LineUp("first_lead", (best,), False, ()),
+        LineUp("first_lead", (best,), False, (), in_depth=True),
         LineUp("random", random, True, ()),
         LineUp("slips", slips, True, ()),
     )
@@ -63,11 +53,15 @@ def with_bots(
 
 
 def with_all_matches(plan: "ComparePlan") -> "ComparePlan":
-    """Returns the plan with each of its line-ups playing every match that it now has."""
-    seatings = dict.fromkeys((each.purpose, each.bots, each.against) for each in plan.line_ups)
-    line_ups = []
-    for purpose, bots, against in seatings:
-        line_ups += line_ups_for(purpose, bots, plan.matches, against)
+    """Returns the plan with each of its line-ups playing every match that it now has.
+
+    A line-up becomes several if the matches differ in their numbers of players or sides.
+    """
+    line_ups = [
+        replace(line_up, matches=tuple(x for x in plan.matches if x.rules.seating == seating))
+        for line_up in dict.fromkeys(replace(each, matches=()) for each in plan.line_ups)
+        for seating in dict.fromkeys(match.rules.seating for match in plan.matches)
+    ]
     return replace(plan, line_ups=tuple(line_ups))
 
 
@@ -112,9 +106,8 @@ def with_trained_players(plan: "ComparePlan", trained: Mapping[str, str]) -> "Co
     """
     served, bots, line_ups = _by_what_is_learned(plan), list(plan.bots), list(plan.line_ups)
     count = len(plan.trainings) // len(served)
-    for number, training in enumerate(
-        plan.trainings
-    ):  # the base's come first, and each adds two bots
+    # The base's trainings come first, and each adds two bots.
+    for number, training in enumerate(plan.trainings):
         weights = trained[training.name]
         player = player_with(weights, training.name, makes_calls(weights))
         own, base_player = len(bots), len(plan.bots) + 2 * (number % count)
@@ -122,7 +115,15 @@ def with_trained_players(plan: "ComparePlan", trained: Mapping[str, str]) -> "Co
         matches = tuple(served[training.match])
         variants = tuple(match for match in matches if match.name != BASE)
         line_ups += [
-            LineUp(purpose, entrants, len(entrants) > 1, played, salt=training.salt, one_of=count)
+            LineUp(
+                purpose,
+                entrants,
+                len(entrants) > 1,
+                played,
+                salt=training.salt,
+                one_of=count,
+                in_depth=plan.is_in_depth and len(entrants) == 1,
+            )
             for purpose, entrants, played in (
                 ("trained_equals", (own,), matches),
                 ("trained_slips", (own, own + 1), matches),

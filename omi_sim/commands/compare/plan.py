@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self, Unpack
@@ -14,6 +15,7 @@ from omi_sim.commands.compare.length_matching import PilotRound, with_matched_le
 from omi_sim.commands.compare.variants import Aim, Variant, VariantsLike, VaryLike, read_variants
 from omi_sim.commands.running import play_new
 from omi_sim.commands.train.training import Training, TrainingProgress, train_players
+from omi_sim.engine.step import plays_in_a_hand
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike, read_settings, rules_from
 from omi_sim.game.rules import Rules, Setting, setting_text
@@ -37,7 +39,8 @@ _SEED_WITH_TRAINING = 0  # fixed, so that the next comparison finds the same pla
 @dataclass(frozen=True)
 class CompareOptions(ToleranceOptions):
     pilot_games: int = 2000  # for each target that length matching tries
-    match_length: float | None = None  # the hands to aim at, in place of the base's length
+    match_length: float | None = None  # the length to aim at, in place of the base's
+    length_unit: str = "hands"  # or "cards", which is what new runs match unless told otherwise
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class CompareProgress(TrainingProgress):
 
 @dataclass(frozen=True)
 class ComparePlan(CommandPlan["ComparisonResult"]):
-    """A comparison first matches its variants' lengths, then trains any players, and then plays."""
+    """A comparison first trains any players, then matches its variants' lengths, and then plays."""
 
     purposes = panel.PURPOSES
     result_type = "omi_sim.commands.compare.report.result:ComparisonResult"
@@ -67,6 +70,24 @@ class ComparePlan(CommandPlan["ComparisonResult"]):
     @property
     def given_rules(self) -> list[Rules]:
         return [self.rules, *(variant.rules for variant in self.variants)]
+
+    @property
+    def is_in_depth(self) -> bool:
+        """Older runs are not. They lack the tally COURSE, and match lengths at the mixed tables."""
+        return any(line_up.in_depth for line_up in self.line_ups)
+
+    @property
+    def matched_among(self) -> str:
+        """This is the purpose of the line-ups in whose games the lengths are matched."""
+        if not self.is_in_depth:
+            return "main"
+        return "trained_equals" if self.trainings else "first_lead"
+
+    @property
+    def wanted_length(self) -> str:
+        """This is what --match-length asks for, such as "200 cards", or else ""."""
+        length = self.options.match_length
+        return f"{length:,g} {self.options.length_unit}" if length else ""
 
     @functools.cached_property
     def matches(self) -> list[Match]:
@@ -102,11 +123,14 @@ class ComparePlan(CommandPlan["ComparisonResult"]):
         return replace(super().with_rules(change), variants=tuple(variants))
 
     def play(self, runner: "Runner[ComparePlan, CompareProgress]") -> None:
-        plan = self
-        if any(variant.matching == "pending" for variant in plan.variants):
-            plan = panel.with_all_matches(with_matched_lengths(runner))
+        plan, trained = self, {}
         if plan.trainings and not plan.line_up_for("trained_equals"):
-            plan = panel.with_trained_players(plan, train_players(runner, plan.trainings))
+            trained = train_players(runner, plan.trainings)
+        if any(variant.matching == "pending" for variant in plan.variants):
+            seated = panel.with_trained_players(plan, trained) if trained else plan
+            plan = panel.with_all_matches(with_matched_lengths(runner, seated))
+        if trained:
+            plan = panel.with_trained_players(plan, trained)
         if plan is not self:
             runner.start_over(plan)
         runner.play_games()
@@ -134,7 +158,8 @@ class ComparePlan(CommandPlan["ComparisonResult"]):
         skill = self.line_ups[self.number_of("skill")]
         words += ["--skill", *(bot_argument(self.bots[bot]) for bot in skill.bots)]
         if self.options.match_length:
-            words += ["--match-length", f"{self.options.match_length:.15g}"]
+            unit = self.options.length_unit.removesuffix("hands")
+            words += ["--match-length", f"{self.options.match_length:.15g}{unit}"]
         if trainings := self.base_trainings:
             words += ["--train", "--trainings", len(trainings), "--budget", trainings[0].budget]
         if self.variants[0].matching == "off":
@@ -176,7 +201,8 @@ def compare(
 
     A variant is RULES text or a dict of switches. `vary` maps switches to lists of values. `skill`
     is the stronger and the weaker bot of the panel. With `train`, each set of rules also gets
-    `trainings` players who learn it from `budget` hands. Other keywords are as for `tournament`.
+    `trainings` players who learn it from `budget` hands. `match_length` is a number of hands, or
+    text such as "200cards". Other keywords are as for `tournament`.
 
     >>> result = compare("double-points", games=200, length_match=False, seed=1, quiet=True)
     >>> result.effects.set_index("metric").verdict["hands_per_game"]
@@ -217,15 +243,20 @@ def _with_matching(
     if pilot_games is not None:
         pilot = whole_number("pilot games", pilot_games, 1, MAX_GAMES)
         options = replace(options, pilot_games=pilot)
-    if match_length is not None:
-        hands = real_number("match length", match_length)
-        if not 1 <= hands <= base.max_hands:
-            raise InputError(
-                f"the match length must be from 1 to {base.max_hands:,} hands (max_hands), "
-                f"not {match_length}"
-            )
-        options = replace(options, match_length=hands)
-    return options
+    if match_length is None:
+        return replace(options, length_unit="cards")
+    amount, unit = re.split(
+        r"\s*(?=(?:cards?|hands?)?$)", str(match_length).lower().strip(), maxsplit=1
+    )
+    unit = "cards" if unit.startswith("card") else "hands"
+    length = real_number("match length", amount)
+    most = base.max_hands * (plays_in_a_hand(base.as_view()) if unit == "cards" else 1)
+    if not 1 <= length <= most:
+        raise InputError(
+            f"the match length must be from 1 to {most:,} {unit}, which is what max_hands allows, "
+            f"not {match_length}. A bare number is hands, and 200cards is cards"
+        )
+    return replace(options, match_length=length, length_unit=unit)
 
 
 def _read_training(train: bool, trainings: Number | None, budget: Number | None) -> tuple[int, int]:

@@ -138,7 +138,6 @@ class DuelResult(Result[DuelPlan, Progress]):
 
     def _findings(self) -> list[str]:
         first, second = self._labels[:2]
-        tolerance = layout.level(self.tolerance)
         headline = {
             "higher": f"{first} is better than {second}.",
             "lower": f"{second} is better than {first}.",
@@ -153,12 +152,14 @@ class DuelResult(Result[DuelPlan, Progress]):
         if self.unfinished == self.games:
             headline = f"No game ended, so neither {first} nor {second} won any."
         interval = layout.span(self.low, self.high, 100, sign="+")
+        own, rival = map(layout.percent, duel_difference(self._base.together(0, 1)).sides)
         return [
             headline,
-            f"The win rate of {first} minus that of {second} is {100 * self.difference:+z.2f} "
-            f"percentage points after {self.games:,} games. The {layout.level(self._confidence)} "
-            f"interval, which holds despite the repeated looks, is {interval}. The tolerance is "
-            f"{tolerance} (--tolerance).",
+            f"After {self.games:,} games, the win rate of a {self._terms.seat} is {own} for "
+            f"{first} and {rival} for {second}. The difference is {100 * self.difference:+z.2f} "
+            f"percentage points. Its {layout.level(self._confidence)} interval, which holds "
+            f"despite the repeated looks, is {interval}. The tolerance is "
+            f"{100 * self.tolerance:g} in percentage points (--tolerance).",
             *standings.on_several_seats(self._standings.rows.standings[:2], self._terms),
             *self._on_partner(),
             *self._on_requirement(),

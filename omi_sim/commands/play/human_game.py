@@ -15,6 +15,7 @@ from omi_sim.cards import CALLS, contains, parse_card
 from omi_sim.commands import running
 from omi_sim.commands.arguments import read_seed, with_fault_options
 from omi_sim.commands.tournament.plan import TournamentOptions, TournamentPlan
+from omi_sim.engine.reach import on_target_out_of_reach
 from omi_sim.engine.seats import GameKeys
 from omi_sim.engine.step import why_illegal
 from omi_sim.engine.stepped_game import SteppedGame
@@ -176,7 +177,7 @@ class HumanGame:
         self._plan = TournamentPlan(
             "tournament", wishes.seed, rules, 1, bots, line_ups, wishes.options
         )
-        warn(*unlearned_rules(bots, [rules]))
+        warn(*unlearned_rules(bots, [rules]), *on_target_out_of_reach(rules))
         self.labels = ["you", *(bots[entrant].shown for entrant in self._entrants[1:])]
         self.names = Names(self.labels, rules, PERSON)
         self.game, self._job = SteppedGame(rules), Job(self._plan)

@@ -22,7 +22,7 @@ from omi_sim.commands.review.reasons import reason
 from omi_sim.game.rules import Rules
 from omi_sim.game.values import SUITS
 from omi_sim.render import layout, page
-from omi_sim.render.console import command_line
+from omi_sim.render.console import command_line, where_to_run
 from omi_sim.render.layout import (
     Block,
     Code,
@@ -361,7 +361,9 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         def draw() -> str:
             from omi_sim.commands.review.position_picture import picture
 
-            code: list[Block] = ["This Python makes the position:", Code(row.make_view)]
+            python = Code(f"from omi_sim import make_view\n\nview = {row.make_view}")
+            where = where_to_run(self._plan.scorings.values())
+            code: list[Block] = [f"To make the position in Python, run this {where}:", python]
             for command in self._replay_words(row, ".", "--html"):
                 code += ["To watch the hand, run this in the run's folder:", Code(command)]
             drawn = picture(mistake, rules, self._labels, bool(self._plan.win_model))

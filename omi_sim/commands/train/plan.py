@@ -4,7 +4,7 @@ import itertools
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, Unpack
+from typing import TYPE_CHECKING, ClassVar, Self, Unpack
 
 from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
@@ -21,8 +21,9 @@ from omi_sim.plugins.finding import YARDSTICK, BotLike, find_bots
 from omi_sim.plugins.learners import network_of, rules_signature
 from omi_sim.plugins.naming import new_bot_file, with_unique_labels
 from omi_sim.plugins.origins import short_path
+from omi_sim.plugins.plugin import Plugin
 from omi_sim.runs.files import check_new_file, check_writable, write_atomically, writing
-from omi_sim.runs.plan import only_line_up
+from omi_sim.runs.plan import Plan, Purpose, only_line_up
 from omi_sim.runs.runner import Runner
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 _HANDS_FOR_A_GAME = 50  # of the budget, for each game that measures the player
 _FEWEST_GAMES = 1000
+_EXPERTS_SHARE = 4  # `expert` plays this many times fewer games than the player
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,15 @@ class TrainPlan(CommandPlan["TrainingResult"]):
     progress_type = TrainingProgress
     tables = (*STANDINGS_TABLES, "curve")
 
+    # For scale, `expert` plays some of the same deals in the player's place.
+    purposes: ClassVar = {**Plan.purposes, "expert": Purpose(0)}
+
     trainings: tuple[Training, ...] = ()  # there is one
+    seats_expert: bool = False
+
+    @property
+    def opponent(self) -> Plugin:
+        return self.bots[self.line_ups[0].bots[-1]]
 
     @property
     def has_player(self) -> bool:
@@ -57,17 +67,27 @@ class TrainPlan(CommandPlan["TrainingResult"]):
         (training,), (opponent,) = self.trainings, self.bots
         file = _write_safely(Path(training.file), self._file_text(packed))
         (player,) = find_bots(file)
+        bots, line_ups = [(player, False), (opponent, True)], [*only_line_up(2, self.rules, True)]
+        if self.seats_expert:
+            bots.append(
+                (replace(find_bots("expert")[0], learned=()), False)
+            )  # so that it never warns
+            line_ups.append(
+                replace(
+                    line_ups[0], purpose="expert", bots=(2, 1), rated=False, one_of=_EXPERTS_SHARE
+                )
+            )
         return replace(
             self,
-            bots=tuple(with_unique_labels([(player, False), (opponent, True)])),
-            line_ups=only_line_up(2, self.rules, against=True),
+            bots=tuple(with_unique_labels(bots)),
+            line_ups=tuple(line_ups),
             trainings=(replace(training, file=str(file)),),
         )
 
     def _file_text(self, packed: str) -> str:
         """The text names no folder and no time, so that one seed gives one file."""
         (training,), rules = self.trainings, rules_signature(self.rules)
-        how = f"against {self.bots[-1].label}" if training.alone else "by self-play"
+        how = f"against {self.opponent.label}" if training.alone else "by self-play"
         hands = "more hands" if training.start else "hands"
         origin = f"{training.budget:,} {hands}, with seed {self.seed}"
         return plugin_text(training.name, f"Learned {rules} {how}.", origin, {rules: packed})
@@ -81,7 +101,7 @@ class TrainPlan(CommandPlan["TrainingResult"]):
         (training,) = self.trainings
         words: list[object] = [Path(training.file), "--budget", training.budget]
         if training.alone:
-            words += ["--against", bot_argument(self.bots[-1])]
+            words += ["--against", bot_argument(self.opponent)]
         if training.start:
             words += ["--from", training.start_argument]
         return words
@@ -152,4 +172,13 @@ def train(
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
     line_ups = only_line_up(1, new.rules)
-    return new.play(TrainPlan, "train", measuring, bots, line_ups, trainings=(training,))
+    seats_expert = not (bots[0].is_bundled and bots[0].name == "expert")
+    return new.play(
+        TrainPlan,
+        "train",
+        measuring,
+        bots,
+        line_ups,
+        trainings=(training,),
+        seats_expert=seats_expert,
+    )

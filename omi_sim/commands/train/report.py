@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -11,7 +12,8 @@ import numpy as np
 
 from omi_sim.commands.train.plan import TrainPlan
 from omi_sim.commands.train.training import Training, TrainingProgress, TrainingState
-from omi_sim.plugins.learners import usual_judge
+from omi_sim.plugins.finding import find_bots
+from omi_sim.plugins.learners import unlearned_rules, usual_judge
 from omi_sim.plugins.origins import short_path
 from omi_sim.render import layout
 from omi_sim.render.layout import Block, TextTable
@@ -19,12 +21,14 @@ from omi_sim.render.match_tables import Standing
 from omi_sim.render.result import Result, Section
 from omi_sim.render.standings import Standings
 from omi_sim.render.tables import Table
-from omi_sim.stats.intervals import clopper_pearson
+from omi_sim.stats.intervals import Estimate, clopper_pearson, rate
+from omi_sim.stats.matches import all_match_sums
 
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
 
 _BAR_LENGTH = 30
+_SMALL_GAIN = 0.03  # in win rate
 
 
 @dataclass(frozen=True)
@@ -38,16 +42,21 @@ class CurvePoint:
     win_rate_high: float
 
 
-def _curve_chart(curve: Sequence[CurvePoint], opponent: str, par: float) -> "Chart":
+def _curve_chart(
+    curve: Sequence[CurvePoint], opponent: str, par: float, expert: float | None
+) -> "Chart":
     from omi_sim.render import canvas
 
     with canvas.styled():
         chart, axes = canvas.rate_chart("The learning curve", curve, "hands learned from")
-        hands, _, rate, low, high = np.array([astuple(point) for point in curve], float).T
+        hands, _, wins, low, high = np.array([astuple(point) for point in curve], float).T
         par_line = axes.axhline(par, color=canvas.GREY, linewidth=1, linestyle="dashed")
         axes.fill_between(hands, low, high, color=canvas.BLUE, alpha=0.25, linewidth=0)
-        (line,) = axes.plot(hands, rate, "o-", color=canvas.BLUE, markersize=3)
-        canvas.legend_above(chart, [line, par_line], [f"among {opponent}", "par"])
+        (line,) = axes.plot(hands, wins, "o-", color=canvas.BLUE, markersize=3)
+        lines = {f"among {opponent}": line, "par": par_line}
+        if expert is not None:
+            lines["expert"] = axes.axhline(expert, color=canvas.ORANGE, linestyle="dotted")
+        canvas.legend_above(chart, list(lines.values()), list(lines), columns=3)
         return chart
 
 
@@ -122,6 +131,9 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
             "from": self._training.start_argument or None,
             "against": self._labels[-1],
             "par": 1 / self._plan.rules.sides,
+            **dict(
+                zip(("expert_win_rate", "expert_low", "expert_high"), self._expert, strict=True)
+            ),
             **{key: getattr(self, key) for key in ("win_rate", "win_rate_low", "win_rate_high")},
         }
 
@@ -141,7 +153,49 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
             f"{layout.percent(own.win_rate)} of {own.games:,} fresh games "
             f"({layout.level(self._confidence)} interval {interval}), where par is {own.par:.1%}."
         )
-        return [learned, strength, *self._on_exploiting(own)]
+        return [
+            learned,
+            strength + self._on_expert(),
+            *self._on_exploiting(own),
+            self._on_more(own),
+        ]
+
+    @functools.cached_property
+    def _expert(self) -> Estimate:
+        """This is the win rate of `expert` in the player's place, if it has played there."""
+        played = all_match_sums(self._plan, self._progress, "expert", self._plan.matches[0])
+        return rate(played[0].win_rate(0), self._confidence) if played else Estimate(None)
+
+    def _on_expert(self) -> str:
+        value, low, high = self._expert
+        if value is None:
+            return ""
+        is_at_home = not unlearned_rules(find_bots("expert"), [self._plan.rules])
+        return (
+            f" For scale, expert{'' if is_at_home else ', which learned other rules,'} wins "
+            f"{layout.percent(value, 1)} in its place (interval {layout.span(low, high, 100, 1)})."
+        )
+
+    def _on_more(self, own: Standing) -> str:
+        """Says whether a larger budget would help, from `expert` or else from the curve's end."""
+        if (own.win_rate_high or 1) < (self._expert.low or 0):
+            return "More training would help, since the same method took expert further."
+        budget = self._training.budget
+        if not (earlier := [point for point in self._curve if 0 < point.hands <= budget / 2]):
+            return "The training was too short to tell whether more would help."
+        half, (value, low, high) = earlier[-1], (own.win_rate, own.win_rate_low, own.win_rate_high)
+        gain = (value or 0) - half.win_rate
+        down = math.hypot((value or 0) - (low or 0), half.win_rate_high - half.win_rate)
+        up = math.hypot((high or 1) - (value or 0), half.win_rate - half.win_rate_low)
+        since = (
+            f"after {half.hands:,} hands, its win rate changed by {100 * gain:+z.1f} percentage "
+            f"points (interval {layout.span(gain - down, gain + up, 100, 1, '+')})."
+        )
+        if gain > down:
+            return f"More training would probably help: {since}"
+        if gain + up < _SMALL_GAIN:
+            return f"More training would probably add little: {since}"
+        return f"It is unclear whether more training would help: {since}"
 
     def _on_exploiting(self, own: Standing) -> list[str]:
         if not self._training.alone or self.unfinished:  # unfinished games lower everyone's rate
@@ -153,16 +207,24 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
                 f"{gain:.1f} percentage points above par."
             ]
         if (own.win_rate_high or 0) < own.par and not self._training.start:
-            advice = "--from expert, or " if usual_judge(self._plan.rules) == "expert" else ""
-            return [f"It is still weaker than {opponent}. Try {advice}a larger --budget."]
-        return [f"It found no clear way to exploit {opponent}. A larger --budget still might."]
+            advice = " Try --from expert." if usual_judge(self._plan.rules) == "expert" else ""
+            return [f"It is still weaker than {opponent}.{advice}"]
+        return [f"It found no clear way to exploit {opponent}."]
+
+    def _command_again(self) -> str:
+        """A training never replaces a file, so this one writes the player into another folder."""
+        file = Path("again", Path(self._training.file).name)
+        training = dataclasses.replace(self._training, file=str(file))
+        return dataclasses.replace(self._plan, trainings=(training,)).command()
 
     def _title(self) -> str:
         return f"Training an Omi player: {self._training.name}"
 
     def _charts(self) -> "dict[str, Chart]":
         par = 1 / self._plan.rules.sides
-        return {"curve": _curve_chart(self._curve, self._labels[-1], par)} if self._curve else {}
+        if not self._curve:
+            return {}
+        return {"curve": _curve_chart(self._curve, self._labels[-1], par, self._expert.value)}
 
     def _curve_text(self) -> list[Block]:
         if not self._curve:

@@ -13,7 +13,7 @@ from omi_sim.engine.drivers import any_hand
 from omi_sim.engine.entries import observe_turns, supervised_entry
 from omi_sim.engine.requests import write_requests
 from omi_sim.engine.view import scorer_for
-from omi_sim.metrics.definition import OWN_MEASURES, tally_of
+from omi_sim.metrics.definition import COURSE, OWN_MEASURES, tally_of
 from omi_sim.native.compiling import Kernel
 from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
@@ -21,12 +21,19 @@ from omi_sim.runs.game_log import KeptGame, Log, kept_blocks, kept_games_in
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.playing import roles, spans, tallying
 from omi_sim.runs.playing.blocks import details_of, fill_details, play_blocks
+from omi_sim.runs.playing.course import courses_of, follow_courses
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.playing.tallying import BlockTotals, Measured
 from omi_sim.runs.progress import ChunkResult
 from omi_sim.runs.streams.definitions import LoggedGames
 from omi_sim.runs.streams.run_streams import StreamRecords
-from omi_sim.runs.tallies import MOST_RATED_GROUPS, ROLE_MEASURES, Tally, add_tallies
+from omi_sim.runs.tallies import (
+    COURSE_MEASURES,
+    MOST_RATED_GROUPS,
+    ROLE_MEASURES,
+    Tally,
+    add_tallies,
+)
 
 
 def load_engine(plan: Plan) -> None:
@@ -74,7 +81,7 @@ class ChunkInPlay:
         self._number, self._line_up = number, loaded.plan.line_ups[number]
         self._blocks, self._fused, self._keeps_logs = blocks, fused, keeps_logs
         self._is_main = self._line_up.purpose == "main"
-        self._metrics = loaded.plan.metrics if self._is_main else ()
+        self._metrics = loaded.plan.metrics if self._is_main or self._line_up.in_depth else ()
         self._records = StreamRecords(loaded.plan, number)
         self._needs_details = bool(self._metrics) or self._records.needs_details
         self._kept_games: list[KeptGame] = []
@@ -95,6 +102,8 @@ class ChunkInPlay:
                 MatchInPlay(self._loaded, self._number, index).fuse(self._blocks)
         if self._needs_details:
             fill_details.load()
+        if self._line_up.in_depth:
+            follow_courses.load()
 
     def play(self) -> ChunkResult:
         """Plays the matches one after another."""
@@ -154,6 +163,7 @@ class ChunkInPlay:
         match = MatchInPlay(self._loaded, self._number, index)
         by_game: dict[str, list[np.ndarray]] = {metric.label: [] for metric in self._metrics}
         has_roles, by_role = self._is_main and line_up.matches[index].rules.has_roles, []
+        courses = []
         for log in self._logs_of(match, index, by_game):
             totals, outcomes = tallying.summarise(match.arenas, log, len(line_up.bots))
             all_totals.append(totals)
@@ -161,6 +171,8 @@ class ChunkInPlay:
                 tally = add_tallies(tally, tallying.tally_outcomes(outcomes, log.games["hands"]))
             if has_roles:
                 by_role.append(roles.role_totals(match.arenas, log))
+            if line_up.in_depth:
+                courses.append(courses_of(match.arenas, log))
         blocks = BlockTotals(*map(np.concatenate, zip(*all_totals, strict=True)))
         sharing = self._plan.blocks_per_deal(line_up)
         games = sharing * line_up.sides  # on each deal
@@ -170,6 +182,9 @@ class ChunkInPlay:
             )
             for label, values in by_game.items()
         }
+        if courses:
+            by_deal = tallying.in_runs_of(games, np.concatenate(courses))
+            measured[COURSE] = Measured(COURSE_MEASURES, by_deal)
         if has_roles:
             values = np.concatenate(by_role)
             tally["roles"] = tallying.by_entrant(ROLE_MEASURES, blocks, values, sharing)
@@ -184,6 +199,7 @@ class ChunkInPlay:
         start, sides = self._blocks.start, self._line_up.sides
         kept = kept_blocks(self._line_up, index, self._blocks)
         needs_cards = self._needs_details or self._records.needs_cards or self._keeps_logs
+        needs_cards |= self._line_up.in_depth
         with_cards = np.full(len(self._blocks), needs_cards, np.int64)
         with_cards[[block - start for block in kept]] = 1
         logs = match.logs(start, with_cards, self._needs_details, self._fused)

@@ -16,7 +16,7 @@ from omi_sim.commands.compare.report.effect_rows import EffectRow, row_for
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import Setting, setting_text, settings_text
-from omi_sim.metrics.definition import Metric
+from omi_sim.metrics.definition import Metric, tally_of
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render import canvas
 from omi_sim.render.canvas import BLUE, GREY, ORANGE, Chart, Ridge
@@ -83,7 +83,8 @@ def _rows_by_players(
 ) -> dict[str, EffectRow]:
     panel = (row for row in compared.panel.of(variant, matched) if row.metric == metric.name)
     rows: dict[str, EffectRow] = {phrases.whom(compared.plan, [x.line_up]): x for x in panel}
-    if row := row_for(metric, compared.mixed_rows(variant, matched)):
+    row = row_for(metric, compared.mixed_rows(variant, matched))
+    if row and compared.effects.metric(row) == metric:  # and not a user's metric of the same name
         rows[phrases.MIXED] = row
     return rows
 
@@ -150,11 +151,11 @@ def _curve_charts(compared: Compared) -> Iterator[tuple[str, Chart]]:
     axis, tables = _Axis(compared.varied), (compared.panel, compared.effects)
     names = {variant.name for variant in compared.varied}
     seen = {x.metric for table in tables for x in table.rows if x.value and x.variant in names}
-    metrics = dict.fromkeys(metric for table in tables for metric in table.metrics)
+    metrics = {metric.name: metric for table in tables[::-1] for metric in table.metrics}.values()
     charted = [x for x in metrics if x.wording.chart is not None and x.name in seen]
     for metric in sorted(charted, key=lambda metric: metric.wording.chart or 0):
         label = metric.wording.label
-        label = label if metric in compared.own_metrics else phrases.capitalised(label)
+        label = label if metric.tally.startswith(tally_of("")) else phrases.capitalised(label)
         title = f"{label} against {axis.switch}"
         for name, ending, lines in _families(compared.varied, axis):
             chart = _chart(compared, title + ending, metric, axis, lines)
@@ -194,7 +195,7 @@ def _skill(compared: Compared) -> Chart:
         axes.axhline(top - 0.5, color=canvas.TOLERANCE_BAND, linewidth=1)
     axes.use_sticky_edges = False
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:+z.3g}"))
-    axes.set_xlabel("change in skill, points")
+    axes.set_xlabel("change in skill, in percentage points")
     names = ["as given", "at equal length"][: len(points)]
     canvas.legend_above(chart, [*points, band], [*names, "tolerance"], columns=3)
     return chart

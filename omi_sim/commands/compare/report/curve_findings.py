@@ -1,5 +1,6 @@
 """Writes the findings on many settings: which way a curve goes, and which setting is best."""
 
+import functools
 import itertools
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -8,17 +9,17 @@ from typing import NamedTuple
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
-from omi_sim.commands.compare.report.effect_rows import EffectRow, are_apart, grouped, row_for
-from omi_sim.commands.compare.report.phrases import direction, sentences
+from omi_sim.commands.compare.report.effect_rows import EffectRow, are_apart, grouped
+from omi_sim.commands.compare.report.phrases import direction, sentence
 from omi_sim.commands.compare.report.tables import Compared, VariantRow
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import MARGIN_IN_TRICKS, PANELLISTS
-from omi_sim.metrics.standard import LENGTH, MARGIN
+from omi_sim.metrics.panel import LENGTH_QUESTION, PANELLISTS, merit
+from omi_sim.metrics.standard import SKILL
 from omi_sim.render.layout import MOST_NAMED, listed
 
-_NO_DIFFERENCE = "no line-up of the panel shows a clear difference between them"
+_NO_DIFFERENCE = "no difference between the settings is clear"
 
 # A series has one metric's row for each setting, under the name of each line-up that measured it.
 Series = dict[str, list[EffectRow]]
@@ -26,7 +27,7 @@ Series = dict[str, list[EffectRow]]
 
 def _leading(series: Series) -> list[str]:
     """Returns the line-ups of trained players, or all line-ups if there are none."""
-    return [x for x in series if x in PANELLISTS and PANELLISTS[x].is_trained] or list(series)
+    return [x for x in series if PANELLISTS[x].is_trained] or list(series)
 
 
 def _differ(one: EffectRow, other: EffectRow) -> bool:
@@ -60,14 +61,17 @@ class _Trend(NamedTuple):
     def words(self, metric: Metric) -> str:
         if self.falls is None:
             return f"the curve of {metric.wording.label} goes up and down"
-        way = direction(metric, self.falls)
-        return f"{way} up to {self.turn} and then the reverse" if self.turn else way
+        if self.turn:
+            return (
+                f"{metric.wording.label} is {'lowest' if self.falls else 'highest'} at {self.turn}"
+            )
+        return direction(metric, self.falls)
 
 
-def _is_surely_better(one: EffectRow, other: EffectRow, merit: Callable[[float], float]) -> bool:
+def _is_surely_better(one: EffectRow, other: EffectRow, score: Callable[[float], float]) -> bool:
     def merits(row: EffectRow) -> list[float]:
         low, high = ((row.base or 0) + (end or 0) for end in (row.low, row.high))
-        return [merit(level) for level in (low, high, max(low, min(0.0, high)))]
+        return [score(level) for level in (low, high, max(low, min(0.0, high)))]
 
     return min(merits(one)) > max(merits(other))
 
@@ -81,17 +85,30 @@ def _with_base(rows: list[EffectRow], plan: ComparePlan, matched: bool) -> list[
     return [replace(base, value=base.base, difference=0.0, low=0.0, high=0.0), *rows]
 
 
-def _best(rows: list[EffectRow], merit: Callable[[float], float]) -> str | None:
-    """Names the best setting, or returns None if it is not surely better than any other."""
-    best = max(rows, key=lambda row: merit(row.value or 0))
-    beaten = [row for row in rows if _is_surely_better(best, row, merit)]
-    if not any(_differ(row, best) for row in beaten):
-        return None
-    rivals = [row.variant for row in rows if row is not best and row not in beaten]
-    asides = [f"target {best.target:,}"] if best.length_matched else []
-    if rivals:
-        asides.append(f"not clearly ahead of {listed(rivals, 2)}")
-    return f"{best.variant} ({'; '.join(asides)})" if asides else best.variant
+class _Best(NamedTuple):
+    """This is the best setting, and the others that are not surely worse."""
+
+    row: EffectRow
+    rivals: list[str]
+
+    @classmethod
+    def of(cls, rows: list[EffectRow], score: Callable[[float], float]) -> "_Best | None":
+        """Returns None if the best setting is not surely better than any other."""
+        best = max(rows, key=lambda row: score(row.value or 0))
+        beaten = [row for row in rows if _is_surely_better(best, row, score)]
+        if not any(_differ(row, best) for row in beaten):
+            return None
+        return cls(best, [row.variant for row in rows if row is not best and row not in beaten])
+
+
+def _on_best(aim: str, bests: list[_Best]) -> tuple[str, str]:
+    """Returns who gives the aim, as the subject and the verb of a clause, and the aim."""
+    shared = [x for x in bests if all(x.row.variant in (y.row.variant, *y.rivals) for y in bests)]
+    if not shared:
+        return "it depends on who plays which gives", aim
+    row = shared[0].row
+    name = f"{row.variant} played to {row.target:,}" if row.length_matched else row.variant
+    return f"{name} {'may give' if all(x.rivals for x in bests) else 'gives'}", aim
 
 
 @dataclass(frozen=True)
@@ -102,79 +119,70 @@ class _Settings:
     variants: Sequence[Variant]
     matched: bool
 
-    def _mixed_rows(self, metric: Metric) -> list[EffectRow]:
-        rows = (row_for(metric, self.compared.effects.of(x, self.matched)) for x in self.variants)
-        return [row for row in rows if row and row.low is not None and not row.is_distorted]
-
     def _series(self, metric: Metric) -> Series:
-        if metric in self.compared.own_metrics:
-            return grouped((phrases.MIXED, row) for row in self._mixed_rows(metric))
         answers = (self.compared.answer(metric, each, self.matched) for each in self.variants)
         return grouped((row.line_up, row) for x in answers for row in x.rows if row.low is not None)
 
     def _told(self) -> Iterator[tuple[Metric, Series]]:
-        for metric in (*self.compared.own_metrics, *self.compared.told(self.matched)):
-            yield metric, self._series(metric)
+        return ((metric, self._series(metric)) for metric in self.compared.told(self.matched))
 
-    def _where(self, line_ups: Sequence[str]) -> str:
-        if phrases.MIXED in line_ups:
-            return f"at {phrases.MIXED}"
-        return f"for {phrases.whom(self.compared.plan, line_ups)}"
-
-    def _aside(self, metric: Metric, trend: _Trend) -> str:
-        """Returns a remark if another measure of the same thing goes steadily the other way."""
-        if metric is MARGIN_IN_TRICKS:
-            series, words = self._series(MARGIN), phrases.AS_A_SHARE
-            rows = [row for name in _leading(series) for row in series[name]]
-        else:
-            rows, words = self._mixed_rows(metric), phrases.AT_MIXED_TABLES
-        is_reversed = metric.purpose == "main" and _Trend.of(rows) == _Trend(not trend.falls)
-        return f"; {words}" if is_reversed and trend == _Trend(bool(trend.falls)) else ""
+    def _qualified(self, clause: str, metric: Metric, shown_by: list[str], series: Series) -> str:
+        if metric is SKILL and shown_by != _leading(series):
+            return f"{clause}, at least against {phrases.against(self.compared.plan, shown_by)}"
+        return clause
 
     def on_trends(self) -> list[str]:
         clauses, dependent = [], []
         for metric, series in self._told():
             trends = {name: trend for name, rows in series.items() if (trend := _Trend.of(rows))}
-            if len({trend.falls for trend in trends.values()}) > 1:
-                groups = grouped((trend, name) for name, trend in trends.items())
-                ways = "; ".join(f"{self._where(y)}, {x.words(metric)}" for x, y in groups.items())
-                dependent.append(phrases.depends(metric, ways))
-                continue
-            groups = grouped((trends[name], name) for name in _leading(series) if name in trends)
-            for trend, names in groups.items():
-                clause = trend.words(metric)
-                if len(names) == 1:
-                    first, *_, last = series[names[0]]
-                    levels = phrases.from_to(metric, first.value, last.value)
-                    clause += f" ({levels}{self._aside(metric, trend)})"
-                clauses.append((self._where(names), clause))
-        return [f"{where}, {listed(own)}" for where, own in grouped(clauses).items()] + dependent
+            leading = [name for name in _leading(series) if name in trends]
+            if len({x.falls for x in trends.values()}) > 1 or len({trends[x] for x in leading}) > 1:
+                dependent.append(metric)
+            elif leading:
+                words = trends[leading[0]].words(metric)
+                clauses.append(self._qualified(words, metric, leading, series))
+        return [*clauses, *([phrases.depends(dependent)] if dependent else [])]
+
+    def _aims(self) -> Iterator[tuple[str, Metric, Callable[[float], float]]]:
+        for metric in self.compared.told(self.matched):
+            question = self.compared.columns[metric]
+            if question.best:
+                yield question.best, metric, functools.partial(merit, metric)
+            elif question is LENGTH_QUESTION:
+                yield "the longest games", metric, operator.pos
+                yield "the shortest games", metric, operator.neg
+            elif metric in self.compared.own_metrics:
+                yield f"the most {metric.name}", metric, operator.pos
+                yield f"the least {metric.name}", metric, operator.neg
 
     def on_best(self) -> list[str]:
-        """Returns clauses naming the best setting on each question, for each leading line-up."""
-        compared, clauses = self.compared, []
-        aims = [(x.best, metric, x.merit) for x, metric in compared.asked.items() if x.best]
-        for metric in compared.own_metrics if self.matched else [*compared.own_metrics, LENGTH]:
-            aims.append((f"the most {metric.wording.label}", metric, operator.pos))
-            aims.append((f"the least {metric.wording.label}", metric, operator.neg))
-        for aim, metric, merit in aims:
+        """Returns clauses that name the best setting on each question."""
+        found = []
+        for aim, metric, score in self._aims():
             series = self._series(metric)
-            rows = {x: _with_base(series[x], compared.plan, self.matched) for x in _leading(series)}
-            for best, names in grouped((_best(rows[name], merit), name) for name in rows).items():
-                if best:
-                    clauses.append((self._where(names), f"{best} gives {aim}"))
-        return [f"{where}, {'; '.join(own)}" for where, own in grouped(clauses).items()]
+            rows = (
+                _with_base(series[x], self.compared.plan, self.matched) for x in _leading(series)
+            )
+            if bests := [best for own in rows if (best := _Best.of(own, score))]:
+                found.append(_on_best(aim, bests))
+        return [f"{gives} {listed(aims)}" for gives, aims in grouped(found).items()]
 
     def on_all_alike(self) -> Iterator[str]:
-        """Yields clauses on the metrics that every setting moves the same way from the base."""
+        """Yields a clause on the metrics that every setting moves the same way from the base."""
         clauses = []
         for metric, series in self._told():
             verdicts = {name: [row.verdict for row in series[name]] for name in _leading(series)}
-            for verdict in ("higher", "lower"):
-                if alike := [x for x in verdicts if verdicts[x] == [verdict] * len(self.variants)]:
-                    clauses.append((self._where(alike), direction(metric, verdict == "lower")))
-        for where, own in grouped(clauses).items():
-            yield f"{where}, {listed(own)} than in the base at every setting"
+            alike = grouped(
+                (own[0], name)
+                for name, own in verdicts.items()
+                if own in (["higher"] * len(self.variants), ["lower"] * len(self.variants))
+            )
+            if len(alike) == 1:
+                ((verdict, names),) = alike.items()
+                change = direction(metric, verdict == "lower")
+                clauses.append(self._qualified(change, metric, names, series))
+        if clauses:
+            yield sentence("At every setting, compared with the base", clauses)
 
 
 def _on_limits(compared: Compared) -> Iterator[str]:
@@ -183,14 +191,15 @@ def _on_limits(compared: Compared) -> Iterator[str]:
     endless = {row.variant for row in given if row.is_distorted}
     summaries = [row for row in compared.variants if row.variant in names]
     remarks: dict[str, Callable[[VariantRow], bool]] = {
-        "the summary leaves out games that do not end, with": lambda row: row.variant in endless,
-        f"at {phrases.MIXED}, the bots' ranking changes with": lambda row: row.ranking_changed,
-        "no target restores the length with": lambda row: row.matching == "impossible",
+        "This leaves out games that do not end, with": lambda row: row.variant in endless,
+        "The bots' ranking changes with": lambda row: row.ranking_changed,
+        "No target restores the length with": lambda row: row.matching == "impossible",
     }
     for remark, applies in remarks.items():
         if where := dict.fromkeys(row.variant for row in summaries if applies(row)):
-            yield f"{remark} {listed(where, MOST_NAMED)}"
-    yield from phrases.on_pairing(compared.plan.rules, [each.rules for each in compared.varied])
+            yield f"{remark} {listed(where, MOST_NAMED)}."
+    if any(variant.matching == "fixed" for variant in compared.varied):
+        yield "A fixed number of hands cannot be brought to equal length."
 
 
 def on_settings(compared: Compared) -> list[str]:
@@ -203,29 +212,27 @@ def on_settings(compared: Compared) -> list[str]:
         is_curve = False  # hands=0 means playing to a target, so it is not a point on the curve.
     if is_curve:
         variants = sorted(variants, key=lambda variant: variant.varied[switch])
-        ends = (setting_text(variants[end].varied[switch]) for end in (0, -1))
-        opening += ", as it rises from {} to {}".format(*ends)
+        least, most = (setting_text(variants[end].varied[switch]) for end in (0, -1))
+        opening = f"As {switch} rises from {least} to {most}"
 
-    def found(matched: bool) -> list[str]:
+    def found(opening: str, matched: bool) -> str:
         settings = _Settings(compared, variants, matched)
         clauses = settings.on_trends() if is_curve else settings.on_best()
-        return [*settings.on_all_alike(), *clauses] or [_NO_DIFFERENCE]
+        return " ".join([sentence(opening, clauses or [_NO_DIFFERENCE]), *settings.on_all_alike()])
 
-    limits = list(_on_limits(compared))
-    targets = [variant.matched_target for variant in variants if variant.matched_target]
-    if not targets:
-        return [sentences(opening, found(False) + limits)]
-    form = f"at equal length (targets from {min(targets):,} to {max(targets):,})"
-    if compared.plan.options.match_length:
-        # The best settings are named in a later paragraph, together with all other variants.
-        clauses = found(True) + limits if is_curve else limits
-        return [sentences(f"{opening}, {form}", clauses)] if clauses else []
-    as_given = sentences(opening, found(False) + limits)
-    return [as_given, sentences(phrases.capitalised(form), found(True))]
+    wanted, paragraphs = compared.plan.wanted_length, []
+    if not (is_matched := any(variant.matched_target for variant in variants)) or not wanted:
+        paragraphs.append(found(opening, False))
+    if is_matched and not wanted:
+        paragraphs.append(found("When each is played to a target that restores the length", True))
+    elif is_matched and is_curve:  # a later paragraph names the best of all the variants
+        paragraphs.append(found(f"{opening} in games of {wanted}", True))
+    return [*paragraphs, *filter(None, [" ".join(_on_limits(compared))])]
 
 
-def on_best_game(compared: Compared, hands: float) -> str:
+def on_best_game(compared: Compared) -> str:
     variants = compared.plan.variants
     left_out = listed((each.name for each in variants if not each.matched_target), MOST_NAMED)
-    opening = f"Of the games of {hands:g} hands" + (f", without {left_out}" if left_out else "")
-    return sentences(opening, _Settings(compared, variants, True).on_best() or [_NO_DIFFERENCE])
+    opening = f"Of the games of {compared.plan.wanted_length}"
+    opening += f", without {left_out}" if left_out else ""
+    return sentence(opening, _Settings(compared, variants, True).on_best() or [_NO_DIFFERENCE])

@@ -11,7 +11,7 @@ from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.learning.schedule import FOR_POINTS
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import PANEL_METRICS, PANELLISTS, RELEARNING, Question
+from omi_sim.metrics.panel import MARGIN_IN_TRICKS, PANEL_METRICS, PANELLISTS, RELEARNING, Question
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render.tables import Table
 from omi_sim.runs.plan import Match, match_title
@@ -22,7 +22,13 @@ from omi_sim.stats.intervals import Estimate
 _NO_SKILL_GAP = "the stronger bot is no better than the weaker under one of the two rules"
 _SAME_RULES = "these are the base rules"
 _NOTHING_TO_LEARN = "this run's trained players do not see how a game ends, so this tests nothing"
+_IGNORES_PENALTY = "this older run left the penalty out of a trick's worth, so run it again"
 _HOW_GAMES_END = {"target", "finish", "hands", "max_hands"}
+_MATCHED_AMONG = {
+    "main": "the main line-up",
+    "first_lead": "the line-up `equals`",
+    "trained_equals": "the line-up `trained_equals`",
+}
 _LITTLE_SKILL = 0.1
 _MANY_UNFINISHED = 0.01
 
@@ -73,7 +79,8 @@ class EffectRow(OfMatch):
 
     @property
     def measures_nothing(self) -> bool:
-        return self.is_distorted or self.shows_no_skill or _NOTHING_TO_LEARN in (self.note or "")
+        is_empty = any(x in (self.note or "") for x in (_NOTHING_TO_LEARN, _IGNORES_PENALTY))
+        return self.is_distorted or self.shows_no_skill or is_empty
 
     @property
     def is_of_the_base(self) -> bool:
@@ -131,6 +138,11 @@ def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Ite
             yield f"{share} were cut off with no winner"
     if metric.without_target and not effects.both_have_targets(plan, match):
         yield metric.without_target
+    if (
+        metric is MARGIN_IN_TRICKS
+        and plan.rules.lost_trick_penalty + match.rules.lost_trick_penalty
+    ):
+        yield _IGNORES_PENALTY  # or this would be its corrected form
     only_the_end = {*match.rules.differences(plan.rules)} <= _HOW_GAMES_END
     if metric is RELEARNING and only_the_end and plan.trainings[0].method == FOR_POINTS:
         yield _NOTHING_TO_LEARN
@@ -138,10 +150,12 @@ def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Ite
         yield _NO_SKILL_GAP
     if match.length_matched and abs(effect.length_gap) > LENGTH_PROMISED:
         gap = f"its own games differ in length by {effect.length_gap:+.0%}"
-        if purpose != "main":
-            yield f"{gap}: the target suits the main line-up"
+        if purpose != plan.matched_among:
+            yield f"{gap}: the target suits {_MATCHED_AMONG[plan.matched_among]}"
         elif match.rules.has_tokens:
             yield f"{gap}: no whole number of tokens comes nearer"
+        elif plan.is_in_depth:
+            yield f"{gap}: the pilot games showed less of a gap"
 
 
 def _row(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> EffectRow:
@@ -198,7 +212,8 @@ def panel_effects(plan: ComparePlan, progress: Progress) -> Effects[PanelRow]:
         PanelRow(**vars(_row(effect, plan, match, panellists.purpose)), line_up=panellists.name)
         for match, panellists, effect in effects.panel_effects(plan, progress)
     )
-    return Effects(Table(PanelRow, rows), PANEL_METRICS)
+    own = effects.own_panel_metrics(plan, progress) if plan.is_in_depth else []
+    return Effects(Table(PanelRow, rows), [*PANEL_METRICS, *own])
 
 
 def row_for(metric: Metric, rows: Iterable[Row]) -> Row | None:
@@ -275,7 +290,6 @@ class Answer(NamedTuple):
     def quoted(self) -> list[PanelRow]:
         """Returns the rows whose sizes are shown beside the verdict."""
         rows = self.rows if self.verdict == "depends" else self.leading
-        rows = [row for row in rows if row.has_moved or not self.has_moved]
         return [row for row in rows if row.difference is not None]
 
     @property

@@ -7,12 +7,10 @@ from omi_sim.commands.compare.report.effect_rows import EffectRow
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANELLISTS
-from omi_sim.render.layout import amount, listed, number
+from omi_sim.render.layout import UNDEFINED, amount, listed, number
 
 MIXED = "mixed tables"  # where the main line-up plays
-AS_A_SHARE = "the reverse as a share of the target"
-AT_MIXED_TABLES = f"the reverse at {MIXED}"
-_ROUND_FROM = 10  # A range or a percentage of this size or more is shown without decimals.
+_ROUND_FROM = 10  # A percentage of this size or more is shown without decimals.
 
 
 def skill_bots(plan: ComparePlan) -> list[str]:
@@ -49,30 +47,37 @@ def at_equal_length(target: int) -> str:
     return f"at equal length (target {target:,})"
 
 
+def matched_among(plan: ComparePlan) -> str:
+    """Says in whose games the lengths are matched."""
+    if not plan.is_in_depth:
+        return f"at the {MIXED}"
+    return f"among {whom(plan, ['trained_equals' if plan.trainings else 'equals'])}"
+
+
+def against(plan: ComparePlan, line_ups: Iterable[str]) -> str:
+    """Names the weaker players of some line-ups that measure skill."""
+    _, weaker = skill_bots(plan)
+    return listed(dict.fromkeys(PANELLISTS[x].among.format(weaker=weaker) for x in line_ups))
+
+
 def direction(metric: Metric, has_fallen: bool) -> str:
     """Words a rise or a fall of a metric, such as "games are shorter"."""
     assert metric.wording.directions
     return metric.wording.directions[has_fallen]
 
 
-def depends(metric: Metric, ways: str) -> str:
-    return f"the change in {metric.wording.label} depends on the players: {ways}"
+def depends(metrics: Iterable[Metric]) -> str:
+    return f"the effect on {listed(x.wording.label for x in metrics)} depends on who plays"
 
 
-def _size(metric: Metric, row: EffectRow) -> float | None:
-    if row.difference is None or not (metric.is_rate or row.base):
-        return None
-    return 100 * row.difference / (1 if metric.is_rate else abs(row.base or 1))
-
-
-def size(metric: Metric, rows: Iterable[EffectRow]) -> str:
-    """Formats a change, or the range of several: in points for a rate, and otherwise in percent."""
-    sizes = sorted(each for row in rows if (each := _size(metric, row)) is not None)
-    is_long = len(sizes) > 1 or not metric.is_rate
-    places = 0 if is_long and max(map(abs, sizes), default=0) >= _ROUND_FROM else 1
-    unit = "" if metric.is_rate else "%"
-    ends = (number(each, places, "+") + unit for each in sizes[:1] + sizes[-1:])
-    return " to ".join(dict.fromkeys(ends))
+def size(metric: Metric, row: EffectRow | None) -> str:
+    """Formats a change: in percentage points for a rate, and otherwise in percent of the base."""
+    if row is None or row.difference is None or not (metric.is_rate or row.base):
+        return UNDEFINED
+    if metric.is_rate:
+        return number(100 * row.difference, 1, "+")
+    percent = 100 * row.difference / abs(row.base or 1)
+    return number(percent, int(abs(percent) < _ROUND_FROM), "+") + "%"
 
 
 def from_to(metric: Metric, *values: float | None) -> str:
@@ -85,7 +90,7 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def sentences(opening: str, clauses: list[str]) -> str:
-    """Joins the first clause to the opening, and makes each other clause a sentence."""
-    first, *rest = clauses or ["nothing can be told yet"]
-    return " ".join([f"{opening}: {first}.", *(f"{capitalised(x)}." for x in rest)])
+def sentence(opening: str, clauses: Sequence[str]) -> str:
+    """Joins whole clauses. A comma before the "and" keeps the last two apart."""
+    *others, last = clauses
+    return f"{opening}, {''.join(f'{x}, ' for x in others)}{'and ' if others else ''}{last}."

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from omi_sim.commands.compare.plan import ComparePlan, CompareProgress
 from omi_sim.commands.compare.report import phrases, text
-from omi_sim.commands.compare.report.findings import findings_on
+from omi_sim.commands.compare.report.findings import details_on, findings_on
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.render import layout
 from omi_sim.render.layout import Block
@@ -27,7 +27,10 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         }
         return [
             Section(keys=self._keys, run_keys=run_keys, warnings=self._on_the_panel()),
-            Section(compared.tables(), text=lambda: [self.method, *text.sections(compared)]),
+            Section(
+                compared.tables(),
+                text=lambda: [*details_on(compared), self.method, *text.sections(compared)],
+            ),
             Section(charts=self._charts, glossary=lambda: text.glossaries(compared)),
         ]
 
@@ -63,10 +66,10 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
             f"was played: {dropped.reason.splitlines()[0]}"
             for dropped in plan.disqualified
         ]
-        hands = plan.options.match_length
-        if hands and self.games and not plan.base_target and plan.rules.hands != hands:
+        is_fixed_so = plan.wanted_length == f"{plan.rules.hands:,} hands"
+        if plan.wanted_length and self.games and not (plan.base_target or is_fixed_so):
             warnings.append(
-                f"no target makes the base's games last {hands:g} hands, so "
+                f"no target makes the base's games last {plan.wanted_length}, so "
                 "the rows at equal length are compared with the base as given."
             )
         return warnings
@@ -80,6 +83,7 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
             "comparisons": len(self._compared.effects.rows),
             "panel_comparisons": len(self._compared.panel.rows),
             "match_length": options.match_length,
+            "length_unit": options.length_unit,
             "trainings": len(trainings),
             "budget": trainings[0].budget if trainings else None,
             "findings": self.findings,
@@ -100,7 +104,8 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
             f"rests, hold together at {layout.level(self._confidence)}. So do, apart from those, "
             f"the {len(compared.effects.rows):,} of the {phrases.MIXED} (`effects`). The tolerance "
             f"(--tolerance) is {100 * options.rate_tolerance:g} in percentage points for rates, "
-            f"and {layout.level(options.relative_tolerance)} of the base value for the rest."
+            f"and {layout.level(options.relative_tolerance)} of the base value for the rest. "
+            "Where a figure is shown in percent, its change is in percentage points."
         )
 
     def _title(self) -> str:
@@ -108,8 +113,8 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         names = [variant.name for variant in variants if not variant.varied]
         names += dict.fromkeys(switch for variant in variants for switch in variant.varied)
         title = f"Omi's rules: the effect of {layout.listed(names, layout.MOST_NAMED)}"
-        if hands := self._plan.options.match_length:
-            title += f" at {hands:g} hands"
+        if length := self._plan.wanted_length:
+            title += f" at {length}"
         return f"{title}, with trained players" if self._plan.trainings else title
 
     def _charts(self) -> "dict[str, Chart]":

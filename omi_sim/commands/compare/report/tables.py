@@ -1,5 +1,6 @@
 """Builds the data tables of a comparison, from which its sentences, text and charts are made."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,8 +10,8 @@ from omi_sim.commands.compare.report.effect_rows import Answer, AnswerRow, Effec
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import QUESTIONS, TURNAROUNDS, Question
-from omi_sim.metrics.standard import LENGTH, METRICS
+from omi_sim.metrics.panel import CARDS, CLOSENESS, PANEL_METRICS, QUESTIONS, SCORE_GAP, Question
+from omi_sim.metrics.standard import LENGTH
 from omi_sim.render import match_tables
 from omi_sim.render.match_tables import Bar, Distribution, Standing
 from omi_sim.render.roles import RoleRow, Roles, TokenRow
@@ -103,7 +104,7 @@ class Compared:
         self.detailed = [variant for variant in plan.variants if few or not variant.varied]
         self.effects = effect_rows.mixed_effects(plan, progress)
         self.panel = effect_rows.panel_effects(plan, progress)
-        self.own_metrics = [metric for metric in self.effects.metrics if metric not in METRICS]
+        self.own_metrics = [metric for metric in self.panel.metrics if metric not in PANEL_METRICS]
         self.variants = Table(VariantRow, _variant_rows(plan, progress))
         self._read_mixed_tables(progress)
         self.terms = Terms.of(*plan.given_rules)
@@ -164,11 +165,20 @@ class Compared:
             "answers": Table(AnswerRow, effect_rows.answer_rows(self.panel.rows, self.asked)),
         } | {name: table for name, table in optional.items() if table}
 
+    @functools.cached_property
+    def columns(self) -> dict[Metric, Question]:
+        """These are the questions, with the score gap beside closeness, and the user's metrics."""
+        columns = {}
+        for question, metric in self.asked.items():
+            columns[metric] = question
+            if question is CLOSENESS and effect_rows.row_for(SCORE_GAP, self.panel.rows):
+                columns[SCORE_GAP] = Question("score gap", (SCORE_GAP,), ("wider", "narrower"))
+        own = {x: Question(x.name, (x,), ("higher", "lower")) for x in self.own_metrics}
+        return columns | own
+
     def told(self, matched: bool) -> list[Metric]:
-        """Returns the metrics that the findings describe."""
-        metrics = sorted([*self.asked.values(), TURNAROUNDS], key=lambda each: each.wording.rank)
-        # Lengths are matched to within 2%, so a verdict on the remaining gap would say nothing new.
-        return [metric for metric in metrics if not (matched and metric is LENGTH)]
+        """Returns the metrics that the findings describe. A matched length needs no verdict."""
+        return [x for x in self.columns if not (matched and x in (CARDS, LENGTH))]
 
     def answer(self, metric: Metric, variant: Variant, matched: bool) -> Answer:
         return Answer.on(metric, self.panel.of(variant, matched))

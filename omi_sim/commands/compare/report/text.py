@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import effect_rows, phrases
@@ -10,11 +11,19 @@ from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import Rules, meaning_of, setting_text
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import FAIRNESS, NEW_STRATEGY, QUESTIONS, RELEARNING, Question
-from omi_sim.metrics.standard import LENGTH, MARGIN, SKILL
+from omi_sim.metrics.panel import (
+    CARDS,
+    NEW_STRATEGY,
+    QUESTIONS,
+    RELEARNING,
+    SUSPENSE,
+    Question,
+    merit,
+)
+from omi_sim.metrics.standard import FIRST_LEAD, LENGTH, SKILL
 from omi_sim.plugins.scoring import plugin_of
 from omi_sim.render import layout, standings
-from omi_sim.render.layout import Block, TextTable, amount, glossary_table, listed
+from omi_sim.render.layout import Block, TextTable, amount, glossary_table, listed, number
 from omi_sim.render.match_tables import Measured
 from omi_sim.render.terms import Terms
 from omi_sim.runs.plan import BASE, Match
@@ -22,7 +31,8 @@ from omi_sim.runs.plan import BASE, Match
 _LONGEST_NAME = 20  # A longer name is split into lines at its commas.
 _WITHOUT_DIRECTION = {"equivalent": "same", "inconclusive": "unclear", "depends": "depends"}
 _MARKS = {"higher": "+", "lower": "-", "equivalent": "=", "inconclusive": "?"}
-_KEY = "Against the base: + higher, - lower, = equivalent, ? inconclusive; * has a note."
+_BEST = "*"
+_KEY = f"{_BEST} marks the best. Against the base: + higher, - lower, = equivalent, ? inconclusive."
 _HEADING_WIDTH = 10
 _VERDICTS = {
     "same, equivalent": "The whole interval of the change lies within the tolerance",
@@ -53,36 +63,59 @@ def _word(question: Question, answer: Answer) -> str:
         return "no"
     if verdict in _WITHOUT_DIRECTION:
         return _WITHOUT_DIRECTION[verdict]
-    if question is FAIRNESS:  # Leading can be a disadvantage, so compare distances from 0.
+    if answer.metric is FIRST_LEAD:  # Leading can be a disadvantage, so compare distances from 0.
         row = answer.leading[0]
         if _changes_sides(row):
             return "reversed"
         return question.words[abs(row.value or 0) < abs(row.base or 0)]
-    return question.words[verdict == "lower"]
+    return question.word_for(answer.metric, verdict == "lower")
 
 
-def _answer_cell(compared: Compared, question: Question, variant: Variant, matched: bool) -> str:
-    """Returns a cell with the verdict on one line and the size of the change below it."""
-    if (metric := compared.asked.get(question)) is None:
-        return "untested"
+def _line_ups(compared: Compared, metric: Metric) -> list[str]:
+    """Returns the line-ups whose figures the table shows for a metric."""
+    rows = [row for row in compared.panel.rows if row.metric == metric.name]
+    return list(dict.fromkeys(row.line_up for row in Answer(metric, rows).leading))
+
+
+def _best_of(
+    compared: Compared, metric: Metric, variants: list[Variant], matched: bool
+) -> Variant | None:
+    """Returns the setting of --vary with the best figure, as a mean over the leading line-ups."""
+    leading = {x.name: compared.answer(metric, x, matched).leading for x in variants if x.varied}
+    whole = len(_line_ups(compared, metric))
+    merits = {
+        name: fmean(merit(metric, row.value or 0) for row in rows)
+        for name, rows in leading.items()
+        if len(rows) == whole and all(row.value is not None for row in rows)
+    }
+    if not compared.columns[metric].best or len(set(merits.values())) < 2:
+        return None
+    return max((x for x in variants if x.name in merits), key=lambda x: merits[x.name])
+
+
+def _answer_cell(compared: Compared, metric: Metric, variant: Variant, matched: bool) -> str:
+    """Returns a cell with the verdict on one line, and below it each line-up's change."""
     answer = compared.answer(metric, variant, matched)
     if answer.quoted:
-        return f"{_word(question, answer)}\n{phrases.size(metric, answer.quoted)}"
+        rows = {row.line_up: row for row in answer.quoted}
+        names = dict.fromkeys([*_line_ups(compared, metric), *rows])
+        sizes = "/".join(phrases.size(metric, rows.get(name)) for name in names)
+        return f"{_word(compared.columns[metric], answer)}\n{sizes}"
     if any(x.is_distorted for x in compared.panel.of(variant, matched) if x.metric == metric.name):
         return "no end"
     return "untested" if metric is RELEARNING else layout.UNDEFINED
 
 
-def _base_level(compared: Compared, asked: Question, variants: list[Variant], matched: bool) -> str:
-    metric = compared.asked.get(asked)
-    if metric is None or metric is RELEARNING:
+def _base_level(compared: Compared, metric: Metric, variants: list[Variant], matched: bool) -> str:
+    rows = (row for x in variants for row in compared.panel.of(x, matched))
+    levels = {row.line_up: row.base for row in rows if row.metric == metric.name}
+    if metric is RELEARNING or not levels:
         return ""
-    leading = (compared.answer(metric, variant, matched).leading for variant in variants)
-    rows = max(leading, key=len)
-    levels = sorted(row.base for row in rows if row.base is not None)
-    if len(levels) > 1:
-        return f"{100 * levels[0]:z.0f} to {layout.percent(levels[-1], 0)}"
-    return phrases.from_to(metric, levels[0]) if levels else ""
+    shown = [levels.get(name) for name in _line_ups(compared, metric)]
+    if len(shown) > 1 or metric is CARDS:
+        cells = (amount(metric.wording, x, 0) if metric.is_rate else number(x, 0) for x in shown)
+        return "/".join(cells) + metric.wording.unit
+    return phrases.from_to(metric, *shown)
 
 
 def _forms(plan: ComparePlan) -> dict[bool, list[Variant]]:
@@ -106,44 +139,52 @@ def _name(variant: Variant, plan: ComparePlan, matched: bool) -> str:
 
 
 def _rows(compared: Compared) -> Iterator[Sequence[str] | str]:
-    plan, forms = compared.plan, _forms(compared.plan)
-    hands = plan.options.match_length
+    plan, forms, metrics = compared.plan, _forms(compared.plan), list(compared.columns)
     for matched, variants in forms.items():
         if matched:
-            yield "At equal length" + (f": {hands:g} hands at {phrases.MIXED}" if hands else "")
+            yield "At equal length" + (plan.wanted_length and f": {plan.wanted_length}")
         elif len(forms) > 1:
             yield "As given"
-        if hands or not matched:
+        if plan.wanted_length or not matched:
             target = plan.base_target if matched else None
-            levels = (_base_level(compared, question, variants, matched) for question in QUESTIONS)
+            levels = (_base_level(compared, metric, variants, matched) for metric in metrics)
             yield [BASE + (f"\ntarget {target:,}" if target else ""), *levels]
+        bests = {metric: _best_of(compared, metric, variants, matched) for metric in metrics}
         for variant in variants:
-            cells = (_answer_cell(compared, question, variant, matched) for question in QUESTIONS)
+            cells = (
+                (_BEST if best is variant else "")
+                + _answer_cell(compared, metric, variant, matched)
+                for metric, best in bests.items()
+            )
             yield [_name(variant, plan, matched), *cells]
 
 
 def _legend(compared: Compared) -> Iterator[str]:
-    plan = compared.plan
-
-    def measured_by(metric: Metric) -> str:
-        rows = [row for row in compared.panel.rows if row.metric == metric.name]
-        return phrases.whom(plan, dict.fromkeys(x.line_up for x in Answer(metric, rows).leading))
-
-    yield "The base's row has levels, and the others changes: in percentage points unless marked %."
-    yield f"Skill is for {measured_by(SKILL)}, and the rest for {measured_by(LENGTH)}."
-    if any(row.is_trained for row in compared.panel.rows):
+    plan, skill = compared.plan, _line_ups(compared, SKILL)
+    yield (
+        "The base's row has its figures, and the other rows their changes. A change with % is a "
+        "share of the base's figure, and any other is in percentage points."
+    )
+    if len(skill) > 1:
         stronger, _ = phrases.skill_bots(plan)
-        points = compared.terms.points
-        yield f"They play each hand for its own {points}, and {stronger} checks them."
-    if MARGIN in compared.asked.values():
-        yield "Closeness here is the winner's margin as a share of the target."
-    if True in _forms(plan):
-        yield f"Lengths are matched at {phrases.MIXED}, so they can differ a little here."
+        yield f"Skill has a figure for {stronger} among each of {phrases.against(plan, skill)}."
+    else:
+        yield f"Skill is for {phrases.whom(plan, skill)}."
+    yield f"The rest is for {phrases.whom(plan, _line_ups(compared, LENGTH))}."
+    if plan.trainings:
+        yield f"Under `depends`, the figures for {phrases.skill_bots(plan)[0]} follow theirs."
+    if SUSPENSE in compared.columns:
+        yield (
+            "Closeness is the share of the game for which the result stays open. Fairness is the "
+            "gap in win rate between the best seat and the worst."
+        )
+    if len(compared.varied) > 1:
+        yield f"{_BEST} marks the best setting in a column, which may not be clearly the best."
 
 
 def answer_table(compared: Compared) -> TextTable:
     """Returns the table of each variant's verdict and size of change on each question."""
-    header = ["", *(question.name for question in QUESTIONS)]
+    header = ["", *(question.name for question in compared.columns.values())]
     return TextTable("", header, list(_rows(compared)), "<", [" ".join(_legend(compared))])
 
 
@@ -165,8 +206,8 @@ def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row
         ]
 
     lines = [line for heading, rows in groups.items() for line in (heading, *map(cells, rows))]
-    header = ["metric", "verdict", "change", "interval", "base", "variant", "tolerance"]
-    footnotes = [f"[{number}] {note}" for number, note in enumerate(notes, 1)]
+    header = ["metric", "verdict", "change", "its interval", "base", "variant", "tolerance"]
+    footnotes = [f"[{place}] {note}" for place, note in enumerate(notes, 1)]
     return TextTable(title, header, lines, "<<>", footnotes)
 
 
@@ -181,28 +222,40 @@ def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[Te
     yield _effects_table(f"{name}: the {phrases.MIXED}", effects, {players: mixed})
 
 
-def _cell(rows: list[EffectRow], metric: Metric) -> str:
-    if (row := effect_rows.row_for(metric, rows)) is None:
-        return layout.UNDEFINED
-    value = amount(metric.wording, row.value, 1)
-    if row.is_of_the_base:
-        return f"{value}  "
-    star = "" if row.note in (None, "not paired") else "*"
-    return f"{star}{value} {_MARKS[row.verdict]}"
+def _cells(compared: Compared, metric: Metric, matched: bool) -> list[str]:
+    """Returns the figure of each setting of --vary, for the first line-up that leads the answer."""
+    line_up, cells = _line_ups(compared, metric)[:1], []
+    rows = [
+        effect_rows.row_for(
+            metric, (x for x in compared.panel.of(each, matched) if [x.line_up] == line_up)
+        )
+        for each in compared.varied
+    ]
+    known = [x.value for x in rows if x and x.value is not None and not x.measures_nothing]
+    merits = {value: merit(metric, value) for value in known if compared.columns[metric].best}
+    best = max(merits, key=merits.__getitem__) if len(merits) > 1 else None
+    for row in rows:
+        if row is None or row.is_distorted:
+            cells.append("no end" if row else layout.UNDEFINED)
+            continue
+        star = _BEST if best is not None and row.value == best else ""
+        mark = " " if row.is_of_the_base else _MARKS[row.verdict]
+        cells.append(f"{star}{amount(metric.wording, row.value, 1)} {mark}")
+    return cells
 
 
-def _target(variant: Variant, rows: list[EffectRow]) -> str:
-    return f"{rows[0].target:,}" if rows and not variant.rules.hands else layout.UNDEFINED
+def _targets(compared: Compared, matched: bool) -> list[str]:
+    rows = ((x, compared.effects.of(x, matched)) for x in compared.varied)
+    return [
+        f"{own[0].target:,}" if own and not x.rules.hands else layout.UNDEFINED for x, own in rows
+    ]
 
 
 def _curve(compared: Compared, matched: bool, form: str) -> TextTable:
-    shown = [metric for metric in compared.effects.ranked if metric.wording.in_curves]
-    lines = []
-    for variant in compared.varied:
-        if rows := compared.effects.of(variant, matched):
-            name = variant.name + _base_mark(variant, compared.plan)
-            lines.append([name, *(_cell(rows, metric) for metric in shown), _target(variant, rows)])
-    labels = (metric.wording.label for metric in shown)
+    names = [variant.name + _base_mark(variant, compared.plan) for variant in compared.varied]
+    columns = [_cells(compared, metric, matched) for metric in compared.columns]
+    lines = list(zip(names, *columns, _targets(compared, matched), strict=True))
+    labels = (metric.wording.label for metric in compared.columns)
     headings = (textwrap.fill(label, _HEADING_WIDTH, break_long_words=False) for label in labels)
     return TextTable(f"Curve, {form}", ["", *headings, "target"], lines, "<>")
 
@@ -217,13 +270,11 @@ def _grid(title: str, variants: list[Variant], cells: Sequence[str]) -> TextTabl
 
 def _grids(compared: Compared, matched: bool, form: str) -> Iterator[TextTable]:
     variants = compared.varied
-    rows = [compared.effects.of(variant, matched) for variant in variants]
     if matched:
-        yield _grid(f"Grid of targets, {form}", variants, list(map(_target, variants, rows)))
-    for metric in compared.effects.ranked:
-        if metric.wording.in_grids and not (matched and metric is LENGTH):
-            cells = [_cell(own, metric) for own in rows]
-            yield _grid(f"Grid of {metric.wording.label}, {form}", variants, cells)
+        yield _grid(f"Grid of targets, {form}", variants, _targets(compared, matched))
+    for metric in compared.told(matched):
+        cells = _cells(compared, metric, matched)
+        yield _grid(f"Grid of {metric.wording.label}, {form}", variants, cells)
 
 
 def _curves(compared: Compared) -> Iterator[Block]:
@@ -235,10 +286,10 @@ def _curves(compared: Compared) -> Iterator[Block]:
             yield from _grids(compared, matched, form)
         else:
             yield _curve(compared, matched, form)
-    skill, lead = (phrases.whom(compared.plan, [name]) for name in ("weaker", "equals"))
+    skill, rest = (phrases.whom(compared.plan, _line_ups(compared, x)[:1]) for x in (SKILL, LENGTH))
     yield (
-        f"These are from the {phrases.MIXED}, with skill for {skill} and the first lead among "
-        f"{lead}. {_KEY} effects.csv and panel.csv have every metric, with its interval and note."
+        f"Skill is for {skill}, and the rest for {rest}. {_KEY} panel.csv and effects.csv have "
+        "every metric, with its interval and any note."
     )
 
 
@@ -312,8 +363,8 @@ def glossaries(compared: Compared) -> list[TextTable]:
         "slipping copies": f"They play like {stronger}, or like the trained player among them, but "
         "one card in five at random",
         "trained players": "They learned each set of rules by self-play, the base's too (--train)",
-        "at equal length": "Played to the target at which games at the mixed tables last "
-        + (f"{hands:g} hands" if (hands := plan.options.match_length) else "as long as the base's"),
+        "at equal length": f"Played to the target at which games {phrases.matched_among(plan)} "
+        f"last {plan.wanted_length or f'as many {plan.options.length_unit} as the base'}",
     }
     changes = {x.name: "\n".join(_changes(x.rules, plan.rules)) or "nothing" for x in plan.variants}
     return [
