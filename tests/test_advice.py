@@ -116,7 +116,7 @@ def test_the_command_advises_on_a_call_and_agrees_with_the_function():
     )
     assert (report["best"], len(report["cards"]), report["warnings"]) == ("hearts", 4, [])
     assert report["cards"][0]["win_chance"] > 0.9
-    assert cli("advise", *words).stdout.startswith("hearts is best, with a 9")
+    assert cli("advise", *words).stdout.startswith("hearts is best, with a chance of 9")
 
 
 @pytest.mark.parametrize(

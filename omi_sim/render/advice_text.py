@@ -27,7 +27,7 @@ def _with_faces(worths: Sequence[Worth]) -> list[Worth]:
 def on_best(worths: Sequence[Worth], as_faces: bool = False) -> str:
     """Returns a sentence that names the best move, and any that cannot be told from it."""
     best, *others = _with_faces(worths) if as_faces else worths
-    chance = f"a {percent(best.win_chance, 1)} chance of winning the game"
+    chance = f"a chance of {percent(best.win_chance, 1)} of winning the game"
     if not others:
         return f"{best.card} is the only legal card, and leaves {chance}."
     close = " and ".join(worth.card for worth in others if worth.low <= 0)
@@ -60,9 +60,13 @@ def _loss_cells(move: Worth | Judged) -> tuple[str, str]:
 
 def _on_side(name: str, account: Account, winner: bool | None) -> str:
     total, low, high = account.given_up
+    interval = span(low, high, 100, 0)
+    given_up = f"{100 * (total or 0):z.0f} percentage points (interval {interval})"
+    if (low or 0) <= 0:
+        given_up = f"no clear amount (in percentage points, {interval})"
     sums = (
         f"The chance at the start was {percent(account.at_start, 0)}, and the side's moves gave up "
-        f"{100 * (total or 0):z.0f} percentage points ({span(low, high, 100, 0)})."
+        f"{given_up}."
     )
     if winner is None:
         return f"For {name}: {sums}"

@@ -82,10 +82,10 @@ def test_refusals_hints_the_last_trick_and_a_reload(page, check_everywhere):
 
 
 def test_a_broken_bot_is_a_message(page):
-    source = "@strategy(compiled=False)\ndef bot(view):\n    raise ValueError('<b>oh</b>')"
-    with table_server(write_bot("bot.py", source), "--seed", 1) as (address, _):
+    source = "@strategy(compiled=False)\ndef bot(view):\n    raise ValueError"
+    with table_server("<b>=" + write_bot("bot.py", source), "--seed", 1) as (address, _):
         sit_down(page, address)
         if page.locator(".legal").count():
             page.locator(".legal button").first.click(position=CORNER)
-        expect(page.get_by_role("alert")).to_contain_text("ValueError: <b>oh</b>")
+        expect(page.get_by_role("alert")).to_contain_text("bot '<b>' raised ValueError")
         expect(page.get_by_role("button", name="Play again")).to_be_visible()

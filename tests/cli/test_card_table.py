@@ -116,9 +116,10 @@ def test_a_stale_tab_and_a_wrong_card_change_nothing(web_game):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("return lowest(view.unseen)", "a card, which is not held"),
+        ("return lowest(view.unseen)", "played the illegal card"),
+        ("raise KeyError(view.held)", "raised KeyError …\n  at bot.py, line 5\n"),
         ("import os; os._exit(3)", "crashed its process"),
-        ("while True: pass", "took more than 0.5 s"),
+        ("while True: pass", "took more than"),
     ],
 )
 def test_a_broken_bot_is_a_message_that_shows_no_card(web_game, capsys, body, cause):
@@ -128,7 +129,8 @@ def test_a_broken_bot_is_a_message_that_shows_no_card(web_game, capsys, body, ca
     assert (last["due"], cause in last["problem"]) == ("broken", True)
     assert not re.search(r"\b[2-9TJQKA][CDHS]\b", last["problem"])
     assert "held: " in capsys.readouterr().err
-    assert game.act("new", "", "")["due"] in ("you", "wait")
+    assert game.act("new", "an earlier game", "")["due"] == "broken"
+    assert game.act("new", last["at"], "")["due"] in ("you", "wait")
 
 
 @pytest.mark.parametrize(

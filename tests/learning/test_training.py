@@ -213,3 +213,12 @@ def test_damaged_weights_and_impossible_slips_get_clear_errors():
     lines = Path("bot.py").read_text().splitlines()
     Path("cut.py").write_text("\n".join(lines[:30] + lines[31:]))
     assert "the learned weights are damaged" in cli("tournament", "cut.py").stderr
+
+
+def test_a_training_says_whether_more_would_help_with_expert_for_scale():
+    result = omi_sim.train("pupil.py", budget=2000, games=2000, seed=1)
+    alone = omi_sim.tournament("expert", 500, against="counter", seed=1).standings.win_rate[0]
+    assert result.to_dict()["expert_win_rate"] == alone
+    assert f"For scale, expert wins {alone:.1%} in its place" in result.findings[1]
+    assert result.findings[-1].startswith("More training would help")
+    assert not result.warnings

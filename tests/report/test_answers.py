@@ -49,8 +49,8 @@ def test_one_answer_only_where_the_line_ups_agree(rows, expected):
     [
         ([0, 3, 6], "skill counts for more"),
         ([6, 6.4, 0], "skill counts for less"),
-        ([0, 5, 9, 2], "skill counts for more up to 2 and then the reverse"),
-        ([4, 0, 0.2, 9], "skill counts for less up to 1 and then the reverse"),
+        ([0, 5, 9, 2], "skill is highest at 2"),
+        ([4, 0, 0.2, 9], "skill is lowest at 1"),
         ([0, 5, 2, 9, 14], "the curve of skill goes up and down"),
         ([0, 0.4, 0.8], None),
     ],
@@ -60,23 +60,45 @@ def test_a_curve_goes_only_the_ways_that_its_intervals_show(changes, expected):
     assert (trend and trend.words(SKILL)) == expected
 
 
+def assert_plain(*paragraphs):
+    for paragraph in paragraphs:
+        assert not re.search(r"[()\[\];]", paragraph)
+        assert 1 <= len(re.findall(r"\.( |$)", paragraph)) <= 2
+
+
+def test_a_grid_marks_its_best_cell():
+    grid = "ace_points=0,50", "led_ace=low,high"
+    result = omi_sim.compare(vary=grid, games=2000, length_match=False, seed=1)
+    cells = result.to_text(detail=True).partition("Grid of skill, as given")[2].split("\n\n")[0]
+    best = result.panel.query("line_up == 'weaker'").value.max()
+    assert re.findall(r"\*(\S+)", cells) == [f"{best:.1%}"]
+    assert re.search(r"led_ace=low +longer +\*more", str(result))
+    assert_plain(result.findings[0])
+
+
 def test_the_answer_comes_first_and_says_whom_it_rests_on():
     result = omi_sim.compare(["double-points", "double-tricks"], games=30_000, seed=1, out="run")
     header, _, base, verdicts, sizes, *_ = (line.split() for line in str(result).splitlines())
-    assert " ".join(header) == "length skill closeness comebacks fairness new strategy"
-    assert verdicts[:5] == ["double-points", "shorter", "less", "closer", "fewer"]
-    length = result.panel.query("metric == 'hands_per_game'").iloc[0]
-    assert (base[1], sizes[0]) == (f"{length.base:.2f}", f"{length.value / length.base - 1:+.0%}")
-    doubled, tricks, last = result.findings
-    assert (
-        "for copies of counter, games are shorter, finishes are closer (the reverse as a" in doubled
+    assert " ".join(header) == "length skill closeness score gap comebacks fairness"
+    assert " ".join(verdicts[:7]) == "double-points shorter less less close wider fewer"
+    given = result.panel.query("variant == 'double-points' and not length_matched")
+    length, skill = (
+        given.set_index("metric").loc["cards_per_game"],
+        given.query("metric == 'skill'"),
     )
-    assert "turnarounds are commoner (2" in doubled
-    assert "comebacks are rarer (the reverse at mixed tables)" in doubled
-    assert "skill depends on the players: -" in tricks
+    assert (base[1], sizes[0]) == (f"{length.base:.0f}", f"{length.value / length.base - 1:+.0%}")
+    assert sizes[1] == "/".join(f"{100 * each:+.1f}" for each in skill.difference)
+    doubled, tricks, last = result.findings
+    assert doubled.startswith("With double-points, games are 51% shorter, skill counts for less, ")
+    assert doubled.endswith("to restore the length, the game is practically the same.")
+    assert "the effect on skill depends on who plays" in tricks
+    assert_plain(doubled, tricks)
     assert "have not adapted" in last
     assert "tolerance" not in str(result)
-    assert "double-tricks: the panel" in cli("report", "run", "--detail").stdout
+    detail = " ".join(cli("report", "run", "--detail").stdout.split())
+    assert "double-tricks: the panel" in detail
+    assert "At the mixed tables, the figure for comebacks goes the other way" in detail
+    assert "The change in skill in percentage points is -" in detail
 
 
 def findings(*variants, **options):
@@ -87,19 +109,20 @@ def findings(*variants, **options):
 
 def test_settings_that_all_change_the_game_alike_are_said_to():
     told = findings(vary="trumps=clubs,hearts,spades", length_match=False)
-    assert "skill counts for less than in the base at every setting" in told
+    assert re.search("At every setting, compared with the base, [^.]*skill counts for less", told)
 
 
 def test_the_base_may_be_the_best_game_of_its_length():
     told = findings("trumps=spades", "hand_size=2", "hands=5", match_length=5)
     assert re.search(
-        r"5 hands, without hands=5: for [^.]*, the base \(target \d+\) gives the most skill", told
+        r"5 hands, without hands=5, [^.]*the base played to \d+ (gives|may give) the most skill",
+        told,
     )
 
 
 def test_a_game_without_choices_has_less_skill():
     told = findings("hand_size=1", length_match=False)
-    assert "counter among random and its slipping copies, skill counts for less" in told
+    assert "skill counts for less, at least against random and its slipping copies" in told
 
 
 def test_the_base_is_never_inconclusive_against_itself():

@@ -14,7 +14,7 @@ import omi_sim
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.panel import PANEL_METRICS
 from omi_sim.metrics.standard import METRICS
-from tests.helpers import ROOT, cli, cli_json, read_lines, without_run
+from tests.helpers import ROOT, cli, cli_json, read_lines, without_run, write_bot
 
 LABELS = ["<b>x", "@SUM(1)", "$a_{", "[red]", "NA", "ඕමි", "_x$y$", '=1+1,"q']
 # A spreadsheet would run a cell that starts with @ or =, so such a label gets a quote in front.
@@ -185,3 +185,44 @@ def test_extending_a_run_renews_its_page():
     omi_sim.tournament("random", 40, out="run", html=True)
     omi_sim.resume("run", 80)
     assert "--games 80" in Path("run/report.html").read_text(encoding="utf-8")
+
+
+def test_a_duel_opens_with_the_two_rates_that_make_its_difference():
+    result = omi_sim.duel("greedy", "lowest", games=400, seed=1)
+    first, second = re.search(
+        r"is (\S+)% for greedy and (\S+)% for lowest", result.findings[1]
+    ).groups()
+    assert float(first) - float(second) == pytest.approx(100 * result.difference, abs=0.011)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "tournament bots/flaky.py greedy --on-fault random",
+        "review greedy --judge counter",
+        "train pupil.py --budget 1k",
+    ],
+)
+def test_every_command_on_a_page_runs_where_it_says(words, monkeypatch):
+    write_bot("bots/flaky.py", "@strategy\ndef flaky(view):\n    return lowest(view.held)")
+    cli_json(*words.split(), "--games", 8, "--seed", 1, "--out", "deep/run", "--html")
+    start, source = Path.cwd(), Path("deep/run/report.html").read_text(encoding="utf-8")
+    text = html.unescape(re.sub("<iframe.*?</iframe>|</?(p|pre)>", "", source, flags=re.DOTALL))
+    shown = re.findall(r"un this (in .*):\s+omi-sim (.*)", text)
+    assert len(shown) == len(re.findall(r"^ *omi-sim ", text, re.MULTILINE)) > 0
+    Path("elsewhere").mkdir()
+    folders = {"in the run's": "deep/run", "in any": "elsewhere", "in the": "."}
+    for where, command in dict(shown).items():
+        monkeypatch.chdir(start / folders[where.partition(" folder")[0]])
+        done = cli(*shlex.split(command, comments=True))
+        assert done.exit_code == 0, done.stderr
+
+
+def test_a_page_shows_no_command_for_a_bot_that_has_no_file():
+    @omi_sim.strategy(compiled=False)
+    def local(view):
+        return omi_sim.cards.lowest(view.legal)
+
+    source = omi_sim.tournament([local, "random"], 4, rules="hands=1", seed=5).to_html()
+    assert "Make the same call again, with seed=5" in source
+    assert "<pre>omi-sim" not in source

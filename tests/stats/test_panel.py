@@ -21,7 +21,7 @@ def row_of(result, line_up, metric):
 
 
 def drama_of(game):
-    """Returns a game's margin, its tricks' total pay and number, and whether it turned around."""
+    """Returns a game's margin, its tricks' total worth and number, and whether it turned around."""
     state, paid = reference.Game(game["rules"], game["first_dealer"]), []
     for hand in game["hands"]:
         before_last = list(state.scores)
@@ -31,7 +31,8 @@ def drama_of(game):
             state.play(card)
             if len(state.trick_winners) > tricks:
                 winner = state.trick_winners[-1]
-                paid.append(abs(state.scores[winner] - before[winner]))
+                gain = state.scores[winner] - before[winner]
+                paid.append(abs(gain + game["rules"]["lost_trick_penalty"]))
     second, first = sorted(game["scores"])[-2:]
     others = before_last[: game["winner"]] + before_last[game["winner"] + 1 :]
     turned = before_last[game["winner"]] <= max(others) if len(game["hands"]) > 1 else np.nan
@@ -142,7 +143,8 @@ def test_match_length_plays_the_base_and_every_variant_at_so_many_hands():
     )
     forms = [row for row in report["variants"] if row["length_matched"]]
     assert [row["variant"] for row in forms] == ["base", *(f"ace_points={n}" for n in (0, 25, 50))]
-    assert [row["hands"] / row["games"] for row in forms] == pytest.approx([5] * 4, rel=0.025)
+    hands = [x for x in report["panel"] if x["length_matched"] and x["metric"] == "hands_per_game"]
+    assert [x[key] for x in hands for key in ("base", "value")] == pytest.approx([5] * 6, rel=0.025)
     lengths = pd.read_parquet("g.parquet").groupby(["variant", "length_matched"]).hands.mean()
     for row in report["effects"]:
         if row["metric"] == "hands_per_game":
@@ -150,7 +152,7 @@ def test_match_length_plays_the_base_and_every_variant_at_so_many_hands():
             assert (row["base"], row["value"]) == pytest.approx(tuple(ends))
         if row["variant"] == "ace_points=25":
             assert (row["difference"], row["verdict"]) == (0, "equivalent")
-    best = f"ace_points=0 (target {forms[1]['target']}) gives the most skill"
+    best = f"ace_points=0 played to {forms[1]['target']} gives the most skill"
     assert best in " ".join(report["findings"])
     shown = cli("replay", "run", 0, "--variant", "base (length-matched)", "--json")
     assert json.loads(shown.stdout) == read_lines("t.jsonl")[1]
@@ -167,6 +169,7 @@ def test_match_length_says_when_the_base_cannot_be_matched():
     ("words", "message"),
     [
         ("penalty --match-length 0.5", "from 1 to 200 hands"),
+        ("penalty --match-length 20000cards", "from 1 to 10,400 cards"),
         ("penalty --match-length five", "match length"),
         ("penalty --match-length 5 --no-length-match", "contradict"),
         ("hands=3 target=90 --match-length 5", "fixed hands"),

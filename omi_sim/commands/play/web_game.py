@@ -18,7 +18,8 @@ from omi_sim.render.card_table.scenes import Scene, Storyboard
 from omi_sim.render.console import note
 
 _MILLISECONDS = {"call": 1000, "card": 600, "taken": 1400, "scored": 0}
-_CARD_CODE = re.compile(r"\b(10|[2-9TJQKA])[CDHS]\b")
+# This matches a fault's message as far as the kind of fault. What follows could name a card.
+_KIND_OF_FAULT = re.compile(r"""[a-z ]+('[^']*'|"[^"]*") [a-z ]*(\w*(Error|Exception)\b)?""")
 _SEEDS = 2**63
 
 Json = dict[str, object]
@@ -63,7 +64,7 @@ class WebGame:
     def act(self, action: str, at: str, choice: str) -> Json:
         """Does what the page asks, unless it shows an earlier point, and returns the new state."""
         problem = None
-        if action == "new":
+        if action == "new" and at.partition(":")[0] == self._token:
             level = choice if self._wishes.level and choice in LEVELS else self._wishes.level
             self._wishes = self._wishes._replace(level=level, seed=(self._wishes.seed + 1) % _SEEDS)
             self.start()
@@ -75,11 +76,14 @@ class WebGame:
         return self._state(problem or self._failure)
 
     def _fail(self, error: OmiError) -> None:
-        """The whole message shows the bot's hand, so only the terminal gets it."""
+        """The whole message can show the bot's cards, so only the terminal gets it."""
         note(f"error: {error}")
         first, *rest = str(error).splitlines()
-        place = [line for line in rest[:1] if line.startswith(("  at ", "  in "))]
-        cause = _CARD_CODE.sub("a card", "\n".join([first, *place]))
+        if self._board is not None:  # or else no card has been dealt
+            kind = _KIND_OF_FAULT.match(first)
+            first = kind[0].rstrip() + " …" if kind else "something went wrong"
+        place = [line.partition(": ")[0] for line in rest[:1] if line.startswith("  at ")]
+        cause = "\n".join([first, *place])
         self._failure = f"The game cannot go on: {cause}\nThe terminal has the details."
 
     @property

@@ -66,13 +66,19 @@ class Showing:
             narrator.end(ended)
             checks.check_scoring(true)
             judgement = self._verdicts.finish(true, narrator.sides, {"game": number})
-            if self._form.html:
+            if self._form.html and only is None and len(true.hands) <= (self._form.hand or 0):
+                note(
+                    f"Game {number} has no hand {self._form.hand or 0}, so the page leaves it out."
+                )
+            elif self._form.html:
                 names = Names(true.seats, true.rules)
                 on_page.append(ShownGame(number, true, names, self._form.hand, judgement))
             if only is not None:
                 break
         if only is not None and number < only:
             raise InputError(f"{path} has games 0 to {number:,}, and no game {only:,}")
+        if self._form.html and not on_page:
+            raise InputError(f"no game of {path} has a hand {self._form.hand or 0} to show")
         if self._form.html:
             games = "games" if only is None else f"game-{only}"
             title = f"Omi: {games.replace('-', ' ')} of {path.name}"

@@ -1,6 +1,7 @@
 """Draws one of a review's worst positions, with all that is needed to see why it is a mistake."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from html import escape
 
@@ -78,6 +79,7 @@ def picture(mistake: Mistake, rules: Rules, labels: Sequence[str], has_chances: 
     game = _game_at(mistake, rules)
     scene, seat = Scene.of(game), game.seat
     is_rival = [(other - seat) % rules.sides > 0 for other in range(rules.players)]
+    labels = [re.sub(r"#\d+$", "", label) for label in labels]  # the seats' numbers part namesakes
     names = Names([labels[rival] for rival in is_rival], rules)
     tags = {mistake.card: "chosen", mistake.better: "better"}
     table = drawing.table(scene, names, Viewpoint(seat, [seat], tags=tags))

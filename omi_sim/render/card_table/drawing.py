@@ -23,8 +23,8 @@ from omi_sim.render.game_text import Names
 from omi_sim.render.layout import SUIT_SIGNS, counted, number, percent, sorted_cards, span
 
 _ON_LOSSES = (
-    "A loss is in percentage points of the chance of winning, with its 95% interval. If that "
-    "includes zero, the move may be as good as the best."
+    "A loss is how much less often a move wins than the judge's pick, in percentage points, with "
+    "its 95% interval. The judge picks on other deals, so by luck a move can seem to beat it."
 )
 
 
@@ -205,11 +205,10 @@ def worths_table(worths: Sequence[Worth], names: Names, played: str = "") -> str
     """Returns what each legal move is worth. `played` is the one that was made, as text."""
     rules, rows = names.rules, ""
     for place, worth in enumerate(worths):
-        loss = "best" if place == 0 else "equal"
+        loss = "judge's pick" if place == 0 else "equal"
         if worth.low != worth.high:
-            loss = (
-                f"{number(100 * worth.loss)} <small>{span(worth.low, worth.high, 100, 1)}</small>"
-            )
+            size = number(100 * worth.loss) if worth.low > 0 else "unclear"
+            loss = f"{size} <small>{span(worth.low, worth.high, 100, 1)}</small>"
         note = " <small>chosen</small>" if worth.card == played else ""
         rows += (
             f'<tr><th scope="row">{chip(parse_card(worth.card))}{note}</th>'

@@ -76,7 +76,10 @@ def _rules_panel(rules: Rules, is_open: bool) -> str:
 def play_page(rules: Rules, levels: Sequence[str]) -> str:
     """Returns the page of `play --web`. It asks the server for all that belongs to a game."""
     options = "".join(f"<option>{level}</option>" for level in levels)
-    chooser = options and f'<label>Opponents <select id="level">{options}</select></label>'
+    chooser = (
+        options
+        and f'<label>Opponents in the next game <select id="level">{options}</select></label>'
+    )
     body = f"""<main><h1>Omi</h1><div class="columns"><div>
 <div id="table"></div>
 <p id="problem" role="alert"></p>
@@ -168,17 +171,23 @@ def _verdict(scenes: Sequence[Scene], moves: dict[int, Judged], game: ShownGame)
         f"lost {number(100 * move.loss)} percentage points</button></li>"
         for place, move in mistakes.items()
     )
+    sides = [
+        x.capitalize()[0] + x[1:] if side == names.person else x
+        for side, x in enumerate(names.sides)
+    ]
     judge = escape(game.judgement.judge)
     listed = f'<ul class="jumps">{items}</ul>' if items else "<p>It finds no clear mistake.</p>"
     return (
         graph(scenes, moves, mistakes, names, winner)
         + f"<h2>The largest mistakes, as <bdi>{judge}</bdi> judges</h2>{listed}"
-        + paragraphs(accounts(list(moves.values()), names.sides, names.rules, winner))
+        + paragraphs(accounts(list(moves.values()), sides, names.rules, winner))
     )
 
 
 def _game_data(game: ShownGame) -> dict[str, object]:
-    scenes, names = game.scenes(), game.names
+    scenes, names, remarks = game.scenes(), game.names, list(game.remarks)
+    if scenes[-1].turn != NOBODY and not remarks:
+        remarks.append("The recorded plays stop before the end of the game.")
     decisions = [place for place, scene in enumerate(scenes) if scene.turn != NOBODY]
     # A game that stops short has one last decision with no move.
     moves = dict(zip(decisions, game.judgement.worths if game.judgement else (), strict=False))
@@ -187,7 +196,7 @@ def _game_data(game: ShownGame) -> dict[str, object]:
         "seats": names.seats,
         "scenes": [_scene_data(x, moves.get(place), game) for place, x in enumerate(scenes)],
         "tricks": _tricks_taken(scenes, names),
-        "verdict": paragraphs(game.remarks) + (_verdict(scenes, moves, game) if moves else ""),
+        "verdict": paragraphs(remarks) + (_verdict(scenes, moves, game) if moves else ""),
         "rules": _rules_panel(names.rules, is_open=False),
     }
 
@@ -216,15 +225,13 @@ def watch_page(title: str, games: Sequence[ShownGame], way_back: str = "") -> st
         for game in games
     )
     back = way_back and f'<a href="{way_back}">Back to the table</a>'
-    body = f"""<main><h1>{escape(title)}</h1><div class="columns"><div>
+    body = f"""<main><h1>{escape(title)}</h1><div class="columns watch"><div>
 <div id="table"></div>
 <div class="steps" role="group" aria-label="Steps">{_step_buttons()}</div>
 <p id="news" role="status"></p>
-<div id="verdict"></div>
-</div><aside><div class="controls">{back}
+</div><div id="worths"></div><div id="verdict"></div><aside><div class="controls">{back}
 <label{"" if len(games) > 1 else " hidden"}>Game <select id="game">{options}</select></label>
 <label>Show <select id="seat"></select></label>{_PACE}</div>
-<div id="worths"></div>
 <h2>Tricks taken in this hand</h2><ol id="tricks" class="jumps"></ol>
 <div id="rules"></div><details><summary>Keys</summary><p>{_KEYS}</p></details>
 </aside></div></main>

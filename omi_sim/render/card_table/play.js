@@ -65,7 +65,7 @@ function show(next) {
  * Asks the server to do something, and shows the game as it then stands.
  * @param {string} action
  * @param {string} [choice] A move, or a level.
- * @returns {Promise<boolean>} Whether all went well.
+ * @returns {Promise<boolean>} Whether the game was where the page thought, and all went well.
  */
 async function ask(action, choice = "") {
   clearTimeout(timer);
@@ -77,10 +77,12 @@ async function ask(action, choice = "") {
       body: JSON.stringify({ at: state?.at ?? "", choice }),
     });
     const next = /** @type {State} */ (await response.json());
+    const isSamePoint = next.at === state?.at;
     if (request === latestRequest) show(next);
-    return !next.problem;
+    return isSamePoint && !next.problem;
   } catch {
     byId("problem").textContent = LOST;
+    byId("news").textContent = "";
     showButtons("lost");
     return false;
   }
@@ -97,7 +99,12 @@ function askAndWait(action, waiting, choice) {
 }
 
 const hint = () => askAndWait("hint", "Working out what each move is worth…");
-const newGame = () => askAndWait("new", "Seating the bots…", menu("level")?.value);
+
+function newGame() {
+  /** @type {HTMLElement | null} */ (document.activeElement)?.blur();
+  window.scrollTo(0, 0);
+  askAndWait("new", "Seating the bots…", menu("level")?.value);
+}
 
 byId("hint").addEventListener("click", hint);
 byId("deal").addEventListener("click", () => ask("next"));
@@ -119,6 +126,7 @@ byId("table").addEventListener("click", (event) => {
 document.addEventListener("pointerdown", () => (usesKeys = false));
 document.addEventListener("keydown", (event) => {
   usesKeys = true;
+  if (event.repeat && event.key === "Enter") event.preventDefault(); // or it would play every card
   const target = /** @type {HTMLElement} */ (event.target);
   if (state?.due !== "you" || event.altKey || event.ctrlKey || event.metaKey) return;
   if (target.closest("select")) return;

@@ -40,14 +40,17 @@ const games = await unpackGames();
 let game = games[0];
 let now = 0; // the number of the scene that is shown
 let seat = ALL_HANDS;
+let bottom = 0; // the seat that sits nearest
 let timer = 0; // 0 unless the game is playing by itself
 
-/** Turns the table so that the chosen seat is at the bottom, and the other hands face down. */
-function showOneSeat() {
+function turnTable() {
   const players = game.seats.length;
   for (const each of all("#table [data-seat]")) {
-    each.dataset.place = String((Number(each.dataset.seat) - seat + players) % players);
+    each.dataset.place = String((Number(each.dataset.seat) - bottom + players) % players);
   }
+}
+
+function hideOtherHands() {
   for (const cards of all(`#table .seat:not([data-seat="${seat}"]) ul.cards`)) {
     const back = '<span><svg class="card"><use href="#omi-back"/></svg></span>';
     const label = `role="img" aria-label="${cards.ariaLabel}, face down"`;
@@ -70,7 +73,11 @@ function show(number) {
   const scene = game.scenes[now];
   byId("table").classList.toggle("moving", now === before + 1);
   byId("table").innerHTML = scene.table;
-  if (seat !== ALL_HANDS) showOneSeat();
+  if (seat !== ALL_HANDS) {
+    bottom = seat;
+    hideOtherHands();
+  }
+  turnTable();
   byId("news").textContent = scene.news;
   byId("worths").innerHTML = seat === ALL_HANDS || seat === scene.turn ? scene.worths : "";
   if (byId("tricks").dataset.hand !== `${game.number} ${scene.hand}`) {
@@ -137,6 +144,7 @@ function open(address) {
   const wanted = new URLSearchParams(address);
   game = games.find((each) => String(each.number) === wanted.get("game")) ?? games[0];
   seat = game.seats.findIndex((_, number) => String(number) === wanted.get("seat"));
+  bottom = 0;
   menu("game").value = String(game.number);
   menu("seat").replaceChildren(
     new Option("all hands", String(ALL_HANDS)),
@@ -158,7 +166,9 @@ document.addEventListener("click", (event) => {
   const { step: unit, direction, scene } = target.closest("button")?.dataset ?? {};
   if (unit) {
     step(unit, Number(direction));
+    if (event.detail) target.closest("button")?.blur(); // so that Space then plays, after a click
   } else if (scene) {
+    if (target.closest("#verdict")) bottom = game.scenes[Number(scene)].turn;
     jumpTo(Number(scene));
     byId("table").scrollIntoView({ block: "nearest" });
   } else if (target.closest("#plot")) {

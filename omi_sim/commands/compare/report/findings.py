@@ -104,7 +104,7 @@ class _MatchFindings:
                 yield "That retrained players do worse suggests too small a --budget."
             mixed = effect_rows.row_for(answer.metric, self._mixed)
             if answer.has_moved and mixed and mixed.has_moved and mixed.verdict != answer.verdict:
-                yield f"At the {phrases.MIXED}, {label} goes the other way."
+                yield f"At the {phrases.MIXED}, the figure for {label} goes the other way."
         yield from self._on_mixed_tables()
         if self._summary.length_matched:
             for row in Answer.on(SKILL, self._panel).leading:
