@@ -72,7 +72,7 @@ def test_a_grid_marks_its_best_cell():
     cells = result.to_text(detail=True).partition("Grid of skill, as given")[2].split("\n\n")[0]
     best = result.panel.query("line_up == 'weaker'").value.max()
     assert re.findall(r"\*(\S+)", cells) == [f"{best:.1%}"]
-    assert re.search(r"led_ace=low +longer +\*more", str(result))
+    assert re.search(r"ace_points=0, +longer +\*more.*\n +led_ace=low", str(result))
     assert_plain(result.findings[0])
 
 
@@ -98,7 +98,7 @@ def test_the_answer_comes_first_and_says_whom_it_rests_on():
     detail = " ".join(cli("report", "run", "--detail").stdout.split())
     assert "double-tricks: the panel" in detail
     assert "At the mixed tables, the figure for comebacks goes the other way" in detail
-    assert "The change in skill in percentage points is -" in detail
+    assert "The change in skill in percentage points is +" in detail
 
 
 def findings(*variants, **options):

@@ -98,7 +98,7 @@ def test_the_same_game_in_other_units_changes_nothing(variant):
             assert row["low"] < 0 < row["high"]
 
 
-@pytest.mark.parametrize("variant", ["double-tricks", "seven-tricks"])
+@pytest.mark.parametrize("variant", ["double-tricks", "penalty"])
 def test_length_matching_restores_the_length(variant):
     report, _ = effects(variant, games=6000)
     given, matched = (row for row in report["panel"] if row["metric"] == "cards_per_game")
@@ -110,7 +110,8 @@ def test_length_matching_restores_the_length(variant):
 def test_it_says_so_when_no_target_can_match():
     report, rows = effects("max_hands=3", games=200)
     assert report["variants"][1]["matching"] == "impossible"
-    assert "No target" in report["findings"][0]
+    report, _ = effects("hand_size=7", "--rules", "hand_size=1,draw=false,target=1", games=200)
+    assert "No target brings it to equal length" in report["findings"][0]
     assert not any(row["length_matched"] for row in rows.values())
 
 
@@ -223,8 +224,9 @@ def test_the_sentences_quote_no_figure_from_games_that_do_not_end():
 
 
 def test_it_says_when_the_skill_games_differ_in_length_at_the_matched_target():
-    report, rows = effects("lost_trick_penalty=4")
-    assert rows["lost_trick_penalty=4", True, "skill", None]["length_gap"] < -0.05
+    report, _ = effects("lost_trick_penalty=4")
+    (row,) = (x for x in report["panel"] if x["length_matched"] and x["line_up"] == "random")
+    assert row["length_gap"] < -0.05
     assert "games are still" in detail(report)
 
 

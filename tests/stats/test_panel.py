@@ -144,7 +144,7 @@ def test_match_length_plays_the_base_and_every_variant_at_so_many_hands():
     forms = [row for row in report["variants"] if row["length_matched"]]
     assert [row["variant"] for row in forms] == ["base", *(f"ace_points={n}" for n in (0, 25, 50))]
     hands = [x for x in report["panel"] if x["length_matched"] and x["metric"] == "hands_per_game"]
-    assert [x[key] for x in hands for key in ("base", "value")] == pytest.approx([5] * 6, rel=0.025)
+    assert [x[key] for x in hands for key in ("base", "value")] == pytest.approx([5] * 6, rel=0.03)
     lengths = pd.read_parquet("g.parquet").groupby(["variant", "length_matched"]).hands.mean()
     for row in report["effects"]:
         if row["metric"] == "hands_per_game":

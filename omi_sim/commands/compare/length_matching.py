@@ -23,6 +23,7 @@ CompareRunner: TypeAlias = "Runner[ComparePlan, CompareProgress]"
 # These are shares of the wanted length. A pilot is noisy, so it must come nearer than is promised.
 LENGTH_PROMISED = 0.02
 _ALREADY_THE_SAME = 0.015
+_BETWEEN_TARGETS = 0.05
 _NEAR_ENOUGH = 0.004
 _MOST_UNFINISHED = 0.01
 _MOST_TRIALS = 14
@@ -85,23 +86,25 @@ class _LengthSearch:
         last = -(-long // step) - 1 if long else _HIGHEST_TARGET // step
         return min(max(round(guess / step), first), last) * step if first <= last else None
 
-    def _is_as_near_as_tokens_come(self) -> bool:
-        """Tells whether the goal lies between two targets, under rules where few are possible.
+    def _is_as_near_as_targets_come(self, miss: float, most_miss: float) -> bool:
+        """Tells whether the goal lies between two targets, of which the nearer has to do.
 
-        One token more in a target of ten adds a tenth to the length, so the nearest has to do.
+        Scores come in steps. One token more in a target of ten adds a tenth to the length.
         """
         lengths = [trial.length for trial in self.trials.values()]
-        return self.variant.rules.has_tokens and min(lengths) <= self._goal.length <= max(lengths)
+        is_near = self.variant.rules.has_tokens or miss <= most_miss
+        return is_near and min(lengths) <= self._goal.length <= max(lengths)
 
-    def outcome(self, is_length_given: bool) -> Variant:
+    def outcome(self, plan: "ComparePlan") -> Variant:
         """Returns the variant with its `matching` settled, and any target that was found."""
         best = min(self.trials, key=self._miss)
-        is_near = self._miss(best) <= LENGTH_PROMISED or self._is_as_near_as_tokens_come()
+        miss, most_miss = self._miss(best), _BETWEEN_TARGETS if plan.is_in_depth else 0.0
+        is_near = miss <= LENGTH_PROMISED or self._is_as_near_as_targets_come(miss, most_miss)
         is_found = is_near and self.trials[best].games_end
         if not (self._goal.games_end and (is_found or self._is_the_same)):
             return replace(self.variant, matching="impossible")
         # Under --match-length, even an unchanged target must be compared with the matched base.
-        if best == self.variant.rules.target and not is_length_given:
+        if best == self.variant.rules.target and not plan.wanted_length:
             return replace(self.variant, matching="same")
         return replace(self.variant, matching="matched", matched_target=best)
 
@@ -197,6 +200,6 @@ def with_matched_lengths(run: CompareRunner, seated: "ComparePlan") -> "CompareP
         matches = [searches[name].variant.at_target(target) for name, target in targets.items()]
         for name, trial in _try_out(run, seated, matches).items():
             searches[name].trials[targets[name]] = trial
-    found = {name: search.outcome(bool(length)) for name, search in searches.items()}
+    found = {name: search.outcome(plan) for name, search in searches.items()}
     variants = tuple(found.get(variant.name, variant) for variant in plan.variants)
     return replace(plan, variants=variants, base_target=found.get(BASE, base).matched_target)

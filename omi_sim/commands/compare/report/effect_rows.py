@@ -155,7 +155,7 @@ def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Ite
         elif match.rules.has_tokens:
             yield f"{gap}: no whole number of tokens comes nearer"
         elif plan.is_in_depth:
-            yield f"{gap}: the pilot games showed less of a gap"
+            yield f"{gap}: the pilot games found no nearer target"
 
 
 def _row(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> EffectRow:

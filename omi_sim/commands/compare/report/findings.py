@@ -148,7 +148,7 @@ def _on_variant(compared: Compared, variant: Variant) -> str:
     if any(row.is_distorted for row in compared.panel.of(variant, False)):
         return f"{first} That distorts the figures, so try a fixed number of hands, as in hands=7."
     why = _NO_MATCH.get(variant.matching)
-    if variant.matching == "same" and variant.rules.has_tokens:
+    if variant.matching == "same":
         why = "No other target comes nearer to equal length"
     if why and abs(given.length_gap) > LENGTH_PROMISED:
         return f"{first} {why}, so any of this may come from the length alone."
