@@ -70,12 +70,13 @@ def test_they_match_the_reference(rules):
     ],
 )
 def test_one_game_under_two_names_gets_one_answer(base, one, other):
+    blind = "lowest" if "-5" in one else "greedy"  # which shuns a trick that pays less than 0
     result = omi_sim.compare(
         [one, other],
         "greedy",
         2000,
         rules=base,
-        skill=("greedy", "lowest"),
+        skill=(blind, "random"),
         length_match=False,
         seed=1,
     )
