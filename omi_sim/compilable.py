@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple, TypeVar
 
 AnyFunction = Callable[..., object]
 Function = TypeVar("Function", bound=AnyFunction)
-Style = Literal["inlined", "shared", "for_bots", "spliced"]  # "spliced" can return a record
+# A "spliced" function can return a record.
+Style = Literal["inlined", "shared", "precompiled", "for_bots", "spliced"]
 
 
 class Mark(NamedTuple):
@@ -49,6 +50,15 @@ def inlined(function: Function) -> Function:
 def shared(function: Function) -> Function:
     """Marks an engine function that is too large to inline. Compiled callers share one copy."""
     _receive(Mark(function, function, "shared"))
+    return function
+
+
+def precompiled(function: Function) -> Function:
+    """Marks a large engine function that is compiled once and cached, for its annotated types.
+
+    Its callers only link to it, so a bot that uses it is quick to compile after an edit.
+    """
+    _receive(Mark(function, function, "precompiled"))
     return function
 
 

@@ -29,7 +29,7 @@ from omi_sim.runs.plan import BASE, Disqualified, LineUp, Options, Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner
 from omi_sim.runs.tasks import IN_TRAINING, PlayFaultError, Turn
-from omi_sim.runs.workers.pool import LocalPool, Pool
+from omi_sim.runs.workers.pool import LocalPool, Pool, start_workers_early
 
 if TYPE_CHECKING:
     from omi_sim.render.result import Result
@@ -89,6 +89,8 @@ class NewRun:
         self, arguments: RunArguments, rules: RulesLike, players: object, own: Options | None = None
     ) -> None:
         self.execution = read.read_execution(arguments)
+        if self.execution.scheduler is None:
+            start_workers_early(self.execution.jobs)
         self.rules = read_rules(rules, players)
         self.seed = read.read_seed(arguments.get("seed"))
         self.options = read.read_options(arguments, own or Options(), [self.rules])

@@ -14,7 +14,7 @@ from typing import Annotated, TypeAlias
 
 from omi_sim.bits import count_bits, lowest_bit, nth_bit, slot
 from omi_sim.cards import ALL_CARDS, KAPOTHI, NO_CARD, PASS, TRUMP_CALLS, each, trump_call
-from omi_sim.compilable import inlined, shared
+from omi_sim.compilable import inlined, precompiled, shared
 from omi_sim.engine import step
 from omi_sim.engine.state import NOBODY, BySeat, Deck, SeatData, State
 from omi_sim.engine.view import view_on
@@ -196,7 +196,7 @@ def _first_deck(belief: BeliefData, seat: int) -> None:
             _toggle(belief, soonest, _held_at(belief, soonest, place))
 
 
-@shared
+@precompiled
 def open_belief(belief: BeliefData) -> None:
     """Sets up a belief that holds zeros, but for a newly sampled `world`."""
     now, state = belief.world.state, belief.past[_MOST_MOVES - 1].state
@@ -274,7 +274,7 @@ def _close_proposal(belief: BeliefData) -> None:
     proposal.size = proposal.changed = proposal.unasked = 0
 
 
-@shared
+@precompiled
 def next_question(belief: BeliefData, answer: float) -> int:
     """Returns a past move whose likelihood is needed, or NO_CARD when the proposals run out.
 
@@ -310,7 +310,7 @@ def asked_view(belief: BeliefData) -> View:
     return view_on(belief.past[slot(belief.asked)].state, belief.seat_data)
 
 
-@shared
+@precompiled
 def fill_world(belief: BeliefData, world: WorldData) -> None:
     """Makes a copy of `belief.world` hold the belief's deck, with the undealt cards shuffled."""
     state, undealt = world.state, 0

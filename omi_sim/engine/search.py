@@ -4,7 +4,7 @@ import numpy as np
 
 from omi_sim.bits import as_word, choose, highest_bit, unlikely
 from omi_sim.cards import KAPOTHI, NO_CARD, PASS, count, only
-from omi_sim.compilable import compiled_as, inlined, shared
+from omi_sim.compilable import compiled_as, inlined, precompiled
 from omi_sim.engine import beliefs, step
 from omi_sim.engine.beliefs import Belief, BeliefData
 from omi_sim.engine.seats import is_engines_call
@@ -74,7 +74,7 @@ def _take_in(level: Level, seat: int, value: int) -> None:
         level.beta = min(level.beta, value)
 
 
-@shared
+@precompiled
 def _alpha_beta(levels: Records[Level]) -> int:
     """Returns the best card in `levels[0].state`. The other levels are scratch space."""
     seat, depth = levels[0].state.seat, 0
@@ -106,13 +106,18 @@ def _compiled_sample(world: World, places: Records[Places], seen: View) -> None:
     sample_into(world[0], places[0], seen)
 
 
-def _compiled_play(world: World, move: int) -> None:
-    state, move = world[0].state, as_word(move)
+@precompiled
+def _play_in(world: WorldData, move: int) -> None:
+    state = world.state
     if not step.is_legal(state, move):
         raise ValueError("that move is not legal in the world. If a call is due, make one")
     step.make_move(state, move)
-    if unlikely(is_engines_call(state, world[0].seat_data)):
+    if unlikely(is_engines_call(state, world.seat_data)):
         step.make_call(state, PASS)  # trumps were called before such a bot's first turn
+
+
+def _compiled_play(world: World, move: int) -> None:
+    _play_in(world[0], as_word(move))
 
 
 def _compiled_view(world: World) -> View:

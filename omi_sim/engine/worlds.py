@@ -15,7 +15,7 @@ from typing import Annotated, TypeAlias
 
 from omi_sim.bits import count_bits, lowest_bit, nth_bit
 from omi_sim.cards import ALL_CARDS, CALLS, each
-from omi_sim.compilable import inlined, shared
+from omi_sim.compilable import inlined, precompiled, shared
 from omi_sim.engine import step
 from omi_sim.engine.state import MAX_TRICKS, NOBODY, BySeat, SeatData, State
 from omi_sim.engine.view import state_of
@@ -212,7 +212,7 @@ def _copy_scores(world: WorldData, view: View) -> None:
         state.tricks_done += view.tricks[seat]
 
 
-@shared
+@precompiled
 def sample_into(world: WorldData, places: Places, view: View) -> None:
     """Fills a world with a deal that fits the view, drawing from the seat's own stream.
 

@@ -185,6 +185,15 @@ lower_builtin("iternext", BitIterator)(
 )
 
 
+def call_function(context: Any, builder: Any, function: Any, signature: Any, values: Any) -> Any:
+    """Emits a call of compiled code, which passes on any exception."""
+    convention, kinds = context.call_conv, (signature.return_type, signature.args)
+    status, result = convention.call_function(builder, function, *kinds, values)
+    with cgutils.if_unlikely(builder, status.is_error):
+        convention.return_status_propagate(builder, status)
+    return result
+
+
 @type_callable(compilable.call_by_address)  # type: ignore[untyped-decorator]
 def _type_call_by_address(_: Any) -> Any:
     return lambda address, argument: types.int64
@@ -192,10 +201,7 @@ def _type_call_by_address(_: Any) -> Any:
 
 @lower_builtin(compilable.call_by_address, types.Integer, types.Any)  # type: ignore[untyped-decorator]
 def _call_by_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    convention, arguments = context.call_conv, signature.args[1:]
-    function_type = convention.get_function_type(types.int64, arguments)
-    function = builder.inttoptr(values[0], function_type.as_pointer())
-    status, result = convention.call_function(builder, function, types.int64, arguments, values[1:])
-    with cgutils.if_unlikely(builder, status.is_error):
-        convention.return_status_propagate(builder, status)
-    return result
+    called = types.int64(*signature.args[1:])
+    kind = context.call_conv.get_function_type(called.return_type, called.args)
+    function = builder.inttoptr(values[0], kind.as_pointer())
+    return call_function(context, builder, function, called, values[1:])

@@ -1,6 +1,7 @@
 """Turns functions into machine code, through the cache. A kernel's annotations give its types."""
 
 import contextlib
+import functools
 import hashlib
 import inspect
 import pickle
@@ -14,13 +15,15 @@ from typing import Annotated, Any, Generic, NamedTuple, ParamSpec, TypeVar, cast
 import llvmlite
 import numba
 import numpy as np
+from llvmlite import binding
 from numba import types
-from numba.core import config, event, registry
+from numba.core import cgutils, config, event, registry
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaWarning
 from numba.core.runtime import rtsys
-from numba.extending import overload
+from numba.core.typing import templates
+from numba.extending import lower_builtin, overload
 
 from omi_sim import compilable
 from omi_sim.native import bits as bits
@@ -65,7 +68,40 @@ class Compiled(NamedTuple):
         return int(self.result.library.get_pointer_to_function(self.symbol))
 
 
+# This maps the symbol of each precompiled function to what loads it, and returns its signature.
+_precompiled: dict[str, Callable[[], Any]] = {}
+
+
+def _register_precompiled(function: compilable.AnyFunction) -> None:
+    """Makes compiled calls of the function go to its own cached code, through a symbol."""
+    symbol = f"{function.__module__}.{function.__name__}.precompiled"
+
+    @functools.cache
+    def load() -> Any:
+        compiled = _Precompiled(function).load()
+        binding.add_symbol(symbol, compiled.address)
+        return compiled.result.signature
+
+    class Typing(templates.AbstractTemplate):  # type: ignore[misc]
+        key = staticmethod(function)
+
+        def generic(self, *_: object) -> Any:
+            return load()
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = context.call_conv.get_function_type(signature.return_type, signature.args)
+        declared = cgutils.get_or_insert_function(builder.module, kind, symbol)
+        return bits.call_function(context, builder, declared, signature, values)
+
+    _precompiled[symbol] = load
+    templates.infer_global(function, types.Function(Typing))
+    lower_builtin(function, types.VarArg(types.Any))(emit)
+
+
 def _register(mark: compilable.Mark) -> None:
+    if mark.style == "precompiled":
+        _register_precompiled(mark.function)
+        return
     # A compiled function copies any record that it returns, unless numba splices in its source.
     inline = "always" if mark.style == "spliced" else "never"
     register = overload(mark.function, _OPTIONS_BY_STYLE[mark.style], strict=False, inline=inline)
@@ -106,7 +142,7 @@ def our_settings() -> Iterator[None]:
             config.BOUNDSCHECK, config.DISABLE_JIT = before
 
 
-def _key_for(identity: str) -> str:
+def key_for(identity: str) -> str:
     """Returns a cache key that covers everything that affects the machine code.
 
     Settings are read from numba, since they come from `.numba_config.yaml` as well as variables.
@@ -129,7 +165,7 @@ def compile_cached(
 ) -> Compiled:
     """Returns the machine code for `identity`, from memory, from disk, or else from `build`."""
     with our_settings():
-        key = _key_for(identity)
+        key = key_for(identity)
         if (key, links.tag) not in _loaded:
             rtsys.initialize(_context)  # the allocator, which the code may link to
             with linking(links, arrays):
@@ -144,6 +180,9 @@ def _load(key: str, links: Links) -> Compiled | None:
     payload = cache.load(key)
     if payload is None:
         return None
+    for symbol, load in _precompiled.items():
+        if symbol.encode() in payload:
+            load()
     try:
         return Compiled(CompileResult._rebuild(_context, *pickle.loads(links.with_tag(payload))))
     except (ImportError, AttributeError):  # it names a class or module that is not here now
@@ -155,6 +194,7 @@ def _build_and_save(
 ) -> Compiled:
     for listener in compile_listeners:
         listener(subject)
+    _import_without_blas()
     with _wrapping_integers(), deferring_helpers(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NumbaWarning)
         compiled = build()
@@ -165,6 +205,21 @@ def _build_and_save(
     if not (library.has_dynamic_globals or has_recursive_calls(library) or compiled.cut_floats):
         cache.save(key, links.without_tag(numba.core.serialize.dumps(compiled.result._reduce())))
     return compiled
+
+
+def _import_without_blas() -> None:
+    """Imports the module in which numba loads scipy.linalg, only to see that it is installed.
+
+    That takes a quarter of a second. Code that uses linear algebra still loads it for itself.
+    """
+    from numba.np import linalg
+
+    check, linalg.ensure_blas = linalg.ensure_blas, lambda: None
+    try:
+        from numba.np import arraymath
+    finally:
+        linalg.ensure_blas = check
+    arraymath.ensure_blas = check
 
 
 @contextlib.contextmanager
@@ -273,3 +328,9 @@ class EntryPoint(Kernel[Arguments, int]):
         # Its loops are over a few seats or cards, where wide registers cost more than they save.
         compiled.result.library.make_machine_code(vectorise_loops=False)
         return compiled
+
+
+class _Precompiled(Kernel[..., object]):
+    def _build(self) -> Compiled:
+        options = ENGINE_OPTIONS | NO_WRAPPERS
+        return compile_function(self.function, argument_types(self.function), **options)

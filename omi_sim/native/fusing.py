@@ -3,9 +3,13 @@
 It starts from the LLVM code that numba has already made, so it takes a fraction of the time of
 compiling, and the source is the same by construction. A call or a load that a pattern here fails to
 match stays as it is. A callee stays a call if knowing more could let LLVM change its answers.
+
+The result is cached under a hash of all the LLVM code that went into it.
 """
 
+import ctypes
 import itertools
+import pickle
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,7 +17,9 @@ from typing import Any, NamedTuple
 from llvmlite import binding
 from numba.core import registry
 
-from omi_sim.native.compiling import Compiled, our_settings
+from omi_sim.native import cache
+from omi_sim.native.compiling import Compiled, key_for, our_settings
+from omi_sim.version import source_digest
 
 _MOST_LINES = 6000  # in a callee. Inlining a larger one takes long and gains little
 # Float operations whose results LLVM may change once it knows more about their inputs.
@@ -25,7 +31,7 @@ _SHIFT = re.compile(r"^  (%\S+) = (shl|[al]shr)(?: nuw| nsw| exact)* i64 (\S+), 
 _OTHER_SHIFT = re.compile(r"= (shl|[al]shr)( nuw| nsw| exact)* (<|i(?!64 ))[^,\n]+, %")
 _CALL_BY_ADDRESS = re.compile(r"call i32 (%[^\s(]+)\(((?:ptr [^,()]+, ){3}ptr [^,()]+)\)")
 _ARGUMENTS = "ptr %result, ptr %error, ptr %first, ptr %second"
-_names = (f"omi_sim_fused_{number}" for number in itertools.count())
+_libraries: dict[str, Any] = {}  # by name. A process can load each name only once
 
 
 class Constants(NamedTuple):
@@ -60,36 +66,37 @@ def _with_machine_shifts(text: str) -> str:
     return _SHIFT.sub(masked, text)
 
 
-def _dispatcher(callees: Sequence[Compiled], are_all: bool) -> str:
-    """Returns LLVM code that replaces a call by address with a switch over the callees.
+def _dispatcher(callees: Sequence[Compiled], are_all: bool, name: str) -> str:
+    """Returns LLVM code that replaces a call by address with a choice among the callees.
 
-    If `are_all` is true, no other address can occur.
+    If `are_all` is true, no other address can occur. The callees' addresses differ from process to
+    process, so the code reads them from a table.
     """
-    targets = [f'@"{callee.symbol}"' for callee in callees]
-    if not are_all:
-        targets.append("%address")
-    cases = (f"i64 {each.address}, label %to{n}" for n, each in enumerate(callees))
-    calls = (
-        f"to{n}:\n  %status{n} = call i32 {target}({_ARGUMENTS}) alwaysinline\n  ret i32 %status{n}"
-        for n, target in enumerate(targets)
-    )
-    return "\n".join(
-        [
-            *(f"declare i32 {target}(ptr, ptr, ptr, ptr)" for target in targets[: len(callees)]),
-            f"define internal i32 @dispatch(ptr %address, {_ARGUMENTS}) alwaysinline {{",
-            # This makes LLVM finish all stores first, so that the record shows where a bot hangs.
-            '  call void asm sideeffect "", "r"(ptr %first) nounwind memory(read)',
-            "  %number = ptrtoint ptr %address to i64",
-            f"  switch i64 %number, label %to{len(targets) - 1} [{' '.join(cases)}]",
-            *calls,
-            "}",
-        ]
-    )
+    symbols = [f'@"{callee.symbol}"' for callee in callees]
+    targets = symbols if are_all else [*symbols, "%address"]
+    lines = [
+        *(f"declare i32 {symbol}(ptr, ptr, ptr, ptr)" for symbol in symbols),
+        f"@{name}.addresses = dso_local global [{len(targets)} x ptr] zeroinitializer",
+        f"define internal i32 @dispatch(ptr %address, {_ARGUMENTS}) alwaysinline {{",
+        # This makes LLVM finish all stores first, so that the record shows where a bot hangs.
+        '  call void asm sideeffect "", "r"(ptr %first) nounwind memory(read)',
+    ]
+    for n, target in enumerate(targets):
+        if n < len(targets) - 1:
+            lines += [
+                f"  %known{n} = load ptr, ptr getelementptr (ptr, ptr @{name}.addresses, i64 {n})",
+                f"  %is{n} = icmp eq ptr %address, %known{n}",
+                f"  br i1 %is{n}, label %to{n}, label %after{n}",
+                f"to{n}:",
+            ]
+        call = f"call i32 {target}({_ARGUMENTS}) alwaysinline"
+        lines += [f"  %status{n} = {call}", f"  ret i32 %status{n}", f"after{n}:"]
+    return "\n".join([*lines, "  unreachable", "}"])
 
 
 def _linked(text: str, callees: Sequence[Compiled], are_all: bool, name: str) -> Any:
     text = _CALL_BY_ADDRESS.sub(r"call i32 @dispatch(ptr \1, \2)", text)
-    module = binding.parse_assembly(text + _dispatcher(callees, are_all))
+    module = binding.parse_assembly(text + _dispatcher(callees, are_all, name))
     for callee in callees:
         module.link_in(binding.parse_assembly(_with_machine_shifts(_text_of(callee))))
     module.get_function(name).linkage = "external"
@@ -126,22 +133,40 @@ def _simplified(module: Any, codegen: Any) -> str:
     return str(module)
 
 
+def _built(
+    name: str, entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants: Constants
+) -> Any:
+    codegen = registry.cpu_target.target_context.codegen()
+    words = ", ".join(f"i64 {word}" for word in constants.words)
+    text = _text_of(entry).replace(f"@{entry.symbol}(", f"@{name}(")
+    text += f"\n@{name}.constants = internal constant [{len(constants.words)} x i64] [{words}]\n"
+    # The entry is cut down first, so that no callee is inlined into a branch that never runs.
+    text = _simplified(binding.parse_assembly(_with_constants(text, name, constants)), codegen)
+    text = _simplified(_linked(text, callees, are_all, name), codegen)
+    library = codegen.create_library(name)
+    library.enable_object_caching()
+    library.add_llvm_module(binding.parse_assembly(_with_constants(text, name, constants)))
+    library.finalize()
+    return library
+
+
 def fuse(entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants: Constants) -> int:
-    """Builds a faster form of an entry point, and returns its address.
+    """Returns the address of a faster form of an entry point.
 
     The entry must take a record, and call its callees by address with a view.
     """
     codegen = registry.cpu_target.target_context.codegen()
     with our_settings():
-        name = next(_names)
-        words = ", ".join(f"i64 {word}" for word in constants.words)
-        text = _text_of(entry).replace(f"@{entry.symbol}(", f"@{name}(")
-        text += (
-            f"\n@{name}.constants = internal constant [{len(constants.words)} x i64] [{words}]\n"
-        )
-        # The entry is cut down first, so that no callee is inlined into a branch that never runs.
-        text = _simplified(binding.parse_assembly(_with_constants(text, name, constants)), codegen)
-        text = _simplified(_linked(text, callees, are_all, name), codegen)
-        library, text = codegen.create_library(name), _with_constants(text, name, constants)
-        library.add_llvm_module(binding.parse_assembly(text))
-        return int(library.get_pointer_to_function(name))
+        texts = [_text_of(code) for code in (entry, *callees)]
+        key = key_for(repr((source_digest(__name__), texts, are_all, constants)))
+        name = f"omi_sim_fused_{key}"
+        if name not in _libraries:
+            if saved := cache.load(key):
+                _libraries[name] = codegen.unserialize_library(pickle.loads(saved))
+            else:
+                _libraries[name] = library = _built(name, entry, callees, are_all, constants)
+                cache.save(key, pickle.dumps(library.serialize_using_object_code()))
+        table = codegen._engine.get_global_value_address(f"{name}.addresses")
+        addresses = (ctypes.c_void_p * len(callees)).from_address(table)
+        addresses[:] = [callee.address for callee in callees]
+        return int(_libraries[name].get_pointer_to_function(name))

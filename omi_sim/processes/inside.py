@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import gc
 import importlib
 import os
 import pickle
@@ -111,4 +112,8 @@ def serve(module: str, lifeline: str, *arguments: str) -> None:
     del sys.argv[1:]  # a bot may parse them
     _tie_to_parent(int(lifeline))
     parent = Parent()  # before any slow import, so that a parent that ends early is noticed
-    importlib.import_module(module).main(parent, *arguments)
+    gc.disable()  # imports make many objects and little garbage
+    main = importlib.import_module(module).main
+    gc.freeze()  # or a full collection would go through all of numba, within some bot's move
+    gc.enable()
+    main(parent, *arguments)

@@ -31,6 +31,8 @@ PlanT = TypeVar("PlanT", bound=Plan)
 ProgressT = TypeVar("ProgressT", bound=Progress)
 
 _QUEUED_PER_WORKER = 3
+# Two workers compile the engine side by side: the kernels that play, and all the rest.
+_ENGINE_SHARES = slice(2), slice(2, None)
 _CHECKPOINT_SECONDS = 2.0
 # Where saving is slow, checkpoints are spaced to take this share of the time, up to a limit.
 _CHECKPOINT_SHARE = 0.01
@@ -136,13 +138,17 @@ class Runner(Generic[PlanT, ProgressT]):
         """Compiles the plugins, and refuses any that has changed since the run began."""
         playing = {bot for line_up in self.plan.line_ups for bot in line_up.seated}
         plugins = [*sorted(playing), *range(len(self.plan.bots), len(self.plan.plugins))]
-        engine = self.submit(Prepare(None))
-        futures = {index: self.submit(Prepare(index)) for index in plugins}
+        # A user's plugin is the likeliest to need compiling, so it must not wait for a worker.
+        own = [index for index in plugins if not self.plan.plugins[index].is_bundled]
+        futures = {index: self.submit(Prepare(index)) for index in own}
+        engine = [self.submit(Prepare(None, share)) for share in _ENGINE_SHARES]
+        futures |= {index: self.submit(Prepare(index)) for index in plugins if index not in own}
         self.observer.waiting()
-        for index, future in futures.items():
+        for index, future in sorted(futures.items()):
             if fingerprint := self.wait_for(future):
                 self._note_fingerprint(index, fingerprint)
-        self.wait_for(engine)
+        for future in engine:
+            self.wait_for(future)
 
     def _note_fingerprint(self, plugin: int, fingerprint: str) -> None:
         """A fingerprint is `versions:digest`. Digests under other versions cannot be compared."""

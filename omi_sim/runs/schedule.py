@@ -17,8 +17,8 @@ _OVERHEAD_SHARE = 0.05
 _MOST_BLOCKS = 1 << 12
 _MOST_BYTES = 1 << 23  # of streams, so that memory stays flat
 _GROWTH = 16
-# A worker needs up to a second to make a match's own loop, which saves about 0.1 µs a hand.
-_HANDS_THAT_REPAY_FUSING = 8_000_000
+# A match's own loop saves about 0.15 µs a hand. It takes half a second to make, but is then cached.
+_HANDS_THAT_REPAY_FUSING = 2_000_000
 
 
 class StopRule(Protocol):

@@ -123,12 +123,13 @@ class Prepare:
     """Compiles one of the plan's plugins and returns its fingerprint, or with None the engine."""
 
     plugin: int | None
+    share: slice = field(default_factory=lambda: slice(None))  # of the engine's kernels
 
     def run(self, loaded: "LoadedPlan") -> str | None:
         from omi_sim.runs.playing import chunks
 
         if self.plugin is None:
-            chunks.load_engine(loaded.plan)
+            chunks.load_engine(loaded.plan, self.share)
             return None
         return chunks.load_plugin(loaded, self.plugin)
 

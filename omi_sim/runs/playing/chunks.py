@@ -36,7 +36,7 @@ from omi_sim.runs.tallies import (
 )
 
 
-def load_engine(plan: Plan) -> None:
+def load_engine(plan: Plan, share: slice = slice(None)) -> None:
     """Compiles the kernels that play and tally the plan's games, or loads them from the cache."""
     kernels: list[Kernel[..., Any]] = [play_blocks, any_hand, supervised_entry, *tallying.KERNELS]
     if plan.has_batch_bot():
@@ -46,7 +46,7 @@ def load_engine(plan: Plan) -> None:
         }
     if any(rules.has_roles for rules in plan.given_rules):
         kernels.append(roles.add_hands)
-    for kernel in kernels:
+    for kernel in kernels[share]:
         kernel.load()
 
 

@@ -39,6 +39,7 @@ MAX_JOBS = 1024
 _IDLE_SECONDS = 120
 _SECONDS_TO_END = 10
 _ATTEMPTS = 4
+_EARLY_WORKERS = 2
 _FROM_OUTSIDE = ("SIGKILL", "SIGTERM")
 _MAIN = "omi_sim.runs.workers.worker_main"
 
@@ -232,6 +233,10 @@ class _IdleWorkers:
                 return worker
             worker.process.kill()
 
+    def start(self, count: int) -> None:
+        with self._lock:
+            self._workers += [_Worker() for _ in range(count - len(self._workers))]
+
     def give_back(self, worker: _Worker) -> None:
         with self._lock:
             self._workers.append(worker)
@@ -259,6 +264,12 @@ _idle = _IdleWorkers()
 atexit.register(_idle.end)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.forget)
+
+
+def start_workers_early(jobs: int) -> None:
+    """Lets the first workers import numba while this process looks for the bots."""
+    _idle.start(min(jobs, _EARLY_WORKERS))
+    _idle.end_later()
 
 
 class LocalPool:

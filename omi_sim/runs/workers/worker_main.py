@@ -1,7 +1,6 @@
 """A worker process runs this: it takes tasks from its parent, and answers each."""
 
 import contextlib
-import gc
 import mmap
 import os
 import sys
@@ -105,7 +104,6 @@ def main(parent: Parent, arena_name: str) -> None:
     tasks = _Tasks(parent, shared)
     compile_listeners.append(parent.send)
     _pause_move_timeout_while_compiling(overlay(Arena, shared))
-    gc.freeze()  # or a full collection would go through all of numba, within some bot's move
     known_files, known_modules = _module_files(), len(sys.modules)
     while True:
         try:
