@@ -72,6 +72,7 @@ lint: $(VENV)/.lint $(TSC)
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.waiting
 	$(BIN)/python -m benchmarks.outsiders
 
 study: $(VENV)/.run

@@ -82,10 +82,16 @@ def entrants(kind: str) -> list[str]:
     return [f"{kind}_{letter}.py" for letter in "abcd"]
 
 
+def check_out(commit: str) -> Path:
+    """Returns a folder that has the project as it was at this commit."""
+    subprocess.run(["git", "clone", "--quiet", ROOT, commit], check=True)
+    subprocess.run(["git", "-C", commit, "checkout", "--quiet", commit], check=True)
+    return Path(commit).absolute()
+
+
 def prepare() -> None:
     subprocess.run(["cc", "-O2", ROOT / "examples" / "bot.c", "-o", "bot"], check=True)
-    subprocess.run(["git", "clone", "--quiet", ROOT, "first"], check=True)
-    subprocess.run(["git", "-C", "first", "checkout", "--quiet", FIRST_RELEASE], check=True)
+    check_out(FIRST_RELEASE)
     Path("trivial.js").write_text(TRIVIAL_NODE)
     Path("asker.py").write_text(ONE_AT_A_TIME)
     for kind, line in IMPORTS.items():
@@ -98,7 +104,7 @@ def prepare() -> None:
 def one_round() -> Round:
     return {
         "first release": hands_per_second(
-            2000, *entrants("plain"), package=Path("first").absolute()
+            2000, *entrants("plain"), package=Path(FIRST_RELEASE).absolute()
         ),
         **{kind: hands_per_second(2000, *entrants(kind)) for kind in IMPORTS},
         "Node, from a file": node_on_a_file(),

@@ -1,4 +1,4 @@
-"""Measures the speed of omi-sim and its peers side by side: `make bench`.
+"""Measures the speed of omi-sim and its peers side by side: `python -m benchmarks.speed [ROUNDS]`.
 
 Machines are noisy, so everything is measured in turn, in several rounds. A figure is the median
 over the rounds, and a ratio is the median of each round's own ratio.
@@ -28,38 +28,32 @@ from omi_sim.plugins.players import Player
 from omi_sim.render.layout import TextTable
 from omi_sim.runs.playing.single_game import SingleGame
 
-ROUNDS = 5
-LONG_ROUNDS = 3
+ROUNDS = 3
 SIMULATIONS = 1000
 SMALL_RUN = [sys.executable, "-m", "omi_sim", "tournament", "--games", "100", "--quiet"]
 CATCH_UP = Path(__file__).parents[1] / "examples" / "catch_up.py"
 HOUSE_RULES = f"trumps=spades,points.Q=5,points.hearts=-1,{CATCH_UP}"
 # Each row has a description, the names of the two measurements to divide, and the goal.
 RATIOS = (
-    ("random bots against the C ceiling", "random", "ceiling", "at least 0.5"),
-    ("random bots against OpenSpiel's rollouts", "random", "OpenSpiel", "at least 10"),
+    ("random bots against the C ceiling", "random", "ceiling", "at least 0.7"),
+    ("random bots against OpenSpiel's rollouts", "random", "OpenSpiel", "at least 16"),
     ("random bots against the reference", "random", "uncompiled reference", ""),
     ("a user's copy of counter against counter", "copy of counter", "counter", "at least 0.9"),
     ("house rules against the standard game", "house rules", "random", "at least 0.7"),
-    ("sri-lankan against its own C ceiling", "sri-lankan", "sri-lankan ceiling", "at least 0.45"),
+    ("sri-lankan against its own C ceiling", "sri-lankan", "sri-lankan ceiling", "at least 0.6"),
     ("counter against random", "counter", "random", "at least 0.5"),
     ("expert against counter", "expert", "counter", "at least 0.15"),
     *((f"{n} players against 4", f"{n} players", "random", "at least 0.8") for n in (2, 3, 5, 6)),
     ("second core's gain against the ceiling's", "core gain", "ceiling's gain", "at least 0.9"),
     ("ismcts against OpenSpiel's", "ismcts", "OpenSpiel's ISMCTS", "at least 10"),
-    ("a warm 100-game run against the imports", "warm run, s", "imports, s", "at most 3"),
     ("vector_env against OpenSpiel's loop", "vector_env", "OpenSpiel's loop", "at least 4"),
-)
-LONG_RATIOS = (
-    ("random bots against the C ceiling", "random", "ceiling", "0.7"),
-    ("random bots against OpenSpiel's rollouts", "random", "OpenSpiel", "at least 10"),
 )
 
 Round = dict[str, float | None]
 
 
 def hands_per_second(
-    bot: str, players: int = 4, jobs: int = 1, hands: int = 1_500_000, rules: str = "standard"
+    bot: str, players: int = 4, jobs: int = 1, hands: int = 3_000_000, rules: str = "standard"
 ) -> float:
     """Times a tournament as users run it. At any table size, 52 plays count as a hand."""
     games = hands * jobs // (2 * players - 1)
@@ -107,20 +101,18 @@ def ismcts_per_second() -> float:
 def one_round() -> Round:
     found = {
         "ceiling": peers.ceiling(),
-        "random": hands_per_second("random"),
+        "random": hands_per_second("random", hands=7_000_000),  # a million games
+        "OpenSpiel": peers.openspiel_rollouts(),
         **{f"{n} players": hands_per_second("random", n) for n in (2, 3, 5, 6)},
         "house rules": hands_per_second("random", rules=HOUSE_RULES),
         "sri-lankan ceiling": peers.ceiling(name="ceiling_sri_lankan"),
-        "sri-lankan": hands_per_second("random", rules="sri-lankan"),
-        "counter": hands_per_second("counter", hands=800_000),
+        "sri-lankan": hands_per_second("random", hands=7_000_000, rules="sri-lankan"),
+        "counter": hands_per_second("counter"),
         "expert": hands_per_second("expert", hands=300_000),
-        "copy of counter": hands_per_second("mine.py", hands=800_000),
-        "OpenSpiel": peers.openspiel_rollouts(),
+        "copy of counter": hands_per_second("mine.py"),
         "uncompiled reference": peers.uncompiled_reference(),
         "ismcts": ismcts_per_second(),
         "OpenSpiel's ISMCTS": peers.openspiel_ismcts(SIMULATIONS),
-        "imports, s": seconds_of([sys.executable, "-c", "import numba, pandas"]),
-        "warm run, s": seconds_of(SMALL_RUN),
     }
     omi_sim.tournament(games=1000, quiet=True)
     found["second call, s"] = seconds(lambda: omi_sim.tournament(games=1000, quiet=True))
@@ -143,26 +135,6 @@ def for_models() -> Round:
         "load_bot, counter": workload("sparring", "counter", "50000"),
         "load_bot, pimc": workload("sparring", "pimc", "1500"),
     }
-
-
-def around(action: Callable[[], float | None], **yardsticks: Callable[[], float | None]) -> Round:
-    """Returns a long measurement under "own", with each yardstick's mean from before and after."""
-    before = {name: measure() for name, measure in yardsticks.items()}
-    found = {"own": action()}
-    for name, measure in yardsticks.items():
-        ends = before[name], measure()
-        found[name] = statistics.mean(ends) if all(ends) else None
-    return found
-
-
-def long_round() -> Round:
-    """Times a tournament of 10M games."""
-    random = around(
-        lambda: workload("tournament", "random", "10M"),
-        ceiling=lambda: peers.ceiling() and statistics.mean(peers.ceiling() for _ in range(6)),
-        openspiel=peers.openspiel_rollouts,
-    )
-    return {"ceiling": random["ceiling"], "random": random["own"], "OpenSpiel": random["openspiel"]}
 
 
 def median_text(values: list[float | None]) -> list[str]:
@@ -188,12 +160,11 @@ def show(title: str, rounds: list[Round], compared: tuple[tuple[str, ...], ...])
 def main() -> None:
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
     Path("mine.py").write_text((BUNDLED_FOLDER / "counter.py").read_text() + "\nMINE = True\n")
-    first_run = seconds_of(SMALL_RUN, OMI_SIM_CACHE=str(Path("empty-cache").absolute()))
-    print(f"The very first run takes {first_run:.1f} s\n")
-    seconds_of(SMALL_RUN)
+    for bot, rules in (("random", "standard"), ("random", "sri-lankan"), ("counter", "standard")):
+        hands_per_second(bot, rules=rules)  # which fills the cache
+    rounds = int(sys.argv[1]) if len(sys.argv) > 1 else ROUNDS
     title = "Hands, simulations, plays or steps per second, unless marked"
-    show(title, [one_round() for _ in range(ROUNDS)], RATIOS)
-    show("Hands per second, in 10M games", [long_round() for _ in range(LONG_ROUNDS)], LONG_RATIOS)
+    show(title, [one_round() for _ in range(rounds)], RATIOS)
 
 
 if __name__ == "__main__":

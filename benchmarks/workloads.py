@@ -30,11 +30,6 @@ FORMS = {
 }
 
 
-def tournament(bot: str, games: str) -> float:
-    """Measures hands per second, with the bot in all four seats."""
-    return omi_sim.tournament([bot] * 4, games, seed=1, jobs=1, quiet=True).hands_per_second
-
-
 def network(form: str, dtype: str, games: str) -> float:
     """Measures plays per second of a 595-64-52 network in every seat."""
     Path("network.py").write_text(NETWORK.format(dtype=dtype, **FORMS[form]))

@@ -18,7 +18,7 @@ from omi_sim.runs import schedule
 from omi_sim.runs.plan import Options, Plan, StreamTarget, only_line_up
 from omi_sim.runs.playing import matches
 from omi_sim.runs.tasks import Chunk
-from tests.helpers import ROOT, any_rules, read_lines, without_run, write_bot
+from tests.helpers import ROOT, any_rules, read_lines, run_script, without_run, write_bot
 
 
 def assert_same_games(bots, rules, blocks=12):
@@ -199,3 +199,16 @@ def test_a_loop_that_cannot_be_built_falls_back_on_the_general_one(monkeypatch):
     general, fused = (Chunk(0, 0, 9, flag).run(loaded).tally for flag in (False, True))
     assert loaded.hand_entries[0, 0] == any_hand.load().address
     assert fused["0/entrants"].to_json() == general["0/entrants"].to_json()
+
+
+def test_a_cached_loop_plays_the_same_in_another_process():
+    source = """
+        from omi_sim.native import fusing
+        from tests.runs.test_fusing import assert_same_games
+
+        if {}:
+            fusing._built = None
+        assert_same_games(["lowest", "random"], "target=110")
+    """
+    for must_be_cached in (False, True):
+        run_script(source.format(must_be_cached), PYTHONPATH=str(ROOT))
