@@ -46,6 +46,8 @@ def load(key: str) -> bytes | None:
             stored = (folder / f"{key}.code").read_bytes()
             checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
             if checksum == _checksum(key, payload):
+                with contextlib.suppress(OSError):  # so that what is in use is dropped last
+                    os.utime(folder / f"{key}.code")
                 return payload
         if os.access(folder, os.W_OK):  # `save` writes here, so later folders hold nothing newer
             break

@@ -220,5 +220,5 @@ def test_a_training_says_whether_more_would_help_with_expert_for_scale():
     alone = omi_sim.tournament("expert", 500, against="counter", seed=1).standings.win_rate[0]
     assert result.to_dict()["expert_win_rate"] == alone
     assert f"For scale, expert wins {alone:.1%} in its place" in result.findings[1]
-    assert result.findings[-1].startswith("More training would help")
+    assert result.findings[-1].startswith("More training would probably help")
     assert not result.warnings

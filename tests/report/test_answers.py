@@ -49,8 +49,8 @@ def test_one_answer_only_where_the_line_ups_agree(rows, expected):
     [
         ([0, 3, 6], "skill counts for more"),
         ([6, 6.4, 0], "skill counts for less"),
-        ([0, 5, 9, 2], "skill is highest at 2"),
-        ([4, 0, 0.2, 9], "skill is lowest at 1"),
+        ([0, 5, 9, 2], "skill is highest near 2"),
+        ([4, 0, 0.2, 9], "skill is lowest near 1"),
         ([0, 5, 2, 9, 14], "the curve of skill goes up and down"),
         ([0, 0.4, 0.8], None),
     ],

@@ -199,3 +199,13 @@ def test_a_target_that_no_score_can_reach(rules, words):
 def test_that_is_said_before_any_game_is_played():
     done = cli("compare", "trick_points=0,ace_points=0,sweep_bonus=0,max_hands=9", "--games", 4)
     assert re.match(r"warning: under trick_points=0\S+, no score can ever reach", done.stderr)
+
+
+def test_a_length_that_both_the_base_and_the_variant_miss_is_not_claimed():
+    result = omi_sim.compare(
+        "kapothi_tokens=4", "greedy", 2000, rules="sri-lankan", match_length="85cards", seed=1
+    )
+    miss = among_equals(result, matched=True).value["cards_per_game"] / 85 - 1
+    assert re.search(
+        rf"leaves games {abs(miss):.0%} (longer|shorter) than 85 cards", result.findings[0]
+    )

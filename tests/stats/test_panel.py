@@ -1,6 +1,7 @@
 """The panel's figures agree with the reference, and its options work."""
 
 import json
+import re
 from statistics import fmean
 
 import numpy as np
@@ -152,8 +153,8 @@ def test_match_length_plays_the_base_and_every_variant_at_so_many_hands():
             assert (row["base"], row["value"]) == pytest.approx(tuple(ends))
         if row["variant"] == "ace_points=25":
             assert (row["difference"], row["verdict"]) == (0, "equivalent")
-    best = f"ace_points=0 played to {forms[1]['target']} gives the most skill"
-    assert best in " ".join(report["findings"])
+    best = f"ace_points=0 played to {forms[1]['target']} (gives|may give) the most skill"
+    assert re.search(best, " ".join(report["findings"]))
     shown = cli("replay", "run", 0, "--variant", "base (length-matched)", "--json")
     assert json.loads(shown.stdout) == read_lines("t.jsonl")[1]
     assert "--match-length 5 " in omi_sim.load("run").command

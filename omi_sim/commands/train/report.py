@@ -12,6 +12,7 @@ import numpy as np
 
 from omi_sim.commands.train.plan import TrainPlan
 from omi_sim.commands.train.training import Training, TrainingProgress, TrainingState
+from omi_sim.learning.schedule import DEFAULT_BUDGET
 from omi_sim.plugins.finding import find_bots
 from omi_sim.plugins.learners import unlearned_rules, usual_judge
 from omi_sim.plugins.origins import short_path
@@ -178,9 +179,15 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
 
     def _on_more(self, own: Standing) -> str:
         """Says whether a larger budget would help, from `expert` or else from the curve's end."""
-        if (own.win_rate_high or 1) < (self._expert.low or 0):
-            return "More training would help, since the same method took expert further."
-        budget = self._training.budget
+        is_behind, budget = (
+            (own.win_rate_high or 1) < (self._expert.low or 0),
+            self._training.budget,
+        )
+        if is_behind and budget < DEFAULT_BUDGET:
+            return (
+                "More training would probably help, since expert is clearly better and learned in "
+                "the same way from far more hands."
+            )
         if not (earlier := [point for point in self._curve if 0 < point.hands <= budget / 2]):
             return "The training was too short to tell whether more would help."
         half, (value, low, high) = earlier[-1], (own.win_rate, own.win_rate_low, own.win_rate_high)

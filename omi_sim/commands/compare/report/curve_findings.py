@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from omi_sim.commands.compare.length_matching import LENGTH_PROMISED
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.effect_rows import EffectRow, are_apart, grouped
@@ -62,9 +63,7 @@ class _Trend(NamedTuple):
         if self.falls is None:
             return f"the curve of {metric.wording.label} goes up and down"
         if self.turn:
-            return (
-                f"{metric.wording.label} is {'lowest' if self.falls else 'highest'} at {self.turn}"
-            )
+            return f"{metric.wording.label} is {'lowest' if self.falls else 'highest'} near {self.turn}"
         return direction(metric, self.falls)
 
 
@@ -101,14 +100,15 @@ class _Best(NamedTuple):
         return cls(best, [row.variant for row in rows if row is not best and row not in beaten])
 
 
-def _on_best(aim: str, bests: list[_Best]) -> tuple[str, str]:
+def _on_best(aim: str, bests: list[_Best], line_ups: int) -> tuple[str, str]:
     """Returns who gives the aim, as the subject and the verb of a clause, and the aim."""
     shared = [x for x in bests if all(x.row.variant in (y.row.variant, *y.rivals) for y in bests)]
     if not shared:
         return "it depends on who plays which gives", aim
     row = shared[0].row
     name = f"{row.variant} played to {row.target:,}" if row.length_matched else row.variant
-    return f"{name} {'may give' if all(x.rivals for x in bests) else 'gives'}", aim
+    is_sure = len(bests) == line_ups and not any(x.rivals for x in bests)
+    return f"{name} {'gives' if is_sure else 'may give'}", aim
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ class _Settings:
                 _with_base(series[x], self.compared.plan, self.matched) for x in _leading(series)
             )
             if bests := [best for own in rows if (best := _Best.of(own, score))]:
-                found.append(_on_best(aim, bests))
+                found.append(_on_best(aim, bests, len(_leading(series))))
         return [f"{gives} {listed(aims)}" for gives, aims in grouped(found).items()]
 
     def on_all_alike(self) -> Iterator[str]:
@@ -195,6 +195,10 @@ def _on_limits(compared: Compared) -> Iterator[str]:
         "The bots' ranking changes with": lambda row: row.ranking_changed,
         "No target restores the length with": lambda row: row.matching == "impossible",
     }
+    misses = {x.name: compared.length_miss(x, True) for x in compared.varied if x.matched_target}
+    remarks[f"The length is still off by over {LENGTH_PROMISED:.0%} with"] = lambda row: (
+        abs(misses.get(row.variant, 0)) > LENGTH_PROMISED
+    )
     for remark, applies in remarks.items():
         if where := dict.fromkeys(row.variant for row in summaries if applies(row)):
             yield f"{remark} {listed(where, MOST_NAMED)}."

@@ -11,7 +11,14 @@ from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.learning.schedule import FOR_POINTS
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import MARGIN_IN_TRICKS, PANEL_METRICS, PANELLISTS, RELEARNING, Question
+from omi_sim.metrics.panel import (
+    MARGIN_IN_TRICKS,
+    PANEL_METRICS,
+    PANELLISTS,
+    RELEARNING,
+    SEAT_SPREAD,
+    Question,
+)
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render.tables import Table
 from omi_sim.runs.plan import Match, match_title
@@ -130,6 +137,8 @@ def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Ite
         yield "not compared: par differs"
     elif match.rules.seating != plan.rules.seating:
         yield "not paired"
+    if metric is SEAT_SPREAD and match.rules.sides != plan.rules.sides:
+        yield "par differs, so the same spread matters more at the larger table"
     if effect.unfinished and metric.feels_unfinished_games:
         share = f"up to {100 * effect.unfinished:.3g}% of games"
         if metric.measures[1].startswith("finished"):

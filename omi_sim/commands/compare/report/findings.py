@@ -11,8 +11,8 @@ from omi_sim.commands.compare.report.effect_rows import Answer
 from omi_sim.commands.compare.report.phrases import direction, sentence
 from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
-from omi_sim.metrics.panel import CARDS, LENGTH_QUESTION, RELEARNING
-from omi_sim.metrics.standard import LENGTH, SKILL, WIN_RATE
+from omi_sim.metrics.panel import CARDS, LENGTH_QUESTION, RELEARNING, SCORE_GAP, SUSPENSE
+from omi_sim.metrics.standard import SKILL, WIN_RATE
 from omi_sim.plugins.finding import FAST_BOTS
 from omi_sim.render.layout import listed
 from omi_sim.runs.plan import BASE
@@ -44,12 +44,6 @@ class _MatchFindings:
         self._base = compared.summary(BASE, matched and bool(compared.plan.base_target))
         self._answers = [Answer.on(each, self._panel) for each in compared.told(matched)]
 
-    @property
-    def length_gap(self) -> float:
-        """Returns the gap in the line-up whose games the lengths are matched in."""
-        rows = Answer.on(LENGTH, self._panel).leading if self._plan.is_in_depth else self._mixed
-        return rows[0].length_gap if rows else 0.0
-
     def _change(self, answer: Answer) -> str:
         metric, row = answer.metric, answer.leading[0]
         if metric in LENGTH_QUESTION.metrics and row.base:
@@ -62,7 +56,13 @@ class _MatchFindings:
 
     def changes(self, with_length: bool = True) -> list[str]:
         told = (x for x in self._answers if with_length or x.metric not in LENGTH_QUESTION.metrics)
-        clauses = [self._change(answer) for answer in told if answer.has_moved]
+        moved = {answer.metric: answer for answer in told if answer.has_moved}
+        changes = {metric: self._change(answer) for metric, answer in moved.items()}
+        if {SUSPENSE, SCORE_GAP} <= moved.keys() and moved[SUSPENSE].verdict == moved[
+            SCORE_GAP
+        ].verdict:
+            changes[SUSPENSE] += f" although {changes.pop(SCORE_GAP)}"
+        clauses = list(changes.values())
         if dependent := [x.metric for x in self._answers if x.verdict == "depends"]:
             clauses.append(phrases.depends(dependent))
         return [*clauses, *(["the bots' ranking changes"] if self._summary.ranking_changed else [])]
@@ -123,11 +123,12 @@ class _MatchFindings:
             yield f"At the {phrases.MIXED}, the bots' ranking changes, to {self._summary.ranking}."
 
 
-def _played_to(variant: Variant, matched: _MatchFindings, wanted: str) -> str:
+def _played_to(compared: Compared, variant: Variant) -> str:
     """Names the matched target, and says how near to the aim it comes."""
-    played, gap = f"played to {variant.matched_target:,} {variant.rules.score}", matched.length_gap
-    if abs(gap) > LENGTH_PROMISED:
-        return f"{played}, which still leaves games {_longer(gap)}"
+    played = f"played to {variant.matched_target:,} {variant.rules.score}"
+    wanted, miss = compared.plan.wanted_length, compared.length_miss(variant, matched=True)
+    if abs(miss) > LENGTH_PROMISED:
+        return f"{played}, which still leaves games {_longer(miss)} than {wanted or 'before'}"
     return f"{played} to last {wanted}" if wanted else f"{played} to restore the length"
 
 
@@ -139,7 +140,7 @@ def _on_variant(compared: Compared, variant: Variant) -> str:
     first = sentence(opening, given.clauses())
     if variant.matched_target:
         matched = _MatchFindings(compared, variant, True)
-        played = _played_to(variant, matched, plan.wanted_length)
+        played = _played_to(compared, variant)
         if plan.wanted_length:
             return sentence(f"{opening} {played}", matched.clauses())
         is_alike = matched.changes() and matched.changes() == given.changes(with_length=False)
@@ -150,7 +151,7 @@ def _on_variant(compared: Compared, variant: Variant) -> str:
     why = _NO_MATCH.get(variant.matching)
     if variant.matching == "same":
         why = "No other target comes nearer to equal length"
-    if why and abs(given.length_gap) > LENGTH_PROMISED:
+    if why and abs(compared.length_miss(variant, matched=False)) > LENGTH_PROMISED:
         return f"{first} {why}, so any of this may come from the length alone."
     return first
 

@@ -1,7 +1,7 @@
 """Builds the data tables of a comparison, from which its sentences, text and charts are made."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from omi_sim.commands.compare.plan import ComparePlan
@@ -182,6 +182,20 @@ class Compared:
 
     def answer(self, metric: Metric, variant: Variant, matched: bool) -> Answer:
         return Answer.on(metric, self.panel.of(variant, matched))
+
+    def length_miss(self, variant: Variant, matched: bool) -> float:
+        """Returns how much longer a variant's games are than they were meant to be, as a share.
+
+        That is measured in the line-up whose games the lengths are matched in.
+        """
+        options = self.plan.options
+        rows: Sequence[EffectRow] = self.effects.of(variant, matched)
+        metric = CARDS if options.length_unit == "cards" else LENGTH
+        if self.plan.is_in_depth:
+            rows = self.answer(metric, variant, matched).leading
+        row = effect_rows.row_for(metric, rows)
+        aim = row and (options.match_length or row.base)
+        return row.value / aim - 1 if row and row.value and aim else 0.0
 
     def summary(self, name: str, length_matched: bool) -> VariantRow:
         key = name, length_matched

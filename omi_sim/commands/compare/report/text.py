@@ -1,7 +1,7 @@
 """Builds a comparison's text tables: the answers that open it, and those that --detail adds."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean
 
 from omi_sim.commands.compare.plan import ComparePlan
@@ -16,6 +16,7 @@ from omi_sim.metrics.panel import (
     NEW_STRATEGY,
     QUESTIONS,
     RELEARNING,
+    SEAT_SPREAD,
     SUSPENSE,
     Question,
     merit,
@@ -80,17 +81,30 @@ def _line_ups(compared: Compared, metric: Metric) -> list[str]:
 def _best_of(
     compared: Compared, metric: Metric, variants: list[Variant], matched: bool
 ) -> Variant | None:
-    """Returns the setting of --vary with the best figure, as a mean over the leading line-ups."""
+    """Returns the setting of --vary with the best figure, as a mean over the leading line-ups.
+
+    There is none if the base is better, or if no other setting surely differs from it.
+    """
     leading = {x.name: compared.answer(metric, x, matched).leading for x in variants if x.varied}
-    whole = len(_line_ups(compared, metric))
-    merits = {
-        name: fmean(merit(metric, row.value or 0) for row in rows)
+    whole = {
+        name: rows
         for name, rows in leading.items()
-        if len(rows) == whole and all(row.value is not None for row in rows)
+        if len(rows) == len(_line_ups(compared, metric))
     }
-    if not compared.columns[metric].best or len(set(merits.values())) < 2:
+
+    def mean_merit(values: Iterable[float | None]) -> float:
+        return fmean(merit(metric, value or 0) for value in values)
+
+    if not (compared.columns[metric].best and whole):
         return None
-    return max((x for x in variants if x.name in merits), key=lambda x: merits[x.name])
+    best = max(whole, key=lambda name: mean_merit(row.value for row in whole[name]))
+    pairs = (pair for rows in whole.values() for pair in zip(rows, whole[best], strict=True))
+    is_base_better = mean_merit(x.base for x in whole[best]) > mean_merit(
+        x.value for x in whole[best]
+    )
+    if is_base_better or not any(effect_rows.are_apart(*pair) for pair in pairs):
+        return None
+    return next(variant for variant in variants if variant.name == best)
 
 
 def _answer_cell(compared: Compared, metric: Metric, variant: Variant, matched: bool) -> str:
@@ -108,10 +122,13 @@ def _answer_cell(compared: Compared, metric: Metric, variant: Variant, matched: 
 
 def _base_level(compared: Compared, metric: Metric, variants: list[Variant], matched: bool) -> str:
     rows = (row for x in variants for row in compared.panel.of(x, matched))
-    levels = {row.line_up: row.base for row in rows if row.metric == metric.name}
+    levels = {row.line_up: row for row in rows if row.metric == metric.name}
     if metric is RELEARNING or not levels:
         return ""
-    shown = [levels.get(name) for name in _line_ups(compared, metric)]
+    leading = [levels.get(name) for name in _line_ups(compared, metric)]
+    if metric is SEAT_SPREAD and (row := leading[0]) and row.base_low == 0:  # it may all be luck
+        return f"under {layout.percent(row.base_high, 1)}"
+    shown = [row.base if row else None for row in leading]
     if len(shown) > 1 or metric is CARDS:
         cells = (amount(metric.wording, x, 0) if metric.is_rate else number(x, 0) for x in shown)
         return "/".join(cells) + metric.wording.unit
@@ -179,7 +196,7 @@ def _legend(compared: Compared) -> Iterator[str]:
             "gap in win rate between the best seat and the worst."
         )
     if len(compared.varied) > 1:
-        yield f"{_BEST} marks the best setting in a column, which may not be clearly the best."
+        yield f"{_BEST} marks the best setting in a column, unless the base is better or all are alike."
 
 
 def answer_table(compared: Compared) -> TextTable:
