@@ -7,6 +7,7 @@ import pandas as pd
 
 import omi_sim
 from omi_sim.render.result import Result
+from study import finishing_ahead
 
 SAVED = Path("results/runs/study")
 DOUBLINGS = ("double-aces", "double-tricks", "double-points")
@@ -84,7 +85,8 @@ def _result(name: str) -> Result:
 
 
 def _changes(result: Result) -> pd.DataFrame:
-    return result.panel[_COLUMNS]
+    ahead = pd.DataFrame(finishing_ahead.rows_of(result.folder))
+    return pd.concat([result.panel, ahead])[_COLUMNS]
 
 
 def _answers(result: Result) -> pd.DataFrame:

@@ -63,7 +63,8 @@ class _Trend(NamedTuple):
         if self.falls is None:
             return f"the curve of {metric.wording.label} goes up and down"
         if self.turn:
-            return f"{metric.wording.label} is {'lowest' if self.falls else 'highest'} near {self.turn}"
+            extreme = "lowest" if self.falls else "highest"
+            return f"{metric.wording.label} is {extreme} near {self.turn}"
         return direction(metric, self.falls)
 
 

@@ -196,7 +196,7 @@ def _legend(compared: Compared) -> Iterator[str]:
             "gap in win rate between the best seat and the worst."
         )
     if len(compared.varied) > 1:
-        yield f"{_BEST} marks the best setting in a column, unless the base is better or all are alike."
+        yield f"{_BEST} marks a column's best setting, unless the base is better or all are alike."
 
 
 def answer_table(compared: Compared) -> TextTable:
