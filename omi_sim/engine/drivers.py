@@ -18,6 +18,7 @@ from omi_sim.engine.seats import ask_bot, ask_for_move
 from omi_sim.engine.state import NOBODY, Arena, Deck, State
 from omi_sim.game.rng import shuffle_deck, subkey
 from omi_sim.game.view import RulesView
+from omi_sim.native.calls import copy_bytes
 from omi_sim.native.compiling import Compiled, EntryPoint
 from omi_sim.native.fusing import Constants, can_inline, fuse
 from omi_sim.records import Records, bytes_of, new_records, offset_of
@@ -54,8 +55,8 @@ def _fill_deck(arena: Arena, shuffles: Records[Shuffle]) -> None:
         shuffle.key, shuffle.size = key, state.rules.deck
         shuffle_deck(shuffle.deck, key)
         step.shorten_deck(shuffle.deck, state.rules)
-    for place in range(52):
-        state.deck[place] = shuffle.deck[place]
+    # A loop would copy one byte at a time, since LLVM cannot tell that the decks do not overlap.
+    copy_bytes(state.deck.ctypes.data, shuffle.deck.ctypes.data, 52)  # type: ignore[attr-defined]
 
 
 @inlined

@@ -21,7 +21,6 @@ from omi_sim.cards import (
     each,
     in_suit,
     rank_of,
-    suit_of,
     trump_call,
 )
 from omi_sim.compilable import inlined, shared
@@ -31,6 +30,9 @@ from omi_sim.game.view import MAX_SEATS, RulesView, View, side_of
 from omi_sim.records import Bytes, ByteVector
 
 _TRUMP = 64  # what being a trump adds to a card's strength
+_CLUBS = in_suit(ALL_CARDS, 0)
+# A whole trick waits for the led suit, and looking it up takes half as long as working it out.
+_SUIT_START = bytes(card - rank_of(card) for card in range(52)).ljust(64, b"\0")
 _ANNOUNCING = CALLS & ~TRUMP_CALLS
 _ANNOUNCEMENT_DUE = "the call must be pass or kapothi"
 
@@ -144,6 +146,8 @@ def take_from_stock(state: State) -> tuple[int, int]:
 
 @inlined
 def _draw(state: State) -> None:
+    if not state.rules.draw:
+        return
     players, top = state.rules.players, state.total_plays - state.stock
     seat, drawn = take_from_stock(state)
     while drawn > 0:
@@ -320,11 +324,12 @@ def add_to_trick(state: State, seat: int, card: int, is_lead: bool) -> int:
     state.history_card[slot(play)], state.history_seat[slot(play)] = card, seat
     state.plays = play + 1
     strength, contenders = card + 1, state.led_cards
-    if unlikely(state.rules.trump_cards):
+    # `trumps_called` is a constant in a fused loop, which then needs no branch here.
+    if unlikely(state.rules.trumps_called | state.rules.trump_cards):
         strength += choose(state.rules.trump_cards >> card & 1, _TRUMP, 0)
         contenders |= state.rules.trump_cards
     if is_lead:
-        state.led_cards = in_suit(ALL_CARDS, suit_of(card) & 3)
+        state.led_cards = _CLUBS << _SUIT_START[card & 63]
         is_low = ACES >> card & state.rules.led_ace_low
         state.best = claim(choose(is_low, 0, strength), seat)
         return cards_to_follow(state)

@@ -194,7 +194,7 @@ def test_a_file_that_never_finishes_loading_is_disqualified(line, problem, monke
 
 def test_a_fault_in_a_comparisons_pilot_games_is_named():
     bot = write_bot("bad.py", "@strategy(compiled=False)\ndef bad(view): return 1 // 0")
-    done = cli("compare", "double-aces", "--bot", bot, "--games", 4, "--seed", 1)
+    done = cli("compare", "double-aces", "--skill", bot, "greedy", "--games", 4, "--seed", 1)
     assert done.exit_code == 1
     assert "bot 'bad' raised ZeroDivisionError" in done.stderr
     assert "under: base, in the pilot games" in done.stderr

@@ -52,10 +52,10 @@ def _as_counted(
     """Returns the form of a metric that these line-ups counted. An older run may have none."""
     if (line_up := plan.line_up_for(purpose)) is None:
         return None
-    if line_up.in_depth:
-        return metric.corrected or metric
     is_own = metric.tally.startswith(tally_of(""))
-    if metric.tally == COURSE or (is_own and purpose != "main"):
+    if line_up.in_depth:
+        metric = metric.corrected or metric
+    elif metric.tally == COURSE or (is_own and purpose != "main"):
         return None
     sums = all_match_sums(plan, progress, purpose, plan.matches[-1])[0]
     return metric if sums.sums(metric.tally)[0].has(*metric.measures) else None
