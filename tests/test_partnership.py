@@ -392,9 +392,9 @@ def test_rules_with_other_sides_compare_as_other_table_sizes_do():
     win_rates = effects.query("metric == 'win_rate'")
     assert win_rates.difference.isna().equals(~win_rates.paired.astype(bool))
     assert "points_per_hand" not in set(effects.metric["sri-lankan"])
-    assert set(result.answers.query("question == 'closeness'").metric) == {"margin"}
+    assert set(result.answers.query("question == 'closeness'").metric) == {"suspense"}
     assert set(result.standings.query("variant == 'teams=2'").par) == {0.5}
-    assert "another number of sides cannot be paired" in " ".join(result.findings)
+    assert "another number of sides cannot be paired" in " ".join(result.to_text(detail=True).split())
     assert "Hands as caller and as defender with trumps=called" in result.to_text(detail=True)
 
 

@@ -126,7 +126,8 @@ def test_the_result_leads_on_and_a_namesake_keeps_its_label():
     result = omi_sim.train("counter.py", 200, against="counter", games=400, seed=1)
     assert list(result.standings.bot) == ["counter#2", "counter"]
     assert result.win_rate_low < result.win_rate < result.win_rate_high < 0.25
-    assert "still weaker than counter" in result.findings[-1]
+    assert "still weaker than counter" in result.findings[-2]
+    assert result.findings[-1].startswith("More training would probably help")
     assert omi_sim.find_strategy(result.file).__doc__ == "Learned players=4 against counter."
     with pytest.raises(omi_sim.InputError, match="takes no parameters"):
         omi_sim.find_strategy("expert,slips=0.3")

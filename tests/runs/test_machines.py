@@ -134,7 +134,7 @@ def test_no_numba_setting_turns_a_check_or_the_compiler_off():
 def test_a_setting_in_numbas_file_keys_the_cache():
     def key():
         with compiling.our_settings():
-            return compiling._key_for("anything")
+            return compiling.key_for("anything")
 
     usual = key()
     Path(".numba_config.yaml").write_text("loop_vectorize: 0\n")

@@ -28,7 +28,7 @@ def test_overhead_stays_a_small_share_and_chunks_stay_short(matches):
 
 @pytest.mark.parametrize(
     ("games", "workers", "looks", "fused"),
-    [(10**6, 1, False, 0), (10**7, 2, False, 1), (10**7, 64, False, 0), (10**12, 1, True, 0)],
+    [(10**5, 1, False, 0), (10**6, 2, False, 1), (10**7, 64, False, 0), (10**12, 1, True, 0)],
 )
 def test_only_a_long_run_gets_a_loop_of_its_own(games, workers, looks, fused):
     plan = Plan("tournament", 1, Rules(), games, (*find_bots("random"),), only_line_up(1, Rules()))
