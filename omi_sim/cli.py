@@ -1,6 +1,7 @@
 """The command line gathers the commands, and turns their errors into messages and exit statuses."""
 
 import functools
+import gc
 import os
 import pkgutil
 import sys
@@ -60,4 +61,7 @@ commands = command_group()
 
 def main() -> None:
     os.environ.pop("NUMBA_DISABLE_JIT", None)  # there is no game without it
-    commands(prog_name="omi-sim")
+    try:
+        commands(prog_name="omi-sim")
+    finally:
+        gc.freeze()  # or Python would collect all of pandas and scipy on its way out

@@ -394,7 +394,9 @@ def test_rules_with_other_sides_compare_as_other_table_sizes_do():
     assert "points_per_hand" not in set(effects.metric["sri-lankan"])
     assert set(result.answers.query("question == 'closeness'").metric) == {"suspense"}
     assert set(result.standings.query("variant == 'teams=2'").par) == {0.5}
-    assert "another number of sides cannot be paired" in " ".join(result.to_text(detail=True).split())
+    assert "another number of sides cannot be paired" in " ".join(
+        result.to_text(detail=True).split()
+    )
     assert "Hands as caller and as defender with trumps=called" in result.to_text(detail=True)
 
 

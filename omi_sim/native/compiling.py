@@ -26,6 +26,7 @@ from numba.core.typing import templates
 from numba.extending import lower_builtin, overload
 
 from omi_sim import compilable
+from omi_sim.collecting import no_collections
 from omi_sim.native import bits as bits
 from omi_sim.native import cache
 from omi_sim.native import vectors as vectors
@@ -164,7 +165,7 @@ def compile_cached(
     arrays: Sequence[np.ndarray] = (),
 ) -> Compiled:
     """Returns the machine code for `identity`, from memory, from disk, or else from `build`."""
-    with our_settings():
+    with our_settings(), no_collections():
         key = key_for(identity)
         if (key, links.tag) not in _loaded:
             rtsys.initialize(_context)  # the allocator, which the code may link to

@@ -14,6 +14,8 @@ import threading
 from collections.abc import Iterator
 from typing import IO, NoReturn
 
+from omi_sim.collecting import no_collections
+
 
 def send_message(pipe: IO[bytes], message: object) -> None:
     """Writes one message to a pipe, in either direction.
@@ -112,8 +114,7 @@ def serve(module: str, lifeline: str, *arguments: str) -> None:
     del sys.argv[1:]  # a bot may parse them
     _tie_to_parent(int(lifeline))
     parent = Parent()  # before any slow import, so that a parent that ends early is noticed
-    gc.disable()  # imports make many objects and little garbage
-    main = importlib.import_module(module).main
-    gc.freeze()  # or a full collection would go through all of numba, within some bot's move
-    gc.enable()
+    with no_collections():
+        main = importlib.import_module(module).main
+        gc.freeze()  # or a full collection would go through all of numba, within some bot's move
     main(parent, *arguments)

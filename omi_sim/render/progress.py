@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from omi_sim.collecting import no_collections
 from omi_sim.processes.printing import Printed, PrintLog
 from omi_sim.render.console import note, printable
 from omi_sim.runs.runner import Observer, Status
@@ -63,7 +64,8 @@ class ProgressDisplay(Observer):
 
     def waiting(self) -> None:
         """Uses the wait to load pandas and scipy, which take most of a second."""
-        importlib.import_module("omi_sim.render.standings")
+        with no_collections():
+            importlib.import_module("omi_sim.render.standings")
 
     def compiling(self, subject: str) -> None:
         """Says that a worker has begun to compile something. Any thread may call this."""

@@ -16,12 +16,11 @@ from omi_sim.native import cache
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
-from omi_sim.runs.tasks import Job
+from omi_sim.runs.tasks import CrossCheckOutcome, Job
 from omi_sim.runs.workers.pool import Pool, result_of
 from omi_sim.version import versions
 
 if TYPE_CHECKING:
-    from omi_sim.runs.playing.cross_checking import Outcome
     from omi_sim.runs.playing.matches import LoadedPlan
 
 _ENOUGH_GAMES = 16
@@ -42,7 +41,7 @@ class _CrossCheck:
         """A pass counts for this share of a full check. It counts for less in few games."""
         return min(self.share, len(self.games) / _ENOUGH_GAMES)
 
-    def run(self, loaded: "LoadedPlan") -> "Outcome":
+    def run(self, loaded: "LoadedPlan") -> CrossCheckOutcome:
         from omi_sim.runs.playing.cross_checking import MatchCrossCheck
 
         return MatchCrossCheck(loaded, self.plugin, self.where, self.games).run(self.share)

@@ -142,7 +142,9 @@ class Runner(Generic[PlanT, ProgressT]):
         own = [index for index in plugins if not self.plan.plugins[index].is_bundled]
         futures = {index: self.submit(Prepare(index)) for index in own}
         engine = [self.submit(Prepare(None, share)) for share in _ENGINE_SHARES]
-        futures |= {index: self.submit(Prepare(index)) for index in plugins if index not in own}
+        # The bundled bots come from the simplest up. The workers end together if that is reversed.
+        bundled = [index for index in reversed(plugins) if index not in own]
+        futures |= {index: self.submit(Prepare(index)) for index in bundled}
         self.observer.waiting()
         for index, future in sorted(futures.items()):
             if fingerprint := self.wait_for(future):

@@ -118,6 +118,14 @@ class Job:
         return replace(self, attempt=Attempt(progress.faults, is_rerun=True))
 
 
+class CrossCheckOutcome(NamedTuple):
+    """A cross-check found the difference in `warning`, or passed, or could compare nothing."""
+
+    warning: str = ""
+    has_passed: bool = False
+    is_too_slow: bool = False
+
+
 @dataclass(frozen=True)
 class Prepare:
     """Compiles one of the plan's plugins and returns its fingerprint, or with None the engine."""

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import json
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
 from omi_sim.commands.running import describe
@@ -105,9 +106,12 @@ class Check:
         runner.cross_checks = False
         with _naming_faults(plan):
             runner.play_games()
-        for problem in runner.progress.cut_float_warnings():
-            raise BotError(problem, self.bot.label)
+        self._refuse_cut_floats(runner.progress)
         return runner.progress
+
+    def _refuse_cut_floats(self, progress: Progress) -> None:
+        for problem in progress.cut_float_warnings():
+            raise BotError(problem, self.bot.label)
 
     def _games_in(self, seconds: float) -> int:
         return min(_MOST_GAMES, 1 + int(seconds * self._hands_per_second / _HANDS_PER_GAME))
@@ -141,16 +145,25 @@ class Check:
             for switches in _SWITCHES
         ]
         settings += map(read_rules, _PARTNERSHIP_RULES)
-        games = 0
-        for rules in settings:
-            plan = self._plan(0, rules, self._games_in(_SECONDS_PER_SETTING))
-            progress = dataclasses.replace(self._play(plan), differences=self.differences)
-            games += progress.games(plan)[0]
-            own = 0 if self.is_cross_checked else None
-            self.differences |= cross_check(
-                self._pool, Job(plan), progress, share=_CROSS_CHECK_SHARE, also=own
-            )
+        games, threads = 0, ThreadPoolExecutor(self._pool.size)
+        try:
+            # Taking the results in order makes the first fault the same for any number of workers.
+            for played, differences in threads.map(self._try_rules, settings):
+                games, self.differences = games + played, differences | self.differences
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
         return {"settings": len(settings), "games": games}
+
+    def _try_rules(self, rules: Rules) -> tuple[int, dict[str, str]]:
+        """Plays one chunk under these rules. Returns its games, and any cross-check's warnings."""
+        plan = self._plan(0, rules, self._games_in(_SECONDS_PER_SETTING))
+        job, blocks = Job(plan), plan.blocks_of(plan.line_ups[0])
+        progress = Progress.at_start(plan).after(0, blocks, self._chunk(job, 0, blocks), 0.0)
+        self._refuse_cut_floats(progress)
+        progress = dataclasses.replace(progress, differences=self.differences)
+        own = 0 if self.is_cross_checked else None
+        found = cross_check(self._pool, job, progress, share=_CROSS_CHECK_SHARE, also=own)
+        return progress.games(plan)[0], found
 
     def repeatability(self) -> dict[str, float]:
         """Plays the same games again after others, in the same process, and compares the cards."""

@@ -4,7 +4,6 @@ import copy
 import itertools
 import random
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -26,17 +25,9 @@ from omi_sim.runs.playing.blocks import details_of, seat_game
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
 from omi_sim.runs.playing.rerunning import unobserved
 from omi_sim.runs.playing.single_game import SingleGame
-from omi_sim.runs.tasks import PlayFaultError
+from omi_sim.runs.tasks import CrossCheckOutcome, PlayFaultError
 
 _MOST_GAMES = 16
-
-
-class Outcome(NamedTuple):
-    """A cross-check found the difference in `warning`, or passed, or could compare nothing."""
-
-    warning: str = ""
-    has_passed: bool = False
-    is_too_slow: bool = False
 
 
 class _UnrepeatableError(Exception):
@@ -55,7 +46,7 @@ class MatchCrossCheck:
         self._rules = self._line_up.matches[where[1]].rules
         self._position: list[str] = []  # lines that show what is being compared
 
-    def run(self, share: float) -> Outcome:
+    def run(self, share: float) -> CrossCheckOutcome:
         """Takes this share of a full check's steps, but always compares at least one position."""
         if self._plugin.role == BOT:
             check: CrossCheck = (bot_check := BotCrossCheck(self._plugin))
@@ -72,10 +63,10 @@ class MatchCrossCheck:
         except DifferenceError as difference:
             rules = f"under: {self._rules.as_text()}"
             warning = difference.warning(self._plugin, *self._position, rules)
-            return Outcome(warning, is_too_slow=isinstance(difference, TooSlowError))
+            return CrossCheckOutcome(warning, is_too_slow=isinstance(difference, TooSlowError))
         except (_UnrepeatableError, PlayFaultError):
-            return Outcome()
-        return Outcome(has_passed=check.compared > 0)
+            return CrossCheckOutcome()
+        return CrossCheckOutcome(has_passed=check.compared > 0)
 
     def _turns(self, number: int) -> Iterator[tuple[SingleGame, View | None, int]]:
         """Yields each play of a game before it is made, with its view if it is the plugin's."""
