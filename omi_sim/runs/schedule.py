@@ -14,7 +14,7 @@ _CHUNK_SECONDS = 0.2
 _SHORTEST_SECONDS = 0.02
 _LONGEST_SECONDS = 4.0
 _OVERHEAD_SHARE = 0.05
-_MOST_BLOCKS = 1 << 12
+_MOST_BLOCKS = 1 << 13
 _MOST_BYTES = 1 << 23  # of streams, so that memory stays flat
 _GROWTH = 16
 # A match's own loop saves about 0.15 µs a hand. It takes half a second to make, but is then cached.
