@@ -1,18 +1,45 @@
-"""States the study's conclusions.
+"""States the study's conclusions. Each function asserts its claims, then returns their text.
 
-Each function asserts its claims, then returns their text.
-
-`text.md` has only the questions and the method, so no conclusion can outlive its numbers.
+`text.md` has only the questions and the method, so no conclusion can outlive its numbers. A
+verdict needs both of a quality's measures to agree, in all of its line-ups.
 """
 
-from study.results import SKILL, Results, Rule
-from study.runs import CATCH_UP, CHEAP_ACES, DOUBLINGS, HOUSE_RULES, PENALTIES, RULINGS, TRUMPS
+from study.results import (
+    CLOSENESS,
+    COMEBACKS,
+    EQUALS,
+    FAIRNESS,
+    GAP,
+    LENGTH,
+    RELEARNING,
+    SKILL,
+    Quality,
+    Results,
+    Rule,
+    table,
+)
+from study.runs import (
+    ANNOUNCED,
+    CATCH_UP,
+    CHEAP_ACES,
+    DOUBLINGS,
+    HOUSE_RULES,
+    NO_CALL,
+    NO_PILING,
+    PENALTIES,
+    RULINGS,
+    TRUMPS,
+    UNDERDOG,
+)
 
 
 def _in_both_forms(results: Results, comparison: str, variants: tuple[str, ...]) -> str:
     rows = [(f"`{name}`", results.of(comparison, name)) for name in variants]
     matched = ((name, results.of(comparison, name, True)) for name in variants)
-    return results.table([*rows, *((f"`{name}`, target {x.target}", x) for name, x in matched)])
+    return table([*rows, *((f"`{name}`, target {x.target}", x) for name, x in matched)])
+
+
+# Doubling
 
 
 def doubling_table(results: Results) -> str:
@@ -20,55 +47,35 @@ def doubling_table(results: Results) -> str:
 
 
 def doubling_as_printed(results: Results) -> str:
-    for rule in (results.of("doublings", name) for name in DOUBLINGS):
-        assert rule.goes("lower", "hands_per_game")
-        assert rule.goes("lower", "margin_in_tricks")
-        assert rule.goes("higher", "turnaround_rate")
-        assert rule.goes("lower", "skill", "trained_slips", "slips", "random")
     both = results.of("doublings", "double-points")
-    assert both.goes("lower", "skill")
+    assert [both.verdict(each) for each in (LENGTH, SKILL, CLOSENESS)] == ["less"] * 3
+    assert both.verdict(COMEBACKS) == "depends"
     return (
-        "**As printed, yes: finishes are closer, but at the price of skill.** Every doubling "
-        "shortens the game, narrows the margin in tricks, and makes a turnaround in the last hand "
-        "commoner, for trained players and for `counter` alike. With both doubled, the margin goes "
-        f"{both.from_to('margin_in_tricks')} tricks and turnarounds "
-        f"{both.from_to('turnaround_rate')}, while skill falls in all four line-ups."
-    )
-
-
-def doubling_by_other_metrics(results: Results) -> str:
-    both = results.of("doublings", "double-points")
-    assert both.goes("higher", "margin", "trained_equals", "equals", "mixed")
-    assert both.goes("lower", "lead_changes")
-    assert both.goes("lower", "comeback_rate")
-    assert both.goes("higher", "comeback_rate", "mixed")
-    return (
-        "Other metrics point the other way. With both doubled, the margin grows as a share of the "
-        "target, and the lead changes less often in so short a game. Comebacks from half time get "
-        "rarer among equals, and commoner only at tables of unequal bots."
+        f"**No.** With aces and tricks both doubled, a game goes {both.from_to('cards_per_game')} "
+        "cards, skill counts for less, and games are less close: the winner pulls ahead for good "
+        f"earlier, and the final gap grows {both.from_to('score_gap')} of the winner's score. "
+        "Whether there is more drama depends on the measure. Turnarounds in the last hand go "
+        f"{both.from_to('turnaround_rate')}, but comebacks from half time "
+        f"{both.from_to('comeback_rate')}."
     )
 
 
 def doubling_at_equal_length(results: Results) -> str:
     aces, tricks, both = (results.of("doublings", name, True) for name in DOUBLINGS)
-    assert both.goes("equivalent", "margin_in_tricks")
-    assert both.stays_within(1.5, "turnaround_rate")
-    assert both.stays_within(1.5, "skill")
-    assert aces.goes("lower", "skill")
-    assert aces.goes("higher", "margin_in_tricks")
-    assert tricks.goes("higher", "skill", "trained_slips", "weaker")
-    assert tricks.answer("skill") == "higher"
-    assert tricks.goes("lower", "margin_in_tricks")
-    for rule in (aces, tricks):
-        assert abs(rule.row("skill", "weaker").difference) > 4 * abs(rule.row("skill").difference)
+    assert both.stays_within(2.5, SKILL, CLOSENESS, COMEBACKS)
+    assert (tricks.verdict(SKILL), tricks.verdict(GAP)) == ("more", "less")
+    assert aces.verdict(GAP) == "more"
+    assert aces.verdict(SKILL.among("weaker", "random", "slips")) == "less"
+    assert aces.verdict(SKILL.among("trained_slips")) == "unclear"
     return (
-        "**It is the shorter game that does it.** At equal length, doubling both leaves the margin "
-        "as it is, and moves skill and turnarounds by under 1.5 points. What is left is the worth "
-        "of an ace against a trick. Dearer aces give wider wins and less skill, and dearer tricks "
-        "the reverse. How much depends on the players: double aces takes "
-        f"{aces.points('skill', 'weaker')} points off `counter`'s edge over `greedy`, and "
-        f"{aces.points('skill')} off a trained player's edge over its slipping copies."
+        "**The shorter game does it.** With the target doubled too, skill, closeness and comebacks "
+        "move by under 2.5 percentage points, if at all. At equal length, dearer tricks give more "
+        "skill and a smaller final gap, and dearer aces a larger gap. Dearer aces cost the fixed "
+        "bots skill, but for trained players that is unclear."
     )
+
+
+# Penalties
 
 
 def penalty_table(results: Results) -> str:
@@ -76,36 +83,33 @@ def penalty_table(results: Results) -> str:
 
 
 def penalty_adds_no_strategy(results: Results) -> str:
-    for name in PENALTIES:
-        assert results.of("penalties", name).goes("equivalent", "relearning")
-        assert results.of("penalties", name, True).row("relearning").high < 0.01
+    assert all(results.of("penalties", name).stays_within(1, RELEARNING) for name in PENALTIES)
     ace_high = results.of("rulings", "led_ace=high")
-    assert ace_high.row("relearning").low > 0.05
+    assert ace_high.verdict(RELEARNING) == "more"
     return (
-        "**No new strategy that these players can find.** A player trained under a penalty of 2 or "
-        "4 gains under one point of win rate among players who have never met it. The same test "
-        f"finds {ace_high.points('relearning')} points when a led ace ranks high."
+        "**None that these players can find.** With a penalty of 2 or 4, relearning is worth under "
+        f"one percentage point. For scale, it is worth {ace_high.points('relearning')} when a led "
+        "ace ranks high."
     )
 
 
 def penalty_lengthens(results: Results) -> str:
     for name in PENALTIES:
         given, matched = (results.of("penalties", name, form) for form in (False, True))
-        assert given.goes("higher", "hands_per_game")
-        assert given.goes("higher", "skill")
-        assert given.goes("higher", "margin_in_tricks")
-        assert given.goes("lower", "turnaround_rate")
-        assert matched.row("skill").high < given.row("skill").low
+        assert given.verdict(LENGTH) == given.verdict(SKILL) == "more"
+        assert given.exceeds(matched, SKILL)
     five, six = (results.of("endless", f"lost_trick_penalty={n}") for n in (5, 6))
     endless = six.row("hands_per_game", "equals").unfinished
     assert five.changes.unfinished.max() == 0
     assert endless > 0.05
     return (
-        "A penalty makes the game longer, with wider wins, fewer turnarounds and more skill. Some "
-        "of that skill is the length, and goes at the matched target. At 5 points a trick, all "
-        f"games still ended. At 6, {endless:.0%} of those among `counter`s had no winner after 200 "
-        "hands."
+        "A penalty makes the game longer, and skill then counts for more. At equal length that "
+        f"gain shrinks. With a penalty of 5, all games still ended. With 6, {endless:.0%} of those "
+        "among `counter`s had no winner after 200 hands."
     )
+
+
+# Rulings
 
 
 def _rulings(results: Results) -> dict[str, Rule]:
@@ -115,22 +119,18 @@ def _rulings(results: Results) -> dict[str, Rule]:
 
 def rulings_table(results: Results) -> str:
     *four, (name, five) = ((f"`{name}`", rule) for name, rule in _rulings(results).items())
-    return results.table([*four, (f"{name}, against five players' standard", five)])
+    return table([*four, (f"{name}, against five players' standard", five)])
 
 
 def the_led_ace_matters_most(results: Results) -> str:
     others = _rulings(results)
-    aces = [others.pop(name) for name in ("led_ace=high", "led_ace=free")]
-    for rule in aces:
-        assert rule.goes("lower", "skill")
-        assert all(
-            rule.row("relearning").low > 2 * x.row("relearning").high for x in others.values()
-        )
-        assert all(rule.row("skill").high < x.row("skill").low for x in others.values())
+    for rule in [others.pop(name) for name in ("led_ace=high", "led_ace=free")]:
+        assert rule.verdict(SKILL) == "less"
+        assert all(rule.exceeds(other, RELEARNING) for other in others.values())
+        assert all(other.exceeds(rule, SKILL) for other in others.values())
     return (
-        "**The led ace matters most.** If it wins its trick, good play changes far more than under "
-        "any other ruling, and skill falls in all four line-ups: by "
-        f"{aces[0].points('skill')} points for trained players."
+        "**The led ace matters most.** If it wins its trick, there is more to relearn than under "
+        "any other ruling, and more skill is lost."
     )
 
 
@@ -139,26 +139,20 @@ def the_other_rulings(results: Results) -> str:
     sweep, finish, leftover, first = (
         rules[name] for name in ("sweep=any", "finish=trick", "leftover=aside", "sweep=first")
     )
-    assert sweep.goes("lower", "hands_per_game")
-    assert sweep.goes("higher", "margin_in_tricks")
-    assert sweep.answer("skill") == "depends"
-    assert sweep.goes("higher", "skill", "weaker")
-    assert sweep.goes("lower", "skill", "trained_slips")
-    assert finish.goes("lower", "turnaround_rate")
-    assert leftover.goes("higher", "hands_per_game")
-    assert leftover.goes("lower", "margin_in_tricks")
-    assert all(first.stays_within(1.5, x) for x in ("skill", "turnaround_rate", "relearning"))
-    assert not any(rule.answers.ranking_changed.any() for rule in rules.values())
-    assert all(rule.stays_within(1.5, "first_lead_advantage") for rule in rules.values())
+    assert sweep.verdict(LENGTH) == sweep.verdict(CLOSENESS) == "less"
+    assert sweep.verdict(SKILL) == finish.verdict(CLOSENESS) == "depends"
+    assert leftover.verdict(LENGTH) == leftover.verdict(CLOSENESS) == "more"
+    assert first.stays_within(2.5, SKILL, CLOSENESS, COMEBACKS, RELEARNING)
+    assert all(rule.stays_within(2.5, FAIRNESS) for rule in rules.values())
     return (
-        "- `sweep=any` shortens the game and widens wins. Its effect on skill depends on the "
-        "players: up for `counter` among `greedy`, and down for trained players.\n"
-        "- `finish=trick` makes turnarounds rarer.\n"
-        "- `leftover=aside` makes five-player games longer and closer.\n"
-        "- `sweep=first` moves skill, turnarounds and relearning by under 1.5 points.\n"
-        "- No ruling moves the worth of the first lead by 1.5 points, or is seen to change the "
-        "fast bots' ranking."
+        "`sweep=any` makes games shorter and less close, and its effect on skill depends on the "
+        "players. `leftover=aside` makes them longer and closer. Whether `finish=trick` makes them "
+        "closer depends on the measure. `sweep=first` changes little. No ruling moves the seats' "
+        "chances apart by 2.5 percentage points."
     )
+
+
+# House rules
 
 
 def _house_rules(results: Results) -> dict[str, Rule]:
@@ -167,46 +161,114 @@ def _house_rules(results: Results) -> dict[str, Rule]:
 
 def house_rules_table(results: Results) -> str:
     rules = _house_rules(results).items()
-    return results.table(
-        (f"`{name.rpartition('/')[2]}`, target {x.target}", x) for name, x in rules
-    )
+    return table((f"`{name.rpartition('/')[2]}`, target {x.target}", x) for name, x in rules)
 
 
 def cheaper_aces_improve_it_most(results: Results) -> str:
     def improves(rule: Rule) -> bool:
-        return (rule.answer("skill"), rule.answer("closeness")) == ("higher", "lower")
+        return rule.verdict(SKILL) == rule.verdict(CLOSENESS) == "more"
 
     rules, again = _house_rules(results), results.of("second opinion", CHEAP_ACES, True)
     assert [name for name, rule in rules.items() if improves(rule)] == [CHEAP_ACES]
     assert improves(again)
-    assert improves(results.of("doublings", "double-tricks", True))
-    for rule in (rules[CHEAP_ACES], again):
-        assert rule.goes("higher", "turnaround_rate")
-        assert rule.goes("lower", "comeback_rate")
     best = rules[CHEAP_ACES]
-    assert best.row("skill").high < 0.04
+    for rule in (best, again):
+        assert rule.verdict(Quality({"comeback_rate": 1, "lead_changes": 1})) == "less"
+        assert rule.stays_within(4, SKILL.among("trained_slips"), CLOSENESS)
     return (
-        f"**Aces at 10 points, to a target of {best.target}.** Of these six, it alone gives both "
-        "more skill and closer finishes, and it did so again with other shuffles and other "
-        f"trainings. The gain is modest: {best.points('skill')} points of skill for trained "
-        f"players, and turnarounds {best.from_to('turnaround_rate')}. Comebacks from half time get "
-        "a little rarer. Double tricks at equal length is nearly this rule, and passes too."
+        f"**Aces at 10 points, to a target of {best.target}.** Of these six, it alone clearly does "
+        "both, and it did so again with other shuffles and other trainings. For trained players "
+        "the gain is modest. It has a price too: comebacks and changes of lead get rarer."
     )
 
 
 def other_tastes(results: Results) -> str:
-    def leads_on(metric: str, name: str) -> bool:
-        others = (rule for other, rule in rules.items() if other != name)
-        return all(rules[name].row(metric).low > rule.row(metric).high for rule in others)
+    def leads_on(quality: Quality, name: str) -> bool:
+        return all(rules[name].exceeds(rules[other], quality) for other in rules if other != name)
 
     rules = _house_rules(results)
-    assert leads_on("comeback_rate", CATCH_UP)
-    assert leads_on("turnaround_rate", CATCH_UP)
-    assert leads_on("relearning", TRUMPS)
-    assert all(rules[name].goes("lower", "skill", *SKILL) for name in (CATCH_UP, TRUMPS))
+    assert leads_on(COMEBACKS, CATCH_UP)
+    assert leads_on(CLOSENESS, CATCH_UP)
+    assert leads_on(RELEARNING, TRUMPS)
+    assert rules[CATCH_UP].verdict(SKILL) == rules[TRUMPS].verdict(SKILL) == "less"
     return (
-        "For drama, let whoever is last score double: comebacks go "
-        f"{rules[CATCH_UP].from_to('comeback_rate')}. For something new to learn, add trumps: "
-        f"relearning is worth {rules[TRUMPS].points('relearning')} points. Both cost skill in all "
-        "four line-ups."
+        "For the closest games and the most comebacks, let whoever is last score double. For the "
+        "most to learn, add trumps. Both cost skill."
+    )
+
+
+# Catching up
+
+
+def a_strong_catch_up_rule_can_be_abused(results: Results) -> str:
+    def sandbagger_wins(rule: str, level: str = "value") -> str:
+        edge = getattr(results.of("sandbagging", rule).row("skill", "weaker"), level)
+        return f"{0.25 + 0.75 * edge:.0%}"
+
+    for name, pays in ((CATCH_UP, False), (UNDERDOG, True)):
+        thrown, trained = results.of("sandbagging", name), results.of("catch-up", name)
+        edge, ahead = (thrown.row(metric, "weaker") for metric in SKILL.measures)
+        starts = (trained.row("last_starter_wins", line_up) for line_up in EQUALS)
+        # Each of these has the two ends of an interval, and then par.
+        figures = [
+            (edge.value_low, edge.value_high, 0),
+            (ahead.base + ahead.low, ahead.base + ahead.high, 0.5),
+            *((row.value_low, row.value_high, 0.25) for row in starts),
+        ]
+        assert all(low > par if pays else high < par for low, high, par in figures)
+    mild, strong = (results.of("catch-up", name) for name in (CATCH_UP, UNDERDOG))
+    assert strong.verdict(RELEARNING) == "more"
+    assert mild.stays_within(1.5, RELEARNING)
+    return (
+        "**It depends on the rule.** A copy of `counter` that throws the first hand wins "
+        f"{sandbagger_wins(UNDERDOG, 'base')} of standard games among `counter`s, where par is "
+        f"25%. Under `catch_up.py` it wins {sandbagger_wins(CATCH_UP)}, so that abuse does not "
+        f"pay. Under `underdog.py` it wins {sandbagger_wins(UNDERDOG)}, so it does. Trained "
+        "players agree: whoever is last after one hand wins "
+        f"{mild.row('last_starter_wins').value:.0%} of games under the first rule and "
+        f"{strong.row('last_starter_wins').value:.0%} under the second. Relearning is worth less "
+        f"than 1.5 percentage points under the first, and {strong.points('relearning')} under the "
+        "second."
+    )
+
+
+# The Sri Lankan game
+
+
+def sri_lankan_table(results: Results) -> str:
+    names = NO_CALL, ANNOUNCED, NO_PILING
+    return table(((f"`{name}`", results.of("sri-lankan", name)) for name in names), "sri-lankan")
+
+
+def the_call(results: Results) -> str:
+    fixed = results.of("sri-lankan", NO_CALL)
+    assert fixed.verdict(Quality({"leaders_win": 1, "leaders_tricks": 1})) == "less"
+    assert fixed.verdict(SKILL) == fixed.verdict(LENGTH) == "less"
+    return (
+        f"**The call is worth {-fixed.row('leaders_tricks').difference:.1f} tricks a hand.** If "
+        "spades are always trumps, the share of hands that the leaders win goes "
+        f"{fixed.from_to('leaders_win')}, games are shorter, and skill counts for less."
+    )
+
+
+def the_announced_kapothi(results: Results) -> str:
+    rule = results.of("sri-lankan", ANNOUNCED)
+    assert all(rule.row("announced", line_up).value_high < 0.02 for line_up in EQUALS)
+    assert rule.verdict(LENGTH) == rule.verdict(RELEARNING) == "more"
+    assert rule.verdict(SKILL) == "depends"
+    return (
+        "**Announcing** happens in under 2% of hands, and makes games a little longer. Its effect "
+        "on skill depends on the players. Its large figure for relearning is against players who "
+        "have never had that choice."
+    )
+
+
+def piling_ties(results: Results) -> str:
+    once = results.of("sri-lankan", NO_PILING)
+    assert (once.verdict(LENGTH), once.verdict(GAP)) == ("more", "less")
+    assert once.stays_within(3, SKILL, COMEBACKS)
+    return (
+        f"**Piling ties** is worth little. Without it, a game goes {once.from_to('cards_per_game')}"
+        " cards, the final gap is smaller, and skill and comebacks move by under 3 percentage "
+        "points."
     )

@@ -5,7 +5,7 @@ import pytest
 
 from study import conclusions
 from study.page import page
-from study.results import Results
+from study.results import SKILL, Results
 from tests.helpers import ROOT
 
 CLAIMS = [
@@ -28,13 +28,22 @@ def test_its_page_is_what_its_tables_give():
 def test_the_readme_repeats_its_figures():
     both = Results(published("changes"), published("answers")).of("doublings", "double-points")
     headline = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
-    assert f"turnarounds in the last hand rise {both.from_to('turnaround_rate')}" in headline
-    assert f"on the scoreboard grows {both.from_to('margin')} of the target" in headline
+    assert f"a game goes {both.from_to('cards_per_game')} cards" in headline
+    assert f"the final gap grows {both.from_to('score_gap')} of the winner's score" in headline
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
 def test_no_conclusion_survives_the_opposite_results(claim):
-    opposite = {"verdict": {"higher": "lower", "lower": "higher", "equivalent": "higher"}}
-    results = Results(*(published(name).replace(opposite) for name in ("changes", "answers")))
+    changes = published("changes")
+    opposite = changes.assign(difference=-changes.difference, low=-changes.high, high=-changes.low)
     with pytest.raises(AssertionError):
-        getattr(conclusions, claim)(results)
+        getattr(conclusions, claim)(Results(opposite, published("answers")))
+
+
+@pytest.mark.parametrize("metric", SKILL.measures)
+@pytest.mark.parametrize("line_up", SKILL.line_ups)
+def test_one_measure_in_one_line_up_can_undo_a_verdict(metric, line_up):
+    changes = published("changes")
+    changes.loc[(changes.metric == metric) & (changes.line_up == line_up), ["low", "high"]] = 0.1
+    both = Results(changes, published("answers")).of("doublings", "double-points")
+    assert both.verdict(SKILL) == "depends"
