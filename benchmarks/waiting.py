@@ -22,6 +22,7 @@ from benchmarks.speed import ROUNDS, SMALL_RUN, Round, seconds_of, show
 LAST_RELEASE = "a95c24e"
 COMMAND = [sys.executable, "-m", "omi_sim"]
 IMPORTS = "imports, s"
+BUDGET = 1_000_000  # a smaller training has one replica, and so uses one core
 RATIOS = (
     ("an edit to a duel's answer, against the imports", "duel, s", IMPORTS, "at most 2.2"),
     ("an edit to check's answer", "check, s", IMPORTS, "at most 4"),
@@ -52,8 +53,8 @@ def demo(package: Path) -> float:
 
 def learning(jobs: int) -> float:
     """Returns the hands learned from in a second."""
-    result = omi_sim.train(f"p{time.time_ns()}.py", "250k", games=4, jobs=jobs, seed=1, quiet=True)
-    return float(250_000 / result.to_dict()["run"]["training_seconds"])
+    result = omi_sim.train(f"p{time.time_ns()}.py", BUDGET, games=4, jobs=jobs, seed=1, quiet=True)
+    return float(BUDGET / result.to_dict()["run"]["training_seconds"])
 
 
 def one_round(last_release: Path) -> Round:
