@@ -68,10 +68,10 @@ def doubling_at_equal_length(results: Results) -> str:
     assert aces.verdict(SKILL.among("weaker", "random", "slips")) == "less"
     assert aces.verdict(SKILL.among("trained_slips")) == "unclear"
     return (
-        "**The shorter game does it.** With the target doubled too, skill, closeness and comebacks "
-        "move by under 2.5 percentage points, if at all. At equal length, dearer tricks give more "
-        "skill and a smaller final gap, and dearer aces a larger gap. Dearer aces cost the fixed "
-        "bots skill, but for trained players that is unclear."
+        "**These changes come from the shorter game.** With the target doubled too, skill, "
+        "closeness and comebacks move by under 2.5 percentage points, if at all. At equal length, "
+        "doubled tricks make skill count a little more and narrow the final gap. Doubled aces "
+        "widen it. They lower skill for the fixed bots, but for trained players that is unclear."
     )
 
 
@@ -129,8 +129,8 @@ def the_led_ace_matters_most(results: Results) -> str:
         assert all(rule.exceeds(other, RELEARNING) for other in others.values())
         assert all(other.exceeds(rule, SKILL) for other in others.values())
     return (
-        "**The led ace matters most.** If it wins its trick, there is more to relearn than under "
-        "any other ruling, and more skill is lost."
+        "**The led ace matters most.** If it wins its trick, as under `high` and `free`, there is "
+        "more to relearn than under any other ruling, and more skill is lost."
     )
 
 
@@ -176,9 +176,10 @@ def cheaper_aces_improve_it_most(results: Results) -> str:
         assert rule.verdict(Quality({"comeback_rate": 1, "lead_changes": 1})) == "less"
         assert rule.stays_within(4, SKILL.among("trained_slips"), CLOSENESS)
     return (
-        f"**Aces at 10 points, to a target of {best.target}.** Of these six, it alone clearly does "
-        "both, and it did so again with other shuffles and other trainings. For trained players "
-        "the gain is modest. It has a price too: comebacks and changes of lead get rarer."
+        f"**Aces at 10 points, to a target of {best.target}.** Of these six, it alone raises both "
+        "skill and suspense, and narrows the final gap. It did so again with other shuffles and "
+        "other trainings. For trained players the gains are small, and they have a price: "
+        "comebacks and changes of lead get rarer."
     )
 
 
@@ -220,11 +221,12 @@ def a_strong_catch_up_rule_can_be_abused(results: Results) -> str:
     assert strong.verdict(RELEARNING) == "more"
     assert mild.stays_within(1.5, RELEARNING)
     return (
-        "**It depends on the rule.** A copy of `counter` that throws the first hand wins "
+        "**It depends on the rule.** A copy of `counter` that loses the first hand on purpose "
+        "wins "
         f"{sandbagger_wins(UNDERDOG, 'base')} of standard games among `counter`s, where par is "
         f"25%. Under `catch_up.py` it wins {sandbagger_wins(CATCH_UP)}, so that abuse does not "
-        f"pay. Under `underdog.py` it wins {sandbagger_wins(UNDERDOG)}, so it does. Trained "
-        "players agree: whoever is last after one hand wins "
+        f"pay. Under `underdog.py` it wins {sandbagger_wins(UNDERDOG)}, so there it pays. Trained "
+        "players show a similar pattern: whoever is last after one hand wins "
         f"{mild.row('last_starter_wins').value:.0%} of games under the first rule and "
         f"{strong.row('last_starter_wins').value:.0%} under the second. Relearning is worth less "
         f"than 1.5 percentage points under the first, and {strong.points('relearning')} under the "
@@ -245,9 +247,9 @@ def the_call(results: Results) -> str:
     assert fixed.verdict(Quality({"leaders_win": 1, "leaders_tricks": 1})) == "less"
     assert fixed.verdict(SKILL) == fixed.verdict(LENGTH) == "less"
     return (
-        f"**The call is worth {-fixed.row('leaders_tricks').difference:.1f} tricks a hand.** If "
-        "spades are always trumps, the share of hands that the leaders win goes "
-        f"{fixed.from_to('leaders_win')}, games are shorter, and skill counts for less."
+        f"**Calling trumps is worth {-fixed.row('leaders_tricks').difference:.1f} tricks a hand** "
+        "to the team that leads first. If spades are always trumps, that team's share of the hands "
+        f"goes {fixed.from_to('leaders_win')}. Games are then shorter, and skill counts for less."
     )
 
 
@@ -257,9 +259,9 @@ def the_announced_kapothi(results: Results) -> str:
     assert rule.verdict(LENGTH) == rule.verdict(RELEARNING) == "more"
     assert rule.verdict(SKILL) == "depends"
     return (
-        "**Announcing** happens in under 2% of hands, and makes games a little longer. Its effect "
-        "on skill depends on the players. Its large figure for relearning is against players who "
-        "have never had that choice."
+        "**An announced Kapothi** comes in under 2% of hands, and makes games a little longer. Its "
+        "effect on skill depends on the players. Its large figure for relearning is against "
+        "players who have never had that choice."
     )
 
 

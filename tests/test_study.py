@@ -30,6 +30,7 @@ def test_the_readme_repeats_its_figures():
     headline = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
     assert f"a game goes {both.from_to('cards_per_game')} cards" in headline
     assert f"the final gap grows {both.from_to('score_gap')} of the winner's score" in headline
+    assert f"turnarounds in the last hand rise {both.from_to('turnaround_rate')}" in headline
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
