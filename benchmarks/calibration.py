@@ -86,7 +86,8 @@ class Simulation:
             "difference": [gap_between(match, 0, 1, CONFIDENCE)],
         }
 
-    def effects(self, start: int, blocks: int, of_panel: bool = False) -> list[Effect]:
+    def effects(self, start: int, blocks: int, of_panel: bool = False) -> dict[object, Effect]:
+        """Returns the rows of `effects` or `panel` by key, since a short run may lack some."""
         needed = {each.purpose for each in (PANEL if of_panel else METRICS)}
         progress = Progress(
             tuple(
@@ -96,8 +97,11 @@ class Simulation:
                 for number, each in enumerate(self.plan.line_ups)
             )
         )
-        family = panel_effects if of_panel else all_effects
-        return [effect for *_, effect in family(self.plan, progress)]
+        rows = (panel_effects if of_panel else all_effects)(self.plan, progress)
+        return {
+            (*(each.purpose for each in line_up), effect.metric.name, effect.entrant): effect
+            for _, *line_up, effect in rows
+        }
 
     def play_until(self, rule: StopRule, start: int, budget: int) -> Tally:
         tally: Tally = {}
@@ -188,10 +192,16 @@ def joint_coverage(
     of_panel: bool = False,
 ) -> Iterator[tuple[int, Coverage]]:
     """Measures how often all intervals of `effects` or `panel` cover at once, for each size."""
-    truth = [each.difference for each in simulation.effects(TRUTH_START, truth_blocks, of_panel)]
+    truth = simulation.effects(TRUTH_START, truth_blocks, of_panel)
+
+    def holds(run: dict[object, Effect]) -> bool | None:
+        return all_cover(
+            (run[key].difference for key in run), (truth[key].difference for key in run)
+        )
+
     for blocks in sizes:
         runs = (simulation.effects(repeat * blocks, blocks, of_panel) for repeat in range(repeats))
-        yield blocks, Coverage.of(all_cover((e.difference for e in run), truth) for run in runs)
+        yield blocks, Coverage.of(map(holds, runs))
 
 
 def false_win_rate_claims(simulation: Simulation, blocks: int, repeats: int) -> float:
@@ -199,7 +209,7 @@ def false_win_rate_claims(simulation: Simulation, blocks: int, repeats: int) -> 
     return fmean(
         any(
             differences.verdict(effect.difference, 0) != "inconclusive"
-            for effect in simulation.effects(repeat * blocks, blocks)
+            for effect in simulation.effects(repeat * blocks, blocks).values()
             if effect.metric.name == "win_rate"
         )
         for repeat in range(repeats)

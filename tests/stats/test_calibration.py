@@ -75,7 +75,8 @@ def test_intervals_are_not_needlessly_wide():
     ("rules", "variant", "of_panel", "fewest"),
     [
         (SHORT, "double-aces", False, 3),
-        (SHORT, "double-aces", True, 3),
+        # In shorter games, the panel would have no turnarounds to test.
+        ("target=250", "double-aces", True, 3),
         # A bot sits out half of the blocks here, so three would leave it without an interval.
         ("sri-lankan,target=3", "kapothi=announced", False, 20),
     ],
