@@ -64,4 +64,4 @@ def main() -> None:
     try:
         commands(prog_name="omi-sim")
     finally:
-        gc.freeze()  # or Python would collect all of pandas and scipy on its way out
+        gc.freeze()  # or Python would collect all of scipy on its way out

@@ -31,6 +31,7 @@ ByteMatrix: TypeAlias = Annotated["np.ndarray", 2, "int8"]
 FloatVector: TypeAlias = Annotated["np.ndarray", 1, "float32"]
 FloatMatrix: TypeAlias = Annotated["np.ndarray", 2, "float32"]
 FloatCube: TypeAlias = Annotated["np.ndarray", 3, "float32"]
+FixedByteCube: TypeAlias = Annotated["np.ndarray", 3, "int8", "read-only"]
 DoubleVector: TypeAlias = Annotated["np.ndarray", 1, "float64"]
 
 
@@ -135,6 +136,11 @@ def new_records(record: type[Record], size: int = 1, zeroed: bool = True) -> Rec
     return cast(Records[Record], allocate(size, dtype_of(cast(type, record))))
 
 
+def _plain(memory: Any) -> Any:
+    """Returns an array as bytes. NumPy takes long to describe the buffer of an array of records."""
+    return memory.view("u1") if hasattr(memory, "dtype") else memory
+
+
 def records_in(record: type[Record], buffer: object) -> Records[Record]:
     """Returns an array of records that shares the buffer's memory."""
     import numpy as np
@@ -144,9 +150,9 @@ def records_in(record: type[Record], buffer: object) -> Records[Record]:
 
 def overlay(record: type[Record], buffer: object) -> Record:
     """Returns the record at the start of a buffer, for uncompiled code to read and write."""
-    return cast(Record, _structure_of(cast(type, record)).from_buffer(cast(bytearray, buffer)))
+    return cast(Record, _structure_of(cast(type, record)).from_buffer(_plain(buffer)))
 
 
 def bytes_of(memory: object) -> memoryview:
     """Returns a byte view of an overlay, of one of its arrays, or of any other buffer."""
-    return memoryview(cast(bytearray, memory)).cast("B")
+    return memoryview(_plain(memory)).cast("B")

@@ -5,16 +5,21 @@ from typing import NamedTuple
 from omi_sim.engine.drivers import Shuffle, any_hand, new_shuffles, play_next_hand_fast
 from omi_sim.engine.seats import GameKeys, open_game, take_seat
 from omi_sim.engine.state import Arena
+from omi_sim.engine.view import rules_view_of
 from omi_sim.game.rng import subkey
 from omi_sim.game.rules import Rules
 from omi_sim.learning.network import NO_WIN_MODEL, has_race_facts, network_for
+from omi_sim.learning.player_file import win_model_bytes, win_model_from
 from omi_sim.learning.rewards import points_gained
 from omi_sim.learning.win_chance import WinModel, best_score, first_model, fit_to_hand, pace_of
+from omi_sim.native import cache
 from omi_sim.native.compiling import Kernel
+from omi_sim.native.settings import key_for
 from omi_sim.plugins.finding import YARDSTICK, find_bots
 from omi_sim.plugins.learners import networks_of, rules_signature
 from omi_sim.plugins.players import Player
 from omi_sim.records import Records, overlay
+from omi_sim.version import source_digest
 
 _PACE_HANDS = 2000
 _FITTING_HANDS = 200_000
@@ -73,6 +78,16 @@ class WinModelFitter:
         _play_and_fit.load()
 
     def fit(self) -> WinModel:
+        """Returns the model. It is cached, except under a scoring plugin, which may change."""
+        rules = rules_view_of(overlay(Arena, self._arenas).state)
+        if rules.scoring:
+            return self._fitted()
+        key = key_for(repr((source_digest(__name__), self._player.bot.source_hash, rules)))
+        if (saved := cache.load(key)) is None:
+            cache.save(key, saved := win_model_bytes(self._fitted()))
+        return win_model_from(saved)
+
+    def _fitted(self) -> WinModel:
         table, unused = (self._arenas, new_shuffles()), first_model(NO_WIN_MODEL.pace)
         sums = _play_and_fit(*table, unused, _Fitting(0, _PACE_HANDS, 0.0, self._hand_entry))
         model = first_model(pace_of(self._sides, *sums))

@@ -12,13 +12,14 @@ import numpy as np
 
 from omi_sim.bits import choose, count_bits, lowest_bit, slot, unlikely
 from omi_sim.cards import CALLS, each, each_call, each_move, in_suit, suit_of
-from omi_sim.compilable import inlined, shared
+from omi_sim.compilable import inlined, precompiled, shared
 from omi_sim.engine.step import default_call, without_equals
 from omi_sim.game.view import RulesView, View
 from omi_sim.learning import facts, race_facts, team_facts
 from omi_sim.learning.facts import OUTPUT, Stakes
 from omi_sim.learning.team_facts import NOTHING_SHOWN
 from omi_sim.learning.win_chance import Pace, WinModel, exp, first_model
+from omi_sim.records import DoubleVector, FixedByteCube
 from omi_sim.vectors import WIDTH, Wide, dot, row_of, sum_rows, where_positive
 
 Total = TypeVar("Total")
@@ -159,8 +160,8 @@ def _keep_best(total: tuple[int, int], move: int, move_rating: int) -> tuple[int
     return max(best, 128 * move_rating + choose(move == preferred, 64, 0) + move), preferred
 
 
-@inlined
-def best_move(view: View, weights: np.ndarray, lens: Lens) -> int:
+@precompiled
+def best_move(view: View, weights: FixedByteCube, lens: Lens) -> int:
     """Returns the best rated move. Of equal calls it is the engine's, as for one never learned."""
     if unlikely(view.legal & CALLS):
         start = -1 << 62, default_call(view.legal, view.held)
@@ -177,8 +178,8 @@ def _keep_rating(total: tuple[np.ndarray], move: int, move_rating: int) -> tuple
     return total  # the array is in a tuple, since engine code cannot return a bare one
 
 
-@shared
-def rate_moves(view: View, weights: np.ndarray, lens: Lens, ratings: np.ndarray) -> None:
+@precompiled
+def rate_moves(view: View, weights: FixedByteCube, lens: Lens, ratings: DoubleVector) -> None:
     """Writes the rating of each of the `candidates`, as the log of its odds in training.
 
     A player that makes the engine's calls rates only that call.

@@ -28,9 +28,9 @@ def _word(number: int) -> Any:
 
 def add_typing(function: Callable[..., Any], generic: Callable[..., Any]) -> None:
     """Makes numba ask `generic` for the signature of each compiled call of `function`."""
-    members = {"key": function, "generic": generic}
+    members = {"key": staticmethod(function), "generic": generic}
     template = type(function.__name__, (templates.AbstractTemplate,), members)
-    templates.infer_global(function)(template)
+    templates.infer_global(function, types.Function(template))
 
 
 def _declare(function: Callable[..., Any], result: Any) -> Any:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import platformdirs
 
-_MOST_FILES = 1000
+_MOST_FILES = 3000
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -75,6 +75,7 @@ def _checksum(key: str, payload: bytes) -> bytes:
 
 def _drop_oldest(folder: Path) -> None:
     with contextlib.suppress(OSError):  # another process may be dropping them too
-        files = sorted(folder.glob("*.code"), key=lambda file: file.stat().st_mtime)
-        for file in files[:-_MOST_FILES]:
-            file.unlink()
+        if len(os.listdir(folder)) > _MOST_FILES:  # noqa: PTH208 (which is far quicker)
+            files = sorted(folder.glob("*.code"), key=lambda file: file.stat().st_mtime)
+            for file in files[: -_MOST_FILES * 9 // 10]:
+                file.unlink()

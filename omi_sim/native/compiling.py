@@ -1,51 +1,39 @@
 """Turns functions into machine code, through the cache. A kernel's annotations give its types."""
 
-import contextlib
 import functools
-import hashlib
 import inspect
 import pickle
-import random
-import sys
 import typing
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Generic, NamedTuple, ParamSpec, TypeVar, cast
 
-import llvmlite
 import numba
 import numpy as np
 from llvmlite import binding
 from numba import types
-from numba.core import cgutils, config, event, registry
+from numba.core import cgutils, event
 from numba.core.compiler import CompileResult
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.errors import NumbaWarning
 from numba.core.runtime import rtsys
-from numba.core.typing import templates
-from numba.extending import lower_builtin, overload
+from numba.extending import lower_builtin
 
 from omi_sim import compilable
 from omi_sim.collecting import no_collections
 from omi_sim.native import bits as bits
 from omi_sim.native import cache
 from omi_sim.native import vectors as vectors
-from omi_sim.native.deferring import deferring_helpers, has_recursive_calls
+from omi_sim.native.deferring import is_portable
+from omi_sim.native.helpers import load_code, precompiled_loaders, register_helper
 from omi_sim.native.linking import Links, linking
+from omi_sim.native.settings import (
+    CONTEXT,
+    ENGINE_OPTIONS,
+    NO_WRAPPERS,
+    building,
+    key_for,
+    our_settings,
+)
 from omi_sim.records import Records, dtype_of
 from omi_sim.version import source_digest
-
-# Engine code allocates nothing and never divides by zero, so it skips the checks for both.
-ENGINE_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-# A function that only compiled code calls needs no wrappers.
-NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_OPTIONS_BY_STYLE: dict[str, dict[str, object]] = {
-    "inlined": {"forceinline": True, **ENGINE_OPTIONS},
-    "spliced": {"forceinline": True, **ENGINE_OPTIONS},
-    "shared": ENGINE_OPTIONS,
-    "for_bots": {"forceinline": True},
-}
-_context = registry.cpu_target.target_context
 
 # Each listener is told what is about to be compiled, because compiling takes seconds.
 compile_listeners: list[Callable[[str], None]] = []
@@ -69,10 +57,6 @@ class Compiled(NamedTuple):
         return int(self.result.library.get_pointer_to_function(self.symbol))
 
 
-# This maps the symbol of each precompiled function to what loads it, and returns its signature.
-_precompiled: dict[str, Callable[[], Any]] = {}
-
-
 def _register_precompiled(function: compilable.AnyFunction) -> None:
     """Makes compiled calls of the function go to its own cached code, through a symbol."""
     symbol = f"{function.__module__}.{function.__name__}.precompiled"
@@ -83,41 +67,24 @@ def _register_precompiled(function: compilable.AnyFunction) -> None:
         binding.add_symbol(symbol, compiled.address)
         return compiled.result.signature
 
-    class Typing(templates.AbstractTemplate):  # type: ignore[misc]
-        key = staticmethod(function)
-
-        def generic(self, *_: object) -> Any:
-            return load()
-
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = context.call_conv.get_function_type(signature.return_type, signature.args)
         declared = cgutils.get_or_insert_function(builder.module, kind, symbol)
         return bits.call_function(context, builder, declared, signature, values)
 
-    _precompiled[symbol] = load
-    templates.infer_global(function, types.Function(Typing))
+    precompiled_loaders[symbol] = load
+    bits.add_typing(function, lambda *_: load())
     lower_builtin(function, types.VarArg(types.Any))(emit)
 
 
 def _register(mark: compilable.Mark) -> None:
     if mark.style == "precompiled":
         _register_precompiled(mark.function)
-        return
-    # A compiled function copies any record that it returns, unless numba splices in its source.
-    inline = "always" if mark.style == "spliced" else "never"
-    register = overload(mark.function, _OPTIONS_BY_STYLE[mark.style], strict=False, inline=inline)
-    register(lambda *_, **__: mark.body)
-
-
-def _choice(items: Sequence[object]) -> object:
-    """Replaces `random.choice` in compiled code, and draws the same item as Python's own would."""
-    if len(items) == 0:
-        raise IndexError("Cannot choose from an empty sequence")
-    return items[random.randrange(len(items))]
+    else:
+        register_helper(mark)
 
 
 compilable.send_marks_to(_register)
-_register(compilable.Mark(random.choice, _choice, "for_bots"))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -125,36 +92,9 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], numba.extending.intrinsic(definition))
 
 
-_VERSIONS = source_digest(__name__), sys.version, [x.__version__ for x in (numba, llvmlite, np)]
+_OUR_SOURCE = source_digest(__name__)
 _NO_LINKS = Links("")
 _loaded: dict[tuple[str, str], Compiled] = {}
-
-
-@contextlib.contextmanager
-def our_settings() -> Iterator[None]:
-    """Overrides the numba settings that would drop index checks or turn off compiling."""
-    with global_compiler_lock:
-        config.reload_config()  # otherwise the compiler reloads it, which undoes the change below
-        before = config.BOUNDSCHECK, config.DISABLE_JIT
-        config.BOUNDSCHECK, config.DISABLE_JIT = None, 0
-        try:
-            yield
-        finally:
-            config.BOUNDSCHECK, config.DISABLE_JIT = before
-
-
-def key_for(identity: str) -> str:
-    """Returns a cache key that covers everything that affects the machine code.
-
-    Settings are read from numba, since they come from `.numba_config.yaml` as well as variables.
-    """
-    settings = [
-        (name, repr(value))
-        for name, value in sorted(vars(config).items())
-        if name.isupper() and not name.endswith(("_NUM_THREADS", "_DIR")) and "CUDA" not in name
-    ]
-    facts = _VERSIONS, settings, _context.codegen().magic_tuple(), identity
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:40]
 
 
 def compile_cached(
@@ -166,9 +106,9 @@ def compile_cached(
 ) -> Compiled:
     """Returns the machine code for `identity`, from memory, from disk, or else from `build`."""
     with our_settings(), no_collections():
-        key = key_for(identity)
+        key = key_for(_OUR_SOURCE + identity)
         if (key, links.tag) not in _loaded:
-            rtsys.initialize(_context)  # the allocator, which the code may link to
+            rtsys.initialize(CONTEXT)  # the allocator, which the code may link to
             with linking(links, arrays):
                 compiled = _load(key, links) or _build_and_save(key, subject, build, links)
             # Code with dynamic globals may hold a copy of an array, so its links must never go.
@@ -178,14 +118,10 @@ def compile_cached(
 
 
 def _load(key: str, links: Links) -> Compiled | None:
-    payload = cache.load(key)
-    if payload is None:
+    if (payload := load_code(key)) is None:
         return None
-    for symbol, load in _precompiled.items():
-        if symbol.encode() in payload:
-            load()
     try:
-        return Compiled(CompileResult._rebuild(_context, *pickle.loads(links.with_tag(payload))))
+        return Compiled(CompileResult._rebuild(CONTEXT, *pickle.loads(links.with_tag(payload))))
     except (ImportError, AttributeError):  # it names a class or module that is not here now
         return None
 
@@ -195,47 +131,13 @@ def _build_and_save(
 ) -> Compiled:
     for listener in compile_listeners:
         listener(subject)
-    _import_without_blas()
-    with _wrapping_integers(), deferring_helpers(), warnings.catch_warnings():
-        warnings.simplefilter("ignore", NumbaWarning)
+    with building():
         compiled = build()
         compiled.result.library.make_machine_code()
-    # Some code is not saved. Dynamic globals and recursive calls are addresses that are valid only
-    # in this process. `cut_floats` holds line numbers, which the key does not cover.
-    library = compiled.result.library
-    if not (library.has_dynamic_globals or has_recursive_calls(library) or compiled.cut_floats):
+    # `cut_floats` holds line numbers, which the key does not cover.
+    if is_portable(compiled.result.library) and not compiled.cut_floats:
         cache.save(key, links.without_tag(numba.core.serialize.dumps(compiled.result._reduce())))
     return compiled
-
-
-def _import_without_blas() -> None:
-    """Imports the module in which numba loads scipy.linalg, only to see that it is installed.
-
-    That takes a quarter of a second. Code that uses linear algebra still loads it for itself.
-    """
-    from numba.np import linalg
-
-    check, linalg.ensure_blas = linalg.ensure_blas, lambda: None
-    try:
-        from numba.np import arraymath
-    finally:
-        linalg.ensure_blas = check
-    arraymath.ensure_blas = check
-
-
-@contextlib.contextmanager
-def _wrapping_integers() -> Iterator[None]:
-    """Makes signed integers wrap on overflow, which numba otherwise tells LLVM never happens."""
-    # These are slow to import, and only compiling needs them. The second serves NumPy's ufuncs.
-    from numba.cpython import numbers
-    from numba.np.math import numbers as ufuncs
-
-    originals = numbers._int_arith_flags, ufuncs._int_arith_flags
-    numbers._int_arith_flags = ufuncs._int_arith_flags = lambda _: []
-    try:
-        yield
-    finally:
-        numbers._int_arith_flags, ufuncs._int_arith_flags = originals
 
 
 def compile_function(function: Callable[..., Any], signature: Any, **options: object) -> Compiled:
@@ -272,7 +174,7 @@ def _numba_type(hint: Any) -> Any:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is Annotated:
         _, dimensions, item, *_ = (*arguments, "int64")
-        return types.Array(getattr(types, item), dimensions, "C")
+        return types.Array(getattr(types, item), dimensions, "C", "read-only" in arguments)
     if origin is Records:
         return types.Array(numba.from_dtype(dtype_of(arguments[0])), 1, "C")
     if hint in NUMBA_TYPES:

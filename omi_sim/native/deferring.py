@@ -21,9 +21,15 @@ def _variables(library: Any) -> list[str]:
     return [variable.name for variable in library._final_module.global_variables]
 
 
-def has_recursive_calls(library: Any) -> bool:
+def _has_recursive_calls(library: Any) -> bool:
     """Tells whether code has recursive calls that go by addresses, valid in this process alone."""
     return any(name.startswith(RuntimeLinker.PREFIX) for name in _variables(library))
+
+
+def is_portable(library: Any) -> bool:
+    """Tells whether code can be cached, which it cannot if it holds addresses of this process."""
+    prefixes = RuntimeLinker.PREFIX, "numba.dynamic.globals"
+    return not any(name.startswith(prefixes) for name in _variables(library))
 
 
 class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -40,10 +46,18 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
         if hasattr(self, "_reload_init"):  # numba 0.62 has none
             self._reload_init.update(*(each._reload_init for each in self._linking_libraries))
         _deferred.append(self)
-        if has_recursive_calls(self) or self._codegen._rtlinker._unresolved:
+        if _has_recursive_calls(self) or self._codegen._rtlinker._unresolved:
             # The function that such a call goes to may have been compiled earlier, or come later.
             while _deferred:
                 _deferred.pop().make_machine_code()
+
+    def _optimize_functions(self, module: Any) -> None:
+        """Does as numba does, but sets up no passes for functions that are only declared."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
 
     def _define_environments(self) -> None:
         """Gives the function's environment variable a place in memory, since numba now sets it."""
@@ -72,6 +86,14 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
             self._final_module.get_function(name)
             self.make_machine_code()
         return super().get_pointer_to_function(name)
+
+
+def deferred_library(name: str, bitcode: bytes) -> Any:
+    """Returns a library for other code to link in, from the LLVM code of a finished one."""
+    library = _DeferredLibrary(registry.cpu_target.target_context.codegen(), name)
+    library._final_module = library._shared_module = binding.parse_bitcode(bitcode)
+    library._finalized = True
+    return library
 
 
 @contextlib.contextmanager

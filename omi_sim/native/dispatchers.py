@@ -12,7 +12,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.ir import Loc
 
 from omi_sim.compilable import AnyFunction
-from omi_sim.native.compiling import NO_WRAPPERS, our_settings
+from omi_sim.native.settings import NO_WRAPPERS, our_settings
 
 
 class Jitted(NamedTuple):

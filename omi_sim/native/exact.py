@@ -17,6 +17,7 @@ from numba.core import analysis, errors, inline_closurecall, interpreter, ir, ir
 from numba.extending import overload
 
 from omi_sim.compilable import for_bots
+from omi_sim.native.settings import replacing
 
 _INLINED = {"forceinline": True}
 # With these, even an array of the view can give one of NumPy's numbers.
@@ -252,10 +253,8 @@ def following_python(users: UsersCode) -> Iterator[None]:
             return _inner_arguments(call, callee, function_ir)
         return arguments_of(call, callee, place, function_ir)
 
-    interpreter.Interpreter.interpret = interpret_and_mend
-    inline_closurecall._get_callee_args = exact_arguments
-    try:
+    with (
+        replacing(interpreter.Interpreter, "interpret", interpret_and_mend),
+        replacing(inline_closurecall, "_get_callee_args", exact_arguments),
+    ):
         yield
-    finally:
-        interpreter.Interpreter.interpret = interpret
-        inline_closurecall._get_callee_args = arguments_of

@@ -15,10 +15,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from llvmlite import binding
-from numba.core import registry
 
 from omi_sim.native import cache
-from omi_sim.native.compiling import Compiled, key_for, our_settings
+from omi_sim.native.compiling import Compiled
+from omi_sim.native.settings import CONTEXT, key_for, our_settings
 from omi_sim.version import source_digest
 
 _MOST_LINES = 6000  # in a callee. Inlining a larger one takes long and gains little
@@ -97,6 +97,9 @@ def _dispatcher(callees: Sequence[Compiled], are_all: bool, name: str) -> str:
 def _linked(text: str, callees: Sequence[Compiled], are_all: bool, name: str) -> Any:
     text = _CALL_BY_ADDRESS.sub(r"call i32 @dispatch(ptr \1, \2)", text)
     module = binding.parse_assembly(text + _dispatcher(callees, are_all, name))
+    for function in module.functions:  # so that the entry's helpers see the constants too
+        if not (function.is_declaration or function.name == name):
+            function.add_function_attribute("alwaysinline")
     for callee in callees:
         module.link_in(binding.parse_assembly(_with_machine_shifts(_text_of(callee))))
     module.get_function(name).linkage = "external"
@@ -136,7 +139,7 @@ def _simplified(module: Any, codegen: Any) -> str:
 def _built(
     name: str, entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants: Constants
 ) -> Any:
-    codegen = registry.cpu_target.target_context.codegen()
+    codegen = CONTEXT.codegen()
     words = ", ".join(f"i64 {word}" for word in constants.words)
     text = _text_of(entry).replace(f"@{entry.symbol}(", f"@{name}(")
     text += f"\n@{name}.constants = internal constant [{len(constants.words)} x i64] [{words}]\n"
@@ -155,7 +158,7 @@ def fuse(entry: Compiled, callees: Sequence[Compiled], are_all: bool, constants:
 
     The entry must take a record, and call its callees by address with a view.
     """
-    codegen = registry.cpu_target.target_context.codegen()
+    codegen = CONTEXT.codegen()
     with our_settings():
         texts = [_text_of(code) for code in (entry, *callees)]
         key = key_for(repr((source_digest(__name__), texts, are_all, constants)))

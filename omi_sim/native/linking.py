@@ -19,6 +19,8 @@ from numba import types
 from numba.core import cgutils
 from numba.core.cpu import CPUContext
 
+from omi_sim.native.settings import replacing
+
 _WORTH_COLLECTING = 1 << 20  # bytes of arrays
 
 
@@ -118,8 +120,5 @@ def linking(links: Links, originals: Sequence[np.ndarray]) -> Iterator[None]:
             context.add_dynamic_addr(builder, 1, "an array that was not linked")
         return copied_in(context, builder, kind, array)
 
-    CPUContext.make_constant_array = make_constant_array
-    try:
+    with replacing(CPUContext, "make_constant_array", make_constant_array):
         yield
-    finally:
-        CPUContext.make_constant_array = copied_in

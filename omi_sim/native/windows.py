@@ -18,6 +18,7 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, models, register_model
 
 from omi_sim.native.compiling import NUMBA_TYPES, intrinsic
+from omi_sim.native.helpers import Helper
 from omi_sim.records import dtype_of
 
 
@@ -49,6 +50,7 @@ class Window:
         self, name: str, plain: type, records: Sequence[type], fields: Mapping[str, Source]
     ) -> None:
         self.fields = fields
+        self._getters = {name: Helper(each) for name, each in fields.items() if callable(each)}
         self.records = [numba.from_dtype(dtype_of(record)) for record in records]
         _windows[name] = self
         self.type = NUMBA_TYPES[plain] = _WindowType(name)
@@ -79,7 +81,9 @@ class Window:
         source = self.fields[name]
         if not isinstance(source, Stored):
             record = self._record(context, builder, window, 0)
-            return context.compile_internal(builder, source, types.int64(self.records[0]), [record])
+            signature = self._getters[name].signature_for(self.records[:1], {})
+            value = self._getters[name].emit_call(context, builder, signature, [record])
+            return context.cast(builder, value, signature.return_type, types.int64)
         kind = self.records[source.record]
         record = self._record(context, builder, window, source.record)
         value = context.get_getattr(kind, name)(context, builder, kind, record, name)

@@ -104,6 +104,11 @@ def _report_on(loaded: LoadedFile, data_files: dict[str, str]) -> FileReport:
     return FileReport(plugins, loaded.sources, data_files)
 
 
+@functools.lru_cache(16)
+def _bundled_report(file: Path, last_edit: int) -> FileReport:
+    return _report_on(load_file(file), {})
+
+
 def scout(file: Path, saved: Mapping[str, str] | None = None, timed: bool = False) -> FileReport:
     """Loads a file, or its `saved` sources, in a child process, and reports what it defines.
 
@@ -111,7 +116,9 @@ def scout(file: Path, saved: Mapping[str, str] | None = None, timed: bool = Fals
     loaded in this process.
     """
     if file.parent == BUNDLED_FOLDER:
-        return _report_on(load_file(file, saved), {})
+        if saved is not None:
+            return _report_on(load_file(file, saved), {})
+        return _bundled_report(file, max(x.stat().st_mtime_ns for x in BUNDLED_FOLDER.iterdir()))
     child, started, is_named = ChildProcess(__name__), time.monotonic(), False
     try:
         child.send((file, saved))

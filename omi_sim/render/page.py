@@ -75,7 +75,8 @@ def folded(summary: str, html: str) -> str:
 def _figure(name: str, chart: "Chart") -> _Html:
     title, file = escape(chart.title), re.sub(r"\W+", "_", name)
     drawing = chart.to_svg().replace("<svg", f'<svg role="img" aria-label="{title}"', 1)
-    address = "data:text/csv;charset=utf-8," + quote(csv_bytes(chart.data), safe=",")
+    data = csv_bytes(chart.data.columns, chart.data.itertuples(index=False))
+    address = "data:text/csv;charset=utf-8," + quote(data, safe=",")
     link = f'<a class="data" download="{escape(file)}.csv" href="{address}">Data (CSV)</a>'
     wide = ' class="wide"' if chart.get_figwidth() > _WIDE_INCHES else ""
     caption = f"<figcaption>{title} {link}</figcaption>"

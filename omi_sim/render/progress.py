@@ -63,7 +63,7 @@ class ProgressDisplay(Observer):
                 note(text)
 
     def waiting(self) -> None:
-        """Uses the wait to load pandas and scipy, which take most of a second."""
+        """Uses the wait to load scipy, which takes most of a second."""
         with no_collections():
             importlib.import_module("omi_sim.render.standings")
 

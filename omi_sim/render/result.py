@@ -8,8 +8,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self
 
-import pandas as pd
-
 from omi_sim.errors import InputError
 from omi_sim.plugins.faults import Thinking
 from omi_sim.plugins.learners import unlearned_rules
@@ -27,7 +25,7 @@ from omi_sim.render.layout import (
     rules_line,
     short_time,
 )
-from omi_sim.render.tables import Table, csv_bytes
+from omi_sim.render.tables import Table
 from omi_sim.render.terms import Terms
 from omi_sim.runs.files import write_atomically
 from omi_sim.runs.runner import PlanT, ProgressT
@@ -35,6 +33,8 @@ from omi_sim.stats.matches import MatchSums
 from omi_sim.stats.rankings import find_cycle
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from omi_sim.render.canvas import Chart
 
 _JSON_FORMAT = 1
@@ -84,13 +84,18 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         self.hands = self._base.games.total("hands")
         self.unfinished = self._base.games.total("unfinished")
         self.complete = progress.is_complete(plan)
-        self.tables: dict[str, pd.DataFrame] = {
-            name: table.frame() for each in self._sections for name, table in each.tables.items()
-        }
 
-    def __getattr__(self, name: str) -> pd.DataFrame:
+    def _tables(self) -> dict[str, Table[object]]:
+        return {name: table for each in self._sections for name, table in each.tables.items()}
+
+    @functools.cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """This maps each table's name to its DataFrame."""
+        return {name: table.frame() for name, table in self._tables().items()}
+
+    def __getattr__(self, name: str) -> "pd.DataFrame":
         """Each table is an attribute too, as in `result.standings`."""
-        tables: dict[str, pd.DataFrame] = vars(self).get("tables", {})
+        tables = {} if name.startswith("_") or name == "tables" else self.tables
         if name not in tables:
             raise AttributeError(f"this result has no {name!r}. Its tables: {', '.join(tables)}")
         return tables[name]
@@ -294,7 +299,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
             "confidence": self._confidence,
             "engine_calls_for": self.engine_calls_for,
             **{key: value for each in sections for key, value in each.keys().items()},
-            **{name: table.dicts() for each in sections for name, table in each.tables.items()},
+            **{name: table.dicts() for name, table in self._tables().items()},
             "warnings": self.warnings,
             "run": {
                 "folder": self.folder and str(self.folder),
@@ -416,5 +421,5 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
     def save_tables(self, folder: Path) -> None:
         """Writes results.json, and a CSV file for each table."""
         write_atomically(folder / "results.json", self.to_json().encode() + b"\n")
-        for name, frame in self.tables.items():
-            write_atomically(folder / f"{name}.csv", csv_bytes(frame))
+        for name, table in self._tables().items():
+            write_atomically(folder / f"{name}.csv", table.to_csv())

@@ -1,14 +1,18 @@
 """Holds a table as rows of one dataclass, and turns it into a DataFrame, JSON or CSV."""
 
+import csv
 import functools
 import inspect
+import io
+import math
 import typing
 from collections.abc import Iterable
-from typing import Generic, TypeVar
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from omi_sim.runs.streams.row_files import spreadsheet_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row_co = TypeVar("Row_co", covariant=True)
 
@@ -50,18 +54,39 @@ class Table(tuple[Row_co, ...], Generic[Row_co]):
         """Returns each row as a dict that can be written as JSON."""
         return [{name: getattr(row, name) for name in _columns_of(self._kind)} for row in self]
 
-    def frame(self) -> pd.DataFrame:
+    def frame(self) -> "pd.DataFrame":
         """Returns a DataFrame. Its column types do not depend on which figures are undefined."""
+        import pandas as pd  # which takes half a second, and no command needs
+
         columns = {
             name: pd.Series([getattr(row, name) for row in self], dtype=dtype)
             for name, dtype in _columns_of(self._kind).items()
         }
         return pd.DataFrame(columns)
 
+    def to_csv(self) -> bytes:
+        """Returns the table as the contents of a CSV file."""
+        columns = _columns_of(self._kind)
+        rows = (
+            [_as_column_type(getattr(row, name), dtype) for name, dtype in columns.items()]
+            for row in self
+        )
+        return csv_bytes(columns, rows)
 
-def csv_bytes(frame: pd.DataFrame) -> bytes:
+
+def _as_column_type(value: Any, dtype: str | None) -> object:
+    if value is None or dtype is None:
+        return value
+    return {"float64": float, "boolean": bool}.get(dtype, int)(value)
+
+
+def _cell(value: object) -> object:
+    return None if isinstance(value, float) and math.isnan(value) else spreadsheet_text(value)
+
+
+def csv_bytes(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
     """Returns CSV in UTF-8. Unless all is ASCII, it has the byte-order mark that Excel needs."""
-    text_columns = [name for name in frame.columns if frame[name].dtype.kind == "O"]
-    texts = {name: frame[name].map(spreadsheet_text) for name in text_columns}
-    text = frame.assign(**texts).to_csv(index=False, lineterminator="\n")
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n").writerows([header, *(map(_cell, row) for row in rows)])
+    text = file.getvalue()
     return text.encode("ascii" if text.isascii() else "utf-8-sig")

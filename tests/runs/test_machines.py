@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from omi_sim.native import compiling
+from omi_sim.native import settings
 from omi_sim.processes.child import usable_cores
 from tests.cli.test_commands import SIGNATURE
 from tests.helpers import COMMAND, ROOT, cli_json, run_script, shell, without_run, write_bot
@@ -133,8 +133,8 @@ def test_no_numba_setting_turns_a_check_or_the_compiler_off():
 
 def test_a_setting_in_numbas_file_keys_the_cache():
     def key():
-        with compiling.our_settings():
-            return compiling.key_for("anything")
+        with settings.our_settings():
+            return settings.key_for("anything")
 
     usual = key()
     Path(".numba_config.yaml").write_text("loop_vectorize: 0\n")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from omi_sim.cards import ACES, contains
+from omi_sim.cards import ACES, each
 from omi_sim.commands.review.mistakes import CERTAINTY, Mistake, Outlook
 from omi_sim.compilable import inlined
 from omi_sim.engine.state import State
@@ -25,26 +25,23 @@ def net_score(state: State, seat: int) -> int:
     return state.scores[seat] - (state.scores[seat ^ 1] if state.rules.tokens else 0)
 
 
-def _outlook_in(ending: Ending, start: State, kept: int) -> Outlook:
-    """Returns the outlook of a single deal."""
-    log, rules = ending.cards, start.rules
-    plays, side = slice(start.trick_start, log.plays), side_of(rules, start.seat)
-    cards, winners = (
-        list(log.history[plays]),
-        list(log.trick_winners[start.tricks_done : log.tricks]),
-    )
-    is_ours = [side_of(rules, winner) == side for winner in winners]
-    tricks = {card: place // rules.players for place, card in enumerate(cards)}
-    return Outlook(
-        chance=ending.chance / CERTAINTY,
-        points=ending.score - net_score(start, start.seat),
-        tricks=sum(is_ours),
-        aces=sum(is_ours[trick] for card, trick in tricks.items() if contains(ACES, card)),
-        takes_trick=is_ours[0],
-        kept_takes=kept in tricks and winners[tricks[kept]] == start.seat,
-        cards=tuple(cards),
-        seats=tuple(log.seats[plays]),
-        winners=tuple(winners),
+def _figures(endings: Records[Ending], start: State, kept: np.ndarray) -> np.ndarray:
+    """Returns a row for each ending, with the figures of an `Outlook` for that single deal."""
+    log, rules, plays = endings["cards"], start.rules, np.arange(52)
+    cards, winners = log["history"], log["trick_winners"]
+    is_to_come = (plays >= start.trick_start) & (plays < log["plays"][:, None])
+    takers = winners[:, plays // rules.players]  # the seat that takes each card
+    is_ours = is_to_come & (takers % rules.sides == side_of(rules, start.seat))
+    is_ace = np.isin(cards, list(each(ACES)))
+    return np.column_stack(
+        [
+            endings["chance"] / CERTAINTY,
+            endings["score"] - net_score(start, start.seat),
+            is_ours[:, :: rules.players].sum(axis=1),
+            (is_ours & is_ace).sum(axis=1),
+            is_ours[:, start.trick_start],
+            (is_to_come & (cards == kept[:, None]) & (takers == start.seat)).any(axis=1),
+        ]
     )
 
 
@@ -53,15 +50,16 @@ def outlooks_from(endings: Records[Ending], start: State, mistake: Mistake) -> t
 
     Both get the same typical deal: the one whose figures are nearest to their means.
     """
-    kept, figures = (mistake.better, mistake.card), Outlook._fields.index("cards")
-    singles = [
-        _outlook_in(overlay(Ending, endings[place : place + 1]), start, kept[place % 2])
-        for place in range(len(endings))
-    ]
-    by_deal = np.array([each[:figures] for each in singles], float).reshape(-1, 2, figures)
+    deals = len(endings) // 2
+    kept = np.tile([mistake.better, mistake.card], deals)
+    by_deal = _figures(endings, start, kept).reshape(deals, 2, -1)
     means, spreads = by_deal.mean(axis=0), by_deal.std(axis=0).clip(1e-6)
     typical = int((((by_deal - means) / spreads) ** 2).sum(axis=(1, 2)).round(6).argmin())
-    return tuple(
-        Outlook._make([*means[move].round(6).tolist(), *singles[2 * typical + move][figures:]])
-        for move in range(2)
-    )
+
+    def outlook_of(move: int) -> Outlook:
+        log = overlay(Ending, endings[2 * typical + move :]).cards
+        plays, tricks = slice(start.trick_start, log.plays), slice(start.tricks_done, log.tricks)
+        shown = log.history[plays], log.seats[plays], log.trick_winners[tricks]
+        return Outlook._make([*means[move].round(6).tolist(), *map(tuple, shown)])
+
+    return outlook_of(0), outlook_of(1)

@@ -5,10 +5,10 @@ import __future__
 import ast
 import bisect
 import contextlib
-import copy
 import dis
 import functools
 import linecache
+import pickle
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -53,6 +53,7 @@ def _steps(code: CodeType) -> Iterator[tuple[str, object]]:
         yield name, None if isinstance(operand, CodeType) else operand
 
 
+@functools.lru_cache(512)
 def _shape(outer: CodeType) -> list[tuple[str, object]]:
     return [step for code in code_objects(outer) for step in _steps(code)]
 
@@ -68,7 +69,7 @@ def _functions_in(source: str) -> list[ast.FunctionDef | ast.Lambda]:
 
 def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
     """Copies a function or a lambda as a `def` with no decorators, defaults or annotations."""
-    node = copy.deepcopy(node)
+    node = pickle.loads(pickle.dumps(node))  # several times faster than `deepcopy`
     (tree,) = ast.parse("def _omi_function(): pass").body  # a name that it cannot use
     assert isinstance(tree, ast.FunctionDef)
     tree.args = node.args
@@ -109,16 +110,19 @@ def find_source(function: FunctionType) -> tuple[str, ast.FunctionDef] | None:
 
     A tree counts only if it compiles to the function's own instructions.
     """
-    code = function.__code__
     for source in _possible_sources(function):
-        for node in sorted(
-            _functions_in(source), key=lambda x: abs(x.lineno - code.co_firstlineno)
-        ):
-            if code.co_name.endswith(getattr(node, "name", "<lambda>")):
-                tree = _with_private_names(_bare(node), code)
-                with contextlib.suppress(SyntaxError):  # such as a namesake's `nonlocal`
-                    if _shape(compiled(tree, code)) == _shape(code):
-                        return source, tree
+        if node := _node_of(function.__code__, source):
+            return source, _with_private_names(_bare(node), function.__code__)
+    return None
+
+
+@functools.lru_cache(512)
+def _node_of(code: CodeType, source: str) -> ast.FunctionDef | ast.Lambda | None:
+    for node in sorted(_functions_in(source), key=lambda x: abs(x.lineno - code.co_firstlineno)):
+        if code.co_name.endswith(getattr(node, "name", "<lambda>")):
+            with contextlib.suppress(SyntaxError):  # such as a namesake's `nonlocal`
+                if _shape(compiled(_with_private_names(_bare(node), code), code)) == _shape(code):
+                    return node
     return None
 
 

@@ -1,6 +1,7 @@
 """A worker process runs this: it takes tasks from its parent, and answers each."""
 
 import contextlib
+import gc
 import mmap
 import os
 import sys
@@ -21,6 +22,7 @@ from omi_sim.runs.tasks import Attempt, PlayFaultError, Task, Turn
 from omi_sim.runs.workers.pool import JobSetup, Reply, stamp_of
 
 _IDLE_SECONDS = 5
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # the compiler makes many, and most of them stay alive
 
 
 def _open_shared_arena(name: str) -> mmap.mmap:
@@ -100,6 +102,7 @@ class _Tasks:
 
 def main(parent: Parent, arena_name: str) -> None:
     """Runs tasks until the parent ends."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     shared = _open_shared_arena(arena_name)
     tasks = _Tasks(parent, shared)
     compile_listeners.append(parent.send)
