@@ -32,7 +32,7 @@ def watched(words: list[str]) -> tuple[float, float, float]:
         parent = psutil.Process(process.pid)
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
-                for each in [parent, *parent.children()]:
+                for each in [parent, *parent.children(recursive=True)]:
                     peaks[each != parent] = max(peaks[each != parent], each.memory_info().rss / 1e6)
             time.sleep(0.02)
     return time.perf_counter() - started, peaks[0], peaks[1]

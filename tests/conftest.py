@@ -5,7 +5,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from omi_sim.commands.check import steps
 from omi_sim.plugins import loading
+from omi_sim.render.result import Result
 
 settings.register_profile(
     "seeded",
@@ -71,3 +73,15 @@ def pytest_fixture_setup():
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call():
     _keep_the_environment_the_same()
+
+
+@pytest.fixture
+def brief_checks(monkeypatch):
+    """Has `check` play fewer games under each of its rules, for a fault that is not a rare one."""
+    monkeypatch.setattr(steps, "_SECONDS_PER_SETTING", 0.005)
+
+
+@pytest.fixture
+def no_charts(monkeypatch):
+    """Leaves the charts out of pages, for a test that looks at something else. They are slow."""
+    monkeypatch.setattr(Result, "figures", lambda _: {})

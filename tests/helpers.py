@@ -22,6 +22,7 @@ from omi_sim.engine.state import AWARDS, NOBODY
 from omi_sim.engine.stepped_game import Recorder
 from omi_sim.game.values import SUITS
 from omi_sim.plugins.players import Player
+from omi_sim.processes.child import CAN_FORK
 from omi_sim.runs.playing.single_game import SingleGame
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -180,10 +181,20 @@ def run_script(source, name="script.py", **environment):
 
 
 def wait_until(condition):
+    """Sleeps far longer than it looks, since what it waits for may need the same core."""
     deadline = time.monotonic() + 240
-    while not condition():
+    while True:
+        started = time.process_time()
+        if condition():
+            return
         assert time.monotonic() < deadline
-        time.sleep(0.02)
+        time.sleep(min(0.01 + 5 * (time.process_time() - started), 0.2))
+
+
+def workers_of(pid):
+    """Returns a process's workers. Where a server forks them, they are that server's children."""
+    ours = [x for x in psutil.Process(pid).children() if "worker_main" in " ".join(x.cmdline())]
+    return [worker for server in ours for worker in server.children()] if CAN_FORK else ours
 
 
 def have_ended(processes):

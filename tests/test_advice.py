@@ -176,7 +176,7 @@ def test_a_judged_game_has_every_move_and_is_the_same_from_a_file():
 
 def test_a_careless_side_loses_to_its_mistakes_and_the_judge_to_the_cards():
     def verdicts(bots):
-        games = played(bots, 6, rules="sri-lankan")
+        games = played(bots, 6, rules="sri-lankan,target=5")
         Path("all.jsonl").write_text("\n".join(map(json.dumps, games)))
         shown = " ".join(
             cli("replay", "all.jsonl", "--judge", "expert", "--deals", 64).stdout.split()

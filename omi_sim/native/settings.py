@@ -27,9 +27,18 @@ NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _VERSIONS = sys.version, [library.__version__ for library in (numba, llvmlite, np)]
 CONTEXT = registry.cpu_target.target_context
 
-# numba tells functions of the same name apart by a serial number, and takes two with the same name
-# and number to be one. Cached code comes from many processes, so each starts at a random number.
-bytecode.FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(7)))
+
+def _number_functions_afresh() -> None:
+    """Starts numba's serial numbers at a random one, since cached code comes from many processes.
+
+    The linker takes two functions with the same name and number to be one.
+    """
+    bytecode.FunctionIdentity._unique_ids = itertools.count(int.from_bytes(os.urandom(7)))
+
+
+_number_functions_afresh()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_number_functions_afresh)
 
 
 @contextlib.contextmanager

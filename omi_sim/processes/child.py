@@ -1,7 +1,8 @@
 """Starts child processes and talks to them, and counts the cores that they can use.
 
-Children are plain subprocesses. So they need no fork and no `__main__` guard, can be started from
-a notebook or a daemonic process, and can be killed one by one, with all that they have started.
+Children are plain subprocesses, or on Linux forks of one: this process is never forked. So they
+need no `__main__` guard, can be started from a notebook or a daemonic process, and can be killed
+one by one, with all that they have started.
 """
 
 import contextlib
@@ -18,12 +19,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from omi_sim.errors import OmiError
+from omi_sim.processes.fork_server import ForkedProcess, ForkServer
 from omi_sim.processes.inside import pickled_messages, send_message
 from omi_sim.processes.stopwatch import LONGEST_WAIT, Stopwatch
 
+CAN_FORK = sys.platform == "linux"  # macOS's own libraries are not safe after a fork
 _BOOT = (
     "import json, sys; sys.path[:] = json.loads(sys.argv.pop(1)); "
-    "from omi_sim.processes.inside import serve; serve(*sys.argv[1:])"
+    "from omi_sim.processes.{0} import {1}; {1}(*sys.argv[1:])"
 )
 # There is a worker on each core, so none of them should start threads for the others.
 _LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "ORT_INTRA_OP")
@@ -75,6 +78,56 @@ def child_import_path() -> list[str]:
     return folders if package_home in folders else [*folders, package_home]
 
 
+def _command(home: str, function: str, *arguments: str) -> list[str]:
+    """Returns the command for a new Python that calls a function of this package."""
+    boot = _BOOT.format(home, function)
+    return [sys.executable, "-P", "-c", boot, json.dumps(child_import_path()), *arguments]
+
+
+class _ForkServers:
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        """Lets each server end, once its children have."""
+        self._lock = threading.Lock()
+        self._by_module: dict[str, ForkServer] = {}
+
+    def for_module(self, module: str) -> ForkServer:
+        """Returns a server for today's environment. It may still be importing the module."""
+        with self._lock:
+            server, environment = self._by_module.get(module), child_environment()
+            if not (server and server.alive and server.environment == environment):
+                command = _command("fork_server", "serve_forks", module)
+                server = self._by_module[module] = ForkServer(command, environment)
+            return server
+
+
+fork_servers = _ForkServers()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=fork_servers.forget)
+
+
+def _start(
+    module: str, arguments: list[str], pipes: tuple[int, int], pass_fds: list[int]
+) -> "ForkedProcess | subprocess.Popen[bytes]":
+    """Starts a process with these `pipes` as its standard input and output.
+
+    It has a process group of its own, so that it does not get the terminal's Ctrl-C.
+    """
+    if CAN_FORK:
+        files = {0: pipes[0], 1: pipes[1], 2: 2} | {file: file for file in pass_fds}
+        return ForkedProcess(fork_servers.for_module(module), arguments, child_import_path(), files)
+    return subprocess.Popen(
+        _command("inside", "serve", module, *arguments),
+        stdin=pipes[0],
+        stdout=pipes[1],
+        pass_fds=pass_fds if os.name == "posix" else [],
+        env=child_environment(),
+        start_new_session=True,
+    )
+
+
 class ChildProcess:
     """This process runs a module's `main` function: see `inside.serve`. Any thread may kill it."""
 
@@ -82,30 +135,22 @@ class ChildProcess:
         self.environment = child_environment()
         self._replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._killing = threading.Lock()
-        lifeline, held_end = os.pipe()
-        self._lifeline = os.fdopen(held_end, "wb")
-        boot = [sys.executable, "-P", "-c", _BOOT, json.dumps(child_import_path())]
+        (lifeline, held), (stdin, requests), (replies, stdout) = os.pipe(), os.pipe(), os.pipe()
+        self._lifeline, self._requests = os.fdopen(held, "wb"), os.fdopen(requests, "wb")
+        threading.Thread(target=self._listen, args=[replies], daemon=True).start()
         try:
-            self._process = subprocess.Popen(
-                [*boot, module, str(lifeline), *arguments],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                pass_fds=[lifeline, *pass_fds] if os.name == "posix" else [],
-                env=self.environment,
-                # In a process group of its own, the child does not get the terminal's Ctrl-C.
-                start_new_session=True,
-            )
+            words = [str(lifeline), *arguments]
+            self._process = _start(module, words, (stdin, stdout), [lifeline, *pass_fds])
         except OSError as error:
-            self._lifeline.close()
+            self._close()
             raise OmiError(f"cannot start a process: {error}") from None
         finally:
-            os.close(lifeline)
+            for childs_end in (lifeline, stdin, stdout):
+                os.close(childs_end)
         self.stopwatch = Stopwatch(self._process.pid)
-        threading.Thread(target=self._listen, daemon=True).start()
 
-    def _listen(self) -> None:
-        assert self._process.stdout is not None
-        with self._process.stdout as pipe:
+    def _listen(self, replies: int) -> None:
+        with os.fdopen(replies, "rb") as pipe:
             for reply in pickled_messages(pipe):
                 self._replies.put(reply)
         self._replies.put(None)
@@ -116,9 +161,8 @@ class ChildProcess:
 
     def send(self, message: object) -> None:
         """Sends a message. If the child has ended, the next `receive` raises ChildEndedError."""
-        assert self._process.stdin is not None
         with contextlib.suppress(OSError, ValueError):
-            send_message(self._process.stdin, message)
+            send_message(self._requests, message)
 
     def receive(self, seconds: float = LONGEST_WAIT) -> object | None:
         """Returns the child's next message, or None if none comes within these seconds."""
@@ -137,7 +181,7 @@ class ChildProcess:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=1)
         self.kill()
-        return exit_reason(self._process.returncode)
+        return exit_reason(self._process.wait())
 
     def kill(self) -> None:
         """Ends the process at once, and any that it has started."""
@@ -149,10 +193,12 @@ class ChildProcess:
                     os.killpg(self._process.pid, signal.SIGKILL)
             self._process.kill()
             self._process.wait()
-            self._lifeline.close()
-            with contextlib.suppress(OSError):
-                assert self._process.stdin is not None
-                self._process.stdin.close()
+            self._close()
+
+    def _close(self) -> None:
+        self._lifeline.close()
+        with contextlib.suppress(OSError):
+            self._requests.close()
 
 
 def _cpu_quotas(root: Path) -> Iterator[float]:

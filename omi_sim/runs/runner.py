@@ -6,12 +6,13 @@ outcomes in its progress and `start_over` with a changed plan, and it ends with 
 
 import contextlib
 import math
+import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from omi_sim.errors import InputError
 from omi_sim.processes.printing import Printed
@@ -24,11 +25,12 @@ from omi_sim.runs.rechecking import recheck_run
 from omi_sim.runs.schedule import Schedule, StopRule
 from omi_sim.runs.streams.run_streams import has_spooled_rows, open_streams
 from omi_sim.runs.streams.stream_file import StreamFile
-from omi_sim.runs.tasks import Chunk, Job, Outcome, PlayFaultError, Prepare, Probation, Task
+from omi_sim.runs.tasks import Chunk, Job, Outcome, Prepare, Probation, Task
 from omi_sim.runs.workers.pool import Pool, result_of
 
 PlanT = TypeVar("PlanT", bound=Plan)
 ProgressT = TypeVar("ProgressT", bound=Progress)
+_Queue = deque[tuple[Chunk, Future[ChunkResult]]]
 
 _QUEUED_PER_WORKER = 3
 # Two workers compile the engine side by side: the kernels that play, and all the rest.
@@ -68,9 +70,14 @@ class Observer:
         """The run has come further."""
 
 
-def _wind_down(unwanted: "Iterable[Future[ChunkResult]]") -> None:
-    """Gives chunks that have begun a moment to end, so that their workers need not be killed."""
-    wait([future for future in list(unwanted)[::-1] if not future.cancel()], timeout=0.5)
+@contextlib.contextmanager
+def _winding_down(unwanted: "Callable[[], Iterable[Future[Any]]]") -> Iterator[None]:
+    """Afterwards, gives tasks that have begun a moment to end, so that their workers are kept."""
+    try:
+        yield
+    finally:
+        if not isinstance(sys.exception(), KeyboardInterrupt):
+            wait([future for future in list(unwanted())[::-1] if not future.cancel()], timeout=0.5)
 
 
 def _would_mix(title: str, evidence: str = "") -> InputError:
@@ -146,11 +153,12 @@ class Runner(Generic[PlanT, ProgressT]):
         bundled = [index for index in reversed(plugins) if index not in own]
         futures |= {index: self.submit(Prepare(index)) for index in bundled}
         self.observer.waiting()
-        for index, future in sorted(futures.items()):
-            if fingerprint := self.wait_for(future):
-                self._note_fingerprint(index, fingerprint)
-        for future in engine:
-            self.wait_for(future)
+        with _winding_down(lambda: [*engine, *futures.values()]):
+            for index, future in sorted(futures.items()):
+                if fingerprint := self.wait_for(future):
+                    self._note_fingerprint(index, fingerprint)
+            for future in engine:
+                self.wait_for(future)
 
     def _note_fingerprint(self, plugin: int, fingerprint: str) -> None:
         """A fingerprint is `versions:digest`. Digests under other versions cannot be compared."""
@@ -271,12 +279,14 @@ class Runner(Generic[PlanT, ProgressT]):
             self.progress = replace(self.progress, files_unfinished=bool(self._streams))
             try:
                 self.checkpoint()
-                self._play(Schedule(self.plan, self.progress, stop_rule, chunk_type))
+                queued: _Queue = deque()
+                with _winding_down(lambda: (future for _, future in queued)):
+                    self._play(Schedule(self.plan, self.progress, stop_rule, chunk_type), queued)
+                self._cross_check()
             finally:
                 self._finish_streams()
 
-    def _play(self, schedule: Schedule) -> None:
-        queued: deque[tuple[Chunk, Future[ChunkResult]]] = deque()
+    def _play(self, schedule: Schedule, queued: _Queue) -> None:
         pool, last = self.pool, time.perf_counter()
         cross_check_due = self.progress.seconds + _SECONDS_BEFORE_CROSS_CHECK
         while not self.is_complete:
@@ -285,11 +295,7 @@ class Runner(Generic[PlanT, ProgressT]):
                 queued.append((chunk, self.submit(chunk)))
             # Taking results in order makes the first fault, too, the same for any workers.
             chunk, future = queued.popleft()
-            try:
-                result = self.wait_for(future)
-            except PlayFaultError:
-                _wind_down(future for _, future in queued)
-                raise
+            result = self.wait_for(future)
             schedule.note_time(chunk, result)
             now = time.perf_counter()
             self._add(chunk, result, now - last, schedule)
@@ -298,8 +304,6 @@ class Runner(Generic[PlanT, ProgressT]):
                 cross_check_due = math.inf
                 self._cross_check()
             self._show_progress(*schedule.forecast(self.progress, pool.size))
-        _wind_down(future for _, future in queued)
-        self._cross_check()
 
     def _add(self, chunk: Chunk, result: ChunkResult, seconds: float, schedule: Schedule) -> None:
         assert self.progress.line_ups[chunk.line_up].blocks == chunk.start

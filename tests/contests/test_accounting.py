@@ -36,6 +36,7 @@ def hand_ins():
     return sorted(f"class/{name}" for name in os.listdir("class"))  # noqa: PTH208
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_each_file_plays_or_is_named_with_its_reason(hand_ins):
     common = "--games", 40, "--seed", 1, "--on-fault", "disqualify", "--out", "run", "--html"
     report = cli_json("tournament", "class", "greedy", *common)
@@ -60,6 +61,7 @@ def test_other_commands_warn_of_a_folders_other_files(hand_ins):
     assert "class/cat.py does not play: it defines no bot" in cli("bots", "class").stderr
 
 
+@pytest.mark.usefixtures("brief_checks")
 def test_check_gives_each_file_a_line(hand_ins):
     done = cli("check", "class")
     outcomes = dict(line.split(": ")[:2] for line in done.stdout.splitlines())

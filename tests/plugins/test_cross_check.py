@@ -61,6 +61,7 @@ def test_every_command_warns_of_a_bot(command):
     assert "odd.py, line 6" in warning
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_the_warning_shows_the_position_and_stays_with_the_run():
     (warning,) = omi_sim.tournament(["odd.py", "lowest"], 16, seed=1, out="run").warnings
     assert warning.startswith(f"bot 'odd' {DIFFERS}")
@@ -92,6 +93,7 @@ def test_play_and_load_bot_warn():
         omi_sim.load_bot("odd.py")(omi_sim.make_view("2C AH"))
 
 
+@pytest.mark.usefixtures("brief_checks")
 def test_each_set_of_rules_is_checked_and_a_pass_is_remembered(monkeypatch):
     bot, tasks, make = f"odd.py,weight=2.{os.getpid()}", [], cross_checking._Passes.save
     monkeypatch.setattr(cross_checking._Passes, "save", lambda *x: (tasks.append(x), make(*x)))

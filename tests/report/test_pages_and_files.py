@@ -94,6 +94,7 @@ def test_a_charts_data_are_the_figures_that_it_draws():
     assert set(data.bot) == IN_CSV
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_a_page_has_every_pair_of_30_bots_by_name():
     result = omi_sim.tournament({f"bot{n}": "random" for n in range(30)}, 8000, rules="target=1")
     table = result.to_html().rpartition(">Head to head: how often each")[2].partition("</table>")[0]
@@ -181,6 +182,7 @@ def test_per_game_rows_match_the_transcripts(file):
     assert rows.filter(like="_points").sum(axis=1).equals(rows.score)
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_extending_a_run_renews_its_page():
     omi_sim.tournament("random", 40, out="run", html=True)
     omi_sim.resume("run", 80)
@@ -203,6 +205,7 @@ def test_a_duel_opens_with_the_two_rates_that_make_its_difference():
         "train pupil.py --budget 1k",
     ],
 )
+@pytest.mark.usefixtures("no_charts")
 def test_every_command_on_a_page_runs_where_it_says(words, monkeypatch):
     write_bot("bots/flaky.py", "@strategy\ndef flaky(view):\n    return lowest(view.held)")
     cli_json(*words.split(), "--games", 8, "--seed", 1, "--out", "deep/run", "--html")
@@ -218,6 +221,7 @@ def test_every_command_on_a_page_runs_where_it_says(words, monkeypatch):
         assert done.exit_code == 0, done.stderr
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_a_page_shows_no_command_for_a_bot_that_has_no_file():
     @omi_sim.strategy(compiled=False)
     def local(view):

@@ -17,7 +17,16 @@ import pytest
 import omi_sim
 from omi_sim.commands.train import training
 from tests.contests.programs import RARELY, program
-from tests.helpers import COMMAND, ROOT, cli, cli_json, wait_until, without_run, write_bot
+from tests.helpers import (
+    COMMAND,
+    ROOT,
+    cli,
+    cli_json,
+    wait_until,
+    without_run,
+    workers_of,
+    write_bot,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -207,5 +216,6 @@ def test_a_cluster_seats_teams_and_programs_and_forgives_as_one_machine_does(clu
     done = cli(*words, "--scheduler", client.scheduler.address, "--json")
     assert "program.py] goodbye" in done.stderr
     assert without_run(json.loads(done.stdout)) == without_run(cli_json(*words))
-    ours = [child for each in workers for child in psutil.Process(each.pid).children()]
+    ours = [child for each in workers for child in workers_of(each.pid)]
+    assert ours
     wait_until(lambda: not any(child.children() for child in ours))

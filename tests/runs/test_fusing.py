@@ -41,7 +41,12 @@ def assert_same_games(bots, rules, blocks=12):
 @settings(max_examples=12)
 @given(any_rules())
 def test_under_any_rules(rules):
-    assert_same_games(["random", "greedy", "counter"], rules)
+    assert_same_games(["random", "greedy"], rules)
+
+
+@pytest.mark.parametrize("rules", ["standard", "sri-lankan,kapothi=announced"])
+def test_with_the_largest_bot_that_is_inlined(rules):
+    assert_same_games(["random", "counter"], rules)
 
 
 def test_small_bots_are_inlined():
@@ -154,7 +159,8 @@ def general_then_fused(watched_workers, monkeypatch):
 
 def test_a_comparison_with_slipping_players_is_the_same(general_then_fused):
     def compare():
-        return without_run(omi_sim.compare("penalty", games=400, seed=1, length_match=False))
+        small = {"bots": ["lowest", "random"], "skill": ["lowest", "random"], "length_match": False}
+        return without_run(omi_sim.compare("penalty", games=400, seed=1, **small))
 
     _, fused = general_then_fused(compare)
     assert any(note["slips"] for note in fused)

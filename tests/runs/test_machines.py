@@ -7,12 +7,24 @@ import sys
 import uuid
 from pathlib import Path
 
+import psutil
 import pytest
 
+import omi_sim
 from omi_sim.native import settings
-from omi_sim.processes.child import usable_cores
+from omi_sim.processes.child import CAN_FORK, usable_cores
 from tests.cli.test_commands import SIGNATURE
-from tests.helpers import COMMAND, ROOT, cli_json, run_script, shell, without_run, write_bot
+from tests.helpers import (
+    COMMAND,
+    ROOT,
+    cli_json,
+    have_ended,
+    run_script,
+    shell,
+    wait_until,
+    without_run,
+    write_bot,
+)
 
 SMALL = ["tournament", "random", "--games", "8", "--seed", "1", "--json"]
 
@@ -65,6 +77,7 @@ def test_bit_deposit_plays_the_same_cards():
     assert json.loads(done.stdout)["signature"] == SIGNATURE
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_spaces_and_accents_on_an_ascii_console():
     bot = write_bot("mes robots/défi.py", "@strategy\ndef défi(view): return lowest(view.legal)")
     done = shell(
@@ -168,3 +181,27 @@ def test_a_run_leaves_no_temporary_file(tmp_path):
     folders = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(tmp_path / "temp"))
     assert shell(*SMALL, "--jobs", 2, **folders).returncode == 0
     assert not list(Path("temp").iterdir())
+
+
+def test_children_that_are_not_forked_play_the_same_games():
+    source = """
+        import omi_sim
+        from omi_sim.processes import child
+
+        child.CAN_FORK = False  # as on Windows and macOS
+        print(omi_sim.tournament(["bot.py", "random"], 40, seed=1, jobs=1).hands)
+    """
+    write_bot("bot.py", "@strategy\ndef bot(view):\n    return lowest(view.legal)")
+    assert run_script(source) == [str(omi_sim.tournament(["lowest", "random"], 40, seed=1).hands)]
+
+
+@pytest.mark.skipif(not CAN_FORK, reason="only Linux has fork servers")
+def test_a_run_goes_on_after_the_fork_servers_are_killed():
+    bots = [write_bot("bot.py", "@strategy\ndef bot(view):\n    return lowest(view.legal)")]
+    before = without_run(omi_sim.tournament(bots, 40, seed=1))
+    servers = [x for x in psutil.Process().children() if "serve_forks" in " ".join(x.cmdline())]
+    assert len(servers) >= 2
+    for server in servers:
+        server.kill()
+    wait_until(lambda: have_ended(servers))
+    assert without_run(omi_sim.tournament(bots, 40, seed=1)) == before

@@ -73,6 +73,7 @@ def test_it_opens(name):
     assert_holds(cli_json("report", "run"), frozen(name, "json"))
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_it_resumes_and_opens_again(playable):
     expected = frozen(playable, "extended/results.json")
     more = ["--games", games] if (games := EXTENDED_TO[playable]) else []

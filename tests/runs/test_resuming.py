@@ -25,6 +25,7 @@ from tests.helpers import (
     shell,
     wait_until,
     without_run,
+    workers_of,
     write_bot,
 )
 
@@ -88,7 +89,7 @@ def stalled():
     Path("slow").touch()
     process = in_background(*start(words, "run", 3000), "--jobs", 2, "--json")
     wait_until(lambda: Path("run/run.json").exists() and omi_sim.load("run").games)
-    yield words, process, psutil.Process(process.pid).children()
+    yield words, process, workers_of(process.pid)
     process.kill()
     process.communicate()
 
@@ -150,9 +151,9 @@ def test_no_looping_worker_outlives_its_parent(compiled, line):
     ]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert "[bot] in\n" in process.stderr
-        workers = psutil.Process(process.pid).children()
+        workers, everyone = workers_of(process.pid), psutil.Process(process.pid).children(True)
         process.kill()
-        wait_until(lambda: have_ended(workers))
+        wait_until(lambda: have_ended(everyone))
         assert "Traceback" not in process.stderr.read()
     assert len(workers) == 1
 
@@ -223,6 +224,7 @@ def edit(path, old, new):
         ("run/run.json", '"format": 3', '"format": 4', "newer omi-sim"),
     ],
 )
+@pytest.mark.usefixtures("no_charts")
 def test_resuming_is_refused(saved, path, old, new, message):
     edit(path, old, new)
     before = Path("t.jsonl").read_bytes()

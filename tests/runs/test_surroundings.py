@@ -168,6 +168,7 @@ def test_a_printed_command_runs_whatever_the_labels(label):
     assert label.replace(",", ";") in [row["bot"] for row in again]
 
 
+@pytest.mark.usefixtures("no_charts")
 def test_the_page_of_an_unfinished_run_says_so_first():
     omi_sim.tournament(games=4, out="run")
     saved = read_run(Path("run"))

@@ -245,9 +245,13 @@ class _IdleWorkers:
         with self._lock:
             if self._timer:
                 self._timer.cancel()
-            self._timer = threading.Timer(_IDLE_SECONDS, self.end)
+            self._timer = threading.Timer(_IDLE_SECONDS, self._end_all)
             self._timer.daemon = True
             self._timer.start()
+
+    def _end_all(self) -> None:
+        self.end()
+        child.fork_servers.forget()
 
     def take_all(self, is_wanted: Callable[[_Worker], bool]) -> list[_Worker]:
         with self._lock:
@@ -268,7 +272,11 @@ if hasattr(os, "register_at_fork"):
 
 def start_workers_early(jobs: int) -> None:
     """Lets the first workers import numba while this process looks for the bots."""
-    _idle.start(min(jobs, _EARLY_WORKERS))
+    with contextlib.suppress(OSError):  # the first task will say what is wrong
+        if child.CAN_FORK:
+            child.fork_servers.for_module(_MAIN)
+        else:
+            _idle.start(min(jobs, _EARLY_WORKERS))
     _idle.end_later()
 
 

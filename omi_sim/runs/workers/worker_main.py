@@ -9,6 +9,8 @@ import traceback
 from types import ModuleType
 from typing import cast
 
+import numpy as np
+
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.view import forget_scorers
 from omi_sim.errors import OmiError
@@ -103,6 +105,7 @@ class _Tasks:
 def main(parent: Parent, arena_name: str) -> None:
     """Runs tasks until the parent ends."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    np.random.seed()  # or forked workers would all start alike, and hide that a bot is unseeded
     shared = _open_shared_arena(arena_name)
     tasks = _Tasks(parent, shared)
     compile_listeners.append(parent.send)
