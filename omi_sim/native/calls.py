@@ -1,7 +1,7 @@
 """Defines intrinsics that pass parameters, answers and memory between the engine and a plugin."""
 
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numba
@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed
 
 from omi_sim.native.compiling import intrinsic
+from omi_sim.native.helpers import Helper
 from omi_sim.records import dtype_of
 
 _WORD = ir.IntType(64)
@@ -127,6 +128,23 @@ def record_finder(record: type) -> Callable[[int], Any]:
         return kind(types.int64), emit
 
     return intrinsic(record_at)
+
+
+def calling_each(functions: Sequence[Callable[[Any], int]]) -> Callable[[Any], tuple[int, ...]]:
+    """Returns a function with which compiled code gets all these functions' answers, as a tuple.
+
+    Compiled code cannot loop over a list of functions.
+    """
+    helpers, answers = list(map(Helper, functions)), types.UniTuple(types.int64, len(functions))
+
+    def call_each(_: Any, argument: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            numbers = [x.emit_integer(context, builder, argument, values[0]) for x in helpers]
+            return context.make_tuple(builder, answers, numbers)
+
+        return answers(argument), emit
+
+    return intrinsic(call_each)
 
 
 def _copy_bytes(_: Any, to: Any, source: Any, size: Any) -> Any:

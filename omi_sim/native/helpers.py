@@ -81,6 +81,12 @@ class Helper:
         context.add_linking_libs([library])
         return imputils.user_function(description, [library])(context, builder, signature, values)
 
+    def emit_integer(self, context: Any, builder: Any, kind: Any, argument: Any) -> Any:
+        """Emits a call with one argument, and returns its answer as an int64."""
+        signature = self.signature_for([kind], {})
+        answer = self.emit_call(context, builder, signature, [argument])
+        return context.cast(builder, answer, signature.return_type, types.int64)
+
     def _code_for(self, arguments: tuple[Any, ...]) -> _Code:
         if arguments not in self._codes:
             with our_settings(), building():
@@ -92,7 +98,7 @@ class Helper:
         # The name of an inner function or a lambda does not say which one it is.
         can_cache = "<" not in name and all(map(_is_known_by_name, arguments))
         # The types may be defined anywhere in the package, so the key covers all of it.
-        key = key_for(repr((package_digest(), name, self._style, list(map(str, arguments)))))
+        key = key_for(repr((package_digest(), name, self._style, [x.name for x in arguments])))
         if can_cache and (payload := load_code(key)):
             description, bitcode = pickle.loads(payload)
             return _Code(description, deferred_library(name, bitcode))

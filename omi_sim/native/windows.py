@@ -81,9 +81,7 @@ class Window:
         source = self.fields[name]
         if not isinstance(source, Stored):
             record = self._record(context, builder, window, 0)
-            signature = self._getters[name].signature_for(self.records[:1], {})
-            value = self._getters[name].emit_call(context, builder, signature, [record])
-            return context.cast(builder, value, signature.return_type, types.int64)
+            return self._getters[name].emit_integer(context, builder, self.records[0], record)
         kind = self.records[source.record]
         record = self._record(context, builder, window, source.record)
         value = context.get_getattr(kind, name)(context, builder, kind, record, name)

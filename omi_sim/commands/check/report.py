@@ -22,7 +22,7 @@ from omi_sim.render import layout
 from omi_sim.render.console import command_line, say, warn
 from omi_sim.render.progress import ProgressDisplay
 from omi_sim.render.terms import Terms
-from omi_sim.runs.workers.pool import LocalPool
+from omi_sim.runs.workers.pool import LocalPool, start_workers_early
 
 Json = dict[str, Any]
 Show = Callable[[str], None]
@@ -32,6 +32,7 @@ _PASSED, _FAILED, _LEFT_OUT = "passed", "failed", "left out"
 def check_bot(bot: str, players: str | None, rules: RulesLike, as_json: bool, **run: Any) -> None:
     """Prints the result of each step as it ends, or with `as_json` all of them at the end."""
     execution, seed = read.read_execution(run), read.read_seed(run["seed"])
+    start_workers_early(execution.jobs)
     options = read.with_fault_options(TournamentOptions(), run)
     display, show = ProgressDisplay(execution.quiet), (lambda _: None) if as_json else say
     pool = LocalPool(execution.jobs, display.compiling, display.printed)

@@ -4,7 +4,7 @@ A seat here stands for its side. The first seats of a game are those of its diff
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.game.rules import SOURCES
 from omi_sim.game.view import RulesView, side_of
 from omi_sim.metrics.definition import GameOutline
+from omi_sim.native.calls import calling_each
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Cube, Ints, Matrix, Records, Vector, overlay
 from omi_sim.runs import tallies
@@ -45,29 +46,8 @@ class Outcomes(NamedTuple):
     final_scores: Matrix
 
 
-def _adder_of(names: Sequence[str]) -> Callable[[GameOutline, Ints], None]:
-    """Returns a function that adds each of these measures to its column.
-
-    Compiled code cannot loop over a list of functions. So this splits the list in two, builds a
-    function for each half, and has both inlined.
-    """
-    if len(names) == 1:
-        count, column = tallies.GAME_COUNTERS[names[0]], GAME_MEASURES.index(names[0])
-
-        def add_one(game: GameOutline, row: Ints) -> None:
-            row[column] += count(game)
-
-        return inlined(add_one)
-    add_first, add_rest = _adder_of(names[: len(names) // 2]), _adder_of(names[len(names) // 2 :])
-
-    def add_both(game: GameOutline, row: Ints) -> None:
-        add_first(game, row)
-        add_rest(game, row)
-
-    return inlined(add_both)
-
-
-_add_game_measures = _adder_of(list(tallies.GAME_COUNTERS))
+_game_counts = calling_each(list(tallies.GAME_COUNTERS.values()))
+_GAME_COLUMNS = tuple(map(GAME_MEASURES.index, tallies.GAME_COUNTERS))
 
 
 # These functions run for every game. They add truth values in place of branching, because the
@@ -129,7 +109,9 @@ def _add_games(
         outline = GameOutline(
             rules, game.hands, game.winner, game.sweeps, game.tricks, game.paid_out, scores
         )
-        _add_game_measures(outline, totals.games[block])
+        counts = _game_counts(outline)
+        for index in range(len(counts)):
+            totals.games[block, slot(_GAME_COLUMNS[index])] += counts[index]
         _list_outcomes(game, scores, outcomes.entrants, points, outcomes.final_scores[number])
         start += game.hands
 
