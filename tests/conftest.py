@@ -1,4 +1,5 @@
 import compileall
+import functools
 import gc
 import os
 
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from omi_sim.commands.check import steps
 from omi_sim.plugins import loading
 from omi_sim.render.result import Result
+from omi_sim.runs import runner
 
 settings.register_profile(
     "seeded",
@@ -75,9 +77,9 @@ def pytest_pyfunc_call():
     _keep_the_environment_the_same()
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def brief_checks(monkeypatch):
-    """Has `check` play fewer games under each of its rules, for a fault that is not a rare one."""
+    """Has `check` play fewer games under each of its rules. No test plants a rare fault."""
     monkeypatch.setattr(steps, "_SECONDS_PER_SETTING", 0.005)
 
 
@@ -85,3 +87,9 @@ def brief_checks(monkeypatch):
 def no_charts(monkeypatch):
     """Leaves the charts out of pages, for a test that looks at something else. They are slow."""
     monkeypatch.setattr(Result, "figures", lambda _: {})
+
+
+@pytest.fixture(autouse=True)
+def brief_cross_checks(monkeypatch):
+    """Has runs cross-check a tenth as many positions. Tests of the cross-check override this."""
+    monkeypatch.setattr(runner, "cross_check", functools.partial(runner.cross_check, share=0.1))

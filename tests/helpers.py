@@ -61,13 +61,17 @@ def shell(*words, typed="", **environment):
 
 
 def in_background(*words):
-    """Starts a command that Ctrl-C can stop."""
+    """Starts a command that Ctrl-C can stop. It saves its progress more often than usual."""
+    script = (
+        "from omi_sim.runs import runner; runner._CHECKPOINT_SECONDS = 0.2; "
+        "runner._CHECKPOINT_SHARE = 0.1; import omi_sim.__main__"
+    )
 
     def heed_ctrl_c():  # a shell starts background jobs with it ignored, and children inherit that
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     return subprocess.Popen(
-        [*COMMAND, *map(str, words)],
+        [sys.executable, "-c", script, *map(str, words)],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -108,11 +108,11 @@ def rating(weights: np.ndarray, hidden: Wide) -> Any:
 
 @inlined
 def _fold_cards(
-    view: View, weights: np.ndarray, lens: Lens, fold: Fold[Total], total: Total
+    view: View, weights: np.ndarray, lens: Lens, cards: int, fold: Fold[Total], total: Total
 ) -> Total:
     own, scene = weights[slot(situation_of(view))], facts.scene_of(view, lens.stakes)
     of_position, shown = sum_rows(own, facts.position_facts(view, scene)), NOTHING_SHOWN
-    cards, knows_teams = candidates(view), lens.version >= team_facts.VERSION
+    knows_teams = lens.version >= team_facts.VERSION
     if lens.version >= race_facts.VERSION:
         of_position = of_position + sum_rows(own, race_facts.position_facts(view, scene, lens.pace))
     if knows_teams:
@@ -161,15 +161,23 @@ def _keep_best(total: tuple[int, int], move: int, move_rating: int) -> tuple[int
 
 
 @precompiled
-def best_move(view: View, weights: FixedByteCube, lens: Lens) -> int:
+def _best_call(view: View, weights: FixedByteCube, lens: Lens) -> int:
+    start = -1 << 62, default_call(view.legal, view.held)
+    return _fold_calls(view, weights, lens, _keep_best, start)[0] & 63
+
+
+@precompiled
+def _best_card(view: View, weights: FixedByteCube, lens: Lens, cards: int) -> int:
+    return _fold_cards(view, weights, lens, cards, _keep_best, (-1 << 62, -1))[0] & 63
+
+
+@inlined
+def best_move(view: View, weights: np.ndarray, lens: Lens) -> int:
     """Returns the best rated move. Of equal calls it is the engine's, as for one never learned."""
     if unlikely(view.legal & CALLS):
-        start = -1 << 62, default_call(view.legal, view.held)
-        return _fold_calls(view, weights, lens, _keep_best, start)[0] & 63
+        return _best_call(view, weights, lens)
     cards = candidates(view)
-    if count_bits(cards) == 1:
-        return lowest_bit(cards)
-    return _fold_cards(view, weights, lens, _keep_best, (-1 << 62, -1))[0] & 63
+    return lowest_bit(cards) if count_bits(cards) == 1 else _best_card(view, weights, lens, cards)
 
 
 @inlined
@@ -187,7 +195,7 @@ def rate_moves(view: View, weights: FixedByteCube, lens: Lens, ratings: DoubleVe
     if view.legal & CALLS:
         _fold_calls(view, weights, lens, _keep_rating, (ratings,))
     else:
-        _fold_cards(view, weights, lens, _keep_rating, (ratings,))
+        _fold_cards(view, weights, lens, candidates(view), _keep_rating, (ratings,))
 
 
 @shared

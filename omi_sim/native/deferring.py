@@ -52,11 +52,11 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
                 _deferred.pop().make_machine_code()
 
     def _optimize_functions(self, module: Any) -> None:
-        """Does as numba does, but sets up no passes for functions that are only declared."""
+        """Only tidies each new function, since it is optimised in full once it has been inlined."""
         module.data_layout = self._codegen._data_layout
         for function in module.functions:
             if not function.is_declaration:
-                passes, builder = self._codegen._function_pass_manager()
+                passes, builder = self._codegen._function_pass_manager(opt=1)
                 passes.run(function, builder)
 
     def _define_environments(self) -> None:

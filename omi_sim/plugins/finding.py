@@ -283,8 +283,8 @@ def _from_object(definition: Definition, installed_as: str | None, ships: bool =
     for function in reached_from(definition) if isinstance(definition, FunctionType) else ():
         own = function.__code__.co_filename
         known = texts.setdefault(own, "".join(linecache.getlines(own)))
-        if (found := find_source(function)) and found[0] not in known:
-            texts[own] = f"{known}\n{found[0]}" if known else found[0]
+        if (found := find_source(function)) and found not in known:
+            texts[own] = f"{known}\n{found}" if known else found
     sources = {Path(file).name: texts.pop(file), **dict(sorted(texts.items()))}
     described = describe(definition, _pickled(name, definition) if ships else None)
     return Found(name, described, installed_as, file, sources, {}, False)

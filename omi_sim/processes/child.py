@@ -135,6 +135,7 @@ class ChildProcess:
         self.environment = child_environment()
         self._replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._killing = threading.Lock()
+        self.has_hung_up = False  # whether it is known to answer no more
         (lifeline, held), (stdin, requests), (replies, stdout) = os.pipe(), os.pipe(), os.pipe()
         self._lifeline, self._requests = os.fdopen(held, "wb"), os.fdopen(requests, "wb")
         threading.Thread(target=self._listen, args=[replies], daemon=True).start()
@@ -153,11 +154,8 @@ class ChildProcess:
         with os.fdopen(replies, "rb") as pipe:
             for reply in pickled_messages(pipe):
                 self._replies.put(reply)
+        self.has_hung_up = True
         self._replies.put(None)
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
 
     def send(self, message: object) -> None:
         """Sends a message. If the child has ended, the next `receive` raises ChildEndedError."""
@@ -169,7 +167,7 @@ class ChildProcess:
         try:
             reply = self._replies.get(timeout=seconds)
         except queue.Empty:
-            if self.alive:
+            if self._process.poll() is None:
                 return None
             reply = None  # a process that it forked still holds the pipe open
         if reply is None:
@@ -196,6 +194,7 @@ class ChildProcess:
             self._close()
 
     def _close(self) -> None:
+        self.has_hung_up = True
         self._lifeline.close()
         with contextlib.suppress(OSError):
             self._requests.close()

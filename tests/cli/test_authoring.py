@@ -42,7 +42,6 @@ def test_new_never_overwrites():
         ),
     ],
 )
-@pytest.mark.usefixtures("brief_checks")
 def test_check_finds_what_an_ordinary_tournament_would_not(source, message):
     done = cli("check", write_bot("bot.py", source), "--json")
     assert (done.exit_code, json.loads(done.stdout)["passed"]) == (1, False)

@@ -61,7 +61,6 @@ def test_other_commands_warn_of_a_folders_other_files(hand_ins):
     assert "class/cat.py does not play: it defines no bot" in cli("bots", "class").stderr
 
 
-@pytest.mark.usefixtures("brief_checks")
 def test_check_gives_each_file_a_line(hand_ins):
     done = cli("check", "class")
     outcomes = dict(line.split(": ")[:2] for line in done.stdout.splitlines())

@@ -34,6 +34,11 @@ PLUGINS = """
 FEW = "--games", 16, "--seed", 1
 
 
+@pytest.fixture
+def brief_cross_checks():
+    """These tests get the whole cross-check, as users do."""
+
+
 @pytest.fixture(autouse=True)
 def odd_plugins():
     write_bot("odd.py", BOT.format(""))
@@ -93,7 +98,6 @@ def test_play_and_load_bot_warn():
         omi_sim.load_bot("odd.py")(omi_sim.make_view("2C AH"))
 
 
-@pytest.mark.usefixtures("brief_checks")
 def test_each_set_of_rules_is_checked_and_a_pass_is_remembered(monkeypatch):
     bot, tasks, make = f"odd.py,weight=2.{os.getpid()}", [], cross_checking._Passes.save
     monkeypatch.setattr(cross_checking._Passes, "save", lambda *x: (tasks.append(x), make(*x)))

@@ -151,7 +151,6 @@ def test_memory_is_an_array_like_any_other():
 
 
 @pytest.mark.parametrize(("zero", "plays_the_same"), [("0", False), ("0.0", True)])
-@pytest.mark.usefixtures("brief_checks")
 def test_check_warns_if_compiling_changes_the_cards(zero, plays_the_same):
     source = f"""
         @strategy

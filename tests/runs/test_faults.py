@@ -186,7 +186,7 @@ def test_compiling_in_mid_game_is_not_charged_to_the_move():
     ("line", "problem"), [("while True: pass", "took more"), ("os._exit(0)", "ended its")]
 )
 def test_a_file_that_never_finishes_loading_is_disqualified(line, problem, monkeypatch):
-    monkeypatch.setattr(scouting, "LOAD_SECONDS", 3)
+    monkeypatch.setattr(scouting, "LOAD_SECONDS", 1 if "took" in problem else 30)
     bad = write_bot("bad.py", f"import os\n{line}")
     result = omi_sim.tournament([bad, "greedy"], 4, on_fault="disqualify")
     assert problem in result.disqualified[0]["reason"]

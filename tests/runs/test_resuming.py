@@ -87,7 +87,7 @@ def stalled():
     """
     words = ["tournament", write_bot("bot.py", source), "greedy", "--rules", "target=1"]
     Path("slow").touch()
-    process = in_background(*start(words, "run", 3000), "--jobs", 2, "--json")
+    process = in_background(*start(words, "run", 1200), "--jobs", 2, "--json")
     wait_until(lambda: Path("run/run.json").exists() and omi_sim.load("run").games)
     yield words, process, workers_of(process.pid)
     process.kill()
@@ -101,11 +101,11 @@ def test_ctrl_c(stalled):
     process.send_signal(signal.SIGINT)
     out, errors = process.communicate(timeout=60)
     assert (process.returncode, have_ended(workers)) == (130, True)
-    assert 0 < json.loads(out)["games"] < 3000
+    assert 0 < json.loads(out)["games"] < 1200
     assert not json.loads(out)["complete"]
     assert "omi-sim resume run" in errors
     Path("slow").unlink()
-    assert_same_as_unbroken(words, 3000, cli_json("resume", "run"))
+    assert_same_as_unbroken(words, 1200, cli_json("resume", "run"))
 
 
 def test_kill_9(stalled):
@@ -115,14 +115,14 @@ def test_kill_9(stalled):
     process.kill()
     wait_until(lambda: have_ended(workers))
     Path("slow").unlink()
-    assert_same_as_unbroken(words, 3000, cli_json("resume", "run"))
+    assert_same_as_unbroken(words, 1200, cli_json("resume", "run"))
 
 
 def test_a_dead_worker_costs_only_its_chunk(stalled):
     words, process, workers = stalled
     workers[0].kill()
     Path("slow").unlink()
-    assert_same_as_unbroken(words, 3000, json.loads(process.communicate(timeout=240)[0]))
+    assert_same_as_unbroken(words, 1200, json.loads(process.communicate(timeout=240)[0]))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ same order, and no more.
 """
 
 import ast
+import functools
 import itertools
 import numbers
 import sys
@@ -13,7 +14,13 @@ from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple, cast
 
-from omi_sim.plugins.compiling.syntax import code_objects, compiled, outer_values, tree_of
+from omi_sim.plugins.compiling.syntax import (
+    code_objects,
+    compiled,
+    find_source,
+    outer_values,
+    tree_in,
+)
 
 # In these templates, `$` becomes the prefix OWN, so that no name clashes with a user's. `$extra` is
 # the `default`, `start` or `reverse` argument, and `$present` is `native.calls.present`.
@@ -349,10 +356,24 @@ def everyday_code(function: FunctionType, is_exact: bool, uses_numpy: bool) -> C
     lists = {name for name in names - own if isinstance(outer.get(name), list)}
     has_keyword_only = any(inner.co_kwonlyargcount for inner in list(code_objects(code))[1:])
     may_change = lists or has_keyword_only or names & {*TEMPLATES, "sort", "array"}
-    if not may_change or (tree := tree_of(function)) is None:
+    if not may_change:
         return code
-    shadowed = {*outer, *own}
+    shadowed = frozenset({*outer, *own})
     compensates = is_exact and not uses_numpy and sys.version_info >= (3, 12)
-    rewriter = _Rewriter(shadowed, set() if "list" in shadowed else lists, is_exact, compensates)
+    settings = shadowed, frozenset(() if "list" in shadowed else lists), is_exact, compensates
+    return _rewritten(code, code.co_filename, find_source(function), settings)
+
+
+@functools.lru_cache(512)
+def _rewritten(
+    code: CodeType,
+    file: str,  # which two equal code objects may differ in
+    source: str | None,
+    settings: tuple[frozenset[str], frozenset[str], bool, bool],
+) -> CodeType:
+    if (tree := tree_in(source, code)) is None:
+        return code
+    shadowed, lists, is_exact, compensates = settings
+    rewriter = _Rewriter(set(shadowed), set(lists), is_exact, compensates)
     rewriter.generic_visit(tree)
     return compiled(tree, code) if rewriter.changes else code

@@ -105,15 +105,12 @@ def _with_private_names(tree: ast.FunctionDef, code: CodeType) -> ast.FunctionDe
     return tree
 
 
-def find_source(function: FunctionType) -> tuple[str, ast.FunctionDef] | None:
-    """Returns the text that defines a function and its tree, or None if that is gone or changed.
+def find_source(function: FunctionType) -> str | None:
+    """Returns the text that defines a function, or None if that is gone or changed.
 
-    A tree counts only if it compiles to the function's own instructions.
+    A text counts only if it compiles to the function's own instructions.
     """
-    for source in _possible_sources(function):
-        if node := _node_of(function.__code__, source):
-            return source, _with_private_names(_bare(node), function.__code__)
-    return None
+    return next((x for x in _possible_sources(function) if _node_of(function.__code__, x)), None)
 
 
 @functools.lru_cache(512)
@@ -126,9 +123,14 @@ def _node_of(code: CodeType, source: str) -> ast.FunctionDef | ast.Lambda | None
     return None
 
 
+def tree_in(source: str | None, code: CodeType) -> ast.FunctionDef | None:
+    """Returns a new tree of the function that has this code, if the text defines it."""
+    node = _node_of(code, source) if source else None
+    return _with_private_names(_bare(node), code) if node else None
+
+
 def tree_of(function: FunctionType) -> ast.FunctionDef | None:
-    found = find_source(function)
-    return found and found[1]
+    return tree_in(find_source(function), function.__code__)
 
 
 def outer_values(function: FunctionType) -> dict[str, object]:

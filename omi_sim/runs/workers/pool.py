@@ -229,7 +229,7 @@ class _IdleWorkers:
                 worker.has_children or worker.is_outdated()
             )
             is_current = worker.process.environment == child.child_environment()
-            if is_clean and is_current and worker.process.alive:
+            if is_clean and is_current and not worker.process.has_hung_up:
                 return worker
             worker.process.kill()
 
@@ -355,7 +355,7 @@ class LocalPool:
         self._threads.shutdown()
         if job_is_over:
             for worker in _idle.take_all(lambda x: x.has_programs and x.job_token in self._jobs):
-                if worker.process.alive:
+                if not worker.process.has_hung_up:
                     worker.end_programs(self._listeners)
                 _idle.give_back(worker)
             _idle.end(lambda worker: worker.has_children and worker.job_token in self._jobs)
