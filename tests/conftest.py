@@ -2,14 +2,16 @@ import compileall
 import functools
 import gc
 import os
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from omi_sim.commands.check import steps
 from omi_sim.plugins import loading
-from omi_sim.render.result import Result
+from omi_sim.processes import child
 from omi_sim.runs import runner
+from omi_sim.runs.workers import pool
 
 settings.register_profile(
     "seeded",
@@ -29,6 +31,12 @@ def pytest_configure(config):
         # Tests start hundreds of processes. Under PYTHONDONTWRITEBYTECODE, which containers often
         # set, each of them would otherwise compile the package's source again.
         compileall.compile_dir(config.rootpath / "omi_sim", quiet=2)
+        if getattr(config.option, "numprocesses", None):
+            # This compiles the engine once, on all cores. Each of xdist's processes needs it.
+            playing = "import omi_sim; omi_sim.tournament(games=4, quiet=True)"
+            subprocess.run([sys.executable, "-c", playing], check=True)
+    if child.CAN_FORK:
+        pool._MAIN = "tests.warm_worker"
 
 
 def pytest_collection_finish():
@@ -80,13 +88,14 @@ def pytest_pyfunc_call():
 @pytest.fixture(autouse=True)
 def brief_checks(monkeypatch):
     """Has `check` play fewer games under each of its rules. No test plants a rare fault."""
-    monkeypatch.setattr(steps, "_SECONDS_PER_SETTING", 0.005)
+    for seconds in ("_SECONDS_PER_SETTING", "_SECONDS_PER_OPPONENT"):
+        monkeypatch.setattr(f"omi_sim.commands.check.steps.{seconds}", 0.005)
 
 
 @pytest.fixture
 def no_charts(monkeypatch):
     """Leaves the charts out of pages, for a test that looks at something else. They are slow."""
-    monkeypatch.setattr(Result, "figures", lambda _: {})
+    monkeypatch.setattr("omi_sim.render.result.Result.figures", lambda _: {})
 
 
 @pytest.fixture(autouse=True)

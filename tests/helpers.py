@@ -10,6 +10,7 @@ import sys
 import textwrap
 import time
 from pathlib import Path
+from unittest import mock
 
 import psutil
 from click.testing import CliRunner
@@ -24,6 +25,7 @@ from omi_sim.game.values import SUITS
 from omi_sim.plugins.players import Player
 from omi_sim.processes.child import CAN_FORK
 from omi_sim.runs.playing.single_game import SingleGame
+from omi_sim.runs.runner import Runner
 
 ROOT = Path(__file__).resolve().parents[1]
 VECTORS = ROOT / "tests" / "vectors"
@@ -98,10 +100,14 @@ def without_run(report):
 
 
 def played(bots, games=8, seed=1, **arguments):
-    """Plays a small tournament, and returns its transcripts."""
+    """Plays a small tournament, and returns its transcripts.
+
+    Nobody sees its warnings, so it skips the recheck and the cross-check, which only warn.
+    """
     path = Path("played.jsonl")
     path.unlink(missing_ok=True)
-    omi_sim.tournament(bots, games, seed=seed, transcripts=path, quiet=True, **arguments)
+    with mock.patch.multiple(Runner, recheck=lambda _: None, cross_checks=False):
+        omi_sim.tournament(bots, games, seed=seed, transcripts=path, quiet=True, **arguments)
     return read_lines(path)
 
 

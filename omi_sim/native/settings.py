@@ -17,6 +17,7 @@ from numba.core import bytecode, cgutils, config, registry
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.cpu import CPUContext
 from numba.core.errors import NumbaWarning
+from numba.core.runtime import rtsys
 
 from omi_sim.native.deferring import deferring_helpers
 
@@ -71,6 +72,7 @@ def key_for(identity: str) -> str:
 @contextlib.contextmanager
 def building() -> Iterator[None]:
     """Changes how numba makes code, for as long as it compiles ours. It needs `our_settings`."""
+    rtsys.initialize(CONTEXT)  # the allocator, whose own code must not be deferred
     _import_without_blas()
     with _wrapping_integers(), _copying_records(), deferring_helpers(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NumbaWarning)

@@ -183,8 +183,10 @@ def test_a_program_that_never_flushes_is_told_so(monkeypatch):
 
 
 def test_the_first_answer_has_more_time_and_the_limit_is_for_each_answer():
-    bot = program("time.sleep(0.5 if asked == 1 else 0.004)")
-    result = omi_sim.tournament(bot, 16, rules="seven-tricks,hands=1", move_timeout=0.2, seed=1)
+    bot = program("time.sleep(0.5 if asked == 1 else 0.005)")
+    result = omi_sim.tournament(
+        bot, 16, rules="hand_size=2,draw=false,hands=1", move_timeout=0.2, seed=1
+    )
     assert result.games == 16
 
 

@@ -200,7 +200,7 @@ def test_a_duel_opens_with_the_two_rates_that_make_its_difference():
 @pytest.mark.parametrize(
     "words",
     [
-        "tournament bots/flaky.py greedy --on-fault random",
+        "tournament bots/flaky.py greedy --on-fault random --rules target=100",
         "review greedy --judge counter",
         "train pupil.py --budget 1k",
     ],

@@ -137,7 +137,7 @@ def test_a_partner_has_no_row_and_its_cards_count_for_the_entrant(against):
     report = omi_sim.tournament(
         BOTS[:3],
         200,
-        rules=rules,
+        rules=f"{rules},target=5",
         against=against,
         partner="counter",
         seed=1,
