@@ -59,6 +59,7 @@ def _take_one_core():
 @pytest.fixture(autouse=True)
 def in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "fsync", os.fstat)  # nothing there need survive a power cut
     yield
     # A bot's scope that stayed active would later take another test back to this folder.
     active = loading._active

@@ -30,6 +30,7 @@ _SHIFT = re.compile(r"^  (%\S+) = (shl|[al]shr)(?: nuw| nsw| exact)* i64 (\S+), 
 # Matches shifts of vectors or of other widths, whose counts `_with_machine_shifts` does not mask.
 _OTHER_SHIFT = re.compile(r"= (shl|[al]shr)( nuw| nsw| exact)* (<|i(?!64 ))[^,\n]+, %")
 _CALL_BY_ADDRESS = re.compile(r"call i32 (%[^\s(]+)\(((?:ptr [^,()]+, ){3}ptr [^,()]+)\)")
+_LOOP_HINTS = re.compile(r", !llvm.loop !\d+")
 _ARGUMENTS = "ptr %result, ptr %error, ptr %first, ptr %second"
 _libraries: dict[str, Any] = {}  # by name. A process can load each name only once
 
@@ -142,6 +143,7 @@ def _built(
     codegen = CONTEXT.codegen()
     words = ", ".join(f"i64 {word}" for word in constants.words)
     text = _text_of(entry).replace(f"@{entry.symbol}(", f"@{name}(")
+    text = _LOOP_HINTS.sub("", text)  # so that a loop whose length becomes known is unrolled
     text += f"\n@{name}.constants = internal constant [{len(constants.words)} x i64] [{words}]\n"
     # The entry is cut down first, so that no callee is inlined into a branch that never runs.
     text = _simplified(binding.parse_assembly(_with_constants(text, name, constants)), codegen)

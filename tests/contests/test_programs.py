@@ -143,9 +143,9 @@ def test_a_program_that_is_not_repeatable_is_named(body):
         ("sys.exit(3)", r"ended without an answer \(exit status 3\)"),
         ("os.abort()", r"ended without an answer \(SIGABRT\)"),
         ("os.close(1); time.sleep(600)", "closed its output"),
-        ("time.sleep(600)", "took more than 0.5 s"),
-        ("while True: pass", "took more than 0.5 s"),
-        ("while True: print('x' * 999, file=sys.stderr)", "took more than 0.5 s"),
+        ("time.sleep(600)", "took more than 0.3 s"),
+        ("while True: pass", "took more than 0.3 s"),
+        ("while True: print('x' * 999, file=sys.stderr)", "took more than 0.3 s"),
         ("print('2C', end='', flush=True); time.sleep(600)", "has printed only '2C'"),
         ("return 'hello'", "answered 'hello', which is not a card"),
         ("return '\\x1b[2J'", r"answered '\\x1b\[2J'"),
@@ -161,7 +161,7 @@ def test_a_broken_program_is_named_with_its_request_and_its_last_words(action, p
             print("my last words", file=sys.stderr)
             {action}
     """
-    done = cli("duel", "mine=" + program(body), "greedy", "--seed", 1, "--move-timeout", 0.5)
+    done = cli("duel", "mine=" + program(body), "greedy", "--seed", 1, "--move-timeout", 0.3)
     assert (done.exit_code, done.stdout) == (1, "")
     message = done.stderr[done.stderr.index("error: ") :]
     assert re.match(f"error: bot 'mine' .*{problem}", message)

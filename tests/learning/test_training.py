@@ -78,7 +78,7 @@ def test_ctrl_c_loses_little_and_the_run_resumes():
                 time.sleep(0.002)
             return lowest(view.legal)
     """
-    words = ["--against", write_bot("slow.py", source), "--rules", QUICK, "--budget", "8000"]
+    words = ["--against", write_bot("slow.py", source), "--rules", QUICK, "--budget", "5000"]
     words += ["--games", "40", "--seed", "1"]
     Path("slow").touch()
     with in_background("train", "broken/bot.py", *words, "--out", "run", "--json") as process:
@@ -87,7 +87,7 @@ def test_ctrl_c_loses_little_and_the_run_resumes():
         out, errors = process.communicate(timeout=60)
     assert (process.returncode, "omi-sim resume run" in errors) == (130, True)
     stopped = json.loads(out)
-    assert 0 < stopped["hands_learned"] == cli_json("report", "run")["hands_learned"] < 8000
+    assert 0 < stopped["hands_learned"] == cli_json("report", "run")["hands_learned"] < 5000
     assert (stopped["complete"], Path("broken/bot.py").exists()) == (False, False)
     assert omi_sim.load("run").findings[0].endswith("It has no file yet.")
     assert "already holds results" in cli("train", "other.py", "--out", "run").stderr
@@ -186,7 +186,7 @@ def test_bad_input_is_refused_before_any_work(words, message):
 )
 def test_a_faulty_opponent_is_named(line, problem):
     write_bot("bad.py", f"@strategy\ndef bad(view):\n    {line}")
-    done = cli("train", "bot.py", "--against", "bad.py", "--move-timeout", 1, *SMALL)
+    done = cli("train", "bot.py", "--against", "bad.py", "--move-timeout", 0.3, *SMALL)
     assert (done.exit_code, "bot 'bad'" in done.stderr, problem in done.stderr) == (1, True, True)
     assert "in a game of the training" in done.stderr
     assert "omi-sim train bot.py --budget 2000 --against bad.py" in done.stderr

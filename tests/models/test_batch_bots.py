@@ -45,7 +45,7 @@ def test_among_bots_that_remember_or_draw_and_other_batch_bots(bots):
         "duel BOT BOT,lean=1 --against greedy --games 2400",
         "compare penalty --bot BOT --bot greedy --games 40 --no-length-match",
         "review BOT --judge counter --games 8",
-        "review greedy --judge BOT --against BOT --games 4 --rules hand_size=2,deck=20,players=2",
+        "review greedy --judge BOT --against BOT --games 4 --rules hand_size=2,draw=false",
         "tune BOT --param lean=-9:9 --games 400",
     ],
     ids=lambda words: " ".join(words.split()[:2]),
@@ -120,7 +120,7 @@ def broken(line):
     """
     bot = write_bot("bad.py", source)
     words = ["tournament", "greedy", bot, "--seed", 3, "--games", 200, "--quiet"]
-    return cli(*words, "--move-timeout", 1 if "sleep" in line else 60)
+    return cli(*words, "--move-timeout", 0.3 if "sleep" in line else 60)
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_a_fault_names_the_bot_its_line_and_the_game_that_caused_it(line, proble
 
 
 @pytest.mark.parametrize(
-    ("line", "problem"), [("time.sleep(600)", "took more than 1 s"), ("os._exit(0)", "crashed")]
+    ("line", "problem"), [("time.sleep(600)", "took more than 0.3 s"), ("os._exit(0)", "crashed")]
 )
 def test_a_hang_or_a_crash_is_named(line, problem):
     assert re.match(f"error: bot 'bad' {problem}", broken(line).stderr)

@@ -130,7 +130,7 @@ def test_a_faulty_plugin_is_blamed_and_no_bot(line, message):
 
 def test_a_plugin_that_hangs_is_blamed():
     line = "n = 3\n    while n % 2: n = n * 3 % 1024 + trick.winner * 2\n    return n"
-    done = cli("tournament", "--rules", write_plugin("slow.py", line), "--move-timeout", 1)
+    done = cli("tournament", "--rules", write_plugin("slow.py", line), "--move-timeout", 0.3)
     assert done.exit_code == 1
     assert "scoring plugin 'rule'" in done.stderr
 

@@ -94,8 +94,8 @@ def test_the_library_raises_with_the_bot_and_the_game():
 @pytest.mark.parametrize(
     ("line", "compiled", "problem"),
     [
-        ("while view.legal: view.memory[0] += 1", True, "took more than 1 s"),
-        ("time.sleep(600)", False, "took more than 1 s"),
+        ("while view.legal: view.memory[0] += 1", True, "took more than 0.3 s"),
+        ("time.sleep(600)", False, "took more than 0.3 s"),
         ("sys.exit(0)", False, "tried to exit"),
         ("os._exit(0)", False, "crashed its process"),
         ("os.abort()", False, "crashed its process"),
@@ -106,7 +106,7 @@ def test_the_library_raises_with_the_bot_and_the_game():
 )
 def test_a_bot_that_hangs_crashes_or_meddles_is_named(line, compiled, problem):
     broken_bot(line, compiled)
-    done = run("--move-timeout", 1 if "took" in problem else 60)
+    done = run("--move-timeout", 0.3 if "took" in problem else 60)
     assert done.exit_code == 1
     assert re.match(f"error: bot 'bad' .*{problem}", done.stderr)
     assert re.search(r"in game \d+, hand 2, play 30", done.stderr)
@@ -168,7 +168,7 @@ def test_a_folder_of_thirty_finishes_without_its_offenders():
 def test_compiling_in_mid_game_is_not_charged_to_the_move():
     source = """
         import numba, numpy as np
-        middle = numba.njit(lambda cards: np.median(np.sort(cards)))
+        middle = numba.njit(lambda cards: np.sort(cards)[1])
         @strategy(compiled=False)
         def bot(view):
             middle(np.arange(3.0))
@@ -176,7 +176,7 @@ def test_compiling_in_mid_game_is_not_charged_to_the_move():
     """
     assert (
         cli(
-            "tournament", write_bot("bot.py", source), "--games", 4, "--move-timeout", 0.7
+            "tournament", write_bot("bot.py", source), "--games", 4, "--move-timeout", 0.2
         ).exit_code
         == 0
     )

@@ -186,7 +186,7 @@ def test_a_fault_is_named_just_the_same(line, general_then_fused):
 
     def fault():
         with pytest.raises(omi_sim.BotError) as caught:
-            omi_sim.tournament([Path("bad.py"), "random"], 10**5, seed=3, jobs=1, move_timeout=1)
+            omi_sim.tournament([Path("bad.py"), "random"], 10**5, seed=3, jobs=1, move_timeout=0.3)
         return str(caught.value), caught.value.game
 
     (_, game), fused = general_then_fused(fault)
