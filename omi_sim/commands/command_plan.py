@@ -50,7 +50,7 @@ class CommandPlan(Plan, Generic[Result_co]):
     The fields of a subclass, and those of its `progress_type`, are saved in the run folder.
     """
 
-    # This is `module:Class`, so that pandas need not load until the workers are starting.
+    # This is `module:Class`, so that scipy need not load until the workers are starting.
     result_type: ClassVar[str]
     progress_type: ClassVar[type[Progress]] = Progress
     tables: ClassVar[tuple[str, ...]] = STANDINGS_TABLES  # each becomes a file in the run folder

@@ -76,7 +76,9 @@ def building() -> Iterator[None]:
     _import_without_blas()
     with _wrapping_integers(), _copying_records(), deferring_helpers(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NumbaWarning)
-        yield
+        # Every pass of the compiler describes its arguments, which takes long for a large record.
+        with replacing(types.Record, "__repr__", lambda record: record.name):
+            yield
 
 
 def _import_without_blas() -> None:

@@ -5,6 +5,7 @@ need no `__main__` guard, can be started from a notebook or a daemonic process, 
 one by one, with all that they have started.
 """
 
+import atexit
 import contextlib
 import json
 import math
@@ -93,6 +94,10 @@ class _ForkServers:
         self._lock = threading.Lock()
         self._by_module: dict[str, ForkServer] = {}
 
+    def end(self) -> None:
+        for server in list(self._by_module.values()):
+            server.end()
+
     def for_module(self, module: str) -> ForkServer:
         """Returns a server for today's environment. It may still be importing the module."""
         with self._lock:
@@ -104,6 +109,7 @@ class _ForkServers:
 
 
 fork_servers = _ForkServers()
+atexit.register(fork_servers.end)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=fork_servers.forget)
 

@@ -5,6 +5,7 @@ runs none of a user's code and has no threads, so each child starts as clean as 
 """
 
 import contextlib
+import functools
 import gc
 import importlib
 import json
@@ -53,7 +54,8 @@ class ForkServer:
                 start_new_session=True,
             )
         self._lock = threading.Lock()
-        self._end = weakref.finalize(self, _end, self._process, self._channel, os.getpid())
+        self.end = functools.partial(_end, self._process, self._channel, os.getpid())
+        weakref.finalize(self, self.end).atexit = False  # at exit, it must outlast its children
 
     @property
     def alive(self) -> bool:
@@ -67,7 +69,7 @@ class ForkServer:
                 if not (answer := self._channel.recv(_LONGEST_REQUEST)):
                     raise OSError("the process that starts the others has ended")
             except BaseException:  # after Ctrl-C, the next caller would get this one's answer
-                self._end()
+                self.end()
                 raise
         return json.loads(answer)
 

@@ -116,6 +116,13 @@ def test_help_and_a_mistyped_option_import_nothing_heavy(words):
     assert not re.search(r"\| +(numba|pandas|numpy)\b", imports)
 
 
+def test_a_run_without_a_page_does_not_wait_for_pandas():
+    command = [COMMAND[0], "-X", "importtime", *COMMAND[1:], "tournament", "--games", "4"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "omi_sim.render.result" in imports
+    assert not re.search(r"\| +(numba|pandas)\b", imports)
+
+
 def test_play_explains_and_obeys_house_rules():
     rules = f"deck=20,hand_size=2,trumps=clubs,must_beat=true,hands=1,{ROOT}/examples/catch_up.py"
     typed = "".join(f"{rank}{suit}\n" for rank in "TJQKA" for suit in "CDHS") * 40

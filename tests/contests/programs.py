@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 _LOOP = """\
-import json, os, subprocess, sys, time
+import json, os, sys, time
 memory, asked = {{}}, 0
 def usual(turn):
     return turn["legal"].split()[0]

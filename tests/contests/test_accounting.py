@@ -193,6 +193,8 @@ def test_a_file_that_is_entered_by_itself_is_not_left_out(hand_ins):
 
 def test_a_programs_time_includes_the_children_that_have_ended():
     spin = "import time\\nwhile time.process_time() < 0.05: pass"
-    bot = "x=" + program(f'subprocess.run([sys.executable, "-S", "-c", "{spin}"])')
+    bot = "x=" + program(
+        f'import subprocess\nsubprocess.run([sys.executable, "-S", "-c", "{spin}"])'
+    )
     result = omi_sim.tournament(bot, 2, players=2, rules="hands=1,draw=false,hand_size=2", jobs=1)
     assert result.thinking["x"] > 0.03

@@ -204,6 +204,7 @@ def test_the_printed_commands_show_the_fault_again():
 
 STUBBORN = """
     if asked == 1:
+        import subprocess
         child = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(600)"])
         print(os.getpid(), child.pid, file=open("pids", "a"))
 """

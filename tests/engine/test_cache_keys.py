@@ -1,14 +1,20 @@
 """Compiled code and trained players survive an edit to anything that they do not depend on."""
 
+import collections
 import importlib
 import inspect
+import os
 import pkgutil
 
+import numba
 import pytest
 
 import omi_sim
 from omi_sim import version
+from omi_sim.engine.seats import GameKeys
+from omi_sim.native import helpers
 from omi_sim.native.compiling import Kernel
+from tests.helpers import run_script
 
 MODULES = [
     importlib.import_module(found.name)
@@ -50,3 +56,46 @@ def test_only_an_edit_to_code_that_plays_changes_the_keys(edited, is_kept, monke
     before, sources = keys(), version._sources()
     monkeypatch.setitem(sources, f"omi_sim.{edited}", sources[f"omi_sim.{edited}"] + "# edit")
     assert [old == new for old, new in zip(before, keys(), strict=True)] == [is_kept] * 3
+
+
+def test_a_new_bot_in_a_new_process_compiles_none_of_our_helpers_again():
+    source = """
+        import sys, uuid, omi_sim
+        from numba.core import event
+
+        MARK = uuid.uuid4().int >> 68  # so that the bot is in no cache
+
+        @strategy(cross_check=False)
+        def bot(view):
+            return highest(view.beating or view.legal) if MARK else random_card(view, view.legal)
+
+        with event.install_recorder("numba:compile") as compiled:
+            card = omi_sim.load_bot(bot)(omi_sim.make_view("2H 9H KH AS", table="TH"))
+        functions = (x.data["dispatcher"].py_func for _, x in compiled.buffer)
+        print(card_text(card), *{x.__module__ for x in functions})
+    """
+    run_script(source)
+    card, *modules = run_script(source)
+    assert card == "KH"
+    assert {x.rpartition(".")[0] for x in modules} == {"omi_sim.plugins.compiling"}
+
+
+def test_a_helper_is_not_cached_for_types_whose_names_could_mean_others():
+    ours, users = GameKeys(1, 2), collections.namedtuple("GameKeys", "streams deals")(1, 2)
+    kinds = map(numba.typeof, (ours, (ours, 1.5), users, (users, 1.5), numba.njit(lambda: 0)))
+    assert list(map(helpers._is_known_by_name, kinds)) == [True, True, False, False, False]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
+def test_forked_processes_give_their_functions_different_names():
+    source = """
+        import os
+        from numba.core.bytecode import FunctionIdentity
+        import omi_sim.native.settings
+
+        if os.fork():
+            os.wait()
+        print(FunctionIdentity.from_function(lambda: 0).unique_id)
+    """
+    first, second = map(int, run_script(source))
+    assert abs(first - second) > 10**6

@@ -1,8 +1,8 @@
 """Every bundled bot has to pass these tests."""
 
+import functools
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
@@ -25,12 +25,13 @@ SWITCHES = [
     "players=6,teams=3,trumps=called,must_beat=true,points.hearts=-20",
     "players=2,score=tokens,kapothi=announced,deck=20,hand_size=2",
 ]
+BUDGETS = {"pimc": {"worlds": 2}, "ismcts": {"iterations": 6}, "master": {"budget": 0.01}}
 every_bot = pytest.mark.parametrize("name", bundled_names())
 
 
 def cheap(name):
     """Returns the parameters that give a search bot a small budget."""
-    return {"pimc": ",worlds=2", "ismcts": ",iterations=6", "master": ",budget=0.01"}.get(name, "")
+    return "".join(f",{key}={value}" for key, value in BUDGETS.get(name, {}).items())
 
 
 @every_bot
@@ -40,7 +41,19 @@ def test_plays_legally_under_every_switch(name, rules):
     assert len([reference.replay(game) for game in games]) >= 24
 
 
-@every_bot
+@pytest.fixture(scope="module", params=bundled_names())
+def uncompiled_copy(request, tmp_path_factory):
+    """Returns a bundled bot's name, and the function of a user's copy that is not compiled."""
+    source = (ROOT / "strategies" / f"{request.param}.py").read_text(encoding="utf-8")
+    uncompiled = source.replace("@strategy\n", "@strategy()\n")
+    uncompiled = re.sub(r"(?m)^(@(omi_sim\.)?strategy)\(?", r"\1(compiled=False, ", uncompiled)
+    assert uncompiled != source
+    folder = tmp_path_factory.mktemp("copy")
+    (folder / "mine.py").write_text(uncompiled, "utf-8")
+    shutil.copy(ROOT / "strategies" / "_expert_weights.py", folder)
+    return request.param, omi_sim.find_strategy(folder / "mine.py")
+
+
 @pytest.mark.parametrize(
     "rules",
     [
@@ -49,15 +62,11 @@ def test_plays_legally_under_every_switch(name, rules):
         "sri-lankan,kapothi=announced,hand_size=4",
     ],
 )
-def test_a_users_uncompiled_copy_plays_the_same_cards(name, rules):
-    source = (ROOT / "strategies" / f"{name}.py").read_text(encoding="utf-8")
-    uncompiled = source.replace("@strategy\n", "@strategy()\n")
-    uncompiled = re.sub(r"(?m)^(@(omi_sim\.)?strategy)\(?", r"\1(compiled=False, ", uncompiled)
-    assert uncompiled != source
-    Path("copy.py").write_text(uncompiled, "utf-8")
-    shutil.copy(ROOT / "strategies" / "_expert_weights.py", ".")
+def test_a_users_uncompiled_copy_plays_the_same_cards(uncompiled_copy, rules):
+    name, function = uncompiled_copy
+    copy = functools.partial(function, **BUDGETS.get(name, {}))
     settings = {"games": 4, "rules": f"{rules},max_hands=2"}
-    assert plays_of("copy.py" + cheap(name), **settings) == plays_of(name + cheap(name), **settings)
+    assert plays_of(copy, **settings) == plays_of(name + cheap(name), **settings)
 
 
 @every_bot

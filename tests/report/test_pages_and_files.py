@@ -14,6 +14,7 @@ import omi_sim
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.panel import PANEL_METRICS
 from omi_sim.metrics.standard import METRICS
+from omi_sim.render.canvas import Chart
 from tests.helpers import ROOT, cli, cli_json, read_lines, without_run, write_bot
 
 LABELS = ["<b>x", "@SUM(1)", "$a_{", "[red]", "NA", "ඕමි", "_x$y$", '=1+1,"q']
@@ -64,7 +65,15 @@ def test_labels_stay_text_everywhere():
         ("compare --vary ace_points=0,50 --vary draw=true,false --pilot-games 40", "equal length"),
     ],
 )
-def test_a_page_stands_alone_and_ends_with_its_command(words, figure):
+def test_a_page_stands_alone_and_ends_with_its_command(words, figure, monkeypatch):
+    if "--vary" in words:  # its many charts are slow to draw, so each is drawn only once
+        draw, drawn = Chart.to_svg, {}
+
+        def draw_once(chart):
+            key = chart.title, chart.data.to_csv()
+            return drawn.get(key) or drawn.setdefault(key, draw(chart))
+
+        monkeypatch.setattr(Chart, "to_svg", draw_once)
     report = cli_json(*words.split(), "--games", 40, "--out", "run", "--html")
     source = Path("run/report.html").read_text(encoding="utf-8")
     page = Page(source)
@@ -230,3 +239,13 @@ def test_a_page_shows_no_command_for_a_bot_that_has_no_file():
     source = omi_sim.tournament([local, "random"], 4, rules="hands=1", seed=5).to_html()
     assert "Make the same call again, with seed=5" in source
     assert "<pre>omi-sim" not in source
+
+
+def test_a_table_is_written_as_pandas_would_write_its_frame():
+    bots = ["greedy", "lowest"]
+    omi_sim.tournament({'a,"b"': "greedy", "c d": "lowest"}, 4, rules="max_hands=1", out="one")
+    omi_sim.compare(["players=3", "penalty"], bots, 8, length_match=False, out="two")
+    for run in ("one", "two"):
+        for name, frame in omi_sim.load(run).tables.items():
+            expected = frame.to_csv(index=False, lineterminator="\n")
+            assert Path(run, f"{name}.csv").read_text(encoding="utf-8-sig") == expected
