@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import platform
 import re
 from collections.abc import Iterable
@@ -19,6 +20,13 @@ def versions() -> dict[str, str]:
 
     libraries = {name: metadata.version(name) for name in ("numba", "numpy")}
     return {"omi-sim": __version__, "python": platform.python_version(), **libraries}
+
+
+def last_edit() -> float:
+    """Returns the time at which any of the package's modules last changed on disk."""
+    folders = ((folder, names) for folder, _, names in os.walk(_PACKAGE))
+    files = (f"{folder}/{x}" for folder, names in folders for x in names if x.endswith(".py"))
+    return max(map(os.path.getmtime, files))
 
 
 @functools.cache

@@ -166,18 +166,15 @@ def _best_call(view: View, weights: FixedByteCube, lens: Lens) -> int:
     return _fold_calls(view, weights, lens, _keep_best, start)[0] & 63
 
 
-@precompiled
-def _best_card(view: View, weights: FixedByteCube, lens: Lens, cards: int) -> int:
-    return _fold_cards(view, weights, lens, cards, _keep_best, (-1 << 62, -1))[0] & 63
-
-
 @inlined
 def best_move(view: View, weights: np.ndarray, lens: Lens) -> int:
     """Returns the best rated move. Of equal calls it is the engine's, as for one never learned."""
     if unlikely(view.legal & CALLS):
         return _best_call(view, weights, lens)
     cards = candidates(view)
-    return lowest_bit(cards) if count_bits(cards) == 1 else _best_card(view, weights, lens, cards)
+    if count_bits(cards) == 1:
+        return lowest_bit(cards)
+    return _fold_cards(view, weights, lens, cards, _keep_best, (-1 << 62, -1))[0] & 63
 
 
 @inlined

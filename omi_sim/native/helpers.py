@@ -45,7 +45,7 @@ def load_code(key: str) -> bytes | None:
 
 
 class _Code(NamedTuple):
-    """A helper's code for one set of argument types has numba's description, and its library."""
+    """This holds a helper that has been compiled for one set of argument types."""
 
     description: Any
     library: Any

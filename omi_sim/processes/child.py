@@ -12,6 +12,7 @@ import math
 import os
 import pickle
 import queue
+import re
 import signal
 import subprocess
 import sys
@@ -23,8 +24,10 @@ from omi_sim.errors import OmiError
 from omi_sim.processes.fork_server import ForkedProcess, ForkServer
 from omi_sim.processes.inside import pickled_messages, send_message
 from omi_sim.processes.stopwatch import LONGEST_WAIT, Stopwatch
+from omi_sim.version import last_edit
 
-CAN_FORK = sys.platform == "linux"  # macOS's own libraries are not safe after a fork
+# macOS's own libraries are not safe after a fork.
+CAN_FORK = sys.platform == "linux" and Path("/proc/self/status").exists()
 _BOOT = (
     "import json, sys; sys.path[:] = json.loads(sys.argv.pop(1)); "
     "from omi_sim.processes.{0} import {1}; {1}(*sys.argv[1:])"
@@ -85,26 +88,33 @@ def _command(home: str, function: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-c", boot, json.dumps(child_import_path()), *arguments]
 
 
+def _inheritance() -> object:
+    """Returns what a new process would get from this one, and a fork from an old server may not."""
+    status = re.findall(rb"(?:Umask|Cpus_allowed):.*", Path("/proc/self/status").read_bytes())
+    return child_environment(), status, os.getpriority(os.PRIO_PROCESS, os.getpid()), last_edit()
+
+
 class _ForkServers:
     def __init__(self) -> None:
         self.forget()
 
     def forget(self) -> None:
-        """Lets each server end, once its children have."""
+        """Drops all servers. Each ends when its last child no longer refers to it."""
         self._lock = threading.Lock()
-        self._by_module: dict[str, ForkServer] = {}
+        self._by_module: dict[str, tuple[ForkServer, object]] = {}  # each with its `_inheritance`
 
     def end(self) -> None:
-        for server in list(self._by_module.values()):
+        for server, _ in list(self._by_module.values()):
             server.end()
 
     def for_module(self, module: str) -> ForkServer:
-        """Returns a server for today's environment. It may still be importing the module."""
+        """Returns a server that is up to date. It may still be importing the module."""
         with self._lock:
-            server, environment = self._by_module.get(module), child_environment()
-            if not (server and server.alive and server.environment == environment):
+            (server, then), now = self._by_module.get(module, (None, None)), _inheritance()
+            if not (server and server.alive and then == now):
                 command = _command("fork_server", "serve_forks", module)
-                server = self._by_module[module] = ForkServer(command, environment)
+                server = ForkServer(command, child_environment())
+                self._by_module[module] = server, now
             return server
 
 

@@ -23,6 +23,7 @@ from typing import Any
 
 from omi_sim.collecting import no_collections
 from omi_sim.processes import inside
+from omi_sim.processes.stopwatch import process_status
 
 _LONGEST_REQUEST = 1 << 17
 _MOST_FILES = 16
@@ -43,8 +44,9 @@ class ForkServer:
     """
 
     def __init__(self, command: Sequence[str], environment: dict[str, str]) -> None:
-        self.environment = environment
         self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        for end in (self._channel, theirs):
+            end.setblocking(True)  # whatever `socket.setdefaulttimeout` has been given
         with theirs:
             self._process = subprocess.Popen(
                 command,
@@ -71,7 +73,9 @@ class ForkServer:
             except BaseException:  # after Ctrl-C, the next caller would get this one's answer
                 self.end()
                 raise
-        return json.loads(answer)
+        if isinstance(value := json.loads(answer), str):
+            raise OSError(value)
+        return value
 
 
 class ForkedProcess:
@@ -93,9 +97,14 @@ class ForkedProcess:
             if self.returncode is None:
                 try:
                     self.returncode = self._server.ask({"poll": self.pid})
-                except OSError:  # nobody can tell any more, so the caller must give it up
-                    self.returncode = -signal.SIGKILL
+                except OSError:  # the server has gone, and only it could say how a child ended
+                    self.returncode = None if self._is_running() else -signal.SIGKILL
         return self.returncode
+
+    def _is_running(self) -> bool:
+        with contextlib.suppress(OSError):
+            return process_status(Path("/proc", str(self.pid)))[0] != b"Z"
+        return False
 
     def wait(self, timeout: float = float("inf")) -> int:
         deadline = time.monotonic() + timeout
@@ -107,10 +116,19 @@ class ForkedProcess:
 
     def kill(self) -> None:
         if self.poll() is None:
-            os.kill(self.pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
 
 
 # The rest runs in the server.
+
+
+def _fork() -> int | str:
+    """Returns what `os.fork` does, or else why it failed."""
+    try:
+        return os.fork()
+    except OSError as error:
+        return str(error)
 
 
 def _fork_on_request() -> tuple[dict[str, Any], list[int]]:
@@ -120,8 +138,8 @@ def _fork_on_request() -> tuple[dict[str, Any], list[int]]:
             request, files = json.loads(received[0]), received[1]
             if "poll" in request:
                 has_ended, status = os.waitpid(request["poll"], os.WNOHANG)
-                answer = os.waitstatus_to_exitcode(status) if has_ended else None
-            elif (answer := os.fork()) == 0:
+                answer: object = os.waitstatus_to_exitcode(status) if has_ended else None
+            elif (answer := _fork()) == 0:
                 return request, files
             for file in files:
                 os.close(file)

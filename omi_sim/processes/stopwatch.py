@@ -17,7 +17,9 @@ _LOOKS_IN_A_LIMIT = 10
 _PROCESSES = Path("/proc")
 _RECOUNT_SECONDS = 1.0
 _FREE_SUSPENSION = 5.0  # seconds. After these, a process that was stopped counts as asleep
-_TIMES = slice(11, 15)  # among the fields of `_status`: its own two, and two of its ended children
+_TIMES = slice(
+    11, 15
+)  # among the fields of `process_status`: its own two, and two of its ended children
 
 
 def wait_between_looks(limit: float) -> float:
@@ -39,7 +41,7 @@ class _Usage(NamedTuple):
         return b"R" not in self.states
 
 
-def _status(folder: Path) -> list[bytes]:
+def process_status(folder: Path) -> list[bytes]:
     """Returns the fields of a process's or thread's `stat` file, from its state on."""
     return (folder / "stat").read_bytes().rpartition(b")")[2].split()
 
@@ -83,7 +85,7 @@ class Stopwatch:
         own = of_children = 0  # in ticks, which are coarse, but cover the threads that have ended
         for member in self._members:
             with contextlib.suppress(OSError, ValueError):
-                user, system, *children = map(int, _status(member)[_TIMES])
+                user, system, *children = map(int, process_status(member)[_TIMES])
                 own, of_children = own + user + system, of_children + sum(children)
         tick = 1 / os.sysconf("SC_CLK_TCK")
         return max(usage.running, own * tick) + of_children * tick
@@ -109,7 +111,7 @@ class Stopwatch:
         for member in self._members:
             with contextlib.suppress(OSError, ValueError, IndexError):  # it may just have ended
                 for thread in (member / "task").iterdir():
-                    states.add(_status(thread)[0])
+                    states.add(process_status(thread)[0])
                     ran, queued, _ = map(int, (thread / "schedstat").read_bytes().split())
                     running, queueing = running + ran, queueing + queued
         return _Usage(running / 1e9, queueing / 1e9, states)

@@ -2,8 +2,10 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
+import time
 import uuid
 from pathlib import Path
 
@@ -12,6 +14,9 @@ import pytest
 
 import omi_sim
 from omi_sim.native import settings
+from omi_sim.plugins import scouting
+from omi_sim.plugins.finding import find_bots
+from omi_sim.processes import child
 from omi_sim.processes.child import CAN_FORK, usable_cores
 from tests.cli.test_commands import SIGNATURE
 from tests.helpers import (
@@ -196,12 +201,38 @@ def test_children_that_are_not_forked_play_the_same_games():
 
 
 @pytest.mark.skipif(not CAN_FORK, reason="only Linux has fork servers")
-def test_a_run_goes_on_after_the_fork_servers_are_killed():
-    bots = [write_bot("bot.py", "@strategy\ndef bot(view):\n    return lowest(view.legal)")]
-    before = without_run(omi_sim.tournament(bots, 40, seed=1))
+def test_no_bot_is_blamed_when_the_fork_servers_are_killed():
+    source = """
+        import time
+        @strategy(compiled=False)
+        def slow(view):
+            time.sleep(0.15 * (view.plays == 0))  # which is long enough for the parent to look
+            return lowest(view.legal)
+    """
+    bot, settings = write_bot("slow.py", source), {"rules": "hands=1,max_hands=1", "seed": 1}
+    omi_sim.tournament(["lowest", "random", "greedy"], 40, jobs=3)
+    find_bots(bot)
     servers = [x for x in psutil.Process().children() if "serve_forks" in " ".join(x.cmdline())]
     assert len(servers) >= 2
     for server in servers:
         server.kill()
     wait_until(lambda: have_ended(servers))
-    assert without_run(omi_sim.tournament(bots, 40, seed=1)) == before
+    result = omi_sim.tournament(bot, 4, against="lowest", on_fault="random", **settings)
+    assert (result.games, list(result.standings.faults)) == (4, [0, 0])
+
+
+@pytest.mark.skipif(not CAN_FORK, reason="only Linux has fork servers")
+def test_a_new_child_is_as_this_process_is_now(monkeypatch):
+    source = "import os\n@strategy\ndef bot(view): return 0\nbot.__doc__ = str(os.umask(0))"
+    bot, usual = write_bot("bot.py", source), os.umask(0o27)
+    socket.setdefaulttimeout(30)  # as some libraries do
+    try:
+        assert find_bots(bot)[0].description == str(0o27)
+    finally:
+        socket.setdefaulttimeout(None)
+        os.umask(usual)
+    assert find_bots(bot)[0].description == str(usual)
+    before = child.fork_servers.for_module(scouting.__name__)
+    assert child.fork_servers.for_module(scouting.__name__) is before
+    monkeypatch.setattr(child, "last_edit", time.time)
+    assert child.fork_servers.for_module(scouting.__name__) is not before

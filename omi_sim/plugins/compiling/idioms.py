@@ -367,7 +367,7 @@ def everyday_code(function: FunctionType, is_exact: bool, uses_numpy: bool) -> C
 @functools.lru_cache(512)
 def _rewritten(
     code: CodeType,
-    file: str,  # which two equal code objects may differ in
+    file: str,  # only for the cache, since code objects from two files can be equal
     source: str | None,
     settings: tuple[frozenset[str], frozenset[str], bool, bool],
 ) -> CodeType:
