@@ -30,6 +30,7 @@ _SHIFT = re.compile(r"^  (%\S+) = (shl|[al]shr)(?: nuw| nsw| exact)* i64 (\S+), 
 # Matches shifts of vectors or of other widths, whose counts `_with_machine_shifts` does not mask.
 _OTHER_SHIFT = re.compile(r"= (shl|[al]shr)( nuw| nsw| exact)* (<|i(?!64 ))[^,\n]+, %")
 _CALL_BY_ADDRESS = re.compile(r"call i32 (%[^\s(]+)\(((?:ptr [^,()]+, ){3}ptr [^,()]+)\)")
+_CALL_OF_A_HELPER = re.compile(r"call i32 @_ZN7omi_sim\w+\(.*\)")
 _LOOP_HINTS = re.compile(r", !llvm.loop !\d+")
 _ARGUMENTS = "ptr %result, ptr %error, ptr %first, ptr %second"
 _libraries: dict[str, Any] = {}  # by name. A process can load each name only once
@@ -97,10 +98,8 @@ def _dispatcher(callees: Sequence[Compiled], are_all: bool, name: str) -> str:
 
 def _linked(text: str, callees: Sequence[Compiled], are_all: bool, name: str) -> Any:
     text = _CALL_BY_ADDRESS.sub(r"call i32 @dispatch(ptr \1, \2)", text)
+    text = _CALL_OF_A_HELPER.sub(r"\g<0> alwaysinline", text)  # so that it sees the constants too
     module = binding.parse_assembly(text + _dispatcher(callees, are_all, name))
-    for function in module.functions:  # so that the entry's helpers see the constants too
-        if not (function.is_declaration or function.name == name):
-            function.add_function_attribute("alwaysinline")
     for callee in callees:
         module.link_in(binding.parse_assembly(_with_machine_shifts(_text_of(callee))))
     module.get_function(name).linkage = "external"
