@@ -26,7 +26,7 @@ _STEPS = 12  # of the belief, from one deal to the next
 
 
 class Totals(NamedTuple):
-    """These are sums over deals, by move."""
+    """Rollouts add up each move's chances and points over all the deals."""
 
     chances: DoubleVector
     points: DoubleVector

@@ -51,7 +51,7 @@ class Proposal:
 
 
 class BeliefData:
-    """In this record, a set of past moves is a word with a bit for each."""
+    """A belief's record stores each set of past moves as a word with one bit for each move."""
 
     world: WorldData  # as it is now, but for the hidden cards
     seat_data: SeatData  # for the views of past moves, and for the belief's own random numbers

@@ -37,7 +37,7 @@ _libraries: dict[str, Any] = {}  # by name. A process can load each name only on
 
 
 class Constants(NamedTuple):
-    """These words lie at `offset` in the entry's record, and never change."""
+    """Constants are words that never change, and they start at `offset` in an entry's record."""
 
     offset: int
     words: tuple[int, ...]

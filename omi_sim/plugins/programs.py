@@ -57,7 +57,7 @@ def _quoted(output: bytes) -> str:
 
 
 class Answers(NamedTuple):
-    """These are a program's moves, legal or not, up to the request that had the `error`, if any."""
+    """A program answers with moves, legal or not. They stop at the first request with an error."""
 
     moves: Vector
     is_legal: np.ndarray

@@ -36,7 +36,7 @@ def _mask_info(masks: np.ndarray, has_one: Flags) -> Info:
 
 
 class SeatedBots(NamedTuple):
-    """These are the bots of an environment, and which of them has each seat from seat 1 on."""
+    """An environment's bots are its `players`, and `seating` says who sits from seat 1 on."""
 
     players: list[Player]
     seating: list[int]

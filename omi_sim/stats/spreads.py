@@ -38,7 +38,7 @@ def _covariances(ours: Sequence[Ratio], theirs: Sequence[Ratio], paired: Sums | 
 
 
 class _Gaps(NamedTuple):
-    """These are the gaps between each two seats of one match."""
+    """Each pair of seats in a match has a gap between its results, and that gap has a variance."""
 
     values: np.ndarray
     variances: np.ndarray

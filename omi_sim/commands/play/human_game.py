@@ -48,7 +48,7 @@ _HINT_DEALS = 4096
 
 
 class Wishes(NamedTuple):
-    """These are the options of `play`, checked. `level` is "" if the person has named bots."""
+    """The `play` command keeps its checked options here. `level` is "" if bots were named."""
 
     bots: Sequence[str]
     level: str

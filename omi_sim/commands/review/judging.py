@@ -64,7 +64,7 @@ class Position:
 
 
 class Notes(NamedTuple):
-    """These arrays hold what `go_over_games` finds."""
+    """A review collects the totals and positions that `go_over_games` finds in these arrays."""
 
     totals: Cube  # [game, kind, REVIEW_MEASURES]
     positions: Records[Position]  # the last is scratch space, for those that do not fit

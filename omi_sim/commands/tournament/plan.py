@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TournamentOptions(Options):
-    """With a `precision`, play stops when every win rate is known that closely."""
+    """A tournament with a `precision` stops when every win rate is known that closely."""
 
     precision: float | None = None
 

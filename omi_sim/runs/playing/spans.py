@@ -35,7 +35,7 @@ def _open_games(
 
 
 class _Games(NamedTuple):
-    """These are a span's games, and their log, whose hands are in the order in which they end."""
+    """A span's games share one log, which lists hands in the order in which they end."""
 
     arenas: Records[Arena]
     shuffles: Records[Shuffle]

@@ -30,7 +30,7 @@ _DENSE_SPAN = 1 << 16  # keys this close together are counted in an array, which
 
 
 class BlockTotals(NamedTuple):
-    """In these totals, an entrant's slot is its first place in the block's row of `groups`."""
+    """A block's totals are kept by slot: an entrant's first place in that row of `groups`."""
 
     groups: Matrix  # [block, place]: the entrants of all sides, in ascending order
     entrants: Cube  # [block, slot, ENTRANT_MEASURES]; zero for a slot that is nobody's
@@ -264,7 +264,7 @@ def tally_paired(variant: BlockTotals, base: BlockTotals) -> Tally:
 
 
 class Measured(NamedTuple):
-    """These are the values of a tally that only some matches have, such as a user's metric."""
+    """An optional tally, such as a user's metric, gives a value for each deal and measure."""
 
     measures: tuple[str, ...]
     values: Matrix  # [deal, measure]
