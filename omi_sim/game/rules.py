@@ -183,7 +183,7 @@ class Rules:
         own = {key: getattr(self, key) for key in SWITCHES}
         settings = {key: value for key, value in own.items() if value != getattr(base, key)}
         points, before = dict(self.points), dict(base.points)
-        for name in CARD_GROUPS if points != before else ():
+        for name in CARD_GROUPS:
             if points.get(name) != before.get(name):
                 settings[f"points.{name}"] = points.get(name, 0)
         return settings | _scoring_differences(self.scoring, base.scoring)

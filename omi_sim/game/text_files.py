@@ -1,5 +1,6 @@
 """Reads text files in any encoding and with any line ending that editors usually save."""
 
+import contextlib
 import io
 import os
 from collections.abc import Iterator
@@ -22,17 +23,20 @@ def read_path(given: PathLike) -> Path:
     raise InputError(f"the path {os.fspath(given)!r} holds a NUL character")
 
 
-def _cannot_read(path: Path, error: OSError) -> InputError:
-    return InputError(f"cannot read {path}: {error.strerror or error}")
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[io.BufferedReader]:
+    """Opens a file, and turns any failure to open or read it into a clear error."""
+    try:
+        with read_path(path).open("rb") as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
 
 
 def read_bytes(path: Path, most_bytes: int) -> bytes:
     """Returns a whole file. Raises InputError if it is larger than `most_bytes`."""
-    try:
-        with read_path(path).open("rb") as file:
-            data = file.read(most_bytes + 1)
-    except OSError as error:
-        raise _cannot_read(path, error) from None
+    with _reading(path) as file:
+        data = file.read(most_bytes + 1)
     if len(data) > most_bytes:
         raise InputError(f"{path} is larger than the limit of {most_bytes:,} bytes")
     return data
@@ -56,17 +60,14 @@ def numbered_lines(path: Path, longest: int) -> Iterator[tuple[int, str]]:
     Only one line is in memory at a time. Unless the file is UTF-16 or UTF-32, each line is decoded
     on its own, because the first accented letter may come long after the start of the file.
     """
-    try:
-        with read_path(path).open("rb") as file:
-            encoding = _encoding_of(file.peek())
-            is_wide = encoding.startswith(("utf-16", "utf-32"))
-            # Latin-1 passes every byte through unchanged.
-            lines = io.TextIOWrapper(file, encoding if is_wide else "latin-1", errors="replace")
-            for number, line in enumerate(iter(lambda: lines.readline(longest + 1), ""), 1):
-                if len(line) > longest:
-                    raise InputError(f"{path}, line {number}: longer than {longest:,} characters")
-                text = line if is_wide or line.isascii() else decode(line.encode("latin-1"))
-                if text := text.strip():
-                    yield number, text
-    except OSError as error:
-        raise _cannot_read(path, error) from None
+    with _reading(path) as file:
+        encoding = _encoding_of(file.peek())
+        is_wide = encoding.startswith(("utf-16", "utf-32"))
+        # Latin-1 passes every byte through unchanged.
+        lines = io.TextIOWrapper(file, encoding if is_wide else "latin-1", errors="replace")
+        for number, line in enumerate(iter(lambda: lines.readline(longest + 1), ""), 1):
+            if len(line) > longest:
+                raise InputError(f"{path}, line {number}: longer than {longest:,} characters")
+            text = line if is_wide or line.isascii() else decode(line.encode("latin-1"))
+            if text := text.strip():
+                yield number, text

@@ -1,7 +1,6 @@
 """Reads and writes transcripts, which are JSON Lines with one game a line: see docs/formats.md."""
 
 import functools
-import itertools
 import json
 import re
 from collections import Counter
@@ -36,14 +35,14 @@ Results = dict[str, list[int] | int | None]
 JsonObject = Mapping[str, object]
 Expected = TypeVar("Expected")
 
-_CARD_NAMES = [card_text(card) for card in range(52)]
+CARD_NAMES = [card_text(card) for card in range(52)]
 _INVALID_PART = 100
 # These tables map a character's code to what it adds to a card's number, as a rank and as a suit.
 _RANK_PARTS, _SUIT_PARTS = (
     bytes(parts.get(chr(code), _INVALID_PART) for code in range(256))
     for parts in (
-        {_CARD_NAMES[card][0]: card for card in range(13)},
-        {_CARD_NAMES[card][1]: card for card in range(0, 52, 13)},
+        {CARD_NAMES[card][0]: card for card in range(13)},
+        {CARD_NAMES[card][1]: card for card in range(0, 52, 13)},
     )
 )
 _ALL_NUMBERS = bytes(range(52))
@@ -99,15 +98,15 @@ class Transcript:
 
 def _call_keys(calls: int) -> dict[str, object]:
     keys: dict[str, object] = {}
-    for call in each_call(calls & TRUMP_CALLS) if calls else ():
-        keys["trumps"] = card_text(call)
+    if calls & TRUMP_CALLS:
+        keys["trumps"] = card_text(max(each_call(calls & TRUMP_CALLS)))
     if calls >> KAPOTHI & 1:
         keys["kapothi"] = True
     return keys
 
 
 def _in_order(cards: list[int]) -> str:
-    return " ".join([_CARD_NAMES[card] for card in cards])
+    return " ".join([CARD_NAMES[card] for card in cards])
 
 
 def read_transcripts(path: Path) -> Iterator[tuple[int, Transcript]]:
@@ -131,7 +130,8 @@ def _games_in(path: Path) -> Iterator[tuple[int, str]]:
     if first and (first[1] == "{" or first[1].startswith("[")):
         yield from _games_in_document(path, decode(read_bytes(path, MAX_LINE_CHARACTERS)))
     elif first:
-        yield from itertools.chain([first], lines)
+        yield first
+        yield from lines
 
 
 def _games_in_document(path: Path, text: str) -> Iterator[tuple[int, str]]:

@@ -4,7 +4,6 @@ Compiled code has no line numbers. So the plugin is asked the same question agai
 """
 
 from collections.abc import Callable, Mapping
-from typing import cast
 
 from omi_sim.cards import CALLS, card_text, contains
 from omi_sim.engine.entries import NotACardError
@@ -84,19 +83,18 @@ def _illegal_move(move: int, state: State, makes_calls: bool) -> str:
         return f"{did} {card_text(move)}, which {why_illegal(state, move)}"
     if is_call_due(state):
         return f"returned {move}, where a call is due: test `view.legal & CALLS` first"
-    hint = ": it looks like a set of cards" if move > 51 else ""
-    hint = ": the set that it chose from was empty" if move == -1 else hint
-    return f"returned {move}, which is not a card (0 to 51){hint}"
+    problem = f"returned {move}, which is not a card (0 to 51)"
+    if move == -1:
+        return f"{problem}: the set that it chose from was empty"
+    return f"{problem}: it looks like a set of cards" if move > 51 else problem
 
 
 def raised_at(player: Player) -> Place | None:
     """Returns the line at which an uncompiled bot raised, if it did."""
     error = player.python_error
-    return (
-        None
-        if error is None or isinstance(error, NotACardError | ProgramError)
-        else error_place(error)
-    )
+    if error is None or isinstance(error, NotACardError | ProgramError):
+        return None
+    return error_place(error)
 
 
 def find_line(
@@ -110,8 +108,7 @@ def find_line(
     fallback = definition_place(player.definition)
     if fallback is None:
         return None
-    is_direct = player.compiled or ask_engine is None
-    ask = (lambda: player.as_python()(view)) if is_direct else cast(Callable[[], int], ask_engine)
+    ask = ask_engine if ask_engine and not player.compiled else lambda: player.as_python()(view)
     trace = Trace(fallback.file, _MOST_STEPS)
     with player.scope.entered():
         card = trace.call(ask)

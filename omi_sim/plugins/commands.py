@@ -26,8 +26,10 @@ def _words_of(command: str) -> list[str]:
         raise InputError(f"cannot split the command {command!r}: {str(error).lower()}") from None
     if not words:
         raise InputError(f'{PROGRAM_PREFIX} needs a command, as in "{PROGRAM_PREFIX}node bot.js"')
-    for word in (word for word in words if word in _FOR_A_SHELL and f" {word} " in f"{command} "):
-        raise InputError(f"the command runs without a shell, so {word} cannot work. Use a script")
+    for word in words:
+        if word in _FOR_A_SHELL and f" {word} " in f"{command} ":
+            message = f"the command runs without a shell, so {word} cannot work. Use a script"
+            raise InputError(message)
     return words
 
 
@@ -38,11 +40,8 @@ def _executable(word: str) -> str:
     if beside := shutil.which(word, path=sysconfig.get_path("scripts")):
         return beside
     if os.path.isfile(word):  # noqa: PTH113 (Path raises on a long name)
-        how = (
-            f"./{word}"
-            if os.access(word, os.X_OK)
-            else f"INTERPRETER {word}, or make it executable"
-        )
+        is_executable = os.access(word, os.X_OK)
+        how = f"./{word}" if is_executable else f"INTERPRETER {word}, or make it executable"
         raise InputError(f"{word} cannot be run as it is. Write {PROGRAM_PREFIX}{how}")
     raise InputError(f"cannot find the program {word!r}")
 
@@ -50,11 +49,11 @@ def _executable(word: str) -> str:
 def _own_file(words: list[str]) -> Path | None:
     """Returns the bot's own executable or script, as far as the command shows which that is."""
     files = [Path(word).absolute() for word in words if os.path.isfile(word)]  # noqa: PTH113
-    is_interpreter = len(files) > 1 and files[0] == Path(words[0]).absolute()
-    is_interpreter = is_interpreter and (
-        files[0].is_relative_to(sys.prefix) or not files[0].is_relative_to(Path.cwd())
-    )
-    return files[is_interpreter] if files else None
+    if len(files) > 1 and files[0] == Path(words[0]).absolute():
+        is_installed = files[0].is_relative_to(sys.prefix)
+        if is_installed or not files[0].is_relative_to(Path.cwd()):
+            return files[1]  # the first is an interpreter
+    return files[0] if files else None
 
 
 def program_bot(source: str) -> Plugin:

@@ -143,12 +143,11 @@ class BotCrossCheck(CrossCheck):
             raise self._failure(f"plays {card_text(card)}", error)
         lines = [] if error else list(self._memory_differences(ours, theirs, trace))
         if answer != card:
-            other = (
-                card_text(answer) if isinstance(answer, int) and 0 <= answer <= KAPOTHI else answer
-            )
+            if isinstance(answer, int) and 0 <= answer <= KAPOTHI:
+                answer = card_text(answer)
             place = trace.returned_at or self._place
             lines.append(
-                f"Compiled, it plays {card_text(card)}. In Python it plays {other}{_at(place)}"
+                f"Compiled, it plays {card_text(card)}. In Python it plays {answer}{_at(place)}"
             )
         elif not lines and ours.stream[0] != theirs.stream[0]:
             lines.append(f"It draws a different number of random values{_at(self._place)}")

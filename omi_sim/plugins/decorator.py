@@ -85,11 +85,8 @@ def strategy(
             raise TypeError(f"@strategy takes a function or a class, not {definition!r}")
         rules = (learned,) if isinstance(learned, str) else tuple(map(str, learned))
         defaults = _defaults(definition, BOT, compiled)
-        setattr(
-            definition,
-            _MARK,
-            PluginInfo(compiled, defaults, BOT, rules, bool(batch), bool(cross_check), bool(calls)),
-        )
+        flags = bool(batch), bool(cross_check), bool(calls)
+        setattr(definition, _MARK, PluginInfo(compiled, defaults, BOT, rules, *flags))
         return definition
 
     return mark if definition is None else mark(definition)

@@ -273,8 +273,8 @@ def _load_installed(point: "EntryPoint") -> Definition:
     return definition
 
 
-def _from_object(definition: Definition, installed_as: str | None, ships: bool = True) -> Found:
-    """Describes a plugin that is an object in this process. It is pickled only if it `ships`."""
+def _from_object(definition: Definition, installed_as: str | None, pickles: bool = True) -> Found:
+    """Describes a plugin that is an object in this process. `pickles` says whether to pickle it."""
     name = installed_as.rpartition(":")[2] if installed_as else definition.__name__
     place = origins.definition_place(definition)
     file = place.file if place else ""
@@ -286,7 +286,7 @@ def _from_object(definition: Definition, installed_as: str | None, ships: bool =
         if (found := find_source(function)) and found not in known:
             texts[own] = f"{known}\n{found}" if known else found
     sources = {Path(file).name: texts.pop(file), **dict(sorted(texts.items()))}
-    described = describe(definition, _pickled(name, definition) if ships else None)
+    described = describe(definition, _pickled(name, definition) if pickles else None)
     return Found(name, described, installed_as, file, sources, {}, False)
 
 
@@ -348,7 +348,6 @@ def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[t
     """Returns the plugins that one argument names, each with whether the user chose its label."""
     label: str | None = None
     given: Mapping[str, object] = {}
-    live: Definition | None = None
     if isinstance(wanted, tuple) and len(wanted) == 2:
         label = naming.checked_label(str(wanted[0]))
         wanted = wanted[1]
@@ -358,21 +357,19 @@ def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[t
         typed_label, source, given = naming.parse_request(wanted)
         label = label or typed_label
         if source.startswith(naming.PROGRAM_PREFIX) and finder.role == BOT:
-            bot = program_bot(source)
-            return [(dataclasses.replace(bot, label=label or bot.label), label is not None)]
-        found = finder.find(source)
+            bots = [program_bot(source)]
+        else:
+            bots = [_as_plugin(found, given) for found in finder.find(source)]
     elif isinstance(wanted, os.PathLike):
-        found = finder.find(str(Path(wanted).absolute()))
+        bots = [_as_plugin(found, given) for found in finder.find(str(Path(wanted).absolute()))]
     elif (info := info_of(wanted)) and info.role == finder.role:
-        live = cast(Definition, wanted) if in_process and not info.compiled else None
-        found = [_from_object(cast(Definition, wanted), None, ships=live is None)]
+        definition, is_live = cast(Definition, wanted), in_process and not info.compiled
+        bot = _as_plugin(_from_object(definition, None, pickles=not is_live), given)
+        bots = [LivePlugin(**vars(bot), definition=definition) if is_live else bot]
     else:
         named = "a BOT string" if finder.role == BOT else "a .py file"
         marked = f"a @{DECORATORS[finder.role]} function"
         raise InputError(f"{wanted!r} is not a {finder.role}: give {named} or {marked}")
-    bots = [_as_plugin(each, given) for each in found]
-    if live:
-        bots = [LivePlugin(**vars(bot), definition=live) for bot in bots]
     if label is None:
         return [(bot, False) for bot in bots]
     if len(bots) > 1:

@@ -51,8 +51,9 @@ def why_not_run(file: Path) -> str:
         return "its name does not end in .py. If it is a bot, rename it"
     if file.suffix != ".py":
         return "it is not a .py file. If it is a program, enter it as exec:COMMAND"
-    for start in filter(file.name.startswith, _SKIPPED_STARTS):
-        return f"its name starts with {start!r}. Rename it, or enter it by its own path"
+    for start in _SKIPPED_STARTS:
+        if file.name.startswith(start):
+            return f"its name starts with {start!r}. Rename it, or enter it by its own path"
     try:
         return "" if "strategy" in read_source(file) else _NO_BOT
     except InputError as error:
@@ -69,9 +70,11 @@ def left_out_of(folder: Path, playing: Mapping[Path, FileReport | None]) -> list
     left_out = []
     for entry in entries_of(folder):
         path, source = Path(os.path.realpath(entry)), short_path(entry.absolute())
-        if path in users and path not in playing:
+        if path in playing:
+            continue
+        if path in users:
             left_out.append(LeftOut(source, f"{users[path].name} uses it", is_used=True))
-        elif path not in playing:
+        else:
             left_out.append(LeftOut(source, why_not_run(entry) or _NO_BOT))
     return left_out
 

@@ -26,13 +26,10 @@ def rules_signature(rules: Rules) -> str:
 
 
 def usual_judge(rules: Rules) -> str:
-    """Names `expert`, or `counter` under rules that turn what expert has learned upside down."""
+    """Names `expert`, or `counter` under rules that reverse what `expert` has learned."""
     shown = rules.as_view()
-    return (
-        "counter"
-        if shown.negative_points or (shown.teams and not shown.trumps_called)
-        else "expert"
-    )
+    is_unsuited = shown.negative_points or (shown.teams and not shown.trumps_called)
+    return "counter" if is_unsuited else "expert"
 
 
 def player_with(weights: str, label: str, calls: bool) -> Plugin:

@@ -58,7 +58,7 @@ class _Import(NamedTuple):
     level: int = 0
 
 
-def _imports_in(tree: ast.AST) -> Iterator[_Import]:
+def imports_in(tree: ast.AST) -> Iterator[_Import]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (_Import(alias.name) for alias in node.names)
@@ -86,7 +86,7 @@ class _SourceLoader(SourceFileLoader):
             statement
             for node in ast.walk(tree)
             if isinstance(node, ast.FunctionDef) and node.name != "main"
-            for statement in _imports_in(node)
+            for statement in imports_in(node)
             if statement.level or self._scope.find_spec(statement.module.partition(".")[0])
         ]
 
@@ -118,9 +118,10 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
     """
 
     def __init__(self, folders: Sequence[Path], saved: Mapping[Path, str]) -> None:
-        self._first_path = set(_outside.path if _active else sys.path)
+        path = _outside.path if _active else sys.path
+        self._first_path = set(path)
         # Its folders come last, for child processes. `find_spec` gives them their true place.
-        super().__init__([*(_outside.path if _active else sys.path), *map(str, folders)])
+        super().__init__([*path, *map(str, folders)])
         self._folders = folders
         self.saved = saved
         self.sources: dict[Path, str] = {}  # the text of every file that it has run
@@ -311,7 +312,7 @@ def _run(spec: ModuleSpec) -> ModuleType:
 
 def _import_file(path: Path, text: str, scope: Scope) -> ModuleType:
     """Imports a file, under its own name if that is free, because pickles name a class's module."""
-    levels = max((each.level for each in _imports_in(ast.parse(text, str(path)))), default=0)
+    levels = max((each.level for each in imports_in(ast.parse(text, str(path)))), default=0)
     if not levels:
         return _run(scope.spec_for(_name_for(path.stem), path))
     # Relative imports need the package around it.

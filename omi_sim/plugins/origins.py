@@ -74,10 +74,6 @@ def is_users_module(module: object) -> bool:
     return isinstance(filename, str) and filename.endswith(".py") and not is_library_file(filename)
 
 
-def users_modules() -> list[ModuleType]:
-    return [module for module in list(sys.modules.values()) if is_users_module(module)]
-
-
 class Place(NamedTuple):
     """A place is a line of a plugin's source."""
 

@@ -115,17 +115,14 @@ class ParallelGames:
     # Models
 
     def _moves_of_model(self, bot: Supervisor, places: Vector) -> Vector:
-        if self._known_rows(
-            bot, places[:1], slips=False
-        ):  # a hang or a crash costs the whole batch
+        if self._known_rows(bot, places[:1], slips=False):  # a hang or a crash costs the batch
             return bot.replace_batch(list(map(self.arena, places)))
         try:
             moves = self._ask_model(bot, places)
         except (Exception, SystemExit) as error:
             if len(places) == 1 or not bot.forgives:
-                return np.array(
-                    [self._replace(bot, self._at_fault(bot, places, error), error=error)]
-                )
+                place = self._at_fault(bot, places, error)
+                return np.array([self._replace(bot, place, error=error)])
             return np.concatenate([self._moves_of_model(bot, x) for x in np.array_split(places, 2)])
         if bot.forgives:
             legal = self.arenas["state"]["legal"][places]

@@ -139,8 +139,8 @@ class Plugin:
         # An uncompiled bot may assign to its modules' globals, and unpickling would make two copies
         # of those. So it runs from its source, unless its data files have changed or are missing,
         # as on another machine.
-        prefers_source = self.from_file and not self.compiled
-        prefers_source &= all(file_hash(path) == known for path, known in self.data_files.items())
+        hash_matches = (file_hash(path) == known for path, known in self.data_files.items())
+        prefers_source = self.from_file and not self.compiled and all(hash_matches)
         if self.pickled is not None and not prefers_source:
             try:
                 return self._unpickled(self.pickled)

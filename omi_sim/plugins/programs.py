@@ -4,7 +4,6 @@ import contextlib
 import json
 import sys
 import time
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -140,7 +139,7 @@ class Program:
             error = ProgramError(problem + _ON_PRINTING)
         elif good < len(legal):
             error = self._why_no_answer(exchange, self._process.stopwatch.is_idle())
-        elif self._process.surplus():  # its answers have been out of step since an illegal one
+        elif self._process.has_extra_output():  # its answers are out of step since an illegal one
             good = int(is_legal.argmin())
             problem = "printed more lines than it was asked for, at this request or before it"
             error = ProgramError(problem + _ON_PRINTING)
@@ -205,8 +204,9 @@ class Program:
         process, self._process = self._process, None
         self._rules_sent, self._last_views = None, {}
         if process:
-            ending: Callable[[], object] = process.kill if at_once else process.close
-            ending()
+            if not at_once:
+                process.close()
+            process.kill()
             self._error_tail = process.error_tail
             self.outlet.flush()
 

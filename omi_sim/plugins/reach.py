@@ -10,6 +10,8 @@ import functools
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from omi_sim.plugins.loading import imports_in
+
 # These open no file, look up no module while a bot plays, and draw no random number.
 _HARMLESS = {
     *("__future__", "abc", "array", "bisect", "collections", "copy", "dataclasses", "enum"),
@@ -32,13 +34,10 @@ class Reach(NamedTuple):
 
 @functools.lru_cache(1024)
 def _imports_and_names(text: str) -> tuple[set[str], set[str]]:
-    imports, names = set(), set()
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.Import):
-            imports |= {alias.name.partition(".")[0] for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            imports.add((node.module or "").partition(".")[0])
-        elif isinstance(node, ast.Name | ast.Attribute | ast.alias):
+    tree, names = ast.parse(text), set()
+    imports = {each.module.partition(".")[0] for each in imports_in(tree) if not each.level}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name | ast.Attribute | ast.alias):
             names |= {getattr(node, field, "") for field in ("id", "attr", "name")}
     return imports, names
 

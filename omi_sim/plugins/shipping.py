@@ -15,7 +15,7 @@ import cloudpickle
 
 from omi_sim.plugins.decorator import Definition, info_of
 from omi_sim.plugins.loading import modules_lock
-from omi_sim.plugins.origins import is_users_module, users_modules
+from omi_sim.plugins.origins import is_users_module
 
 _MOVED_MODULES = {"omi_sim.api.models.loaded_bot": "omi_sim.rl.loaded_bots"}
 _GLOBAL_GENERATORS = (("random", "_inst"), ("numpy.random.mtrand", "_rand"))
@@ -97,7 +97,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 @contextlib.contextmanager
 def _users_modules_by_value() -> Iterator[None]:
     already = cloudpickle.list_registry_pickle_by_value()
-    modules = {m.__name__: m for m in users_modules() if m.__name__ not in already}
+    own = filter(is_users_module, list(sys.modules.values()))
+    modules = {module.__name__: module for module in own if module.__name__ not in already}
     with contextlib.ExitStack() as stack:
         for module in modules.values():
             with contextlib.suppress(ValueError):  # imported under another name than its own

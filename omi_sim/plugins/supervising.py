@@ -35,8 +35,10 @@ class _Clock:
 
     def _note(self, change: int) -> None:
         self._depth += change
-        if self._depth == (change > 0):  # the outermost work has just begun or ended
-            self._compiling -= change * time.process_time_ns()
+        if change > 0 and self._depth == 1:  # the outermost work has just begun
+            self._compiling -= time.process_time_ns()
+        elif change < 0 and self._depth == 0:
+            self._compiling += time.process_time_ns()
 
     def __call__(self, _: int = 0) -> int:
         return time.process_time_ns() - self._compiling
@@ -105,13 +107,9 @@ class Supervisor:
         """Returns the bot's time since the last call."""
         if self.player.program:
             return self.player.program.take_thinking()
-        before, self._taken = (
-            self._taken,
-            Thinking(self._record.nanoseconds / 1e9, self._record.decisions),
-        )
-        return Thinking(
-            self._taken.seconds - before.seconds, self._taken.decisions - before.decisions
-        )
+        total = Thinking(self._record.nanoseconds / 1e9, self._record.decisions)
+        before, self._taken = self._taken, total
+        return Thinking(total.seconds - before.seconds, total.decisions - before.decisions)
 
     # Faults
 
@@ -129,14 +127,16 @@ class Supervisor:
         error = self.player.python_error or error
         kind = error.kind if isinstance(error, ProgramError) else SLIP
         fault = self.known_fault(arena)
-        self._slips += (fault.kind if fault else kind) == SLIP
+        if (fault.kind if fault else kind) == SLIP:
+            self._slips += 1
         if fault is None and (kind != SLIP or self._slips <= MOST_SLIPS_KEPT):
             arena.offered = move
             problem = blame.problem_of(self.player, error or IllegalPlayError(), arena)
             if place := blame.raised_at(self.player):
                 problem += f" ({Path(place.file).name}, line {place.line})"
             fault = Fault(*_move_in(arena), arena.state.seat, self._bot, kind, problem)
-        self.faults += [fault] if fault else []
+        if fault:
+            self.faults.append(fault)
         self.counts[arena.game] += 1
         self.player.forget_error()
         return _substitute(arena)

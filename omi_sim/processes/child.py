@@ -52,6 +52,14 @@ def exit_reason(status: int) -> str:
     return signals.get(status, f"exit status {status}")
 
 
+def kill_group(process: "ForkedProcess | subprocess.Popen[bytes]") -> None:
+    """Kills a process and, except on Windows, the rest of the group that it leads."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+
+
 def child_environment() -> dict[str, str]:
     # A fixed hash seed makes bots that loop over a set of strings play alike in every worker. It
     # overrides the environment, where Dask puts another.
@@ -202,10 +210,7 @@ class ChildProcess:
         with self._killing:
             if self._lifeline.closed:  # its id may be another process's by now
                 return
-            if sys.platform != "win32":  # on Windows, `inside.serve` ties its children to it
-                with contextlib.suppress(OSError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.kill()
+            kill_group(self._process)  # on Windows, `inside.serve` ties its children to it
             self._process.wait()
             self._close()
 

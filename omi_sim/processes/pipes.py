@@ -15,7 +15,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import IO, NamedTuple, cast
 
-from omi_sim.processes.child import exit_reason
+from omi_sim.processes.child import exit_reason, kill_group
 from omi_sim.processes.stopwatch import Stopwatch, wait_between_looks
 
 _PIPE_BYTES = 1 << 20
@@ -60,10 +60,7 @@ def _widen(pipe: int) -> None:
 def _kill(process: "subprocess.Popen[bytes]", held_end: int, owner: int) -> None:
     if os.getpid() != owner:  # a forked copy of this process is ending
         return
-    if sys.platform != "win32":
-        with contextlib.suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
+    kill_group(process)
     with process:  # which closes its pipes and waits for it
         os.close(held_end)
 
@@ -117,10 +114,8 @@ class PipedProcess:
 
     def exchange(self, requests: bytes | memoryview, count: int, limit: float) -> Exchange:
         """Writes `count` lines, and reads as many. Each may take `limit` seconds, unless 0."""
-        unsent, received = (
-            memoryview(self._unsent + requests if self._unsent else requests),
-            self._unread,
-        )
+        unsent = memoryview(self._unsent + requests if self._unsent else requests)
+        received = self._unread
         answered = received.count(b"\n")
         wait, started = wait_between_looks(limit), time.monotonic()
         next_look, ending, is_late = started + wait, "", False
@@ -152,8 +147,8 @@ class PipedProcess:
         self._unread, self._unsent = bytearray(rest), bytes(unsent)
         return Exchange(lines, rest if len(lines) < count else b"", ending, is_late)
 
-    def surplus(self) -> bytes:
-        """Returns any output beyond the lines that were asked for, once the program is idle.
+    def has_extra_output(self) -> bool:
+        """Tells whether the program printed more lines than it was asked for, once it is idle.
 
         An exchange ignores such output, since it may or may not have come yet.
         """
@@ -164,7 +159,7 @@ class PipedProcess:
             if has_settled:
                 break
             time.sleep(0.0005)
-        return bytes(self._unread)
+        return bool(self._unread)
 
     def _write(self, unsent: memoryview) -> memoryview:
         """Writes what the pipe has room for, and returns the rest."""
@@ -177,10 +172,11 @@ class PipedProcess:
 
     def _read_errors(self) -> None:
         data = _read(self._errors) if self._has_errors_open else None
-        if data:
+        if data == b"":
+            self._has_errors_open = False
+        elif data:
             self.error_tail = (self.error_tail + data)[-_TAIL_BYTES:]
             self._on_errors(data)
-        self._has_errors_open &= data != b""
 
     def _wait(self, answers_due: int, has_unsent: bool, longest: float) -> None:
         pause = min(_SHARE_SLEPT * answers_due * self._pace, longest)

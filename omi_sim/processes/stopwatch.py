@@ -17,16 +17,15 @@ _LOOKS_IN_A_LIMIT = 10
 _PROCESSES = Path("/proc")
 _RECOUNT_SECONDS = 1.0
 _FREE_SUSPENSION = 5.0  # seconds. After these, a process that was stopped counts as asleep
-_TIMES = slice(
-    11, 15
-)  # among the fields of `process_status`: its own two, and two of its ended children
+# These fields of `process_status` are its user and system time, and those of its ended children.
+_TIMES = slice(11, 15)
 
 
 def wait_between_looks(limit: float) -> float:
     """Returns how often to look at a process that has this many seconds for a move."""
-    return (
-        min(max(limit / _LOOKS_IN_A_LIMIT, _SHORTEST_WAIT), LONGEST_WAIT) if limit else LONGEST_WAIT
-    )
+    if not limit:
+        return LONGEST_WAIT
+    return min(max(limit / _LOOKS_IN_A_LIMIT, _SHORTEST_WAIT), LONGEST_WAIT)
 
 
 class _Usage(NamedTuple):

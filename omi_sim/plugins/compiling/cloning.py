@@ -69,6 +69,7 @@ class Clone:
     def __init__(
         self, function: FunctionType, rewrites: bool, is_exact: bool, read_only: bool
     ) -> None:
+        self.original = function
         self._rewrites, self._is_exact, self.read_only = rewrites, is_exact, read_only
         self._uses_numpy = is_exact and uses_numpy(function, ARRAY_METHODS)
         self._signatures: dict[object, inspect.Signature] = {}
@@ -202,7 +203,8 @@ class Clone:
         if not isinstance(value, np.ndarray):
             return value
         self.has_arrays, view = True, value.view()
-        view.flags.writeable &= not self.read_only
+        if self.read_only:
+            view.flags.writeable = False
         return view
 
     def _copy_array(self, array: np.ndarray) -> np.ndarray:
@@ -226,10 +228,10 @@ class Clone:
         name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
         # An instance, such as a user's own intrinsic, holds code that its name says nothing of.
         is_instance = type(value).__module__.startswith(("numba", "ctypes", "functools"))
-        is_instance &= not isinstance(value, type) and not str(home).startswith("omi_sim.")
+        is_named = isinstance(value, type) or str(home).startswith("omi_sim.")
         self._note(home, name)
         self.library_modules.add(str(home))
-        if is_instance or name is None:
+        if (is_instance and not is_named) or name is None:
             self._note_unknown()
         self.uses_global_random |= "random" in f"{home}.{name}".split(".")
 

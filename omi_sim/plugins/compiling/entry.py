@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from types import FunctionType
 
 from omi_sim.engine.generators import seed_as_in_format_1, take_generators
 from omi_sim.engine.view import seat_data_of
@@ -56,15 +55,13 @@ def compile_plugin(
     is_exact = plugin.is_exact and not plugin.is_bundled
     try:
         clone = Clone(definition, plugin.has_idioms, is_exact, read_only=is_exact)
-        return _compile(plugin, definition, clone, builder)
+        return _compile(plugin, clone, builder)
     except _NeedsWritableArraysError:
         clone = Clone(definition, plugin.has_idioms, is_exact, read_only=False)
-        return _compile(plugin, definition, clone, builder)
+        return _compile(plugin, clone, builder)
 
 
-def _compile(
-    plugin: Plugin, definition: FunctionType, clone: Clone, builder: Builder
-) -> tuple[Compiled, str | None, bool]:
+def _compile(plugin: Plugin, clone: Clone, builder: Builder) -> tuple[Compiled, str | None, bool]:
     if clone.uses_global_random and plugin.role != BOT:
         raise plugin.error(f"{plugin.title} uses random numbers, so no run could be repeated")
     examples = tuple(type(value)() for value in plugin.parameters.values())
@@ -79,8 +76,7 @@ def _compile(
         except Exception as error:
             if clone.read_only and clone.has_arrays and only_needs_writable(error):
                 raise _NeedsWritableArraysError from None
-            codes, has_arrays = clone.codes, clone.has_arrays
-            raise explain_compile_error(plugin, definition, codes, error, has_arrays) from None
+            raise explain_compile_error(plugin, clone, error) from None
 
     fingerprint = f"{package_digest()[:12]} {sys.version_info[:2]}:{clone.digest}"
     subject = f"{plugin.role} {plugin.name}"

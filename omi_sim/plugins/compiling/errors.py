@@ -14,7 +14,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from omi_sim.errors import BotError, unknown_name
 from omi_sim.game.scoring import Trick
@@ -25,6 +25,9 @@ from omi_sim.plugins.compiling.syntax import outer_values, reached_from, tree_of
 from omi_sim.plugins.decorator import ARGUMENTS, BOT
 from omi_sim.plugins.origins import Place, definition_place
 from omi_sim.plugins.plugin import Plugin
+
+if TYPE_CHECKING:
+    from omi_sim.plugins.compiling.cloning import Clone
 
 _TEXT_ONLY = "`{}` works only in uncompiled code. To print in one game, use `replay --python`"
 _TEXT_HELPERS = {
@@ -43,6 +46,8 @@ _NESTED = (
 _ARRAY_MAKERS = ("zeros", "ones", "empty")
 _MIXED = "it mixes 32-bit and 64-bit floats. Give all its arrays one width: .astype(np.float64)"
 _GENERATOR = "a generator in this place cannot be compiled. Write it as a list, in []"
+_ASSIGNS_TO_GLOBAL = "it assigns to a global. Use view.memory[i]"
+_LATE_IMPORT = "it imports inside a function. Import at the top of the file"
 _LIBRARIES = {
     "collections": "Count or collect in an array: np.zeros(52, np.int64)",
     "copy": "Lists and arrays have .copy()",
@@ -52,9 +57,9 @@ _LIBRARIES = {
     "statistics": "Use np.mean, np.median or np.std of an array",
 }
 _STATEMENTS: dict[type, str] = {
-    ast.Global: "it assigns to a global. Use view.memory[i]",
-    ast.Import: "it imports inside a function. Import at the top of the file",
-    ast.ImportFrom: "it imports inside a function. Import at the top of the file",
+    ast.Global: _ASSIGNS_TO_GLOBAL,
+    ast.Import: _LATE_IMPORT,
+    ast.ImportFrom: _LATE_IMPORT,
     ast.ClassDef: "it defines a class. Define a NamedTuple at the top of the file",
     ast.With: "it has a `with` statement. Read files at the top of the file, into arrays",
     ast.NamedExpr: "it uses `:=`. Assign on a line of its own",
@@ -136,7 +141,7 @@ _CAUSES = (
     ),
     (r"Cannot unify (.+?) and (.+?) for '\$", r"one expression gives both \1 and \2"),
     (r"Can't unify return type[^\n]*", "its `return` statements give different types"),
-    (r"unsupported opcode \(STORE_GLOBAL\)", "it assigns to a global. Use view.memory[i]"),
+    (r"unsupported opcode \(STORE_GLOBAL\)", _ASSIGNS_TO_GLOBAL),
     (r"unsupported opcode \(IMPORT_NAME\)", "it imports inside a function"),
     (r"unsupported opcode \((\w+)\)", r"numba cannot compile this statement (\1)"),
 )
@@ -302,24 +307,18 @@ def listed(problems: list[Problem]) -> str:
     return "\n".join(f"  at {x.describe()}\n" + "\n".join(lines) for x, lines in by_place.items())
 
 
-def explain_compile_error(
-    plugin: Plugin,
-    function: FunctionType,
-    codes: list[CodeType],
-    error: Exception,
-    has_arrays: bool,
-) -> BotError:
+def explain_compile_error(plugin: Plugin, clone: "Clone", error: Exception) -> BotError:
     """Returns a short error for a plugin that numba could not compile."""
     text = _COLOUR.sub("", str(error))
-    place = _place_of_instruction(text, codes) or _place_of(error, text, codes)
-    place = place or definition_place(function)
+    place = _place_of_instruction(text, clone.codes) or _place_of(error, text, clone.codes)
+    place = place or definition_place(clone.original)
     known_cause = _known_cause(text, plugin.role)
-    if known_cause == _READ_ONLY and has_arrays and place and not _writes_to_the_view(place):
+    if known_cause == _READ_ONLY and clone.has_arrays and place and not _writes_to_the_view(place):
         known_cause = _GLOBAL_ARRAY
     cause = known_cause or _first_line(text)
     for pattern, ours in _TYPE_NAMES:
         cause = re.sub(pattern, ours, cause)
-    if problems := problems_in(function):
+    if problems := problems_in(clone.original):
         # Add numba's own error only if it is on another line and its cause is known.
         if place and place not in dict(problems) and known_cause:
             problems.append(Problem(place, cause))

@@ -10,7 +10,7 @@ import functools
 import itertools
 import numbers
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple, cast
 
@@ -101,11 +101,9 @@ class Use(NamedTuple):
         return {f"{OWN}source": source} | ({f"{OWN}extra": self.extra} if self.extra else {})
 
     def _filled(self, template: str) -> str:
-        failure = (
-            "StopIteration"
-            if self.name == "next"
-            else f"ValueError('{self.name}() of an empty sequence')"
-        )
+        failure = f"ValueError('{self.name}() of an empty sequence')"
+        if self.name == "next":
+            failure = "StopIteration"
         template = template.replace("$none", "return $extra" if self.extra else f"raise {failure}")
         if self.key is None:
             template = template.replace("$key_of($item)", "$item")
@@ -191,7 +189,7 @@ class _Rewriter(ast.NodeTransformer):
     """Rewrites one function. `shadowed` names hide built-in ones there, and `lists` are global."""
 
     def __init__(
-        self, shadowed: set[str], lists: set[str], is_exact: bool, compensates: bool
+        self, shadowed: frozenset[str], lists: frozenset[str], is_exact: bool, compensates: bool
     ) -> None:
         self.changes = 0
         self._is_exact, self._compensates = is_exact, compensates
@@ -290,12 +288,9 @@ class _Rewriter(ast.NodeTransformer):
                 use = _use_of(name, node.args, node.keywords)
             case ast.Attribute(items, "sort"), [] if node.keywords:
                 use = _use_of(".sort", [items], node.keywords)
-            case ast.Attribute(_, "array"), [ast.ListComp(item, [first, *rest]), *_] if _is_each(
-                first.iter
-            ):
-                node.args[0] = self._as_loop(
-                    Use("list", ast.GeneratorExp(item, [first, *rest])), node
-                )
+            case ast.Attribute(_, "array"), [ast.ListComp(item, clauses), *_]:
+                if _is_each(clauses[0].iter):
+                    node.args[0] = self._as_loop(Use("list", ast.GeneratorExp(item, clauses)), node)
         if use is None or _has_walrus(use.items):
             return self.generic_visit(node)
         return self._as_loop(use, node)
@@ -317,11 +312,6 @@ class _Rewriter(ast.NodeTransformer):
         arguments = list(map(self._expression, passed.values()))
         self._hoisted += self.visit(definition)  # type: ignore[arg-type]
         return ast.copy_location(ast.Call(ast.Name(function, ast.Load()), arguments, []), call)
-
-
-def _local_names(code: CodeType) -> Iterator[str]:
-    for each in code_objects(code):
-        yield from (*each.co_varnames, *each.co_cellvars)
 
 
 def frozen_list(values: list[Any]) -> tuple[Any, ...] | None:
@@ -350,11 +340,12 @@ def frozen_list(values: list[Any]) -> tuple[Any, ...] | None:
 
 def everyday_code(function: FunctionType, is_exact: bool, uses_numpy: bool) -> CodeType:
     """Returns the function's code, with the idioms that numba lacks rewritten as loops."""
-    code = function.__code__
-    names = {name for each in code_objects(code) for name in each.co_names}
-    outer, own = outer_values(function), set(_local_names(code))
+    code, outer = function.__code__, outer_values(function)
+    codes = list(code_objects(code))
+    names = {name for each in codes for name in each.co_names}
+    own = {name for each in codes for name in (*each.co_varnames, *each.co_cellvars)}
     lists = {name for name in names - own if isinstance(outer.get(name), list)}
-    has_keyword_only = any(inner.co_kwonlyargcount for inner in list(code_objects(code))[1:])
+    has_keyword_only = any(inner.co_kwonlyargcount for inner in codes[1:])
     may_change = lists or has_keyword_only or names & {*TEMPLATES, "sort", "array"}
     if not may_change:
         return code
@@ -373,7 +364,6 @@ def _rewritten(
 ) -> CodeType:
     if (tree := tree_in(source, code)) is None:
         return code
-    shadowed, lists, is_exact, compensates = settings
-    rewriter = _Rewriter(set(shadowed), set(lists), is_exact, compensates)
+    rewriter = _Rewriter(*settings)
     rewriter.generic_visit(tree)
     return compiled(tree, code) if rewriter.changes else code

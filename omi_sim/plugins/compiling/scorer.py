@@ -52,17 +52,17 @@ class CompiledScorer:
         self._definition, _ = plugin.load()
         self._entry, self.fingerprint, _ = compile_plugin(plugin, self._definition, _build_entry)
         self._data = calls.pack_parameters([0, *parameters.values()]).copy()
+        self._header = overlay(_Header, self._data)
         self.address, self.data = self._entry.address, calls.address_of(self._data)
 
     @property
     def has_raised(self) -> bool:
-        return bool(overlay(_Header, self._data).is_at_work)
+        return bool(self._header.is_at_work)
 
     def has_just_raised(self) -> bool:
         """Returns whether this plugin raised the engine's last exception, and clears that flag."""
-        header = overlay(_Header, self._data)
-        was_at_work, header.is_at_work = header.is_at_work, 0
-        return bool(was_at_work)
+        has_raised, self._header.is_at_work = self.has_raised, 0
+        return has_raised
 
     def fault(self, trick: Trick | None, error: BaseException) -> tuple[str, str | None]:
         """Returns what the plugin did wrong, and where: without `trick`, on its `def` line."""

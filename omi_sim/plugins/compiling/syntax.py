@@ -137,10 +137,8 @@ def outer_values(function: FunctionType) -> dict[str, object]:
     """Returns the values of a function's global and free variables, by name."""
     values = dict(function.__globals__)
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        try:
+        with contextlib.suppress(ValueError):  # it is not assigned yet
             values[name] = cell.cell_contents
-        except ValueError:  # it is not assigned yet
-            continue
     return values
 
 

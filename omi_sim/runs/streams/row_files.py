@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from omi_sim.cards import card_text, cards_text, only
+from omi_sim.cards import cards_text, only
 from omi_sim.errors import InputError
+from omi_sim.game.transcript import CARD_NAMES
 from omi_sim.game.values import SUITS
 from omi_sim.runs.files import already_exists, writing
 from omi_sim.runs.plan import Plan
@@ -25,8 +26,7 @@ from omi_sim.runs.streams.stream_file import Extent, StreamFile, not_as_left
 
 _ROWS_IN_A_GROUP = 1 << 17
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_CARD_NAMES = [card_text(card) for card in range(52)]
-_CARD_BITS = {name: only(card) for card, name in enumerate(_CARD_NAMES)}
+_CARD_BITS = {name: only(card) for card, name in enumerate(CARD_NAMES)}
 
 
 def spreadsheet_text(cell: object) -> object:
@@ -90,7 +90,7 @@ class RowFormat:
         self._is_ascii = all(text.isascii() for texts in labels.values() for text in texts)
         as_cell = str if self.is_parquet else _csv_cell
         known = {name: _listed(list(map(as_cell, texts))) for name, texts in labels.items()}
-        known |= {"card": _listed(_CARD_NAMES), "held": _SETS, "legal": _SETS, "trumps": _TRUMPS}
+        known |= {"card": _listed(CARD_NAMES), "held": _SETS, "legal": _SETS, "trumps": _TRUMPS}
         self.text_columns = {name: known[name] for name in self.columns if name in known}
 
     @property
@@ -224,8 +224,6 @@ class ParquetFile(StreamFile):
 
     def empty(self) -> None:
         super().empty()
-        if (
-            self._earlier.length
-        ):  # Then `go_on_from` has shown the Parquet file to be the run's own.
+        if self._earlier.length:  # so `go_on_from` has shown the target to be the run's own
             with writing(self._target):
                 self._target.unlink()
