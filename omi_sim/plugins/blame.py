@@ -19,7 +19,7 @@ from omi_sim.plugins.programs import ProgramError
 from omi_sim.plugins.tracing import Trace
 
 _MOST_STEPS = 2_000_000  # a line number is not worth a longer wait
-_ON_MASKS = ". Choose where batch.masks is 1 (they are integers: write `== 0`, and not `~`)"
+_MASKS_HINT = ". Choose where batch.masks is 1 (they are integers: write `== 0`, and not `~`)"
 
 
 class OutOfRangeError(Exception):
@@ -31,7 +31,7 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
     error = player.python_error or error
     if isinstance(error, IllegalPlayError):
         problem = _illegal_move(arena.offered, arena.state, player.bot.calls)
-        return problem + _ON_MASKS if player.bot.batch and not player.program else problem
+        return problem + _MASKS_HINT if player.bot.batch and not player.program else problem
     if isinstance(error, ProgramError):
         return str(error)
     if isinstance(error, NotCardsError):
@@ -39,11 +39,11 @@ def problem_of(player: Player, error: BaseException, arena: Arena) -> str:
     if isinstance(error, NotACardError):
         return f"returned {error}, which is not a card"
     if isinstance(error, AttributeError) and isinstance(error.obj, View):
-        return _problem(error, "a card") + on_batch_field(error.name)
-    return "tried to exit" if isinstance(error, SystemExit) else _problem(error, "a card")
+        return _describe_error(error, "a card") + on_batch_field(error.name)
+    return "tried to exit" if isinstance(error, SystemExit) else _describe_error(error, "a card")
 
 
-def _problem(error: BaseException, wanted: str) -> str:
+def _describe_error(error: BaseException, wanted: str) -> str:
     if isinstance(error, OutOfRangeError):
         return f"returned {error.args[0]:,}, which is not {wanted}"
     if isinstance(error, ReturnTypeError):
@@ -72,8 +72,9 @@ def pure_fault(
         is_answer = isinstance(error, OutOfRangeError | ReturnTypeError)
         trace = Trace(place.file, _MOST_STEPS)
         trace.call(lambda: definition(argument, **parameters))
-        place = (trace.returned_at if is_answer else _if_same(trace.error, error)) or place
-    return _problem(error, wanted), place.describe() if place else None
+        found = trace.returned_at if is_answer else _place_if_same_type(trace.error, error)
+        place = found or place
+    return _describe_error(error, wanted), place.describe() if place else None
 
 
 def _illegal_move(move: int, state: State, makes_calls: bool) -> str:
@@ -118,10 +119,10 @@ def find_line(
     if isinstance(raised, NotACardError):
         return returned_at or fallback
     if raised:
-        return _if_same(raised, error) or fallback
+        return _place_if_same_type(raised, error) or fallback
     wrong_again = type(card) is not int or not (0 <= card < 64 and contains(view.legal, card))
     return (returned_at if wrong_again else None) or fallback
 
 
-def _if_same(raised: BaseException | None, error: BaseException) -> Place | None:
+def _place_if_same_type(raised: BaseException | None, error: BaseException) -> Place | None:
     return error_place(raised) if raised and type(raised).__name__ == type(error).__name__ else None

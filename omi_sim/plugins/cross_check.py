@@ -122,15 +122,17 @@ class BotCrossCheck(CrossCheck):
         With a smaller `most_steps`, a call that takes more is given up. Returns whether the two
         forms were compared.
         """
-        ours, theirs = copy.copy(view), copy.copy(view)
+        compiled_view, python_view = copy.copy(view), copy.copy(view)
         if self.players[0].generators:  # each call seeds them anew, so vary the seed
-            ours.stream[0] = theirs.stream[0] = subkey(view.stream[0], view.unseen)
+            compiled_view.stream[0] = python_view.stream[0] = subkey(view.stream[0], view.unseen)
         try:
-            card = self._compiled.ask(ours, afresh=True)
+            card = self._compiled.ask(compiled_view, afresh=True)
         except Exception:  # that is a fault, and whoever plays the game will name it
             self.steps += _STEPS_FOR_A_POSITION
             return False
-        answer, trace = self._traced(lambda: self._uncompiled.ask(theirs, afresh=True), most_steps)
+        answer, trace = self._traced(
+            lambda: self._uncompiled.ask(python_view, afresh=True), most_steps
+        )
         leave_scopes()
         error = self.players[1].python_error or trace.error
         if isinstance(error, KeyboardInterrupt):
@@ -141,7 +143,7 @@ class BotCrossCheck(CrossCheck):
             answer = self._uncompiled.arena.offered
         elif error:
             raise self._failure(f"plays {card_text(card)}", error)
-        lines = [] if error else list(self._memory_differences(ours, theirs, trace))
+        lines = [] if error else list(self._memory_differences(compiled_view, python_view, trace))
         if answer != card:
             if isinstance(answer, int) and 0 <= answer <= KAPOTHI:
                 answer = card_text(answer)
@@ -149,15 +151,17 @@ class BotCrossCheck(CrossCheck):
             lines.append(
                 f"Compiled, it plays {card_text(card)}. In Python it plays {answer}{_at(place)}"
             )
-        elif not lines and ours.stream[0] != theirs.stream[0]:
+        elif not lines and compiled_view.stream[0] != python_view.stream[0]:
             lines.append(f"It draws a different number of random values{_at(self._place)}")
         if lines:
             raise DifferenceError(*lines)
         self.compared += 1
         return True
 
-    def _memory_differences(self, ours: View, theirs: View, trace: Trace) -> Iterator[str]:
-        compiled, uncompiled = ours.memory.tolist(), theirs.memory.tolist()
+    def _memory_differences(
+        self, compiled_view: View, python_view: View, trace: Trace
+    ) -> Iterator[str]:
+        compiled, uncompiled = compiled_view.memory.tolist(), python_view.memory.tolist()
         slots = [slot for slot in range(MEMORY_SLOTS) if compiled[slot] != uncompiled[slot]]
         for slot in slots[:_MOST_SLOTS_SHOWN]:
             yield (

@@ -178,7 +178,7 @@ class ParameterError(TypeError):
 
 
 def _parameter_error(definition: Definition, name: str, compiled: bool) -> ParameterError:
-    from omi_sim.plugins.compiling.errors import listed, problems_in
+    from omi_sim.plugins.compiling.errors import format_problems, problems_in
 
     error = ParameterError(
         f"parameter {name!r} of {definition.__name__} needs an int, float or bool default. For a "
@@ -186,7 +186,7 @@ def _parameter_error(definition: Definition, name: str, compiled: bool) -> Param
     )
     error.definition = definition
     if compiled and isinstance(definition, FunctionType) and (problems := problems_in(definition)):
-        error.others = f"These lines cannot be compiled either:\n{listed(problems)}"
+        error.others = f"These lines cannot be compiled either:\n{format_problems(problems)}"
         error.add_note(error.others)
     return error
 

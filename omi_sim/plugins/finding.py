@@ -18,14 +18,14 @@ from omi_sim.errors import BotError, InputError, OmiWarning, unknown_name
 from omi_sim.game.rules import setting_text
 from omi_sim.game.values import plain_name, read_parameters
 from omi_sim.plugins import folders, naming, origins
-from omi_sim.plugins.commands import program_bot
 from omi_sim.plugins.compiling.syntax import find_source, reached_from
 from omi_sim.plugins.decorator import BOT, DECORATORS, METRIC, Definition, info_of, plugins_in
 from omi_sim.plugins.folders import LeftOut
+from omi_sim.plugins.inspection import FileReport, PluginReport, describe, inspect_file
 from omi_sim.plugins.loading import load_file
 from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, short_path
 from omi_sim.plugins.plugin import LivePlugin, Plugin
-from omi_sim.plugins.scouting import Described, FileReport, describe, scout
+from omi_sim.plugins.program_source import program_bot
 from omi_sim.plugins.shipping import pickle_plugin
 from omi_sim.processes.child import usable_cores
 
@@ -46,7 +46,7 @@ class Found(NamedTuple):
     """This is a plugin and where it came from. `source` is None for a Python object."""
 
     name: str
-    described: Described
+    described: PluginReport
     source: str | None
     file: str
     sources: dict[str, str]
@@ -54,7 +54,7 @@ class Found(NamedTuple):
     from_file: bool
 
 
-class _Files(NamedTuple):
+class _SourceFiles(NamedTuple):
     """A SOURCE names these files. `wanted` is the name of one plugin in them."""
 
     given: Path
@@ -95,20 +95,20 @@ def _installed_by_plain_name(import_path: tuple[str, ...]) -> dict[str, str]:
     return {plain_name(point.name): point.value for point in _entry_points().values()}
 
 
-def _locate(source: str, role: str) -> "_Files | EntryPoint":
+def _locate(source: str, role: str) -> "_SourceFiles | EntryPoint":
     if role != BOT:
         path, wanted = naming.split_source(source)
         if path.suffix.lower() != ".py":
             raise InputError(f"a {role} is a .py file, which {source} is not")
-        return _Files(path, [path.resolve()], wanted, role)
+        return _SourceFiles(path, [path.resolve()], wanted, role)
     if (name := plain_name(source)) in bundled_names():
         if hidden := _installed_by_plain_name(tuple(sys.path)).get(name):
             clash = f"{name!r} is the bundled bot, not the installed {hidden}"
             warnings.warn(f"{clash}. To use the installed bot, rename it", OmiWarning, stacklevel=1)
-        return _Files(Path(name), [BUNDLED_FOLDER / f"{name}.py"], name)
+        return _SourceFiles(Path(name), [BUNDLED_FOLDER / f"{name}.py"], name)
     path, wanted = naming.split_source(source)
     if path.suffix.lower() == ".py":
-        return _Files(path, [path.resolve()], wanted)
+        return _SourceFiles(path, [path.resolve()], wanted)
     installed = installed_entry_points()
     if source in installed:
         return installed[source]
@@ -118,7 +118,7 @@ def _locate(source: str, role: str) -> "_Files | EntryPoint":
         warnings.warn(message, OmiWarning, stacklevel=1)
         return installed[namesakes[-1]]
     if os.path.isdir(path):  # noqa: PTH112 (Path raises on a long name)
-        return _Files(path, _bot_files_in(path), is_folder=True)
+        return _SourceFiles(path, _bot_files_in(path), is_folder=True)
     if os.path.isfile(f"{path}.py"):  # noqa: PTH113
         raise InputError(f"unknown bot {source!r}. Did you mean '{source}.py'?")
     if len(path.parts) > 1 or path.suffix or os.path.isfile(path):  # noqa: PTH113
@@ -141,7 +141,7 @@ def _bot_files_in(folder: Path) -> list[Path]:
     return files
 
 
-def _chosen(where: _Files, roles: Mapping[str, str]) -> list[str]:
+def _wanted_names(where: _SourceFiles, roles: Mapping[str, str]) -> list[str]:
     """Names a file's plugins that have the wanted role, and the wanted name if there is one."""
     names = [name for name, role in roles.items() if role == where.role]
     if where.wanted is None:
@@ -151,7 +151,7 @@ def _chosen(where: _Files, roles: Mapping[str, str]) -> list[str]:
     return [where.wanted]
 
 
-def _none_in(where: _Files) -> InputError:
+def _no_plugin_error(where: _SourceFiles) -> InputError:
     if where.given.suffix.lower() == ".py":
         return InputError(
             f"{where.given} defines no {where.role}: put @{DECORATORS[where.role]} above a "
@@ -179,15 +179,17 @@ def find_strategy(source: str | os.PathLike[str]) -> Any:
             "function: bot(view, name=value)"
         )
     where = _locate(source, BOT)
-    if not isinstance(where, _Files):
+    if not isinstance(where, _SourceFiles):
         return _load_installed(where)
     found = []
     for file in where.files:
         plugins = plugins_in(load_file(file).module)
         roles = {name: info.role for name, each in plugins.items() if (info := info_of(each))}
-        found += [(name, plugins[name]) for name in _chosen(where, roles)]
-    if len(found) != 1:
-        raise not_one(source, [name for name, _ in found]) if found else _none_in(where)
+        found += [(name, plugins[name]) for name in _wanted_names(where, roles)]
+    if not found:
+        raise _no_plugin_error(where)
+    if len(found) > 1:
+        raise ambiguous_source(source, [name for name, _ in found])
     return found[0][1]
 
 
@@ -209,30 +211,30 @@ class Finder:
         self.on_failure = on_failure
         self._reports: dict[Path, FileReport | BotError] = {}
 
-    def _scout(self, file: Path) -> None:
+    def _inspect(self, file: Path) -> None:
         try:
             if file not in self._reports:
-                self._reports[file] = scout(file, timed=self.on_failure is not None)
+                self._reports[file] = inspect_file(file, timed=self.on_failure is not None)
         except BotError as error:
             error.source, self._reports[file] = short_path(file), error
 
     def find(self, source: str) -> list[Found]:
         """Returns every plugin of this finder's role that a SOURCE names."""
         where = _locate(source, self.role)
-        if not isinstance(where, _Files):
+        if not isinstance(where, _SourceFiles):
             return [_from_object(_load_installed(where), source)]
         if len(where.files) == 1:
-            self._scout(where.files[0])
+            self._inspect(where.files[0])
         else:
             with ThreadPoolExecutor(usable_cores()) as threads:
-                list(threads.map(self._scout, where.files))
+                list(threads.map(self._inspect, where.files))
         found, has_failed = [], False
         playing: dict[Path, FileReport | None] = {}
         for file in where.files:
             report = self._reports[file]
             if isinstance(report, FileReport):
                 roles = {name: each.info.role for name, each in report.plugins.items()}
-                for name in _chosen(where, roles):
+                for name in _wanted_names(where, roles):
                     found.append(_from_file(file, report, name))
                     playing[file] = report
             elif self.on_failure:
@@ -241,12 +243,12 @@ class Finder:
             else:
                 raise report
         if where.is_folder:
-            self._account_for(folders.left_out_of(where.given, playing))
+            self._report_left_out(folders.left_out_of(where.given, playing))
         if not (found or has_failed):
-            raise _none_in(where)
+            raise _no_plugin_error(where)
         return found
 
-    def _account_for(self, files: list[LeftOut]) -> None:
+    def _report_left_out(self, files: list[LeftOut]) -> None:
         if self._left_out is not None:
             self._left_out += files
             return
@@ -303,7 +305,7 @@ def _pickled(name: str, definition: Definition) -> bytes:
     )
 
 
-def not_one(source: object, names: list[str], role: str = BOT) -> InputError:
+def ambiguous_source(source: object, names: list[str], role: str = BOT) -> InputError:
     """Returns the error for a SOURCE that holds several plugins where one is needed."""
     several = "strategies" if role == BOT else f"{role}s"
     return InputError(
@@ -344,7 +346,7 @@ def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
     )
 
 
-def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[tuple[Plugin, bool]]:
+def _resolve(wanted: object, finder: Finder, in_process: bool = False) -> list[tuple[Plugin, bool]]:
     """Returns the plugins that one argument names, each with whether the user chose its label."""
     label: str | None = None
     given: Mapping[str, object] = {}
@@ -373,15 +375,15 @@ def _entries(wanted: object, finder: Finder, in_process: bool = False) -> list[t
     if label is None:
         return [(bot, False) for bot in bots]
     if len(bots) > 1:
-        raise not_one(wanted, [bot.name for bot in bots], finder.role)
+        raise ambiguous_source(wanted, [bot.name for bot in bots], finder.role)
     return [(dataclasses.replace(bot, label=label), True) for bot in bots]
 
 
 def plugins_named(wanted: object, finder: Finder) -> list[Plugin]:
-    return [plugin for plugin, _ in _entries(wanted, finder)]
+    return [plugin for plugin, _ in _resolve(wanted, finder)]
 
 
-def _listed(wanted: BotsLike) -> list[object]:
+def _as_list(wanted: BotsLike) -> list[object]:
     if isinstance(wanted, Mapping):
         return list(wanted.items())
     return [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else list(wanted)
@@ -390,7 +392,7 @@ def _listed(wanted: BotsLike) -> list[object]:
 def find_metrics(wanted: BotsLike) -> list[Plugin]:
     """Returns the metrics that `wanted` names as it would bots, but only as files or functions."""
     finder = Finder(role=METRIC)
-    return [metric for each in _listed(wanted) for metric in plugins_named(each, finder)]
+    return [metric for each in _as_list(wanted) for metric in plugins_named(each, finder)]
 
 
 def find_bots(
@@ -405,15 +407,15 @@ def find_bots(
     With `in_process`, the bots will play in this process, so uncompiled objects are not pickled.
     `on_failure` and `left_out` are as for `Finder`.
     """
-    several = _listed(wanted)
+    several = _as_list(wanted)
     _check_count(len(several))
     finder = Finder(on_failure, left_out=left_out)
-    entries = [entry for each in several for entry in _entries(each, finder, in_process)]
+    entries = [entry for each in several for entry in _resolve(each, finder, in_process)]
     _check_count(len(entries))
     finder.on_failure = None  # the run cannot go on without any of the singles
     for each in singles:
-        single = _entries(each, finder, in_process)
+        single = _resolve(each, finder, in_process)
         if len(single) > 1:
-            raise not_one(each, [bot.name for bot, _ in single])
+            raise ambiguous_source(each, [bot.name for bot, _ in single])
         entries += single
     return naming.with_unique_labels(entries)

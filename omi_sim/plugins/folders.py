@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from omi_sim.errors import InputError
+from omi_sim.plugins.inspection import FileReport
 from omi_sim.plugins.loading import read_source
 from omi_sim.plugins.origins import located, short_path
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.plugins.scouting import FileReport
 
 _NO_BOT = "it defines no bot. Put @strategy above its function or class"
 _SKIPPED_STARTS = ("_", ".", "test_")

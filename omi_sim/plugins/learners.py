@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from omi_sim.learning.network import Network
 
 _MOST_NAMED = 3
-_ON_HASHES = " After @ comes a hash of the scoring plugin's text. Any edit changes it."
+_HASH_HINT = " After @ comes a hash of the scoring plugin's text. Any edit changes it."
 
 
 def rules_signature(rules: Rules) -> str:
@@ -44,7 +44,7 @@ def _listed(signatures: Iterable[str]) -> str:
     return "; ".join(distinct)
 
 
-def _table_of(signature: str) -> tuple[str, bool]:
+def _network_key(signature: str) -> tuple[str, bool]:
     """Returns what picks one of a player's networks: the size, and whether teams call trumps."""
     return signature.partition(",")[0], "teams=" in signature and "trumps=called" in signature
 
@@ -58,15 +58,15 @@ def unlearned_rules(bots: Sequence[Plugin], played: Iterable[Rules]) -> list[str
     for bot in reversed(learners.values()):
         learned = bot.learned
         if others := [rules for rules in signatures if rules not in learned]:
-            tables = set(map(_table_of, others))
-            nearest = [rules for rules in learned if _table_of(rules) in tables] or learned
+            keys = set(map(_network_key, others))
+            nearest = [rules for rules in learned if _network_key(rules) in keys] or learned
             warning = (
                 f"{bot.title} learned other rules ({_listed(nearest)}) than it plays here "
                 f"({_listed(others)}), and has not adapted. `omi-sim train` makes a player for "
                 "these rules."
             )
             if any("@" in rules for rules in learned):
-                warning += _ON_HASHES
+                warning += _HASH_HINT
             warnings.append(warning)
     return warnings
 

@@ -29,8 +29,8 @@ from omi_sim.plugins.decorator import ParameterError
 from omi_sim.plugins.origins import BUNDLED_FOLDER, is_library_folder, is_users_module, located
 
 _MAX_BOT_FILE_BYTES = 20 << 20
-_SPARE_NAME = "omi_sim_bot"
-_NEVER_THE_USERS = {"__main__", "llvmlite", "numba", "numpy", "omi_sim", *sys.stdlib_module_names}
+_FALLBACK_NAME = "omi_sim_bot"
+_RESERVED_MODULES = {"__main__", "llvmlite", "numba", "numpy", "omi_sim", *sys.stdlib_module_names}
 
 # Hold this lock to change `sys.modules`, or to rely on what is in it.
 modules_lock = threading.RLock()
@@ -148,7 +148,7 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
     def _has_modules_in(self, folder: Path) -> bool:
         return os.path.isdir(folder) or any(f.is_relative_to(folder) for f in self.saved)  # noqa: PTH112
 
-    def _places_to_look(self) -> list[Path]:
+    def _search_folders(self) -> list[Path]:
         """Orders folders as for a script: what the bot put first on the path, its own, the rest."""
         front = list(itertools.takewhile(lambda entry: entry not in self._first_path, sys.path))
         entries: list[str | Path] = [*front, *self._folders, *sys.path[len(front) :]]
@@ -158,21 +158,21 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         top, stem = name.partition(".")[0], name.rpartition(".")[2]
-        if top in _NEVER_THE_USERS or (path is not None and top not in self.modules):
+        if top in _RESERVED_MODULES or (path is not None and top not in self.modules):
             return None
-        bare_folders = []  # packages with no `__init__.py`. Any real module takes precedence
-        for place in self._places_to_look() if path is None else map(Path, path):
+        namespace_folders = []  # packages with no `__init__.py`. Any real module takes precedence
+        for place in self._search_folders() if path is None else map(Path, path):
             is_ours = path is not None or place in self._folders or not is_library_folder(place)
             if is_ours:
                 for file in (place / stem / "__init__.py", place / f"{stem}.py"):
                     if self.has_file(file):
                         return self.spec_for(name, file)
                 if self._has_modules_in(place / stem):
-                    bare_folders.append(str(place / stem))
+                    namespace_folders.append(str(place / stem))
             other = PathFinder.find_spec(stem, [str(place)])
             if other and (other.loader or not is_ours):  # a library, or an extension module
                 return None
-        return self.bare_package(name, bare_folders) if bare_folders else None
+        return self.namespace_package(name, namespace_folders) if namespace_folders else None
 
     def spec_for(self, name: str, file: Path) -> ModuleSpec:
         self.modules[name] = None
@@ -184,7 +184,7 @@ class Scope(_ImportState, importlib.abc.MetaPathFinder):
             spec.submodule_search_locations = [str(file.parent)]
         return spec
 
-    def bare_package(self, name: str, folders: list[str]) -> ModuleSpec:
+    def namespace_package(self, name: str, folders: list[str]) -> ModuleSpec:
         """Returns the spec that imports folders with no `__init__.py` as the package `name`."""
         self.modules[name] = None
         spec = ModuleSpec(name, None)
@@ -202,7 +202,7 @@ class NoScope(Scope):
 _active: Scope | None = None
 _outside = _ImportState([])
 _is_watching = False
-_may_have_moved = True  # whether the working folder may differ from the active scope's `cwd`
+_cwd_may_differ = True  # whether the working folder may differ from the active scope's `cwd`
 _last_scan: tuple[object, list[str]] = (None, [])
 
 
@@ -212,13 +212,13 @@ def _users_modules_outside() -> list[str]:
     if _last_scan[0] != (sys.modules, sys.path):
         modules = dict(sys.modules)
         users = (name for name, module in modules.items() if is_users_module(module))
-        _last_scan = (modules, list(sys.path)), [x for x in users if x not in _NEVER_THE_USERS]
+        _last_scan = (modules, list(sys.path)), [x for x in users if x not in _RESERVED_MODULES]
     return _last_scan[1]
 
 
 def _switch_to(scope: Scope | None) -> None:
     """Swaps the import state. It is all in one function, since it may run before every card."""
-    global _active, _may_have_moved
+    global _active, _cwd_may_differ
     leaving, entering = _active or _outside, scope or _outside
     if leaving is entering:
         return
@@ -234,8 +234,8 @@ def _switch_to(scope: Scope | None) -> None:
         if module is not None:
             modules[name] = module
     leaving.path, sys.path = sys.path, entering.path
-    if _may_have_moved or scope is None or leaving is _outside:
-        leaving.cwd, _may_have_moved = os.getcwd(), not _is_watching  # noqa: PTH109
+    if _cwd_may_differ or scope is None or leaving is _outside:
+        leaving.cwd, _cwd_may_differ = os.getcwd(), not _is_watching  # noqa: PTH109
     if entering.cwd != leaving.cwd:
         os.chdir(entering.cwd)
 
@@ -256,13 +256,13 @@ def watch_working_folder() -> None:
     """
     global _is_watching
 
-    def note(event: str, _: object) -> None:
-        global _may_have_moved
+    def on_audit_event(event: str, _: object) -> None:
+        global _cwd_may_differ
         if event == "os.chdir":
-            _may_have_moved = True
+            _cwd_may_differ = True
 
     if not _is_watching:
-        sys.addaudithook(note)
+        sys.addaudithook(on_audit_event)
         _is_watching = True
 
 
@@ -273,7 +273,7 @@ def leave_scopes() -> None:
 
 class _Loads(threading.local):
     def __init__(self) -> None:
-        self.under_way: list[Scope] = []  # a bot may load another, with `find_strategy`
+        self.stack: list[Scope] = []  # a bot may load another, with `find_strategy`
 
 
 _loads = _Loads()
@@ -296,8 +296,8 @@ def _stored_name(file: Path, folder: Path) -> str:
 def scope_for(path: Path, sources: Mapping[str, str]) -> Scope:
     """Returns a scope in which a file can import from its own folder, and its package by name."""
     saved = {located(name, path.parent): text for name, text in sources.items()}
-    if _loads.under_way and path in _loads.under_way[-1].saved:
-        saved = dict(_loads.under_way[-1].saved)
+    if _loads.stack and path in _loads.stack[-1].saved:
+        saved = dict(_loads.stack[-1].saved)
     probe = Scope([], saved)
     above = (folder for folder in path.parents if not probe.has_file(folder / "__init__.py"))
     return Scope(list(dict.fromkeys([path.parent, next(above, path.parent)])), saved)
@@ -320,8 +320,8 @@ def _import_file(path: Path, text: str, scope: Scope) -> ModuleType:
     while top.parent.name and scope.has_file(top.parent / "__init__.py"):
         top = top.parent
     name, start = _name_for(top.name), top / "__init__.py"
-    is_bare = not scope.has_file(start)
-    _run(scope.bare_package(name, [str(top)]) if is_bare else scope.spec_for(name, start))
+    is_namespace = not scope.has_file(start)
+    _run(scope.namespace_package(name, [str(top)]) if is_namespace else scope.spec_for(name, start))
     package = ".".join([name, *path.parent.relative_to(top).parts])
     module = importlib.import_module(package)
     if path.name == "__init__.py":
@@ -333,8 +333,8 @@ def _import_file(path: Path, text: str, scope: Scope) -> ModuleType:
 def _name_for(stem: str) -> str:
     """Returns the name for a user's module: its own, unless that is taken, as for `random.py`."""
     is_loaded = stem in sys.modules and not is_users_module(sys.modules[stem])
-    is_free = stem and "." not in stem and stem not in _NEVER_THE_USERS and not is_loaded
-    return stem if is_free else _SPARE_NAME
+    is_free = stem and "." not in stem and stem not in _RESERVED_MODULES and not is_loaded
+    return stem if is_free else _FALLBACK_NAME
 
 
 def _import_bundled(path: Path, scope: Scope) -> ModuleType:
@@ -344,14 +344,14 @@ def _import_bundled(path: Path, scope: Scope) -> ModuleType:
     scope still reads those, so that a run saves them.
     """
 
-    def import_for_it(name: str, *arguments: Any, **keywords: Any) -> ModuleType:
+    def import_for_bot(name: str, *arguments: Any, **keywords: Any) -> ModuleType:
         if name.startswith("_") and scope.has_file(data := BUNDLED_FOLDER / f"{name}.py"):
             return _import_bundled(data, scope)
         return builtins.__import__(name, *arguments, **keywords)
 
-    spec = scope.spec_for(_SPARE_NAME, path)
+    spec = scope.spec_for(_FALLBACK_NAME, path)
     module = importlib.util.module_from_spec(spec)
-    vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_for_it}
+    vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_for_bot}
     assert spec.loader is not None
     spec.loader.exec_module(module)
     return module
@@ -363,7 +363,7 @@ def load_file(path: Path, saved: Mapping[str, str] | None = None) -> LoadedFile:
     # A file that cannot be read is bad input, not the bot's fault.
     text = scope.saved[path] if path in scope.saved else read_source(path)
     is_bundled = path.parent == BUNDLED_FOLDER
-    _loads.under_way.append(scope)
+    _loads.stack.append(scope)
     try:
         with contextlib.nullcontext() if is_bundled else scope.entered():
             module = _import_bundled(path, scope) if is_bundled else _import_file(path, text, scope)
@@ -375,8 +375,8 @@ def load_file(path: Path, saved: Mapping[str, str] | None = None) -> LoadedFile:
         lines = [failure, f"  at {place.describe()}" if place else "", others]
         raise BotError("\n".join(filter(None, lines)), bot=path.stem) from None
     finally:
-        _loads.under_way.pop()
-    if _loads.under_way:
-        _loads.under_way[-1].sources |= scope.sources
+        _loads.stack.pop()
+    if _loads.stack:
+        _loads.stack[-1].sources |= scope.sources
     sources = {_stored_name(file, path.parent): text for file, text in scope.sources.items()}
     return LoadedFile(module, scope, sources)

@@ -98,7 +98,7 @@ class ParallelGames:
         faults = ((row, bot.known_fault(self.arena(places[row]))) for row in rows)
         return [row for row, fault in faults if fault and (fault.kind == SLIP) == slips]
 
-    def _replace(
+    def _on_fault(
         self, bot: Supervisor, place: int, move: int = NO_CARD, error: BaseException | None = None
     ) -> int:
         """Returns the move to make for a failed one, or raises the fault if the run stops at it."""
@@ -121,13 +121,13 @@ class ParallelGames:
             moves = self._ask_model(bot, places)
         except (Exception, SystemExit) as error:
             if len(places) == 1 or not bot.forgives:
-                place = self._at_fault(bot, places, error)
-                return np.array([self._replace(bot, place, error=error)])
+                place = self._game_at_fault(bot, places, error)
+                return np.array([self._on_fault(bot, place, error=error)])
             return np.concatenate([self._moves_of_model(bot, x) for x in np.array_split(places, 2)])
         if bot.forgives:
             legal = self.arenas["state"]["legal"][places]
             for row in np.flatnonzero((moves >> 6 != 0) | (legal >> (moves & 63) & 1 == 0)):
-                moves[row] = self._replace(bot, places[row], int(moves[row]))
+                moves[row] = self._on_fault(bot, places[row], int(moves[row]))
         return moves
 
     def _ask_model(self, bot: Supervisor, places: Vector) -> Vector:
@@ -142,7 +142,7 @@ class ParallelGames:
         bot.add_time(cpu_clock() - started, len(places))
         return moves
 
-    def _at_fault(self, bot: Supervisor, places: Vector, error: BaseException) -> int:
+    def _game_at_fault(self, bot: Supervisor, places: Vector, error: BaseException) -> int:
         """Finds the game at fault, by halving the batch while a half fails in the same way."""
 
         def fails(part: Vector) -> bool:
@@ -176,13 +176,13 @@ class ParallelGames:
             moves[done : done + len(answers.moves)] = answers.moves
             for row in np.flatnonzero(~answers.is_legal):
                 program.row_at_fault = int(row)
-                moves[done + row] = self._replace(bot, places[done + row], int(answers.moves[row]))
+                moves[done + row] = self._on_fault(bot, places[done + row], int(answers.moves[row]))
             done += len(answers.moves)
             if len(answers.moves):
                 self._restarts[entrant] = 0
             if answers.error and not self._tries_again(entrant):
                 program.row_at_fault = len(answers.moves)
-                moves[done] = self._replace(bot, places[done], error=answers.error)
+                moves[done] = self._on_fault(bot, places[done], error=answers.error)
                 done += 1
         return moves
 

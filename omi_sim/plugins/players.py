@@ -44,7 +44,7 @@ from omi_sim.records import Records, Vector, overlay
 
 BatchPolicy = Callable[[Batch], object]
 
-_NOTHING_TO_KEEP = contextlib.nullcontext()
+_NO_ISOLATION = contextlib.nullcontext()
 
 
 class NotCardsError(NotACardError):
@@ -81,12 +81,11 @@ def _cards_for(policy: BatchPolicy, batch: Batch, key: int) -> Vector:
         cards = np.asarray(returned)
     if cards.dtype.kind in "iu" and np.atleast_1d(cards).shape == (rows,):
         return np.array(cards, np.int64, ndmin=1)
-    raise NotCardsError(
-        f"{_described(returned, cards)}, and not an integer card for each row of a batch of {rows}"
-    )
+    answer = _describe_answer(returned, cards)
+    raise NotCardsError(f"{answer}, and not an integer card for each row of a batch of {rows}")
 
 
-def _described(returned: object, as_array: np.ndarray) -> str:
+def _describe_answer(returned: object, as_array: np.ndarray) -> str:
     """Describes a wrong answer, which may be a tensor that cannot be turned into an array."""
     values = as_array if as_array.ndim else returned
     if hasattr(values, "dtype") and hasattr(values, "shape"):
@@ -175,8 +174,9 @@ class Player:
         generators = self.generators[number] if self.generators else None
         parameters = address_of(self._parameters)
         if not self.compiled:
-            self._callbacks.append(PythonCallback(arena, self._start_game, self._taker(generators)))
-            parameters = self._callbacks[-1].address
+            callback = PythonCallback(arena, self._start_game, self._state_swapper(generators))
+            self._callbacks.append(callback)
+            parameters = callback.address
         own_generators, cards_only = generators.address if generators else 0, not self.bot.calls
         return Occupant(self._address, parameters, own_generators, cards_only=int(cards_only))
 
@@ -223,18 +223,18 @@ class Player:
         parameters = self.bot.parameters
         return functools.partial(self.definition, **parameters) if parameters else self.definition
 
-    def _taker(self, generators: OwnGenerators | None) -> Callable[[], None] | None:
+    def _state_swapper(self, generators: OwnGenerators | None) -> Callable[[], None] | None:
         """Returns what gives the bot its own part of the process's state, if it can reach any."""
         enter = self.scope.enter if self._reach.scope else None
         take = generators.take_spare_deviate if generators else None
         if not (enter and take):
             return enter or take
 
-        def take_both() -> None:
+        def swap_both() -> None:
             enter()
             take()
 
-        return take_both
+        return swap_both
 
     def _start_game(self, view: View) -> Policy:
         if self.generators or self._shares_generators:
@@ -298,21 +298,22 @@ class InProcessBots:
     """This keeps the user's global generators, modules and working folder apart from bots'."""
 
     def __init__(self, players: Sequence[Player]) -> None:
-        self._drawing = [player for player in players if player.generators]
-        self._users_own = OwnGenerators(compiled=False) if self._drawing else None
+        self._with_generators = [player for player in players if player.generators]
+        self._users_own = OwnGenerators(compiled=False) if self._with_generators else None
         self._regions = compiled_regions()
 
     def playing(self) -> contextlib.AbstractContextManager[None]:
         """Returns a context for the bots' play. Compiled bots without generators need none."""
-        return self._kept_apart(self._users_own) if self._users_own else _NOTHING_TO_KEEP
+        return self._isolated(self._users_own) if self._users_own else _NO_ISOLATION
 
     @contextlib.contextmanager
-    def _kept_apart(self, users_own: OwnGenerators) -> Iterator[None]:
+    def _isolated(self, users_own: OwnGenerators) -> Iterator[None]:
         # The scope's lock also keeps other threads' bots from the generators.
-        with self._drawing[0].scope.entered():
+        with self._with_generators[0].scope.entered():
             if self._regions != (regions := compiled_regions()):
                 self._regions = regions
-                for each in (users_own, *(x for bot in self._drawing for x in bot.generators)):
+                bots_own = [each for bot in self._with_generators for each in bot.generators]
+                for each in (users_own, *bots_own):
                     each.move_to_this_thread()
             with users_own.lent():
                 yield

@@ -10,6 +10,7 @@ from typing import cast
 from omi_sim.errors import BotError
 from omi_sim.game.values import Parameter
 from omi_sim.plugins.decorator import BOT, Definition, plugins_in
+from omi_sim.plugins.inspection import file_hash, inspect_file
 from omi_sim.plugins.loading import (
     NoScope,
     Scope,
@@ -19,7 +20,6 @@ from omi_sim.plugins.loading import (
     scope_for,
 )
 from omi_sim.plugins.origins import BUNDLED_FOLDER, error_text, located
-from omi_sim.plugins.scouting import file_hash, scout
 from omi_sim.plugins.shipping import unpickle
 
 
@@ -45,7 +45,7 @@ class Plugin:
     description: str = ""  # the first line of its docstring
     # Older saved runs have False in these two, so that they resume with the code that they had.
     has_idioms: bool = False  # whether `idioms.py` rewrites it
-    is_exact: bool = False  # whether the further mends of `native/exact.py` and `idioms.py` apply
+    is_exact: bool = False  # whether the corrections in `native/exact.py` and `idioms.py` apply
     cross_check: bool = True  # False if its author means the compiled code to differ
     batch: bool = False  # whether it decides for many games in one call
     calls: bool = False  # whether it makes its own calls
@@ -101,7 +101,7 @@ class Plugin:
         if self.pickled is not None or self.weights or self.command:
             return self
         try:
-            report = scout(self.path, self.sources)
+            report = inspect_file(self.path, self.sources)
         except BotError as error:
             raise self.error(str(error)) from None
         return replace(self, pickled=report.plugins[self.name].pickled)

@@ -26,8 +26,8 @@ from omi_sim.records import Records, Vector, overlay
 START_SECONDS = 30.0  # on top of the move timeout, for a program's first answer
 _RESTART_SECONDS = 2.0  # the same for a later process, plus ten times what the first one needed
 _TAIL_LINES = 20
-_ON_FLUSHING = ". A program must end each answer with a newline, and flush its output"
-_ON_PRINTING = ". Print only answers on standard output, and use standard error for the rest"
+_FLUSH_HINT = ". A program must end each answer with a newline, and flush its output"
+_PRINT_HINT = ". Print only answers on standard output, and use standard error for the rest"
 
 
 class ProgramError(Exception):
@@ -77,7 +77,7 @@ class Program:
         self._last_views: dict[int, View] = {}  # by seat, when it is asked one view at a time
         self.row_at_fault = 0  # among the requests last written
         self._limit = 0.0  # the seconds that each of those was given
-        self._of_ended, self._waited, self._cpu_seen = Thinking(), Thinking(), 0.0
+        self._time_of_ended, self._waited, self._cpu_seen = Thinking(), Thinking(), 0.0
 
     # Asking
 
@@ -103,7 +103,7 @@ class Program:
             self.end()
             problem = f"could not be started: {error.strerror} ({error.filename})"
             return Answers(legal[:0], np.zeros(0, bool), ProgramError(problem))
-        return self._checked(exchange, legal)
+        return self._parse_answers(exchange, legal)
 
     def _start(self) -> Exchange:
         bot, outlet, started = self._bot, self.outlet, time.monotonic()
@@ -126,7 +126,7 @@ class Program:
             self._waited = self._waited.plus(Thinking(time.perf_counter() - started, count))
         return exchange
 
-    def _checked(self, exchange: Exchange, legal: Vector) -> Answers:
+    def _parse_answers(self, exchange: Exchange, legal: Vector) -> Answers:
         lines = exchange.lines
         moves = np.fromiter(map(_MOVES.__getitem__, lines), np.int64, len(lines))
         is_legal = (legal[: len(lines)] >> (moves & 63) & 1).astype(bool)
@@ -136,13 +136,13 @@ class Program:
         good = int(moves.argmin()) if NO_CARD in moves else len(lines)
         if good < len(lines):
             problem = f"answered {_quoted(lines[good])}, which is not a card or a call"
-            error = ProgramError(problem + _ON_PRINTING)
+            error = ProgramError(problem + _PRINT_HINT)
         elif good < len(legal):
             error = self._why_no_answer(exchange, self._process.stopwatch.is_idle())
         elif self._process.has_extra_output():  # its answers are out of step since an illegal one
             good = int(is_legal.argmin())
             problem = "printed more lines than it was asked for, at this request or before it"
-            error = ProgramError(problem + _ON_PRINTING)
+            error = ProgramError(problem + _PRINT_HINT)
         else:
             return Answers(moves, is_legal, None)
         self.end(at_once=True)
@@ -151,13 +151,13 @@ class Program:
     def _why_no_answer(self, exchange: Exchange, is_idle: bool) -> ProgramError:
         if exchange.ending:
             return ProgramError(f"ended without an answer ({exchange.ending})")
-        start = _quoted(exchange.unended)
+        start = _quoted(exchange.partial_line)
         if not exchange.is_late:
             return ProgramError(f"floods its output with a line that never ends: {start}")
         problem = f"took more than {self._limit:.3g} s over one move (--move-timeout)"
-        problem += f", and has printed only {start}" if exchange.unended else ""
+        problem += f", and has printed only {start}" if exchange.partial_line else ""
         may_hold_its_answer = is_idle or sys.platform != "linux"
-        return ProgramError(problem + (_ON_FLUSHING if may_hold_its_answer else ""), TIMEOUT)
+        return ProgramError(problem + (_FLUSH_HINT if may_hold_its_answer else ""), TIMEOUT)
 
     def policy(self) -> Policy:
         """Returns what asks the program about one view at a time, for a seat's new game."""
@@ -192,15 +192,15 @@ class Program:
 
     def take_thinking(self) -> Thinking:
         """Returns its time since the last call: its CPU time if that is known, or else our wait."""
-        own, earlier = self._waited, self._of_ended
-        self._waited = self._of_ended = Thinking()
+        own, earlier = self._waited, self._time_of_ended
+        self._waited = self._time_of_ended = Thinking()
         if own.decisions and self._process and (cpu := self._process.stopwatch.cpu_seconds()):
             own, self._cpu_seen = own._replace(seconds=max(cpu - self._cpu_seen, 0)), cpu
         return own.plus(earlier)
 
     def end(self, at_once: bool = False) -> None:
         """Ends the process, if one is running."""
-        self._of_ended = self.take_thinking()
+        self._time_of_ended = self.take_thinking()
         process, self._process = self._process, None
         self._rules_sent, self._last_views = None, {}
         if process:

@@ -19,7 +19,7 @@ _HARMLESS = {
     "typing",
 }
 # These lead to other code or to files.
-_WAYS_OUT = {
+_ESCAPING_NAMES = {
     *("__builtins__", "__globals__", "__import__", "breakpoint", "eval", "exec", "open"),
     *("find_strategy", "get_type_hints", "load", "load_bot", "samples", "vector_env"),
 }
@@ -47,7 +47,7 @@ def reach_of(texts: Iterable[str], own_modules: Collection[str]) -> Reach:
     libraries: set[str] = set()
     for text in texts:
         imports, names = _imports_and_names(text)
-        if names & _WAYS_OUT:
+        if names & _ESCAPING_NAMES:
             return Reach()
         libraries |= imports - _HARMLESS - set(own_modules)
     return Reach(scope=bool(libraries - {"random"}), generators=bool(libraries))

@@ -17,7 +17,7 @@ from omi_sim.game.scoring import Scorer, Scoring
 from omi_sim.game.transcript import Transcript, read_transcripts
 from omi_sim.game.values import Parameter
 from omi_sim.plugins.decorator import SCORING
-from omi_sim.plugins.finding import Finder, not_one, plugins_named
+from omi_sim.plugins.finding import Finder, ambiguous_source, plugins_named
 from omi_sim.plugins.origins import short_path
 from omi_sim.plugins.plugin import Plugin
 
@@ -61,7 +61,7 @@ class ScoringFinder:
             raise InputError(f"scoring must be a .py file or none, not {source!r}")
         found = plugins_named(Path(source) if isinstance(source, str) else source, self._finder)
         if len(found) > 1:
-            raise not_one(source, [plugin.name for plugin in found], SCORING)
+            raise ambiguous_source(source, [plugin.name for plugin in found], SCORING)
         (plugin,) = found
         code = PluginCode(plugin)
         text = f"{short_path(plugin.path)}:{plugin.name}" if plugin.path.suffix else "YOUR_FILE.py"

@@ -31,9 +31,9 @@ class _Clock:
 
     def __init__(self) -> None:
         self._depth = self._compiling = 0
-        watch_compiler(self._note)
+        watch_compiler(self._on_compiler)
 
-    def _note(self, change: int) -> None:
+    def _on_compiler(self, change: int) -> None:
         self._depth += change
         if change > 0 and self._depth == 1:  # the outermost work has just begun
             self._compiling -= time.process_time_ns()
@@ -57,7 +57,7 @@ def _substitute(arena: Arena) -> int:
     return nth_bit(state.legal, number_below(key, count_bits(state.legal)))
 
 
-def _move_in(arena: Arena) -> tuple[int, int, int, bool]:
+def _move_key(arena: Arena) -> tuple[int, int, int, bool]:
     state = arena.state
     return arena.game, state.hand_number, state.plays, step.is_call_due(state)
 
@@ -115,7 +115,7 @@ class Supervisor:
 
     def known_fault(self, arena: Arena) -> Fault | None:
         """Returns the fault that the move on turn is known to have, if any."""
-        return self._known.get(_move_in(arena))
+        return self._known.get(_move_key(arena))
 
     def replace_move(
         self, arena: Arena, move: int = NO_CARD, error: BaseException | None = None
@@ -134,7 +134,7 @@ class Supervisor:
             problem = blame.problem_of(self.player, error or IllegalPlayError(), arena)
             if place := blame.raised_at(self.player):
                 problem += f" ({Path(place.file).name}, line {place.line})"
-            fault = Fault(*_move_in(arena), arena.state.seat, self._bot, kind, problem)
+            fault = Fault(*_move_key(arena), arena.state.seat, self._bot, kind, problem)
         if fault:
             self.faults.append(fault)
         self.counts[arena.game] += 1
@@ -145,7 +145,7 @@ class Supervisor:
         """Gives every game of a batch the known fault of the first, and replaces their moves."""
         fault = cast(Fault, self.known_fault(arenas[0]))
         for arena in arenas:
-            self._known[_move_in(arena)] = Fault(*_move_in(arena), arena.state.seat, *fault[-3:])
+            self._known[_move_key(arena)] = Fault(*_move_key(arena), arena.state.seat, *fault[-3:])
         return np.array(list(map(self.replace_move, arenas)))
 
     def _ruling(self, _: int) -> int:
@@ -161,7 +161,7 @@ class Supervisor:
         error, self._error = self._error or self.player.python_error, None
         scoring = scoring_of(self._arena.state)
         # A scoring plugin may raise in a bot's search, which is not the bot's fault.
-        is_scorers = error and scoring and cast(CompiledScorer, scorer_for(scoring)).has_raised
-        if error and (is_scorers or isinstance(error, KeyboardInterrupt)):
+        by_scorer = error and scoring and cast(CompiledScorer, scorer_for(scoring)).has_raised
+        if error and (by_scorer or isinstance(error, KeyboardInterrupt)):
             raise error
         return self.replace_move(self._arena, move, error)

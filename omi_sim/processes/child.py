@@ -96,7 +96,7 @@ def _command(home: str, function: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-c", boot, json.dumps(child_import_path()), *arguments]
 
 
-def _inheritance() -> object:
+def _inherited_state() -> object:
     """Returns what a new process would get from this one, and a fork from an old server may not."""
     status = re.findall(rb"(?:Umask|Cpus_allowed):.*", Path("/proc/self/status").read_bytes())
     return child_environment(), status, os.getpriority(os.PRIO_PROCESS, os.getpid()), last_edit()
@@ -109,7 +109,7 @@ class _ForkServers:
     def forget(self) -> None:
         """Drops all servers. Each ends when its last child no longer refers to it."""
         self._lock = threading.Lock()
-        self._by_module: dict[str, tuple[ForkServer, object]] = {}  # each with its `_inheritance`
+        self._by_module: dict[str, tuple[ForkServer, object]] = {}  # with `_inherited_state()`
 
     def end(self) -> None:
         for server, _ in list(self._by_module.values()):
@@ -118,7 +118,7 @@ class _ForkServers:
     def for_module(self, module: str) -> ForkServer:
         """Returns a server that is up to date. It may still be importing the module."""
         with self._lock:
-            (server, then), now = self._by_module.get(module, (None, None)), _inheritance()
+            (server, then), now = self._by_module.get(module, (None, None)), _inherited_state()
             if not (server and server.alive and then == now):
                 command = _command("fork_server", "serve_forks", module)
                 server = ForkServer(command, child_environment())

@@ -124,7 +124,7 @@ class ForkedProcess:
 
 
 def _fork() -> int | str:
-    """Returns what `os.fork` does, or else why it failed."""
+    """Forks, and returns the child's id, or 0 in the child, or the reason for a failure."""
     try:
         return os.fork()
     except OSError as error:

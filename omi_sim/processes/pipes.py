@@ -31,15 +31,15 @@ _SHARE_SLEPT = 0.6
 
 
 class Exchange(NamedTuple):
-    """This holds the lines that came back. If there are too few, one of the others says why."""
+    """This holds a program's answers. If `lines` has too few, the other fields say why."""
 
     lines: list[bytes]
-    unended: bytes = b""  # the start of the line that is missing
+    partial_line: bytes = b""  # the start of the line that is missing
     ending: str = ""  # how the process ended
     is_late: bool = False
 
 
-def _tie_to_us(lifeline: int, group: int) -> None:
+def _kill_on_close(lifeline: int, group: int) -> None:
     """Has the system kill a process group once our end of its pipe closes, however we end."""
     if sys.platform == "linux":
         import fcntl
@@ -49,7 +49,7 @@ def _tie_to_us(lifeline: int, group: int) -> None:
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def _widen(pipe: int) -> None:
+def _enlarge_pipe(pipe: int) -> None:
     if sys.platform == "linux":
         import fcntl
 
@@ -94,7 +94,7 @@ class PipedProcess:
                 pass_fds=[lifeline] if sys.platform == "linux" else [],
                 process_group=0 if os.name == "posix" else None,
             )
-            _tie_to_us(lifeline, process.pid)
+            _kill_on_close(lifeline, process.pid)
         except (OSError, ValueError):
             os.close(held_end)
             raise
@@ -105,7 +105,7 @@ class PipedProcess:
         self._input, self._output, self._errors = (pipe.fileno() for pipe in pipes)
         for pipe in pipes:
             os.set_blocking(pipe.fileno(), False)
-        _widen(self._input)
+        _enlarge_pipe(self._input)
         self._on_errors, self._has_errors_open = on_errors, True
         self._pace = 0.0  # the seconds that an answer is expected to take
         self._unsent, self._unread = b"", bytearray()  # only if it prints more than it is asked
@@ -118,7 +118,7 @@ class PipedProcess:
         received = self._unread
         answered = received.count(b"\n")
         wait, started = wait_between_looks(limit), time.monotonic()
-        next_look, ending, is_late = started + wait, "", False
+        next_check, ending, is_late = started + wait, "", False
         waits = 0
         self.stopwatch.restart()
         while not (ending or is_late):
@@ -128,14 +128,14 @@ class PipedProcess:
             self._read_errors()
             received += data or b""
             if data and b"\n" in data:
-                answered, next_look = answered + data.count(b"\n"), time.monotonic() + wait
+                answered, next_check = answered + data.count(b"\n"), time.monotonic() + wait
                 self.stopwatch.restart()
             if answered >= count or len(received) - received.rfind(b"\n") > _LONGEST_LINE:
                 break
             if data == b"" or (has_ended and data is None):
                 ending = self._how_it_ended()
-            elif limit and time.monotonic() >= next_look:
-                is_late, next_look = self.stopwatch.charged(wait) >= limit, time.monotonic() + wait
+            elif limit and time.monotonic() >= next_check:
+                is_late, next_check = self.stopwatch.charged(wait) >= limit, time.monotonic() + wait
             else:
                 sent = count * (len(requests) - len(unsent)) // len(requests)
                 self._wait(sent - answered, bool(unsent), wait)

@@ -33,17 +33,17 @@ class Outlet:
 
     def __init__(self, send: Callable[[Printed], None]) -> None:
         self._send = send
-        self._unended: dict[str, bytes] = {}
+        self._partial_lines: dict[str, bytes] = {}
         self._sizes: Counter[str] = Counter()
 
     def take(self, bot: str, data: bytes) -> None:
         if self._sizes[bot] > _MOST_BYTES:
             return
         self._sizes[bot] += len(data)
-        data = self._unended.pop(bot, b"") + data
+        data = self._partial_lines.pop(bot, b"") + data
         end = len(data) if len(data) > _LONGEST_HELD else data.rfind(b"\n") + 1
         if end < len(data):
-            self._unended[bot] = data[end:]
+            self._partial_lines[bot] = data[end:]
         if end:
             self._send(Printed(bot, data[:end].decode(errors="replace")))
 
@@ -53,7 +53,7 @@ class Outlet:
 
     def flush(self) -> None:
         """Passes on the lines that have not ended."""
-        for bot in list(self._unended):
+        for bot in list(self._partial_lines):
             self.take(bot, b"\n")
 
 
@@ -106,28 +106,28 @@ class PrintLog:
             while lines and bot not in self._files:
                 in_all = sum(map(len, self._shown.values()))
                 if len(shown) >= _LINES_FOR_A_BOT or in_all >= _LINES_IN_ALL:
-                    self._turn_to_file(bot)
+                    self._switch_to_file(bot)
                     lines = shown + lines
                 else:
                     shown.append(line := lines.pop(0))
-                    self._say(bot, line.rstrip("\r")[:_LONGEST_SHOWN])
+                    self._show_line(bot, line.rstrip("\r")[:_LONGEST_SHOWN])
             if lines and (file := self._files[bot]):
                 self._save(bot, file, lines)
 
-    def _say(self, bot: str, line: str) -> None:
+    def _show_line(self, bot: str, line: str) -> None:
         self._show(without_controls(f"[{bot}] {line}", kept="\t"))
 
-    def _turn_to_file(self, bot: str) -> None:
+    def _switch_to_file(self, bot: str) -> None:
         if self._folder is None:
             self._files[bot] = None
-            self._say(bot, "(It prints more. A saved run keeps all of that in a file.)")
+            self._show_line(bot, "(It prints more. A saved run keeps all of that in a file.)")
             return
         stem = re.sub(r"[^\w#.,=-]+", "_", bot).strip(".")[:60]
         taken = {file.name.casefold() for file in self._files.values() if file}
         names = (f"{stem}{'_' * n}.txt" for n in range(len(taken) + 1))
         name = next(name for name in names if name.casefold() not in taken)
         self._files[bot] = file = self._folder / PRINTS_FOLDER / name
-        self._say(bot, f"(It prints more. All of it goes to {os.path.relpath(file)}.)")
+        self._show_line(bot, f"(It prints more. All of it goes to {os.path.relpath(file)}.)")
 
     def _save(self, bot: str, file: Path, lines: list[str]) -> None:
         try:
@@ -138,4 +138,4 @@ class PrintLog:
                     raise OSError(0, f"it holds {_MOST_BYTES >> 20} MB")
         except OSError as error:
             self._files[bot] = None
-            self._say(bot, f"(No more is written to {file.name}: {error.strerror}.)")
+            self._show_line(bot, f"(No more is written to {file.name}: {error.strerror}.)")

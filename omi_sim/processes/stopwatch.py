@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 LONGEST_WAIT = 0.05
 _SHORTEST_WAIT = 0.001
-_LOOKS_IN_A_LIMIT = 10
+_CHECKS_IN_A_LIMIT = 10
 _PROCESSES = Path("/proc")
 _RECOUNT_SECONDS = 1.0
 _FREE_SUSPENSION = 5.0  # seconds. After these, a process that was stopped counts as asleep
@@ -25,7 +25,7 @@ def wait_between_looks(limit: float) -> float:
     """Returns how often to look at a process that has this many seconds for a move."""
     if not limit:
         return LONGEST_WAIT
-    return min(max(limit / _LOOKS_IN_A_LIMIT, _SHORTEST_WAIT), LONGEST_WAIT)
+    return min(max(limit / _CHECKS_IN_A_LIMIT, _SHORTEST_WAIT), LONGEST_WAIT)
 
 
 class _Usage(NamedTuple):

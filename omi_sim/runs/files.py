@@ -12,7 +12,7 @@ from omi_sim.errors import InputError, OmiError
 Outcome = TypeVar("Outcome")
 
 # Windows neither replaces a file that is open, nor opens one that is being replaced.
-_PATIENCE_SECONDS = 2.0 if os.name == "nt" else 0.0
+_RETRY_SECONDS = 2.0 if os.name == "nt" else 0.0
 
 
 class FileInUseError(OmiError):
@@ -57,9 +57,9 @@ def check_writable(file: Path) -> None:
         raise InputError(f"cannot write {file}: {folder} is read-only")
 
 
-def patiently(action: Callable[[], Outcome]) -> Outcome:
+def retry_if_in_use(action: Callable[[], Outcome]) -> Outcome:
     """Runs an action on a file. On Windows, it tries again for a while if the file is in use."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _RETRY_SECONDS
     while time.monotonic() < deadline:
         with contextlib.suppress(PermissionError):
             return action()
@@ -69,16 +69,16 @@ def patiently(action: Callable[[], Outcome]) -> Outcome:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replaces the file in one step, so that a crash or a full disk leaves the old one whole."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    temp = path.with_name(f".{path.name}.{os.getpid()}.part")
     with writing(path):
         try:
-            with draft.open("wb") as file:
+            with temp.open("wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             try:
-                patiently(lambda: draft.replace(path))
+                retry_if_in_use(lambda: temp.replace(path))
             except PermissionError:
                 raise FileInUseError(f"cannot write {path}: another program has it open") from None
         finally:
-            draft.unlink(missing_ok=True)
+            temp.unlink(missing_ok=True)

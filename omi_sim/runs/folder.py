@@ -16,7 +16,7 @@ from omi_sim.errors import InputError
 from omi_sim.game.rng import DEAL_VERSION
 from omi_sim.runs import file_format
 from omi_sim.runs.file_format import FOLDER_FORMAT, Json, Migration, checksum
-from omi_sim.runs.files import patiently, write_atomically
+from omi_sim.runs.files import retry_if_in_use, write_atomically
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 
@@ -58,7 +58,7 @@ def _write_json(path: Path, contents: Json, indent: int | None) -> None:
 
 def _read_json(path: Path, steps: dict[int, Migration]) -> Json:
     try:
-        contents: Json = json.loads(patiently(path.read_bytes))
+        contents: Json = json.loads(retry_if_in_use(path.read_bytes))
         version, stated = contents.pop("format"), contents.pop("checksum", None)
         is_newer = version > FOLDER_FORMAT
     except OSError as error:

@@ -12,17 +12,17 @@ def bots(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def each_file_is_scouted_once(monkeypatch):
+def each_file_is_inspected_once(monkeypatch):
     """Saves starting a process each time that an unchanged file is named.
 
     This is safe here because none of these files imports a helper module or reads data.
     """
-    scout = finding.scout
+    inspect_file = finding.inspect_file
 
-    def scout_once(file, **arguments):
+    def inspect_once(file, **arguments):
         key = file, file.read_bytes()
         if key not in _reports:
-            _reports[key] = scout(file, **arguments)
+            _reports[key] = inspect_file(file, **arguments)
         return _reports[key]
 
-    monkeypatch.setattr(finding, "scout", scout_once)
+    monkeypatch.setattr(finding, "inspect_file", inspect_once)

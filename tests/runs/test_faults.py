@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import omi_sim
-from omi_sim.plugins import scouting
+from omi_sim.plugins import inspection
 from tests.helpers import cli, shell, write_bot
 
 
@@ -186,7 +186,7 @@ def test_compiling_in_mid_game_is_not_charged_to_the_move():
     ("line", "problem"), [("while True: pass", "took more"), ("os._exit(0)", "ended its")]
 )
 def test_a_file_that_never_finishes_loading_is_disqualified(line, problem, monkeypatch):
-    monkeypatch.setattr(scouting, "LOAD_SECONDS", 1 if "took" in problem else 30)
+    monkeypatch.setattr(inspection, "LOAD_SECONDS", 1 if "took" in problem else 30)
     bad = write_bot("bad.py", f"import os\n{line}")
     result = omi_sim.tournament([bad, "greedy"], 4, on_fault="disqualify")
     assert problem in result.disqualified[0]["reason"]

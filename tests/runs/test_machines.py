@@ -14,7 +14,7 @@ import pytest
 
 import omi_sim
 from omi_sim.native import settings
-from omi_sim.plugins import scouting
+from omi_sim.plugins import inspection
 from omi_sim.plugins.finding import find_bots
 from omi_sim.processes import child
 from omi_sim.processes.child import CAN_FORK, usable_cores
@@ -232,7 +232,7 @@ def test_a_new_child_is_as_this_process_is_now(monkeypatch):
         socket.setdefaulttimeout(None)
         os.umask(usual)
     assert find_bots(bot)[0].description == str(usual)
-    before = child.fork_servers.for_module(scouting.__name__)
-    assert child.fork_servers.for_module(scouting.__name__) is before
+    before = child.fork_servers.for_module(inspection.__name__)
+    assert child.fork_servers.for_module(inspection.__name__) is before
     monkeypatch.setattr(child, "last_edit", time.time)
-    assert child.fork_servers.for_module(scouting.__name__) is not before
+    assert child.fork_servers.for_module(inspection.__name__) is not before

@@ -21,7 +21,7 @@ from omi_sim.native import dispatchers
 from omi_sim.native.calls import present
 from omi_sim.native.exact import ARRAY_METHODS, UsersCode, indexable
 from omi_sim.native.linking import can_link, links_for
-from omi_sim.plugins.compiling.idioms import OWN, everyday_code, frozen_list
+from omi_sim.plugins.compiling.idioms import PREFIX, frozen_list, rewrite_idioms
 from omi_sim.plugins.compiling.syntax import code_objects, uses_numpy
 from omi_sim.plugins.decorator import signature_of
 from omi_sim.plugins.origins import is_users_module
@@ -82,7 +82,7 @@ class Clone:
         self._plain_copies: list[FunctionType] = []
         self._declared: list[tuple[Helper, Sequence[object]]] = []
         self._arrays: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # each with its copy, by id
-        self._note(is_exact, read_only, self._uses_numpy)
+        self._hash_repr(is_exact, read_only, self._uses_numpy)
         self.function = self._copy_function(function, {"forceinline": True})
         self.code_digest = self._hash.hexdigest()
         self.arrays = [copy for _, copy in self._arrays.values()]
@@ -102,7 +102,7 @@ class Clone:
         return [code for function in outer for code in code_objects(function)]
 
     @property
-    def to_mend(self) -> UsersCode:
+    def users_code(self) -> UsersCode:
         return UsersCode(self.codes if self._is_exact else [], self._signatures, self._uses_numpy)
 
     @property
@@ -115,24 +115,24 @@ class Clone:
         for copy, signatures in reversed(self._declared):
             dispatchers.hold_to(copy, signatures)
 
-    def _note(self, *facts: object) -> None:
+    def _hash_repr(self, *facts: object) -> None:
         self._hash.update(repr(facts).encode(errors="backslashreplace"))
 
     def _copy_function(self, function: FunctionType, options: dict[str, object]) -> Helper:
         if function in self._copies:
-            self._note("again", list(self._copies).index(function))
+            self._hash_repr("again", list(self._copies).index(function))
             return self._copies[function]
         code = function.__code__
         if self._rewrites:
-            code = everyday_code(function, self._is_exact, self._uses_numpy)
+            code = rewrite_idioms(function, self._is_exact, self._uses_numpy)
         namespace: dict[str, object] = {"__name__": __name__}
-        namespace |= {f"{OWN}present": present, f"{OWN}indexable": indexable}
+        namespace |= {f"{PREFIX}present": present, f"{PREFIX}indexable": indexable}
         cells = tuple(CellType() for _ in code.co_freevars)
-        self._note("function", sorted(options.items()))
-        names = self._note_code(code)
+        self._hash_repr("function", sorted(options.items()))
+        names = self._hash_code(code)
         # numba takes a default as it is, so it freezes even an array.
         defaults = tuple(
-            self._guarded(default) if self._note_data(default) else self._copy(default, names)
+            self._protected(default) if self._hash_data(default) else self._copy(default, names)
             for default in self._defaults_of(function)
         )
         # numba has no keyword-only arguments, so they become ordinary ones.
@@ -146,7 +146,7 @@ class Clone:
             self._signatures[copy] = _signature_with_defaults(function, plain)
         for name in names:
             if name in function.__globals__:
-                self._note("global", name)
+                self._hash_repr("global", name)
                 namespace[name] = self._copy(function.__globals__[name], names)
         closure = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
         for cell, name in zip(cells, code.co_freevars, strict=True):
@@ -163,13 +163,15 @@ class Clone:
                 defaults.append(by_name.get(name))
         return defaults
 
-    def _note_code(self, outer: CodeType) -> list[str]:
+    def _hash_code(self, outer: CodeType) -> list[str]:
         """Hashes code, leaving out line numbers. Returns the global and attribute names in it."""
         names: dict[str, None] = {}
         for code in code_objects(outer):
             arguments = code.co_argcount, code.co_kwonlyargcount, code.co_flags, code.co_varnames
             constants = [_constant_text(constant) for constant in code.co_consts]
-            self._note(code.co_code, code.co_exceptiontable, code.co_names, constants, arguments)
+            self._hash_repr(
+                code.co_code, code.co_exceptiontable, code.co_names, constants, arguments
+            )
             names |= dict.fromkeys(code.co_names)
         self.uses_global_random |= "random" in names
         return list(names)
@@ -181,24 +183,24 @@ class Clone:
         if isinstance(value, list):
             value = frozen_list(value) or value
         if isinstance(value, tuple):
-            self._note("tuple", len(value), getattr(value, "_fields", None))
+            self._hash_repr("tuple", len(value), getattr(value, "_fields", None))
             items = [self._copy(item, names, within) for item in value]
             return tuple.__new__(type(value), items)
         if isinstance(value, np.ndarray) and can_link(value):
             return self._copy_array(value)
-        if self._note_data(value):
-            return self._guarded(value)
+        if self._hash_data(value):
+            return self._protected(value)
         if _is_known_to_numba(value) and not dispatchers.is_vectorised(value):
-            self._note_library_object(value)
+            self._hash_library_object(value)
         elif isinstance(value, FunctionType):
             return self._copy_function(value, {})
         elif isinstance(value, ModuleType):
             return value if value in within else self._copy_module(value, names, within)
         else:
-            self._note_unknown()
+            self._mark_unstable()
         return value
 
-    def _guarded(self, value: object) -> object:
+    def _protected(self, value: object) -> object:
         """Returns an array as read-only, since numba would silently drop a write to it."""
         if not isinstance(value, np.ndarray):
             return value
@@ -213,45 +215,45 @@ class Clone:
         if id(array) not in self._arrays:
             self._arrays[id(array)] = array, np.array(array)
         copy = self._arrays[id(array)][1]
-        self._note("linked", list(self._arrays).index(id(array)))
-        self._note(copy.dtype, copy.shape, copy.strides)
+        self._hash_repr("linked", list(self._arrays).index(id(array)))
+        self._hash_repr(copy.dtype, copy.shape, copy.strides)
         return copy
 
-    def _note_unknown(self) -> None:
+    def _mark_unstable(self) -> None:
         """Keeps the bot out of the cache, for a value whose changes are unseen, like a jitclass."""
         self.is_stable = False
-        self._note(uuid.uuid4())
+        self._hash_repr(uuid.uuid4())
 
-    def _note_library_object(self, value: object) -> None:
+    def _hash_library_object(self, value: object) -> None:
         owner = getattr(value, "__self__", None)
         home = getattr(value, "__module__", None) or type(owner).__module__
         name = getattr(value, "__qualname__", None) or getattr(value, "__name__", None)
         # An instance, such as a user's own intrinsic, holds code that its name says nothing of.
         is_instance = type(value).__module__.startswith(("numba", "ctypes", "functools"))
         is_named = isinstance(value, type) or str(home).startswith("omi_sim.")
-        self._note(home, name)
+        self._hash_repr(home, name)
         self.library_modules.add(str(home))
         if (is_instance and not is_named) or name is None:
-            self._note_unknown()
+            self._mark_unstable()
         self.uses_global_random |= "random" in f"{home}.{name}".split(".")
 
-    def _note_data(self, value: Any) -> bool:
+    def _hash_data(self, value: Any) -> bool:
         """Hashes plain data, or a class that only describes such data. Returns whether it did."""
         is_class = isinstance(value, type)
         if isinstance(value, np.ndarray):
-            self._note("array", value.dtype, value.shape, value.strides)
+            self._hash_repr("array", value.dtype, value.shape, value.strides)
             self._hash.update(value.tobytes())
         elif isinstance(value, enum.Enum) or (is_class and issubclass(value, enum.Enum)):
             members: Any = value if is_class else type(value)
-            self._note(value, list(members))
+            self._hash_repr(value, list(members))
         elif isinstance(value, np.generic):
-            self._note(value.dtype, value.tobytes())
+            self._hash_repr(value.dtype, value.tobytes())
         elif isinstance(value, _PLAIN_VALUES) or dispatchers.is_numba_type(value):
-            self._note(type(value).__name__, hex(value) if isinstance(value, int) else value)
+            self._hash_repr(type(value).__name__, hex(value) if isinstance(value, int) else value)
         elif is_class and issubclass(value, tuple) and hasattr(value, "_fields"):
-            self._note(value.__name__, value._fields, value._field_defaults)
+            self._hash_repr(value.__name__, value._fields, value._field_defaults)
         elif is_class and issubclass(value, BaseException):
-            self._note(value.__name__, value.__mro__)
+            self._hash_repr(value.__name__, value.__mro__)
         else:
             return False
         return True
@@ -262,7 +264,7 @@ class Clone:
         copy = ModuleType(module.__name__)
         for name in names:
             if name in vars(module):
-                self._note("attribute", name)
+                self._hash_repr("attribute", name)
                 setattr(copy, name, self._copy(vars(module)[name], names, (*within, module)))
         return copy
 
@@ -272,6 +274,6 @@ class Clone:
         is_new = function not in self._copies
         copy = self._copy_function(function, options)
         if is_new and signatures is not None:
-            self._note(signatures)
+            self._hash_repr(signatures)
             self._declared.insert(0, (copy, signatures))
         return copy

@@ -51,7 +51,7 @@ def compile_plugin(
     fingerprint is `versions:digest`, or None if a change to the plugin cannot be detected.
     """
     assert not isinstance(definition, type)
-    # The bundled bots need no mending, which costs some speed. Our tests check that.
+    # The bundled bots need none of the corrections, which cost some speed. Our tests check that.
     is_exact = plugin.is_exact and not plugin.is_bundled
     try:
         clone = Clone(definition, plugin.has_idioms, is_exact, read_only=is_exact)
@@ -70,7 +70,7 @@ def _compile(plugin: Plugin, clone: Clone, builder: Builder) -> tuple[Compiled, 
 
     def build() -> Compiled:
         try:
-            with following_python(clone.to_mend):
+            with following_python(clone.users_code):
                 clone.compile_declared_signatures()
                 return builder(clone, examples, name + clone.links.tag)
         except Exception as error:

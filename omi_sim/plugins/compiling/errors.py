@@ -262,7 +262,7 @@ def _mixed_widths(tree: ast.FunctionDef, outer: dict[str, object]) -> Iterator[t
             yield node, _MIXED
 
 
-def _in_tree(
+def _advice_in_tree(
     tree: ast.FunctionDef, outer: dict[str, object]
 ) -> Iterator[tuple[ast.AST, str | None]]:
     nodes = list(ast.walk(tree))
@@ -293,13 +293,13 @@ def problems_in(start: FunctionType) -> list[Problem]:
         Problem(Place(function.__code__.co_filename, getattr(node, "lineno", 0)), advice)
         for function in reached_from(start)
         if (tree := tree_of(function))
-        for node, advice in _in_tree(tree, outer_values(function))
+        for node, advice in _advice_in_tree(tree, outer_values(function))
         if advice
     }
     return sorted(problems)
 
 
-def listed(problems: list[Problem]) -> str:
+def format_problems(problems: list[Problem]) -> str:
     """Formats problems as text that shows each line once, with all that is wrong on it."""
     by_place: dict[Place, list[str]] = {}
     for place, advice in sorted(problems):
@@ -324,7 +324,7 @@ def explain_compile_error(plugin: Plugin, clone: "Clone", error: Exception) -> B
             problems.append(Problem(place, cause))
         place, cause = problems[0]
     if len(problems) > 1:
-        lines = [f"{plugin.title} cannot be compiled:", listed(problems)]
+        lines = [f"{plugin.title} cannot be compiled:", format_problems(problems)]
         if plugin.role == BOT:
             lines.append(_ADVICE.replace("that line", "those lines"))
         return plugin.error("\n".join(lines))

@@ -16,15 +16,15 @@ from typing import Any, NamedTuple, cast
 
 from omi_sim.plugins.compiling.syntax import (
     code_objects,
-    compiled,
+    compile_like,
     find_source,
     outer_values,
     tree_in,
 )
 
-# In these templates, `$` becomes the prefix OWN, so that no name clashes with a user's. `$extra` is
+# In these templates, `$` becomes `PREFIX`, so that no name clashes with a user's. `$extra` is
 # the `default`, `start` or `reverse` argument, and `$present` is `native.calls.present`.
-OWN = "_omi_"
+PREFIX = "_omi_"
 _BEST = """
 $key = $key_of($item)
 if not $found or $key {} $present($best_key):
@@ -59,7 +59,7 @@ $place{0} = len($list{0})
 while 0 < $place{0} <= len($list{0}):
     $place{0} -= 1
     $target = $list{0}[$place{0}]
-""".replace("$", OWN)
+""".replace("$", PREFIX)
 # Each template has the code before the loop, inside it, and after it.
 TEMPLATES = {
     "min": (_NO_BEST, _BEST.format("<"), _THE_BEST),
@@ -82,7 +82,7 @@ _TAKE_KEYS = ("min", "max", "sorted", ".sort")
 _EXTRAS = {"sum": ("start", 0), "sorted": ("reverse", False), ".sort": ("reverse", False)}
 
 
-class Use(NamedTuple):
+class Rewrite(NamedTuple):
     """This describes one call that is to be replaced. `name` is its key in TEMPLATES."""
 
     name: str
@@ -98,34 +98,34 @@ class Use(NamedTuple):
         """
         items = self.items
         source = items.generators[0].iter if isinstance(items, ast.GeneratorExp) else items
-        return {f"{OWN}source": source} | ({f"{OWN}extra": self.extra} if self.extra else {})
+        return {f"{PREFIX}source": source} | ({f"{PREFIX}extra": self.extra} if self.extra else {})
 
-    def _filled(self, template: str) -> str:
+    def _expand(self, template: str) -> str:
         failure = f"ValueError('{self.name}() of an empty sequence')"
         if self.name == "next":
             failure = "StopIteration"
         template = template.replace("$none", "return $extra" if self.extra else f"raise {failure}")
         if self.key is None:
             template = template.replace("$key_of($item)", "$item")
-        return template.replace("$", OWN)
+        return template.replace("$", PREFIX)
 
     def _loop(self, body: str) -> list[str]:
         items, lines = self.items, body.splitlines()
         if not isinstance(items, ast.GeneratorExp):
-            return [f"for {OWN}item in {OWN}source:", *_indented(lines)]
-        lines.insert(0, f"{OWN}item = ({ast.unparse(items.elt)})")
+            return [f"for {PREFIX}item in {PREFIX}source:", *_indented(lines)]
+        lines.insert(0, f"{PREFIX}item = ({ast.unparse(items.elt)})")
         for clause in reversed(items.generators):
             for condition in reversed(clause.ifs):
                 lines = [f"if ({ast.unparse(condition)}):", *_indented(lines)]
             is_first = clause is items.generators[0]
-            source = f"{OWN}source" if is_first else f"({ast.unparse(clause.iter)})"
+            source = f"{PREFIX}source" if is_first else f"({ast.unparse(clause.iter)})"
             lines = [f"for {ast.unparse(clause.target)} in {source}:", *_indented(lines)]
         return lines
 
     def definition(self, function: str, parameters: Iterable[str]) -> str:
         """Returns the source of a function that does what the call would do."""
-        before, each, after = map(self._filled, TEMPLATES[self.name])
-        key = [f"{OWN}key_of = ({ast.unparse(self.key)})"] if self.key else []
+        before, each, after = map(self._expand, TEMPLATES[self.name])
+        key = [f"{PREFIX}key_of = ({ast.unparse(self.key)})"] if self.key else []
         body = [*key, before, *self._loop(each), *after.splitlines()]
         return "\n".join([f"def {function}({', '.join(parameters)}):", *_indented(body)])
 
@@ -152,7 +152,9 @@ def _has_walrus(node: ast.AST) -> bool:
     )
 
 
-def _use_of(name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) -> Use | None:
+def _rewrite_for(
+    name: str, arguments: list[ast.expr], keywords: list[ast.keyword]
+) -> Rewrite | None:
     """Describes a call that needs rewriting, or returns None if numba should get it unchanged."""
     given = {keyword.arg: keyword.value for keyword in keywords}
     key = given.pop("key", None) if name in _TAKE_KEYS else None
@@ -163,7 +165,7 @@ def _use_of(name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) -
         return None
     items, *more = arguments
     if more and name in _TAKE_KEYS:
-        return Use(name, ast.Tuple(arguments, ast.Load()), key) if key else None
+        return Rewrite(name, ast.Tuple(arguments, ast.Load()), key) if key else None
     numba_lacks = name in ("any", "all", "reversed") or (_is_each(items) and name != "list")
     if not (keywords or numba_lacks or isinstance(items, ast.GeneratorExp)):
         return None
@@ -171,7 +173,7 @@ def _use_of(name: str, arguments: list[ast.expr], keywords: list[ast.keyword]) -
     needs_a_list = key and (name == "sorted" or {*_bound_by(items)} & _free_in(key))
     if needs_a_list and isinstance(items, ast.GeneratorExp):
         items = ast.copy_location(ast.ListComp(items.elt, items.generators), items)
-    return Use(name, items, key, more[0] if more else extra)
+    return Rewrite(name, items, key, more[0] if more else extra)
 
 
 def _free_in(key: ast.expr) -> set[str]:
@@ -279,34 +281,35 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        use = None
+        rewrite = None
         match node.func, node.args:
             case ast.Name("sum"), [items, *start] if self._adds_numbers(node):
                 given = [*start, *(each.value for each in node.keywords), ast.Constant(0)]
-                use = Use("compensated sum", items, None, given[0])
+                rewrite = Rewrite("compensated sum", items, None, given[0])
             case ast.Name(name), _ if name in TEMPLATES and name not in self._shadowed:
-                use = _use_of(name, node.args, node.keywords)
+                rewrite = _rewrite_for(name, node.args, node.keywords)
             case ast.Attribute(items, "sort"), [] if node.keywords:
-                use = _use_of(".sort", [items], node.keywords)
+                rewrite = _rewrite_for(".sort", [items], node.keywords)
             case ast.Attribute(_, "array"), [ast.ListComp(item, clauses), *_]:
                 if _is_each(clauses[0].iter):
-                    node.args[0] = self._as_loop(Use("list", ast.GeneratorExp(item, clauses)), node)
-        if use is None or _has_walrus(use.items):
+                    generator = ast.GeneratorExp(item, clauses)
+                    node.args[0] = self._as_loop(Rewrite("list", generator), node)
+        if rewrite is None or _has_walrus(rewrite.items):
             return self.generic_visit(node)
-        return self._as_loop(use, node)
+        return self._as_loop(rewrite, node)
 
     def _adds_numbers(self, call: ast.Call) -> bool:
         """Tells whether a `sum` is of Python's own numbers, and not of NumPy's or of lists."""
         is_usual = not any(isinstance(x, ast.List | ast.Tuple | ast.Starred) for x in call.args[1:])
         return self._compensates and is_usual and "sum" not in self._shadowed
 
-    def _as_loop(self, use: Use, call: ast.Call) -> ast.expr:
-        own = _bound_by(use.items) if isinstance(use.items, ast.GeneratorExp) else []
+    def _as_loop(self, rewrite: Rewrite, call: ast.Call) -> ast.expr:
+        own = _bound_by(rewrite.items) if isinstance(rewrite.items, ast.GeneratorExp) else []
         inner = {name: ast.Name(name, ast.Load()) for name in self._inner_names if name not in own}
-        passed = use.arguments | inner
+        passed = rewrite.arguments | inner
         self.changes += 1
-        function = f"{OWN}loop_{self.changes}"
-        (definition,) = ast.parse(use.definition(function, passed)).body
+        function = f"{PREFIX}loop_{self.changes}"
+        (definition,) = ast.parse(rewrite.definition(function, passed)).body
         for part in ast.walk(definition):  # so that its errors name the user's line
             ast.copy_location(part, call)
         arguments = list(map(self._expression, passed.values()))
@@ -338,7 +341,7 @@ def frozen_list(values: list[Any]) -> tuple[Any, ...] | None:
     return tuple(map(frozen, values))
 
 
-def everyday_code(function: FunctionType, is_exact: bool, uses_numpy: bool) -> CodeType:
+def rewrite_idioms(function: FunctionType, is_exact: bool, uses_numpy: bool) -> CodeType:
     """Returns the function's code, with the idioms that numba lacks rewritten as loops."""
     code, outer = function.__code__, outer_values(function)
     codes = list(code_objects(code))
@@ -352,11 +355,11 @@ def everyday_code(function: FunctionType, is_exact: bool, uses_numpy: bool) -> C
     shadowed = frozenset({*outer, *own})
     compensates = is_exact and not uses_numpy and sys.version_info >= (3, 12)
     settings = shadowed, frozenset(() if "list" in shadowed else lists), is_exact, compensates
-    return _rewritten(code, code.co_filename, find_source(function), settings)
+    return _rewrite_cached(code, code.co_filename, find_source(function), settings)
 
 
 @functools.lru_cache(512)
-def _rewritten(
+def _rewrite_cached(
     code: CodeType,
     file: str,  # only for the cache, since code objects from two files can be equal
     source: str | None,
@@ -366,4 +369,4 @@ def _rewritten(
         return code
     rewriter = _Rewriter(*settings)
     rewriter.generic_visit(tree)
-    return compiled(tree, code) if rewriter.changes else code
+    return compile_like(tree, code) if rewriter.changes else code

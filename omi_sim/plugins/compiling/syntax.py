@@ -30,7 +30,7 @@ def code_objects(code: CodeType) -> Iterator[CodeType]:
             yield from code_objects(constant)
 
 
-def compiled(tree: ast.FunctionDef, like: CodeType) -> CodeType:
+def compile_like(tree: ast.FunctionDef, like: CodeType) -> CodeType:
     """Compiles a function's tree, with the name, the file and the free variables of `like`."""
     module = ast.parse(f"def outer({', '.join(like.co_freevars)}): pass")
     module.body[0].body = [tree]  # type: ignore[attr-defined]
@@ -41,7 +41,7 @@ def compiled(tree: ast.FunctionDef, like: CodeType) -> CodeType:
     return own.replace(co_name=like.co_name, co_qualname=like.co_qualname)
 
 
-def _steps(code: CodeType) -> Iterator[tuple[str, object]]:
+def _instructions(code: CodeType) -> Iterator[tuple[str, object]]:
     """Yields the code's instructions, without what depends on how its module was compiled."""
     steps = [step for step in dis.get_instructions(code) if step.opname not in _PADDING]
     offsets = [step.offset for step in steps]
@@ -54,8 +54,8 @@ def _steps(code: CodeType) -> Iterator[tuple[str, object]]:
 
 
 @functools.lru_cache(512)
-def _shape(outer: CodeType) -> list[tuple[str, object]]:
-    return [step for code in code_objects(outer) for step in _steps(code)]
+def _bytecode(outer: CodeType) -> list[tuple[str, object]]:
+    return [step for code in code_objects(outer) for step in _instructions(code)]
 
 
 @functools.lru_cache(64)
@@ -67,7 +67,7 @@ def _functions_in(source: str) -> list[ast.FunctionDef | ast.Lambda]:
     return [node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
 
 
-def _bare(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
+def _plain_def(node: ast.FunctionDef | ast.Lambda) -> ast.FunctionDef:
     """Copies a function or a lambda as a `def` with no decorators, defaults or annotations."""
     node = pickle.loads(pickle.dumps(node))  # several times faster than `deepcopy`
     (tree,) = ast.parse("def _omi_function(): pass").body  # a name that it cannot use
@@ -118,7 +118,8 @@ def _node_of(code: CodeType, source: str) -> ast.FunctionDef | ast.Lambda | None
     for node in sorted(_functions_in(source), key=lambda x: abs(x.lineno - code.co_firstlineno)):
         if code.co_name.endswith(getattr(node, "name", "<lambda>")):
             with contextlib.suppress(SyntaxError):  # such as a namesake's `nonlocal`
-                if _shape(compiled(_with_private_names(_bare(node), code), code)) == _shape(code):
+                candidate = compile_like(_with_private_names(_plain_def(node), code), code)
+                if _bytecode(candidate) == _bytecode(code):
                     return node
     return None
 
@@ -126,7 +127,7 @@ def _node_of(code: CodeType, source: str) -> ast.FunctionDef | ast.Lambda | None
 def tree_in(source: str | None, code: CodeType) -> ast.FunctionDef | None:
     """Returns a new tree of the function that has this code, if the text defines it."""
     node = _node_of(code, source) if source else None
-    return _with_private_names(_bare(node), code) if node else None
+    return _with_private_names(_plain_def(node), code) if node else None
 
 
 def tree_of(function: FunctionType) -> ast.FunctionDef | None:
@@ -175,6 +176,6 @@ def uses_numpy(start: FunctionType, array_methods: set[str]) -> bool:
     """Tells whether a plugin may meet NumPy's numbers, which in places differ from Python's."""
     return any(
         _may_give_numpy([*_values_named_in(function), function.__defaults__])
-        or any(step == "LOAD_ATTR" and x in array_methods for step, x in _shape(function.__code__))
+        or any(op == "LOAD_ATTR" and x in array_methods for op, x in _bytecode(function.__code__))
         for function in reached_from(start)
     )

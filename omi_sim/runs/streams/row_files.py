@@ -22,7 +22,7 @@ from omi_sim.game.transcript import CARD_NAMES
 from omi_sim.game.values import SUITS
 from omi_sim.runs.files import already_exists, writing
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.streams.stream_file import Extent, StreamFile, not_as_left
+from omi_sim.runs.streams.stream_file import Extent, StreamFile, missing_or_changed
 
 _ROWS_IN_A_GROUP = 1 << 17
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -51,7 +51,7 @@ class _TextColumn(NamedTuple):
     integer: Callable[[str], int]
 
 
-def _listed(texts: Sequence[str]) -> _TextColumn:
+def _column_of(texts: Sequence[str]) -> _TextColumn:
     first_places = {text: place for place, text in reversed(list(enumerate(texts)))}
     return _TextColumn(np.array(texts, object).take, first_places.__getitem__)
 
@@ -74,7 +74,7 @@ def _set_texts(sets: np.ndarray) -> np.ndarray:
 _SETS = _TextColumn(_set_texts, lambda text: sum(map(_CARD_BITS.__getitem__, text.split())))
 
 _TRUMPS = _TextColumn(
-    _listed([*SUITS, "none"]).texts, lambda text: SUITS.index(text) if text in SUITS else -1
+    _column_of([*SUITS, "none"]).texts, lambda text: SUITS.index(text) if text in SUITS else -1
 )
 
 
@@ -89,8 +89,8 @@ class RowFormat:
         labels = {"variant": [m.name for m in line_up.matches], "bot": plan.seated_labels(line_up)}
         self._is_ascii = all(text.isascii() for texts in labels.values() for text in texts)
         as_cell = str if self.is_parquet else _csv_cell
-        known = {name: _listed(list(map(as_cell, texts))) for name, texts in labels.items()}
-        known |= {"card": _listed(CARD_NAMES), "held": _SETS, "legal": _SETS, "trumps": _TRUMPS}
+        known = {name: _column_of(list(map(as_cell, texts))) for name, texts in labels.items()}
+        known |= {"card": _column_of(CARD_NAMES), "held": _SETS, "legal": _SETS, "trumps": _TRUMPS}
         self.text_columns = {name: known[name] for name in self.columns if name in known}
 
     @property
@@ -139,16 +139,16 @@ class ParquetFile(StreamFile):
         super().__init__(spool_of(target))
         self._is_new = True  # an empty spool is never worth keeping
 
-    def go_on_from(self, written: Extent, may_have_tail: bool) -> None:
+    def resume_from(self, written: Extent, may_have_tail: bool) -> None:
         if not written.length and self._has_target():
             raise already_exists(self._target)
         self._earlier = Extent().after_all(self._converted_pieces())
         missing = written.length - self._earlier.length
         if not 0 <= missing <= self.size or (not missing and self._earlier != written):
-            raise not_as_left(self._target)
+            raise missing_or_changed(self._target)
         if not missing and self._repeats_the_last_rows():
             super().empty()
-        super().go_on_from(written, may_have_tail)
+        super().resume_from(written, may_have_tail)
 
     def _has_target(self) -> bool:
         return self._target.is_file() and self._target.stat().st_size > 0
@@ -171,7 +171,7 @@ class ParquetFile(StreamFile):
                 for rows in self._arrow.parquet.ParquetFile(file).iter_batches(_ROWS_IN_A_GROUP):
                     yield self._as_integers(rows).astype("<i8").tobytes()
         except (OSError, KeyError, TypeError, ValueError, self._arrow.ArrowException):
-            raise not_as_left(self._target) from None
+            raise missing_or_changed(self._target) from None
 
     def _as_integers(self, rows: Any) -> np.ndarray:
         if tuple(rows.schema.names) != self._form.columns:
@@ -199,31 +199,34 @@ class ParquetFile(StreamFile):
         if super().finish(written):
             return True  # The spool has a tail to keep, so its rows cannot be moved yet.
         if self.size:
-            draft = self._target.with_name(f".{self._target.name}.part")
+            temp = self._target.with_name(f".{self._target.name}.part")
             with writing(self._target):
                 try:
-                    self._write_all(draft, written)
-                    draft.replace(self._target)
+                    self._write_all(temp, written)
+                    temp.replace(self._target)
                 finally:
                     with contextlib.suppress(OSError):
-                        draft.unlink()
+                        temp.unlink()
             super().empty()
         return False
 
-    def _write_all(self, draft: Path, written: Extent) -> None:
+    def _write_all(self, temp: Path, written: Extent) -> None:
         group_bytes, found = _ROWS_IN_A_GROUP * self._form.row_bytes, Extent()
         starts = range(0, self.size, group_bytes)
         spooled = (b"".join(self.pieces(start, group_bytes)) for start in starts)
         schema = self._as_table(b"").schema
-        with draft.open("wb") as file, self._arrow.parquet.ParquetWriter(file, schema) as writer:
+        with (
+            temp.open("wb") as file,
+            self._arrow.parquet.ParquetWriter(file, schema) as writer,
+        ):
             for piece in itertools.chain(self._converted_pieces(), spooled):
                 writer.write_table(self._as_table(piece))
                 found = found.after(piece)
         if found != written:  # Something changed or created the file while the run was playing.
-            raise not_as_left(self._target)
+            raise missing_or_changed(self._target)
 
     def empty(self) -> None:
         super().empty()
-        if self._earlier.length:  # so `go_on_from` has shown the target to be the run's own
+        if self._earlier.length:  # so `resume_from` has shown the target to be the run's own
             with writing(self._target):
                 self._target.unlink()

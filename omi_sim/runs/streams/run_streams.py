@@ -90,7 +90,7 @@ def open_streams(
         files = {}
         for name in plan.options.streams:
             files[name] = stack.enter_context(contextlib.closing(_open(plan, name)))
-            files[name].go_on_from(written.get(name, Extent()), may_have_tails)
+            files[name].resume_from(written.get(name, Extent()), may_have_tails)
         yield files
 
 

@@ -63,7 +63,7 @@ class StreamData:
             yield from map(zlib.decompress, data) if is_packed else [b"".join(data)]
 
 
-def not_as_left(path: Path) -> InputError:
+def missing_or_changed(path: Path) -> InputError:
     return InputError(f"{path} is missing, or is not as the run left it. Put it back to resume")
 
 
@@ -100,7 +100,7 @@ class StreamFile:
                 self._file.close()
                 raise InputError(f"another omi-sim is writing to {path}")
             self.size = os.fstat(self._file.fileno()).st_size if self._is_regular else 0
-        self._found_size = self.size
+        self._size_at_open = self.size
         self._earlier = Extent()  # the start of the stream, if that is in another file
         self._position = 0  # up to here, the file is known to be this run's
 
@@ -114,19 +114,19 @@ class StreamFile:
         own = written.length - self._earlier.length
         return len(self._header) + own if own else 0
 
-    def go_on_from(self, written: Extent, may_have_tail: bool) -> None:
+    def resume_from(self, written: Extent, may_have_tail: bool) -> None:
         """Checks that the stream is as the last checkpoint left it."""
         found, own_length = self._earlier, written.length - self._earlier.length
         with writing(self.path):
             if self.size:
                 found = found.after_all(self.pieces(len(self._header), own_length))
         if found != written:
-            raise not_as_left(self.path)
+            raise missing_or_changed(self.path)
         self._position = self._size_for(written)
         if self.size > self._position and not may_have_tail:
-            raise self._foreign_tail()
+            raise self._unexpected_tail()
 
-    def _foreign_tail(self) -> InputError:
+    def _unexpected_tail(self) -> InputError:
         if not self._position:
             return already_exists(self.path)
         return InputError(
@@ -150,7 +150,7 @@ class StreamFile:
                 raise InputError(f"something else changed {self.path} while the run was writing it")
             if overlap := min(len(rest), self.size - self._position):
                 if b"".join(self.pieces(self._position, overlap)) != rest[:overlap]:
-                    raise self._foreign_tail()
+                    raise self._unexpected_tail()
                 self._position += overlap
                 rest = rest[overlap:]
             while rest:
@@ -170,14 +170,14 @@ class StreamFile:
             return False
         with contextlib.suppress(OSError):
             if self._is_untouched():
-                self.size = self._file.truncate(max(self._size_for(written), self._found_size))
+                self.size = self._file.truncate(max(self._size_for(written), self._size_at_open))
         return self.size > self._size_for(written)
 
     def empty(self) -> None:
         """Removes the file's contents. The caller must have shown that they are the run's own."""
         if self._is_regular:
             with writing(self.path):
-                self._found_size = self._position = self.size = self._file.truncate(0)
+                self._size_at_open = self._position = self.size = self._file.truncate(0)
 
     def close(self) -> None:
         """Closes the file, and removes it if this process created it and it is still empty."""

@@ -56,9 +56,9 @@ class _DataFileWatch:
     def __init__(self) -> None:
         self._read: set[str] = set()
         self._written: set[str] = set()
-        sys.addaudithook(self._note)
+        sys.addaudithook(self._on_audit_event)
 
-    def _note(self, event: str, arguments: tuple[object, ...]) -> None:
+    def _on_audit_event(self, event: str, arguments: tuple[object, ...]) -> None:
         if event == "open" and isinstance(arguments[0], str | bytes | os.PathLike):
             writes = isinstance(arguments[2], int) and arguments[2] & (os.O_WRONLY | os.O_RDWR)
             path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100 (it must not raise)
@@ -71,7 +71,7 @@ class _DataFileWatch:
         return {str(file): found for file in data if (found := file_hash(file))}
 
 
-class Described(NamedTuple):
+class PluginReport(NamedTuple):
     """Describes a plugin as data. `pickled` is None if it cannot be, as with an open model."""
 
     info: PluginInfo
@@ -82,16 +82,17 @@ class Described(NamedTuple):
 class FileReport(NamedTuple):
     """This holds a file's plugins by name, all the source that it ran, and its data's hashes."""
 
-    plugins: dict[str, Described]
+    plugins: dict[str, PluginReport]
     sources: dict[str, str]
     data_files: dict[str, str]
 
 
-def describe(definition: Definition, pickled: bytes | None) -> Described:
+def describe(definition: Definition, pickled: bytes | None) -> PluginReport:
     """Returns what can be known about a plugin without calling it."""
     info = info_of(definition)
     assert info is not None
-    return Described(info, inspect.cleandoc(definition.__doc__ or "").partition("\n")[0], pickled)
+    first_line = inspect.cleandoc(definition.__doc__ or "").partition("\n")[0]
+    return PluginReport(info, first_line, pickled)
 
 
 def _report_on(loaded: LoadedFile, data_files: dict[str, str]) -> FileReport:
@@ -109,7 +110,9 @@ def _bundled_report(file: Path, last_edit: int) -> FileReport:
     return _report_on(load_file(file), {})
 
 
-def scout(file: Path, saved: Mapping[str, str] | None = None, timed: bool = False) -> FileReport:
+def inspect_file(
+    file: Path, saved: Mapping[str, str] | None = None, timed: bool = False
+) -> FileReport:
     """Loads a file, or its `saved` sources, in a child process, and reports what it defines.
 
     Models can be slow to load, so there is a time limit only if `timed` is true. A bundled bot is
@@ -119,18 +122,18 @@ def scout(file: Path, saved: Mapping[str, str] | None = None, timed: bool = Fals
         if saved is not None:
             return _report_on(load_file(file, saved), {})
         return _bundled_report(file, max(x.stat().st_mtime_ns for x in BUNDLED_FOLDER.iterdir()))
-    child, started, is_named = ChildProcess(__name__), time.monotonic(), False
+    child, started, has_shown_notice = ChildProcess(__name__), time.monotonic(), False
     try:
         child.send((file, saved))
         while (answer := child.receive()) is None:
             waited = time.monotonic() - started
             if timed and waited > LOAD_SECONDS:
-                raise _failed(file, f"took more than {LOAD_SECONDS} s")
-            if waited > _NOTICE_SECONDS and not is_named:
+                raise _load_error(file, f"took more than {LOAD_SECONDS} s")
+            if waited > _NOTICE_SECONDS and not has_shown_notice:
                 print(f"Still running the top level of {short_path(file)}...", file=sys.stderr)
-                is_named = True
+                has_shown_notice = True
     except ChildEndedError as ending:
-        raise _failed(file, f"ended its process ({ending})") from None
+        raise _load_error(file, f"ended its process ({ending})") from None
     finally:
         child.kill()
     if isinstance(answer, OmiError):
@@ -138,7 +141,7 @@ def scout(file: Path, saved: Mapping[str, str] | None = None, timed: bool = Fals
     return cast(FileReport, answer)
 
 
-def _failed(file: Path, how: str) -> BotError:
+def _load_error(file: Path, how: str) -> BotError:
     return BotError(f"{short_path(file)} failed to load: it {how}", file.stem)
 
 

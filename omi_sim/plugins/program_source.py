@@ -8,9 +8,9 @@ import sysconfig
 from pathlib import Path, PurePath
 
 from omi_sim.errors import InputError, without_controls
+from omi_sim.plugins.inspection import file_hash
 from omi_sim.plugins.naming import MAX_LABEL_LENGTH, PROGRAM_PREFIX
 from omi_sim.plugins.plugin import Plugin
-from omi_sim.plugins.scouting import file_hash
 
 _FOR_A_SHELL = ("|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1")
 
