@@ -16,7 +16,7 @@ from omi_sim.engine.worlds import WorldData
 from omi_sim.records import dtype_of, fields_of, offset_of, size_of
 from omi_sim.runs import runner
 from omi_sim.runs.file_format import checksum
-from omi_sim.runs.playing.tallying import moments
+from omi_sim.runs.playing.summing import moments
 from omi_sim.runs.streams.definitions import STREAMS
 from omi_sim.runs.tallies import KeyedSums, extend_tally
 from tests.helpers import cli, without_run

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import omi_sim
 from omi_sim.runs import schedule
-from omi_sim.runs.playing.tallying import moments
+from omi_sim.runs.playing.summing import moments
 from omi_sim.runs.tallies import KeyedSums
 from tests import reference
 from tests.helpers import any_rules, played, read_lines, without_run

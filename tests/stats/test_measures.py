@@ -10,7 +10,7 @@ import pytest
 import omi_sim
 from omi_sim.engine.reach import on_target_out_of_reach
 from omi_sim.plugins.scoring import read_rules
-from omi_sim.runs.playing.tallying import moments
+from omi_sim.runs.playing.summing import moments
 from omi_sim.runs.tallies import SEAT_WINS, in_base
 from omi_sim.stats.spreads import spread, spread_difference
 from tests import reference

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import omi_sim
-from omi_sim.runs.playing.tallying import moments
+from omi_sim.runs.playing.summing import moments
 from omi_sim.runs.tallies import PAIR_MEASURES, pair_key
 from omi_sim.stats import differences, intervals, rankings
 from omi_sim.stats.intervals import Estimate, Ratio

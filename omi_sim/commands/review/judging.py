@@ -42,7 +42,7 @@ from omi_sim.records import Cube, Matrix, Records, Vector, new_records, overlay
 from omi_sim.runs.game_log import Log, log_cards, recorded, rows_of
 from omi_sim.runs.playing.blocks import SeatingPlan, keys_of, seating_plan_of
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
-from omi_sim.runs.playing.tallying import moments
+from omi_sim.runs.playing.summing import moments
 from omi_sim.runs.tallies import Tally
 
 _JUDGE = 0  # the judge's entrant number, which in the log is the bot's

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import math
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from omi_sim.plugins.compiling.scorer import CompiledScorer
 from omi_sim.plugins.decorator import BOT, SCORING
 from omi_sim.runs.game_log import KeptGame, Log, kept_blocks, kept_games_in
 from omi_sim.runs.plan import Plan
-from omi_sim.runs.playing import roles, spans, tallying
+from omi_sim.runs.playing import roles, spans, summing, tallying
 from omi_sim.runs.playing.blocks import details_of, fill_details, play_blocks
 from omi_sim.runs.playing.course import courses_of, follow_courses
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
@@ -32,13 +33,13 @@ from omi_sim.runs.tallies import (
     MOST_RATED_GROUPS,
     ROLE_MEASURES,
     Tally,
-    add_tallies,
 )
 
 
 def load_engine(plan: Plan, share: slice = slice(None)) -> None:
     """Compiles the kernels that play and tally the plan's games, or loads them from the cache."""
-    kernels: list[Kernel[..., Any]] = [play_blocks, any_hand, supervised_entry, *tallying.KERNELS]
+    kernels: list[Kernel[..., Any]] = [play_blocks, any_hand, supervised_entry]
+    kernels += [*tallying.KERNELS, *summing.KERNELS]
     if plan.has_batch_bot():
         kernels += spans.KERNELS
         kernels += {
@@ -159,20 +160,24 @@ class ChunkInPlay:
         return max(0, MOST_RATED_GROUPS - self._blocks.start)
 
     def _play_match(self, index: int) -> tuple[Tally, _MatchTotals]:
-        line_up, tally, all_totals = self._line_up, Tally(), []
+        line_up, all_totals = self._line_up, []
         match = MatchInPlay(self._loaded, self._number, index)
         by_game: dict[str, list[np.ndarray]] = {metric.label: [] for metric in self._metrics}
         has_roles, by_role = self._is_main and line_up.matches[index].rules.has_roles, []
         courses = []
+        histograms = defaultdict[str, summing.Histogram](summing.Histogram)
         for log in self._logs_of(match, index, by_game):
             totals, outcomes = tallying.summarise(match.arenas, log, len(line_up.bots))
             all_totals.append(totals)
             if self._is_main:  # no report shows the other line-ups' histograms
-                tally = add_tallies(tally, tallying.tally_outcomes(outcomes, log.games["hands"]))
+                histograms["hand_points"].add(outcomes.hand_points)
+                histograms["final_scores"].add(outcomes.final_scores)
+                histograms["lengths"].add(log.games["hands"])
             if has_roles:
                 by_role.append(roles.role_totals(match.arenas, log))
             if line_up.in_depth:
                 courses.append(courses_of(match.arenas, log))
+        tally = {name: histogram.sums() for name, histogram in histograms.items()}
         blocks = BlockTotals(*map(np.concatenate, zip(*all_totals, strict=True)))
         sharing = self._plan.blocks_per_deal(line_up)
         games = sharing * line_up.sides  # on each deal

@@ -20,13 +20,13 @@ from omi_sim.native.compiling import Kernel
 from omi_sim.records import Cube, Ints, Matrix, Records, Vector, overlay
 from omi_sim.runs import tallies
 from omi_sim.runs.game_log import Log, LoggedGame
+from omi_sim.runs.playing.summing import moments
 from omi_sim.runs.tallies import ENTRANT_MEASURES, GAME_MEASURES, PAIR_MEASURES, KeyedSums, Tally
 
 _SEATS, _WINS, _HANDS, _POINTS, _FIRST_SOURCE = map(
     ENTRANT_MEASURES.index, ("seats", "wins", "hands", "points", f"{SOURCES[0]}_points")
 )
 _FIRST_SEAT_WINS = GAME_MEASURES.index(tallies.SEAT_WINS[0])
-_DENSE_SPAN = 1 << 16  # keys this close together are counted in an array, which beats sorting
 
 
 class BlockTotals(NamedTuple):
@@ -134,57 +134,6 @@ def summarise(arenas: Records[Arena], log: Log, entrants: int) -> tuple[BlockTot
 
 
 @Kernel
-def _count_values(values: Vector, low: int, counts: Vector) -> None:
-    """Adds 1 to `counts[value - low]` for each value."""
-    for index in range(len(values)):
-        counts[slot(values[slot(index)] - low)] += 1
-
-
-def _histogram(values: np.ndarray) -> KeyedSums:
-    values = np.ascontiguousarray(values, np.int64).ravel()
-    low, high = int(values.min(initial=0)), int(values.max(initial=0))
-    if high - low < _DENSE_SPAN:
-        counts = np.zeros(high - low + 1, np.int64)
-        _count_values(values, low, counts)
-        present = np.flatnonzero(counts != 0)
-        return KeyedSums((), present + low, counts[present, None])
-    keys, counts = np.unique(values, return_counts=True)
-    return KeyedSums((), keys, counts[:, None])
-
-
-@Kernel
-def _add_products(row_of: Vector, values: Matrix, rows: Matrix) -> None:
-    """Adds each line of `values` to its row, laid out as `row_width` says."""
-    width = values.shape[1]
-    for line in range(len(row_of)):
-        measures, row = values[line], rows[row_of[line]]
-        row[0] += 1
-        for first in range(width):
-            row[slot(1 + first)] += measures[slot(first)]
-        start = 1 + width
-        for first in range(width):
-            factor = measures[slot(first)]
-            if factor:
-                for second in range(first, width):
-                    row[slot(start + second - first)] += factor * measures[slot(second)]
-            start += width - first
-
-
-def moments(measures: tuple[str, ...], keys: np.ndarray, values: np.ndarray) -> KeyedSums:
-    """Sums the measures and their products by key. `values` has a line for each block."""
-    distinct = _histogram(keys).keys
-    row_of = np.searchsorted(distinct, keys).astype(np.int64, copy=False)
-    shape = len(distinct), tallies.row_width(len(measures))
-    if tallies.magnitude(values) ** 2 * len(values) < tallies.SAFE_MAGNITUDE:
-        rows = np.zeros(shape, np.int64)
-        _add_products(row_of, np.ascontiguousarray(values), rows)
-    else:  # the same loop, on Python's unbounded integers
-        rows = np.zeros(shape, object)
-        _add_products.function(row_of, values.astype(object), rows)
-    return KeyedSums(measures, distinct, rows)
-
-
-@Kernel
 def _list_pairs(totals: BlockTotals, keys: Vector, values: Matrix) -> int:
     """Writes PAIR_MEASURES for each two entrants that met in a block. Returns how many lines."""
     sides, lines = totals.groups.shape[1], 0
@@ -201,7 +150,7 @@ def _list_pairs(totals: BlockTotals, keys: Vector, values: Matrix) -> int:
     return lines
 
 
-KERNELS = (_add_games, _add_products, _list_pairs, _count_values)
+KERNELS = (_add_games, _list_pairs)
 
 
 def _pair_moments(totals: BlockTotals) -> KeyedSums:
@@ -209,14 +158,6 @@ def _pair_moments(totals: BlockTotals) -> KeyedSums:
     keys, values = np.empty(most, np.int64), np.empty((most, len(PAIR_MEASURES)), np.int64)
     lines = _list_pairs(totals, keys, values)
     return moments(PAIR_MEASURES, keys[:lines], values[:lines])
-
-
-def tally_outcomes(outcomes: Outcomes, lengths: np.ndarray) -> Tally:
-    return {
-        "hand_points": _histogram(outcomes.hand_points),
-        "final_scores": _histogram(outcomes.final_scores),
-        "lengths": _histogram(lengths),
-    }
 
 
 def tally_blocks(totals: BlockTotals, blocks_per_deal: int) -> Tally:
