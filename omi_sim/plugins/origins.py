@@ -114,7 +114,8 @@ def error_place(error: BaseException) -> Place | None:
     places = [Place(frame.f_code.co_filename, line) for frame, line in frames]
     own = [place for place in places if not is_library_file(place.file)]
     # An installed bot is in a library folder itself.
-    own = own or [place for place in places if not place.file.startswith(str(PACKAGE_FOLDER))][:1]
+    outside = [place for place in places if not Path(place.file).is_relative_to(PACKAGE_FOLDER)]
+    own = own or outside[:1]
     return own[-1] if own else None
 
 

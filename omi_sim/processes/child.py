@@ -71,7 +71,7 @@ def child_environment() -> dict[str, str]:
 
 
 def _hides_a_standard_module(folder: str) -> bool:
-    if folder.startswith((sys.prefix, sys.base_prefix)):
+    if any(map(Path(folder).is_relative_to, (sys.prefix, sys.base_prefix))):
         return False
     try:
         return any(file.stem in sys.stdlib_module_names for file in Path(folder).glob("*.py"))

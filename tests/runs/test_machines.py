@@ -14,7 +14,7 @@ import pytest
 
 import omi_sim
 from omi_sim.native import settings
-from omi_sim.plugins import inspection
+from omi_sim.plugins import inspection, origins
 from omi_sim.plugins.finding import find_bots
 from omi_sim.processes import child
 from omi_sim.processes.child import CAN_FORK, usable_cores
@@ -236,3 +236,20 @@ def test_a_new_child_is_as_this_process_is_now(monkeypatch):
     assert child.fork_servers.for_module(inspection.__name__) is before
     monkeypatch.setattr(child, "last_edit", time.time)
     assert child.fork_servers.for_module(inspection.__name__) is not before
+
+
+def test_a_folder_is_not_taken_for_one_whose_name_begins_its_own(monkeypatch):
+    beside_python = Path("venv-bots").absolute()
+    beside_python.mkdir()
+    (beside_python / "random.py").touch()
+    monkeypatch.setattr(sys, "prefix", str(Path("venv").absolute()))
+    monkeypatch.syspath_prepend(beside_python)
+    path = child.child_import_path()
+    assert path.index(str(beside_python)) > path.index(str(Path(os.__file__).parent))
+
+    installed = f"{origins.PACKAGE_FOLDER}_bots{os.sep}bot.py"
+    monkeypatch.setattr(origins, "is_library_file", lambda _: True)
+    with pytest.raises(ZeroDivisionError) as raised:
+        exec(compile("1 / 0", installed, "exec"))
+    error = raised.value.with_traceback(raised.value.__traceback__.tb_next)
+    assert origins.error_place(error) == (installed, 1)
