@@ -83,6 +83,8 @@ class SeatData:
     stream: Annotated[Ints, 1]
     memory: Annotated[Ints, MEMORY_SLOTS]
     snapshot: Annotated[Ints, len(NUMBER_FIELDS)]  # its view's numbers, for uncompiled code
+    # This brings the size to 1,024 bytes, so that a shift finds a seat's data, with no multiplying.
+    padding: Annotated[Ints, 30]
 
 
 class Arena:

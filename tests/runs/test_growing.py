@@ -11,7 +11,7 @@ from omi_sim.commands import COMMANDS
 from omi_sim.commands.arguments import RunArguments
 from omi_sim.commands.running import read_run, types_of
 from omi_sim.engine.search import Level
-from omi_sim.engine.state import Arena
+from omi_sim.engine.state import Arena, SeatData
 from omi_sim.engine.worlds import WorldData
 from omi_sim.records import dtype_of, fields_of, offset_of, size_of
 from omi_sim.runs import runner
@@ -147,3 +147,7 @@ def test_python_and_compiled_code_agree_on_where_each_field_lies(record):
     assert [offset_of(record, name) for name in fields_of(record)] == [
         offset for _, offset in dtype.fields.values()
     ]
+
+
+def test_a_seats_data_is_padded_to_a_power_of_two():
+    assert size_of(SeatData).bit_count() == 1

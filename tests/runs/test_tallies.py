@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import omi_sim
 from omi_sim.runs import schedule
-from omi_sim.runs.playing.summing import moments
+from omi_sim.runs.playing.summing import Histogram, moments
 from omi_sim.runs.tallies import KeyedSums
 from tests import reference
 from tests.helpers import any_rules, played, read_lines, without_run
@@ -167,6 +167,29 @@ def test_long_games_use_fresh_shuffles_for_every_hand():
     decks = [[hand["deck"] for hand in game["hands"]] for game in games]
     assert decks[0] == decks[1]
     assert len(set(decks[0])) == 150
+
+
+@pytest.mark.parametrize("largest_key", [0, 3, 1000, 1 << 50])
+@pytest.mark.parametrize("largest_value", [9, 10**12])
+def test_moments_are_each_keys_matrix_product(largest_key, largest_value):
+    chance = np.random.default_rng(1)
+    keys = chance.choice([0, largest_key // 2, largest_key], 1000)
+    values = chance.integers(-largest_value, largest_value, (len(keys), 3))
+    sums = moments(("x", "y", "z"), keys, values)
+    assert sums.keys.tolist() == sorted(set(keys.tolist()))
+    for key, row in sums.items():
+        lines = np.column_stack([np.ones_like(keys), values])[keys == key].astype(object)
+        assert row.row == (lines.T @ lines)[np.triu_indices(4)].tolist()
+
+
+def test_a_histogram_counts_values_of_any_size():
+    values = np.concatenate([np.arange(-40_000, 40_000), [0, 0, 10**15, -(10**15), 10**15]])
+    histogram = Histogram()
+    for part in np.array_split(np.random.default_rng(1).permutation(values), 3):
+        histogram.add(part)
+    keys, counts = np.unique(values, return_counts=True)
+    sums = histogram.sums()
+    assert (sums.keys.tolist(), sums.rows[:, 0].tolist()) == (keys.tolist(), counts.tolist())
 
 
 def test_sums_beyond_64_bits_stay_exact():
