@@ -21,6 +21,7 @@ from omi_sim.engine.worlds import WorldData
 from omi_sim.errors import InputError, OmiWarning
 from omi_sim.game.rng import subkey
 from omi_sim.game.rules import Rules
+from omi_sim.game.values import Number, whole_number
 from omi_sim.game.view import View
 from omi_sim.learning.network import MOVES
 from omi_sim.learning.win_chance import WinModel
@@ -37,6 +38,7 @@ CONFIDENCE = 0.95
 # choose the best move, and the rest measure all the moves.
 BELIEFS, _CHOOSING = 32, 12
 _UNCOMPILED_SHARE = 32  # an uncompiled judge gets this many times fewer deals, unless told
+_MOST_DEALS = 10**9
 _SLOW_SECONDS = 20
 _POINTS_SHARE = 1e-4  # just enough for points to choose the card, in a game that is decided
 
@@ -51,6 +53,10 @@ class Worth:
     loss: float  # the chance that it gives up against the best
     low: float
     high: float
+
+
+def read_deals(deals: Number | None) -> int | None:
+    return None if deals is None else whole_number("deals", deals, 1, _MOST_DEALS)
 
 
 def _stand_in(view: View, move: int) -> int:

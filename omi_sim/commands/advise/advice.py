@@ -4,7 +4,7 @@ import functools
 import json
 from typing import Any
 
-from omi_sim.advice.judge import Judge, Worth
+from omi_sim.advice.judge import Judge, Worth, read_deals
 from omi_sim.engine.stepped_game import rules_behind
 from omi_sim.errors import InputError
 from omi_sim.game.rules import Rules
@@ -16,7 +16,6 @@ from omi_sim.render.layout import paragraph
 from omi_sim.render.tables import Table
 
 DEALS = 8192
-MOST_DEALS = 10**9
 
 # A bundled bot cannot change, so its judge is kept for the next call.
 _bundled_judge = functools.lru_cache(maxsize=8)(lambda bot, rules, _version: Judge(bot, rules))
@@ -97,7 +96,7 @@ def advise(
         raise InputError("this view has no legal card: its seat is not on turn")
     _check_scores(view)
     key = whole_number("seed", seed or 0, 0, 2**63 - 1)
-    count = None if deals is None else whole_number("deals", deals, 1, MOST_DEALS)
+    count = read_deals(deals)
     rules = rules_behind(view.rules, view.scoring)
     if judge is None or (isinstance(judge, str) and judge in bundled_names()):
         version = rules.scoring.code.version if rules.scoring and rules.scoring.code else ""

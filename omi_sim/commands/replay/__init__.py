@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from omi_sim.commands.options import complete_file, deals_option, json_option, judge_option, option
+from omi_sim.commands.options import complete_file, deals_option, json_option, option
 from omi_sim.errors import InputError
 from omi_sim.game.text_files import read_path
 from omi_sim.game.values import whole_number
@@ -20,24 +20,34 @@ from omi_sim.game.values import whole_number
 @option("--rules", "FILE.py", "A scoring plugin that the transcripts name.", multiple=True)
 @click.option("--cards", is_flag=True, help="Show each seat's cards at each play.")
 @option("--hand", "N", "Show only this hand, counted from 0.")
-@judge_option("Have this bot, such as expert, say what each move cost in chances of winning.")
+@option(
+    "--judge",
+    "BOT",
+    "Have this bot, such as expert, say what each move cost in chances of winning.",
+)
 @deals_option("1024")
 @json_option
-def replay(where: str, game: str | None, rules: tuple[str, ...], **how: Any) -> None:
+def replay(
+    where: str,
+    game: str | None,
+    rules: tuple[str, ...],
+    variant: str,
+    python: bool,
+    edited: bool,
+    **output: Any,
+) -> None:
     """Show one game of a run, or referee a file of transcripts.
 
     Games are numbered from 0. A run's game is played again, by the copies of the bots that the
     run saved. --json prints transcripts, with their results filled in.
     """
-    from omi_sim.commands.replay.showing import Form, Showing
+    from omi_sim.commands.replay.showing import Viewer
 
     path = read_path(where)
     number = None if game is None else whole_number("GAME", game, 0, 2**62)
-    if how["hand"] is not None:
-        how["hand"] = whole_number("hand", how["hand"], 0, 2**62)
-    showing = Showing(Form(*map(how.pop, Form._fields)))
+    viewer = Viewer(**output)
     if not path.is_dir():
-        showing.file(path, number, rules)
+        viewer.show_file(path, number, rules)
     elif rules:
         raise InputError(
             "a run has its own rules and plugins: --rules is for a file of transcripts"
@@ -45,4 +55,4 @@ def replay(where: str, game: str | None, rules: tuple[str, ...], **how: Any) -> 
     elif number is None:
         raise InputError(f"say which game of the run to show: omi-sim replay {path} 0")
     else:
-        showing.run(path, number, **how)
+        viewer.show_run(path, number, variant, python, edited)

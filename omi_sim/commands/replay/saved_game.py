@@ -19,6 +19,7 @@ from omi_sim.plugins.decorator import METRIC
 from omi_sim.plugins.faults import Fault
 from omi_sim.plugins.finding import Finder, plugins_named
 from omi_sim.plugins.plugin import Plugin
+from omi_sim.render.console import note
 from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.folder import SavedRun
 from omi_sim.runs.game_log import KeptGame
@@ -33,7 +34,7 @@ from omi_sim.runs.workers.pool import LocalPool
 FaultListener = Callable[[Fault, int], None]  # it hears a forgiven fault, and the move made for it
 
 
-def as_it_is_now(plugin: Plugin) -> Plugin:
+def _as_it_is_now(plugin: Plugin) -> Plugin:
     """Returns the present version of a bot or scoring plugin whose file has been edited."""
     if plugin.role == METRIC or not (plugin.from_file and plugin.changed_files()):
         return plugin
@@ -46,6 +47,23 @@ def as_it_is_now(plugin: Plugin) -> Plugin:
         argument=plugin.argument,
         known_as=plugin.known_as,
     )
+
+
+def read_for_replay(folder: Path, edited: bool) -> SavedRun[CommandPlan[Any]]:
+    """Reads a run, with its plugins as they are now if `edited`. Or else it notes any changes."""
+    saved = running.read_run(folder)
+    if edited:
+        progress = dataclasses.replace(saved.progress, faults=())  # the edit may have mended them
+        return saved._replace(plan=saved.plan.with_plugins(_as_it_is_now), progress=progress)
+    if changed := [x.shown for x in saved.plan.plugins if x.changed_files() and not x.command]:
+        note(
+            f"The run's copy of {', '.join(changed)} plays here. The file has changed since then. "
+            "To use the file as it is now, add --edited."
+        )
+    for bot in saved.plan.bots:
+        if bot.command and bot.changed_files():
+            note(f"{bot.shown} has changed since the run, which has no copy of it.")
+    return saved
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,7 +87,7 @@ class Replay:
         saved.check_deal_version()
         self._plan = plan = saved.plan
         self._progress, self._as_python, self._number = saved.progress, as_python, game
-        self._has_asked_alone, self._moves = False, list[int]()
+        self._has_asked_alone = False
         titles = [title for purpose, title in plan.places if purpose == "main"]
         if variant not in titles:
             raise unknown_name("variant", variant, titles)
@@ -80,10 +98,8 @@ class Replay:
         if game >= games:
             raise InputError(f"the run has games 0 to {games - 1:,}, and no game {game:,}")
 
-        self._job, self._loaded = (
-            Job(plan).again(saved.progress),
-            LoadedPlan(plan, as_python=as_python),
-        )
+        self._job = Job(plan).again(saved.progress)
+        self._loaded = LoadedPlan(plan, as_python=as_python)
         self._loaded.begin(self._job.attempt)
         self._new_game = functools.partial(self._loaded.single_game, self._where, game)
         self._seated = self._new_game()
@@ -116,7 +132,6 @@ class Replay:
             if forgiven := [each for each in (*own, *in_span.forgiven) if each.move == now]:
                 on_fault(forgiven[0], move)
             recorder.play(move)
-        self._moves = recorder.moves
         return recorder.finish()
 
     def so_far(self) -> Transcript:
@@ -159,7 +174,7 @@ class Replay:
         """Returns the reasons to doubt that this was the run's game. A worker looks for them."""
         (line_up, match), job = self._where, self._job
         kept = {line_up: self._progress.line_ups[line_up].kept_games}
-        this = {line_up: [KeptGame.of(match, self._number, self._moves)]}
+        this = {line_up: [KeptGame.of(match, self._number, self._recorder.moves)]}
         with contextlib.closing(LocalPool(1)) as pool:
             changed = {*differing_bots(pool, job, kept), *self._progress.unrepeatable}
             # Here an uncompiled bot has this process's hash seed, and not a worker's.
