@@ -110,14 +110,6 @@ on_fault_option = option("--on-fault", "stop|disqualify|random", _ON_FAULT_HELP)
 partner_option = option("--partner", "BOT", "Under teams, make this bot every entrant's partner.")
 
 
-def against_option(text: str) -> Decorator:
-    return option("--against", "BOT", text)
-
-
-def judge_option(text: str) -> Decorator:
-    return option("--judge", "BOT", text)
-
-
 def deals_option(default: str) -> Decorator:
     text = f"Deals of the hidden cards in which the judge tries each move.  [default: {default}]"
     return option("--deals", "N", text)
@@ -143,7 +135,7 @@ def run_options(games_help: str) -> Decorator:
     )
 
 
-def show(result: "Result[Any, Any]", as_json: bool, detail: bool = False) -> None:
+def show(result: "Result[Any, Any]", as_json: bool, detail: bool) -> None:
     say(result.to_json() if as_json else result.to_text(detail))
 
 

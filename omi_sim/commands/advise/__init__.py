@@ -21,7 +21,7 @@ from omi_sim.render.console import say
 @option("--hand-number", "N", "How many hands came before this one.  [default: 0]")
 @option("--waiting-tokens", "N", "Tokens that are waiting after ties.  [default: 0]")
 @option("--announcer", "SEAT", "Who has announced Kapothi, or -1 if the leader passed.")
-@options.judge_option("The bot that plays the hands out.  [default: expert]")
+@option("--judge", "BOT", "The bot that plays the hands out.  [default: expert]")
 @options.deals_option("8192")
 @option("--seed", "N", "Another seed gives a second opinion.  [default: 0]")
 @options.json_option

@@ -11,7 +11,7 @@ from omi_sim.commands import options
 @click.command(epilog=options.BOT_HELP)
 @click.argument("first", metavar="BOT", shell_complete=options.complete_bot)
 @click.argument("second", metavar="BOT", shell_complete=options.complete_bot)
-@options.against_option("Seat each alone among copies of this bot, on the same deals.")
+@options.option("--against", "BOT", "Seat each alone among copies of this bot, on the same deals.")
 @options.partner_option
 @options.option(
     "--require", "better|not-worse", "End with status 1 unless the first bot is shown to be so."

@@ -10,8 +10,8 @@ from omi_sim.commands import options
 
 @click.command(epilog=options.BOT_HELP)
 @click.argument("bot", shell_complete=options.complete_bot)
-@options.judge_option("A stronger bot, and a fast one.  [default: expert]")
-@options.against_option("Who has the other seats.  [default: counter]")
+@options.option("--judge", "BOT", "A stronger bot, and a fast one.  [default: expert]")
+@options.option("--against", "BOT", "Who has the other seats.  [default: counter]")
 @options.run_options("Games to go over.  [default: 50k]")
 def review(**arguments: Any) -> None:
     """Show where a bot loses games and points, and its worst decisions."""

@@ -10,7 +10,7 @@ from omi_sim.commands import options
 
 @click.command(epilog=options.BOT_HELP)
 @options.bots_argument
-@options.against_option("Seat each entrant alone among copies of this bot.")
+@options.option("--against", "BOT", "Seat each entrant alone among copies of this bot.")
 @options.partner_option
 @options.option("--precision", "SHARE", "Play until every win rate is known this closely.")
 @options.on_fault_option

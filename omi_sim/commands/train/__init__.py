@@ -13,7 +13,9 @@ from omi_sim.commands import options
 @options.option(
     "--budget", "HANDS", "Hands to learn from.  [default: 4M, about a minute on two cores]"
 )
-@options.against_option("Learn to beat this bot, alone among its copies, in place of self-play.")
+@options.option(
+    "--against", "BOT", "Learn to beat this bot, alone among its copies, in place of self-play."
+)
 @click.option(
     "--from",
     "start",

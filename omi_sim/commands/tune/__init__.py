@@ -16,7 +16,7 @@ from omi_sim.commands import options
     multiple=True,
     help="One to search; NAME alone picks a range.  [default: all, around their defaults]",
 )
-@options.against_option("Who has the other seats.  [default: counter]")
+@options.option("--against", "BOT", "Who has the other seats.  [default: counter]")
 @options.run_options("The whole search's budget.  [default: 1M]")
 def tune(**arguments: Any) -> None:
     """Search for a bot's best parameters, and measure the gain on fresh games."""
