@@ -94,8 +94,9 @@ def read_seed(seed: Number | None) -> int:
 
 def read_execution(arguments: Mapping[str, Any], kind: type = RunArguments) -> Execution:
     """Returns where to play and save a run. It refuses keywords that `kind` does not have."""
-    for key in arguments.keys() - kind.__annotations__.keys():
-        raise unknown_name("argument", key, ["games", "players", "rules", *kind.__annotations__])
+    if unknown := arguments.keys() - kind.__annotations__.keys():
+        known = ["games", "players", "rules", *kind.__annotations__]
+        raise unknown_name("argument", min(unknown), known)
     jobs, out = arguments.get("jobs"), arguments.get("out")
     if kind is RunArguments and arguments.get("html") and not out:
         raise InputError("html needs a run folder: give out too, or call the result's to_html")
@@ -149,11 +150,13 @@ def read_options(arguments: RunArguments, own: OptionsT, rules: Sequence[Rules])
     return with_fault_options(options, arguments)
 
 
-def read_partner(partner: BotLike | None, rules: Rules) -> list[BotLike]:
-    """Returns a list of the partner, if one is given."""
+def read_against_and_partner(
+    against: BotLike | None, partner: BotLike | None, rules: Rules
+) -> list[BotLike]:
+    """Returns those of the two bots that are given."""
     if partner is not None and not rules.teams:
         raise InputError("--partner needs rules with teams, such as --rules sri-lankan or teams=2")
-    return [] if partner is None else [partner]
+    return [bot for bot in (against, partner) if bot is not None]
 
 
 def read_metrics(arguments: RunArguments) -> tuple[Plugin, ...]:

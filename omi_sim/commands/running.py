@@ -175,10 +175,11 @@ def _play_to_the_end(runner: Runner[Any, Any], path: Path | None) -> None:
 
 
 def _disqualified(error: BotError, plan: Plan) -> Disqualified:
-    for bot in (bot for bot in plan.bots if bot.label == error.bot):
-        command = error.command or command_line("check", bot_argument(bot))
-        return Disqualified(bot.label, error.reason, bot.source, command, bot.known_as)
-    raise error  # it is not a bot's
+    bot = next((bot for bot in plan.bots if bot.label == error.bot), None)
+    if bot is None:  # a scoring plugin or a metric broke
+        raise error
+    command = error.command or command_line("check", bot_argument(bot))
+    return Disqualified(bot.label, error.reason, bot.source, command, bot.known_as)
 
 
 def _play_once(runner: Runner[Any, Any], path: Path | None) -> None:
@@ -242,32 +243,25 @@ def describe(
         f"  {'in' if plugin.command else 'at'} {fault.place}" if fault.place else f"  in {source}",
         *where,
     ]
+    variant = line_up.matches[turn.match].title
     if len(plan.given_rules) > 1:
         purpose = line_up.purpose.replace("_", "-")
         games = "" if purpose == "main" else f", in the {purpose} games"
-        lines.append(f"  under: {line_up.matches[turn.match].title}{games}")
-    advice = _advice(fault, line_up, repeat_with, folder) if repeat_with else ""
+        lines.append(f"  under: {variant}{games}")
+    command = advice = ""
+    if repeat_with:
+        # Fewer games would give a batch bot other batches.
+        is_whole = repeat_with.has_batch_bot(line_up)
+        command = repeat_with.command(
+            repeat_with.games if is_whole else (turn.game + 1) * line_up.one_of
+        )
+        advice = f"To reproduce it, make the same call with seed={repeat_with.seed}."
+        if all(each.argument for each in repeat_with.plugins):
+            advice = f"To reproduce it:\n  {command}"
     game = None if turn.game == IN_TRAINING else turn.game
-    error = BotError("\n".join(lines), plugin.label if plugin.role == BOT else "", game, advice)
-    error.command = _command_for(fault, line_up, repeat_with) if repeat_with else ""
-    return error
-
-
-def _command_for(fault: PlayFaultError, line_up: LineUp, plan: CommandPlan[Any]) -> str:
-    # Fewer games would give a batch bot other batches.
-    is_whole = plan.has_batch_bot(line_up)
-    return plan.command(plan.games if is_whole else (fault.turn.game + 1) * line_up.one_of)
-
-
-def _advice(
-    fault: PlayFaultError, line_up: LineUp, plan: CommandPlan[Any], folder: Path | None
-) -> str:
-    game = fault.turn.game
-    advice = f"To reproduce it, make the same call with seed={plan.seed}."
-    if all(plugin.argument for plugin in plan.plugins):
-        advice = f"To reproduce it:\n  {_command_for(fault, line_up, plan)}"
-    if folder and fault.place and line_up.purpose == "main" and game != IN_TRAINING:
-        match = line_up.matches[fault.turn.match]
-        which = [] if match.title == BASE else ["--variant", match.title]
+    if folder and fault.place and line_up.purpose == "main" and game is not None:
+        which = [] if variant == BASE else ["--variant", variant]
         advice += f"\nTo watch that game:\n  {command_line('replay', folder, game, *which)}"
-    return advice
+    error = BotError("\n".join(lines), plugin.label if plugin.role == BOT else "", game, advice)
+    error.command = command
+    return error

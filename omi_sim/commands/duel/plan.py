@@ -82,7 +82,7 @@ def duel(
     budget = read.read_games(games, _BUDGET)
     options = DuelOptions(require=require, **read.read_tolerance(tolerance))
     new = NewRun(run, rules, players, options)
-    others = ([] if against is None else [against]) + read.read_partner(partner, new.rules)
+    others = read.read_against_and_partner(against, partner, new.rules)
     bots = find_bots([], [*both, *others])
     line_ups = only_line_up(len(bots), new.rules, against is not None, partner is not None)
     return new.play(DuelPlan, "duel", budget, bots, line_ups)

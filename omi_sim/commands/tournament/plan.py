@@ -90,7 +90,7 @@ def tournament(
     unloadable: list[BotError] = []
     left_out: list[LeftOut] = []
     on_failure = None if new.options.on_fault == "stop" else unloadable.append
-    others = ([] if against is None else [against]) + read.read_partner(partner, new.rules)
+    others = read.read_against_and_partner(against, partner, new.rules)
     everyone = find_bots(bots or FAST_BOTS, others, on_failure, left_out=left_out)
     if len(everyone) == len(others) and unloadable:
         raise unloadable[0]

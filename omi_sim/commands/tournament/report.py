@@ -91,10 +91,8 @@ class TournamentResult(Result[TournamentPlan, Progress]):
         rate = layout.percent(best.win_rate)
         won = f"{rate} of its games"
         if best.seats > best.games:
-            share, seats = (
-                layout.percent(best.wins / best.games),
-                standings.seats_held(best, self._terms),
-            )
+            share = layout.percent(best.wins / best.games)
+            seats = standings.seats_held(best, self._terms)
             won = f"{share} of its games from {seats}, which is {rate} for each {self._terms.seat}"
         sentence = (
             f"{best.bot} won {won} ({layout.level(self._confidence)} interval {interval}), where "
