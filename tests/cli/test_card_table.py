@@ -13,7 +13,7 @@ import pytest
 
 import omi_sim
 from omi_sim.cards import card_text, cards_text, parse_cards
-from omi_sim.commands.play.human_game import Wishes
+from omi_sim.commands.play.human_game import PlaySettings
 from omi_sim.commands.play.web_game import WebGame
 from omi_sim.commands.running import read_run
 from omi_sim.game.transcript import parse_transcript
@@ -61,7 +61,7 @@ def web_game():
     games = []
 
     def start(*bots, rules=None, level=None, hint=None, move_timeout=None):
-        games.append(WebGame(Wishes.read(bots, level, hint, None, rules, "1", move_timeout)))
+        games.append(WebGame(PlaySettings.read(bots, level, hint, None, rules, "1", move_timeout)))
         games[-1].start()
         return games[-1]
 

@@ -24,16 +24,16 @@ def play(web: bool, port: str | None, **table: Any) -> None:
     The BOTs take the seats after yours in turn, and repeat to fill the table. In two teams of two,
     the second BOT is your partner.
     """
-    from omi_sim.commands.play.human_game import Wishes
+    from omi_sim.commands.play.human_game import PlaySettings
 
-    wishes = Wishes.read(**table)
+    settings = PlaySettings.read(**table)
     if web:
         from omi_sim.commands.play.server import serve_table
 
-        serve_table(wishes, 0 if port is None else whole_number("port", port, 0, 65535))
+        serve_table(settings, 0 if port is None else whole_number("port", port, 0, 65535))
     elif port is not None:
         raise InputError("--port needs --web")
     else:
         from omi_sim.commands.play.terminal import play_at_the_terminal
 
-        play_at_the_terminal(wishes)
+        play_at_the_terminal(settings)

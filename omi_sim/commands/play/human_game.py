@@ -47,8 +47,8 @@ LEVELS = ("easy", "medium", "hard")
 _HINT_DEALS = 4096
 
 
-class Wishes(NamedTuple):
-    """The `play` command keeps its checked options here. `level` is "" if bots were named."""
+class PlaySettings(NamedTuple):
+    """These are the checked options of the `play` command. `level` is "" if bots were named."""
 
     bots: Sequence[str]
     level: str
@@ -67,7 +67,7 @@ class Wishes(NamedTuple):
         rules: RulesLike,
         seed: str | None,
         move_timeout: str | None,
-    ) -> "Wishes":
+    ) -> "PlaySettings":
         if bots and level is not None:
             raise InputError("--level chooses the bots for you, so it cannot go with a BOT")
         level = "" if bots else plain_name(level or "medium")
@@ -76,9 +76,9 @@ class Wishes(NamedTuple):
         named = len(find_bots(bots)) if bots else 0
         if named >= MAX_SEATS:
             raise InputError(f"a table has room for you and {MAX_SEATS - 1} bots, not {named}")
-        settings, seats = read_settings(rules), named + 1
-        if players is None and "players" not in settings:  # the table grows to seat every bot
-            teams = settings.get("teams")
+        switches, seats = read_settings(rules), named + 1
+        if players is None and "players" not in switches:  # the table grows to seat every bot
+            teams = switches.get("teams")
             is_large = teams == 3 or (teams and seats > Rules.players)
             players = str(MAX_SEATS if is_large else max(seats, Rules.players))
         table = read_rules(rules, players)
@@ -90,7 +90,7 @@ class Wishes(NamedTuple):
 
 
 def _bots_at(level: str, rules: Rules) -> tuple[str, str]:
-    """Returns the opponent and the partner. Under rules that `expert` has not learned, `pimc`."""
+    """Returns the opponent and the partner. `pimc` replaces `expert` under unlearned rules."""
     if level != "hard":
         return "random" if level == "easy" else YARDSTICK, YARDSTICK
     strongest = "pimc" if unlearned_rules(find_bots("expert"), [rules]) else "expert"
@@ -164,18 +164,19 @@ def judge_of(rules: Rules) -> "Judge":
 class HumanGame:
     """The caller makes every move in `game`, and passes the moves so far when it asks for one."""
 
-    def __init__(self, wishes: Wishes) -> None:
-        self.wishes, rules, others = wishes, wishes.rules, range(1, wishes.rules.players)
-        if wishes.level:
-            opponent, partner = _bots_at(wishes.level, rules)
+    def __init__(self, settings: PlaySettings) -> None:
+        self.settings, rules = settings, settings.rules
+        others = range(1, rules.players)
+        if settings.level:
+            opponent, partner = _bots_at(settings.level, rules)
             chosen = [find_bots(opponent if seat % rules.sides else partner)[0] for seat in others]
         else:
-            chosen = find_bots(wishes.bots)
-        bots = *find_bots([], [wishes.hint or YARDSTICK]), *chosen
+            chosen = find_bots(settings.bots)
+        bots = *find_bots([], [settings.hint or YARDSTICK]), *chosen
         self._entrants = 0, *itertools.islice(itertools.cycle(range(1, len(bots))), len(others))
         line_ups = only_line_up(len(bots), rules)
         self._plan = TournamentPlan(
-            "tournament", wishes.seed, rules, 1, bots, line_ups, wishes.options
+            "tournament", settings.seed, rules, 1, bots, line_ups, settings.options
         )
         warn(*unlearned_rules(bots, [rules]), *on_target_out_of_reach(rules))
         self.labels = ["you", *(bots[entrant].shown for entrant in self._entrants[1:])]
@@ -206,8 +207,8 @@ class HumanGame:
     def hint(self, moves: Sequence[int]) -> tuple[int, "list[Worth]"]:
         """Returns the best move, or else the hint bot's, and what each legal move is worth."""
         judge = judge_of(self.game.rules)
-        worths = judge.worths(self.game.view(), judge.usual_deals(_HINT_DEALS), self.wishes.seed)
-        return self.ask_bot(moves) if self.wishes.hint else parse_card(worths[0].card), worths
+        worths = judge.worths(self.game.view(), judge.usual_deals(_HINT_DEALS), self.settings.seed)
+        return self.ask_bot(moves) if self.settings.hint else parse_card(worths[0].card), worths
 
     def refusal(self, move: int) -> str:
         """Says why the person may not make a move, or returns "" if it is legal."""

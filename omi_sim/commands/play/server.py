@@ -16,7 +16,7 @@ from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from omi_sim.commands.play.human_game import LEVELS, Wishes
+from omi_sim.commands.play.human_game import LEVELS, PlaySettings
 from omi_sim.commands.play.web_game import Json, WebGame
 from omi_sim.errors import InputError
 from omi_sim.render.card_table.pages import play_page
@@ -25,9 +25,7 @@ from omi_sim.render.console import note, say
 _HOST = "127.0.0.1"
 _ACTIONS = ("state", "next", "move", "hint", "judge", "new")
 _MOST_BYTES = 1024  # of a request's body
-_HTML, _JSON, _TEXT = (
-    f"{x}; charset=utf-8" for x in ("text/html", "application/json", "text/plain")
-)
+_HTML, _JSON, _TEXT = "text/html", "application/json", "text/plain"
 _HEADERS = {
     "Cache-Control": "no-store",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -68,7 +66,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, status: HTTPStatus, kind: str, text: str, file_name: str = "") -> None:
         body = text.encode(errors="backslashreplace")
         self.send_response(status)
-        headers = _HEADERS | {"Content-Type": kind, "Content-Length": str(len(body))}
+        headers = _HEADERS | {"Content-Type": f"{kind}; charset=utf-8"}
+        headers["Content-Length"] = str(len(body))
         if file_name:
             headers["Content-Disposition"] = f'attachment; filename="{file_name}"'
         for name, value in headers.items():
@@ -104,7 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
         action, length = self.path.removeprefix("/"), self.headers.get("Content-Length", "")
         if action not in _ACTIONS:
             self._send(HTTPStatus.NOT_FOUND, _TEXT, "There is no such action.\n")
-        elif self.headers.get_content_type() != "application/json":  # no form can send that
+        elif self.headers.get_content_type() != _JSON:  # no form can send that
             self._send(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, _TEXT, "A request must be JSON.\n")
         elif not (length.isdecimal() and len(length) < 10 and int(length) <= _MOST_BYTES):
             message = f"A request must state its length, of at most {_MOST_BYTES} bytes.\n"
@@ -123,11 +122,11 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(HTTPStatus.OK, _JSON, json.dumps(request.answer.result()))
 
 
-def serve_table(wishes: Wishes, port: int) -> None:
+def serve_table(settings: PlaySettings, port: int) -> None:
     """Serves games until the process is told to stop."""
-    game = WebGame(wishes)
+    game = WebGame(settings)
     try:
-        server = _Server(port, game, play_page(wishes.rules, LEVELS if wishes.level else ()))
+        server = _Server(port, game, play_page(settings.rules, LEVELS if settings.level else ()))
     except OSError as error:
         reason = error.strerror or error
         raise InputError(f"cannot listen on port {port}: {reason}. Try another --port") from None
@@ -141,9 +140,8 @@ def serve_table(wishes: Wishes, port: int) -> None:
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
             game.start()
             while True:
-                with contextlib.suppress(
-                    queue.Empty
-                ):  # an endless wait would hide Ctrl-C on Windows
+                # An endless wait would hide Ctrl-C on Windows.
+                with contextlib.suppress(queue.Empty):
                     request = server.requests.get(timeout=0.2)
                     request.answer.set_result(game.act(*request[:3]))
         finally:

@@ -7,7 +7,7 @@ import textwrap
 import click
 
 from omi_sim.cards import CALLS, KAPOTHI, PASS, TRUMP_CALLS, count, first, parse_card, trump_call
-from omi_sim.commands.play.human_game import PERSON, HumanGame, Wishes
+from omi_sim.commands.play.human_game import PERSON, HumanGame, PlaySettings
 from omi_sim.engine.stepped_game import Recorder
 from omi_sim.errors import InputError
 from omi_sim.game.values import read_suit
@@ -31,8 +31,8 @@ def _show(text: str, newline: bool = True) -> None:
 
 
 def _introduction(human: HumanGame) -> str:
-    rules, sentences = human.wishes.rules, []
-    sentences.append(f"Omi, with the rules {rules.as_text()} and seed {human.wishes.seed}.")
+    rules = human.settings.rules
+    sentences = [f"Omi, with the rules {rules.as_text()} and seed {human.settings.seed}."]
     if rules.teams:
         sentences.append(f"The teams are {', against '.join(human.names.sides)}.")
     return layout.paragraph(" ".join([*sentences, *rule_summary(rules)]))
@@ -60,7 +60,7 @@ def _hint(human: HumanGame, moves: list[int]) -> str:
     from omi_sim.render.advice_text import worth_table
 
     move, worths = human.hint(moves)
-    table = textwrap.indent(str(worth_table(worths, human.wishes.rules, as_faces=True)), "  ")
+    table = textwrap.indent(str(worth_table(worths, human.settings.rules, as_faces=True)), "  ")
     return f"  Hint: {coloured_face(move)}\n{table}"
 
 
@@ -91,9 +91,9 @@ def _ask_person(human: HumanGame, moves: list[int]) -> int:
         _show(f"  {refusal}")
 
 
-def play_at_the_terminal(wishes: Wishes) -> None:
+def play_at_the_terminal(settings: PlaySettings) -> None:
     """Plays until the game ends or the person leaves."""
-    with contextlib.closing(HumanGame(wishes)) as human:
+    with contextlib.closing(HumanGame(settings)) as human:
         human.start()
         game, names, words = human.game, human.names, SeatText(human.names, PERSON)
         _show(f"{_introduction(human)}\n{_HOW}")

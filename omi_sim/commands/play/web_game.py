@@ -1,13 +1,13 @@
 """Holds the game behind `play --web`, and draws for the page only what the person may see."""
 
+import contextlib
 import re
 import uuid
-from collections.abc import Callable
 from html import escape
 
 from omi_sim.advice.games import judge_game
 from omi_sim.cards import parse_card
-from omi_sim.commands.play.human_game import LEVELS, PERSON, HumanGame, Wishes, judge_of
+from omi_sim.commands.play.human_game import LEVELS, PERSON, HumanGame, PlaySettings, judge_of
 from omi_sim.errors import InputError, OmiError
 from omi_sim.plugins.cross_check import LocalCrossChecks
 from omi_sim.render.advice_text import on_best
@@ -28,58 +28,74 @@ Json = dict[str, object]
 class WebGame:
     """This is one game after another. The page sets the pace, by asking for each next scene."""
 
-    def __init__(self, wishes: Wishes) -> None:
-        self._wishes = wishes
-        self._human: HumanGame | None = None
-        self._board: Storyboard | None = None
+    _human: HumanGame
+    _board: Storyboard
+
+    def __init__(self, settings: PlaySettings) -> None:
+        self._settings, self._to_close = settings, contextlib.ExitStack()
+        self._is_dealt = False  # until then, there is no `_human` or `_board` for this game
         self._token, self._shown = "", 0  # which game this is, and the number of its scene
         self._hint: tuple[int, str] | None = None  # the move, and the advice as HTML
         self._failure = ""
         self.transcript = self.judged_page = ""  # both stay empty until the game is over
-        self._actions: dict[str, Callable[[HumanGame, Storyboard, str], str | None]] = {
-            "next": self._next,
-            "move": self._move,
-            "hint": self._advise,
-            "judge": self._judge,
-        }
 
     def close(self) -> None:
-        if self._human:
-            self._human.close()
+        self._to_close.close()
 
     def start(self) -> None:
         """Deals the first hand of a new game."""
         self.close()
-        self._token, self._shown, self._board, self._hint = uuid.uuid4().hex, 0, None, None
+        self._token, self._shown, self._is_dealt, self._hint = uuid.uuid4().hex, 0, False, None
         self._failure = self.transcript = self.judged_page = ""
         try:
-            self._human = human = HumanGame(self._wishes)
+            self._human = human = HumanGame(self._settings)
+            self._to_close.callback(human.close)
             human.start()
-            board = Storyboard(human.game, human.names, human.labels)
-            board.deal()
-            self._board = board
+            self._board = Storyboard(human.game, human.names, human.labels)
+            self._board.deal()
+            self._is_dealt = True
         except OmiError as error:
             self._fail(error)
 
     def act(self, action: str, at: str, choice: str) -> Json:
         """Does what the page asks, unless it shows an earlier point, and returns the new state."""
-        problem = None
+        problem = ""
         if action == "new" and at.partition(":")[0] == self._token:
-            level = choice if self._wishes.level and choice in LEVELS else self._wishes.level
-            self._wishes = self._wishes._replace(level=level, seed=(self._wishes.seed + 1) % _SEEDS)
+            level = choice if self._settings.level and choice in LEVELS else self._settings.level
+            self._settings = self._settings._replace(
+                level=level, seed=(self._settings.seed + 1) % _SEEDS
+            )
             self.start()
-        elif action in self._actions and at == self._at and self._human and self._board:
+        elif at == self._at:
             try:
-                problem = self._actions[action](self._human, self._board, choice)
+                problem = self._perform(action, choice)
             except OmiError as error:
                 self._fail(error)
         return self._state(problem or self._failure)
+
+    def _perform(self, action: str, choice: str) -> str:
+        """Does the action if it is possible now. Returns why it was refused, or else ""."""
+        match action, self._due():
+            case "next", "deal":
+                self._board.deal()
+                self._show_next_scene()
+            case "next", "wait":
+                if self._shown == len(self._board.scenes) - 1:
+                    self._board.play(self._human.ask_bot(self._board.recorder.moves))
+                self._show_next_scene()
+            case "move", "you":
+                return self._move(choice)
+            case "hint", "you" if not self._hint:
+                self._advise()
+            case "judge", "over" if not self.judged_page:
+                return self._judge()
+        return ""
 
     def _fail(self, error: OmiError) -> None:
         """The whole message can show the bot's cards, so only the terminal gets it."""
         note(f"error: {error}")
         first, *rest = str(error).splitlines()
-        if self._board is not None:  # or else no card has been dealt
+        if self._is_dealt:
             kind = _KIND_OF_FAULT.match(first)
             first = kind[0].rstrip() + " …" if kind else "something went wrong"
         place = [line.partition(": ")[0] for line in rest[:1] if line.startswith("  at ")]
@@ -91,7 +107,7 @@ class WebGame:
         return f"{self._token}:{self._shown}"
 
     def _due(self) -> str:
-        if self._failure or not (self._board and self._human):
+        if self._failure or not self._is_dealt:
             return "broken"
         scenes = self._board.scenes
         if self._shown < len(scenes) - 1:
@@ -100,72 +116,63 @@ class WebGame:
             return "over" if self._human.game.over else "deal"
         return "you" if scenes[-1].turn == PERSON else "wait"
 
-    def _step_on(self, human: HumanGame, board: Storyboard) -> None:
+    def _show_next_scene(self) -> None:
         self._shown, self._hint = self._shown + 1, None
         if self._due() == "over":
-            played = board.recorder.finish()
-            self.transcript = played.to_line(seed=self._wishes.seed) + "\n"
+            played = self._board.recorder.finish()
+            self.transcript = played.to_line(seed=self._settings.seed) + "\n"
             LocalCrossChecks().check_scoring(played)
 
-    def _next(self, human: HumanGame, board: Storyboard, _: str) -> None:
-        if (due := self._due()) not in ("wait", "deal"):
-            return
-        if due == "deal":
-            board.deal()
-        elif self._shown == len(board.scenes) - 1:
-            board.play(human.ask_bot(board.recorder.moves))
-        self._step_on(human, board)
-
-    def _move(self, human: HumanGame, board: Storyboard, choice: str) -> str | None:
-        if self._due() != "you":
-            return None
+    def _move(self, choice: str) -> str:
         try:
             move = parse_card(choice)
         except InputError as error:
             return str(error)
-        if not (refusal := human.refusal(move)):
-            board.play(move)
-            self._step_on(human, board)
+        if not (refusal := self._human.refusal(move)):
+            self._board.play(move)
+            self._show_next_scene()
         return refusal
 
-    def _advise(self, human: HumanGame, board: Storyboard, _: str) -> None:
-        if self._due() != "you" or self._hint:
-            return
-        move, worths = human.hint(board.recorder.moves)
+    def _advise(self) -> None:
+        move, worths = self._human.hint(self._board.recorder.moves)
         words = escape(on_best(worths, as_faces=True))
-        if self._wishes.hint:
-            words = f"<bdi>{escape(self._wishes.hint)}</bdi> chooses {deck.chip(move)}. {words}"
-        self._hint = move, f"<h2>Hint</h2><p>{words}</p>{drawing.worths_table(worths, human.names)}"
+        if self._settings.hint:
+            words = f"<bdi>{escape(self._settings.hint)}</bdi> chooses {deck.chip(move)}. {words}"
+        table = drawing.worths_table(worths, self._human.names)
+        self._hint = move, f"<h2>Hint</h2><p>{words}</p>{table}"
 
-    def _judge(self, human: HumanGame, board: Storyboard, _: str) -> str | None:
-        if self._due() != "over" or self.judged_page:
-            return None
-        played = board.recorder.finish()
+    def _judge(self) -> str:
+        played = self._board.recorder.finish()
         try:
             judgement = judge_game(judge_of(played.rules), played)
-            shown = ShownGame(0, played, human.names, judgement=judgement)
+            shown = ShownGame(0, played, self._human.names, judgement=judgement)
             self.judged_page = watch_page("Your game of Omi, judged", [shown], way_back="/")
         except OmiError as error:
             return f"The judge cannot go through this game: {error}"
-        return None
+        return ""
 
     def _state(self, problem: str) -> Json:
         due = self._due()
-        state: Json = {"at": self._at, "due": due, "problem": problem, "level": self._wishes.level}
+        state: Json = {
+            "at": self._at,
+            "due": due,
+            "problem": problem,
+            "level": self._settings.level,
+        }
         state |= {"table": "", "last": "", "advice": "", "news": "", "pause": 0}
-        if self._human and self._board:
-            state |= self._drawn(self._board.scenes[self._shown], self._human, due)
+        if self._is_dealt:
+            state |= self._drawn(self._board.scenes[self._shown], due)
         return state
 
-    def _drawn(self, scene: Scene, human: HumanGame, due: str) -> Json:
-        names, tags = human.names, {self._hint[0]: "hint"} if self._hint else {}
+    def _drawn(self, scene: Scene, due: str) -> Json:
+        names, tags = self._human.names, {self._hint[0]: "hint"} if self._hint else {}
         last = ""
         if (trick := scene.last_trick) and trick.winner is not None:
             leader = f"<bdi>{escape(names.seats[trick.plays[0][0]])}</bdi>"
             line = drawing.trick_line(trick.plays, trick.winner, names)
             last = f"<h2>The last trick</h2><p>Led by {leader}: {line}</p>"
         # The seed would give the cards away, so it is told only at the end.
-        ending = f"This game's seed was {self._wishes.seed}." if due == "over" else ""
+        ending = f"This game's seed was {self._settings.seed}." if due == "over" else ""
         prompt = drawing.prompt(scene, names) if due == "you" else ""
         return {
             "table": drawing.table(scene, names, Viewpoint(PERSON, [PERSON], due == "you", tags)),
