@@ -12,15 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from omi_sim.bits import count_bits
-from omi_sim.commands.review import mistakes
 from omi_sim.commands.review.mistakes import (
     ALL_KINDS,
     ANNOUNCEMENT,
     CERTAINTY,
     KEYS,
+    REVIEW,
     REVIEW_MEASURES,
     TRUMP_CALL,
     Mistake,
+    costliest,
 )
 from omi_sim.commands.review.outlooks import Ending, net_score, outlooks_from
 from omi_sim.compilable import inlined, shared
@@ -49,8 +50,8 @@ _JUDGE = 0  # the judge's entrant number, which in the log is the bot's
 _LOST, _DECISIONS, _DIFFERENCES, _HANDS, _CHANCE_LOST, _GAMES = range(len(REVIEW_MEASURES))
 _SEARCHED_GAMES = 2000  # the worst positions are looked for in this many games at the start
 _MOST_POSITIONS = 256  # from one game
-# A game's positions are sifted in passes: the deals for each position, and how many are kept.
-_PASSES = ((4, 8), (20, 2), (80, 2))
+# A game's positions are screened in stages: the deals for each position, and how many are kept.
+_STAGES = ((4, 8), (20, 2), (80, 2))
 _FINAL_DEALS = 500
 
 
@@ -63,8 +64,8 @@ class Position:
     better: int
 
 
-class Notes(NamedTuple):
-    """A review collects the totals and positions that `go_over_games` finds in these arrays."""
+class Results(NamedTuple):
+    """These arrays receive the totals and positions that `judge_games` finds."""
 
     totals: Cube  # [game, kind, REVIEW_MEASURES]
     positions: Records[Position]  # the last is scratch space, for those that do not fit
@@ -84,7 +85,7 @@ class Sampling(NamedTuple):
 
 @shared
 def _play_out(arena: Arena, move: int, model: WinModel, ending: Ending) -> None:
-    """Makes the move, plays the rest of the hand, and notes how it ends for the move's side."""
+    """Makes the move, plays the rest of the hand, and records how it ends for the move's side."""
     state, seat = arena.state, arena.state.seat
     step.make_move(state, move)
     play_on(state, ask_for_move, arena)
@@ -126,30 +127,30 @@ def _kind_of(arena: Arena) -> int:
 
 
 @shared
-def _judge_play(context: tuple[Arena, Notes, int], card: int) -> None:
-    """Notes what the bot's card or call cost, if the judge would have made another."""
-    arena, notes, game = context
+def _judge_play(context: tuple[Arena, Results, int], card: int) -> None:
+    """Records what the bot's card or call cost, if the judge would have made another."""
+    arena, out, game = context
     better = ask_for_move(arena)  # every seat is asked, so that its memory keeps up with the game
     if arena.entrants[arena.state.seat] != _JUDGE or count_bits(arena.state.legal) == 1:
         return
     kind = _kind_of(arena)
-    notes.totals[game, kind, _DECISIONS] += 1
+    out.totals[game, kind, _DECISIONS] += 1
     if better != card:
-        position = notes.positions[notes.found[0]]
+        position = out.positions[out.found[0]]
         position.kind, position.card, position.better = kind, card, better
         copy_game(position.arena, arena)
-        points, chance = _cost(arena, position, notes.model, notes.endings)
-        notes.totals[game, kind, _LOST] += points
-        notes.totals[game, kind, _CHANCE_LOST] += chance
-        notes.totals[game, kind, _DIFFERENCES] += 1
-        notes.found[0] = min(notes.found[0] + 1, len(notes.positions) - 1)
+        points, chance = _cost(arena, position, out.model, out.endings)
+        out.totals[game, kind, _LOST] += points
+        out.totals[game, kind, _CHANCE_LOST] += chance
+        out.totals[game, kind, _DIFFERENCES] += 1
+        out.found[0] = min(out.found[0] + 1, len(out.positions) - 1)
 
 
 @Kernel
-def go_over_games(
-    arenas: Records[Arena], occupants: Matrix, plan: SeatingPlan, first: int, log: Log, notes: Notes
+def judge_games(
+    arenas: Records[Arena], occupants: Matrix, plan: SeatingPlan, first: int, log: Log, out: Results
 ) -> None:
-    """Follows logged games with the judge in the bot's seat, and fills in `notes`."""
+    """Follows logged games with the judge in the bot's seat, and fills in `out`."""
     arena, hand = arenas[0], 0
     for number in range(len(log.games)):
         game, arena.game = log.games[number], first + number
@@ -158,7 +159,7 @@ def go_over_games(
             take_seat(arena, seat, entrant, occupant_in(occupants, entrant))
         open_game(arena, keys_of(plan, arena.game // plan.sides, arena.game % plan.sides))
         for _ in range(game.hands):
-            follow_hand(arena.state, recorded(log.cards[hand]), _judge_play, (arena, notes, number))
+            follow_hand(arena.state, recorded(log.cards[hand]), _judge_play, (arena, out, number))
             hand += 1
 
 
@@ -197,12 +198,12 @@ def prepare(loaded: LoadedPlan) -> None:
                 f"{player.bot.title} is a class, and a review cannot take back what it remembers. "
                 "The judge and the opponent must be functions"
             )
-    go_over_games.load()
+    judge_games.load()
     cost_in_fresh_deals.load()
 
 
 class Reviewer:
-    """A reviewer goes over the main line-up's logs. No other match may be in play meanwhile."""
+    """A reviewer judges the main line-up's logs. No other match may be in play meanwhile."""
 
     def __init__(self, loaded: LoadedPlan, win_model: str) -> None:
         plan, number = loaded.plan, loaded.plan.number_of("judge")
@@ -217,7 +218,7 @@ class Reviewer:
         self._sampling = Sampling(*scratch, self._model, self._endings)
         self._pair = new_records(Position, 2)
         self._totals: list[np.ndarray] = []
-        self._suspects: dict[Mistake, Records[Position]] = {}
+        self._candidates: dict[Mistake, Records[Position]] = {}
         self._players = list(map(loaded.player, plan.line_ups[number].bots))
         self.failures: dict[str, str] = {}  # as in `ReviewProgress`
 
@@ -227,31 +228,31 @@ class Reviewer:
         searched = min(max(_SEARCHED_GAMES - first_game, 0), len(log.games))
         positions = new_records(Position, _MOST_POSITIONS if searched else 1, zeroed=False)
 
-        def go_over(start: int, stop: int, room: int) -> int:
+        def judge(start: int, stop: int, room: int) -> int:
             part = rows_of(log, slice(start, stop), slice(starts[start], None))
             found = np.zeros(1, np.int64)
-            notes = Notes(totals[start:stop], positions[:room], found, self._model, self._endings)
-            go_over_games(arenas, self._occupants, self._seating, first_game + start, part, notes)
-            return int(notes.found[0])
+            out = Results(totals[start:stop], positions[:room], found, self._model, self._endings)
+            judge_games(arenas, self._occupants, self._seating, first_game + start, part, out)
+            return int(found[0])
 
         with self._match.blamed(can_replay=False):
             for number in range(searched):
-                found = go_over(number, number + 1, _MOST_POSITIONS)
-                self._sift(first_game + number, positions[:found])
-            go_over(searched, len(log.games), 1)
+                found = judge(number, number + 1, _MOST_POSITIONS)
+                self._screen(first_game + number, positions[:found])
+            judge(searched, len(log.games), 1)
         totals[:, ALL_KINDS] = totals.sum(axis=1)
         totals[:, :, _HANDS], totals[:, :, _GAMES] = log.games["hands"][:, None], 1
         self._totals.append(totals)
 
     def _costs(
-        self, position: Records[Position], game: int, sifting: int, deals: int
+        self, position: Records[Position], game: int, stage: int, deals: int
     ) -> tuple[int, ...]:
         """Returns sums as in `Mistake.costs`, which end with those that rank it, or () on an error.
 
         A bot that remembers its true cards may well raise in a fresh deal, which is not its fault.
         """
         self._pair[:1] = position  # type: ignore[index]
-        key = subkey(subkey(self._key, game), sifting)
+        key = subkey(subkey(self._key, game), stage)
         try:
             sums = cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)
         except Exception as error:
@@ -264,47 +265,47 @@ class Reviewer:
             return ()
         return sums if self._has_model else sums[:2]
 
-    def _sift(self, game: int, positions: Records[Position]) -> None:
-        """Keeps the most suspect of a game's positions."""
-        suspicion = dict.fromkeys(range(len(positions)), 0)
-        for sifting, (deals, kept) in enumerate(_PASSES):
-            suspicion = {
+    def _screen(self, game: int, positions: Records[Position]) -> None:
+        """Keeps those of a game's positions that cost most in a few fresh deals."""
+        costs = dict.fromkeys(range(len(positions)), 0)
+        for stage, (deals, kept) in enumerate(_STAGES):
+            costs = {
                 index: so_far + sums[-2]
-                for index, so_far in suspicion.items()
-                if (sums := self._costs(positions[index : index + 1], game, sifting, deals))
+                for index, so_far in costs.items()
+                if (sums := self._costs(positions[index : index + 1], game, stage, deals))
             }
-            suspicion = dict(sorted(suspicion.items(), key=lambda item: -item[1])[:kept])
-        for index, total in suspicion.items():
+            costs = dict(sorted(costs.items(), key=lambda item: -item[1])[:kept])
+        for index, total in costs.items():
             position = positions[index : index + 1].copy()
-            self._suspects[_mistake(overlay(Position, position), game, total)] = position
+            self._candidates[_mistake(overlay(Position, position), game, total)] = position
 
     def tally(self) -> Tally:
         """Returns the review's tally, with one observation for each block."""
         by_game = np.concatenate(self._totals)
         blocks = by_game.reshape(-1, self._seating.sides, *by_game.shape[1:]).sum(axis=1)
         kinds = np.tile(np.arange(KEYS), len(blocks))
-        return {mistakes.REVIEW: moments(REVIEW_MEASURES, kinds, blocks.reshape(len(kinds), -1))}
+        return {REVIEW: moments(REVIEW_MEASURES, kinds, blocks.reshape(len(kinds), -1))}
 
     def worst(self) -> tuple[Mistake, ...]:
-        """Returns the most suspect positions, each measured again in more deals."""
+        """Returns the costliest candidates, each measured again in more deals."""
 
         def measured(mistake: Mistake) -> Mistake:
-            sums = self._costs(self._suspects[mistake], mistake.game, len(_PASSES), _FINAL_DEALS)
+            sums = self._costs(self._candidates[mistake], mistake.game, len(_STAGES), _FINAL_DEALS)
             if not sums:
                 return mistake
-            state = overlay(Position, self._suspects[mistake]).arena.state
+            state = overlay(Position, self._candidates[mistake]).arena.state
             outlooks = outlooks_from(self._endings, state, mistake)
             return mistake._replace(costs=(_FINAL_DEALS, *sums), outlooks=outlooks)
 
         with self._match.blamed(can_replay=False):
-            return tuple(map(measured, mistakes.most_suspect(self._suspects)))
+            return tuple(map(measured, costliest(self._candidates)))
 
 
-def _mistake(position: Position, game: int, suspicion: int) -> Mistake:
+def _mistake(position: Position, game: int, screening_cost: int) -> Mistake:
     state, rules = position.arena.state, position.arena.state.rules
     seats = [(state.dealer + 1 + turn) % rules.players for turn in range(rules.players)]
     return Mistake(
-        suspicion,
+        screening_cost,
         game,
         state.hand_number,
         position.kind,

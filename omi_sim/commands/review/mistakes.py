@@ -14,9 +14,8 @@ KINDS |= {TRUMP_CALL: ("call", "trumps"), ANNOUNCEMENT: ("call", "kapothi")}
 KEYS = ANNOUNCEMENT + 1
 REVIEW = "review"  # the name of that tally
 REVIEW_MEASURES = ("lost", "decisions", "differences", "hands", "chance_lost", "games")
-CERTAINTY = (
-    1_000_000  # a chance of winning is counted in this many parts, since tallies are integers
-)
+# A chance of winning is counted in this many parts, since tallies are integers.
+CERTAINTY = 1_000_000
 
 _KEPT_OF_A_KIND = 3
 
@@ -42,10 +41,10 @@ class Outlook(NamedTuple):
 class Mistake(NamedTuple):
     """A mistake is a decision at which the judge has a `better` card or call.
 
-    It is picked by its `suspicion`. Its cost is measured on other deals, so picking adds no bias.
+    It is picked by its `screening_cost`. Its `costs` come from other deals, so they have no bias.
     """
 
-    suspicion: int
+    screening_cost: int
     game: int
     hand: int
     kind: int
@@ -65,10 +64,16 @@ class Mistake(NamedTuple):
     dealer: int | None = None
     outlooks: tuple[Outlook, ...] = ()  # after `card`, and after `better`
 
+    @property
+    def has_chances(self) -> bool:
+        return len(self.costs) > 3
 
-def most_suspect(mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:
+
+def costliest(mistakes: Iterable[Mistake]) -> tuple[Mistake, ...]:
     """Returns a few of each kind, which do not depend on how workers shared the games."""
-    ranked = sorted(mistakes, key=lambda x: (x.kind, -x.suspicion, x.game, x.hand, len(x.history)))
+    ranked = sorted(
+        mistakes, key=lambda x: (x.kind, -x.screening_cost, x.game, x.hand, len(x.history))
+    )
     by_kind = itertools.groupby(ranked, lambda mistake: mistake.kind)
     return tuple(x for _, own in by_kind for x in itertools.islice(own, _KEPT_OF_A_KIND))
 
@@ -82,6 +87,6 @@ class ReviewProgress(Progress):
         mistakes, failures = result.extra
         return replace(
             super().after(line_up, blocks, result, seconds),
-            mistakes=most_suspect(self.mistakes + mistakes),
+            mistakes=costliest(self.mistakes + mistakes),
             failures=failures | self.failures,
         )

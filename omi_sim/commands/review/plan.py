@@ -46,7 +46,7 @@ class _FindWinModel:
 
 
 class _ReviewChunk(Chunk):
-    """Plays a chunk's games, and then has the judge go over them."""
+    """Plays a chunk's games, and then has the judge review them."""
 
     def run(self, loaded: "LoadedPlan") -> ChunkResult:
         from omi_sim.commands.review import judging

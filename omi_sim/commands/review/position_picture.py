@@ -68,9 +68,8 @@ def _typical_line(move: int, kept: int, outlook: Outlook, first: int, names: Nam
     for number, winner in enumerate(outlook.winners):
         trick = plays[number * players : (number + 1) * players]
         if number < _FIRST_TRICKS or any(card == kept for _, card in trick):
-            tricks += (
-                f'<li value="{first + number}">{drawing.trick_line(trick, winner, names)}</li>'
-            )
+            line = drawing.trick_line(trick, winner, names)
+            tricks += f'<li value="{first + number}">{line}</li>'
     return f"<div><p>After {chip(move)}</p><ol>{tricks}</ol></div>"
 
 
@@ -78,9 +77,10 @@ def picture(mistake: Mistake, rules: Rules, labels: Sequence[str], has_chances: 
     """Returns the position as HTML. `labels` are the bot's and the opponent's."""
     game = _game_at(mistake, rules)
     scene, seat = Scene.of(game), game.seat
-    is_rival = [(other - seat) % rules.sides > 0 for other in range(rules.players)]
-    labels = [re.sub(r"#\d+$", "", label) for label in labels]  # the seats' numbers part namesakes
-    names = Names([labels[rival] for rival in is_rival], rules)
+    # The seats' numbers tell namesakes apart, so the labels need none of their own.
+    bot, opponent = (re.sub(r"#\d+$", "", label) for label in labels)
+    seats = [opponent if (other - seat) % rules.sides else bot for other in range(rules.players)]
+    names = Names(seats, rules)
     tags = {mistake.card: "chosen", mistake.better: "better"}
     table = drawing.table(scene, names, Viewpoint(seat, [seat], tags=tags))
     out = f"<h4>Still out, in other hands{' or the stock' if scene.stock else ''}</h4>"

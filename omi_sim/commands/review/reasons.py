@@ -15,12 +15,8 @@ def compared(mistake: Mistake, rules: Rules, has_chances: bool) -> list[tuple[st
     if not contains(CALLS, mistake.card):
         who = "Its team takes" if rules.teams else "It takes"
         rows.append((f"{who} this trick", *(percent(x.takes_trick, 0) for x in both)))
-        rows.append(
-            (
-                "The card that it keeps takes a later trick",
-                *(percent(x.kept_takes, 0) for x in both),
-            )
-        )
+        kept = "The card that it keeps takes a later trick"
+        rows.append((kept, *(percent(x.kept_takes, 0) for x in both)))
     rows.append(("Tricks from here on", *(number(x.tricks) for x in both)))
     if rules.ace_points and not rules.has_tokens:
         rows.append(("Aces in those tricks", *(number(x.aces) for x in both)))
@@ -36,11 +32,8 @@ def reason(mistake: Mistake, rules: Rules) -> str:
     if not mistake.outlooks:
         return ""
     (made, better), sentences = mistake.outlooks, []
-    card, other, side = (
-        face(mistake.card),
-        face(mistake.better),
-        "its team" if rules.teams else "it",
-    )
+    card, other = face(mistake.card), face(mistake.better)
+    side = "its team" if rules.teams else "it"
     if not contains(CALLS, mistake.card):
         shares = percent(better.takes_trick, 0), percent(made.takes_trick, 0)
         if abs(better.takes_trick - made.takes_trick) >= _CLEAR_SHARE:

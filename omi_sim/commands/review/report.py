@@ -97,14 +97,22 @@ def _cost(confidence: float, deals: int, total: int, squares: int) -> Estimate:
     return intervals.around(total / deals, variance, deals, abs(total / deals), confidence)
 
 
-def _call_arguments(mistake: Mistake, rules: Rules) -> Iterator[str]:
-    """Yields the arguments of `make_view` that give the position's calls and waiting tokens."""
+def _make_view_call(mistake: Mistake, cards: dict[str, str], rules: Rules) -> str:
+    """Returns the Python call that makes the position. `cards` has the arguments that are cards."""
+    arguments = [f'{name}="{text}"' for name, text in cards.items() if text]
+    if rules.differences():
+        arguments.append(f"rules={rules.as_text()!r}")
     if mistake.trumps >= 0:
-        yield f'trumps="{SUITS[mistake.trumps]}"'
+        arguments.append(f'trumps="{SUITS[mistake.trumps]}"')
     if rules.as_view().kapothi_announced and mistake.kind not in (TRUMP_CALL, ANNOUNCEMENT):
-        yield f"announcer={mistake.announcer}"
+        arguments.append(f"announcer={mistake.announcer}")
     if mistake.waiting_tokens:
-        yield f"waiting_tokens={mistake.waiting_tokens}"
+        arguments.append(f"waiting_tokens={mistake.waiting_tokens}")
+    if mistake.hand and rules.hands and mistake.has_chances:
+        arguments.append(f"hand_number={mistake.hand}")
+    if mistake.scores_at_deal and mistake.has_chances:
+        arguments.append(f"scores_at_deal={list(mistake.scores_at_deal)}")
+    return f"make_view({', '.join(arguments)}, scores={list(mistake.scores)})"
 
 
 def _confirmed(
@@ -116,32 +124,24 @@ def _confirmed(
         history = list(map(card_text, mistake.history))
         start = len(history) - mistake.position
         table, played = " ".join(history[start:]), " ".join(history[:start])
-        texts = {"held": hand_text(mistake.held), "table": table, "played": played}
-        arguments = [f'{name}="{text}"' for name, text in texts.items() if text]
-        if rules.differences():
-            arguments.append(f"rules={rules.as_text()!r}")
-        arguments += _call_arguments(mistake, rules)
-        if mistake.hand and rules.hands and len(mistake.costs) > 3:
-            arguments.append(f"hand_number={mistake.hand}")
-        if mistake.scores_at_deal and len(mistake.costs) > 3:
-            arguments.append(f"scores_at_deal={list(mistake.scores_at_deal)}")
+        cards = {"held": hand_text(mistake.held), "table": table, "played": played}
         deals, *sums = mistake.costs
         cost, chance = _cost(together, deals, *sums[:2]), Estimate(None)
-        if has_chances := len(sums) > 2:
+        if mistake.has_chances:
             chance = _cost(together, deals, *sums[2:]).scaled(1 / CERTAINTY)
-        if ((chance if has_chances else cost).low or 0) > 0:
+        if ((chance if mistake.has_chances else cost).low or 0) > 0:
             row = PositionRow(
                 mistake.game,
                 mistake.hand,
                 start // rules.players,
                 *KINDS[mistake.kind],
-                texts["held"],
+                cards["held"],
                 table,
                 played,
                 card_text(mistake.card),
                 card_text(mistake.better),
                 *cost,
-                f"make_view({', '.join(arguments)}, scores={list(mistake.scores)})",
+                _make_view_call(mistake, cards, rules),
                 SUITS[mistake.trumps] if mistake.trumps >= 0 else None,
                 *chance,
             )
@@ -221,9 +221,8 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
     def _ranking(self, row: KindRow) -> Estimate:
         """Returns what ranks a kind: its chances in percentage points, or else its points."""
         if self._plan.win_model:
-            return Estimate(row.win_chance_lost, row.win_chance_low, row.win_chance_high).scaled(
-                100
-            )
+            chance = Estimate(row.win_chance_lost, row.win_chance_low, row.win_chance_high)
+            return chance.scaled(100)
         return Estimate(row.points_lost, row.low, row.high)
 
     @property
@@ -243,11 +242,8 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         if not any(row.differences for row in self._kinds):
             games = f"{self.games:,} games"
             return [f"Nothing to find: in {games}, {bot} always played {judge}'s card."]
-        place = (
-            "place, as its tokens minus the other side's"
-            if self._plan.rules.has_tokens
-            else terms.seat
-        )
+        net = "place, as its tokens minus the other side's"
+        place = net if self._plan.rules.has_tokens else terms.seat
         findings = [
             f"{terms.among.capitalize()} {opponent}, {bot} scores {abs(total):.2f} "
             f"{terms.points} a hand {'less' if total >= 0 else 'more'} than {judge} would in its "
@@ -336,8 +332,8 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             f"(interval {interval}). In this hand, it {points}"
         )
 
-    def _replay_words(self, row: PositionRow, folder: Path | str, *more: str) -> list[str]:
-        words = "replay", folder, row.game, "--hand", row.hand, *more
+    def _replay_words(self, row: PositionRow, folder: Path | str, option: str) -> list[str]:
+        words = "replay", folder, row.game, "--hand", row.hand, option
         return [f"{command_line(*words)}  # trick {row.trick + 1}"] if self.folder else []
 
     def _position(self, place: int, row: PositionRow) -> Exhibit:
