@@ -69,9 +69,8 @@ class TrainPlan(CommandPlan["TrainingResult"]):
         (player,) = find_bots(file)
         bots, line_ups = [(player, False), (opponent, True)], [*only_line_up(2, self.rules, True)]
         if self.seats_expert:
-            bots.append(
-                (replace(find_bots("expert")[0], learned=()), False)
-            )  # so that it never warns
+            expert = replace(find_bots("expert")[0], learned=())  # so that it never warns
+            bots.append((expert, False))
             line_ups.append(
                 replace(
                     line_ups[0], purpose="expert", bots=(2, 1), rated=False, one_of=_EXPERTS_SHARE
@@ -114,7 +113,7 @@ def _write_safely(wanted: Path, text: str) -> Path:
     numbered = (f"{wanted.stem}_{copy}.py" for copy in itertools.count(2))
     with writing(wanted):
         files = (folder / name for name in itertools.chain([wanted.name], numbered))
-        file = next(f for f in files if not f.exists() or _holds_no_other(f, text))
+        file = next(f for f in files if not f.exists() or _is_empty_or_same(f, text))
     write_atomically(file, text.encode())
     if file != wanted:
         why = "has been taken" if folder == wanted.parent else "lies in a folder that is gone"
@@ -123,7 +122,7 @@ def _write_safely(wanted: Path, text: str) -> Path:
     return file
 
 
-def _holds_no_other(file: Path, text: str) -> bool:
+def _is_empty_or_same(file: Path, text: str) -> bool:
     return file.is_file() and file.read_bytes() in (b"", text.encode())
 
 

@@ -132,9 +132,9 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
             "from": self._training.start_argument or None,
             "against": self._labels[-1],
             "par": 1 / self._plan.rules.sides,
-            **dict(
-                zip(("expert_win_rate", "expert_low", "expert_high"), self._expert, strict=True)
-            ),
+            "expert_win_rate": self._expert.value,
+            "expert_low": self._expert.low,
+            "expert_high": self._expert.high,
             **{key: getattr(self, key) for key in ("win_rate", "win_rate_low", "win_rate_high")},
         }
 
@@ -171,18 +171,16 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
         value, low, high = self._expert
         if value is None:
             return ""
-        is_at_home = not unlearned_rules(find_bots("expert"), [self._plan.rules])
+        is_unlearned = unlearned_rules(find_bots("expert"), [self._plan.rules])
         return (
-            f" For scale, expert{'' if is_at_home else ', which learned other rules,'} wins "
+            f" For scale, expert{', which learned other rules,' if is_unlearned else ''} wins "
             f"{layout.percent(value, 1)} in its place (interval {layout.span(low, high, 100, 1)})."
         )
 
     def _on_more(self, own: Standing) -> str:
         """Says whether a larger budget would help, from `expert` or else from the curve's end."""
-        is_behind, budget = (
-            (own.win_rate_high or 1) < (self._expert.low or 0),
-            self._training.budget,
-        )
+        is_behind = (own.win_rate_high or 1) < (self._expert.low or 0)
+        budget = self._training.budget
         if is_behind and budget < DEFAULT_BUDGET:
             return (
                 "More training would probably help, since expert is clearly better and learned in "
@@ -190,10 +188,10 @@ class TrainingResult(Result[TrainPlan, TrainingProgress]):
             )
         if not (earlier := [point for point in self._curve if 0 < point.hands <= budget / 2]):
             return "The training was too short to tell whether more would help."
-        half, (value, low, high) = earlier[-1], (own.win_rate, own.win_rate_low, own.win_rate_high)
-        gain = (value or 0) - half.win_rate
-        down = math.hypot((value or 0) - (low or 0), half.win_rate_high - half.win_rate)
-        up = math.hypot((high or 1) - (value or 0), half.win_rate - half.win_rate_low)
+        half, final = earlier[-1], own.win_rate or 0
+        gain = final - half.win_rate
+        down = math.hypot(final - (own.win_rate_low or 0), half.win_rate_high - half.win_rate)
+        up = math.hypot((own.win_rate_high or 1) - final, half.win_rate - half.win_rate_low)
         since = (
             f"after {half.hands:,} hands, its win rate changed by {100 * gain:+z.1f} percentage "
             f"points (interval {layout.span(gain - down, gain + up, 100, 1, '+')})."

@@ -10,7 +10,7 @@ from omi_sim.commands import arguments as read
 from omi_sim.commands.arguments import RunArguments
 from omi_sim.commands.command_plan import STANDINGS_TABLES, CommandPlan, bot_argument
 from omi_sim.commands.running import NewRun
-from omi_sim.commands.tune.search import Effort, Range, TuneProgress, Tuning, best_parameters
+from omi_sim.commands.tune.search import Range, SearchSize, TuneProgress, Tuning, best_parameters
 from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import setting_text, settings_text
@@ -107,8 +107,8 @@ class TunePlan(CommandPlan["TuningResult"]):
 
     def subject_words(self) -> list[object]:
         words: list[object] = [bot_argument(self.bots[0]), "--against", bot_argument(self.bots[1])]
-        for name, low, high in self.tuning.ranges:
-            words += ["--param", f"{name}={setting_text(low)}:{setting_text(high)}"]
+        for span in self.tuning.ranges:
+            words += ["--param", f"{span.name}={span.ends_text()}"]
         return words
 
 
@@ -159,8 +159,8 @@ def _read_ranges(bot: Plugin, wanted: RangesLike) -> tuple[Range, ...]:
         pairs = [text.partition("=")[::2] for text in texts]
     ranges = tuple(_read_range(bot, *pair) for pair in pairs)
     names = [each.name for each in ranges]
-    for name in (name for name in names if names.count(name) > 1):
-        raise InputError(f"--param {name} is given twice")
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"--param {repeated[0]} is given twice")
     if len(ranges) > _MOST_PARAMETERS:
         raise InputError(f"{len(ranges)} parameters are more than the limit of {_MOST_PARAMETERS}")
     return ranges
@@ -188,9 +188,9 @@ def tune(
     new = NewRun(run, rules, players)
     bots = find_bots([], [bot, YARDSTICK if against is None else against])
     tuning = Tuning(_read_ranges(bots[0], param), read.read_games(games, _BUDGET))
-    Effort.of(tuning, new.rules.sides)  # refuses too small a budget
+    SearchSize.of(tuning, new.rules.sides)  # refuses too small a budget
     if not (param or new.execution.quiet):
-        spans = (f"{x.name}={setting_text(x.low)}:{setting_text(x.high)}" for x in tuning.ranges)
+        spans = (f"{x.name}={x.ends_text()}" for x in tuning.ranges)
         note(f"Searching around the defaults (--param sets others): {' '.join(spans)}")
     (main,) = only_line_up(2, new.rules, against=True)
     line_ups = main, replace(main, purpose="search", rated=False)

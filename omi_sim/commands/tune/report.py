@@ -215,7 +215,7 @@ class TuningResult(Result[TunePlan, TuneProgress]):
 
     def _parameters_text(self) -> list[Block]:
         defaults, tuned = self._plan.bots[0].parameters, self.parameters or {}
-        ranges = {name: (low, high) for name, low, high in self._plan.tuning.ranges}
+        ranges = {each.name: each for each in self._plan.tuning.ranges}
         lines = [
             [
                 row.parameter,
@@ -223,7 +223,7 @@ class TuningResult(Result[TunePlan, TuneProgress]):
                 layout.number(row.worth and 100 * row.worth, 2, "+"),
                 span(row.low, row.high, 100, sign="+"),
                 setting_text(defaults[row.parameter]),
-                ":".join(map(setting_text, ranges[row.parameter])),
+                ranges[row.parameter].ends_text(),
             ]
             for row in self._importance
         ]

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from omi_sim.errors import InputError, OmiWarning
-from omi_sim.game.rules import settings_text
+from omi_sim.game.rules import setting_text, settings_text
 from omi_sim.game.values import Parameter
 from omi_sim.runs.game_log import Log
 from omi_sim.runs.plan import span_size
@@ -44,6 +44,9 @@ class Range(NamedTuple):
     low: Parameter
     high: Parameter
 
+    def ends_text(self) -> str:
+        return f"{setting_text(self.low)}:{setting_text(self.high)}"
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -58,7 +61,7 @@ class Fitness(NamedTuple):
 
     @classmethod
     def of(cls, log: Log, sides: int) -> "Fitness":
-        """Counts it for the first entrant of a log's games."""
+        """Returns the fitness of the first entrant in a log's games."""
         finals = log.scores[np.cumsum(log.games["hands"]) - 1, :sides]
         own = log.games["entrants"][:, :sides].argmin(axis=1)
         leads = finals[np.arange(len(own)), own, None] - finals
@@ -88,7 +91,7 @@ class TuneProgress(Progress):
         return super().holds_work or bool(self.generations)
 
 
-def _is_the_candidates(fault: PlayFaultError) -> bool:
+def _is_candidates_fault(fault: PlayFaultError) -> bool:
     return fault.turn.entrant == 0 and not fault.turn.is_scoring
 
 
@@ -112,19 +115,19 @@ class _Trial:
             try:
                 outcomes.append(Fitness.sum_of(Fitness.of(log, line_up.sides) for _, log in logs))
             except PlayFaultError as fault:
-                if not _is_the_candidates(fault):
+                if not _is_candidates_fault(fault):
                     raise
                 outcomes.append(fault)
         return outcomes
 
 
-class Effort(NamedTuple):
+class SearchSize(NamedTuple):
     generations: int
     candidates: int
     blocks: int  # for each candidate
 
     @classmethod
-    def of(cls, tuning: Tuning, sides: int) -> "Effort":
+    def of(cls, tuning: Tuning, sides: int) -> "SearchSize":
         """A larger budget buys more generations and more games in each, in equal measure."""
         candidates = 2 * (6 + int(2 * math.log(len(tuning.ranges))))
         blocks = tuning.budget // (sides * candidates)
@@ -140,7 +143,7 @@ def _values_in(span: Range) -> int:
     return 0 if isinstance(span.low, float) else int(span.high) - int(span.low) + 1
 
 
-def _place_of(span: Range, value: Parameter) -> float:
+def _coordinate_of(span: Range, value: Parameter) -> float:
     """The optimiser sees each range as 0 to 1. Whole numbers share that out evenly."""
     if isinstance(value, bool):  # near enough to the middle for both to be tried often
         return 0.55 if value else 0.45
@@ -150,16 +153,16 @@ def _place_of(span: Range, value: Parameter) -> float:
     return (value - span.low) / (span.high - span.low)
 
 
-def _value_at(span: Range, place: float) -> Parameter:
+def _value_at(span: Range, coordinate: float) -> Parameter:
     if count := _values_in(span):
-        return type(span.low)(span.low + min(max(int(place * count), 0), count - 1))
+        return type(span.low)(span.low + min(max(int(coordinate * count), 0), count - 1))
     width = span.high - span.low
-    value = round(span.low + place * width, _DIGITS - math.ceil(math.log10(width)))
+    value = round(span.low + coordinate * width, _DIGITS - math.ceil(math.log10(width)))
     return float(min(max(value, span.low), span.high)) + 0.0  # with no minus zero
 
 
-def _candidate_at(ranges: Sequence[Range], places: np.ndarray) -> Candidate:
-    return {x.name: _value_at(x, place) for x, place in zip(ranges, places.tolist(), strict=True)}
+def _candidate_at(ranges: Sequence[Range], point: np.ndarray) -> Candidate:
+    return {span.name: _value_at(span, x) for span, x in zip(ranges, point.tolist(), strict=True)}
 
 
 def _ranks(generation: Generation, sides: int) -> list[int]:
@@ -179,7 +182,7 @@ class _Search:
         self._runner = runner
         self._number = runner.plan.number_of("search")
         self.line_up = runner.plan.line_ups[self._number]
-        self.effort = Effort.of(tuning, self.line_up.sides)
+        self.size = SearchSize.of(tuning, self.line_up.sides)
 
     def generation(self, number: int, candidates: list[Candidate]) -> Generation:
         """Plays a generation, unless the run has saved it already."""
@@ -190,12 +193,12 @@ class _Search:
             message = "the optimiser takes another course here, so some games are played again"
             warnings.warn(message, OmiWarning, stacklevel=1)
         try:
-            outcomes = self._outcomes(number * self.effort.blocks, candidates)
+            outcomes = self._outcomes(number * self.size.blocks, candidates)
         except PlayFaultError as hang:  # or a crash: the worker is gone, with its candidate
-            if _is_the_candidates(hang):
+            if _is_candidates_fault(hang):
                 hang.problem += ", with some values in the ranges. --param sets narrower ones"
             raise
-        told, pairs = "", zip(candidates, outcomes, strict=True)
+        first_fault, pairs = "", zip(candidates, outcomes, strict=True)
         if faults := [(x, fault) for x, fault in pairs if not isinstance(fault, Fitness)]:
             candidate, fault = faults[0]
             settings = settings_text(candidate)
@@ -203,20 +206,20 @@ class _Search:
                 fault.problem += f", with {settings}. All other candidates failed too"
                 raise fault
             place = (fault.place or "").partition("\n")[0]
-            told = f"with {settings} it {fault.problem} ({place})"
+            first_fault = f"with {settings} it {fault.problem} ({place})"
         fitness = tuple(each if isinstance(each, Fitness) else None for each in outcomes)
-        generation = Generation(digest, self.effort.blocks * self.line_up.sides, fitness, told)
+        generation = Generation(digest, self.size.blocks * self.line_up.sides, fitness, first_fault)
         self._runner.keep(replace(self._runner.progress, generations=(*saved[:number], generation)))
         return generation
 
     def _outcomes(self, start: int, candidates: list[Candidate]) -> list[Fitness | PlayFaultError]:
         """The workers share out the blocks, and if those are too few the candidates too."""
-        plan, parts = self._runner.plan, min(self.effort.blocks, self._runner.pool.size)
+        plan, parts = self._runner.plan, min(self.size.blocks, self._runner.pool.size)
         if plan.has_batch_bot(self.line_up):  # whose batches must not depend on the workers
-            parts = -(-self.effort.blocks // span_size(plan, self.line_up))
-        edges = [start + self.effort.blocks * part // parts for part in range(parts + 1)]
-        size = -(-len(candidates) * parts // self._runner.pool.size)
-        groups = [tuple(candidates[at : at + size]) for at in range(0, len(candidates), size)]
+            parts = math.ceil(self.size.blocks / span_size(plan, self.line_up))
+        edges = [start + self.size.blocks * part // parts for part in range(parts + 1)]
+        each = math.ceil(len(candidates) * parts / self._runner.pool.size)
+        groups = [tuple(candidates[at : at + each]) for at in range(0, len(candidates), each)]
         shares = [range(*ends) for ends in itertools.pairwise(edges)]
         futures = [
             [self._runner.submit(_Trial(self._number, blocks, group)) for blocks in shares]
@@ -239,30 +242,30 @@ def best_parameters(runner: Runner[Any, TuneProgress], tuning: Tuning) -> Candid
     runner.prepare()
     from cmaes import CMAwM  # it loads scipy.stats, which nothing else needs
 
-    effort, ranges, sides = search.effort, tuning.ranges, search.line_up.sides
+    size, ranges, sides = search.size, tuning.ranges, search.line_up.sides
     defaults = plan.bots[search.line_up.bots[0]].parameters
     steps = np.array([1 / n if 0 < n <= _MOST_STEPS else 0.0 for n in map(_values_in, ranges)])
     optimiser = CMAwM(
-        mean=np.array([_place_of(each, defaults[each.name]) for each in ranges]),
+        mean=np.array([_coordinate_of(each, defaults[each.name]) for each in ranges]),
         sigma=_FIRST_SPREAD,
         bounds=np.column_stack([steps / 2, 1 - steps / 2]),
         steps=steps,
         seed=plan.key_of(search.line_up) % 2**32,
-        population_size=effort.candidates,
+        population_size=size.candidates,
     )
-    means, each_games = [], effort.candidates * effort.blocks * sides
-    for number in range(effort.generations):
+    means, each_games = [], size.candidates * size.blocks * sides
+    for number in range(size.generations):
         started = time.perf_counter()
-        asked = [optimiser.ask() for _ in range(effort.candidates)]
+        asked = [optimiser.ask() for _ in range(size.candidates)]
         generation = search.generation(number, [_candidate_at(ranges, x) for x, _ in asked])
         ranks = _ranks(generation, sides)
         if any(ranks):  # or it would wander off from the defaults for no reason
             optimiser.tell([(x, rank) for (_, x), rank in zip(asked, ranks, strict=True)])
         means.append(optimiser.mean.copy())
-        seconds_left = (time.perf_counter() - started) * (effort.generations - number - 1)
+        seconds_left = (time.perf_counter() - started) * (size.generations - number - 1)
         if seconds_left > _LONG_SECONDS:
             runner.observer.takes_long("The search", seconds_left, "--games asks for less.")
-        games, budget = (number + 1) * each_games, effort.generations * each_games
+        games, budget = (number + 1) * each_games, size.generations * each_games
         text = f"searched with {games:,} of {budget:,} games"
         runner.observer.advanced(Status(games, budget, text, seconds_left))
-    return _candidate_at(ranges, np.mean(means[-(effort.generations // 4 + 1) :], axis=0))
+    return _candidate_at(ranges, np.mean(means[-(size.generations // 4 + 1) :], axis=0))
