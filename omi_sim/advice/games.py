@@ -51,9 +51,8 @@ def judge_game(
     for number, (seat, move) in enumerate(stepped.follow(game.hands)):
         view = stepped.view()
         if only_hand in (None, view.hand_number):
-            own_deals = (
-                deals if count(distinct_cards(view)) > 1 else math.ceil(deals / _FORCED_SHARE)
-            )
+            has_choice = count(distinct_cards(view)) > 1
+            own_deals = deals if has_choice else math.ceil(deals / _FORCED_SHARE)
             worths = judge.worths(view, own_deals, subkey(0, number), positions)
             best, made = worths[0], next(x for x in worths if x.card == card_text(move))
             better = made.card if made.low == made.high else best.card
@@ -73,7 +72,7 @@ class Account(NamedTuple):
     @property
     def is_own_fault(self) -> bool:
         """Tells whether a losing side's moves gave up more than half of its chance."""
-        return (self.given_up[0] or 0) > self.at_start / 2
+        return (self.given_up.value or 0) > self.at_start / 2
 
     @property
     def is_clear(self) -> bool:

@@ -59,7 +59,7 @@ def read_deals(deals: Number | None) -> int | None:
     return None if deals is None else whole_number("deals", deals, 1, _MOST_DEALS)
 
 
-def _stand_in(view: View, move: int) -> int:
+def _equivalent_move(view: View, move: int) -> int:
     """Returns the one of `distinct_cards` that is equal in effect to a legal move."""
     if view.legal & CALLS:
         return move
@@ -127,7 +127,7 @@ class Judge:
         chances, points, samples = chances[_CHOOSING:], points[_CHOOSING:], BELIEFS - _CHOOSING
 
         def worth_of(move: int) -> Worth:
-            same = _stand_in(view, move)
+            same = _equivalent_move(view, move)
             losses = chances[:, best] - chances[:, same]
             error = t_quantile(CONFIDENCE, samples) * losses.std(ddof=1) / math.sqrt(samples)
             # A kind of deal that never came up could still be this common, and decide the game.

@@ -21,7 +21,7 @@ from omi_sim.learning.win_chance import WinModel, chances_after
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import DoubleVector, Records
 
-_ODD_MOVES = 0.2  # the share of the other seats' moves that are taken to be random
+_RANDOM_SHARE = 0.2  # the share of the other seats' moves that are taken to be random
 _STEPS = 12  # of the belief, from one deal to the next
 
 
@@ -52,14 +52,14 @@ def _start_from(arena: Arena, state: State, key: int) -> None:
 
 
 @inlined
-def _wander(arena: Arena, belief: BeliefData) -> None:
+def _advance_belief(arena: Arena, belief: BeliefData) -> None:
     belief.proposals_left += _STEPS
     move = beliefs.next_question(belief, 1.0)
     while move != NO_CARD:
         state = belief.past[belief.asked].state
         _start_from(arena, state, belief.seat_data.stream[0])
-        as_judge = (1 - _ODD_MOVES) if ask_for_move(arena) == move else 0.0
-        move = beliefs.next_question(belief, as_judge + _ODD_MOVES / count_bits(state.legal))
+        as_judge = (1 - _RANDOM_SHARE) if ask_for_move(arena) == move else 0.0
+        move = beliefs.next_question(belief, as_judge + _RANDOM_SHARE / count_bits(state.legal))
 
 
 @Kernel
@@ -69,7 +69,7 @@ def try_moves(
     """Adds up how each move turns out. All are tried in the same deals. `world` is scratch."""
     arena, state, seat = arenas[0], arenas[0].state, belief[0].world.state.seat
     for _ in range(trial.deals):
-        _wander(arena, belief[0])
+        _advance_belief(arena, belief[0])
         world[0] = belief[0].world  # type: ignore[index]
         beliefs.fill_world(belief[0], world[0])
         for move in each_move(trial.moves):

@@ -41,7 +41,7 @@ def vector_env(
     ((8, 595), (8,))
     """
     # This is imported here, so that `from omi_sim import *` works without the extra.
-    from omi_sim.rl.gymnasium_env import OmiVectorEnv, SeatedBots
+    from omi_sim.rl.gymnasium_env import OmiVectorEnv
 
     size = whole_number("num_envs", num_envs, 1, _MOST_ENVIRONMENTS)
     if reward not in REWARDS:
@@ -58,6 +58,4 @@ def vector_env(
         raise InputError(f"{sides} {who} leave room for {room}, not {rivals}")
     by_side = [len(bots) - 1 if partners else 0, *(side % rivals for side in range(sides - 1))]
     seating = [by_side[seat % sides] for seat in range(1, in_force.players)]
-    return OmiVectorEnv(
-        size, SeatedBots(list(map(Player, bots)), seating), in_force, reward, autoreset_mode
-    )
+    return OmiVectorEnv(size, list(map(Player, bots)), seating, in_force, reward, autoreset_mode)

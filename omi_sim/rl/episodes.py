@@ -53,12 +53,12 @@ def reward_of(state: State, seat: int, score_before: int, by_points: bool) -> fl
 
 
 @Kernel
-def begin(arenas: Records[Arena], episodes: Records[Episode], chosen: Flags) -> None:
+def start_episodes(arenas: Records[Arena], episodes: Records[Episode], chosen: Flags) -> None:
     """Starts the next episode of each chosen environment."""
-    for place in range(len(arenas)):
-        if chosen[place]:
-            episode = episodes[place]
-            open_game(arenas[place], keys_of_episode(episode.seed, episode.number))
+    for index in range(len(arenas)):
+        if chosen[index]:
+            episode = episodes[index]
+            open_game(arenas[index], keys_of_episode(episode.seed, episode.number))
             episode.number, episode.rewarded = episode.number + 1, 0
 
 
@@ -68,40 +68,40 @@ def take_actions(arenas: Records[Arena], actions: Vector) -> int:
 
     If any action is illegal, it gives none of them, and returns the index of that game.
     """
-    for place in range(len(arenas)):
-        state = arenas[place].state
-        if not (state.over or step.is_legal(state, actions[place])):
-            return place
-    for place in range(len(arenas)):
-        if not arenas[place].state.over:
-            entries.answer(arenas[place], actions[place])
+    for index in range(len(arenas)):
+        state = arenas[index].state
+        if not (state.over or step.is_legal(state, actions[index])):
+            return index
+    for index in range(len(arenas)):
+        if not arenas[index].state.over:
+            entries.answer(arenas[index], actions[index])
     return -1
 
 
 @Kernel
 def play_on(arenas: Records[Arena], shuffles: Records[Shuffle], cursor: Vector) -> None:
     """Plays until each game waits or is over. After an exception, `cursor` has the game's index."""
-    for place in range(len(arenas)):
-        arena, cursor[0] = arenas[place], place
+    for index in range(len(arenas)):
+        arena, cursor[0] = arenas[index], index
         while play_next_hand(arena, shuffles, entries.move_or_pause, arena):
             pass
 
 
 @Kernel
-def settle(
+def write_results(
     arenas: Records[Arena], episodes: Records[Episode], by_points: int, result: StepResult
 ) -> None:
-    """Pays the learner in each game, and says which have ended."""
-    for place in range(len(arenas)):
-        state, episode = arenas[place].state, episodes[place]
-        result.rewards[place] = reward_of(state, LEARNER, episode.rewarded, by_points != 0)
-        result.terminated[place] = state.winner != NOBODY
-        result.truncated[place] = state.over != 0 and state.winner == NOBODY
+    """Writes the learner's reward in each game, and whether that game has ended."""
+    for index in range(len(arenas)):
+        state, episode = arenas[index].state, episodes[index]
+        result.rewards[index] = reward_of(state, LEARNER, episode.rewarded, by_points != 0)
+        result.terminated[index] = state.winner != NOBODY
+        result.truncated[index] = state.over != 0 and state.winner == NOBODY
         episode.rewarded = state.scores[LEARNER]
 
 
 @Kernel
 def observe_all(arenas: Records[Arena], seat: int, inputs: Inputs) -> None:
     """Writes what the seat sees in each game."""
-    for place in range(len(arenas)):
-        observe_seat(arenas[place], seat, inputs.observations[place], inputs.masks[place])
+    for index in range(len(arenas)):
+        observe_seat(arenas[index], seat, inputs.observations[index], inputs.masks[index])

@@ -3,7 +3,7 @@
 import operator
 import secrets
 from collections.abc import Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -35,18 +35,20 @@ def _mask_info(masks: np.ndarray, has_one: Flags) -> Info:
     return {"action_mask": masks, "_action_mask": has_one}
 
 
-class SeatedBots(NamedTuple):
-    """An environment's bots are its `players`, and `seating` says who sits from seat 1 on."""
-
-    players: list[Player]
-    seating: list[int]
-
-
 class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
-    """This environment plays many games at once. Every array that it returns is a new one."""
+    """This environment plays many games at once. Every array that it returns is a new one.
+
+    `seating` has an index into `players` for each seat from 1 on.
+    """
 
     def __init__(
-        self, size: int, bots: SeatedBots, rules: Rules, reward: str, mode: object
+        self,
+        size: int,
+        players: list[Player],
+        seating: list[int],
+        rules: Rules,
+        reward: str,
+        mode: object,
     ) -> None:
         modes = [each.value for each in AutoresetMode]
         if mode not in (*AutoresetMode, *modes):
@@ -61,11 +63,11 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         )
         self.action_space = batch_space(self.single_action_space, size)
         self.observation_space = batch_space(self.single_observation_space, size)
-        self._players, self._by_points = bots.players, reward == "points"
+        self._players, self._by_points = players, reward == "points"
         self._watched = SteppedGame(rules)
         self._games = ParallelGames(self._watched.arenas, size)
-        self._bots = InProcessBots(bots.players)
-        self._games.arenas["entrants"][:, 1 : rules.players] = 1 + np.array(bots.seating)
+        self._bots = InProcessBots(players)
+        self._games.arenas["entrants"][:, 1 : rules.players] = 1 + np.array(seating)
         self._games.arenas["game"][:] = range(size)
         self._episodes = new_records(Episode, size)
         self._episodes["seed"][:] = secrets.randbits(62) + np.arange(size)
@@ -84,13 +86,13 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         chosen, seeds = self._chosen((options or {}).get("reset_mask")), self._seeds(seed)
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
-        for place in np.flatnonzero(chosen).tolist():
-            if (own := seeds[place]) is not None:
-                self._episodes["seed"][place], self._episodes["number"][place] = wrap(own), 0
+        for index in np.flatnonzero(chosen).tolist():
+            if (own := seeds[index]) is not None:
+                self._episodes["seed"][index], self._episodes["number"][index] = wrap(own), 0
         if not self._can_step:
             bots = [Supervisor(player, number) for number, player in enumerate(self._players)]
             self._games.seat([None, *bots], play_in_watched=False)
-        episodes.begin(self._games.arenas, self._episodes, chosen)
+        episodes.start_episodes(self._games.arenas, self._episodes, chosen)
         self._play_on()
         self._has_ended &= ~chosen
         observations, masks = self._observe()
@@ -100,10 +102,10 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
         """Makes one move in each game. An illegal action raises an error, and no game moves."""
         arenas, size = self._games.arenas, self.num_envs
         self._take(actions)
-        episodes.begin(arenas, self._episodes, self._has_ended)
+        episodes.start_episodes(arenas, self._episodes, self._has_ended)
         self._play_on()
         result = StepResult(np.empty(size), np.empty(size, bool), np.empty(size, bool))
-        episodes.settle(arenas, self._episodes, self._by_points, result)
+        episodes.write_results(arenas, self._episodes, self._by_points, result)
         self._has_ended, info = result.terminated | result.truncated, {}
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._has_ended.any():
             info = self._reset_at_once()
@@ -144,11 +146,11 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
                 f"actions must be {self.num_envs} integers, not {cards.dtype} values of shape "
                 f"{cards.shape}"
             )
-        place = episodes.take_actions(self._games.arenas, np.ascontiguousarray(cards, np.int64))
-        if place >= 0:
-            legal = moves_text(self._games.arena(place).state.legal)
+        index = episodes.take_actions(self._games.arenas, np.ascontiguousarray(cards, np.int64))
+        if index >= 0:
+            legal = moves_text(self._games.arena(index).state.legal)
             raise InputError(
-                f"environment {place} may play {legal}, and not action {cards[place]}. "
+                f"environment {index} may play {legal}, and not action {cards[index]}. "
                 'info["action_mask"] has the legal ones'
             )
 
@@ -187,15 +189,13 @@ class OmiVectorEnv(VectorEnv):  # type: ignore[misc]
     def _reset_at_once(self) -> Info:
         """Restarts the games that have ended, and returns the step's info about their endings."""
         ended, self._has_ended = self._has_ended, np.zeros(self.num_envs, bool)
-        final, last = (
-            np.full(self.num_envs, None, object),
-            new_inputs(int(ended.sum()), self._sizes),
-        )
-        for row, place in enumerate(np.flatnonzero(ended).tolist()):
+        final = np.full(self.num_envs, None, object)
+        last = new_inputs(int(ended.sum()), self._sizes)
+        for row, index in enumerate(np.flatnonzero(ended).tolist()):
             inputs = Inputs(last.observations[row:], last.masks[row:])
-            episodes.observe_all(self._games.arenas[place : place + 1], LEARNER, inputs)
-            final[place] = last.observations[row]
-        episodes.begin(self._games.arenas, self._episodes, ended)
+            episodes.observe_all(self._games.arenas[index : index + 1], LEARNER, inputs)
+            final[index] = last.observations[row]
+        episodes.start_episodes(self._games.arenas, self._episodes, ended)
         self._play_on()
         final_info = _mask_info(np.zeros((self.num_envs, self._sizes[1]), np.int8), ended.copy())
         observed = {"final_obs": final, "_final_obs": ended}

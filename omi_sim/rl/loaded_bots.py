@@ -7,10 +7,7 @@ from typing import cast
 import numpy as np
 
 from omi_sim.engine.state import Arena
-from omi_sim.engine.view import (
-    scorer_for,
-    scoring_of,
-)
+from omi_sim.engine.view import scorer_for, scoring_of
 from omi_sim.errors import InputError
 from omi_sim.game.view import MEMORY_SLOTS, View
 from omi_sim.plugins import blame
@@ -46,7 +43,7 @@ class _LoadedBot:
         self._player = Player(bot)
         self._in_process = InProcessBots([self._player])
         self._lock = threading.Lock()
-        self._asker = ViewPlayer(self._player)
+        self._view_player = ViewPlayer(self._player)
         self._checks = LocalCrossChecks()
 
     def __reduce__(self) -> tuple[type["_LoadedBot"], tuple[Plugin]]:
@@ -66,11 +63,11 @@ class _LoadedBot:
             self._checks.check_play(self._player.bot, view)
             with self._in_process.playing():
                 try:
-                    return self._asker.ask(view)
+                    return self._view_player.ask(view)
                 except InputError:
                     raise
                 except Exception as error:
-                    raise error_of(self._player, self._asker.arena, view, error) from None
+                    raise error_of(self._player, self._view_player.arena, view, error) from None
 
 
 def load_bot(bot: BotLike) -> Callable[[View], int]:

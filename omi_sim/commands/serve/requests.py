@@ -41,8 +41,8 @@ def _fields_of(line: bytes) -> dict[str, Any]:
     if not isinstance(stated, dict):
         raise InputError("a request must be a JSON object")
     for key in stated.keys() - _KEYS:  # an app may add keys of its own, but not by a slip
-        for meant in difflib.get_close_matches(key[:40].lower(), _KEYS - stated.keys(), 1, 0.75):
-            raise InputError(f'unknown key {json.dumps(key[:40])}. Did you mean "{meant}"?')
+        if meant := difflib.get_close_matches(key[:40].lower(), _KEYS - stated.keys(), 1, 0.75):
+            raise InputError(f'unknown key {json.dumps(key[:40])}. Did you mean "{meant[0]}"?')
     return {key: value for key, value in stated.items() if value is not None}
 
 
@@ -71,7 +71,7 @@ def _moves_in(text: str) -> int:
     return sum({1 << parse_card(word) for word in text.replace(",", " ").split()})
 
 
-def _check_the_rest(fields: dict[str, Any], view: View) -> None:
+def _check_derived_keys(fields: dict[str, Any], view: View) -> None:
     """Compares the keys that follow from the others with what the engine makes of those."""
     stated = dict(fields)
     if "legal" in stated:
@@ -103,7 +103,7 @@ class RequestReader:
         self._use(given)
 
     def _use(self, rules: Rules) -> None:
-        self._rules, self._shown, self._why_no_rules = rules, rules.as_view(), ""
+        self._rules, self._shown, self._rules_error = rules, rules.as_view(), ""
         # The scores of the tricks so far are not known, so they must not end the game.
         self._game = SteppedGame(dataclasses.replace(rules, scoring=None, finish="hand"))
 
@@ -127,9 +127,9 @@ class RequestReader:
             try:
                 self._change_rules(fields["rules"])
             except InputError as error:
-                self._why_no_rules = str(error)  # later requests rely on these rules too
-        if self._why_no_rules:
-            raise InputError(f"the rules cannot be used: {self._why_no_rules}")
+                self._rules_error = str(error)  # later requests rely on these rules too
+        if self._rules_error:
+            raise InputError(f"the rules cannot be used: {self._rules_error}")
         slot = whole_number("slot", fields.get("slot", 0), 0, _LARGEST)
         return Request(slot, fields.get("first", "slot" not in fields), self._view_of(fields))
 
@@ -139,7 +139,7 @@ class RequestReader:
         due = count(game.held(game.seat))
         game.replace_hand(sum(map(only, position.held)))
         view = game.view()
-        _check_the_rest(fields, view)
+        _check_derived_keys(fields, view)
         if len(position.held) != due:
             raise InputError(
                 f'the seat holds {due} cards here, but "held" has {len(position.held)}'

@@ -37,7 +37,7 @@ class _Slot:
     policy: Policy | None = None  # for a class, the method of this slot's own instance
 
 
-class _PlayerOfSlots(Player):
+class _SlotPlayer(Player):
     """This player is seated afresh for each request, and goes on with that `slot`'s instance."""
 
     slot: _Slot
@@ -49,8 +49,8 @@ class _PlayerOfSlots(Player):
 
 class Server:
     def __init__(self, bot: Plugin, rules: Rules) -> None:
-        self._reader, self._player = RequestReader(rules), _PlayerOfSlots(bot)
-        self._asker = ViewPlayer(self._player)
+        self._reader, self._player = RequestReader(rules), _SlotPlayer(bot)
+        self._view_player = ViewPlayer(self._player)
         self._slots: dict[int, _Slot] = {}
 
     def answer(self, line: bytes) -> str:
@@ -65,14 +65,15 @@ class Server:
             raise InputError(f"the request is longer than {_LONGEST_LINE:,} bytes")
         number, is_first, view = self._reader.read(line)
         known = self._slots.pop(number, None)
-        slot = self._player.slot = self._slots[number] = _Slot() if is_first else known or _Slot()
+        slot = known if known and not is_first else _Slot()
+        self._player.slot = self._slots[number] = slot
         if len(self._slots) > _MOST_SLOTS:
             del self._slots[next(iter(self._slots))]
         view = view._replace(memory=slot.memory)  # type: ignore[arg-type]
         try:
-            return self._asker.ask(view, afresh=True)
+            return self._view_player.ask(view, afresh=True)
         except Exception as error:
-            raise error_of(self._player, self._asker.arena, view, error) from None
+            raise error_of(self._player, self._view_player.arena, view, error) from None
 
 
 def _lines_of(stream: BinaryIO) -> Iterator[bytes]:
