@@ -98,9 +98,9 @@ def tournament_charts(
     of_whom = f" of the top {len(bots)}" if len(bots) < len(rows.standings) else ""
     roles = {0: ", dealer", 1: ", leader"}
     seats = [f"{terms.seat} {seat}{roles.get(seat, '')}" for seat in range(len(rows.seats))]
+    counts = match_tables.bar_counts(rows.histograms)
 
     def ridges(measure: str) -> Chart:
-        counts = match_tables.bar_counts(rows.histograms, lambda bar: (bar.measure, bar.bot))
         drawn = [Ridge(bot, counts[measure, bot]) for bot in bots]
         return ridge_chart(terms.titles[measure] + of_whom, terms.points, drawn)
 

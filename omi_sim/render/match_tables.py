@@ -2,9 +2,9 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from omi_sim.game.rules import SOURCES
 from omi_sim.metrics.definition import Metric, own_metric, tally_of
@@ -15,7 +15,7 @@ from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies import SEAT_WINS
 from omi_sim.stats import intervals, rankings
 from omi_sim.stats.intervals import Estimate, Ratio, estimate
-from omi_sim.stats.matches import MatchSums, Summary, all_match_sums, summarise
+from omi_sim.stats.matches import MatchSums, Summary, in_all_line_ups, summarise
 from omi_sim.stats.ratings import elo_ratings
 
 
@@ -105,7 +105,8 @@ class Bar(Measured):
     count: int
 
 
-BarT = TypeVar("BarT", bound=Bar)
+# This maps a measure and a bot (None for whole games) to the count of each value.
+Histograms = dict[tuple[str, str | None], dict[int, int]]
 
 
 def standing(
@@ -146,37 +147,36 @@ def _head_to_head(
     return [rows[a, b] for a in order for b in order if (a, b) in rows]
 
 
-def distributions(
-    match: MatchSums, labels: Sequence[str], order: list[int]
-) -> tuple[list[Distribution], list[Bar]]:
-    """Returns the summary of each distribution, and the bars of all their histograms."""
-    histograms: dict[tuple[str, str | None], dict[int, int]] = {}
+def histograms_of(match: MatchSums, labels: Sequence[str], order: list[int]) -> Histograms:
+    histograms: Histograms = {}
     for measure, name in (("points_per_hand", "hand_points"), ("final_score", "final_scores")):
         by_entrant = match.histograms(name)
         histograms |= {(measure, labels[entrant]): by_entrant[entrant] for entrant in order}
     histograms["hands_per_game", None] = match.histograms("lengths")[0]
-    summaries = [Distribution(*of, **vars(summarise(counts))) for of, counts in histograms.items()]
-    bars = [Bar(*of, *bar) for of, counts in histograms.items() for bar in counts.items()]
-    return summaries, bars
+    return histograms
 
 
-def bar_counts(bars: Iterable[BarT], key: Callable[[BarT], object]) -> dict[object, dict[int, int]]:
-    """Groups bars into histograms of each value's count. An unknown key gives an empty one."""
-    counts: dict[object, dict[int, int]] = defaultdict(dict)
+def distribution_rows(histograms: Histograms) -> list[Distribution]:
+    return [Distribution(*of, **vars(summarise(counts))) for of, counts in histograms.items()]
+
+
+def bar_rows(histograms: Histograms) -> list[Bar]:
+    return [Bar(*of, *bar) for of, counts in histograms.items() for bar in counts.items()]
+
+
+def bar_counts(bars: Iterable[Bar]) -> Histograms:
+    """Groups bars into histograms again. An unknown key gives an empty histogram."""
+    counts: Histograms = defaultdict(dict)
     for bar in bars:
-        counts[key(bar)][bar.value] = bar.count
+        counts[bar.measure, bar.bot][bar.value] = bar.count
     return counts
 
 
 def own_metrics(plan: Plan, progress: Progress, among: Sequence[Match] = ()) -> list[Metric]:
     """Returns the user's metrics. The matches `among`, or else all, show which ones are rates."""
-    matches = (among or plan.matches) if plan.metrics else ()
-    played = [
-        sums
-        for match in matches
-        for purpose in plan.purposes
-        for sums in all_match_sums(plan, progress, purpose, match)
-    ]
+    if not plan.metrics:
+        return []
+    played = [sums for x in among or plan.matches for sums in in_all_line_ups(plan, progress, x)]
 
     def is_rate(label: str) -> bool:
         return not any(each.sums(tally_of(label))[0].total("no_share") for each in played)
@@ -233,11 +233,11 @@ def tournament_tables(plan: Plan, progress: Progress, match: MatchSums) -> Tourn
         rate = intervals.rate(Ratio(games, wins, "games"), confidence)
         return SeatWins(seat, games.total("games"), games.total(wins), *rate)
 
-    summaries, bars = distributions(match, labels, order)
+    histograms = histograms_of(match, labels, order)
     return TournamentTables(
         Table(RatedStanding, map(rated, order)),
-        Table(Distribution, summaries),
-        Table(Bar, bars),
+        Table(Distribution, distribution_rows(histograms)),
+        Table(Bar, bar_rows(histograms)),
         Table(HeadToHead, _head_to_head(match, labels, order, confidence)),
         Table(SeatWins, map(seat_wins, range(line_up.sides))),
     )

@@ -8,14 +8,14 @@ from omi_sim.game.rules import SOURCES
 from omi_sim.metrics.standard import POINTS_PER_HAND, TOKENS_PER_HAND, WIN_RATE
 from omi_sim.render import layout, match_tables
 from omi_sim.render.layout import TextTable, number, percent, span
-from omi_sim.render.match_tables import Bar, Distribution, Measured, RatedStanding, Standing
+from omi_sim.render.match_tables import Bar, Distribution, RatedStanding, Standing
 from omi_sim.render.result import Section
 from omi_sim.render.roles import Roles
 from omi_sim.render.terms import Terms
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies import GROUPS
-from omi_sim.stats.matches import MatchSums
+from omi_sim.stats.matches import MatchSums, summarise
 from omi_sim.stats.rankings import ranking
 from omi_sim.stats.ratings import worst_misfit
 
@@ -95,30 +95,20 @@ def point_sources(rows: Sequence[Standing], where: str = "") -> TextTable:
 
 
 def distribution(
-    measure: str,
-    summaries: Sequence[Distribution],
-    histograms: Sequence[Bar],
-    name_of: Callable[[Measured], list[str]],
-    terms: Terms,
+    measure: str, rows: Sequence[tuple[list[str], dict[int, int]]], terms: Terms
 ) -> TextTable:
-    """Returns the table of one measure's summaries, each with a small histogram.
+    """Returns a table that summarises and draws some histograms of one measure.
 
-    `name_of` gives the first cells of a row.
+    Each of `rows` has the cells that name the row, and its histogram.
     """
-    counts = match_tables.bar_counts(histograms, lambda bar: (bar.measure, *name_of(bar)))
-    rows = [row for row in summaries if row.measure == measure]
-    covered, bars = layout.small_histograms([counts[measure, *name_of(row)] for row in rows])
-    lines = [
-        [
-            *name_of(row),
-            number(row.mean, 2 if measure == "hands_per_game" else 1),
-            number(row.deviation),
-            *(number(getattr(row, name), 0) for name in _SHOWN_QUANTILES),
-            picture,
-        ]
-        for row, picture in zip(rows, bars, strict=True)
-    ]
-    names = len(name_of(rows[0]))
+    covered, pictures = layout.small_histograms([counts for _, counts in rows])
+    lines = []
+    for (name, counts), picture in zip(rows, pictures, strict=True):
+        summary = summarise(counts)
+        mean = number(summary.mean, 2 if measure == "hands_per_game" else 1)
+        quantiles = (number(getattr(summary, each), 0) for each in _SHOWN_QUANTILES)
+        lines.append([*name, mean, number(summary.deviation), *quantiles, picture])
+    names = len(rows[0][0])
     align = "<" * names + ">" * (2 + len(_SHOWN_QUANTILES)) + TextTable.PICTURE
     header = [""] * names + ["mean", "dev", *_SHOWN_QUANTILES.values(), covered]
     return TextTable(terms.titles[measure], header, lines, align, name_columns=names)
@@ -127,10 +117,12 @@ def distribution(
 def distributions(
     summaries: Sequence[Distribution], histograms: Sequence[Bar], terms: Terms
 ) -> list[TextTable]:
-    return [
-        distribution(measure, summaries, histograms, lambda row: [row.bot or "all games"], terms)
-        for measure in terms.titles
-    ]
+    counts, tables = match_tables.bar_counts(histograms), []
+    for measure in terms.titles:
+        bots = (row.bot for row in summaries if row.measure == measure)
+        rows = [([bot or "all games"], counts[measure, bot]) for bot in bots]
+        tables.append(distribution(measure, rows, terms))
+    return tables
 
 
 def head_to_head(

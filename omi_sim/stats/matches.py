@@ -107,6 +107,11 @@ def all_match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -
     ]
 
 
+def in_all_line_ups(plan: Plan, progress: Progress, match: Match) -> list[MatchSums]:
+    """Returns the sums of a match in each line-up that played it, for any purpose."""
+    return [sums for x in plan.purposes for sums in all_match_sums(plan, progress, x, match)]
+
+
 def match_sums(plan: Plan, progress: Progress, purpose: str, match: Match) -> MatchSums:
     """Returns the sums of a match, where exactly one line-up played it for this purpose."""
     (sums,) = all_match_sums(plan, progress, purpose, match)

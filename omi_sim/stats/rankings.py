@@ -3,6 +3,7 @@
 The pairs to report are picked after seeing the data, so each test is adjusted for all pairs.
 """
 
+import itertools
 import math
 from graphlib import CycleError, TopologicalSorter
 
@@ -61,15 +62,12 @@ def find_cycle(match: MatchSums, confidence: float) -> list[int]:
     return []
 
 
-def reversals(base: MatchSums, variant: MatchSums, confidence: float) -> list[tuple[int, int]]:
-    """Returns pairs whose first is significantly behind in the base but ahead in the variant."""
-    before, after = ranking(base), ranking(variant)
-    place_before = {entrant: place for place, entrant in enumerate(before)}
-    return [
-        (rising, falling)
-        for place, rising in enumerate(after)
-        for falling in after[place + 1 :]
-        if place_before[falling] < place_before[rising]
-        and is_ahead(base, falling, rising, confidence)
-        and is_ahead(variant, rising, falling, confidence)
-    ]
+def has_reversal(base: MatchSums, variant: MatchSums, confidence: float) -> bool:
+    """Tells whether two entrants are significantly apart in both matches, in opposite orders."""
+    place = {entrant: place for place, entrant in enumerate(ranking(variant))}
+    return any(
+        place[second] < place[first]
+        and is_ahead(base, first, second, confidence)
+        and is_ahead(variant, second, first, confidence)
+        for first, second in itertools.combinations(ranking(base), 2)
+    )

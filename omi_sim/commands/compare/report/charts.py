@@ -20,7 +20,6 @@ from omi_sim.metrics.definition import Metric, tally_of
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render import canvas
 from omi_sim.render.canvas import BLUE, GREY, ORANGE, Chart, Ridge
-from omi_sim.render.match_tables import bar_counts
 from omi_sim.runs.plan import BASE, Match
 
 _LETTERS_ACROSS = 48  # This many letters fit under a plot of the chart's whole width.
@@ -230,13 +229,11 @@ def _ridge(match: Match, counts: dict[int, int]) -> Ridge:
 
 
 def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
-    counts = bar_counts(compared.histograms, lambda bar: (bar.measure, bar.bot, bar.title))
-
     def chart(title: str, unit: str, measure: str, bot: str | None, matches: list[Match]) -> Chart:
         shown = matches[:_MOST_RIDGES]
         if shown != matches:
             title += f" (the first {len(shown)} of {len(matches)} rules)"
-        ridges = [_ridge(match, counts[measure, bot, match.title]) for match in shown]
+        ridges = [_ridge(x, compared.main[x.title].histograms[measure, bot]) for x in shown]
         return canvas.ridge_chart(title, unit, ridges)
 
     matches = compared.plan.matches
@@ -244,15 +241,13 @@ def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
     yield "game_length", chart(title, "hands", "hands_per_game", None, matches)
     # The target has no bearing on a single hand, so the matched forms would only repeat.
     given = [match for match in matches if not match.length_matched]
-    bots = list(dict.fromkeys(row.bot for row in compared.standings))
+    bots = [row.bot for row in compared.main[BASE].standings]
     for bot in bots[:_MOST_BOTS_DRAWN]:
         title = f"{compared.terms.titles['points_per_hand']}: {bot}"
         if len(bots) > _MOST_BOTS_DRAWN:
             title += f", one of the top {_MOST_BOTS_DRAWN} of {len(bots)}"
-        yield (
-            f"hand_points:{bot}",
-            chart(title, compared.terms.points, "points_per_hand", bot, given),
-        )
+        points = chart(title, compared.terms.points, "points_per_hand", bot, given)
+        yield f"hand_points:{bot}", points
 
 
 @canvas.styled()

@@ -21,7 +21,7 @@ from omi_sim.metrics.panel import (
 )
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render.tables import Table
-from omi_sim.runs.plan import Match, match_title
+from omi_sim.runs.plan import Match
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences
 from omi_sim.stats.intervals import Estimate
@@ -46,10 +46,6 @@ class OfMatch:
 
     variant: str
     length_matched: bool
-
-    @property
-    def title(self) -> str:
-        return match_title(self.variant, self.length_matched)
 
 
 @dataclass(frozen=True)
@@ -194,7 +190,6 @@ class Effects(Generic[Row]):
     def __init__(self, rows: Table[Row], metrics: Iterable[Metric]) -> None:
         self.rows = rows
         self.metrics = list(metrics)
-        self.ranked = sorted(self.metrics, key=lambda metric: metric.wording.rank)
         self._by_name = {metric.name: metric for metric in self.metrics}
         self._by_match = grouped(((row.variant, row.length_matched), row) for row in rows)
 

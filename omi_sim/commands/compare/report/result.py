@@ -10,7 +10,7 @@ from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.render import layout
 from omi_sim.render.layout import Block
 from omi_sim.render.result import NOTHING_PLAYED, Result, Section
-from omi_sim.stats.matches import all_match_sums
+from omi_sim.stats.matches import in_all_line_ups
 
 if TYPE_CHECKING:
     from omi_sim.render.canvas import Chart
@@ -44,11 +44,7 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
     def _on_unfinished_games(self) -> list[str]:
         warnings = []
         for match in self._plan.matches:
-            played = [
-                sums.games
-                for purpose in self._plan.purposes
-                for sums in all_match_sums(self._plan, self._progress, purpose, match)
-            ]
+            played = [sums.games for sums in in_all_line_ups(self._plan, self._progress, match)]
             if unfinished := sum(sums.total("unfinished") for sums in played):
                 games = sum(sums.total("games") for sums in played)
                 warnings.append(

@@ -1,8 +1,9 @@
 """Builds the data tables of a comparison, from which its sentences, text and charts are made."""
 
 import functools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, make_dataclass
+from typing import NamedTuple
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import effect_rows
@@ -13,11 +14,11 @@ from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import CARDS, CLOSENESS, PANEL_METRICS, QUESTIONS, SCORE_GAP, Question
 from omi_sim.metrics.standard import LENGTH
 from omi_sim.render import match_tables
-from omi_sim.render.match_tables import Bar, Distribution, Standing
+from omi_sim.render.match_tables import Bar, Distribution, Histograms, Standing
 from omi_sim.render.roles import RoleRow, Roles, TokenRow
 from omi_sim.render.tables import Table
 from omi_sim.render.terms import Terms
-from omi_sim.runs.plan import BASE
+from omi_sim.runs.plan import BASE, Match
 from omi_sim.runs.progress import Progress
 from omi_sim.stats import differences, rankings
 from omi_sim.stats.matches import match_sums
@@ -46,29 +47,30 @@ class CurvePoint:
     value: str
 
 
-@dataclass(frozen=True)
-class VariantStanding(Standing, OfMatch):
-    """Holds an entrant's standing under one set of rules."""
+class _MainLineUp(NamedTuple):
+    """Holds the main line-up's results in one match."""
+
+    standings: list[Standing]
+    histograms: Histograms
+    roles: Roles
 
 
-@dataclass(frozen=True)
-class VariantDistribution(Distribution, OfMatch):
-    """Holds a distribution's summary under one set of rules."""
+def _main_line_up(plan: ComparePlan, progress: Progress, match: Match) -> _MainLineUp:
+    labels, confidence = plan.labels(plan.line_ups[0]), plan.options.confidence
+    base, sums = (match_sums(plan, progress, "main", x) for x in (plan.matches[0], match))
+    ranked = {entrant: labels[entrant] for entrant in rankings.ranking(sums)}
+    standings = [
+        match_tables.standing(sums, entrant, plan.bot_labelled(x), match.rules.sides, confidence)
+        for entrant, x in ranked.items()
+    ]
+    histograms = match_tables.histograms_of(sums, labels, rankings.ranking(base))
+    return _MainLineUp(standings, histograms, Roles(match.rules, sums, ranked, confidence))
 
 
-@dataclass(frozen=True)
-class VariantBar(Bar, OfMatch):
-    """Holds one bar of a histogram under one set of rules."""
-
-
-@dataclass(frozen=True)
-class VariantRole(RoleRow, OfMatch):
-    """Holds an entrant's hands in one role under one set of rules."""
-
-
-@dataclass(frozen=True)
-class VariantTokens(TokenRow, OfMatch):
-    """Holds the tokens that an entrant won in one way under one set of rules."""
+@functools.cache
+def _with_match_columns(kind: type) -> type:
+    """Returns a kind of row that has the columns of `OfMatch`, and then those of `kind`."""
+    return make_dataclass(f"Variant{kind.__name__}", [], bases=(kind, OfMatch), frozen=True)
 
 
 def _variant_rows(plan: ComparePlan, progress: Progress) -> Iterator[VariantRow]:
@@ -89,7 +91,7 @@ def _variant_rows(plan: ComparePlan, progress: Progress) -> Iterator[VariantRow]
             sums.games.total("hands"),
             sums.games.total("unfinished"),
             " > ".join(labels[entrant] for entrant in rankings.ranking(sums)),
-            bool(rankings.reversals(base, sums, level)),
+            rankings.has_reversal(base, sums, level),
         )
 
 
@@ -106,7 +108,7 @@ class Compared:
         self.panel = effect_rows.panel_effects(plan, progress)
         self.own_metrics = [metric for metric in self.panel.metrics if metric not in PANEL_METRICS]
         self.variants = Table(VariantRow, _variant_rows(plan, progress))
-        self._read_mixed_tables(progress)
+        self.main = {match.title: _main_line_up(plan, progress, match) for match in plan.matches}
         self.terms = Terms.of(*plan.given_rules)
         # Each question that this run can answer has the first of its metrics that was measured.
         # One that suits all the rules comes before the others.
@@ -117,28 +119,17 @@ class Compared:
                     measured, key=lambda x: all(map(x.applies, plan.given_rules))
                 )
 
-    def _read_mixed_tables(self, progress: Progress) -> None:
-        plan = self.plan
-        labels, confidence = plan.labels(plan.line_ups[0]), plan.options.confidence
-        order = rankings.ranking(match_sums(plan, progress, "main", plan.matches[0]))
-        self.standings: list[VariantStanding] = []
-        self.distributions: list[VariantDistribution] = []
-        self.histograms: list[VariantBar] = []
-        self.roles: dict[tuple[str, bool], Roles] = {}  # by the columns of `OfMatch`
-        for match in plan.matches:
-            sums, which = (
-                match_sums(plan, progress, "main", match),
-                (match.name, match.length_matched),
-            )
-            ranked = {entrant: labels[entrant] for entrant in rankings.ranking(sums)}
-            self.roles[which] = Roles(match.rules, sums, ranked, confidence)
-            for entrant, label in ranked.items():
-                bot = plan.bot_labelled(label)
-                own = match_tables.standing(sums, entrant, bot, match.rules.sides, confidence)
-                self.standings.append(VariantStanding(*which, **vars(own)))
-            summaries, bars = match_tables.distributions(sums, labels, order)
-            self.distributions += [VariantDistribution(*which, **vars(row)) for row in summaries]
-            self.histograms += [VariantBar(*which, **vars(row)) for row in bars]
+    def _stacked(
+        self, kind: type, rows_of: Callable[[_MainLineUp], Iterable[object]]
+    ) -> Table[object]:
+        """Returns one table of the rows of all matches, each marked with its match."""
+        marked = _with_match_columns(kind)
+        rows = (
+            marked(match.name, match.length_matched, **vars(row))
+            for match in self.plan.matches
+            for row in rows_of(self.main[match.title])
+        )
+        return Table(marked, rows)
 
     def tables(self) -> dict[str, Table[object]]:
         """Returns the tables under their public names."""
@@ -147,20 +138,19 @@ class Compared:
             for variant in self.varied
             for switch, value in variant.varied.items()
         )
-        by_match = self.roles.items()
-        roles = (VariantRole(*which, **vars(x)) for which, own in by_match for x in own.roles)
-        tokens = (VariantTokens(*which, **vars(x)) for which, own in by_match for x in own.tokens)
-        optional: dict[str, Table[object]] = {
-            "roles": Table(VariantRole, roles),
-            "tokens": Table(VariantTokens, tokens),
+        optional = {
+            "roles": self._stacked(RoleRow, lambda x: x.roles.roles),
+            "tokens": self._stacked(TokenRow, lambda x: x.roles.tokens),
         }
         return {
             "effects": self.effects.rows,
             "variants": self.variants,
             "curves": Table(CurvePoint, curves),
-            "standings": Table(VariantStanding, self.standings),
-            "distributions": Table(VariantDistribution, self.distributions),
-            "histograms": Table(VariantBar, self.histograms),
+            "standings": self._stacked(Standing, lambda x: x.standings),
+            "distributions": self._stacked(
+                Distribution, lambda x: match_tables.distribution_rows(x.histograms)
+            ),
+            "histograms": self._stacked(Bar, lambda x: match_tables.bar_rows(x.histograms)),
             "panel": self.panel.rows,
             "answers": Table(AnswerRow, effect_rows.answer_rows(self.panel.rows, self.asked)),
         } | {name: table for name, table in optional.items() if table}

@@ -25,7 +25,6 @@ from omi_sim.metrics.standard import FIRST_LEAD, LENGTH, SKILL
 from omi_sim.plugins.scoring import plugin_of
 from omi_sim.render import layout, standings
 from omi_sim.render.layout import Block, TextTable, amount, glossary_table, listed, number
-from omi_sim.render.match_tables import Measured
 from omi_sim.render.terms import Terms
 from omi_sim.runs.plan import BASE, Match
 
@@ -310,26 +309,21 @@ def _curves(compared: Compared) -> Iterator[Block]:
     )
 
 
-def _side_by_side(compared: Compared) -> Iterator[TextTable]:
-    plan, bars = compared.plan, compared.histograms
-    names = {match.title: _match_words(match) for match in plan.matches}
-
-    def name(row: Measured) -> str:
-        assert isinstance(row, effect_rows.OfMatch)
-        return names[row.title]
-
+def _distributions(compared: Compared) -> Iterator[TextTable]:
     shown = {BASE, *(variant.name for variant in compared.detailed)}
-    bots = list(dict.fromkeys(row.bot for row in compared.distributions))
-    summaries = [row for row in compared.distributions if row.variant in shown]
-    summaries.sort(key=lambda row: bots.index(row.bot))
-    # The target has no bearing on a single hand, so the matched forms would only repeat.
-    given = [row for row in summaries if not row.length_matched]
-    yield standings.distribution(
-        "points_per_hand", given, bars, lambda x: [x.bot or "", name(x)], compared.terms
-    )
-    yield standings.distribution(
-        "hands_per_game", summaries, bars, lambda row: [name(row)], compared.terms
-    )
+    matches = [match for match in compared.plan.matches if match.name in shown]
+    points = [
+        ([row.bot, match.name], compared.main[match.title].histograms["points_per_hand", row.bot])
+        for row in compared.main[BASE].standings
+        for match in matches
+        if not match.length_matched  # The target has no bearing on a single hand.
+    ]
+    yield standings.distribution("points_per_hand", points, compared.terms)
+    lengths = [
+        ([_match_words(match)], compared.main[match.title].histograms["hands_per_game", None])
+        for match in matches
+    ]
+    yield standings.distribution("hands_per_game", lengths, compared.terms)
 
 
 def sections(compared: Compared) -> Iterator[Block]:
@@ -339,16 +333,14 @@ def sections(compared: Compared) -> Iterator[Block]:
     for variant in compared.detailed:
         for match in variant.matches:
             yield from _of_match(compared, variant, match)
-        own = [row for row in compared.standings if row.title == variant.name]
-        if "house" in standings.source_labels(own) and not variant.rules.has_tokens:
-            yield standings.point_sources(own, f" with {variant.name}")
-        yield from compared.roles[variant.name, False].text(f" with {variant.name}")
-    yield from compared.roles[BASE, False].text(" under the base rules")
-    yield from _side_by_side(compared)
-    base = [row for row in compared.standings if row.title == BASE]
-    yield from standings.on_several_seats(
-        base, Terms.of(compared.plan.rules), " under the base rules"
-    )
+        own, where = compared.main[variant.name], f" with {variant.name}"
+        if "house" in standings.source_labels(own.standings) and not variant.rules.has_tokens:
+            yield standings.point_sources(own.standings, where)
+        yield from own.roles.text(where)
+    base, where = compared.main[BASE], " under the base rules"
+    yield from base.roles.text(where)
+    yield from _distributions(compared)
+    yield from standings.on_several_seats(base.standings, Terms.of(compared.plan.rules), where)
 
 
 def _changes(rules: Rules, base: Rules) -> Iterator[str]:
