@@ -59,7 +59,8 @@ SCORE_GAP = Metric(
     applies=lambda rules: not can_take_points_away(rules.as_view()),
     is_void=lambda total: total("losses") > 0,  # which only a scoring plugin's games can show
 )
-# This is no ratio, and `stats/spreads.py` estimates it. The ratio here is one seat's win rate.
+# The seat spread is not a ratio, so `stats/spreads.py` estimates it. The ratio here is one
+# seat's win rate.
 SEAT_SPREAD = Metric(
     "seat_spread",
     "seat_wins_1",
@@ -175,7 +176,8 @@ class Question(NamedTuple):
     best: str = ""  # what a designer looks for among many settings
 
     def word_for(self, metric: Metric, has_fallen: bool) -> str:
-        return self.words[has_fallen != (metric in _MARGINS)]
+        rise, fall = reversed(self.words) if metric in _MARGINS else self.words
+        return fall if has_fallen else rise
 
 
 def merit(metric: Metric, value: float) -> float:

@@ -30,11 +30,12 @@ from omi_sim.render.layout import face, hand_faces, sorted_cards
 from omi_sim.render.terms import WAYS_TO_WIN
 
 
-def _call_words(call: int, does: str = "s") -> str:
-    """Returns what a seat does in making a call. `does` is the verb's ending."""
+def _call_words(call: int, is_you: bool = False) -> str:
+    """Returns what a seat does in making a call, or with `is_you` what "you" do."""
+    do, s = ("do", "") if is_you else ("does", "s")
     if call == PASS:
-        return f"do{does and 'es'} not announce Kapothi"
-    return f"announce{does} Kapothi" if call == KAPOTHI else f"call{does} {card_text(call)}"
+        return f"{do} not announce Kapothi"
+    return f"announce{s} Kapothi" if call == KAPOTHI else f"call{s} {card_text(call)}"
 
 
 def _award_words(ended: HandEnded, sides: Sequence[str]) -> str:
@@ -178,7 +179,7 @@ class Names:
 
     def calls(self, seat: int, call: int) -> str:
         if seat == self.person:
-            return f"You {_call_words(call, does='')}"
+            return f"You {_call_words(call, is_you=True)}"
         return f"{self.seats[seat]} {_call_words(call)}"
 
     def by_side(self, values: Iterable[int]) -> str:
@@ -210,7 +211,7 @@ def coloured_face(card: int, legal: bool = True) -> str:
 
 
 class SeatText:
-    """This describes a game to the person in `seat`, and shows only what that seat may know."""
+    """Describes a game to the person in `seat`, and shows only what that seat may know."""
 
     def __init__(self, names: Names, seat: int) -> None:
         self._names, self._seat, self._rules = names, seat, names.rules
@@ -236,25 +237,23 @@ class SeatText:
 
     def _standing(self, view: View) -> str:
         """Returns the facts about the hand that matter under these rules."""
-        rules, facts = self._rules, [f"Scores: {self._names.by_side(view.scores)}"]
+        rules, by_side = self._rules, self._names.by_side
+        scores, facts = f"Scores: {by_side(view.scores)}", []
         if rules.draw or not rules.has_roles:
-            facts.append(f"Stock: {view.stock}")
-        lines = [".  ".join(facts)]
-        facts = (
-            [f"Trumps: {SUITS[view.rules.trumps]}"]
-            if rules.has_roles and view.rules.trumps >= 0
-            else []
-        )
+            scores += f".  Stock: {view.stock}"
+        if rules.has_roles and view.rules.trumps >= 0:
+            facts.append(f"Trumps: {SUITS[view.rules.trumps]}")
         if rules.has_tokens and view.plays:
-            facts.append(
-                f"Tricks: {self._names.by_side(sum(view.tricks[side::2]) for side in (0, 1))}"
-            )
+            facts.append(f"Tricks: {by_side(sum(view.tricks[side::2]) for side in (0, 1))}")
         if view.waiting_tokens:
             facts.append(f"Waiting tokens: {view.waiting_tokens}")
-        return "\n  ".join(filter(None, [*lines, ".  ".join(facts)]))
+        return f"{scores}\n  {'.  '.join(facts)}" if facts else scores
 
     def turn(self, view: View) -> str:
         """Shows the table and the hand, with the legal cards in brackets."""
+        if view.legal & CALLS:
+            hand = "".join(f" {coloured_face(card)} " for card in sorted_cards(view.held))
+            return f"\n  {self._standing(view)}\n  Yours:  {hand}"
         trick = slice(view.plays - view.position, view.plays)
         plays = self._plays(zip(view.history_seat[trick], view.history_card[trick], strict=True))
         hand = "".join(
@@ -263,7 +262,4 @@ class SeatText:
             else f" {coloured_face(card, False)} "
             for card in sorted_cards(view.held)
         )
-        if view.legal & CALLS:
-            hand = "".join(f" {coloured_face(card)} " for card in sorted_cards(view.held))
-            return f"\n  {self._standing(view)}\n  Yours:  {hand}"
         return f"\n  {self._standing(view)}\n  Table:  {plays or 'you lead'}\n  Yours:  {hand}"

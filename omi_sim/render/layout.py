@@ -50,7 +50,7 @@ class TextTable:
         return cls(title, list(rows[0]), [list(row.values()) for row in rows], align, (), names)
 
     @property
-    def sides(self) -> str:
+    def alignments(self) -> str:
         """Returns `align`, extended to one character for every column."""
         return self.align.ljust(len(self.header), self.align[-1])
 
@@ -59,9 +59,9 @@ class TextTable:
             return [row]
         cells = (
             [part for line in cell.split("\n") for part in textwrap.wrap(line, _PROSE_WIDTH)]
-            if side == self.PROSE
+            if align == self.PROSE
             else cell.split("\n")
-            for cell, side in zip(row, self.sides, strict=True)
+            for cell, align in zip(row, self.alignments, strict=True)
         )
         return itertools.zip_longest(*cells, fillvalue="")
 
@@ -78,12 +78,13 @@ class TextTable:
     def __str__(self) -> str:
         lines, widths = self._lines()
 
-        def pad(cell: str, width: int, side: str) -> str:
+        def pad(cell: str, width: int, align: str) -> str:
             room = " " * (width - cell_len(cell))
-            return room + cell if side == ">" else cell + room
+            return room + cell if align == ">" else cell + room
 
+        aligns = self.alignments
         body = [
-            line if isinstance(line, str) else "  " + "  ".join(map(pad, line, widths, self.sides))
+            line if isinstance(line, str) else "  " + "  ".join(map(pad, line, widths, aligns))
             for line in lines
         ]
         title = [self.title] if self.title else []
@@ -224,5 +225,6 @@ def short_time(seconds: float) -> str:
     """Returns a time to about two digits, such as "1.5 ms". Clocks cannot tell the least apart."""
     for unit, size in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
         if seconds >= size:
-            return f"{seconds / size:.{seconds < 10 * size:d}f} {unit}"
+            places = 1 if seconds < 10 * size else 0
+            return f"{seconds / size:.{places}f} {unit}"
     return f"{seconds * 1e6:.1f} µs" if seconds >= 1e-7 else "under 0.1 µs"

@@ -34,14 +34,14 @@ def _heading(title: str) -> str:
 
 
 def _row(table: TextTable, cells: Sequence[str] | str, is_header: bool = False) -> str:
-    names = table.name_columns
-    shown = [n for n, side in enumerate(table.sides) if n >= names and side != TextTable.PICTURE]
+    names, aligns = table.name_columns, table.alignments
+    shown = [n for n, align in enumerate(aligns) if n >= names and align != TextTable.PICTURE]
     if isinstance(cells, str):
         heading = f'<th class="heading" colspan="{len(shown) + 1}"><div>{escape(cells)}</div></th>'
         return f"<tr>{heading}</tr>\n"
     scope, cell = ("col", "<th{}><div>{}</div></th>") if is_header else ("row", "<td{}>{}</td>")
     name = escape(" ".join(cells[:names]))
-    rest = "".join(cell.format(_CLASSES[table.sides[n]], escape(cells[n])) for n in shown)
+    rest = "".join(cell.format(_CLASSES[aligns[n]], escape(cells[n])) for n in shown)
     return f'<tr><th class="name" scope="{scope}"><div>{name}</div></th>{rest}</tr>\n'
 
 

@@ -121,7 +121,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
     def _make_sections(self) -> list[Section]:
         """Returns all that follows the findings, in order."""
 
-    # It may also change these.
+    # A command's result may also override these.
 
     @property
     def passed(self) -> bool | None:
@@ -176,7 +176,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         lines = [[label, short_time(x)] for label, x in self._shown.thinking.items() if x]
         return TextTable("Thinking time", ["bot", "CPU time for a decision"], lines, "<>")
 
-    # The rest follows.
+    # The rest is derived from the above.
 
     @functools.cached_property
     def _sections(self) -> list[Section]:
@@ -189,7 +189,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
 
     @property
     def warnings(self) -> list[str]:
-        """A reader must know these before trusting the figures."""
+        """The warnings say what a reader must know before trusting the figures."""
         base, *variants = self._plan.given_rules
         idle = base.idle_settings() + [x for rules in variants for x in rules.idle_settings(base)]
         return [
@@ -224,7 +224,7 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
 
     @functools.cached_property
     def cycle(self) -> list[str]:
-        """Each of these bots clearly beats the next, and the last the first. It is mostly empty."""
+        """This lists any bots that each clearly beat the next, with the last beating the first."""
         return [self._labels[entrant] for entrant in find_cycle(self._base, self._confidence)]
 
     @property
@@ -337,9 +337,9 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         return [table for section in self._sections for table in section.glossary()]
 
     def _on_partner(self) -> list[str]:
-        return (
-            [f"Each entrant played with {self._partner} as its partner."] if self._partner else []
-        )
+        if not self._partner:
+            return []
+        return [f"Each entrant played with {self._partner} as its partner."]
 
     def _on_engines_calls(self, silent: str) -> str:
         several, calls = self._plan.given_rules, []

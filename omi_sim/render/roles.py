@@ -42,7 +42,7 @@ class TokenRow:
 
 
 class Roles:
-    """This holds the rows of one match. It has none under rules with no callers or no tokens.
+    """Holds one match's rows on roles and on tokens, where its rules have those.
 
     `ranked` has the label of each entrant, by its number, in the order of the rows.
     """
@@ -71,10 +71,8 @@ class Roles:
             )
 
     def _token_rows(self, entrant: int, label: str) -> Iterator[TokenRow]:
-        sums, hands = (
-            self._match.sums("roles")[entrant],
-            self._match.entrant(entrant).total("hands"),
-        )
+        sums = self._match.sums("roles")[entrant]
+        hands = self._match.entrant(entrant).total("hands")
         for way in WAYS_TO_WIN:
             if way != "failed_kapothi" or self._rules.kapothi == "announced":
                 tokens = sums.total(f"{way}_tokens")
@@ -97,28 +95,22 @@ class Roles:
         return by_bot
 
     def _tokens_text(self, where: str) -> TextTable:
-        lines = [
-            {
-                "bot": bot,
-                "total": number(
-                    None if None in ways.values() else sum(filter(None, ways.values())), 2
-                ),
-                **{way: number(tokens, 2) for way, tokens in ways.items()},
-            }
-            for bot, ways in self.tokens_per_hand().items()
-        ]
+        lines = []
+        for bot, ways in self.tokens_per_hand().items():
+            total = None if None in ways.values() else sum(filter(None, ways.values()))
+            cells = {way: number(tokens, 2) for way, tokens in ways.items()}
+            lines.append({"bot": bot, "total": number(total, 2), **cells})
         return TextTable.of(f"Tokens per hand{where}, by how they were won", lines, "<>")
 
     def _roles_text(self, where: str) -> TextTable:
+        interval = f"{layout.level(self._confidence)} interval"
         lines = [
             {
                 "bot": row.bot,
                 "role": row.role,
                 "hands": f"{row.hands:,}",
                 "won": percent(row.win_rate, 1),
-                f"{layout.level(self._confidence)} interval": span(
-                    row.win_rate_low, row.win_rate_high, 100, 1
-                ),
+                interval: span(row.win_rate_low, row.win_rate_high, 100, 1),
                 "tied": percent(row.tied / row.hands if row.hands else None, 1),
                 f"{Terms.of(self._rules).points} per hand": number(row.points_per_hand, 2),
             }

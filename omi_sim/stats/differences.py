@@ -62,8 +62,8 @@ def rate_difference(difference: Difference, confidence: float) -> Estimate:
     if not difference.defined:
         return Estimate(None)
     correlation = _corrected_correlation(difference)
-    first_down, first_up = _arms(difference.first, difference.scales[0], confidence)
-    second_down, second_up = _arms(difference.second, difference.scales[1], confidence)
+    first_down, first_up = _half_widths(difference.first, difference.scales[0], confidence)
+    second_down, second_up = _half_widths(difference.second, difference.scales[1], confidence)
 
     def combined(one: float, other: float) -> float:
         return math.sqrt(max(0.0, one**2 + other**2 - 2 * correlation * one * other))
@@ -79,17 +79,17 @@ def _corrected_correlation(difference: Difference) -> float:
     only a few trials would get too narrow an interval.
     """
     sides = difference.first, difference.second
-    spread = math.sqrt(math.prod(side.variance for side in sides))
-    if not spread:
+    deviations = math.sqrt(math.prod(side.variance for side in sides))
+    if not deviations:
         return 0.0
     covariance = difference.covariance
     if covariance > 0:
         trials = (min(side.sums.total(side.bottom), side.trials) for side in sides)
         covariance = max(0.0, covariance - _CONTINUITY / math.prod(trials))
-    return max(-1.0, min(1.0, covariance / spread))
+    return max(-1.0, min(1.0, covariance / deviations))
 
 
-def _arms(ratio: Ratio, scale: float, confidence: float) -> tuple[float, float]:
+def _half_widths(ratio: Ratio, scale: float, confidence: float) -> tuple[float, float]:
     """Returns how far a rate's interval reaches below its value, and how far above."""
     value, low, high = (end or 0.0 for end in intervals.rate(ratio, confidence).scaled(scale))
     return value - low, high - value
@@ -126,54 +126,56 @@ def verdict(difference: Estimate, tolerance: float | None) -> Verdict:
     return "lower" if difference.high < 0 else "inconclusive"
 
 
-class Spread(NamedTuple):
+class Dispersion(NamedTuple):
     """Holds an estimate of the inflation, and its degrees of freedom."""
 
     inflation: float
     degrees: float
 
 
-def spread_between(trainings: Sequence[Ratio], whole: Ratio) -> Spread:
+def dispersion_between(trainings: Sequence[Ratio], whole: Ratio) -> Dispersion:
     """Estimates the inflation from each training's figure and from the figure over all games.
 
     If all games have the same outcome, they say nothing about it, so it has no degrees of freedom.
     """
     played = [ratio for ratio in trainings if ratio.defined]
     if len(played) < 2 or not whole.variance:
-        return Spread(1.0, 0)
+        return Dispersion(1.0, 0)
     scatter = sum(
         ratio.sums.total(ratio.bottom) * (ratio.exact - whole.exact) ** 2 for ratio in played
     ) / whole.sums.total(whole.bottom)
-    return Spread(float(scatter) / (len(played) - 1) / whole.variance, len(played) - 1)
+    return Dispersion(float(scatter) / (len(played) - 1) / whole.variance, len(played) - 1)
 
 
-def of_one_set(spreads: Iterable[Spread]) -> Spread:
-    """Averages the spreads of matches that the same trained players played.
+def of_one_set(dispersions: Iterable[Dispersion]) -> Dispersion:
+    """Averages the dispersions of matches that the same trained players played.
 
     Since the players are the same, more matches add no degrees of freedom.
     """
-    if not (known := [spread for spread in spreads if spread.degrees]):
-        return Spread(1.0, 0)
-    return Spread(fmean(each.inflation for each in known), min(each.degrees for each in known))
+    if not (known := [each for each in dispersions if each.degrees]):
+        return Dispersion(1.0, 0)
+    return Dispersion(fmean(each.inflation for each in known), min(each.degrees for each in known))
 
 
-def pooled(sets: Iterable[Spread], correlation: float = 0.0) -> Spread:
-    """Pools the spreads of several sets of rules, with Satterthwaite's degrees of freedom.
+def pooled(sets: Iterable[Dispersion], correlation: float = 0.0) -> Dispersion:
+    """Pools the dispersions of several sets of rules, with Satterthwaite's degrees of freedom.
 
     If one set's trainings scatter far more than the others', the degrees of freedom fall to that
     set's own. A correlation between the sets' figures lowers them too.
     """
-    if not (known := [spread for spread in sets if spread.degrees]):
-        return Spread(1.0, 0)
-    degrees = [spread.degrees for spread in known]
-    floored = [max(1.0, spread.inflation) for spread in known]
+    if not (known := [each for each in sets if each.degrees]):
+        return Dispersion(1.0, 0)
+    degrees = [each.degrees for each in known]
+    floored = [max(1.0, each.inflation) for each in known]
     evenness = fmean(floored, degrees) ** 2 / fmean([each**2 for each in floored], degrees)
     effective = sum(degrees) * evenness / (1 + (len(known) - 1) * correlation**2)
-    inflation = fmean([spread.inflation for spread in known], degrees)
-    return Spread(inflation, max(min(degrees), effective))
+    inflation = fmean([each.inflation for each in known], degrees)
+    return Dispersion(inflation, max(min(degrees), effective))
 
 
-def widened(estimate: Estimate, own_inflation: float, pool: Spread, confidence: float) -> Estimate:
+def widened(
+    estimate: Estimate, own_inflation: float, pool: Dispersion, confidence: float
+) -> Estimate:
     """Stretches an interval for the luck of the games, to cover the luck of the trainings too.
 
     Rules whose trainings differ more than the pool's keep their own inflation.

@@ -162,8 +162,8 @@ def elo_ratings(match: MatchSums, confidence: float, all_or_none: bool = False) 
         if not is_core or count < 2:
             return Estimate(rating if count else None)
         deviation = _ELO_PER_UNIT * math.sqrt(variance * count / (count - 1))
-        reach = t_quantile(confidence, count) * deviation
-        return Estimate(rating, rating - reach, rating + reach)
+        half_width = t_quantile(confidence, count) * deviation
+        return Estimate(rating, rating - half_width, rating + half_width)
 
     return list(map(estimate, ratings.tolist(), variances, blocks, core))
 
@@ -225,8 +225,8 @@ def worst_misfit(
     # The ratings were fitted to these games too, so the error of `gaps - rated` is below `errors`.
     errors = _ELO_PER_UNIT * np.sqrt(np.maximum(aa / a**2 - 2 * ab / (a * b) + bb / b**2, 0))
     rated = elo[keys[:, 0]] - elo[keys[:, 1]]
-    reach = normal_quantile(differences.adjusted(confidence, len(gaps))) * errors
-    beyond = np.abs(gaps - rated) - reach
+    half_width = normal_quantile(differences.adjusted(confidence, len(gaps))) * errors
+    beyond = np.abs(gaps - rated) - half_width
     worst = int(np.argmax(beyond))
     if beyond[worst] <= _TOLERANCE:
         return None

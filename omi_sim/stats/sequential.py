@@ -45,7 +45,7 @@ def meets(requirement: str, estimate: Estimate, tolerance: float) -> bool:
     return estimate.low is not None and estimate.low > -tolerance
 
 
-def _reach(estimate: Estimate) -> float:
+def _margin_of_error(estimate: Estimate) -> float:
     """Returns the distance from the value to the further end of its interval."""
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return 1.0
@@ -77,7 +77,7 @@ class DuelRule:
             needed = min(needed, abs((estimate.value or 0) + self.tolerance))
             if (estimate.low or 0) <= -self.tolerance < (estimate.high or 0):
                 is_known = False
-        share = min(_MOST_SHARE, max(_LEAST_SHARE, (needed / _reach(estimate)) ** 2))
+        share = min(_MOST_SHARE, max(_LEAST_SHARE, (needed / _margin_of_error(estimate)) ** 2))
         return 1.0 if is_known else share, record
 
 
@@ -90,10 +90,10 @@ class PrecisionRule:
     entrants: int
 
     def widest(self, tally: Tally) -> float:
-        """Returns the precision reached so far, which is the longest reach of any interval."""
+        """Returns the precision reached so far, which is the largest margin of error."""
         match = MatchSums(tally, 0, self.entrants)
         rates = (match.win_rate(entrant) for entrant in range(self.entrants))
-        return max(_reach(intervals.rate(rate, self.confidence)) for rate in rates)
+        return max(_margin_of_error(intervals.rate(rate, self.confidence)) for rate in rates)
 
     def look(self, tally: Tally) -> tuple[float, Tally]:
         """Returns the estimated share of the work that is done, and no sums to save."""

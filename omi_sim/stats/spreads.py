@@ -38,7 +38,7 @@ def _covariances(ours: Sequence[Ratio], theirs: Sequence[Ratio], paired: Sums | 
 
 
 class _Gaps(NamedTuple):
-    """Each pair of seats in a match has a gap between its results, and that gap has a variance."""
+    """Holds the gap in win rate between each two seats of a match, and its variance."""
 
     values: np.ndarray
     variances: np.ndarray
@@ -49,9 +49,9 @@ class _Gaps(NamedTuple):
         return cls(values, _covariances(seats, seats, None).diagonal())
 
 
-def _reach(variances: np.ndarray, blocks: float, confidence: float) -> np.ndarray:
-    by_luck = t_quantile(confidence, blocks) * np.sqrt(variances.clip(0))
-    return np.asarray(by_luck.clip(unseen_share(confidence, blocks)))
+def _half_widths(variances: np.ndarray, blocks: float, confidence: float) -> np.ndarray:
+    sampling = t_quantile(confidence, blocks) * np.sqrt(variances.clip(0))
+    return np.asarray(sampling.clip(unseen_share(confidence, blocks)))
 
 
 def spread(sums: Sums, sides: int, confidence: float) -> Estimate:
@@ -62,8 +62,8 @@ def spread(sums: Sums, sides: int, confidence: float) -> Estimate:
     (values, variances), blocks = _Gaps.of(seats), seats[0].blocks
     if blocks < 2:
         return Estimate(float(values.max()))
-    low = values - _reach(variances, blocks, adjusted(confidence, len(values)))
-    high = values + _reach(variances, blocks, confidence)
+    low = values - _half_widths(variances, blocks, adjusted(confidence, len(values)))
+    high = values + _half_widths(variances, blocks, confidence)
     return Estimate(*(float(each.max()) for each in (values, low, high))).within(0, 1)
 
 
@@ -88,8 +88,9 @@ def spread_difference(
     variances = np.add.outer(one.variances, other.variances)
     if paired:
         variances -= 2 * _covariances(ours, theirs, paired)
-    reach = _reach(variances, blocks, adjusted(confidence, 2 * max(changes.shape)))
+    half_widths = _half_widths(variances, blocks, adjusted(confidence, 2 * max(changes.shape)))
     if len(ours) == len(theirs):
-        np.fill_diagonal(reach, _reach(variances.diagonal(), blocks, adjusted(confidence, 2)))
-    low, high = (changes - reach).max(axis=0).min(), (changes + reach).min(axis=1).max()
+        same_seats = _half_widths(variances.diagonal(), blocks, adjusted(confidence, 2))
+        np.fill_diagonal(half_widths, same_seats)
+    low, high = (changes - half_widths).max(axis=0).min(), (changes + half_widths).min(axis=1).max()
     return Estimate(value, float(low), float(high)).within(-1, 1)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from omi_sim.commands.compare.length_matching import total_length
 from omi_sim.commands.compare.plan import CompareOptions, ComparePlan
-from omi_sim.engine.scores import has_target
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.definition import COURSE, Metric, own_metric, tally_of
 from omi_sim.metrics.panel import PANEL, PANEL_METRICS, RELEARNING, SEAT_SPREAD, Panellists
@@ -19,7 +18,7 @@ from omi_sim.runs.plan import Match
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.tallies import in_base
 from omi_sim.stats import differences, intervals, spreads
-from omi_sim.stats.differences import Difference, Spread
+from omi_sim.stats.differences import Difference, Dispersion
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import MatchSums, all_match_sums, match_sums
 
@@ -42,10 +41,6 @@ class Effect(NamedTuple):
     length_gap: float  # how much longer this metric's games are, as a share of the base's length
 
 
-def both_have_targets(plan: ComparePlan, match: Match) -> bool:
-    return has_target(plan.rules.as_view()) and has_target(match.rules.as_view())
-
-
 def _as_counted(
     plan: ComparePlan, progress: Progress, purpose: str, metric: Metric
 ) -> Metric | None:
@@ -62,7 +57,7 @@ def _as_counted(
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Statistic:
     """Stands for a metric in one match, whose value is `ratio * scale + shift`."""
 
     metric: Metric
@@ -98,14 +93,14 @@ class _Reading:
         return total_length(games, self.rules, unit) / max(games.total("games"), 1)
 
 
-def _difference(base: _Reading, variant: _Reading, paired: bool, confidence: float) -> Estimate:
+def _difference(base: _Statistic, variant: _Statistic, paired: bool, confidence: float) -> Estimate:
     metric, covariance = base.metric, 0.0
     if metric.depends_on_sides and base.rules.sides != variant.rules.sides:
         return Estimate(None)
     if metric is SEAT_SPREAD:
-        both = ((each.ratio.sums, each.rules.sides) for each in (variant, base))
+        after, before = ((each.ratio.sums, each.rules.sides) for each in (variant, base))
         shared_sums = variant.match.sums(f"paired_{COURSE}")[0] if paired else None
-        return spreads.spread_difference(next(both), next(both), shared_sums, confidence)
+        return spreads.spread_difference(after, before, shared_sums, confidence)
     if paired and base.ratio.defined and variant.ratio.defined:
         shared = variant.match.sums(f"paired_{metric.tally}")[base.entrant]
         names = *metric.measures, *map(in_base, metric.measures)
@@ -116,9 +111,9 @@ def _difference(base: _Reading, variant: _Reading, paired: bool, confidence: flo
 
 
 def _effect(
-    base: _Reading, variant: _Reading, paired: bool, options: CompareOptions, together: float
+    base: _Statistic, variant: _Statistic, paired: bool, options: CompareOptions, adjusted: float
 ) -> Effect:
-    """Compares two readings. `together` is the confidence, adjusted for all the comparisons."""
+    """Compares two statistics. `adjusted` is the confidence, adjusted for all the comparisons."""
     metric, before = base.metric, base.estimate(options.confidence)
     length = base.length(options.length_unit)
     relative = None if before.value is None else options.relative_tolerance * abs(before.value)
@@ -127,12 +122,29 @@ def _effect(
         base.entrant if metric.is_each_bots else None,
         before,
         variant.estimate(options.confidence),
-        _difference(base, variant, paired, together),
+        _difference(base, variant, paired, adjusted),
         options.rate_tolerance if metric.is_rate else relative,
         paired,
         max(base.per_game("unfinished"), variant.per_game("unfinished")),
         variant.length(options.length_unit) / length - 1 if length else 0.0,
     )
+
+
+def _untrained_effect(
+    plan: ComparePlan,
+    progress: Progress,
+    purpose: str,
+    match: Match,
+    metric: Metric,
+    adjusted: float,
+    entrant: int = 0,
+) -> Effect:
+    base, variant = (
+        _Statistic(metric, match_sums(plan, progress, purpose, each), each.rules, entrant)
+        for each in (plan.base_of(match), match)
+    )
+    paired = match.rules.seating == plan.rules.seating
+    return _effect(base, variant, paired, plan.options, adjusted)
 
 
 def metrics_of(plan: ComparePlan, progress: Progress, among: Sequence[Match] = ()) -> list[Metric]:
@@ -148,7 +160,7 @@ def metrics_of(plan: ComparePlan, progress: Progress, among: Sequence[Match] = (
 def all_effects(plan: ComparePlan, progress: Progress) -> Iterator[tuple[Match, Effect]]:
     """Yields every effect of each variant. The intervals of all the differences hold together."""
     entrants = range(len(plan.line_ups[0].bots))
-    subjects = [
+    comparisons = [
         (match, _as_counted(plan, progress, metric.purpose, metric) or metric, entrant)
         for match in plan.variant_matches
         # One variant's games must not change how another is judged.
@@ -156,81 +168,77 @@ def all_effects(plan: ComparePlan, progress: Progress) -> Iterator[tuple[Match, 
         if metric.applies(match.rules)
         for entrant in (entrants if metric.is_each_bots else [0])
     ]
-    together = differences.adjusted(plan.options.confidence, len(subjects))
-    for match, metric, entrant in subjects:
-        base, variant = (
-            _Reading(metric, match_sums(plan, progress, metric.purpose, each), each.rules, entrant)
-            for each in (plan.base_of(match), match)
-        )
-        paired = match.rules.seating == plan.rules.seating
-        yield match, _effect(base, variant, paired, plan.options, together)
+    adjusted = differences.adjusted(plan.options.confidence, len(comparisons))
+    for match, metric, entrant in comparisons:
+        effect = _untrained_effect(plan, progress, metric.purpose, match, metric, adjusted, entrant)
+        yield match, effect
 
 
-class _Trained(NamedTuple):
+class _TrainedFigure(NamedTuple):
     """Holds a figure over the games of all trainings, and how much it differs between them."""
 
-    reading: _Reading
-    spread: Spread
+    statistic: _Statistic
+    dispersion: Dispersion
     trainings: int  # how many trainings have a figure so far
 
     @property
     def variance(self) -> float:
-        return self.reading.scale**2 * self.reading.ratio.variance
+        return self.statistic.scale**2 * self.statistic.ratio.variance
 
 
-class _TrainedFigures:
+class _TrainedEstimator:
     """Estimates one metric in every match, for one line-up of trained players."""
 
     def __init__(self, plan: ComparePlan, progress: Progress, purpose: str, metric: Metric) -> None:
         self._plan, self._metric = plan, metric
         self._figures = {
-            match.title: self._over(match, trainings)
+            match.title: self._pooled_figure(match, trainings)
             for match in plan.matches
             if (trainings := all_match_sums(plan, progress, purpose, match))
         }
         sets = dict.fromkeys(tuple(x.place_of) for x in plan.line_ups if x.purpose == purpose)
-        by_set = (differences.of_one_set(self._figures[x].spread for x in own) for own in sets)
+        by_set = (differences.of_one_set(self._figures[x].dispersion for x in own) for own in sets)
         self._pool = differences.pooled(by_set, _SHARED_OPPONENTS if metric is RELEARNING else 0.0)
 
-    def _over(self, match: Match, trainings: list[MatchSums]) -> _Trained:
+    def _pooled_figure(self, match: Match, trainings: list[MatchSums]) -> _TrainedFigure:
         tally = {
             f"0/{name}": functools.reduce(operator.add, (each.sums(name) for each in trainings))
             for name in {"games", self._metric.tally}
         }
-        whole = _Reading(self._metric, MatchSums(tally, 0, trainings[0].entrants), match.rules)
-        ratios = [_Reading(self._metric, each, match.rules).ratio for each in trainings]
+        whole = _Statistic(self._metric, MatchSums(tally, 0, trainings[0].entrants), match.rules)
+        ratios = [_Statistic(self._metric, each, match.rules).ratio for each in trainings]
         defined = sum(ratio.defined for ratio in ratios)
-        return _Trained(whole, differences.spread_between(ratios, whole.ratio), defined)
+        return _TrainedFigure(whole, differences.dispersion_between(ratios, whole.ratio), defined)
 
-    def _widened(self, estimate: Estimate, confidence: float, *sides: _Trained) -> Estimate:
-        if min(side.trainings for side in sides) < 2:
+    def _widened(self, estimate: Estimate, confidence: float, *figures: _TrainedFigure) -> Estimate:
+        if min(x.trainings for x in figures) < 2:
             return Estimate(estimate.value)
-        variance = sum(side.variance for side in sides)
-        own = sum(side.variance * side.spread.inflation for side in sides) / (variance or 1)
-        # Where every game agrees there is no spread to see, and the trainings are the sample.
-        pool = self._pool if self._pool.degrees else Spread(1.0, sides[0].trainings - 1)
+        variance = sum(x.variance for x in figures)
+        own = sum(x.variance * x.dispersion.inflation for x in figures) / (variance or 1)
+        # Where every game agrees there is no dispersion to see, and the trainings are the sample.
+        pool = self._pool if self._pool.degrees else Dispersion(1.0, figures[0].trainings - 1)
         return differences.widened(estimate, own, pool, confidence)
 
-    def _level(self, figure: _Trained, confidence: float) -> Estimate:
-        reading = figure.reading
-        level = self._widened(reading.estimate(confidence), confidence, figure)
-        least, most = reading.shift, reading.shift + reading.scale
+    def _level(self, figure: _TrainedFigure, confidence: float) -> Estimate:
+        statistic = figure.statistic
+        level = self._widened(statistic.estimate(confidence), confidence, figure)
+        least, most = statistic.shift, statistic.shift + statistic.scale
         return level.within(least, most) if self._metric.is_rate else level
 
-    def effect(self, match: Match, together: float) -> Effect:
+    def effect(self, match: Match, adjusted: float) -> Effect:
         options, variant = self._plan.options, self._figures[match.title]
         value = self._level(variant, options.confidence)
         if self._metric is RELEARNING:
             par = 1 / match.rules.sides
-            ends = Estimate(par, par, par), value, self._level(variant, together).scaled(1, -par)
-            unfinished = variant.reading.per_game("unfinished")
+            ends = Estimate(par, par, par), value, self._level(variant, adjusted).scaled(1, -par)
+            unfinished = variant.statistic.per_game("unfinished")
             return Effect(RELEARNING, None, *ends, options.rate_tolerance, False, unfinished, 0.0)
         base = self._figures[self._plan.base_of(match).title]
-        effect = _effect(base.reading, variant.reading, False, options, together)
+        effect = _effect(base.statistic, variant.statistic, False, options, adjusted)
         return effect._replace(
             base=self._level(base, options.confidence),
             value=value,
-            difference=self._widened(effect.difference, together, base, variant),
+            difference=self._widened(effect.difference, adjusted, base, variant),
         )
 
 
@@ -252,7 +260,7 @@ def _is_void(
     return metric.is_void(lambda measure: sum(course.total(measure) for course in courses))
 
 
-def _panel_subjects(
+def _panel_comparisons(
     plan: ComparePlan, progress: Progress
 ) -> Iterator[tuple[Match, Panellists, Metric]]:
     for match in plan.variant_matches:
@@ -274,16 +282,12 @@ def panel_effects(
     plan: ComparePlan, progress: Progress
 ) -> Iterator[tuple[Match, Panellists, Effect]]:
     """Yields every effect of each variant on the panel. All their intervals hold together."""
-    subjects = list(_panel_subjects(plan, progress))
-    together = differences.adjusted(plan.options.confidence, len(subjects))
-    trained = functools.cache(functools.partial(_TrainedFigures, plan, progress))
-    for match, panellists, metric in subjects:
+    comparisons = list(_panel_comparisons(plan, progress))
+    adjusted = differences.adjusted(plan.options.confidence, len(comparisons))
+    trained = functools.cache(functools.partial(_TrainedEstimator, plan, progress))
+    for match, panellists, metric in comparisons:
         if panellists.is_trained:
-            yield match, panellists, trained(panellists.purpose, metric).effect(match, together)
-            continue
-        base, variant = (
-            _Reading(metric, match_sums(plan, progress, panellists.purpose, each), each.rules)
-            for each in (plan.base_of(match), match)
-        )
-        paired = match.rules.seating == plan.rules.seating
-        yield match, panellists, _effect(base, variant, paired, plan.options, together)
+            effect = trained(panellists.purpose, metric).effect(match, adjusted)
+        else:
+            effect = _untrained_effect(plan, progress, panellists.purpose, match, metric, adjusted)
+        yield match, panellists, effect

@@ -42,7 +42,7 @@ def total_length(games: Sums, rules: Rules, unit: str) -> float:
 
 
 class Trial(NamedTuple):
-    """A trial gives the mean length of some pilot games, and the share of them that did not end."""
+    """Holds the mean length of some pilot games, and the share of them that did not end."""
 
     length: float
     unfinished: float
@@ -64,7 +64,10 @@ class _LengthSearch:
         return abs(self.trials[target].length / self._goal.length - 1)
 
     def next_target(self) -> int | None:
-        """Length grows with the target, so this interpolates between the nearest on each side."""
+        """Returns the next target to try, or None if the search is over.
+
+        Length grows with the target, so this interpolates between the nearest on each side.
+        """
         is_near = self._is_the_same or min(map(self._miss, self.trials)) <= _NEAR_ENOUGH
         if is_near or not self._goal.games_end or len(self.trials) >= _MOST_TRIALS:
             return None
@@ -86,20 +89,15 @@ class _LengthSearch:
         last = -(-long // step) - 1 if long else _HIGHEST_TARGET // step
         return min(max(round(guess / step), first), last) * step if first <= last else None
 
-    def _is_as_near_as_targets_come(self, miss: float, most_miss: float) -> bool:
-        """Tells whether the goal lies between two targets, of which the nearer has to do.
-
-        Scores come in steps. One token more in a target of ten adds a tenth to the length.
-        """
-        lengths = [trial.length for trial in self.trials.values()]
-        is_near = self.variant.rules.has_tokens or miss <= most_miss
-        return is_near and min(lengths) <= self._goal.length <= max(lengths)
-
     def outcome(self, plan: "ComparePlan") -> Variant:
         """Returns the variant with its `matching` settled, and any target that was found."""
         best = min(self.trials, key=self._miss)
-        miss, most_miss = self._miss(best), _BETWEEN_TARGETS if plan.is_in_depth else 0.0
-        is_near = miss <= LENGTH_PROMISED or self._is_as_near_as_targets_come(miss, most_miss)
+        miss, lengths = self._miss(best), [trial.length for trial in self.trials.values()]
+        # Scores come in steps: one token more in a target of ten adds a tenth to the length. So if
+        # the goal lies between two targets, the nearer one may have to do.
+        is_between = min(lengths) <= self._goal.length <= max(lengths)
+        will_do = self.variant.rules.has_tokens or (plan.is_in_depth and miss <= _BETWEEN_TARGETS)
+        is_near = miss <= LENGTH_PROMISED or (is_between and will_do)
         is_found = is_near and self.trials[best].games_end
         if not (self._goal.games_end and (is_found or self._is_the_same)):
             return replace(self.variant, matching="impossible")
@@ -163,7 +161,9 @@ class _PilotRunner(Runner["ComparePlan", Progress]):
         return {x: Trial(lengths[x] / games[x], unfinished[x] / games[x]) for x in games}
 
 
-def _try_out(run: CompareRunner, seated: "ComparePlan", matches: list[Match]) -> dict[str, Trial]:
+def _play_pilots(
+    run: CompareRunner, seated: "ComparePlan", matches: list[Match]
+) -> dict[str, Trial]:
     """Plays a round of pilot games, unless the run has saved its outcome already.
 
     The round's name says all that sets it apart. So if a later version searches in another way, it
@@ -191,14 +191,14 @@ def with_matched_lengths(run: CompareRunner, seated: "ComparePlan") -> "CompareP
     plan, length = run.plan, run.plan.options.match_length
     base = Variant(BASE, plan.rules, {}, "pending")
     pending = [variant for variant in plan.variants if variant.matching == "pending"]
-    first = _try_out(run, seated, [Match(each.name, each.rules) for each in (base, *pending)])
+    first = _play_pilots(run, seated, [Match(each.name, each.rules) for each in (base, *pending)])
     if length and has_target(plan.rules.as_view()):
         pending.insert(0, base)
     goal = Trial(length, 0.0) if length else first[BASE]
     searches = {each.name: _LengthSearch(each, goal, first[each.name]) for each in pending}
     while targets := {name: t for name, search in searches.items() if (t := search.next_target())}:
         matches = [searches[name].variant.at_target(target) for name, target in targets.items()]
-        for name, trial in _try_out(run, seated, matches).items():
+        for name, trial in _play_pilots(run, seated, matches).items():
             searches[name].trials[targets[name]] = trial
     found = {name: search.outcome(plan) for name, search in searches.items()}
     variants = tuple(found.get(variant.name, variant) for variant in plan.variants)

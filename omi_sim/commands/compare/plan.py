@@ -73,7 +73,10 @@ class ComparePlan(CommandPlan["ComparisonResult"]):
 
     @property
     def is_in_depth(self) -> bool:
-        """Older runs are not. They lack the tally COURSE, and match lengths at the mixed tables."""
+        """Tells whether the run has the tally COURSE.
+
+        Older runs lack it, and match their lengths at the mixed tables.
+        """
         return any(line_up.in_depth for line_up in self.line_ups)
 
     @property

@@ -1,4 +1,4 @@
-"""A variant is a set of rules to compare with the base. This reads them as users give them."""
+"""Reads the variants, which are the sets of rules to compare with the base."""
 
 import itertools
 import math
@@ -27,7 +27,10 @@ MAX_VARIANTS = 400
 
 @dataclass(frozen=True)
 class Variant:
-    """Under --match-length, a variant that is "matched" may have kept its own target."""
+    """A variant is a named set of rules, with the outcome of its length matching.
+
+    Under --match-length, a variant that is "matched" may have kept its own target.
+    """
 
     name: str
     rules: Rules

@@ -51,7 +51,8 @@ def suit_name(suit: int) -> str:
 def _facts(scene: Scene, names: Names) -> str:
     rules, facts = names.rules, [f"Hand {scene.hand}"]
     if scene.moment != "scored":
-        facts[0] += f", trick {sum(scene.tricks) + (scene.moment != 'taken')}"
+        taken = sum(scene.tricks)
+        facts[0] += f", trick {taken if scene.moment == 'taken' else taken + 1}"
     if scene.trumps >= 0:
         facts.append(f"Trumps: {suit_name(scene.trumps)}")
     if rules.draw:
@@ -69,7 +70,7 @@ def _facts(scene: Scene, names: Names) -> str:
         for side in range(rules.teams)
     )
     items = "".join(f"<li>{fact}</li>" for fact in facts)
-    return f'<ul class="facts">{items}</ul>' + (teams and f'<ul class="teams">{teams}</ul>')
+    return f'<ul class="facts">{items}</ul>' + (f'<ul class="teams">{teams}</ul>' if teams else "")
 
 
 def _standing(score: int, tricks: int, names: Names) -> str:
@@ -77,7 +78,7 @@ def _standing(score: int, tricks: int, names: Names) -> str:
     return f"<span>{points}</span> <span>{counted(tricks, 'trick')}</span>"
 
 
-def _plate(scene: Scene, names: Names, seat: int) -> str:
+def _name_plate(scene: Scene, names: Names, seat: int) -> str:
     rules, badges = names.rules, []
     if seat == scene.dealer:
         badges.append("dealer")
@@ -126,7 +127,7 @@ def _seat(scene: Scene, names: Names, seat: int, viewpoint: Viewpoint) -> str:
     label = escape(names.seats[seat]) + (", on turn" if on_turn else "")
     return (
         f'<div class="seat{" on-turn" if on_turn else ""}" {_place(names, seat, viewpoint)} '
-        f'role="group" aria-label="{label}">{_plate(scene, names, seat)}'
+        f'role="group" aria-label="{label}">{_name_plate(scene, names, seat)}'
         f'<div class="hand">{hand}{room}</div></div>'
     )
 

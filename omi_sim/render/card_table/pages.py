@@ -76,10 +76,8 @@ def _rules_panel(rules: Rules, is_open: bool) -> str:
 def play_page(rules: Rules, levels: Sequence[str]) -> str:
     """Returns the page of `play --web`. It asks the server for all that belongs to a game."""
     options = "".join(f"<option>{level}</option>" for level in levels)
-    chooser = (
-        options
-        and f'<label>Opponents in the next game <select id="level">{options}</select></label>'
-    )
+    select = f'<select id="level">{options}</select>'
+    chooser = f"<label>Opponents in the next game {select}</label>" if levels else ""
     body = f"""<main><h1>Omi</h1><div class="columns"><div>
 <div id="table"></div>
 <p id="problem" role="alert"></p>
@@ -224,7 +222,7 @@ def watch_page(title: str, games: Sequence[ShownGame], way_back: str = "") -> st
         f"{counted(len(game.played.hands), 'hand')}</option>"
         for game in games
     )
-    back = way_back and f'<a href="{way_back}">Back to the table</a>'
+    back = f'<a href="{way_back}">Back to the table</a>' if way_back else ""
     body = f"""<main><h1>{escape(title)}</h1><div class="columns watch"><div>
 <div id="table"></div>
 <div class="steps" role="group" aria-label="Steps">{_step_buttons()}</div>

@@ -80,7 +80,7 @@ class _Axis:
 def _rows_by_players(
     compared: Compared, metric: Metric, variant: Variant, matched: bool
 ) -> dict[str, EffectRow]:
-    panel = (row for row in compared.panel.of(variant, matched) if row.metric == metric.name)
+    panel = compared.panel.on(metric, variant, matched)
     rows: dict[str, EffectRow] = {phrases.whom(compared.plan, [x.line_up]): x for x in panel}
     row = row_for(metric, compared.mixed_rows(variant, matched))
     if row and compared.effects.metric(row) == metric:  # and not a user's metric of the same name
@@ -124,7 +124,7 @@ def _chart(
     return chart
 
 
-def _families(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, list[_Line]]]:
+def _line_groups(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, str, list[_Line]]]:
     """Yields (suffix of the name, suffix of the title, lines) for each chart of a metric."""
     groups: dict[str, list[Variant]] = {}
     for variant in sorted(variants, key=axis.place_of):
@@ -156,7 +156,7 @@ def _curve_charts(compared: Compared) -> Iterator[tuple[str, Chart]]:
         label = metric.wording.label
         label = label if metric.tally.startswith(tally_of("")) else phrases.capitalised(label)
         title = f"{label} against {axis.switch}"
-        for name, ending, lines in _families(compared.varied, axis):
+        for name, ending, lines in _line_groups(compared.varied, axis):
             chart = _chart(compared, title + ending, metric, axis, lines)
             yield f"curve:{metric.name}{name}", chart
 
@@ -179,8 +179,7 @@ def _skill(compared: Compared) -> Chart:
     """Draws each line-up's change in skill. Only skill always has several line-ups."""
     plan, labels, blocks = compared.plan, list[str](), {}
     for variant in compared.detailed:
-        panels = (compared.panel.of(variant, match.length_matched) for match in variant.matches)
-        forms = [[row for row in rows if row.metric == SKILL.name] for rows in panels]
+        forms = [compared.panel.on(SKILL, variant, x.length_matched) for x in variant.matches]
         blocks[len(labels)] = forms
         target = variant.matched_target
         labels.append(variant.name + (f"\nequal length: target {target:,}" if target else ""))

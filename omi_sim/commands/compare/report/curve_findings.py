@@ -12,7 +12,7 @@ from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.effect_rows import EffectRow, are_apart, grouped
 from omi_sim.commands.compare.report.phrases import direction, sentence
-from omi_sim.commands.compare.report.tables import Compared, VariantRow
+from omi_sim.commands.compare.report.tables import Compared
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
@@ -26,7 +26,7 @@ _NO_DIFFERENCE = "no difference between the settings is clear"
 Series = dict[str, list[EffectRow]]
 
 
-def _leading(series: Series) -> list[str]:
+def _primary(series: Series) -> list[str]:
     """Returns the line-ups of trained players, or all line-ups if there are none."""
     return [x for x in series if PANELLISTS[x].is_trained] or list(series)
 
@@ -37,7 +37,7 @@ def _differ(one: EffectRow, other: EffectRow) -> bool:
     return are_apart(one, other) and gap > (one.tolerance or 0)
 
 
-def _ways(rows: list[EffectRow]) -> set[bool]:
+def _directions(rows: list[EffectRow]) -> set[bool]:
     """Returns the directions of all sure steps from a setting to a later one. True is a fall."""
     steps = [(a, b) for a, b in itertools.combinations(rows, 2) if _differ(a, b)]
     return {(b.difference or 0) < (a.difference or 0) for a, b in steps}
@@ -51,11 +51,11 @@ class _Trend(NamedTuple):
 
     @classmethod
     def of(cls, rows: list[EffectRow]) -> "_Trend | None":
-        if len(ways := _ways(rows)) < 2:
-            return cls(ways.pop()) if ways else None
+        if len(directions := _directions(rows)) < 2:
+            return cls(directions.pop()) if directions else None
         for falls, extreme in ((True, min), (False, max)):
             turn = rows.index(extreme(rows, key=lambda row: row.difference or 0))
-            if (_ways(rows[: turn + 1]), _ways(rows[turn:])) == ({falls}, {not falls}):
+            if (_directions(rows[: turn + 1]), _directions(rows[turn:])) == ({falls}, {not falls}):
                 return cls(falls, rows[turn].variant)
         return cls(None)
 
@@ -101,15 +101,15 @@ class _Best(NamedTuple):
         return cls(best, [row.variant for row in rows if row is not best and row not in beaten])
 
 
-def _on_best(aim: str, bests: list[_Best], line_ups: int) -> tuple[str, str]:
-    """Returns who gives the aim, as the subject and the verb of a clause, and the aim."""
+def _which_gives(bests: list[_Best], line_ups: int) -> str:
+    """Returns the subject and verb of a clause on the best setting, given each line-up's best."""
     shared = [x for x in bests if all(x.row.variant in (y.row.variant, *y.rivals) for y in bests)]
     if not shared:
-        return "it depends on who plays which gives", aim
+        return "it depends on who plays which gives"
     row = shared[0].row
     name = f"{row.variant} played to {row.target:,}" if row.length_matched else row.variant
     is_sure = len(bests) == line_ups and not any(x.rivals for x in bests)
-    return f"{name} {'gives' if is_sure else 'may give'}", aim
+    return f"{name} {'gives' if is_sure else 'may give'}"
 
 
 @dataclass(frozen=True)
@@ -124,25 +124,23 @@ class _Settings:
         answers = (self.compared.answer(metric, each, self.matched) for each in self.variants)
         return grouped((row.line_up, row) for x in answers for row in x.rows if row.low is not None)
 
-    def _told(self) -> Iterator[tuple[Metric, Series]]:
-        return ((metric, self._series(metric)) for metric in self.compared.told(self.matched))
-
     def _qualified(self, clause: str, metric: Metric, shown_by: list[str], series: Series) -> str:
-        if metric is SKILL and shown_by != _leading(series):
+        if metric is SKILL and shown_by != _primary(series):
             return f"{clause}, at least against {phrases.against(self.compared.plan, shown_by)}"
         return clause
 
     def on_trends(self) -> list[str]:
         clauses, dependent = [], []
-        for metric, series in self._told():
+        for metric in self.compared.told(self.matched):
+            series = self._series(metric)
             trends = {name: trend for name, rows in series.items() if (trend := _Trend.of(rows))}
-            leading = [name for name in _leading(series) if name in trends]
+            leading = [name for name in _primary(series) if name in trends]
             if len({x.falls for x in trends.values()}) > 1 or len({trends[x] for x in leading}) > 1:
                 dependent.append(metric)
             elif leading:
                 words = trends[leading[0]].words(metric)
                 clauses.append(self._qualified(words, metric, leading, series))
-        return [*clauses, *([phrases.depends(dependent)] if dependent else [])]
+        return [*clauses, phrases.depends(dependent)] if dependent else clauses
 
     def _aims(self) -> Iterator[tuple[str, Metric, Callable[[float], float]]]:
         for metric in self.compared.told(self.matched):
@@ -158,21 +156,20 @@ class _Settings:
 
     def on_best(self) -> list[str]:
         """Returns clauses that name the best setting on each question."""
-        found = []
+        plan, found = self.compared.plan, []
         for aim, metric, score in self._aims():
             series = self._series(metric)
-            rows = (
-                _with_base(series[x], self.compared.plan, self.matched) for x in _leading(series)
-            )
+            rows = [_with_base(series[x], plan, self.matched) for x in _primary(series)]
             if bests := [best for own in rows if (best := _Best.of(own, score))]:
-                found.append(_on_best(aim, bests, len(_leading(series))))
+                found.append((_which_gives(bests, len(rows)), aim))
         return [f"{gives} {listed(aims)}" for gives, aims in grouped(found).items()]
 
     def on_all_alike(self) -> Iterator[str]:
         """Yields a clause on the metrics that every setting moves the same way from the base."""
         clauses = []
-        for metric, series in self._told():
-            verdicts = {name: [row.verdict for row in series[name]] for name in _leading(series)}
+        for metric in self.compared.told(self.matched):
+            series = self._series(metric)
+            verdicts = {name: [row.verdict for row in series[name]] for name in _primary(series)}
             alike = grouped(
                 (own[0], name)
                 for name, own in verdicts.items()
@@ -187,22 +184,20 @@ class _Settings:
 
 
 def _on_limits(compared: Compared) -> Iterator[str]:
-    names = {variant.name for variant in compared.varied}
-    given = (x for x in (*compared.effects.rows, *compared.panel.rows) if not x.length_matched)
-    endless = {row.variant for row in given if row.is_distorted}
-    summaries = [row for row in compared.variants if row.variant in names]
-    remarks: dict[str, Callable[[VariantRow], bool]] = {
-        "This leaves out games that do not end, with": lambda row: row.variant in endless,
-        "The bots' ranking changes with": lambda row: row.ranking_changed,
-        "No target restores the length with": lambda row: row.matching == "impossible",
-    }
-    misses = {x.name: compared.length_miss(x, True) for x in compared.varied if x.matched_target}
-    remarks[f"The length is still off by over {LENGTH_PROMISED:.0%} with"] = lambda row: (
-        abs(misses.get(row.variant, 0)) > LENGTH_PROMISED
-    )
-    for remark, applies in remarks.items():
-        if where := dict.fromkeys(row.variant for row in summaries if applies(row)):
-            yield f"{remark} {listed(where, MOST_NAMED)}."
+    rows = *compared.effects.rows, *compared.panel.rows
+    endless = {row.variant for row in rows if row.is_distorted and not row.length_matched}
+    reranked = {row.variant for row in compared.variants if row.ranking_changed}
+    impossible = {x.name for x in compared.varied if x.matching == "impossible"}
+    matched = (x for x in compared.varied if x.matched_target)
+    missed = {x.name for x in matched if abs(compared.length_miss(x, True)) > LENGTH_PROMISED}
+    for remark, names in (
+        ("This leaves out games that do not end, with", endless),
+        ("The bots' ranking changes with", reranked),
+        ("No target restores the length with", impossible),
+        (f"The length is still off by over {LENGTH_PROMISED:.0%} with", missed),
+    ):
+        if settings := [x.name for x in compared.varied if x.name in names]:
+            yield f"{remark} {listed(settings, MOST_NAMED)}."
     if any(variant.matching == "fixed" for variant in compared.varied):
         yield "A fixed number of hands cannot be brought to equal length."
 
@@ -226,13 +221,16 @@ def on_settings(compared: Compared) -> list[str]:
         return " ".join([sentence(opening, clauses or [_NO_DIFFERENCE]), *settings.on_all_alike()])
 
     wanted, paragraphs = compared.plan.wanted_length, []
-    if not (is_matched := any(variant.matched_target for variant in variants)) or not wanted:
+    is_matched = any(variant.matched_target for variant in variants)
+    if not (is_matched and wanted):
         paragraphs.append(found(opening, False))
     if is_matched and not wanted:
         paragraphs.append(found("When each is played to a target that restores the length", True))
     elif is_matched and is_curve:  # a later paragraph names the best of all the variants
         paragraphs.append(found(f"{opening} in games of {wanted}", True))
-    return [*paragraphs, *filter(None, [" ".join(_on_limits(compared))])]
+    if limits := " ".join(_on_limits(compared)):
+        paragraphs.append(limits)
+    return paragraphs
 
 
 def on_best_game(compared: Compared) -> str:

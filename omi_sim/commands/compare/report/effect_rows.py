@@ -9,6 +9,7 @@ from omi_sim.commands.compare.effects import Effect
 from omi_sim.commands.compare.length_matching import LENGTH_PROMISED
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.variants import Variant
+from omi_sim.engine.scores import has_target
 from omi_sim.learning.schedule import FOR_POINTS
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import (
@@ -42,7 +43,7 @@ _MANY_UNFINISHED = 0.01
 
 @dataclass(frozen=True)
 class OfMatch:
-    """Holds the columns that say which rules a row is about."""
+    """Holds the columns that say which match a row is about."""
 
     variant: str
     length_matched: bool
@@ -102,10 +103,6 @@ class PanelRow(EffectRow):
 
     line_up: str
 
-    @property
-    def is_trained(self) -> bool:
-        return PANELLISTS[self.line_up].is_trained
-
 
 Row = TypeVar("Row", bound=EffectRow)
 Key = TypeVar("Key")
@@ -141,12 +138,10 @@ def _notes(effect: Effect, plan: ComparePlan, match: Match, purpose: str) -> Ite
             yield f"leaves out the unfinished, {share}"
         else:
             yield f"{share} were cut off with no winner"
-    if metric.without_target and not effects.both_have_targets(plan, match):
+    if metric.without_target and not all(has_target(x.rules.as_view()) for x in (plan, match)):
         yield metric.without_target
-    if (
-        metric is MARGIN_IN_TRICKS
-        and plan.rules.lost_trick_penalty + match.rules.lost_trick_penalty
-    ):
+    has_penalty = plan.rules.lost_trick_penalty or match.rules.lost_trick_penalty
+    if metric is MARGIN_IN_TRICKS and has_penalty:
         yield _IGNORES_PENALTY  # or this would be its corrected form
     only_the_end = {*match.rules.differences(plan.rules)} <= _HOW_GAMES_END
     if metric is RELEARNING and only_the_end and plan.trainings[0].method == FOR_POINTS:
@@ -196,6 +191,10 @@ class Effects(Generic[Row]):
     def of(self, variant: Variant, matched: bool) -> list[Row]:
         """Returns a variant's rows, as given or at equal length, which may be the same rows."""
         return self._by_match.get((variant.name, matched and variant.matching != "same"), [])
+
+    def on(self, metric: Metric, variant: Variant, matched: bool) -> list[Row]:
+        """Returns those of a variant's rows that are about one metric."""
+        return [row for row in self.of(variant, matched) if row.metric == metric.name]
 
     def metric(self, row: Row) -> Metric:
         return self._by_name[row.metric]
@@ -273,7 +272,7 @@ class Answer(NamedTuple):
     @property
     def leading(self) -> list[PanelRow]:
         """Returns the trained players' rows, or all rows if there are no trained players."""
-        return [row for row in self.rows if row.is_trained] or self.rows
+        return [row for row in self.rows if PANELLISTS[row.line_up].is_trained] or self.rows
 
     @property
     def verdict(self) -> str:

@@ -22,7 +22,7 @@ _NOT_ADAPTED = (
     "players that learn them."
 )
 _MOST_BOTS_NAMED = 2
-_LENGTH_GAP_TOLD = 0.05  # In a line-up that was not matched, a smaller gap is only in the notes.
+_LEAST_LENGTH_GAP = 0.05  # In a line-up that was not matched, a smaller gap is only in the notes.
 _NO_MATCH = {
     "impossible": "No target brings it to equal length",
     "fixed": "A fixed number of hands cannot be brought to equal length",
@@ -37,7 +37,7 @@ class _MatchFindings:
     """Writes about one variant, either as given or at equal length."""
 
     def __init__(self, compared: Compared, variant: Variant, matched: bool) -> None:
-        self._compared, self._plan, self._variant = compared, compared.plan, variant
+        self._compared, self._plan = compared, compared.plan
         self._mixed = compared.effects.of(variant, matched)
         self._panel = compared.panel.of(variant, matched)
         self._summary = compared.summary(variant.name, matched)
@@ -55,17 +55,20 @@ class _MatchFindings:
         return change
 
     def changes(self, with_length: bool = True) -> list[str]:
-        told = (x for x in self._answers if with_length or x.metric not in LENGTH_QUESTION.metrics)
-        moved = {answer.metric: answer for answer in told if answer.has_moved}
+        answers = (
+            x for x in self._answers if with_length or x.metric not in LENGTH_QUESTION.metrics
+        )
+        moved = {answer.metric: answer for answer in answers if answer.has_moved}
         changes = {metric: self._change(answer) for metric, answer in moved.items()}
-        if {SUSPENSE, SCORE_GAP} <= moved.keys() and moved[SUSPENSE].verdict == moved[
-            SCORE_GAP
-        ].verdict:
+        suspense, gap = moved.get(SUSPENSE), moved.get(SCORE_GAP)
+        if suspense and gap and suspense.verdict == gap.verdict:
             changes[SUSPENSE] += f" although {changes.pop(SCORE_GAP)}"
         clauses = list(changes.values())
         if dependent := [x.metric for x in self._answers if x.verdict == "depends"]:
             clauses.append(phrases.depends(dependent))
-        return [*clauses, *(["the bots' ranking changes"] if self._summary.ranking_changed else [])]
+        if self._summary.ranking_changed:
+            clauses.append("the bots' ranking changes")
+        return clauses
 
     def _on_no_change(self) -> str:
         columns = self._compared.columns
@@ -76,18 +79,14 @@ class _MatchFindings:
             return "the game is practically the same"
         return f"no change is clear, but more games might show one in {listed(unclear)}"
 
-    def _on_endless_games(self) -> str | None:
-        rows = *self._mixed, *self._panel
-        if not any(row.is_distorted for row in rows):
-            return None
-        whose = " under the base rules" if self._summary.unfinished < self._base.unfinished else ""
-        return f"up to {max(row.unfinished for row in rows):.1%} of games do not end{whose}"
-
     def clauses(self) -> list[str]:
         """Returns the clear changes, or else a clause that says how sure their absence is."""
-        if endless := self._on_endless_games():
-            return [*self.changes(), endless]
-        return self.changes() or [self._on_no_change()]
+        rows = *self._mixed, *self._panel
+        if not any(row.is_distorted for row in rows):
+            return self.changes() or [self._on_no_change()]
+        whose = " under the base rules" if self._summary.unfinished < self._base.unfinished else ""
+        share = max(row.unfinished for row in rows)
+        return [*self.changes(), f"up to {share:.1%} of games do not end{whose}"]
 
     def details(self) -> Iterator[str]:
         """Yields sentences on what the plain findings leave out."""
@@ -108,7 +107,7 @@ class _MatchFindings:
         yield from self._on_mixed_tables()
         if self._summary.length_matched:
             for row in Answer.on(SKILL, self._panel).leading:
-                if abs(row.length_gap) > _LENGTH_GAP_TOLD:
+                if abs(row.length_gap) > _LEAST_LENGTH_GAP:
                     whom = phrases.whom(self._plan, [row.line_up])
                     yield f"For {whom}, games are still {_longer(row.length_gap)}."
 
@@ -192,5 +191,10 @@ def details_on(compared: Compared) -> Iterator[str]:
             if details := list(_MatchFindings(compared, variant, match.length_matched).details()):
                 form = " at equal length" if match.length_matched else ""
                 yield f"On {variant.name}{form}: {' '.join(details)}"
-    for clause in phrases.on_pairing(plan.rules, [variant.rules for variant in plan.variants]):
-        yield f"{phrases.capitalised(clause)}."
+    if unpaired := [x.rules for x in plan.variants if x.rules.seating != plan.rules.seating]:
+        where = "with another number of sides"
+        if any(x.players != plan.rules.players for x in unpaired):
+            where = "at another table size" if len(plan.variants) == 1 else "at other table sizes"
+        has_other_par = any(x.sides != plan.rules.sides for x in unpaired)
+        rates = ", nor win rates compared" if has_other_par else ""
+        yield f"Games {where} cannot be paired{rates}."

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report.effect_rows import EffectRow
-from omi_sim.game.rules import Rules
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import PANELLISTS
 from omi_sim.render.layout import UNDEFINED, amount, listed, number
@@ -31,27 +30,9 @@ def whom(plan: ComparePlan, line_ups: Iterable[str]) -> str:
     )
 
 
-def on_pairing(base: Rules, variants: Sequence[Rules]) -> list[str]:
-    """Returns a clause on variants that cannot be played on the base's shuffles, if any."""
-    others = [rules for rules in variants if rules.seating != base.seating]
-    size = "at another table size" if len(variants) == 1 else "at other table sizes"
-    where = (
-        size if any(x.players != base.players for x in others) else "with another number of sides"
-    )
-    rates = ", nor win rates compared" if any(x.sides != base.sides for x in others) else ""
-    return [f"games {where} cannot be paired{rates}"] if others else []
-
-
 def at_equal_length(target: int) -> str:
     """Returns the words that mark a figure at equal length, which always name its target."""
     return f"at equal length (target {target:,})"
-
-
-def matched_among(plan: ComparePlan) -> str:
-    """Says in whose games the lengths are matched."""
-    if not plan.is_in_depth:
-        return f"at the {MIXED}"
-    return f"among {whom(plan, ['trained_equals' if plan.trainings else 'equals'])}"
 
 
 def against(plan: ComparePlan, line_ups: Iterable[str]) -> str:
@@ -63,7 +44,8 @@ def against(plan: ComparePlan, line_ups: Iterable[str]) -> str:
 def direction(metric: Metric, has_fallen: bool) -> str:
     """Words a rise or a fall of a metric, such as "games are shorter"."""
     assert metric.wording.directions
-    return metric.wording.directions[has_fallen]
+    rise, fall = metric.wording.directions
+    return fall if has_fallen else rise
 
 
 def depends(metrics: Iterable[Metric]) -> str:
@@ -77,7 +59,7 @@ def size(metric: Metric, row: EffectRow | None) -> str:
     if metric.is_rate:
         return number(100 * row.difference, 1, "+")
     percent = 100 * row.difference / abs(row.base or 1)
-    return number(percent, int(abs(percent) < _ROUND_FROM), "+") + "%"
+    return number(percent, 1 if abs(percent) < _ROUND_FROM else 0, "+") + "%"
 
 
 def from_to(metric: Metric, *values: float | None) -> str:

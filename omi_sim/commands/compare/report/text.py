@@ -42,7 +42,7 @@ _VERDICTS = {
 }
 
 
-def _changes_sides(row: EffectRow) -> bool:
+def _changes_sign(row: EffectRow) -> bool:
     """Tells whether one of the base and the variant is surely above 0, and the other below."""
     lows, highs = (row.base_low or 0, row.value_low or 0), (row.base_high or 0, row.value_high or 0)
     return min(highs) < 0 < max(lows)
@@ -65,9 +65,9 @@ def _word(question: Question, answer: Answer) -> str:
         return _WITHOUT_DIRECTION[verdict]
     if answer.metric is FIRST_LEAD:  # Leading can be a disadvantage, so compare distances from 0.
         row = answer.leading[0]
-        if _changes_sides(row):
+        if _changes_sign(row):
             return "reversed"
-        return question.words[abs(row.value or 0) < abs(row.base or 0)]
+        return question.word_for(FIRST_LEAD, abs(row.value or 0) < abs(row.base or 0))
     return question.word_for(answer.metric, verdict == "lower")
 
 
@@ -84,26 +84,20 @@ def _best_of(
 
     There is none if the base is better, or if no other setting surely differs from it.
     """
-    leading = {x.name: compared.answer(metric, x, matched).leading for x in variants if x.varied}
-    whole = {
-        name: rows
-        for name, rows in leading.items()
-        if len(rows) == len(_line_ups(compared, metric))
-    }
+    line_ups = len(_line_ups(compared, metric))
+    settings = [(x, compared.answer(metric, x, matched).leading) for x in variants if x.varied]
+    settings = [(variant, rows) for variant, rows in settings if len(rows) == line_ups]
+    if not (compared.columns[metric].best and settings):
+        return None
 
     def mean_merit(values: Iterable[float | None]) -> float:
         return fmean(merit(metric, value or 0) for value in values)
 
-    if not (compared.columns[metric].best and whole):
+    best, best_rows = max(settings, key=lambda x: mean_merit(row.value for row in x[1]))
+    if mean_merit(row.base for row in best_rows) > mean_merit(row.value for row in best_rows):
         return None
-    best = max(whole, key=lambda name: mean_merit(row.value for row in whole[name]))
-    pairs = (pair for rows in whole.values() for pair in zip(rows, whole[best], strict=True))
-    is_base_better = mean_merit(x.base for x in whole[best]) > mean_merit(
-        x.value for x in whole[best]
-    )
-    if is_base_better or not any(effect_rows.are_apart(*pair) for pair in pairs):
-        return None
-    return next(variant for variant in variants if variant.name == best)
+    pairs = (pair for _, rows in settings for pair in zip(rows, best_rows, strict=True))
+    return best if any(effect_rows.are_apart(*pair) for pair in pairs) else None
 
 
 def _answer_cell(compared: Compared, metric: Metric, variant: Variant, matched: bool) -> str:
@@ -114,14 +108,13 @@ def _answer_cell(compared: Compared, metric: Metric, variant: Variant, matched: 
         names = dict.fromkeys([*_line_ups(compared, metric), *rows])
         sizes = "/".join(phrases.size(metric, rows.get(name)) for name in names)
         return f"{_word(compared.columns[metric], answer)}\n{sizes}"
-    if any(x.is_distorted for x in compared.panel.of(variant, matched) if x.metric == metric.name):
+    if any(row.is_distorted for row in compared.panel.on(metric, variant, matched)):
         return "no end"
     return "untested" if metric is RELEARNING else layout.UNDEFINED
 
 
 def _base_level(compared: Compared, metric: Metric, variants: list[Variant], matched: bool) -> str:
-    rows = (row for x in variants for row in compared.panel.of(x, matched))
-    levels = {row.line_up: row for row in rows if row.metric == metric.name}
+    levels = {row.line_up: row for x in variants for row in compared.panel.on(metric, x, matched)}
     if metric is RELEARNING or not levels:
         return ""
     leading = [levels.get(name) for name in _line_ups(compared, metric)]
@@ -158,7 +151,7 @@ def _rows(compared: Compared) -> Iterator[Sequence[str] | str]:
     plan, forms, metrics = compared.plan, _forms(compared.plan), list(compared.columns)
     for matched, variants in forms.items():
         if matched:
-            yield "At equal length" + (plan.wanted_length and f": {plan.wanted_length}")
+            yield "At equal length" + (f": {plan.wanted_length}" if plan.wanted_length else "")
         elif len(forms) > 1:
             yield "As given"
         if plan.wanted_length or not matched:
@@ -214,11 +207,11 @@ def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row
         return [
             effects.subject(row),
             row.verdict + (f" [{notes.index(row.note) + 1}]" if row.note else ""),
-            layout.number(row.difference and scale * row.difference, 2, "+"),
+            number(row.difference and scale * row.difference, 2, "+"),
             layout.span(row.low, row.high, scale, sign="+"),
             amount(wording, row.base),
             amount(wording, row.value),
-            layout.number(row.tolerance and scale * row.tolerance, 2),
+            number(row.tolerance and scale * row.tolerance, 2),
         ]
 
     lines = [line for heading, rows in groups.items() for line in (heading, *map(cells, rows))]
@@ -234,19 +227,15 @@ def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[Te
     groups = grouped(("For " + phrases.whom(plan, [row.line_up]), row) for row in rows)
     yield _effects_table(f"{name}: the panel", panel, groups)
     mixed = compared.mixed_rows(variant, match.length_matched)
-    players = "For " + layout.listed(plan.labels(plan.line_ups[0]), most=6)
+    players = "For " + listed(plan.labels(plan.line_ups[0]), most=6)
     yield _effects_table(f"{name}: the {phrases.MIXED}", effects, {players: mixed})
 
 
 def _cells(compared: Compared, metric: Metric, matched: bool) -> list[str]:
     """Returns the figure of each setting of --vary, for the first line-up that leads the answer."""
-    line_up, cells = _line_ups(compared, metric)[:1], []
-    rows = [
-        effect_rows.row_for(
-            metric, (x for x in compared.panel.of(each, matched) if [x.line_up] == line_up)
-        )
-        for each in compared.varied
-    ]
+    first, cells = _line_ups(compared, metric)[:1], []
+    by_setting = (compared.panel.on(metric, each, matched) for each in compared.varied)
+    rows = [next((row for row in own if row.line_up in first), None) for own in by_setting]
     known = [x.value for x in rows if x and x.value is not None and not x.measures_nothing]
     merits = {value: merit(metric, value) for value in known if compared.columns[metric].best}
     best = max(merits, key=merits.__getitem__) if len(merits) > 1 else None
@@ -367,12 +356,16 @@ def glossaries(compared: Compared) -> list[TextTable]:
         name = f"{question.name}: {label}" if question and question.name != label else label
         meanings[name] = metric.wording.meaning
     stronger, _ = phrases.skill_bots(plan)
+    matched_among = f"at the {phrases.MIXED}"
+    if plan.is_in_depth:
+        equals = "trained_equals" if plan.trainings else "equals"
+        matched_among = f"among {phrases.whom(plan, [equals])}"
     terms = {
         phrases.MIXED: f"Tables of {listed(plan.labels(plan.line_ups[0]))}",
         "slipping copies": f"They play like {stronger}, or like the trained player among them, but "
         "one card in five at random",
         "trained players": "They learned each set of rules by self-play, the base's too (--train)",
-        "at equal length": f"Played to the target at which games {phrases.matched_among(plan)} "
+        "at equal length": f"Played to the target at which games {matched_among} "
         f"last {plan.wanted_length or f'as many {plan.options.length_unit} as the base'}",
     }
     changes = {x.name: "\n".join(_changes(x.rules, plan.rules)) or "nothing" for x in plan.variants}
