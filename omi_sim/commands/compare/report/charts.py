@@ -13,7 +13,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 from omi_sim.commands.compare.report import phrases
 from omi_sim.commands.compare.report.effect_rows import EffectRow, row_for
-from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.report.tables import Comparison
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import Setting, setting_text, settings_text
 from omi_sim.metrics.definition import Metric, tally_of
@@ -78,12 +78,12 @@ class _Axis:
 
 
 def _rows_by_players(
-    compared: Compared, metric: Metric, variant: Variant, matched: bool
+    comparison: Comparison, metric: Metric, variant: Variant, matched: bool
 ) -> dict[str, EffectRow]:
-    panel = compared.panel.on(metric, variant, matched)
-    rows: dict[str, EffectRow] = {phrases.whom(compared.plan, [x.line_up]): x for x in panel}
-    row = row_for(metric, compared.mixed_rows(variant, matched))
-    if row and compared.effects.metric(row) == metric:  # and not a user's metric of the same name
+    panel = comparison.panel.on(metric, variant, matched)
+    rows: dict[str, EffectRow] = {phrases.players(comparison.plan, [x.line_up]): x for x in panel}
+    row = row_for(metric, comparison.mixed_rows(variant, matched))
+    if row and comparison.effects.metric(row) == metric:  # and not a user's metric of the same name
         rows[phrases.MIXED] = row
     return rows
 
@@ -97,9 +97,9 @@ def _draw(axes: Axes, line: _Line, points: dict[float, EffectRow | None]) -> Art
 
 
 def _chart(
-    compared: Compared, title: str, metric: Metric, axis: _Axis, lines: list[_Line]
+    comparison: Comparison, title: str, metric: Metric, axis: _Axis, lines: list[_Line]
 ) -> Chart:
-    rows_of = functools.partial(_rows_by_players, compared, metric)
+    rows_of = functools.partial(_rows_by_players, comparison, metric)
     found = [{axis.place_of(x): rows_of(x, line.matched) for x in line.variants} for line in lines]
     drawn = [each for points in found for rows in points.values() for each in rows.items()]
     plots = list(dict.fromkeys(players for players, _ in drawn))
@@ -145,10 +145,10 @@ def _line_groups(variants: list[Variant], axis: _Axis) -> Iterator[tuple[str, st
         yield ":matched", f", at equal length{cut}", [line._replace(matched=True) for line in lines]
 
 
-def _curve_charts(compared: Compared) -> Iterator[tuple[str, Chart]]:
+def _curve_charts(comparison: Comparison) -> Iterator[tuple[str, Chart]]:
     """Yields each chart with its name. A metric that is 0 at every setting gets no chart."""
-    axis, tables = _Axis(compared.varied), (compared.panel, compared.effects)
-    names = {variant.name for variant in compared.varied}
+    axis, tables = _Axis(comparison.varied), (comparison.panel, comparison.effects)
+    names = {variant.name for variant in comparison.varied}
     seen = {x.metric for table in tables for x in table.rows if x.value and x.variant in names}
     metrics = {metric.name: metric for table in tables[::-1] for metric in table.metrics}.values()
     charted = [x for x in metrics if x.wording.chart is not None and x.name in seen]
@@ -156,8 +156,8 @@ def _curve_charts(compared: Compared) -> Iterator[tuple[str, Chart]]:
         label = metric.wording.label
         label = label if metric.tally.startswith(tally_of("")) else phrases.capitalised(label)
         title = f"{label} against {axis.switch}"
-        for name, ending, lines in _line_groups(compared.varied, axis):
-            chart = _chart(compared, title + ending, metric, axis, lines)
+        for name, ending, lines in _line_groups(comparison.varied, axis):
+            chart = _chart(comparison, title + ending, metric, axis, lines)
             yield f"curve:{metric.name}{name}", chart
 
 
@@ -175,15 +175,16 @@ def _draw_changes(
     return points
 
 
-def _skill(compared: Compared) -> Chart:
+def _skill(comparison: Comparison) -> Chart:
     """Draws each line-up's change in skill. Only skill always has several line-ups."""
-    plan, labels, blocks = compared.plan, list[str](), {}
-    for variant in compared.detailed:
-        forms = [compared.panel.on(SKILL, variant, x.length_matched) for x in variant.matches]
+    plan, labels, blocks = comparison.plan, list[str](), {}
+    for variant in comparison.detailed:
+        forms = [comparison.panel.on(SKILL, variant, x.length_matched) for x in variant.matches]
         blocks[len(labels)] = forms
         target = variant.matched_target
         labels.append(variant.name + (f"\nequal length: target {target:,}" if target else ""))
-        labels += [phrases.whom(plan, [x.line_up]).replace(" among", "\namong") for x in forms[0]]
+        players = (phrases.players(plan, [row.line_up]) for row in forms[0])
+        labels += [name.replace(" among", "\namong") for name in players]
     drawn = [row for forms in blocks.values() for rows in forms for row in rows]
     chart, axes = canvas.row_chart("The change in skill, for each line-up", drawn, labels, 0.34)
     band = canvas.draw_tolerance(axes, plan.options.rate_tolerance)
@@ -199,11 +200,11 @@ def _skill(compared: Compared) -> Chart:
     return chart
 
 
-def _forest(compared: Compared, variant: Variant) -> Chart:
+def _forest(comparison: Comparison, variant: Variant) -> Chart:
     """Draws a variant's changes as multiples of their tolerances, since their units differ."""
-    forms = [compared.mixed_rows(variant, match.length_matched) for match in variant.matches]
+    forms = [comparison.mixed_rows(variant, match.length_matched) for match in variant.matches]
     drawn, title = [row for rows in forms for row in rows], f"What {variant.name} changes"
-    labels = list(map(compared.effects.subject, forms[0]))
+    labels = list(map(comparison.effects.subject, forms[0]))
     chart, axes = canvas.row_chart(f"{title} at the {phrases.MIXED}", drawn, labels, 0.27)
     band = canvas.draw_tolerance(axes, 1)
     points = _draw_changes(axes, 0, forms, in_tolerances=True)
@@ -227,32 +228,32 @@ def _ridge(match: Match, counts: dict[int, int]) -> Ridge:
     return Ridge(label, counts, GREY if match.name == BASE else colour)
 
 
-def _distributions(compared: Compared) -> Iterator[tuple[str, Chart]]:
+def _distributions(comparison: Comparison) -> Iterator[tuple[str, Chart]]:
     def chart(title: str, unit: str, measure: str, bot: str | None, matches: list[Match]) -> Chart:
         shown = matches[:_MOST_RIDGES]
         if shown != matches:
             title += f" (the first {len(shown)} of {len(matches)} rules)"
-        ridges = [_ridge(x, compared.main[x.title].histograms[measure, bot]) for x in shown]
+        ridges = [_ridge(x, comparison.main[x.title].histograms[measure, bot]) for x in shown]
         return canvas.ridge_chart(title, unit, ridges)
 
-    matches = compared.plan.matches
+    matches = comparison.plan.matches
     title = f"Game length at the {phrases.MIXED}"
     yield "game_length", chart(title, "hands", "hands_per_game", None, matches)
     # The target has no bearing on a single hand, so the matched forms would only repeat.
     given = [match for match in matches if not match.length_matched]
-    bots = [row.bot for row in compared.main[BASE].standings]
+    bots = [row.bot for row in comparison.main[BASE].standings]
     for bot in bots[:_MOST_BOTS_DRAWN]:
-        title = f"{compared.terms.titles['points_per_hand']}: {bot}"
+        title = f"{comparison.terms.titles['points_per_hand']}: {bot}"
         if len(bots) > _MOST_BOTS_DRAWN:
             title += f", one of the top {_MOST_BOTS_DRAWN} of {len(bots)}"
-        points = chart(title, compared.terms.points, "points_per_hand", bot, given)
+        points = chart(title, comparison.terms.points, "points_per_hand", bot, given)
         yield f"hand_points:{bot}", points
 
 
 @canvas.styled()
-def comparison_charts(compared: Compared) -> dict[str, Chart]:
-    charts = dict(_curve_charts(compared)) if compared.varied else {}
-    if compared.detailed:
-        charts["skill"] = _skill(compared)
-    charts |= {f"effects:{each.name}": _forest(compared, each) for each in compared.detailed}
-    return charts | dict(_distributions(compared))
+def comparison_charts(comparison: Comparison) -> dict[str, Chart]:
+    charts = dict(_curve_charts(comparison)) if comparison.varied else {}
+    if comparison.detailed:
+        charts["skill"] = _skill(comparison)
+    charts |= {f"effects:{each.name}": _forest(comparison, each) for each in comparison.detailed}
+    return charts | dict(_distributions(comparison))

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from omi_sim.commands.compare.length_matching import LENGTH_PROMISED
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import phrases
-from omi_sim.commands.compare.report.effect_rows import EffectRow, are_apart, grouped
+from omi_sim.commands.compare.report.effect_rows import EffectRow, are_disjoint, grouped
 from omi_sim.commands.compare.report.phrases import direction, sentence
-from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.report.tables import Comparison
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
@@ -34,7 +34,7 @@ def _primary(series: Series) -> list[str]:
 def _differ(one: EffectRow, other: EffectRow) -> bool:
     """Tells whether two changes surely differ, and by more than the tolerance."""
     gap = abs((one.difference or 0) - (other.difference or 0))
-    return are_apart(one, other) and gap > (one.tolerance or 0)
+    return are_disjoint(one, other) and gap > (one.tolerance or 0)
 
 
 def _directions(rows: list[EffectRow]) -> set[bool]:
@@ -116,47 +116,47 @@ def _which_gives(bests: list[_Best], line_ups: int) -> str:
 class _Settings:
     """Writes the clauses on several variants together, either as given or at equal length."""
 
-    compared: Compared
+    comparison: Comparison
     variants: Sequence[Variant]
     matched: bool
 
     def _series(self, metric: Metric) -> Series:
-        answers = (self.compared.answer(metric, each, self.matched) for each in self.variants)
+        answers = (self.comparison.answer(metric, each, self.matched) for each in self.variants)
         return grouped((row.line_up, row) for x in answers for row in x.rows if row.low is not None)
 
     def _qualified(self, clause: str, metric: Metric, shown_by: list[str], series: Series) -> str:
         if metric is SKILL and shown_by != _primary(series):
-            return f"{clause}, at least against {phrases.against(self.compared.plan, shown_by)}"
+            return f"{clause}, at least against {phrases.opponents(self.comparison.plan, shown_by)}"
         return clause
 
     def on_trends(self) -> list[str]:
         clauses, dependent = [], []
-        for metric in self.compared.told(self.matched):
+        for metric in self.comparison.described(self.matched):
             series = self._series(metric)
             trends = {name: trend for name, rows in series.items() if (trend := _Trend.of(rows))}
-            leading = [name for name in _primary(series) if name in trends]
-            if len({x.falls for x in trends.values()}) > 1 or len({trends[x] for x in leading}) > 1:
+            primary = [name for name in _primary(series) if name in trends]
+            if len({x.falls for x in trends.values()}) > 1 or len({trends[x] for x in primary}) > 1:
                 dependent.append(metric)
-            elif leading:
-                words = trends[leading[0]].words(metric)
-                clauses.append(self._qualified(words, metric, leading, series))
+            elif primary:
+                words = trends[primary[0]].words(metric)
+                clauses.append(self._qualified(words, metric, primary, series))
         return [*clauses, phrases.depends(dependent)] if dependent else clauses
 
     def _aims(self) -> Iterator[tuple[str, Metric, Callable[[float], float]]]:
-        for metric in self.compared.told(self.matched):
-            question = self.compared.columns[metric]
+        for metric in self.comparison.described(self.matched):
+            question = self.comparison.columns[metric]
             if question.best:
                 yield question.best, metric, functools.partial(merit, metric)
             elif question is LENGTH_QUESTION:
                 yield "the longest games", metric, operator.pos
                 yield "the shortest games", metric, operator.neg
-            elif metric in self.compared.own_metrics:
+            elif metric in self.comparison.own_metrics:
                 yield f"the most {metric.name}", metric, operator.pos
                 yield f"the least {metric.name}", metric, operator.neg
 
     def on_best(self) -> list[str]:
         """Returns clauses that name the best setting on each question."""
-        plan, found = self.compared.plan, []
+        plan, found = self.comparison.plan, []
         for aim, metric, score in self._aims():
             series = self._series(metric)
             rows = [_with_base(series[x], plan, self.matched) for x in _primary(series)]
@@ -167,7 +167,7 @@ class _Settings:
     def on_all_alike(self) -> Iterator[str]:
         """Yields a clause on the metrics that every setting moves the same way from the base."""
         clauses = []
-        for metric in self.compared.told(self.matched):
+        for metric in self.comparison.described(self.matched):
             series = self._series(metric)
             verdicts = {name: [row.verdict for row in series[name]] for name in _primary(series)}
             alike = grouped(
@@ -183,28 +183,28 @@ class _Settings:
             yield sentence("At every setting, compared with the base", clauses)
 
 
-def _on_limits(compared: Compared) -> Iterator[str]:
-    rows = *compared.effects.rows, *compared.panel.rows
+def _on_limits(comparison: Comparison) -> Iterator[str]:
+    rows = *comparison.effects.rows, *comparison.panel.rows
     endless = {row.variant for row in rows if row.is_distorted and not row.length_matched}
-    reranked = {row.variant for row in compared.variants if row.ranking_changed}
-    impossible = {x.name for x in compared.varied if x.matching == "impossible"}
-    matched = (x for x in compared.varied if x.matched_target)
-    missed = {x.name for x in matched if abs(compared.length_miss(x, True)) > LENGTH_PROMISED}
+    reranked = {row.variant for row in comparison.variants if row.ranking_changed}
+    impossible = {x.name for x in comparison.varied if x.matching == "impossible"}
+    matched = (x for x in comparison.varied if x.matched_target)
+    missed = {x.name for x in matched if abs(comparison.length_miss(x, True)) > LENGTH_PROMISED}
     for remark, names in (
         ("This leaves out games that do not end, with", endless),
         ("The bots' ranking changes with", reranked),
         ("No target restores the length with", impossible),
         (f"The length is still off by over {LENGTH_PROMISED:.0%} with", missed),
     ):
-        if settings := [x.name for x in compared.varied if x.name in names]:
+        if settings := [x.name for x in comparison.varied if x.name in names]:
             yield f"{remark} {listed(settings, MOST_NAMED)}."
-    if any(variant.matching == "fixed" for variant in compared.varied):
+    if any(variant.matching == "fixed" for variant in comparison.varied):
         yield "A fixed number of hands cannot be brought to equal length."
 
 
-def on_settings(compared: Compared) -> list[str]:
+def on_settings(comparison: Comparison) -> list[str]:
     """Returns the paragraphs on --vary: the curve of one numeric switch, or the best settings."""
-    variants = compared.varied
+    variants = comparison.varied
     switch, *others = variants[0].varied
     opening = f"Over {len(variants)} settings of {listed([switch, *others])}"
     is_curve = not others and all(type(x.varied[switch]) in (int, float) for x in variants)
@@ -216,11 +216,11 @@ def on_settings(compared: Compared) -> list[str]:
         opening = f"As {switch} rises from {least} to {most}"
 
     def found(opening: str, matched: bool) -> str:
-        settings = _Settings(compared, variants, matched)
+        settings = _Settings(comparison, variants, matched)
         clauses = settings.on_trends() if is_curve else settings.on_best()
         return " ".join([sentence(opening, clauses or [_NO_DIFFERENCE]), *settings.on_all_alike()])
 
-    wanted, paragraphs = compared.plan.wanted_length, []
+    wanted, paragraphs = comparison.plan.wanted_length, []
     is_matched = any(variant.matched_target for variant in variants)
     if not (is_matched and wanted):
         paragraphs.append(found(opening, False))
@@ -228,14 +228,14 @@ def on_settings(compared: Compared) -> list[str]:
         paragraphs.append(found("When each is played to a target that restores the length", True))
     elif is_matched and is_curve:  # a later paragraph names the best of all the variants
         paragraphs.append(found(f"{opening} in games of {wanted}", True))
-    if limits := " ".join(_on_limits(compared)):
+    if limits := " ".join(_on_limits(comparison)):
         paragraphs.append(limits)
     return paragraphs
 
 
-def on_best_game(compared: Compared) -> str:
-    variants = compared.plan.variants
+def on_best_game(comparison: Comparison) -> str:
+    variants = comparison.plan.variants
     left_out = listed((each.name for each in variants if not each.matched_target), MOST_NAMED)
-    opening = f"Of the games of {compared.plan.wanted_length}"
+    opening = f"Of the games of {comparison.plan.wanted_length}"
     opening += f", without {left_out}" if left_out else ""
-    return sentence(opening, _Settings(compared, variants, True).on_best() or [_NO_DIFFERENCE])
+    return sentence(opening, _Settings(comparison, variants, True).on_best() or [_NO_DIFFERENCE])

@@ -235,7 +235,7 @@ class AnswerRow(OfMatch):
     line_ups: str
 
 
-def are_apart(one: EffectRow, other: EffectRow) -> bool:
+def are_disjoint(one: EffectRow, other: EffectRow) -> bool:
     """Tells whether two intervals do not overlap. All hold together, so the effects differ."""
     if one.low is None or one.high is None or other.low is None or other.high is None:
         return False
@@ -247,7 +247,7 @@ def _contradicts(other: PanelRow, moved: PanelRow) -> bool:
 
     Such a change is one beyond the tolerance, in the direction that `moved` went.
     """
-    if other.verdict == moved.verdict or not are_apart(other, moved):
+    if other.verdict == moved.verdict or not are_disjoint(other, moved):
         return False
     furthest = (other.high or 0) if moved.verdict == "higher" else -(other.low or 0)
     return furthest <= (other.tolerance or 0)
@@ -264,23 +264,23 @@ class Answer(NamedTuple):
     def on(cls, metric: Metric, rows: Iterable[PanelRow]) -> "Answer":
         """Builds the answer on a metric from all the panel's rows for one match."""
         own = cls(metric, [row for row in rows if row.metric == metric.name])
-        if any(row.is_distorted for row in own.leading):  # the others alone would mislead
+        if any(row.is_distorted for row in own.primary):  # the others alone would mislead
             return cls(metric, [], False)
         kept = [row for row in own.rows if not row.measures_nothing]
         return cls(metric, kept, kept == own.rows)
 
     @property
-    def leading(self) -> list[PanelRow]:
+    def primary(self) -> list[PanelRow]:
         """Returns the trained players' rows, or all rows if there are no trained players."""
         return [row for row in self.rows if PANELLISTS[row.line_up].is_trained] or self.rows
 
     @property
     def verdict(self) -> str:
-        """Returns the leading rows' verdict, or "depends" if line-ups differ in more than size."""
+        """Returns the primary rows' verdict, or "depends" if line-ups differ in more than size."""
         moved = [row for row in self.rows if row.has_moved]
         if any(_contradicts(other, row) for row in moved for other in self.rows):
             return "depends"
-        verdicts = {row.verdict for row in self.leading}
+        verdicts = {row.verdict for row in self.primary}
         if direction := verdicts & {"higher", "lower"}:
             return direction.pop()
         return "equivalent" if verdicts == {"equivalent"} else "inconclusive"
@@ -292,7 +292,7 @@ class Answer(NamedTuple):
     @property
     def quoted(self) -> list[PanelRow]:
         """Returns the rows whose sizes are shown beside the verdict."""
-        rows = self.rows if self.verdict == "depends" else self.leading
+        rows = self.rows if self.verdict == "depends" else self.primary
         return [row for row in rows if row.difference is not None]
 
     @property
@@ -301,10 +301,12 @@ class Answer(NamedTuple):
         return [row for row in self.rows if verdict in (row.verdict, "depends")]
 
 
-def answer_rows(panel: Iterable[PanelRow], asked: dict[Question, Metric]) -> Iterator[AnswerRow]:
+def answer_rows(
+    panel: Iterable[PanelRow], questions: dict[Question, Metric]
+) -> Iterator[AnswerRow]:
     by_match = grouped(((row.variant, row.length_matched, row.target), row) for row in panel)
     for match, rows in by_match.items():
-        for question, metric in asked.items():
+        for question, metric in questions.items():
             answer = Answer.on(metric, rows)
             sizes = [row.difference or 0.0 for row in answer.quoted]
             ends = min(sizes, default=None), max(sizes, default=None)

@@ -9,7 +9,7 @@ from omi_sim.commands.compare.length_matching import LENGTH_PROMISED
 from omi_sim.commands.compare.report import curve_findings, effect_rows, phrases
 from omi_sim.commands.compare.report.effect_rows import Answer
 from omi_sim.commands.compare.report.phrases import direction, sentence
-from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.report.tables import Comparison
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.metrics.panel import CARDS, LENGTH_QUESTION, RELEARNING, SCORE_GAP, SUSPENSE
 from omi_sim.metrics.standard import SKILL, WIN_RATE
@@ -36,29 +36,27 @@ def _longer(share: float) -> str:
 class _MatchFindings:
     """Writes about one variant, either as given or at equal length."""
 
-    def __init__(self, compared: Compared, variant: Variant, matched: bool) -> None:
-        self._compared, self._plan = compared, compared.plan
-        self._mixed = compared.effects.of(variant, matched)
-        self._panel = compared.panel.of(variant, matched)
-        self._summary = compared.summary(variant.name, matched)
-        self._base = compared.summary(BASE, matched and bool(compared.plan.base_target))
-        self._answers = [Answer.on(each, self._panel) for each in compared.told(matched)]
+    def __init__(self, comparison: Comparison, variant: Variant, matched: bool) -> None:
+        self._comparison, self._plan = comparison, comparison.plan
+        self._mixed = comparison.effects.of(variant, matched)
+        self._panel = comparison.panel.of(variant, matched)
+        self._summary = comparison.summary(variant.name, matched)
+        self._base = comparison.summary(BASE, matched and bool(comparison.plan.base_target))
+        self._answers = [Answer.on(each, self._panel) for each in comparison.described(matched)]
 
     def _change(self, answer: Answer) -> str:
-        metric, row = answer.metric, answer.leading[0]
+        metric, row = answer.metric, answer.primary[0]
         if metric in LENGTH_QUESTION.metrics and row.base:
             return f"games are {_longer((row.difference or 0) / row.base)}"
         change = direction(metric, answer.verdict == "lower")
-        moved = [row.line_up for row in answer.leading if row.has_moved]
-        if metric is SKILL and not (answer.is_whole and len(moved) == len(answer.leading)):
-            return f"{change}, at least against {phrases.against(self._plan, moved)}"
+        moved = [row.line_up for row in answer.primary if row.has_moved]
+        if metric is SKILL and not (answer.is_whole and len(moved) == len(answer.primary)):
+            return f"{change}, at least against {phrases.opponents(self._plan, moved)}"
         return change
 
     def changes(self, with_length: bool = True) -> list[str]:
-        answers = (
-            x for x in self._answers if with_length or x.metric not in LENGTH_QUESTION.metrics
-        )
-        moved = {answer.metric: answer for answer in answers if answer.has_moved}
+        skipped = () if with_length else LENGTH_QUESTION.metrics
+        moved = {x.metric: x for x in self._answers if x.has_moved and x.metric not in skipped}
         changes = {metric: self._change(answer) for metric, answer in moved.items()}
         suspense, gap = moved.get(SUSPENSE), moved.get(SCORE_GAP)
         if suspense and gap and suspense.verdict == gap.verdict:
@@ -71,7 +69,7 @@ class _MatchFindings:
         return clauses
 
     def _on_no_change(self) -> str:
-        columns = self._compared.columns
+        columns = self._comparison.columns
         unclear = [
             columns[x.metric].name for x in self._answers if x.verdict != "equivalent" and x.rows
         ]
@@ -94,11 +92,10 @@ class _MatchFindings:
             label, rows = answer.metric.wording.label, answer.quoted
             if answer.verdict == "depends":
                 unit = " in percentage points" if answer.metric.is_rate else ""
-                sizes = (
-                    f"{phrases.size(answer.metric, x)} for {phrases.whom(self._plan, [x.line_up])}"
-                    for x in rows
-                )
-                yield f"The change in {label}{unit} is {listed(sizes)}."
+                players = (phrases.players(self._plan, [row.line_up]) for row in rows)
+                sizes = (phrases.size(answer.metric, row) for row in rows)
+                each = (f"{size} for {who}" for size, who in zip(sizes, players, strict=True))
+                yield f"The change in {label}{unit} is {listed(each)}."
             if answer.metric is RELEARNING and answer.verdict == "lower":
                 yield "That retrained players do worse suggests too small a --budget."
             mixed = effect_rows.row_for(answer.metric, self._mixed)
@@ -106,10 +103,10 @@ class _MatchFindings:
                 yield f"At the {phrases.MIXED}, the figure for {label} goes the other way."
         yield from self._on_mixed_tables()
         if self._summary.length_matched:
-            for row in Answer.on(SKILL, self._panel).leading:
+            for row in Answer.on(SKILL, self._panel).primary:
                 if abs(row.length_gap) > _LEAST_LENGTH_GAP:
-                    whom = phrases.whom(self._plan, [row.line_up])
-                    yield f"For {whom}, games are still {_longer(row.length_gap)}."
+                    who = phrases.players(self._plan, [row.line_up])
+                    yield f"For {who}, games are still {_longer(row.length_gap)}."
 
     def _on_mixed_tables(self) -> Iterator[str]:
         """Yields sentences on the user's own bots, and on any new ranking."""
@@ -122,49 +119,49 @@ class _MatchFindings:
             yield f"At the {phrases.MIXED}, the bots' ranking changes, to {self._summary.ranking}."
 
 
-def _played_to(compared: Compared, variant: Variant) -> str:
+def _played_to(comparison: Comparison, variant: Variant) -> str:
     """Names the matched target, and says how near to the aim it comes."""
     played = f"played to {variant.matched_target:,} {variant.rules.score}"
-    wanted, miss = compared.plan.wanted_length, compared.length_miss(variant, matched=True)
+    wanted, miss = comparison.plan.wanted_length, comparison.length_miss(variant, matched=True)
     if abs(miss) > LENGTH_PROMISED:
         return f"{played}, which still leaves games {_longer(miss)} than {wanted or 'before'}"
     return f"{played} to last {wanted}" if wanted else f"{played} to restore the length"
 
 
-def _on_variant(compared: Compared, variant: Variant) -> str:
-    plan, opening = compared.plan, f"With {variant.name}"
+def _on_variant(comparison: Comparison, variant: Variant) -> str:
+    plan, opening = comparison.plan, f"With {variant.name}"
     if variant.rules == plan.rules:
         return f"{variant.name} is the same as the base rules, so nothing changes."
-    given = _MatchFindings(compared, variant, False)
+    given = _MatchFindings(comparison, variant, False)
     first = sentence(opening, given.clauses())
     if variant.matched_target:
-        matched = _MatchFindings(compared, variant, True)
-        played = _played_to(compared, variant)
+        matched = _MatchFindings(comparison, variant, True)
+        played = _played_to(comparison, variant)
         if plan.wanted_length:
             return sentence(f"{opening} {played}", matched.clauses())
         is_alike = matched.changes() and matched.changes() == given.changes(with_length=False)
         clauses = ["the rest of that still holds"] if is_alike else matched.clauses()
         return f"{first} {sentence(f'When it is {played}', clauses)}"
-    if any(row.is_distorted for row in compared.panel.of(variant, False)):
+    if any(row.is_distorted for row in comparison.panel.of(variant, False)):
         return f"{first} That distorts the figures, so try a fixed number of hands, as in hands=7."
     why = _NO_MATCH.get(variant.matching)
     if variant.matching == "same":
         why = "No other target comes nearer to equal length"
-    if why and abs(compared.length_miss(variant, matched=False)) > LENGTH_PROMISED:
+    if why and abs(comparison.length_miss(variant, matched=False)) > LENGTH_PROMISED:
         return f"{first} {why}, so any of this may come from the length alone."
     return first
 
 
-def _on_players(compared: Compared) -> list[str]:
-    remarks = [] if compared.plan.trainings else [_NOT_ADAPTED]
-    if any(row.shows_no_skill for row in compared.effects.rows):
-        stronger, weaker = phrases.skill_bots(compared.plan)
+def _on_players(comparison: Comparison) -> list[str]:
+    remarks = [] if comparison.plan.trainings else [_NOT_ADAPTED]
+    if any(row.shows_no_skill for row in comparison.effects.rows):
+        stronger, weaker = phrases.skill_bots(comparison.plan)
         remarks.append(
             f"Under some of these rules {stronger} is no better than {weaker}, so the answer on "
             "skill leaves that pair out. The two may just play alike there, which does not show a "
             "game of luck. Try others, such as --skill pimc greedy."
         )
-    if CARDS not in compared.columns and compared.panel.rows:
+    if CARDS not in comparison.columns and comparison.panel.rows:
         remarks.append(
             "This run is from an older omi-sim, which measured length in hands, closeness by the "
             "winner's margin and fairness by one seat. Run it again for sounder measures."
@@ -172,23 +169,23 @@ def _on_players(compared: Compared) -> list[str]:
     return remarks
 
 
-def findings_on(compared: Compared) -> list[str]:
+def findings_on(comparison: Comparison) -> list[str]:
     """Returns a paragraph for each variant or for a curve, and then any remarks on the players."""
-    plan = compared.plan
-    paragraphs = [_on_variant(compared, variant) for variant in compared.detailed]
-    if len(compared.detailed) < len(plan.variants):
-        paragraphs += curve_findings.on_settings(compared)
+    plan = comparison.plan
+    paragraphs = [_on_variant(comparison, variant) for variant in comparison.detailed]
+    if len(comparison.detailed) < len(plan.variants):
+        paragraphs += curve_findings.on_settings(comparison)
     if plan.wanted_length:
-        paragraphs.append(curve_findings.on_best_game(compared))
-    return paragraphs + _on_players(compared)
+        paragraphs.append(curve_findings.on_best_game(comparison))
+    return paragraphs + _on_players(comparison)
 
 
-def details_on(compared: Compared) -> Iterator[str]:
+def details_on(comparison: Comparison) -> Iterator[str]:
     """Yields a paragraph for each form of a variant about which there is more to say."""
-    plan = compared.plan
-    for variant in compared.detailed:
+    plan = comparison.plan
+    for variant in comparison.detailed:
         for match in variant.matches:
-            if details := list(_MatchFindings(compared, variant, match.length_matched).details()):
+            if details := list(_MatchFindings(comparison, variant, match.length_matched).details()):
                 form = " at equal length" if match.length_matched else ""
                 yield f"On {variant.name}{form}: {' '.join(details)}"
     if unpaired := [x.rules for x in plan.variants if x.rules.seating != plan.rules.seating]:

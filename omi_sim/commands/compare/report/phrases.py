@@ -17,16 +17,16 @@ def skill_bots(plan: ComparePlan) -> list[str]:
     return plan.labels(plan.line_ups[plan.number_of("skill")])
 
 
-def whom(plan: ComparePlan, line_ups: Iterable[str]) -> str:
+def players(plan: ComparePlan, line_ups: Iterable[str]) -> str:
     """Names the players of some panel line-ups, such as "counter among greedy and random"."""
     labels = dict(zip(("stronger", "weaker"), skill_bots(plan), strict=True))
-    companies: dict[str, list[str]] = {}
+    opponents_of: dict[str, list[str]] = {}
     for panellists in (PANELLISTS[name] for name in line_ups):
-        company = companies.setdefault(panellists.player.format(**labels), [])
-        company += filter(None, [panellists.among.format(**labels)])
+        names = opponents_of.setdefault(panellists.player.format(**labels), [])
+        names += filter(None, [panellists.among.format(**labels)])
     return ", and ".join(
-        f"{player} among {listed(dict.fromkeys(company))}" if company else player
-        for player, company in companies.items()
+        f"{player} among {listed(dict.fromkeys(names))}" if names else player
+        for player, names in opponents_of.items()
     )
 
 
@@ -35,7 +35,7 @@ def at_equal_length(target: int) -> str:
     return f"at equal length (target {target:,})"
 
 
-def against(plan: ComparePlan, line_ups: Iterable[str]) -> str:
+def opponents(plan: ComparePlan, line_ups: Iterable[str]) -> str:
     """Names the weaker players of some line-ups that measure skill."""
     _, weaker = skill_bots(plan)
     return listed(dict.fromkeys(PANELLISTS[x].among.format(weaker=weaker) for x in line_ups))

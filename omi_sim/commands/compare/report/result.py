@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from omi_sim.commands.compare.plan import ComparePlan, CompareProgress
 from omi_sim.commands.compare.report import phrases, text
 from omi_sim.commands.compare.report.findings import details_on, findings_on
-from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.report.tables import Comparison
 from omi_sim.render import layout
 from omi_sim.render.layout import Block
 from omi_sim.render.result import NOTHING_PLAYED, Result, Section
@@ -20,7 +20,7 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
     """A comparison has the tables answers, panel, effects, variants, curves and standings."""
 
     def _make_sections(self) -> list[Section]:
-        compared, trainings = self._compared, self._progress.trainings.values()
+        comparison, trainings = self._comparison, self._progress.trainings.values()
         run_keys = {
             "training_seconds": sum(each.seconds for each in trainings),
             "reused_players": sum(each.is_reused for each in trainings),
@@ -28,18 +28,18 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
         return [
             Section(keys=self._keys, run_keys=run_keys, warnings=self._on_the_panel()),
             Section(
-                compared.tables(),
-                text=lambda: [*details_on(compared), self.method, *text.sections(compared)],
+                comparison.tables(),
+                text=lambda: [*details_on(comparison), self.method, *text.sections(comparison)],
             ),
-            Section(charts=self._charts, glossary=lambda: text.glossaries(compared)),
+            Section(charts=self._charts, glossary=lambda: text.glossaries(comparison)),
         ]
 
     @functools.cached_property
-    def _compared(self) -> Compared:
-        return Compared(self._plan, self._progress)
+    def _comparison(self) -> Comparison:
+        return Comparison(self._plan, self._progress)
 
     def _findings(self) -> list[str]:
-        return findings_on(self._compared) if self.games else [NOTHING_PLAYED]
+        return findings_on(self._comparison) if self.games else [NOTHING_PLAYED]
 
     def _on_unfinished_games(self) -> list[str]:
         warnings = []
@@ -76,8 +76,8 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
             "bots": self._labels,
             "skill_bots": phrases.skill_bots(self._plan),
             "tolerance": {"rates": options.rate_tolerance, "relative": options.relative_tolerance},
-            "comparisons": len(self._compared.effects.rows),
-            "panel_comparisons": len(self._compared.panel.rows),
+            "comparisons": len(self._comparison.effects.rows),
+            "panel_comparisons": len(self._comparison.panel.rows),
             "match_length": options.match_length,
             "length_unit": options.length_unit,
             "trainings": len(trainings),
@@ -88,7 +88,8 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
     @property
     def method(self) -> str:
         """This paragraph says how to read the intervals."""
-        options, compared, trained = self._plan.options, self._compared, ""
+        options, trained = self._plan.options, ""
+        panel, effects = self._comparison.panel.rows, self._comparison.effects.rows
         if trainings := self._plan.base_trainings:
             trained = (
                 f" Each also had {len(trainings)} trainings of {trainings[0].budget:,} hands, "
@@ -96,9 +97,9 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
             )
         return (
             f"Each set of rules played {self.games:,} games with each line-up.{trained} The "
-            f"{len(compared.panel.rows):,} intervals of the panel's changes, on which the answer "
+            f"{len(panel):,} intervals of the panel's changes, on which the answer "
             f"rests, hold together at {layout.level(self._confidence)}. So do, apart from those, "
-            f"the {len(compared.effects.rows):,} of the {phrases.MIXED} (`effects`). The tolerance "
+            f"the {len(effects):,} of the {phrases.MIXED} (`effects`). The tolerance "
             f"(--tolerance) is {100 * options.rate_tolerance:g} in percentage points for rates, "
             f"and {layout.level(options.relative_tolerance)} of the base value for the rest. "
             "Where a figure is shown in percent, its change is in percentage points."
@@ -118,10 +119,10 @@ class ComparisonResult(Result[ComparePlan, CompareProgress]):
             return {}
         from omi_sim.commands.compare.report.charts import comparison_charts
 
-        return comparison_charts(self._compared)
+        return comparison_charts(self._comparison)
 
     def _answer(self) -> list[Block]:
-        table = [text.answer_table(self._compared)] if self.games else []
+        table = [text.answer_table(self._comparison)] if self.games else []
         return [*table, *self._findings()]
 
     def _terminal_text(self, detail: bool) -> list[Block]:

@@ -14,7 +14,14 @@ from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import CARDS, CLOSENESS, PANEL_METRICS, QUESTIONS, SCORE_GAP, Question
 from omi_sim.metrics.standard import LENGTH
 from omi_sim.render import match_tables
-from omi_sim.render.match_tables import Bar, Distribution, Histograms, Standing
+from omi_sim.render.match_tables import (
+    Bar,
+    Distribution,
+    Histograms,
+    Standing,
+    bar_rows,
+    distribution_rows,
+)
 from omi_sim.render.roles import RoleRow, Roles, TokenRow
 from omi_sim.render.tables import Table
 from omi_sim.render.terms import Terms
@@ -95,7 +102,7 @@ def _variant_rows(plan: ComparePlan, progress: Progress) -> Iterator[VariantRow]
         )
 
 
-class Compared:
+class Comparison:
     """Holds a comparison's tables, and looks up their rows."""
 
     def __init__(self, plan: ComparePlan, progress: Progress) -> None:
@@ -112,10 +119,10 @@ class Compared:
         self.terms = Terms.of(*plan.given_rules)
         # Each question that this run can answer has the first of its metrics that was measured.
         # One that suits all the rules comes before the others.
-        self.asked: dict[Question, Metric] = {}
+        self.questions: dict[Question, Metric] = {}
         for question in QUESTIONS:
             if measured := [x for x in question.metrics if effect_rows.row_for(x, self.panel.rows)]:
-                self.asked[question] = max(
+                self.questions[question] = max(
                     measured, key=lambda x: all(map(x.applies, plan.given_rules))
                 )
 
@@ -147,26 +154,24 @@ class Compared:
             "variants": self.variants,
             "curves": Table(CurvePoint, curves),
             "standings": self._stacked(Standing, lambda x: x.standings),
-            "distributions": self._stacked(
-                Distribution, lambda x: match_tables.distribution_rows(x.histograms)
-            ),
-            "histograms": self._stacked(Bar, lambda x: match_tables.bar_rows(x.histograms)),
+            "distributions": self._stacked(Distribution, lambda x: distribution_rows(x.histograms)),
+            "histograms": self._stacked(Bar, lambda x: bar_rows(x.histograms)),
             "panel": self.panel.rows,
-            "answers": Table(AnswerRow, effect_rows.answer_rows(self.panel.rows, self.asked)),
+            "answers": Table(AnswerRow, effect_rows.answer_rows(self.panel.rows, self.questions)),
         } | {name: table for name, table in optional.items() if table}
 
     @functools.cached_property
     def columns(self) -> dict[Metric, Question]:
         """These are the questions, with the score gap beside closeness, and the user's metrics."""
         columns = {}
-        for question, metric in self.asked.items():
+        for question, metric in self.questions.items():
             columns[metric] = question
             if question is CLOSENESS and effect_rows.row_for(SCORE_GAP, self.panel.rows):
                 columns[SCORE_GAP] = Question("score gap", (SCORE_GAP,), ("wider", "narrower"))
         own = {x: Question(x.name, (x,), ("higher", "lower")) for x in self.own_metrics}
         return columns | own
 
-    def told(self, matched: bool) -> list[Metric]:
+    def described(self, matched: bool) -> list[Metric]:
         """Returns the metrics that the findings describe. A matched length needs no verdict."""
         return [x for x in self.columns if not (matched and x in (CARDS, LENGTH))]
 
@@ -182,7 +187,7 @@ class Compared:
         rows: Sequence[EffectRow] = self.effects.of(variant, matched)
         metric = CARDS if options.length_unit == "cards" else LENGTH
         if self.plan.is_in_depth:
-            rows = self.answer(metric, variant, matched).leading
+            rows = self.answer(metric, variant, matched).primary
         row = effect_rows.row_for(metric, rows)
         aim = row and (options.match_length or row.base)
         return row.value / aim - 1 if row and row.value and aim else 0.0

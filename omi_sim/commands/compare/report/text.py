@@ -7,7 +7,7 @@ from statistics import fmean
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report import effect_rows, phrases
 from omi_sim.commands.compare.report.effect_rows import Answer, EffectRow, Effects, Row, grouped
-from omi_sim.commands.compare.report.tables import Compared
+from omi_sim.commands.compare.report.tables import Comparison
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import Rules, meaning_of, setting_text
 from omi_sim.metrics.definition import Metric
@@ -64,30 +64,30 @@ def _word(question: Question, answer: Answer) -> str:
     if verdict in _WITHOUT_DIRECTION:
         return _WITHOUT_DIRECTION[verdict]
     if answer.metric is FIRST_LEAD:  # Leading can be a disadvantage, so compare distances from 0.
-        row = answer.leading[0]
+        row = answer.primary[0]
         if _changes_sign(row):
             return "reversed"
         return question.word_for(FIRST_LEAD, abs(row.value or 0) < abs(row.base or 0))
     return question.word_for(answer.metric, verdict == "lower")
 
 
-def _line_ups(compared: Compared, metric: Metric) -> list[str]:
+def _line_ups(comparison: Comparison, metric: Metric) -> list[str]:
     """Returns the line-ups whose figures the table shows for a metric."""
-    rows = [row for row in compared.panel.rows if row.metric == metric.name]
-    return list(dict.fromkeys(row.line_up for row in Answer(metric, rows).leading))
+    rows = [row for row in comparison.panel.rows if row.metric == metric.name]
+    return list(dict.fromkeys(row.line_up for row in Answer(metric, rows).primary))
 
 
 def _best_of(
-    compared: Compared, metric: Metric, variants: list[Variant], matched: bool
+    comparison: Comparison, metric: Metric, variants: list[Variant], matched: bool
 ) -> Variant | None:
-    """Returns the setting of --vary with the best figure, as a mean over the leading line-ups.
+    """Returns the setting of --vary with the best figure, as a mean over the primary line-ups.
 
     There is none if the base is better, or if no other setting surely differs from it.
     """
-    line_ups = len(_line_ups(compared, metric))
-    settings = [(x, compared.answer(metric, x, matched).leading) for x in variants if x.varied]
+    line_ups = len(_line_ups(comparison, metric))
+    settings = [(x, comparison.answer(metric, x, matched).primary) for x in variants if x.varied]
     settings = [(variant, rows) for variant, rows in settings if len(rows) == line_ups]
-    if not (compared.columns[metric].best and settings):
+    if not (comparison.columns[metric].best and settings):
         return None
 
     def mean_merit(values: Iterable[float | None]) -> float:
@@ -97,30 +97,32 @@ def _best_of(
     if mean_merit(row.base for row in best_rows) > mean_merit(row.value for row in best_rows):
         return None
     pairs = (pair for _, rows in settings for pair in zip(rows, best_rows, strict=True))
-    return best if any(effect_rows.are_apart(*pair) for pair in pairs) else None
+    return best if any(effect_rows.are_disjoint(*pair) for pair in pairs) else None
 
 
-def _answer_cell(compared: Compared, metric: Metric, variant: Variant, matched: bool) -> str:
+def _answer_cell(comparison: Comparison, metric: Metric, variant: Variant, matched: bool) -> str:
     """Returns a cell with the verdict on one line, and below it each line-up's change."""
-    answer = compared.answer(metric, variant, matched)
+    answer = comparison.answer(metric, variant, matched)
     if answer.quoted:
         rows = {row.line_up: row for row in answer.quoted}
-        names = dict.fromkeys([*_line_ups(compared, metric), *rows])
+        names = dict.fromkeys([*_line_ups(comparison, metric), *rows])
         sizes = "/".join(phrases.size(metric, rows.get(name)) for name in names)
-        return f"{_word(compared.columns[metric], answer)}\n{sizes}"
-    if any(row.is_distorted for row in compared.panel.on(metric, variant, matched)):
+        return f"{_word(comparison.columns[metric], answer)}\n{sizes}"
+    if any(row.is_distorted for row in comparison.panel.on(metric, variant, matched)):
         return "no end"
     return "untested" if metric is RELEARNING else layout.UNDEFINED
 
 
-def _base_level(compared: Compared, metric: Metric, variants: list[Variant], matched: bool) -> str:
-    levels = {row.line_up: row for x in variants for row in compared.panel.on(metric, x, matched)}
+def _base_level(
+    comparison: Comparison, metric: Metric, variants: list[Variant], matched: bool
+) -> str:
+    levels = {row.line_up: row for x in variants for row in comparison.panel.on(metric, x, matched)}
     if metric is RELEARNING or not levels:
         return ""
-    leading = [levels.get(name) for name in _line_ups(compared, metric)]
-    if metric is SEAT_SPREAD and (row := leading[0]) and row.base_low == 0:  # it may all be luck
+    primary = [levels.get(name) for name in _line_ups(comparison, metric)]
+    if metric is SEAT_SPREAD and (row := primary[0]) and row.base_low == 0:  # it may all be luck
         return f"under {layout.percent(row.base_high, 1)}"
-    shown = [row.base if row else None for row in leading]
+    shown = [row.base if row else None for row in primary]
     if len(shown) > 1 or metric is CARDS:
         cells = (amount(metric.wording, x, 0) if metric.is_rate else number(x, 0) for x in shown)
         return "/".join(cells) + metric.wording.unit
@@ -147,8 +149,8 @@ def _name(variant: Variant, plan: ComparePlan, matched: bool) -> str:
     return name + _base_mark(variant, plan) + target
 
 
-def _rows(compared: Compared) -> Iterator[Sequence[str] | str]:
-    plan, forms, metrics = compared.plan, _forms(compared.plan), list(compared.columns)
+def _rows(comparison: Comparison) -> Iterator[Sequence[str] | str]:
+    plan, forms, metrics = comparison.plan, _forms(comparison.plan), list(comparison.columns)
     for matched, variants in forms.items():
         if matched:
             yield "At equal length" + (f": {plan.wanted_length}" if plan.wanted_length else "")
@@ -156,45 +158,45 @@ def _rows(compared: Compared) -> Iterator[Sequence[str] | str]:
             yield "As given"
         if plan.wanted_length or not matched:
             target = plan.base_target if matched else None
-            levels = (_base_level(compared, metric, variants, matched) for metric in metrics)
+            levels = (_base_level(comparison, metric, variants, matched) for metric in metrics)
             yield [BASE + (f"\ntarget {target:,}" if target else ""), *levels]
-        bests = {metric: _best_of(compared, metric, variants, matched) for metric in metrics}
+        bests = {metric: _best_of(comparison, metric, variants, matched) for metric in metrics}
         for variant in variants:
             cells = (
                 (_BEST if best is variant else "")
-                + _answer_cell(compared, metric, variant, matched)
+                + _answer_cell(comparison, metric, variant, matched)
                 for metric, best in bests.items()
             )
             yield [_name(variant, plan, matched), *cells]
 
 
-def _legend(compared: Compared) -> Iterator[str]:
-    plan, skill = compared.plan, _line_ups(compared, SKILL)
+def _legend(comparison: Comparison) -> Iterator[str]:
+    plan, skill = comparison.plan, _line_ups(comparison, SKILL)
     yield (
         "The base's row has its figures, and the other rows their changes. A change with % is a "
         "share of the base's figure, and any other is in percentage points."
     )
     if len(skill) > 1:
         stronger, _ = phrases.skill_bots(plan)
-        yield f"Skill has a figure for {stronger} among each of {phrases.against(plan, skill)}."
+        yield f"Skill has a figure for {stronger} among each of {phrases.opponents(plan, skill)}."
     else:
-        yield f"Skill is for {phrases.whom(plan, skill)}."
-    yield f"The rest is for {phrases.whom(plan, _line_ups(compared, LENGTH))}."
+        yield f"Skill is for {phrases.players(plan, skill)}."
+    yield f"The rest is for {phrases.players(plan, _line_ups(comparison, LENGTH))}."
     if plan.trainings:
         yield f"Under `depends`, the figures for {phrases.skill_bots(plan)[0]} follow theirs."
-    if SUSPENSE in compared.columns:
+    if SUSPENSE in comparison.columns:
         yield (
             "Closeness is the share of the game for which the result stays open. Fairness is the "
             "gap in win rate between the best seat and the worst."
         )
-    if len(compared.varied) > 1:
+    if len(comparison.varied) > 1:
         yield f"{_BEST} marks a column's best setting, unless the base is better or all are alike."
 
 
-def answer_table(compared: Compared) -> TextTable:
+def answer_table(comparison: Comparison) -> TextTable:
     """Returns the table of each variant's verdict and size of change on each question."""
-    header = ["", *(question.name for question in compared.columns.values())]
-    return TextTable("", header, list(_rows(compared)), "<", [" ".join(_legend(compared))])
+    header = ["", *(question.name for question in comparison.columns.values())]
+    return TextTable("", header, list(_rows(comparison)), "<", [" ".join(_legend(comparison))])
 
 
 def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row]]) -> TextTable:
@@ -220,24 +222,24 @@ def _effects_table(title: str, effects: Effects[Row], groups: dict[str, list[Row
     return TextTable(title, header, lines, "<<>", footnotes)
 
 
-def _of_match(compared: Compared, variant: Variant, match: Match) -> Iterator[TextTable]:
-    plan, effects, panel = compared.plan, compared.effects, compared.panel
+def _of_match(comparison: Comparison, variant: Variant, match: Match) -> Iterator[TextTable]:
+    plan, effects, panel = comparison.plan, comparison.effects, comparison.panel
     name = _match_words(match)
     rows = panel.of(variant, match.length_matched)
-    groups = grouped(("For " + phrases.whom(plan, [row.line_up]), row) for row in rows)
+    groups = grouped(("For " + phrases.players(plan, [row.line_up]), row) for row in rows)
     yield _effects_table(f"{name}: the panel", panel, groups)
-    mixed = compared.mixed_rows(variant, match.length_matched)
+    mixed = comparison.mixed_rows(variant, match.length_matched)
     players = "For " + listed(plan.labels(plan.line_ups[0]), most=6)
     yield _effects_table(f"{name}: the {phrases.MIXED}", effects, {players: mixed})
 
 
-def _cells(compared: Compared, metric: Metric, matched: bool) -> list[str]:
-    """Returns the figure of each setting of --vary, for the first line-up that leads the answer."""
-    first, cells = _line_ups(compared, metric)[:1], []
-    by_setting = (compared.panel.on(metric, each, matched) for each in compared.varied)
+def _cells(comparison: Comparison, metric: Metric, matched: bool) -> list[str]:
+    """Returns the figure of each setting of --vary, for the first of the primary line-ups."""
+    first, cells = _line_ups(comparison, metric)[:1], []
+    by_setting = (comparison.panel.on(metric, each, matched) for each in comparison.varied)
     rows = [next((row for row in own if row.line_up in first), None) for own in by_setting]
     known = [x.value for x in rows if x and x.value is not None and not x.measures_nothing]
-    merits = {value: merit(metric, value) for value in known if compared.columns[metric].best}
+    merits = {value: merit(metric, value) for value in known if comparison.columns[metric].best}
     best = max(merits, key=merits.__getitem__) if len(merits) > 1 else None
     for row in rows:
         if row is None or row.is_distorted:
@@ -249,18 +251,18 @@ def _cells(compared: Compared, metric: Metric, matched: bool) -> list[str]:
     return cells
 
 
-def _targets(compared: Compared, matched: bool) -> list[str]:
-    rows = ((x, compared.effects.of(x, matched)) for x in compared.varied)
+def _targets(comparison: Comparison, matched: bool) -> list[str]:
+    rows = ((x, comparison.effects.of(x, matched)) for x in comparison.varied)
     return [
         f"{own[0].target:,}" if own and not x.rules.hands else layout.UNDEFINED for x, own in rows
     ]
 
 
-def _curve(compared: Compared, matched: bool, form: str) -> TextTable:
-    names = [variant.name + _base_mark(variant, compared.plan) for variant in compared.varied]
-    columns = [_cells(compared, metric, matched) for metric in compared.columns]
-    lines = list(zip(names, *columns, _targets(compared, matched), strict=True))
-    labels = (metric.wording.label for metric in compared.columns)
+def _curve(comparison: Comparison, matched: bool, form: str) -> TextTable:
+    names = [variant.name + _base_mark(variant, comparison.plan) for variant in comparison.varied]
+    columns = [_cells(comparison, metric, matched) for metric in comparison.columns]
+    lines = list(zip(names, *columns, _targets(comparison, matched), strict=True))
+    labels = (metric.wording.label for metric in comparison.columns)
     headings = (textwrap.fill(label, _HEADING_WIDTH, break_long_words=False) for label in labels)
     return TextTable(f"Curve, {form}", ["", *headings, "target"], lines, "<>")
 
@@ -273,63 +275,65 @@ def _grid(title: str, variants: list[Variant], cells: Sequence[str]) -> TextTabl
     return TextTable(title, [f"{across}:", *columns], [[x, *y] for x, y in lines.items()], "<>")
 
 
-def _grids(compared: Compared, matched: bool, form: str) -> Iterator[TextTable]:
-    variants = compared.varied
+def _grids(comparison: Comparison, matched: bool, form: str) -> Iterator[TextTable]:
+    variants = comparison.varied
     if matched:
-        yield _grid(f"Grid of targets, {form}", variants, _targets(compared, matched))
-    for metric in compared.told(matched):
-        cells = _cells(compared, metric, matched)
+        yield _grid(f"Grid of targets, {form}", variants, _targets(comparison, matched))
+    for metric in comparison.described(matched):
+        cells = _cells(comparison, metric, matched)
         yield _grid(f"Grid of {metric.wording.label}, {form}", variants, cells)
 
 
-def _curves(compared: Compared) -> Iterator[Block]:
+def _curves(comparison: Comparison) -> Iterator[Block]:
     forms = {False: "as given"}
-    if any(variant.matching == "matched" for variant in compared.varied):
+    if any(variant.matching == "matched" for variant in comparison.varied):
         forms[True] = "at equal length"
     for matched, form in forms.items():
-        if len(compared.varied[0].varied) == 2:
-            yield from _grids(compared, matched, form)
+        if len(comparison.varied[0].varied) == 2:
+            yield from _grids(comparison, matched, form)
         else:
-            yield _curve(compared, matched, form)
-    skill, rest = (phrases.whom(compared.plan, _line_ups(compared, x)[:1]) for x in (SKILL, LENGTH))
+            yield _curve(comparison, matched, form)
+    skill, rest = (
+        phrases.players(comparison.plan, _line_ups(comparison, x)[:1]) for x in (SKILL, LENGTH)
+    )
     yield (
         f"Skill is for {skill}, and the rest for {rest}. {_KEY} panel.csv and effects.csv have "
         "every metric, with its interval and any note."
     )
 
 
-def _distributions(compared: Compared) -> Iterator[TextTable]:
-    shown = {BASE, *(variant.name for variant in compared.detailed)}
-    matches = [match for match in compared.plan.matches if match.name in shown]
+def _distributions(comparison: Comparison) -> Iterator[TextTable]:
+    shown = {BASE, *(variant.name for variant in comparison.detailed)}
+    matches = [match for match in comparison.plan.matches if match.name in shown]
     points = [
-        ([row.bot, match.name], compared.main[match.title].histograms["points_per_hand", row.bot])
-        for row in compared.main[BASE].standings
+        ([row.bot, match.name], comparison.main[match.title].histograms["points_per_hand", row.bot])
+        for row in comparison.main[BASE].standings
         for match in matches
         if not match.length_matched  # The target has no bearing on a single hand.
     ]
-    yield standings.distribution("points_per_hand", points, compared.terms)
+    yield standings.distribution("points_per_hand", points, comparison.terms)
     lengths = [
-        ([_match_words(match)], compared.main[match.title].histograms["hands_per_game", None])
+        ([_match_words(match)], comparison.main[match.title].histograms["hands_per_game", None])
         for match in matches
     ]
-    yield standings.distribution("hands_per_game", lengths, compared.terms)
+    yield standings.distribution("hands_per_game", lengths, comparison.terms)
 
 
-def sections(compared: Compared) -> Iterator[Block]:
+def sections(comparison: Comparison) -> Iterator[Block]:
     """Yields the tables that follow the answer."""
-    if compared.varied:
-        yield from _curves(compared)
-    for variant in compared.detailed:
+    if comparison.varied:
+        yield from _curves(comparison)
+    for variant in comparison.detailed:
         for match in variant.matches:
-            yield from _of_match(compared, variant, match)
-        own, where = compared.main[variant.name], f" with {variant.name}"
+            yield from _of_match(comparison, variant, match)
+        own, where = comparison.main[variant.name], f" with {variant.name}"
         if "house" in standings.source_labels(own.standings) and not variant.rules.has_tokens:
             yield standings.point_sources(own.standings, where)
         yield from own.roles.text(where)
-    base, where = compared.main[BASE], " under the base rules"
+    base, where = comparison.main[BASE], " under the base rules"
     yield from base.roles.text(where)
-    yield from _distributions(compared)
-    yield from standings.on_several_seats(base.standings, Terms.of(compared.plan.rules), where)
+    yield from _distributions(comparison)
+    yield from standings.on_several_seats(base.standings, Terms.of(comparison.plan.rules), where)
 
 
 def _changes(rules: Rules, base: Rules) -> Iterator[str]:
@@ -344,14 +348,16 @@ def _changes(rules: Rules, base: Rules) -> Iterator[str]:
             yield f"{key} ({meaning_of(key)}) is {setting_text(value)}{was}"
 
 
-def glossaries(compared: Compared) -> list[TextTable]:
+def glossaries(comparison: Comparison) -> list[TextTable]:
     """Returns the glossaries of the variants, questions, metrics, players and verdicts."""
-    plan, asked, panel = compared.plan, compared.asked, compared.panel
-    answering = {question.metrics[0]: question for question in QUESTIONS if question not in asked}
-    answering |= {metric: question for question, metric in asked.items()}
+    plan, questions, panel = comparison.plan, comparison.questions, comparison.panel
+    answering = {
+        question.metrics[0]: question for question in QUESTIONS if question not in questions
+    }
+    answering |= {metric: question for question, metric in questions.items()}
     shown = [metric for metric in panel.metrics if effect_rows.row_for(metric, panel.rows)]
     meanings = {}
-    for metric in dict.fromkeys([*answering, *shown, *compared.effects.metrics]):
+    for metric in dict.fromkeys([*answering, *shown, *comparison.effects.metrics]):
         label, question = metric.wording.label, answering.get(metric)
         name = f"{question.name}: {label}" if question and question.name != label else label
         meanings[name] = metric.wording.meaning
@@ -359,7 +365,7 @@ def glossaries(compared: Compared) -> list[TextTable]:
     matched_among = f"at the {phrases.MIXED}"
     if plan.is_in_depth:
         equals = "trained_equals" if plan.trainings else "equals"
-        matched_among = f"among {phrases.whom(plan, [equals])}"
+        matched_among = f"among {phrases.players(plan, [equals])}"
     terms = {
         phrases.MIXED: f"Tables of {listed(plan.labels(plan.line_ups[0]))}",
         "slipping copies": f"They play like {stronger}, or like the trained player among them, but "
