@@ -104,8 +104,12 @@ class Result(abc.ABC, Generic[PlanT, ProgressT]):
         return [*super().__dir__(), *self.tables]
 
     def __getstate__(self) -> dict[str, object]:
-        """Sections hold functions, which cannot be pickled. A copy makes its own."""
-        return {name: value for name, value in vars(self).items() if name != "_sections"}
+        """Leaves out privately cached values, which may hold functions. A copy makes its own."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not (name.startswith("_") and hasattr(type(self), name))
+        }
 
     # Each command's result must have these three.
 

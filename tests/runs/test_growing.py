@@ -1,6 +1,7 @@
 """What a later version adds leaves saved runs whole, and follows from one definition."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -121,7 +122,7 @@ def test_an_unknown_kind_of_run_asks_for_a_newer_version():
     assert "'league' needs a newer omi-sim" in cli("report", "run").stderr
 
 
-def test_each_kind_reserves_the_files_of_its_tables():
+def test_each_kind_reserves_the_files_of_its_tables_and_can_be_pickled():
     results = (
         omi_sim.tournament(games=4),
         omi_sim.compare(games=4, **COMPARISON),
@@ -134,6 +135,7 @@ def test_each_kind_reserves_the_files_of_its_tables():
     for kind, result in zip(kinds, results, strict=True):
         assert kind == result.to_dict()["kind"]
         assert set(result.tables) <= set(types_of(kind)[0].tables)
+        assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
 
 
 def test_every_stream_is_a_keyword():
