@@ -41,7 +41,6 @@ class Wording:
     directions: tuple[str, str] | None = None
     unit: str = ""
     percent: bool = True
-    rank: int = 99  # sentences and summary tables put the lowest first
     chart: int | None = None  # its place among a curve's charts
 
 
@@ -101,7 +100,6 @@ def own_metric(label: str, is_rate: bool) -> Metric:
         "A metric of your own, from --metric",
         directions=(f"{label} is higher", f"{label} is lower"),
         percent=is_rate,
-        rank=-1,  # It comes first, since the user asked about it.
-        chart=-1,
+        chart=-1,  # It comes first, since the user asked about it.
     )
     return Metric(label, "top", "bottom", wording, is_rate=is_rate, tally=tally_of(label))

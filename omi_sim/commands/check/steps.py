@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import json
+import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
@@ -132,7 +133,7 @@ class Check:
             self._chunk(job, 0, blocks)
             seconds = 0.4
         while (result := self._chunk(job, 0, blocks)).seconds < seconds and blocks < 4096:
-            blocks *= 8
+            blocks *= min(8, math.ceil(1.25 * seconds / result.seconds))
         self._hands_per_second = result.hands / result.seconds
         return self._hands_per_second
 
