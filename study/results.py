@@ -54,7 +54,8 @@ class Rule:
     def row(self, metric: str, line_up: str = "") -> Any:
         """Returns a metric's row for the trained players, unless another line-up is named."""
         line_up = line_up or _LEADING.get(metric, EQUALS[0])
-        (row,) = self.changes.query("metric == @metric and line_up == @line_up").itertuples()
+        rows = self.changes
+        (row,) = rows[(rows["metric"] == metric) & (rows["line_up"] == line_up)].itertuples()
         return row
 
     def intervals(self, quality: Quality) -> Iterator[tuple[float, float]]:

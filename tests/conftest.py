@@ -99,6 +99,12 @@ def no_charts(monkeypatch):
     monkeypatch.setattr("omi_sim.render.result.Result.figures", lambda _: {})
 
 
+@pytest.fixture
+def undrawn_charts(monkeypatch):
+    """Makes each chart of a page from its data, but leaves out the slow step of drawing it."""
+    monkeypatch.setattr("omi_sim.render.canvas.Chart.to_svg", lambda _: "<svg></svg>")
+
+
 @pytest.fixture(autouse=True)
 def brief_cross_checks(monkeypatch):
     """Has runs cross-check a tenth as many positions. Tests of the cross-check override this."""

@@ -138,42 +138,56 @@ def plays_of(bot, **arguments):
     return [hand["plays"] for game in games for hand in game["hands"]]
 
 
+# A strategy is validated when it is first drawn from, so these are made only once.
+_one_of = functools.cache(lambda *values: st.sampled_from(values))
+_DECKS = st.just(52) | st.sampled_from(range(20, 53, 4))
+_CARD_POINTS = st.dictionaries(
+    _one_of("Q", "T", "A", "2", "QS", "AH", "9H", "hearts", "clubs"),
+    _one_of(5, -1, -13, 40),
+    max_size=3,
+)
+_hands_up_to = functools.cache(lambda most: st.just(0) | st.integers(0, most))
+_hand_sizes_up_to = functools.cache(lambda most: st.integers(1, most) | st.just(3))
+
+
 @st.composite
 def any_rules(draw, scores=("points", "points", "tokens")):
     """Draws a value for every switch, keeping the games short."""
-    score, most_hands = draw(st.sampled_from(scores)), draw(st.integers(1, 4))
+
+    def one_of(*values):
+        return draw(_one_of(*values))
+
+    score, most_hands = one_of(*scores), draw(st.integers(1, 4))
     tables = [(2, 0), (4, 2), (6, 2)]
     tables += [(3, 0), (4, 0), (5, 0), (6, 0), (6, 3)] if score == "points" else []
-    players, teams = draw(st.sampled_from(tables))
-    tokens = st.sampled_from([1, 2, 3, 0, 7])
-    deck = draw(st.just(52) | st.sampled_from(range(20, 53, 4)))
-    named = st.sampled_from(["Q", "T", "A", "2", "QS", "AH", "9H", "hearts", "clubs"])
+    players, teams = one_of(*tables)
+    deck = draw(_DECKS)
     return {
         "deck": deck,
-        "trumps": draw(st.sampled_from(["none", "called", "none", "called", *SUITS])),
+        "trumps": one_of("none", "called", "none", "called", *SUITS),
         "must_beat": draw(st.booleans()),
-        "points": draw(st.dictionaries(named, st.sampled_from([5, -1, -13, 40]), max_size=3)),
-        "last_trick_bonus": draw(st.sampled_from([0, 10, -30])),
-        "hands": draw(st.just(0) | st.integers(0, most_hands)),
+        "points": draw(_CARD_POINTS),
+        "last_trick_bonus": one_of(0, 10, -30),
+        "hands": draw(_hands_up_to(most_hands)),
         "players": players,
-        "hand_size": draw(st.integers(1, deck // players) | st.just(3)),
+        "hand_size": draw(_hand_sizes_up_to(deck // players)),
         "draw": draw(st.booleans()),
-        "leftover": draw(st.sampled_from(["play", "aside"])),
-        "led_ace": draw(st.sampled_from(["low", "high", "free"])),
-        "trick_points": draw(st.sampled_from([10, 0, 1, -10, 10_000])),
-        "ace_points": draw(st.sampled_from([25, 0, 7, -25])),
-        "sweep_bonus": draw(st.sampled_from([100, 0, 3])),
-        "sweep": draw(st.sampled_from(["all", "first", "any"])),
-        "lost_trick_penalty": draw(st.sampled_from([0, 2, 11])),
+        "leftover": one_of("play", "aside"),
+        "led_ace": one_of("low", "high", "free"),
+        "trick_points": one_of(10, 0, 1, -10, 10_000),
+        "ace_points": one_of(25, 0, 7, -25),
+        "sweep_bonus": one_of(100, 0, 3),
+        "sweep": one_of("all", "first", "any"),
+        "lost_trick_penalty": one_of(0, 2, 11),
         "target": draw(st.integers(1, 300 if score == "points" else 8)),
-        "finish": draw(st.sampled_from(["hand", "trick"])),
+        "finish": one_of("hand", "trick"),
         "max_hands": most_hands,
         "teams": teams,
         "call_after": draw(st.integers(1, 9)),
         "score": score,
-        **{f"{way}_tokens": draw(tokens) for way in (*AWARDS, "tie")},
-        "ties": draw(st.sampled_from(["pile", "once"])),
-        "kapothi": draw(st.sampled_from(["announced", "automatic"])),
+        **{f"{way}_tokens": one_of(1, 2, 3, 0, 7) for way in (*AWARDS, "tie")},
+        "ties": one_of("pile", "once"),
+        "kapothi": one_of("announced", "automatic"),
     }
 
 

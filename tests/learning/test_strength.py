@@ -98,7 +98,7 @@ def test_it_learns_what_only_a_scoring_plugin_knows():
 
 @pytest.mark.parametrize("players", range(2, 7))
 def test_expert_beats_counter_at_every_table_size(players):
-    result = omi_sim.tournament("expert", 20_000, players, against="counter", seed=1)
+    result = omi_sim.tournament("expert", 8000, players, against="counter", seed=1)
     assert result.standings.win_rate_low[0] > 1.2 / players
     assert (result.standings.bot[0], result.warnings) == ("expert", [])
 

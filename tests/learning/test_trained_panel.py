@@ -113,6 +113,7 @@ def test_an_edited_scoring_plugin_gets_new_players():
     assert reused(omi_sim.compare("catch_up.py", **QUICK)) == 2
 
 
+@pytest.mark.usefixtures("undrawn_charts")
 def test_it_resumes_in_mid_training_and_extends(kept, monkeypatch):
     collect, calls = training._ActiveTraining.collect, itertools.count()
 

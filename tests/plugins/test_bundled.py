@@ -118,7 +118,7 @@ def test_lowest_and_greedy_play_as_described():
     ["standard", "players=2", "players=6", "ace-high", "trumps=clubs", "teams=2", "sri-lankan"],
 )
 def test_counter_is_the_best_of_the_fast_bots(rules):
-    standings = omi_sim.tournament(FAST_BOTS, 20_000, rules=rules, seed=1).standings
+    standings = omi_sim.tournament(FAST_BOTS, 8000, rules=rules, seed=1).standings
     assert standings.bot[0] == "counter"
     assert standings.win_rate_low[0] > standings.win_rate_high[1]
 

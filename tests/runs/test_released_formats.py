@@ -69,6 +69,7 @@ def playable(name):
     return name
 
 
+@pytest.mark.usefixtures("undrawn_charts")
 def test_it_opens(name):
     assert_holds(cli_json("report", "run"), frozen(name, "json"))
 

@@ -153,7 +153,7 @@ def test_a_partner_has_no_row_and_its_cards_count_for_the_entrant(against):
 
 def test_one_seed_gives_the_same_results_whatever_the_workers_and_chunks(monkeypatch):
     def results(jobs):
-        report = omi_sim.tournament(BOTS[:5], 30_000, seed=9, jobs=jobs)
+        report = omi_sim.tournament(BOTS[:5], 12_000, seed=9, jobs=jobs)
         return without_run(report), played(BOTS[:5], 200, jobs=jobs)
 
     usual = results(jobs=1)

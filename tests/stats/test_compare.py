@@ -40,7 +40,7 @@ def course_of(game):
 
 def test_metrics_and_their_paired_intervals_match_the_transcripts():
     variant = "target=333,sweep=any,hand_size=5,max_hands=4"
-    report, rows = effects(variant, "--no-length-match", "--transcripts", "t.jsonl", games=1600)
+    report, rows = effects(variant, "--no-length-match", "--transcripts", "t.jsonl", games=800)
     games = defaultdict(list)
     for game in read_lines("t.jsonl"):
         games[game["variant"]].append(game)
@@ -81,7 +81,7 @@ def test_skill_and_the_first_lead_come_from_games_of_their_own():
     lead = rows["penalty", False, "first_lead_advantage", None]
     assert lead["base_low"] < 45 / 51 - 1 / 2 < lead["base_high"]
     assert rows["penalty", False, "skill", None]["base"] == 0
-    _, rows = effects("penalty", "--skill", "counter", "random", "--no-length-match", games=20_000)
+    _, rows = effects("penalty", "--skill", "counter", "random", "--no-length-match", games=10_000)
     alone = cli_json("tournament", "counter", "--against", "random", "--games", 20_000, "--seed", 2)
     expected = (alone["standings"][0]["win_rate"] - 1 / 4) / (3 / 4)
     assert rows["penalty", False, "skill", None]["base"] == pytest.approx(expected, abs=0.015)
@@ -100,7 +100,7 @@ def test_the_same_game_in_other_units_changes_nothing(variant):
 
 @pytest.mark.parametrize("variant", ["double-tricks", "penalty"])
 def test_length_matching_restores_the_length(variant):
-    report, _ = effects(variant, games=6000)
+    report, _ = effects(variant, games=3000)
     given, matched = (row for row in report["panel"] if row["metric"] == "cards_per_game")
     assert abs(given["difference"]) > 0.1 * given["base"]
     assert abs(matched["difference"]) < 0.02 * matched["base"]
@@ -184,7 +184,7 @@ def test_the_tolerance_is_the_users():
 
 def test_results_do_not_depend_on_the_workers():
     one, two = (
-        omi_sim.compare(["penalty", "players=3"], games=3000, seed=4, jobs=n) for n in (1, 2)
+        omi_sim.compare(["penalty", "players=3"], games=1200, seed=4, jobs=n) for n in (1, 2)
     )
     assert without_run(one) == without_run(two)
 

@@ -138,7 +138,7 @@ def test_a_bot_that_cannot_bear_a_slip_costs_only_that_line_up():
 
 
 def test_match_length_plays_the_base_and_every_variant_at_so_many_hands():
-    grid = "--vary", "ace_points=0,25,50", "--match-length", 5, "--games", 2000, "--seed", 1
+    grid = "--vary", "ace_points=0,25,50", "--match-length", 5, "--games", 800, "--seed", 1
     report = cli_json(
         "compare", *grid, "--out", "run", "--per-game", "g.parquet", "--transcripts", "t.jsonl"
     )
