@@ -24,8 +24,10 @@ def versions() -> dict[str, str]:
 
 def last_edit() -> float:
     """Returns the time at which any of the package's modules last changed on disk."""
-    folders = ((folder, names) for folder, _, names in os.walk(_PACKAGE))
-    files = (f"{folder}/{x}" for folder, names in folders for x in names if x.endswith(".py"))
+    files: list[str] = []
+    for folder, subfolders, names in os.walk(_PACKAGE):
+        subfolders[:] = set(subfolders) - {"__pycache__"}
+        files += (f"{folder}/{name}" for name in names if name.endswith(".py"))
     return max(map(os.path.getmtime, files))
 
 

@@ -37,6 +37,8 @@ class _Timing:
     overhead: float = math.inf  # the least that a chunk has taken besides its games
     stream_bytes: int = 0
     hands: int = 0  # in each of its matches
+    awaited: int = 0  # chunks that have been handed out, and are not yet among these
+    is_growing: bool = True  # whether the last one was kept small for lack of timings
 
     @property
     def per_block(self) -> float:
@@ -68,11 +70,13 @@ class Schedule:
         self._latest_seconds = 0.0  # expected of the chunk last handed out; 0 while they grow
 
     def next_chunk(self, workers: int) -> Chunk | None:
-        """Returns the next chunk to play, or None when every block has been handed out."""
-        unfinished = [index for index, end in enumerate(self._end) if self._next[index] < end]
-        if not unfinished:
+        """Returns the next chunk, or None if there is none until more results have come."""
+        unfinished = (index for index, end in enumerate(self._end) if self._next[index] < end)
+        ready = [index for index in unfinished if not self._awaits_timings(index, workers)]
+        if not ready:
             return None
-        line_up = min(unfinished, key=lambda index: self._next[index] / self._end[index])
+        line_up = min(ready, key=lambda index: self._next[index] / self._end[index])
+        self._timings[line_up].awaited += 1
         start, per_deal = self._next[line_up], self._per_deal[line_up]
         last = start + max(1, self._size(line_up, workers) // per_deal) * per_deal - 1
         stop = span_of(self._plan, self._plan.line_ups[line_up], last).stop
@@ -81,6 +85,11 @@ class Schedule:
             self._next[line_up] = min(self._next[line_up], next_look(start, per_deal))
         self._fused[line_up] |= self._repays_fusing(line_up, workers)
         return self._chunk_type(line_up, start, self._next[line_up], self._fused[line_up])
+
+    def _awaits_timings(self, line_up: int, workers: int) -> bool:
+        """While chunks still grow, a queue of them would hold only needlessly small ones."""
+        timing = self._timings[line_up]
+        return timing.awaited >= workers and timing.is_growing
 
     def _repays_fusing(self, line_up: int, workers: int) -> bool:
         """A run that may stop at any look is expected to go on for as long as it has lasted."""
@@ -97,13 +106,13 @@ class Schedule:
         if not timing.blocks:
             return 1
         # Towards the end chunks shrink, so that the workers finish together.
-        share = (self._end[line_up] - self._next[line_up]) / (2 * workers)
+        share = (self._end[line_up] - self._next[line_up]) / (2 * workers - 1)
         shortest = max(_SHORTEST_SECONDS, 3 * timing.overhead) / timing.per_block
         wanted = min(max(share, shortest), timing.chunk_seconds / timing.per_block, _MOST_BLOCKS)
         wanted = min(wanted, _MOST_BYTES * timing.blocks / max(timing.stream_bytes, 1))
-        is_growing = wanted > _GROWTH * timing.blocks  # a few blocks say little of the rest
-        self._latest_seconds = 0.0 if is_growing else max(wanted, 1) * timing.per_block
-        return _GROWTH * timing.blocks if is_growing else max(1, int(wanted))
+        timing.is_growing = wanted > _GROWTH * timing.blocks  # a few blocks say little of the rest
+        self._latest_seconds = 0.0 if timing.is_growing else max(wanted, 1) * timing.per_block
+        return _GROWTH * timing.blocks if timing.is_growing else max(1, int(wanted))
 
     def chunks_in(self, seconds: float) -> int:
         """Returns how many chunks take this long, or 0 until their size has settled."""
@@ -113,6 +122,7 @@ class Schedule:
 
     def note_time(self, chunk: Chunk, result: ChunkResult) -> None:
         timing = self._timings[chunk.line_up]
+        timing.awaited -= 1
         timing.blocks += chunk.stop - chunk.start
         timing.overhead = min(timing.overhead, result.overhead)
         timing.game_seconds += result.seconds - timing.overhead

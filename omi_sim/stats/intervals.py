@@ -49,13 +49,13 @@ class Ratio:
     def measures(self) -> tuple[str, ...]:
         return self.top, self.bottom, *self.unit
 
-    @property
+    @functools.cached_property
     def blocks(self) -> float:
         """Returns Kish's effective sample size. A block whose bottom is 0 does not count."""
         squares = self.sums.product(self.bottom, self.bottom)
         return self.sums.total(self.bottom) ** 2 / squares if squares else 0.0
 
-    @property
+    @functools.cached_property
     def defined(self) -> bool:
         """Tells whether the run counted these measures, and no divisor is 0."""
         return self.sums.has(*self.measures) and all(map(self.sums.total, self.measures[1:]))
@@ -71,10 +71,16 @@ class Ratio:
         return Fraction(1, self.sums.total(self.bottom)) / unit
 
     @functools.cached_property
-    def slopes(self) -> list[Fraction]:
-        """Returns the ratio's derivative with respect to the sum of each of its measures."""
-        others = zip(self.measures[1:], (-1, -1, 1), strict=False)
-        return [self._per_top, *(sign * self.exact / self.sums.total(x) for x, sign in others)]
+    def slopes(self) -> tuple[list[int], int]:
+        """Returns the ratio's derivative with respect to the sum of each of its measures.
+
+        They are given as numerators over one denominator, since sums of fractions are slow.
+        """
+        top, *others = map(self.sums.total, self.measures)
+        common, per_top = math.prod(others), self._per_top
+        by_others = zip(others, (-1, -1, 1), strict=False)
+        numerators = [common, *(sign * top * (common // total) for total, sign in by_others)]
+        return [per_top.numerator * each for each in numerators], per_top.denominator * common
 
     @functools.cached_property
     def variance(self) -> float:
@@ -97,13 +103,14 @@ def covariance(first: Ratio, second: Ratio, shared: Sums, names: tuple[str, ...]
         return 0.0
     # A ratio's slopes times its sums add up to 0, so the products need no centring.
     size = len(first.measures)
+    (slopes, denominator), (other_slopes, other_denominator) = first.slopes, second.slopes
     products = sum(
         slope * other_slope * shared.product(name, other_name)
-        for slope, name in zip(first.slopes, names[:size], strict=True)
-        for other_slope, other_name in zip(second.slopes, names[size:], strict=True)
+        for slope, name in zip(slopes, names[:size], strict=True)
+        for other_slope, other_name in zip(other_slopes, names[size:], strict=True)
     )
     correction = math.sqrt(math.prod(r.blocks / (r.blocks - 1) for r in (first, second)))
-    return float(products) * correction
+    return float(Fraction(products, denominator * other_denominator)) * correction
 
 
 def normal_quantile(confidence: float) -> float:

@@ -1,5 +1,7 @@
 """Chunks are sized from reported times, which these tests make up."""
 
+import itertools
+
 import pytest
 
 from omi_sim.game.rules import Rules
@@ -35,8 +37,18 @@ def test_only_a_long_run_gets_a_loop_of_its_own(games, workers, looks, fused):
     schedule = Schedule(
         plan, Progress.at_start(plan), PrecisionRule(0.95, 0.01, 1) if looks else None
     )
-    for _ in range(10):
-        chunk = schedule.next_chunk(workers)
+    for chunk in itertools.islice(iter(lambda: schedule.next_chunk(workers), None), 10):
         hands = 28 * (chunk.stop - chunk.start)
         schedule.note_time(chunk, ChunkResult({}, hands, hands * 1e-6, 0, (), {}, {}))
     assert chunk.fused == fused
+
+
+def test_chunks_are_queued_only_once_their_size_has_settled():
+    plan = Plan("tournament", 1, Rules(), 10**6, (), only_line_up(4, Rules()))
+    schedule, sizes = Schedule(plan, Progress.at_start(plan)), []
+    for _ in range(4):
+        chunks = list(itertools.islice(iter(lambda: schedule.next_chunk(workers=2), None), 5))
+        sizes.append([chunk.stop - chunk.start for chunk in chunks])
+        for chunk, size in zip(chunks, sizes[-1], strict=True):
+            schedule.note_time(chunk, ChunkResult({}, 0, size / 4096 * 0.2, 0, (), {}, {}))
+    assert sizes == [[1, 1], [32, 32], [1056, 1056], [pytest.approx(4096, abs=1)] * 5]
