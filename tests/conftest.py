@@ -30,7 +30,7 @@ def pytest_configure(config):
     if "PYTEST_XDIST_WORKER" not in os.environ:
         # Tests start hundreds of processes. Under PYTHONDONTWRITEBYTECODE, which containers often
         # set, each of them would otherwise compile the package's source again.
-        compileall.compile_dir(config.rootpath / "omi_sim", quiet=2)
+        compileall.compile_dir(config.rootpath / "omi_sim", quiet=2, workers=0)
         if getattr(config.option, "numprocesses", None):
             # This compiles the engine once, on all cores. Each of xdist's processes needs it.
             playing = "import omi_sim; omi_sim.tournament(games=4, quiet=True)"

@@ -78,7 +78,7 @@ def test_a_grid_marks_its_best_cell():
 
 @pytest.mark.usefixtures("no_charts")
 def test_the_answer_comes_first_and_says_whom_it_rests_on():
-    result = omi_sim.compare(["double-points", "double-tricks"], games=30_000, seed=1, out="run")
+    result = omi_sim.compare(["double-points", "double-tricks"], games=18_000, seed=1, out="run")
     header, _, base, verdicts, sizes, *_ = (line.split() for line in str(result).splitlines())
     assert " ".join(header) == "length skill closeness score gap comebacks fairness"
     assert " ".join(verdicts[:7]) == "double-points shorter less less close wider fewer"

@@ -12,7 +12,7 @@ import pytest
 import omi_sim
 from omi_sim import InputError
 from omi_sim.commands.running import read_run
-from omi_sim.runs import files, folder, runner
+from omi_sim.runs import files, folder, runner, schedule
 from omi_sim.runs.streams import row_files
 from tests.helpers import cli, write_bot
 
@@ -50,6 +50,7 @@ def killed(monkeypatch, action):
 
     with monkeypatch.context() as patch:
         patch.setattr(runner.Runner, "_add", add_until_killed)
+        patch.setattr(schedule, "_MOST_BLOCKS", 4)
         for step in ("_finish_streams", "save_if_kept"):
             patch.setattr(runner.Runner, step, lambda _: None)
         with pytest.raises(KilledError):

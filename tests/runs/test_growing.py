@@ -15,7 +15,7 @@ from omi_sim.engine.search import Level
 from omi_sim.engine.state import Arena, SeatData
 from omi_sim.engine.worlds import WorldData
 from omi_sim.records import dtype_of, fields_of, offset_of, size_of
-from omi_sim.runs import runner
+from omi_sim.runs import runner, schedule
 from omi_sim.runs.file_format import checksum
 from omi_sim.runs.playing.summing import moments
 from omi_sim.runs.streams.definitions import STREAMS
@@ -107,6 +107,7 @@ def test_rounds_resume_without_playing_a_block_twice(stop_at, monkeypatch):
         blocks.append(chunk.stop - chunk.start)
 
     monkeypatch.setattr(runner.Runner, "_add", count)
+    monkeypatch.setattr(schedule, "_MOST_BLOCKS", 1)
     settings = {"games": 8, "pilot_games": 16, "seed": 1, "jobs": 1}
     with pytest.raises(KeyboardInterrupt):
         omi_sim.compare("double-aces", out="run", **settings)
