@@ -149,7 +149,8 @@ def _built(
     text = _simplified(_linked(text, callees, are_all, name), codegen)
     library = codegen.create_library(name)
     library.enable_object_caching()
-    library.add_llvm_module(binding.parse_assembly(_with_constants(text, name, constants)))
+    # `add_llvm_module` would optimise each function first, which `finalize` does again.
+    library._final_module.link_in(binding.parse_assembly(_with_constants(text, name, constants)))
     library.finalize()
     return library
 
