@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from types import FunctionType
 
 from omi_sim.engine.generators import seed_as_in_format_1, take_generators
 from omi_sim.engine.view import seat_data_of
@@ -20,8 +19,6 @@ from omi_sim.version import package_digest, source_digest
 
 # A builder takes the plugin's copy, a value of each parameter's type, and a name for the code.
 Builder = Callable[[Clone, tuple[Parameter, ...], str], Compiled]
-_CompiledPlugin = tuple[Compiled, str | None, bool]  # see `compile_plugin`
-_bundled: dict[object, _CompiledPlugin] = {}
 
 
 class _NeedsWritableArraysError(Exception):
@@ -45,16 +42,17 @@ def build_bot_entry(clone: Clone, examples: tuple[Parameter, ...], name: str) ->
     return compile_entry_point(entry)._replace(cut_floats=floats_stored_in_memory(clone.helpers))
 
 
-def compile_plugin(plugin: Plugin, definition: Definition, builder: Builder) -> _CompiledPlugin:
+def compile_plugin(
+    plugin: Plugin, definition: Definition, builder: Builder
+) -> tuple[Compiled, str | None, bool]:
     """Compiles a plugin, or loads it from the cache if neither it nor omi-sim has changed.
 
     Returns its code, its fingerprint, and whether it uses the global random generators. The
     fingerprint is `versions:digest`, or None if a change to the plugin cannot be detected.
     """
     assert not isinstance(definition, type)
-    if plugin.is_bundled:
-        return _compile_bundled(plugin, definition, builder)
-    is_exact = plugin.is_exact
+    # The bundled bots need none of the corrections, which cost some speed. Our tests check that.
+    is_exact = plugin.is_exact and not plugin.is_bundled
     try:
         clone = Clone(definition, plugin.has_idioms, is_exact, read_only=is_exact)
         return _compile(plugin, clone, builder)
@@ -63,17 +61,7 @@ def compile_plugin(plugin: Plugin, definition: Definition, builder: Builder) -> 
         return _compile(plugin, clone, builder)
 
 
-def _compile_bundled(plugin: Plugin, definition: FunctionType, builder: Builder) -> _CompiledPlugin:
-    """Compiles a bundled bot once in each process. Its pickle holds all its code and data."""
-    key = plugin.pickled, plugin.has_idioms, *map(type, plugin.parameters.values())
-    if plugin.pickled is None or key not in _bundled:
-        # The bundled bots need none of the corrections, which cost some speed. Tests check that.
-        clone = Clone(definition, plugin.has_idioms, is_exact=False, read_only=False)
-        _bundled[key] = _compile(plugin, clone, builder)
-    return _bundled[key]
-
-
-def _compile(plugin: Plugin, clone: Clone, builder: Builder) -> _CompiledPlugin:
+def _compile(plugin: Plugin, clone: Clone, builder: Builder) -> tuple[Compiled, str | None, bool]:
     if clone.uses_global_random and plugin.role != BOT:
         raise plugin.error(f"{plugin.title} uses random numbers, so no run could be repeated")
     examples = tuple(type(value)() for value in plugin.parameters.values())
