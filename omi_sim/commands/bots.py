@@ -12,16 +12,16 @@ from omi_sim.render import layout
 from omi_sim.render.console import say, warn
 
 if TYPE_CHECKING:
-    from omi_sim.plugins.finding import Found
+    from omi_sim.plugins.plugin import Plugin
 
 
-def _describe(found: "Found") -> dict[str, Any]:
+def _describe(bot: "Plugin") -> dict[str, Any]:
     return {
-        "name": found.name,
-        "source": found.source,
-        "compiled": found.described.info.compiled,
-        "parameters": found.described.info.defaults,
-        "description": found.described.description,
+        "name": bot.name,
+        "source": bot.argument,
+        "compiled": bot.compiled,
+        "parameters": bot.parameters,
+        "description": bot.description,
     }
 
 

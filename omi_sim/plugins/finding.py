@@ -42,18 +42,6 @@ MAX_ENTRANTS = 500
 _ENTRY_POINT_GROUP = "omi_sim.strategies"
 
 
-class Found(NamedTuple):
-    """This is a plugin and where it came from. `source` is None for a Python object."""
-
-    name: str
-    described: PluginReport
-    source: str | None
-    file: str
-    sources: dict[str, str]
-    data_files: dict[str, str]
-    from_file: bool
-
-
 class _SourceFiles(NamedTuple):
     """A SOURCE names these files. `wanted` is the name of one plugin in them."""
 
@@ -218,8 +206,8 @@ class Finder:
         except BotError as error:
             error.source, self._reports[file] = short_path(file), error
 
-    def find(self, source: str) -> list[Found]:
-        """Returns every plugin of this finder's role that a SOURCE names."""
+    def find(self, source: str) -> list[Plugin]:
+        """Returns every plugin of this finder's role that a SOURCE names, with its defaults."""
         where = _locate(source, self.role)
         if not isinstance(where, _SourceFiles):
             return [_from_object(_load_installed(where), source)]
@@ -257,10 +245,35 @@ class Finder:
                 warnings.warn(str(file), OmiWarning, stacklevel=1)
 
 
-def _from_file(file: Path, report: FileReport, name: str) -> Found:
+def _new_plugin(
+    name: str, described: PluginReport, argument: str | None, file: str, sources: dict[str, str]
+) -> Plugin:
+    """Returns a plugin with its default parameters."""
+    info = described.info
+    return Plugin(
+        label=name,
+        name=name,
+        compiled=info.compiled,
+        parameters=info.defaults,
+        argument=argument,
+        file=file,
+        sources=sources,
+        pickled=described.pickled,
+        role=info.role,
+        learned=info.learned,
+        batch=info.batch,
+        calls=info.calls,
+        has_idioms=True,
+        is_exact=True,
+        cross_check=info.cross_check,
+        description=described.description,
+    )
+
+
+def _from_file(file: Path, report: FileReport, name: str) -> Plugin:
     source = name if file.parent == BUNDLED_FOLDER else f"{short_path(file)}:{name}"
-    described, stored = report.plugins[name], origins.portable(file)
-    return Found(name, described, source, stored, report.sources, report.data_files, True)
+    plugin = _new_plugin(name, report.plugins[name], source, origins.portable(file), report.sources)
+    return dataclasses.replace(plugin, data_files=report.data_files)
 
 
 def _load_installed(point: "EntryPoint") -> Definition:
@@ -275,7 +288,7 @@ def _load_installed(point: "EntryPoint") -> Definition:
     return definition
 
 
-def _from_object(definition: Definition, installed_as: str | None, pickles: bool = True) -> Found:
+def _from_object(definition: Definition, installed_as: str | None, pickles: bool = True) -> Plugin:
     """Describes a plugin that is an object in this process. `pickles` says whether to pickle it."""
     name = installed_as.rpartition(":")[2] if installed_as else definition.__name__
     place = origins.definition_place(definition)
@@ -289,7 +302,8 @@ def _from_object(definition: Definition, installed_as: str | None, pickles: bool
             texts[own] = f"{known}\n{found}" if known else found
     sources = {Path(file).name: texts.pop(file), **dict(sorted(texts.items()))}
     described = describe(definition, _pickled(name, definition) if pickles else None)
-    return Found(name, described, installed_as, file, sources, {}, False)
+    plugin = _new_plugin(name, described, installed_as, file, sources)
+    return dataclasses.replace(plugin, from_file=False)
 
 
 def _pickled(name: str, definition: Definition) -> bytes:
@@ -319,30 +333,16 @@ def _check_count(entrants: int) -> None:
         raise InputError(f"{entrants:,} entrants are more than the limit of {MAX_ENTRANTS}")
 
 
-def _as_plugin(found: Found, given: Mapping[str, object]) -> Plugin:
-    info = found.described.info
-    values = read_parameters(found.name, info.defaults, given)
+def _with_parameters(plugin: Plugin, given: Mapping[str, object]) -> Plugin:
+    """Sets some parameters of a plugin that has its defaults, and adds them to its label."""
+    values = read_parameters(plugin.name, plugin.parameters, given)
     settings = zip(values, given.values(), strict=True)
     suffix = "".join(f",{key}={setting_text(text)}" for key, text in settings)
-    return Plugin(
-        label=found.name + suffix,
-        name=found.name,
-        compiled=info.compiled,
-        parameters=info.defaults | values,
-        argument=found.source and found.source + suffix,
-        file=found.file,
-        sources=found.sources,
-        pickled=found.described.pickled,
-        data_files=found.data_files,
-        from_file=found.from_file,
-        role=info.role,
-        learned=info.learned,
-        batch=info.batch,
-        calls=info.calls,
-        has_idioms=True,
-        is_exact=True,
-        cross_check=info.cross_check,
-        description=found.described.description,
+    return dataclasses.replace(
+        plugin,
+        label=plugin.name + suffix,
+        parameters=plugin.parameters | values,
+        argument=plugin.argument and plugin.argument + suffix,
     )
 
 
@@ -361,12 +361,12 @@ def _resolve(wanted: object, finder: Finder, in_process: bool = False) -> list[t
         if source.startswith(naming.PROGRAM_PREFIX) and finder.role == BOT:
             bots = [program_bot(source)]
         else:
-            bots = [_as_plugin(found, given) for found in finder.find(source)]
+            bots = [_with_parameters(bot, given) for bot in finder.find(source)]
     elif isinstance(wanted, os.PathLike):
-        bots = [_as_plugin(found, given) for found in finder.find(str(Path(wanted).absolute()))]
+        bots = [_with_parameters(bot, given) for bot in finder.find(str(Path(wanted).absolute()))]
     elif (info := info_of(wanted)) and info.role == finder.role:
         definition, is_live = cast(Definition, wanted), in_process and not info.compiled
-        bot = _as_plugin(_from_object(definition, None, pickles=not is_live), given)
+        bot = _with_parameters(_from_object(definition, None, pickles=not is_live), given)
         bots = [LivePlugin(**vars(bot), definition=definition) if is_live else bot]
     else:
         named = "a BOT string" if finder.role == BOT else "a .py file"
