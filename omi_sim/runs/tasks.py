@@ -74,7 +74,7 @@ class Turn(NamedTuple):
 
 @dataclass(eq=False)
 class PlayFaultError(Exception):
-    """A plugin went wrong in a game. `commands/running.py` makes the message for it."""
+    """A plugin went wrong in a game. `commands/faults.py` makes the message for it."""
 
     line_up: int
     turn: Turn

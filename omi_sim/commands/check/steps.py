@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
-from omi_sim.commands.running import describe
+from omi_sim.commands.faults import describe_fault
 from omi_sim.commands.tournament.plan import TournamentOptions, TournamentPlan
 from omi_sim.errors import BotError
 from omi_sim.game.rules import Rules
@@ -76,7 +76,7 @@ def _naming_faults(plan: TournamentPlan) -> Iterator[None]:
     try:
         yield
     except PlayFaultError as fault:
-        raise describe(fault, plan, None, repeat_with=plan) from None
+        raise describe_fault(fault, plan, None, repeat_with=plan) from None
 
 
 class Check:

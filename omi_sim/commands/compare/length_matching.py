@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from omi_sim.commands.compare.variants import Variant
-from omi_sim.commands.running import describe
+from omi_sim.commands.faults import describe_fault
 from omi_sim.engine.scores import has_target, score_step
 from omi_sim.engine.step import plays_in_a_hand
 from omi_sim.game.rules import SWITCHES, Rules
@@ -175,7 +175,7 @@ def _play_pilots(
         try:
             pilots.play_games()
         except PlayFaultError as fault:
-            raise describe(fault, pilots.plan, None, repeat_with=run.plan) from None
+            raise describe_fault(fault, pilots.plan, None, repeat_with=run.plan) from None
         pilots.checkpoint()
     outcome = run.progress.rounds[name].outcome
     assert outcome is not None

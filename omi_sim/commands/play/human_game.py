@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from omi_sim.cards import CALLS, contains, parse_card
-from omi_sim.commands import running
 from omi_sim.commands.arguments import read_seed, with_fault_options
+from omi_sim.commands.faults import describe_fault
 from omi_sim.commands.tournament.plan import TournamentOptions, TournamentPlan
 from omi_sim.engine.reach import on_target_out_of_reach
 from omi_sim.engine.seats import GameKeys
@@ -200,7 +200,7 @@ class HumanGame:
         try:
             move, problems = self._pool.perform(self._job, _AskBot(self._entrants, bytes(moves)))
         except PlayFaultError as fault:
-            raise running.describe(fault, self._plan, None, repeat_with=None) from None
+            raise describe_fault(fault, self._plan, None, repeat_with=None) from None
         warn(*problems)
         return move
 

@@ -12,6 +12,7 @@ from typing import Any, TextIO
 from omi_sim.cards import NO_CARD, contains
 from omi_sim.commands import running
 from omi_sim.commands.command_plan import CommandPlan
+from omi_sim.commands.faults import describe_fault
 from omi_sim.engine.stepped_game import Listener, Recorder
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.transcript import Transcript
@@ -120,7 +121,7 @@ class Replay:
         for seat in recorder.turns():
             if fault and fault.turn.game == self._number and not moves:
                 recorder.finish()
-                raise running.describe(fault, self._plan, None, repeat_with=self._plan)
+                raise describe_fault(fault, self._plan, None, repeat_with=self._plan)
             move = moves.popleft() if moves else NO_CARD
             is_batch_bot = self._seated.players[seat].bot.batch
             if not (is_batch_bot and contains(self.game.legal, move)):
@@ -160,7 +161,7 @@ class Replay:
             player, error = self._seated.players[self.game.seat], raised
             asked = self._where[0], self.game.arena, player
             fault = fault_at(*asked, error, lambda turn: self._new_game().line_at(turn, error))
-            raise running.describe(fault, self._plan, None, repeat_with=self._plan) from None
+            raise describe_fault(fault, self._plan, None, repeat_with=self._plan) from None
 
     def cross_check(self, edited: bool) -> list[str]:
         """Returns a warning for each compiled plugin that differs from its Python in this game."""
