@@ -75,8 +75,8 @@ def false_claims(plan: ComparePlan, progress: Progress, count: int, repeats: int
                 differences.verdict(effect.difference, tolerance) in ("higher", "lower")
                 for tolerance in (effect.tolerance, 0)
             )
-            for _, panellists, effect in panel_effects(plan, progress)
-            if panellists.is_trained
+            for _, line_up, effect in panel_effects(plan, progress)
+            if line_up.is_trained
         ]
 
     # At this level for the whole family, each single interval is one of 95%.

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from omi_sim.commands.running import read_run
-from omi_sim.metrics.panel import PANELLISTS
+from omi_sim.metrics.panel import PANEL_BY_NAME
 from omi_sim.stats import differences, intervals
 from omi_sim.stats.intervals import Estimate, Ratio
 from omi_sim.stats.matches import all_match_sums
@@ -37,7 +37,9 @@ def rows_of(folder: Path) -> Iterator[dict[str, object]]:
             own, base = (
                 [
                     Ratio(sums.together(0, 1), "ahead", "half_meetings")
-                    for sums in all_match_sums(plan, saved.progress, PANELLISTS[name].purpose, each)
+                    for sums in all_match_sums(
+                        plan, saved.progress, PANEL_BY_NAME[name].purpose, each
+                    )
                 ]
                 for each in (match, plan.base_of(match))
             )

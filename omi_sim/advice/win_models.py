@@ -15,7 +15,7 @@ from omi_sim.learning.win_chance import WinModel, best_score, first_model, fit_t
 from omi_sim.native import cache
 from omi_sim.native.compiling import Kernel
 from omi_sim.native.settings import key_for
-from omi_sim.plugins.finding import YARDSTICK, find_bots
+from omi_sim.plugins.finding import DEFAULT_BOT, find_bots
 from omi_sim.plugins.learners import networks_of, rules_signature
 from omi_sim.plugins.players import Player
 from omi_sim.records import Records, overlay
@@ -70,7 +70,7 @@ class WinModelFitter:
 
     def __init__(self, arenas: Records[Arena]) -> None:
         self._arenas, arena = arenas, overlay(Arena, arenas)
-        self._sides, self._player = arena.state.rules.sides, Player(find_bots(YARDSTICK)[0])
+        self._sides, self._player = arena.state.rules.sides, Player(find_bots(DEFAULT_BOT)[0])
         occupant = self._player.join(arena)
         for seat in range(arena.state.rules.players):
             take_seat(arena, seat, 0, occupant)

@@ -130,7 +130,7 @@ _AMONG_EQUALS = (
 PANEL_METRICS = (*_AMONG_EQUALS, SKILL, RELEARNING)
 
 
-class Panellists(NamedTuple):
+class PanelLineUp(NamedTuple):
     """Describes one line-up of the panel, whose games are those played for this `purpose`."""
 
     name: str
@@ -153,15 +153,15 @@ _BASE_PLAYERS = "the base's players"
 # Trained players come first, since they lead the answer. `equals` and `weaker` use the same games
 # as the first lead and skill in `effects`, so they have the purposes that saved runs give those.
 PANEL = (
-    Panellists("trained_equals", "trained_equals", _AMONG_EQUALS, "trained players"),
-    Panellists("trained_slips", "trained_slips", (SKILL,), "a trained player", _SLIPPING),
-    Panellists("trained_base", "trained_base", (RELEARNING,), "a retrained player", _BASE_PLAYERS),
-    Panellists("equals", "first_lead", _AMONG_EQUALS, "copies of {stronger}"),
-    Panellists("weaker", "skill", (SKILL,), "{stronger}", "{weaker}"),
-    Panellists("random", "random", (SKILL,), "{stronger}", "random"),
-    Panellists("slips", "slips", (SKILL,), "{stronger}", _SLIPPING),
+    PanelLineUp("trained_equals", "trained_equals", _AMONG_EQUALS, "trained players"),
+    PanelLineUp("trained_slips", "trained_slips", (SKILL,), "a trained player", _SLIPPING),
+    PanelLineUp("trained_base", "trained_base", (RELEARNING,), "a retrained player", _BASE_PLAYERS),
+    PanelLineUp("equals", "first_lead", _AMONG_EQUALS, "copies of {stronger}"),
+    PanelLineUp("weaker", "skill", (SKILL,), "{stronger}", "{weaker}"),
+    PanelLineUp("random", "random", (SKILL,), "{stronger}", "random"),
+    PanelLineUp("slips", "slips", (SKILL,), "{stronger}", _SLIPPING),
 )
-PANELLISTS = {panellists.name: panellists for panellists in PANEL}
+PANEL_BY_NAME = {line_up.name: line_up for line_up in PANEL}
 
 
 class Question(NamedTuple):

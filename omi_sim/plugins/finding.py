@@ -37,7 +37,7 @@ BotsLike = Iterable[BotLike] | Mapping[str, BotLike] | BotLike
 FailureHandler = Callable[[BotError], None]
 
 FAST_BOTS = ("random", "lowest", "greedy", "counter")
-YARDSTICK = "counter"  # the default opponent
+DEFAULT_BOT = "counter"  # the opponent, or the giver of hints, where the user names none
 MAX_ENTRANTS = 500
 _ENTRY_POINT_GROUP = "omi_sim.strategies"
 

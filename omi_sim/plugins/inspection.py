@@ -22,7 +22,7 @@ from omi_sim.plugins.origins import BUNDLED_FOLDER, is_library_file, short_path
 from omi_sim.plugins.shipping import pickle_plugin
 from omi_sim.processes.child import ChildEndedError, ChildProcess
 from omi_sim.processes.inside import Parent
-from omi_sim.processes.printing import Outlet, PrintLog, capture_prints, show_on_stderr
+from omi_sim.processes.printing import LineBuffer, PrintLog, capture_prints, show_on_stderr
 
 LOAD_SECONDS = 30
 _NOTICE_SECONDS = 10
@@ -149,10 +149,10 @@ def main(parent: Parent) -> None:
     """Loads one file in the child process, and sends the parent a report or an error."""
     file, saved = cast(tuple[Path, dict[str, str] | None], parent.receive())
     watch, name = _DataFileWatch(), short_path(file)
-    outlet = Outlet(PrintLog(functools.partial(show_on_stderr, stream=sys.stderr)).add)
+    line_buffer = LineBuffer(PrintLog(functools.partial(show_on_stderr, stream=sys.stderr)).add)
 
     def take_print(data: bytes) -> bool:
-        outlet.take(name, data)
+        line_buffer.take(name, data)
         return True
 
     capture_prints(take_print)
@@ -160,7 +160,7 @@ def main(parent: Parent) -> None:
         try:
             loaded = load_file(file, saved)
         finally:
-            outlet.flush()
+            line_buffer.flush()
         parent.send(_report_on(loaded, watch.hashes(file.parent)))
     except OmiError as error:
         parent.send(error)

@@ -96,7 +96,7 @@ class Plugin:
         data = self.data_files.items()
         return edited + [Path(path) for path, known in data if file_hash(path) not in (known, None)]
 
-    def ready_to_ship(self) -> "Plugin":
+    def with_pickle(self) -> "Plugin":
         """Returns the plugin with a pickle of its code and data, which a saved run may lack."""
         if self.pickled is not None or self.weights or self.command:
             return self

@@ -20,7 +20,7 @@ from omi_sim.game.view import View
 from omi_sim.plugins.faults import RESTART, TIMEOUT, Thinking
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.processes.pipes import Exchange, PipedProcess
-from omi_sim.processes.printing import Outlet, PrintLog
+from omi_sim.processes.printing import LineBuffer, PrintLog
 from omi_sim.records import Records, Vector, overlay
 
 START_SECONDS = 30.0  # on top of the move timeout, for a program's first answer
@@ -68,7 +68,8 @@ class Program:
 
     def __init__(self, bot: Plugin) -> None:
         self._bot = bot
-        self.move_timeout, self.outlet = 10.0, Outlet(PrintLog().add)  # a worker sets its own
+        self.move_timeout = 10.0  # a worker sets its own, and its own line buffer
+        self.line_buffer = LineBuffer(PrintLog().add)
         self._process: PipedProcess | None = None
         self._start_seconds = START_SECONDS
         self._rules_sent: Rules | None = None
@@ -106,10 +107,10 @@ class Program:
         return self._parse_answers(exchange, legal)
 
     def _start(self) -> Exchange:
-        bot, outlet, started = self._bot, self.outlet, time.monotonic()
+        bot, line_buffer, started = self._bot, self.line_buffer, time.monotonic()
         self._error_tail = b""
         self._process = PipedProcess(
-            bot.command, bot.file, lambda data: outlet.take(bot.shown, data)
+            bot.command, bot.file, lambda data: line_buffer.take(bot.shown, data)
         )
         self._limit = self.move_timeout and self.move_timeout + self._start_seconds
         exchange = self._process.exchange(self._written, 1, self._limit)
@@ -208,7 +209,7 @@ class Program:
                 process.close()
             process.kill()
             self._error_tail = process.error_tail
-            self.outlet.flush()
+            self.line_buffer.flush()
 
 
 def _follows(view: View, last: View) -> bool:

@@ -16,7 +16,7 @@ from collections.abc import Callable, Sequence
 from typing import IO, NamedTuple, cast
 
 from omi_sim.processes.child import exit_reason, kill_group
-from omi_sim.processes.stopwatch import Stopwatch, wait_between_looks
+from omi_sim.processes.stopwatch import Stopwatch, polling_interval
 
 _PIPE_BYTES = 1 << 20
 _READ_BYTES = 1 << 16
@@ -117,7 +117,7 @@ class PipedProcess:
         unsent = memoryview(self._unsent + requests if self._unsent else requests)
         received = self._unread
         answered = received.count(b"\n")
-        wait, started = wait_between_looks(limit), time.monotonic()
+        wait, started = polling_interval(limit), time.monotonic()
         next_check, ending, is_late = started + wait, "", False
         waits = 0
         self.stopwatch.restart()

@@ -28,8 +28,8 @@ class Printed(NamedTuple):
     text: str
 
 
-class Outlet:
-    """An outlet takes the bytes that bots print, and passes them on in whole lines."""
+class LineBuffer:
+    """A line buffer takes the bytes that bots print, and passes them on in whole lines."""
 
     def __init__(self, send: Callable[[Printed], None]) -> None:
         self._send = send

@@ -21,7 +21,7 @@ _FREE_SUSPENSION = 5.0  # seconds. After these, a process that was stopped count
 _TIMES = slice(11, 15)
 
 
-def wait_between_looks(limit: float) -> float:
+def polling_interval(limit: float) -> float:
     """Returns how often to look at a process that has this many seconds for a move."""
     if not limit:
         return LONGEST_WAIT

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from omi_sim.plugins.faults import Fault
 from omi_sim.render.console import command_line, where_to_run
-from omi_sim.render.layout import MOST_NAMED, Block, Code, Exhibit, listed
+from omi_sim.render.layout import MOST_NAMED, Block, Code, Illustration, listed
 from omi_sim.render.page import html_of
 from omi_sim.render.result import Section
 from omi_sim.render.tables import Table
@@ -40,7 +40,7 @@ def faults(plan: Plan, progress: Progress, folder: Path | None, command: str) ->
         for x, bot in ((fault, plan.bots[fault.bot]) for fault in in_order)
     )
 
-    def about(first: Fault) -> Exhibit:
+    def about(first: Fault) -> Illustration:
         count = progress.fault_counts[str(first.bot)]
         how_many = "one fault. It" if count == 1 else f"{count:,} faults. The first time, it"
         what = (
@@ -55,7 +55,7 @@ def faults(plan: Plan, progress: Progress, folder: Path | None, command: str) ->
         where = "in the run's folder" if folder else where_to_run(plan.plugins)
         on_page = f"{what}To watch it, run this {where}:\n{commands('.' if folder else _RUN)}"
         in_terminal = f"{what}To watch it:\n{commands(folder or _RUN)}"
-        return Exhibit(in_terminal, "", lambda: html_of(Code(on_page)))
+        return Illustration(in_terminal, "", lambda: html_of(Code(on_page)))
 
     def text() -> list[Block]:
         return [about(next(own)) for _, own in itertools.groupby(in_order, lambda x: x.bot)]

@@ -98,8 +98,8 @@ class Code(str):
 
 
 @dataclass(frozen=True)
-class Exhibit:
-    """An exhibit is `text` in the terminal, and a drawing on a page, made only if it is wanted."""
+class Illustration:
+    """An illustration is `text` in the terminal, and a drawing on a page, made only if wanted."""
 
     text: str
     title: str
@@ -109,7 +109,7 @@ class Exhibit:
         return self.text
 
 
-Block = TextTable | Exhibit | str
+Block = TextTable | Illustration | str
 
 
 def listed(items: Iterable[str], most: int | None = None) -> str:

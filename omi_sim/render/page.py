@@ -7,7 +7,7 @@ from importlib import resources
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
-from omi_sim.render.layout import Block, Code, Exhibit, TextTable
+from omi_sim.render.layout import Block, Code, Illustration, TextTable
 from omi_sim.render.tables import csv_bytes
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def _block(block: Block) -> _Html:
         return _Html(f"<pre>{escape(block)}</pre>\n")
     if isinstance(block, str):
         return _Html(_paragraphs([block]))
-    if isinstance(block, Exhibit):
+    if isinstance(block, Illustration):
         return _Html(f"{_heading(block.title)}{block.draw()}\n", block.title)
     table = block.on_page or block
     body = "".join(_row(table, cells) for cells in table.rows)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from omi_sim.errors import InputError, unknown_name
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number, whole_number
-from omi_sim.plugins.finding import YARDSTICK, BotLike, BotsLike, find_bots
+from omi_sim.plugins.finding import DEFAULT_BOT, BotLike, BotsLike, find_bots
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.rl.episodes import REWARDS
@@ -19,7 +19,7 @@ _MOST_ENVIRONMENTS = 1 << 18  # 2 GB
 
 def vector_env(
     num_envs: Number,
-    opponents: BotsLike = YARDSTICK,
+    opponents: BotsLike = DEFAULT_BOT,
     players: Number | None = None,
     rules: RulesLike = None,
     reward: str = "win",

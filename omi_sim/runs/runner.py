@@ -25,7 +25,7 @@ from omi_sim.runs.rechecking import recheck_run
 from omi_sim.runs.schedule import Schedule, StopRule
 from omi_sim.runs.streams.run_streams import has_spooled_rows, open_streams
 from omi_sim.runs.streams.stream_file import StreamFile
-from omi_sim.runs.tasks import Chunk, Job, Outcome, Prepare, Probation, Task
+from omi_sim.runs.tasks import Chunk, Job, Outcome, Prepare, ScreenBots, Task
 from omi_sim.runs.workers.pool import Pool, result_of
 
 PlanT = TypeVar("PlanT", bound=Plan)
@@ -262,7 +262,7 @@ class Runner(Generic[PlanT, ProgressT]):
         # Nothing on disk changes until the bots and the files have been accepted.
         self.prepare()
         if self.plan.options.forgives and not self.progress.hands:
-            self.wait_for(self.submit(Probation()))
+            self.wait_for(self.submit(ScreenBots()))
         for label, fault in recheck_run(self.pool, self._job, self.progress).items():
             title = self.plan.bot_labelled(label).title
             if fault:

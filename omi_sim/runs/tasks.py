@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome")
 Outcome_co = TypeVar("Outcome_co", covariant=True)
 IN_TRAINING = -1  # stands for a game's number in a training, whose games have none
-_PATIENCE = 10.0  # seconds
+_RERUN_EXTRA_SECONDS = 10.0
 
 
 class Turn(NamedTuple):
@@ -101,8 +101,9 @@ class Attempt(NamedTuple):
 
     def move_timeout(self, options: Options) -> float:
         """A move that was once just in time must not become a fault when it is made again."""
-        is_patient = self.is_rerun and self.forgives(options)
-        return options.move_timeout and options.move_timeout + (_PATIENCE if is_patient else 0.0)
+        if options.move_timeout and self.is_rerun and self.forgives(options):
+            return options.move_timeout + _RERUN_EXTRA_SECONDS
+        return options.move_timeout
 
 
 @dataclass(frozen=True)
@@ -143,13 +144,13 @@ class Prepare:
 
 
 @dataclass(frozen=True)
-class Probation:
+class ScreenBots:
     """Raises the fault of any bot that fails at most of its first decisions."""
 
     def run(self, loaded: "LoadedPlan") -> None:
-        from omi_sim.runs.playing.probation import try_bots
+        from omi_sim.runs.playing.screening import screen_bots
 
-        try_bots(loaded)
+        screen_bots(loaded)
 
 
 @dataclass(frozen=True)

@@ -55,30 +55,30 @@ def check_bot(bot: str, players: str | None, rules: RulesLike, as_json: bool, **
             say(json.dumps(report))
 
 
-def _run_steps(trial: Check, report: Json, show: Show) -> None:
+def _run_steps(check: Check, report: Json, show: Show) -> None:
     # Each step's number of games depends on the speed, so its results go under "run" too.
-    speed = trial.speed()
+    speed = check.speed()
     run: dict[str, Any] = {"hands_per_second": speed}
     report["run"] = run
-    kind = "compiled" if trial.bot.compiled else "in batches" if trial.bot.batch else "uncompiled"
-    kind = "a program" if trial.bot.command else kind
+    kind = "compiled" if check.bot.compiled else "in batches" if check.bot.batch else "uncompiled"
+    kind = "a program" if check.bot.command else kind
     show(f"Speed: {speed:,.0f} hands per second in every seat, on one core ({kind})")
-    legal = run["legality"] = trial.legality()
-    own = ", your rules included" if trial.rules.differences() else ""
+    legal = run["legality"] = check.legality()
+    own = ", your rules included" if check.rules.differences() else ""
     show(f"Legal: yes, in {legal['games']:,} games over 2 to 6 players and every switch{own}")
-    report["calls"] = trial.bot.calls
-    if trial.rules.has_calls:
-        whose = "its own" if trial.bot.calls else "the engine's, since it lacks calls=True"
+    report["calls"] = check.bot.calls
+    if check.rules.has_calls:
+        whose = "its own" if check.bot.calls else "the engine's, since it lacks calls=True"
         show(f"Calls: {whose}")
-    run["repeatability"] = trial.repeatability()
+    run["repeatability"] = check.repeatability()
     show("Repeatable: yes, the same seed plays the same cards")
-    warn(*trial.differences.values())
+    warn(*check.differences.values())
     run["is_as_plain"] = (
-        trial.bot.title not in trial.differences if trial.is_cross_checked else None
+        check.bot.title not in check.differences if check.is_cross_checked else None
     )
     if run["is_as_plain"]:
         show("As written: yes, its compiled code did what its Python does, under all those rules")
-    run["standings"], report["passed"] = list(trial.strength()), True
+    run["standings"], report["passed"] = list(check.strength()), True
     lines = [
         [
             row["against"],
@@ -88,8 +88,8 @@ def _run_steps(trial: Check, report: Json, show: Show) -> None:
         ]
         for row in run["standings"]
     ]
-    par, among = 100 / trial.rules.sides, Terms.of(trial.rules).among
-    title = f"\n{trial.bot.label} {among} each fast bot (par is {par:.3g}%)"
+    par, among = 100 / check.rules.sides, Terms.of(check.rules).among
+    title = f"\n{check.bot.label} {among} each fast bot (par is {par:.3g}%)"
     headings = ["against", "games", "win rate", "95% interval"]
     show(str(layout.TextTable(title, headings, lines, "<>")))
 
@@ -145,9 +145,9 @@ def _check_folder(
         raise BotError(f"{len(failed)} of the folder's files failed")
 
 
-def _briefly(trial: Check) -> str:
+def _briefly(check: Check) -> str:
     """Takes all the steps but the last, and returns their findings in one line."""
-    speed, games = trial.speed(), trial.legality()["games"]
-    trial.repeatability()
-    warn(*trial.differences.values())
-    return f"{trial.bot.name}: legal in {games:,} games, repeatable, {speed:,.0f} hands a second"
+    speed, games = check.speed(), check.legality()["games"]
+    check.repeatability()
+    warn(*check.differences.values())
+    return f"{check.bot.name}: legal in {games:,} games, repeatable, {speed:,.0f} hands a second"

@@ -11,7 +11,7 @@ from omi_sim.commands.compare.length_matching import total_length
 from omi_sim.commands.compare.plan import CompareOptions, ComparePlan
 from omi_sim.game.rules import Rules
 from omi_sim.metrics.definition import COURSE, Metric, own_metric, tally_of
-from omi_sim.metrics.panel import PANEL, PANEL_METRICS, RELEARNING, SEAT_SPREAD, Panellists
+from omi_sim.metrics.panel import PANEL, PANEL_METRICS, RELEARNING, SEAT_SPREAD, PanelLineUp
 from omi_sim.metrics.standard import METRICS
 from omi_sim.render.match_tables import own_metrics
 from omi_sim.runs.plan import Match
@@ -262,32 +262,32 @@ def _is_void(
 
 def _panel_comparisons(
     plan: ComparePlan, progress: Progress
-) -> Iterator[tuple[Match, Panellists, Metric]]:
+) -> Iterator[tuple[Match, PanelLineUp, Metric]]:
     for match in plan.variant_matches:
         both = plan.base_of(match), match
         own = own_panel_metrics(plan, progress, both)
-        for panellists in PANEL:
-            purpose = panellists.purpose
-            for metric in (*panellists.metrics, *(own if panellists.are_equals else ())):
+        for line_up in PANEL:
+            purpose = line_up.purpose
+            for metric in (*line_up.metrics, *(own if line_up.are_equals else ())):
                 counted = _as_counted(plan, progress, purpose, metric)
                 if counted and all(
                     metric.applies(each.rules)
                     and not _is_void(plan, progress, purpose, metric, each)
                     for each in both
                 ):
-                    yield match, panellists, counted
+                    yield match, line_up, counted
 
 
 def panel_effects(
     plan: ComparePlan, progress: Progress
-) -> Iterator[tuple[Match, Panellists, Effect]]:
+) -> Iterator[tuple[Match, PanelLineUp, Effect]]:
     """Yields every effect of each variant on the panel. All their intervals hold together."""
     comparisons = list(_panel_comparisons(plan, progress))
     adjusted = differences.adjusted(plan.options.confidence, len(comparisons))
     trained = functools.cache(functools.partial(_TrainedEstimator, plan, progress))
-    for match, panellists, metric in comparisons:
-        if panellists.is_trained:
-            effect = trained(panellists.purpose, metric).effect(match, adjusted)
+    for match, line_up, metric in comparisons:
+        if line_up.is_trained:
+            effect = trained(line_up.purpose, metric).effect(match, adjusted)
         else:
-            effect = _untrained_effect(plan, progress, panellists.purpose, match, metric, adjusted)
-        yield match, panellists, effect
+            effect = _untrained_effect(plan, progress, line_up.purpose, match, metric, adjusted)
+        yield match, line_up, effect

@@ -25,7 +25,7 @@ from omi_sim.game.rules import Rules
 from omi_sim.game.values import SUITS, plain_name
 from omi_sim.game.view import MAX_SEATS
 from omi_sim.plugins.cross_check import LocalCrossChecks
-from omi_sim.plugins.finding import YARDSTICK, find_bots
+from omi_sim.plugins.finding import DEFAULT_BOT, find_bots
 from omi_sim.plugins.learners import unlearned_rules
 from omi_sim.plugins.scoring import read_rules
 from omi_sim.render.console import warn
@@ -84,7 +84,7 @@ class PlaySettings(NamedTuple):
         table = read_rules(rules, players)
         if seats > table.players:
             raise InputError(f"you and {named} bots do not fit {table.players} seats")
-        find_bots([], [hint or YARDSTICK])
+        find_bots([], [hint or DEFAULT_BOT])
         options = with_fault_options(TournamentOptions(), {"move_timeout": move_timeout})
         return cls(bots, level, hint, table, read_seed(seed), options)
 
@@ -92,7 +92,7 @@ class PlaySettings(NamedTuple):
 def _bots_at(level: str, rules: Rules) -> tuple[str, str]:
     """Returns the opponent and the partner. `pimc` replaces `expert` under unlearned rules."""
     if level != "hard":
-        return "random" if level == "easy" else YARDSTICK, YARDSTICK
+        return "random" if level == "easy" else DEFAULT_BOT, DEFAULT_BOT
     strongest = "pimc" if unlearned_rules(find_bots("expert"), [rules]) else "expert"
     return strongest, strongest
 
@@ -172,7 +172,7 @@ class HumanGame:
             chosen = [find_bots(opponent if seat % rules.sides else partner)[0] for seat in others]
         else:
             chosen = find_bots(settings.bots)
-        bots = *find_bots([], [settings.hint or YARDSTICK]), *chosen
+        bots = *find_bots([], [settings.hint or DEFAULT_BOT]), *chosen
         self._entrants = 0, *itertools.islice(itertools.cycle(range(1, len(bots))), len(others))
         line_ups = only_line_up(len(bots), rules)
         self._plan = TournamentPlan(

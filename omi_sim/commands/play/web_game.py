@@ -14,7 +14,7 @@ from omi_sim.render.advice_text import on_best
 from omi_sim.render.card_table import deck, drawing
 from omi_sim.render.card_table.drawing import Viewpoint
 from omi_sim.render.card_table.pages import ShownGame, watch_page
-from omi_sim.render.card_table.scenes import Scene, Storyboard
+from omi_sim.render.card_table.scenes import Scene, SceneCollector
 from omi_sim.render.console import note
 
 _MILLISECONDS = {"call": 1000, "card": 600, "taken": 1400, "scored": 0}
@@ -29,11 +29,11 @@ class WebGame:
     """This is one game after another. The page sets the pace, by asking for each next scene."""
 
     _human: HumanGame
-    _board: Storyboard
+    _collector: SceneCollector
 
     def __init__(self, settings: PlaySettings) -> None:
         self._settings, self._to_close = settings, contextlib.ExitStack()
-        self._is_dealt = False  # until then, there is no `_human` or `_board` for this game
+        self._is_dealt = False  # until then, there is no `_human` or `_collector` for this game
         self._token, self._shown = "", 0  # which game this is, and the number of its scene
         self._hint: tuple[int, str] | None = None  # the move, and the advice as HTML
         self._failure = ""
@@ -51,8 +51,8 @@ class WebGame:
             self._human = human = HumanGame(self._settings)
             self._to_close.callback(human.close)
             human.start()
-            self._board = Storyboard(human.game, human.names, human.labels)
-            self._board.deal()
+            self._collector = SceneCollector(human.game, human.names, human.labels)
+            self._collector.deal()
             self._is_dealt = True
         except OmiError as error:
             self._fail(error)
@@ -77,11 +77,11 @@ class WebGame:
         """Does the action if it is possible now. Returns why it was refused, or else ""."""
         match action, self._due():
             case "next", "deal":
-                self._board.deal()
+                self._collector.deal()
                 self._show_next_scene()
             case "next", "wait":
-                if self._shown == len(self._board.scenes) - 1:
-                    self._board.play(self._human.ask_bot(self._board.recorder.moves))
+                if self._shown == len(self._collector.scenes) - 1:
+                    self._collector.play(self._human.ask_bot(self._collector.recorder.moves))
                 self._show_next_scene()
             case "move", "you":
                 return self._move(choice)
@@ -109,7 +109,7 @@ class WebGame:
     def _due(self) -> str:
         if self._failure or not self._is_dealt:
             return "broken"
-        scenes = self._board.scenes
+        scenes = self._collector.scenes
         if self._shown < len(scenes) - 1:
             return "wait"
         if scenes[-1].moment == "scored":
@@ -119,7 +119,7 @@ class WebGame:
     def _show_next_scene(self) -> None:
         self._shown, self._hint = self._shown + 1, None
         if self._due() == "over":
-            played = self._board.recorder.finish()
+            played = self._collector.recorder.finish()
             self.transcript = played.to_line(seed=self._settings.seed) + "\n"
             LocalCrossChecks().check_scoring(played)
 
@@ -129,12 +129,12 @@ class WebGame:
         except InputError as error:
             return str(error)
         if not (refusal := self._human.refusal(move)):
-            self._board.play(move)
+            self._collector.play(move)
             self._show_next_scene()
         return refusal
 
     def _advise(self) -> None:
-        move, worths = self._human.hint(self._board.recorder.moves)
+        move, worths = self._human.hint(self._collector.recorder.moves)
         words = escape(on_best(worths, as_faces=True))
         if self._settings.hint:
             words = f"<bdi>{escape(self._settings.hint)}</bdi> chooses {deck.chip(move)}. {words}"
@@ -142,7 +142,7 @@ class WebGame:
         self._hint = move, f"<h2>Hint</h2><p>{words}</p>{table}"
 
     def _judge(self) -> str:
-        played = self._board.recorder.finish()
+        played = self._collector.recorder.finish()
         try:
             judgement = judge_game(judge_of(played.rules), played)
             shown = ShownGame(0, played, self._human.names, judgement=judgement)
@@ -161,7 +161,7 @@ class WebGame:
         }
         state |= {"table": "", "last": "", "advice": "", "news": "", "pause": 0}
         if self._is_dealt:
-            state |= self._drawn(self._board.scenes[self._shown], due)
+            state |= self._drawn(self._collector.scenes[self._shown], due)
         return state
 
     def _drawn(self, scene: Scene, due: str) -> Json:

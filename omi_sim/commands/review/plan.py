@@ -12,7 +12,7 @@ from omi_sim.commands.running import NewRun
 from omi_sim.engine.state import Arena
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.values import Number
-from omi_sim.plugins.finding import YARDSTICK, BotLike, find_bots
+from omi_sim.plugins.finding import DEFAULT_BOT, BotLike, find_bots
 from omi_sim.plugins.learners import usual_judge
 from omi_sim.records import overlay
 from omi_sim.runs.plan import Plan, Purpose, only_line_up
@@ -109,7 +109,7 @@ def review(
     """
     new, budget = NewRun(run, rules, players), read.read_games(games, _GAMES)
     judge = usual_judge(new.rules) if judge is None else judge
-    bots = find_bots([], [bot, judge, YARDSTICK if against is None else against])
+    bots = find_bots([], [bot, judge, DEFAULT_BOT if against is None else against])
     if bots[1].is_bundled and bots[1].label == "master":  # judging is itself a search
         bots = [bots[0], replace(bots[1], parameters={"budget": 0.0}), bots[2]]
     (line_up,) = only_line_up(2, new.rules, against=True)

@@ -26,7 +26,7 @@ from omi_sim.render.console import command_line, where_to_run
 from omi_sim.render.layout import (
     Block,
     Code,
-    Exhibit,
+    Illustration,
     TextTable,
     face,
     glossary_table,
@@ -336,7 +336,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         words = "replay", folder, row.game, "--hand", row.hand, option
         return [f"{command_line(*words)}  # trick {row.trick + 1}"] if self.folder else []
 
-    def _position(self, place: int, row: PositionRow) -> Exhibit:
+    def _position(self, place: int, row: PositionRow) -> Illustration:
         mistake, rules = self._positions[row], self._plan.rules
         title = (
             f"{place}. {self._kind_and_stage(row).capitalize()}: it "
@@ -365,7 +365,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
             drawn = picture(mistake, rules, self._labels, bool(self._plan.win_model))
             return page.html_of(why) + drawn + page.folded("Code", page.html_of(*code))
 
-        return Exhibit("\n   ".join([title, *lines]), title, draw)
+        return Illustration("\n   ".join([title, *lines]), title, draw)
 
     def _terminal_text(self, detail: bool) -> list[Block]:
         return [*super()._terminal_text(detail), *self._worst_text()]
@@ -374,7 +374,7 @@ class ReviewResult(Result[ReviewPlan, ReviewProgress]):
         from omi_sim.render.card_table.pages import table_style
 
         worst = self._worst_text()
-        return {"The worst decisions": [Exhibit("", "", table_style), *worst]} if worst else {}
+        return {"The worst decisions": [Illustration("", "", table_style), *worst]} if worst else {}
 
     def _worst_text(self) -> list[Block]:
         """Shows the worst positions, but few of one kind, which tend to be one flaw."""

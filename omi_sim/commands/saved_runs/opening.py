@@ -96,4 +96,4 @@ def _unchanged(plugin: Plugin) -> Plugin:
             f"({short_path(changed[0])}), so more games would mix two versions of it. "
             f"Restore it{copy}, or start a new run"
         )
-    return plugin.ready_to_ship()
+    return plugin.with_pickle()

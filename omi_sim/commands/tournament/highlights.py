@@ -16,7 +16,7 @@ from omi_sim.render import page
 from omi_sim.render.card_table.pages import ShownGame, watch_page
 from omi_sim.render.console import command_line
 from omi_sim.render.game_text import Names
-from omi_sim.render.layout import Block, Code, Exhibit, counted
+from omi_sim.render.layout import Block, Code, Illustration, counted
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.playing.blocks import seat_game
 from omi_sim.runs.progress import Progress
@@ -77,14 +77,14 @@ def _picks(
     return picks
 
 
-def _exhibit(game: _Candidate, reason: str) -> Exhibit:
+def _illustration(game: _Candidate, reason: str) -> Illustration:
     def draw() -> str:
         shown = ShownGame(game.number, game.played, Names(game.played.seats, game.played.rules))
         inner = escape(watch_page(f"Game {game.number}", [shown]))
         frame = f'<iframe title="Game {game.number}" loading="lazy" srcdoc="{inner}"></iframe>'
         return page.folded(f"Watch game {game.number}", frame)
 
-    return Exhibit(reason, reason, draw)
+    return Illustration(reason, reason, draw)
 
 
 def games_to_watch(
@@ -98,7 +98,7 @@ def games_to_watch(
         if games:
             picks = _picks(games, win_rates, plan.rules.score.removesuffix("s"))
             blocks.append(f"These are picked from {counted(len(games), 'game')} of the run.")
-            blocks += [_exhibit(*pick) for pick in picks.values()]
+            blocks += [_illustration(*pick) for pick in picks.values()]
     if is_saved:
         command = command_line("replay", ".", next(iter(picks), 0), "--html", "--judge", "expert")
         advice = "To watch any game with a judge's verdicts, run this in the run's folder:"

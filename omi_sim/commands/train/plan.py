@@ -17,7 +17,7 @@ from omi_sim.game.text_files import PathLike
 from omi_sim.game.values import Number, whole_number
 from omi_sim.learning.player_file import TAKEN_NAMES, pack, plugin_text
 from omi_sim.learning.schedule import DEFAULT_BUDGET, MAX_BUDGET, METHOD
-from omi_sim.plugins.finding import YARDSTICK, BotLike, find_bots
+from omi_sim.plugins.finding import DEFAULT_BOT, BotLike, find_bots
 from omi_sim.plugins.learners import network_of, rules_signature
 from omi_sim.plugins.naming import new_bot_file, with_unique_labels
 from omi_sim.plugins.origins import short_path
@@ -167,7 +167,7 @@ def train(
             knows_rules=rules_signature(new.rules) in first.learned,
         )
     measuring = read.read_games(games, usual_games)
-    bots = find_bots([], [YARDSTICK if against is None else against])
+    bots = find_bots([], [DEFAULT_BOT if against is None else against])
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
     line_ups = only_line_up(1, new.rules)

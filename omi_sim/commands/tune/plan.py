@@ -15,7 +15,7 @@ from omi_sim.errors import InputError
 from omi_sim.game.rule_text import RulesLike
 from omi_sim.game.rules import setting_text, settings_text
 from omi_sim.game.values import Number, Parameter, parameter_named, read_parameters
-from omi_sim.plugins.finding import YARDSTICK, BotLike, find_bots
+from omi_sim.plugins.finding import DEFAULT_BOT, BotLike, find_bots
 from omi_sim.plugins.naming import parse_request, with_unique_labels
 from omi_sim.plugins.plugin import Plugin
 from omi_sim.render.console import note
@@ -186,7 +186,7 @@ def tune(
     True
     """
     new = NewRun(run, rules, players)
-    bots = find_bots([], [bot, YARDSTICK if against is None else against])
+    bots = find_bots([], [bot, DEFAULT_BOT if against is None else against])
     tuning = Tuning(_read_ranges(bots[0], param), read.read_games(games, _BUDGET))
     SearchSize.of(tuning, new.rules.sides)  # refuses too small a budget
     if not (param or new.execution.quiet):

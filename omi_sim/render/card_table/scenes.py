@@ -79,8 +79,8 @@ class Scene:
         return bool(self.legal & TRUMP_CALLS)
 
 
-class Storyboard:
-    """A storyboard makes the moves of a game that has been started, and collects its scenes."""
+class SceneCollector:
+    """A collector makes the moves of a game that has been started, and keeps its scenes."""
 
     def __init__(self, game: SteppedGame, names: Names, labels: list[str] | None) -> None:
         self.scenes: list[Scene] = []
@@ -160,7 +160,7 @@ def scenes_of(played: Transcript, names: Names) -> list[Scene]:
     """Returns the scenes of a refereed game."""
     game = SteppedGame(played.rules)
     game.start(played.first_dealer)
-    board = Storyboard(game, names, played.seats)
-    for _, move in game.follow(played.hands, board.deal):
-        board.play(move)
-    return board.scenes
+    collector = SceneCollector(game, names, played.seats)
+    for _, move in game.follow(played.hands, collector.deal):
+        collector.play(move)
+    return collector.scenes

@@ -183,12 +183,12 @@ class ChunkInPlay:
         games = sharing * line_up.sides  # on each deal
         measured = {
             tally_of(label): Measured(
-                OWN_MEASURES, tallying.in_runs_of(games, np.concatenate(values))
+                OWN_MEASURES, tallying.sum_every(games, np.concatenate(values))
             )
             for label, values in by_game.items()
         }
         if courses:
-            by_deal = tallying.in_runs_of(games, np.concatenate(courses))
+            by_deal = tallying.sum_every(games, np.concatenate(courses))
             measured[COURSE] = Measured(COURSE_MEASURES, by_deal)
         if has_roles:
             values = np.concatenate(by_role)

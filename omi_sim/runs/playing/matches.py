@@ -12,7 +12,7 @@ from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.plugins.origins import Place
 from omi_sim.plugins.players import Player
 from omi_sim.plugins.supervising import Supervisor
-from omi_sim.processes.printing import Outlet
+from omi_sim.processes.printing import LineBuffer
 from omi_sim.records import Matrix, Vector, overlay
 from omi_sim.runs.game_log import (
     HANDS_IN_A_LOG,
@@ -36,19 +36,19 @@ _TRIAL_BLOCKS = 64
 class LoadedPlan:
     """This holds a plan's bots and metrics in this process, and loads each on first use.
 
-    A worker gives a `buffer` of shared memory, so that the parent can watch its arena, and an
-    `outlet` for what programs print. With `as_python`, compiled bots run uncompiled.
+    A worker gives a `buffer` of shared memory, so that the parent can watch its arena, and a
+    `line_buffer` for what programs print. With `as_python`, compiled bots run uncompiled.
     """
 
     def __init__(
         self,
         plan: Plan,
         buffer: object = None,
-        outlet: Outlet | None = None,
+        line_buffer: LineBuffer | None = None,
         as_python: bool = False,
     ) -> None:
         self.plan, self.buffer = plan, buffer
-        self._outlet, self._as_python = outlet, as_python
+        self._line_buffer, self._as_python = line_buffer, as_python
         self.scratch = new_scratch()
         self.metric = functools.cache(lambda index: OwnMetric(plan.metrics[index]))
         self.hand_entries: dict[tuple[int, int], int] = {}  # fused loops, by line-up and match
@@ -68,7 +68,7 @@ class LoadedPlan:
         supervisor.begin(attempt.forgives(options), attempt.faults, attempt.is_rerun)
         if program := supervisor.player.program:
             program.move_timeout = attempt.move_timeout(options)
-            program.outlet = self._outlet or program.outlet
+            program.line_buffer = self._line_buffer or program.line_buffer
 
     def supervisor(self, bot: int) -> Supervisor:
         if bot not in self._supervisors:

@@ -10,7 +10,7 @@ from omi_sim.engine.step import left_of
 from omi_sim.native.compiling import Kernel
 from omi_sim.records import Cube, Matrix, Records, Vector, overlay
 from omi_sim.runs.game_log import Log
-from omi_sim.runs.playing.tallying import Measured, find_slots, in_runs_of
+from omi_sim.runs.playing.tallying import Measured, find_slots, sum_every
 from omi_sim.runs.tallies import HAND_MEASURES, ROLE_COUNTS, ROLE_MEASURES
 
 _HANDS, _WON, _TIED, _POINTS = range(len(ROLE_COUNTS))
@@ -79,4 +79,4 @@ def role_totals(arenas: Records[Arena], log: Log) -> Cube:
 def hand_totals(roles: Cube, blocks_per_deal: int) -> Measured:
     """Returns how the hands went in all, from the totals of each entrant."""
     columns = list(map(ROLE_MEASURES.index, HAND_MEASURES))
-    return Measured(HAND_MEASURES, in_runs_of(blocks_per_deal, roles[:, :, columns].sum(axis=1)))
+    return Measured(HAND_MEASURES, sum_every(blocks_per_deal, roles[:, :, columns].sum(axis=1)))

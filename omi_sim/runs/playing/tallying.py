@@ -164,7 +164,7 @@ def tally_blocks(totals: BlockTotals, blocks_per_deal: int) -> Tally:
     """Returns the sums from which a match's own intervals are computed."""
     tally = {
         "entrants": by_entrant(ENTRANT_MEASURES, totals, totals.entrants, blocks_per_deal),
-        "games": _over_all(GAME_MEASURES, in_runs_of(blocks_per_deal, totals.games)),
+        "games": _over_all(GAME_MEASURES, sum_every(blocks_per_deal, totals.games)),
         "pairs": _pair_moments(totals),
     }
     if blocks_per_deal > 1:
@@ -172,7 +172,7 @@ def tally_blocks(totals: BlockTotals, blocks_per_deal: int) -> Tally:
     return tally
 
 
-def in_runs_of(size: int, values: np.ndarray) -> np.ndarray:
+def sum_every(size: int, values: np.ndarray) -> np.ndarray:
     """Sums every `size` consecutive lines into one line."""
     return (
         values if size == 1 else np.asarray(values.reshape(-1, size, values.shape[1]).sum(axis=1))
@@ -240,7 +240,7 @@ def by_entrant(
 ) -> KeyedSums:
     """Sums values that go by block and slot. A common opponent has one line for each deal."""
     if blocks_per_deal > 1:
-        opponent = in_runs_of(blocks_per_deal, values[:, 1])
+        opponent = sum_every(blocks_per_deal, values[:, 1])
         keys = np.concatenate([totals.groups[:, 0], np.full(len(opponent), blocks_per_deal)])
         return moments(measures, keys, np.concatenate([values[:, 0], opponent]))
     keys, lines = totals.groups.ravel(), values.reshape(-1, len(measures))

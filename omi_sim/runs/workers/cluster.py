@@ -21,7 +21,7 @@ from omi_sim.runs.tasks import Job, Outcome, Task
 from omi_sim.runs.workers.pool import LocalPool
 from omi_sim.version import package_digest, versions
 
-_GREETINGS = 5
+_CONNECT_ATTEMPTS = 5
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
 _RECOUNT_SECONDS = 2
@@ -96,7 +96,7 @@ class ClusterPool:
             import distributed
         except ImportError:
             raise InputError("--scheduler needs omi-sim's `dask` extra") from None
-        for _ in range(_GREETINGS):
+        for _ in range(_CONNECT_ATTEMPTS):
             try:
                 client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError) as error:
@@ -113,7 +113,7 @@ class ClusterPool:
         # It does not wait for workers: an adaptive cluster starts them only for queued tasks.
         # An expression, since a function could not even be unpickled where versions differ.
         probe = f"__import__('importlib').import_module({__name__!r})._identity()"
-        with self._talking():
+        with self._reporting_failures():
             answers = self._client.run(eval, probe, {}, on_error="return")
         for worker, theirs in answers.items():
             if isinstance(theirs, OSError):  # it is just leaving
@@ -126,7 +126,7 @@ class ClusterPool:
         """Counts the cluster's threads now and then, since workers come and go."""
         now = time.monotonic()
         if now - self._counted >= _RECOUNT_SECONDS:
-            with self._talking():
+            with self._reporting_failures():
                 threads = sum(self._client.nthreads().values())
             self._counted, self.size = now, threads or self.size
             self._empty_counts = 0 if threads else self._empty_counts + 1
@@ -138,14 +138,14 @@ class ClusterPool:
             )
 
     @contextlib.contextmanager
-    def _talking(self) -> Iterator[None]:
+    def _reporting_failures(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
             raise OmiError(f"the Dask cluster failed: {error!r}") from None
 
     def submit(self, job: Job, task: Task[Outcome]) -> "Future[Outcome]":
-        with self._talking():
+        with self._reporting_failures():
             if job.token not in self._shipped:
                 # As a task's result, which Dask makes again if the worker that held it is lost.
                 shipped = self._client.submit(bytes, pickle.dumps(job), pure=False)

@@ -21,7 +21,7 @@ from omi_sim.errors import OmiError
 from omi_sim.plugins.faults import CRASH, TIMEOUT, Fault
 from omi_sim.processes import child
 from omi_sim.processes.printing import Printed, PrintLog
-from omi_sim.processes.stopwatch import wait_between_looks
+from omi_sim.processes.stopwatch import polling_interval
 from omi_sim.records import overlay, size_of
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.tasks import (
@@ -143,13 +143,13 @@ class _Worker:
 
     def _messages(self, plan: Plan, limit: float) -> Iterator[object]:
         """Yields the worker's messages, and kills it if a move takes over `limit` seconds."""
-        stopwatch, wait = self.process.stopwatch, wait_between_looks(limit)
-        last, next_look = None, time.monotonic() + wait
+        stopwatch, wait = self.process.stopwatch, polling_interval(limit)
+        last, next_poll = None, time.monotonic() + wait
         try:
             while True:
                 if (message := self.process.receive(wait)) is not None:
                     yield message
-                if not limit or time.monotonic() < next_look:
+                if not limit or time.monotonic() < next_poll:
                     continue
                 turn = self._turn(plan)
                 if turn is None or turn != last:
@@ -158,7 +158,7 @@ class _Worker:
                     self.process.kill()
                     problem = f"took more than {limit:g} s over one move (--move-timeout)"
                     raise PlayFaultError(turn.line_up, turn, problem, None, TIMEOUT)
-                last, next_look = turn, time.monotonic() + wait
+                last, next_poll = turn, time.monotonic() + wait
         except child.ChildEndedError as ending:
             raise _WorkerDiedError(str(ending), self._turn(plan)) from None
 
@@ -325,7 +325,7 @@ class LocalPool:
                 return self._perform_once(job, task)
             except _WorkerDiedError as death:
                 deaths.append(death)
-                if error := _verdict_on(deaths, job, task):
+                if error := _error_after(deaths, job, task):
                     raise error from None
 
     def _perform_once(self, job: Job, task: Task[Outcome]) -> Outcome:
@@ -371,7 +371,7 @@ def _forgivable(error: PlayFaultError, job: Job) -> Fault | None:
     return Fault(*move, turn.seat, bot, error.kind, error.problem)
 
 
-def _verdict_on(deaths: list[_WorkerDiedError], job: Job, task: object) -> Exception | None:
+def _error_after(deaths: list[_WorkerDiedError], job: Job, task: object) -> Exception | None:
     """Returns the error that these deaths add up to, or None if the task is worth another try."""
     how, turn = deaths[-1].how, deaths[-1].turn
     is_sure = turn in [death.turn for death in deaths[:-1]]

@@ -17,7 +17,7 @@ from omi_sim.errors import OmiError
 from omi_sim.native.compiling import compile_listeners, watch_compiler
 from omi_sim.plugins.loading import leave_scopes, watch_working_folder
 from omi_sim.processes.inside import Parent, may_have_children
-from omi_sim.processes.printing import Outlet, capture_prints
+from omi_sim.processes.printing import LineBuffer, capture_prints
 from omi_sim.records import overlay, size_of
 from omi_sim.runs.playing.matches import LoadedPlan
 from omi_sim.runs.tasks import Attempt, PlayFaultError, Task, Turn
@@ -53,7 +53,7 @@ class _Tasks:
 
     def __init__(self, parent: Parent, shared: mmap.mmap) -> None:
         self._shared, self._arena = shared, overlay(Arena, shared)
-        self._outlet = Outlet(parent.send)
+        self._line_buffer = LineBuffer(parent.send)
         self._loaded: LoadedPlan | None = None
         self.ran_users_python = False
         capture_prints(self._take_print)
@@ -66,14 +66,14 @@ class _Tasks:
         if bot is None and arena.playing and arena.state.seat != NOBODY:
             bot = Turn.of(arena).bot_in(plan)
         if bot is not None:
-            self._outlet.take(plan.bots[bot].shown, data)
+            self._line_buffer.take(plan.bots[bot].shown, data)
         return bot is not None
 
     def end_programs(self) -> None:
         if self._loaded:
             self._loaded.close()
 
-    def rest(self) -> None:
+    def end_idle_programs(self) -> None:
         """Ends an idle worker's programs. On a cluster, nothing else says that the run is over."""
         if self._loaded and not self._loaded.keeps_programs:
             self.end_programs()
@@ -84,8 +84,8 @@ class _Tasks:
         with contextlib.suppress(OSError):
             os.chdir(setup.folder)
         forget_scorers()
-        self._outlet.forget_sizes()
-        self._loaded = LoadedPlan(setup.plan, self._shared, self._outlet)
+        self._line_buffer.forget_sizes()
+        self._loaded = LoadedPlan(setup.plan, self._shared, self._line_buffer)
         if not all(bot.compiled or bot.command for bot in setup.plan.bots):
             self.ran_users_python = True
             watch_working_folder()
@@ -99,7 +99,7 @@ class _Tasks:
             return task.run(self._loaded)
         finally:
             leave_scopes()
-            self._outlet.flush()
+            self._line_buffer.flush()
 
 
 def main(parent: Parent, arena_name: str) -> None:
@@ -114,7 +114,7 @@ def main(parent: Parent, arena_name: str) -> None:
     while True:
         try:
             if (message := parent.receive(_IDLE_SECONDS)) is None:
-                tasks.rest()
+                tasks.end_idle_programs()
                 message = parent.receive()
             outcome = tasks.perform(*cast(tuple[JobSetup | None, Task[object], Attempt], message))
         except (OmiError, PlayFaultError) as error:

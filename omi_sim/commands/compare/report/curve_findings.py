@@ -16,7 +16,7 @@ from omi_sim.commands.compare.report.tables import Comparison
 from omi_sim.commands.compare.variants import Variant
 from omi_sim.game.rules import setting_text
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import LENGTH_QUESTION, PANELLISTS, merit
+from omi_sim.metrics.panel import LENGTH_QUESTION, PANEL_BY_NAME, merit
 from omi_sim.metrics.standard import SKILL
 from omi_sim.render.layout import MOST_NAMED, listed
 
@@ -28,7 +28,7 @@ Series = dict[str, list[EffectRow]]
 
 def _primary(series: Series) -> list[str]:
     """Returns the line-ups of trained players, or all line-ups if there are none."""
-    return [x for x in series if PANELLISTS[x].is_trained] or list(series)
+    return [x for x in series if PANEL_BY_NAME[x].is_trained] or list(series)
 
 
 def _differ(one: EffectRow, other: EffectRow) -> bool:

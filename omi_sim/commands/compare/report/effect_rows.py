@@ -14,8 +14,8 @@ from omi_sim.learning.schedule import FOR_POINTS
 from omi_sim.metrics.definition import Metric
 from omi_sim.metrics.panel import (
     MARGIN_IN_TRICKS,
+    PANEL_BY_NAME,
     PANEL_METRICS,
-    PANELLISTS,
     RELEARNING,
     SEAT_SPREAD,
     Question,
@@ -212,8 +212,8 @@ def mixed_effects(plan: ComparePlan, progress: Progress) -> Effects[EffectRow]:
 
 def panel_effects(plan: ComparePlan, progress: Progress) -> Effects[PanelRow]:
     rows = (
-        PanelRow(**vars(_row(effect, plan, match, panellists.purpose)), line_up=panellists.name)
-        for match, panellists, effect in effects.panel_effects(plan, progress)
+        PanelRow(**vars(_row(effect, plan, match, line_up.purpose)), line_up=line_up.name)
+        for match, line_up, effect in effects.panel_effects(plan, progress)
     )
     own = effects.own_panel_metrics(plan, progress) if plan.is_in_depth else []
     return Effects(Table(PanelRow, rows), [*PANEL_METRICS, *own])
@@ -272,7 +272,7 @@ class Answer(NamedTuple):
     @property
     def primary(self) -> list[PanelRow]:
         """Returns the trained players' rows, or all rows if there are no trained players."""
-        return [row for row in self.rows if PANELLISTS[row.line_up].is_trained] or self.rows
+        return [row for row in self.rows if PANEL_BY_NAME[row.line_up].is_trained] or self.rows
 
     @property
     def verdict(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from omi_sim.commands.compare.plan import ComparePlan
 from omi_sim.commands.compare.report.effect_rows import EffectRow
 from omi_sim.metrics.definition import Metric
-from omi_sim.metrics.panel import PANELLISTS
+from omi_sim.metrics.panel import PANEL_BY_NAME
 from omi_sim.render.layout import UNDEFINED, amount, listed, number
 
 MIXED = "mixed tables"  # where the main line-up plays
@@ -21,9 +21,9 @@ def players(plan: ComparePlan, line_ups: Iterable[str]) -> str:
     """Names the players of some panel line-ups, such as "counter among greedy and random"."""
     labels = dict(zip(("stronger", "weaker"), skill_bots(plan), strict=True))
     opponents_of: dict[str, list[str]] = {}
-    for panellists in (PANELLISTS[name] for name in line_ups):
-        names = opponents_of.setdefault(panellists.player.format(**labels), [])
-        names += filter(None, [panellists.among.format(**labels)])
+    for line_up in (PANEL_BY_NAME[name] for name in line_ups):
+        names = opponents_of.setdefault(line_up.player.format(**labels), [])
+        names += filter(None, [line_up.among.format(**labels)])
     return ", and ".join(
         f"{player} among {listed(dict.fromkeys(names))}" if names else player
         for player, names in opponents_of.items()
@@ -38,7 +38,7 @@ def at_equal_length(target: int) -> str:
 def opponents(plan: ComparePlan, line_ups: Iterable[str]) -> str:
     """Names the weaker players of some line-ups that measure skill."""
     _, weaker = skill_bots(plan)
-    return listed(dict.fromkeys(PANELLISTS[x].among.format(weaker=weaker) for x in line_ups))
+    return listed(dict.fromkeys(PANEL_BY_NAME[x].among.format(weaker=weaker) for x in line_ups))
 
 
 def direction(metric: Metric, has_fallen: bool) -> str:

@@ -26,16 +26,16 @@ def _why_dropped(bot: Supervisor, decisions: int) -> str:
     return ""
 
 
-def try_bots(loaded: LoadedPlan) -> None:
+def screen_bots(loaded: LoadedPlan) -> None:
     """Plays until each bot of the first line-up has made its first decisions."""
     plan, line_up = loaded.plan, loaded.plan.line_ups[0]
     bots = list(map(loaded.supervisor, line_up.seated))
     decisions: Counter[int] = Counter()
     for number in range(plan.blocks_of(line_up) * line_up.sides):
-        on_trial = {entrant for entrant in range(len(bots)) if decisions[entrant] < FIRST_DECISIONS}
-        if not on_trial:
+        pending = {entrant for entrant in range(len(bots)) if decisions[entrant] < FIRST_DECISIONS}
+        if not pending:
             return
-        if on_trial.isdisjoint(seat_game(plan, line_up, number)[0]):
+        if pending.isdisjoint(seat_game(plan, line_up, number)[0]):
             continue
         game = loaded.single_game((0, 0), number, watched=True).game
         # Only a scoring plugin can raise here. The run itself will then name it, with its game.
