@@ -4,7 +4,7 @@ from omi_sim.cards import NO_CARD
 from omi_sim.compilable import inlined
 from omi_sim.errors import InputError
 from omi_sim.game.view import View, slip
-from omi_sim.learning.network import Network, best_move, has_team_facts, lens_of, network_for
+from omi_sim.learning.network import Network, best_move, encoding_of, has_team_facts, network_for
 from omi_sim.learning.player_file import unpack
 
 __all__ = ["load", "play"]
@@ -36,4 +36,4 @@ def play(view: View, networks: tuple[Network, ...], slips: float) -> int:
         if card != NO_CARD:
             return card
     network = network_for(view.rules, networks)
-    return best_move(view, network.weights, lens_of(network))
+    return best_move(view, network.weights, encoding_of(network))

@@ -21,7 +21,7 @@ from omi_sim.engine.worlds import World
 from omi_sim.errors import InputError
 from omi_sim.game.view import View, side_of
 from omi_sim.learning import network
-from omi_sim.learning.network import MOVES, Network, lens_of, network_for
+from omi_sim.learning.network import MOVES, Network, encoding_of, network_for
 from omi_sim.learning.win_chance import chances_after
 from omi_sim.plugins.finding import find_strategy
 from omi_sim.plugins.learners import networks_of
@@ -323,7 +323,7 @@ def ratings(view: View, player: tuple[Network, ...]) -> np.ndarray:
     'AH'
     """
     own, found = network_for(view.rules, player), np.full(MOVES, -np.inf)
-    network.rate_moves(view, own.weights, lens_of(own), found)
+    network.rate_moves(view, own.weights, encoding_of(own), found)
     return found
 
 
@@ -342,7 +342,7 @@ def likelihood(view: View, move: int, player: tuple[Network, ...]) -> float:
         return 0.0
     own = network_for(view.rules, player)
     scratch = np.empty(MOVES)
-    return float(network.likelihood_of(view, as_word(move), own.weights, lens_of(own), scratch))
+    return float(network.likelihood_of(view, as_word(move), own.weights, encoding_of(own), scratch))
 
 
 @for_bots

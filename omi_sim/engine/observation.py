@@ -7,6 +7,7 @@ import numpy as np
 from omi_sim.bits import choose, slot
 from omi_sim.compilable import inlined
 from omi_sim.engine.state import Arena
+from omi_sim.engine.step import from_player
 from omi_sim.engine.view import view_on
 from omi_sim.game.view import MAX_SEATS, RulesView, View, has_calls
 from omi_sim.native.calls import copy_bytes
@@ -70,11 +71,6 @@ def _write_set(cards: int, to: int, table: np.ndarray) -> None:
 
 
 @inlined
-def _from_observer(view: View, seat: int) -> int:
-    return seat - view.seat + choose(seat < view.seat, view.players, 0)
-
-
-@inlined
 def write_observation(view: View, values: FloatVector) -> None:
     """Writes the view's observation, filling all of `values`."""
     target = view.rules.target
@@ -83,10 +79,10 @@ def write_observation(view: View, values: FloatVector) -> None:
     for index in range(_PLAYED_BY, OBSERVATION_SIZE):
         values[slot(index)] = 0
     for play in range(view.plays):
-        plane = _from_observer(view, view.history_seat[slot(play)])
+        plane = from_player(view, view.history_seat[slot(play)])
         values[slot(_PLAYED_BY + 52 * plane + view.history_card[slot(play)])] = 1
     for seat in range(view.players):
-        offset, share = _from_observer(view, seat), view.scores[slot(seat)] / target
+        offset, share = from_player(view, seat), view.scores[slot(seat)] / target
         values[slot(_SCORES + offset)] = max(-LARGEST_VALUE, min(LARGEST_VALUE, share))
         values[slot(_TRICKS + offset)] = view.tricks[slot(seat)] / 26
     values[slot(_POSITION + view.position)] = view.legal != 0

@@ -47,6 +47,12 @@ def left_of(seat: int, players: int) -> int:
 
 
 @inlined
+def from_player(view: View, seat: int) -> int:
+    """Returns a seat's number when seats are counted clockwise from the player."""
+    return seat - view.seat + choose(seat < view.seat, view.players, 0)
+
+
+@inlined
 def start_game(state: State, first_dealer: int) -> None:
     """Clears the scores. `state.rules` must be set."""
     scores.clear_scores(state)

@@ -38,7 +38,7 @@ class Checkpoint(NamedTuple):
     """A checkpoint holds the fields of a `Learner` that last from round to round."""
 
     weights: np.ndarray
-    spread: np.ndarray
+    mean_square: np.ndarray
     win_model: WinModel = NO_WIN_MODEL
 
     @classmethod
@@ -62,22 +62,23 @@ class Checkpoint(NamedTuple):
     @classmethod
     def mean_of(cls, replicas: "Sequence[Checkpoint]") -> "Checkpoint":
         """Averages the replicas, and clips the weights to what a finished player can hold."""
-        parts = zip(*((x.weights, x.spread, x.win_model.weights) for x in replicas), strict=True)
-        weights, spread, of_model = (sum(each[1:], each[0]) / len(replicas) for each in parts)
+        arrays = ((x.weights, x.mean_square, x.win_model.weights) for x in replicas)
+        parts = zip(*arrays, strict=True)
+        weights, mean_square, of_model = (sum(each[1:], each[0]) / len(replicas) for each in parts)
         win_model = replicas[0].win_model._replace(weights=of_model)
-        return cls(np.clip(weights, -_LARGEST, _LARGEST), spread, win_model)
+        return cls(np.clip(weights, -_LARGEST, _LARGEST), mean_square, win_model)
 
     def finished(self, rules: RulesView, start: Network | None) -> Network:
         """Returns the player. Facts that never came up get zeros, or the weights of `start`."""
         weights = np.round(self.weights[:CRITIC] * STEPS).astype(np.int8)
-        is_unused = self.spread[:CRITIC] == 0
+        is_unused = self.mean_square[:CRITIC] == 0
         is_unused[: 0 if start is None else len(start.weights)] = False
         weights[is_unused] = 0
         return Network(weights, stakes_under(rules), rules.players, self.win_model)
 
     def as_text(self) -> str:
         """Returns the arrays as text, to be saved in a run folder."""
-        arrays = b"".join(array.astype("<f4").tobytes() for array in (self.weights, self.spread))
+        arrays = self.weights.astype("<f4").tobytes() + self.mean_square.astype("<f4").tobytes()
         win_model = win_model_bytes(self.win_model) if has_race_facts(self.weights) else b""
         return as_text(arrays + win_model, level=0)
 
@@ -88,6 +89,6 @@ class Checkpoint(NamedTuple):
         counts = {math.prod(shape[:2]) * (WIDTH + 1): shape for shape in _SHAPES.values()}
         count = max(count for count in counts if 4 * count <= len(data))
         numbers, shape = np.frombuffer(data, "<f4", count).astype(np.float32), counts[count]
-        weights, spread = np.split(numbers, [math.prod(shape)])
+        weights, mean_square = np.split(numbers, [math.prod(shape)])
         win_model = win_model_from(rest) if (rest := data[4 * count :]) else NO_WIN_MODEL
-        return cls(weights.reshape(shape), spread.reshape(shape[:2]), win_model)
+        return cls(weights.reshape(shape), mean_square.reshape(shape[:2]), win_model)

@@ -11,7 +11,7 @@ from omi_sim.engine.state import State
 from omi_sim.engine.step import left_of
 from omi_sim.game.view import View, side_of
 from omi_sim.learning import facts, team_facts
-from omi_sim.learning.facts import Scene, above_the_top, higher, row, without_top
+from omi_sim.learning.facts import Context, above_the_top, higher, row, without_top
 from omi_sim.learning.network import situation_of
 
 _layout = facts.Layout(facts.POSITION_ROWS)
@@ -24,57 +24,57 @@ FACTS = 10
 
 
 @inlined
-def _holding(view: View, scene: Scene, others: int, suit: int) -> int:
+def _holding(view: View, context: Context, others: int, suit: int) -> int:
     """Returns the row for one suit: cards held, sure winners, others' cards, and scoring cards."""
     held, theirs = in_suit(view.held, suit), in_suit(others, suit)
-    scoring = in_suit(scene.stakes.bonuses | scene.stakes.penalties, suit)
+    scoring = in_suit(context.stakes.bonuses | context.stakes.penalties, suit)
     holder = choose(held & scoring, 3, choose(theirs & scoring, 2, view.unseen & scoring != 0))
     rest = 4 * min((count_bits(theirs) + 1) >> 1, 3) + holder
     return row(_HOLDING, count_bits(held), higher(held, theirs), rest)
 
 
 @inlined
-def _height(view: View, scene: Scene, suit: int) -> int:
+def _height(view: View, context: Context, suit: int) -> int:
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
-    kind = choose(held & view.rules.trump_cards, 2, held & scene.stakes.penalties != 0)
+    kind = choose(held & view.rules.trump_cards, 2, held & context.stakes.penalties != 0)
     above_second = above_the_top(without_top(held), unseen, 6)
     return row(_HEIGHT, above_the_top(held, unseen, 6), above_second, kind)
 
 
 @inlined
-def _prospect(view: View, scene: Scene, later: int) -> int:
+def _prospect(view: View, context: Context, later: int) -> int:
     """Returns the row for this trick: the situation, if the seat can or must win, and the stake."""
     threats, following = in_suit(later, view.led_suit), in_suit(view.beating, view.led_suit)
     can_win = (higher(following, threats) > 0) | (view.beating != following)
     outlook = choose(view.beating, 1 + can_win + (can_win & (view.beating == view.legal)), 0)
-    sure = count_bits((view.table | following) & scene.stakes.bonuses)
-    at_stake = 2 * min(sure, 2) + (threats & scene.stakes.bonuses != 0)
+    sure = count_bits((view.table | following) & context.stakes.bonuses)
+    at_stake = 2 * min(sure, 2) + (threats & context.stakes.bonuses != 0)
     return row(_PROSPECT, situation_of(view), choose(view.position, outlook, 0), at_stake)
 
 
 @inlined
-def critic_facts(state: State, view: View, scene: Scene) -> tuple[int, ...]:
+def critic_facts(state: State, view: View, context: Context) -> tuple[int, ...]:
     """Returns the rows that the critic has besides those of the position."""
     others = later = coming = 0
     seat = state.seat
     for turn in range(view.players - 1):
         seat = left_of(seat, view.players)
         others |= state.hands[slot(seat)]
-        later |= choose(turn < scene.after, state.hands[slot(seat)], 0)
+        later |= choose(turn < context.after, state.hands[slot(seat)], 0)
     top = state.total_plays - state.stock
     for place in range(top, top + min(view.players, state.stock)):
         coming |= 1 << state.deck[slot(place)]
-    bonuses, penalties = coming & scene.stakes.bonuses, coming & scene.stakes.penalties
+    bonuses, penalties = coming & context.stakes.bonuses, coming & context.stakes.penalties
     return (
-        _holding(view, scene, others, 0),
-        _holding(view, scene, others, 1),
-        _holding(view, scene, others, 2),
-        _holding(view, scene, others, 3),
-        _height(view, scene, 0),
-        _height(view, scene, 1),
-        _height(view, scene, 2),
-        _height(view, scene, 3),
-        _prospect(view, scene, later),
+        _holding(view, context, others, 0),
+        _holding(view, context, others, 1),
+        _holding(view, context, others, 2),
+        _holding(view, context, others, 3),
+        _height(view, context, 0),
+        _height(view, context, 1),
+        _height(view, context, 2),
+        _height(view, context, 3),
+        _prospect(view, context, later),
         row(_COMING, count_bits(bonuses), count_bits(penalties), situation_of(view)),
     )
 
@@ -105,11 +105,8 @@ def _control(state: State, suit: int) -> tuple[int, int]:
         size = count_bits(cards)
         ruffs_after = choose(state.hands[slot(seat)] & rules.trump_cards, size, 3)
         if side_of(rules, seat) == side_of(rules, state.seat):
-            own, own_most, own_fewest = (
-                own | cards,
-                max(own_most, size),
-                min(own_fewest, ruffs_after),
-            )
+            own, own_most = own | cards, max(own_most, size)
+            own_fewest = min(own_fewest, ruffs_after)
         else:
             theirs, their_most = theirs | cards, max(their_most, size)
             their_fewest = min(their_fewest, ruffs_after)

@@ -64,8 +64,8 @@ def stakes_under(rules: RulesView) -> Stakes:
     return Stakes(bonuses, penalties, minors)
 
 
-class Scene(NamedTuple):
-    """A scene holds what several facts need, worked out once for each decision."""
+class Context(NamedTuple):
+    """A context holds what several facts need, worked out once for each decision."""
 
     stakes: Stakes
     after: int  # seats still to play to this trick
@@ -76,7 +76,7 @@ class Scene(NamedTuple):
 
 
 @inlined
-def scene_of(view: View, stakes: Stakes) -> Scene:
+def context_of(view: View, stakes: Stakes) -> Context:
     history, players = view.history_card, view.players
     trick = last_leads = 0
     while trick * players < view.plays - view.position:
@@ -85,7 +85,7 @@ def scene_of(view: View, stakes: Stakes) -> Scene:
         last_leads = (last_leads & ~(255 << place)) | (trick << place)
     draws = (view.stock + players - 1) // players
     after = view.trick_size - view.position - 1
-    return Scene(stakes, after, trick, draws, min((draws + 1) // 2, 2), last_leads)
+    return Context(stakes, after, trick, draws, min((draws + 1) // 2, 2), last_leads)
 
 
 @inlined
@@ -154,24 +154,24 @@ def _shape(view: View, bonuses: int, suit: int) -> int:
 
 
 @inlined
-def position_facts(view: View, scene: Scene) -> tuple[int, ...]:
+def position_facts(view: View, context: Context) -> tuple[int, ...]:
     """Returns the rows that all the seat's cards share."""
     held, unseen, table = view.held, view.unseen, view.table
-    bonuses, penalties, minors = scene.stakes
+    bonuses, penalties, minors = context.stakes
     trumps, winners = view.rules.trump_cards, 0
     for suit in range(4):
         winners += higher(in_suit(held, suit), in_suit(unseen, suit))
     leader = view.history_seat[slot(view.plays - view.position)]
-    may_sweep = view.tricks[slot(choose(view.position, leader, view.seat))] == scene.trick
+    may_sweep = view.tricks[slot(choose(view.position, leader, view.seat))] == context.trick
     top_trumps, other_trumps = higher(held & trumps, unseen & trumps), count_bits(unseen & trumps)
     return (
-        row(_TRICKS_LEFT, count_bits(held) + scene.draws, 0, 0),
-        row(_TABLE, scene.after, count_bits(table & bonuses), count_bits(table & penalties)),
+        row(_TRICKS_LEFT, count_bits(held) + context.draws, 0, 0),
+        row(_TABLE, context.after, count_bits(table & bonuses), count_bits(table & penalties)),
         row(_MINORS, count_bits(table & minors), count_bits(held & minors), 0),
         row(_BONUSES, count_bits(held & bonuses), count_bits(unseen & bonuses), 0),
         row(_PENALTIES, count_bits(held & penalties), count_bits(unseen & penalties), 0),
         row(_TRUMPS, count_bits(held & trumps), top_trumps, (other_trumps + 2) // 3),
-        row(_WINNERS, winners, scene.phase, 0),
+        row(_WINNERS, winners, context.phase, 0),
         row(_SWEEP, view.tricks[slot(view.seat)], int(may_sweep), 0),
         _standing(view),
         _shape(view, bonuses, 0),
@@ -193,19 +193,19 @@ class LastLead(NamedTuple):
 
 
 @inlined
-def last_lead_of(view: View, scene: Scene, suit: int) -> LastLead:
+def last_lead_of(view: View, context: Context, suit: int) -> LastLead:
     """Returns a suit's last lead. Its age matters, since seats may have drawn the suit since."""
     players, history, seats = view.players, view.history_card, view.history_seat
-    number = (scene.last_leads >> (8 * suit)) & 255
+    number = (context.last_leads >> (8 * suit)) & 255
     start, lacking, followed = max(number - 1, 0) * players, 0, 0
     for play in range(start, start + players):
         own = in_suit(1 << (history[slot(play)] & 63), suit)
         ahead = seats[slot(play)] - view.seat
         ahead += choose(ahead <= 0, players, 0)
-        lacking += (own == 0) & (ahead <= scene.after)
+        lacking += (own == 0) & (ahead <= context.after)
         followed |= own
     # Once the stock is gone, each trick takes a card from the hand and none comes in.
-    draws_since = scene.trick - number + 1 - (view.rules.hand_size - count_bits(view.held))
+    draws_since = context.trick - number + 1 - (view.rules.hand_size - count_bits(view.held))
     age = choose(number, 1 + max(draws_since, 0), 0)
     return LastLead(age, choose(number, lacking, 0), highest_bit(followed))
 
@@ -218,13 +218,14 @@ SUIT_FACTS = 4
 
 
 @inlined
-def suit_facts(view: View, scene: Scene, suit: int, last: LastLead) -> tuple[int, ...]:
+def suit_facts(view: View, context: Context, suit: int, last: LastLead) -> tuple[int, ...]:
     """Returns the rows that the cards of one suit share. The seat must hold some."""
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
-    bonuses, penalties = in_suit(scene.stakes.bonuses, suit), in_suit(scene.stakes.penalties, suit)
+    bonuses = in_suit(context.stakes.bonuses, suit)
+    penalties = in_suit(context.stakes.penalties, suit)
     others, second = count_bits(held) - 1, without_top(held)
     above_third = above_the_top(without_top(second), unseen, 4)
-    length_and_phase = 3 * min(others, 3) + scene.phase
+    length_and_phase = 3 * min(others, 3) + context.phase
     return (
         row(_LENGTHS, others, count_bits(unseen), 0),
         row(_SCORING, _whereabouts(bonuses, view), _whereabouts(penalties, view), length_and_phase),
@@ -245,7 +246,7 @@ ROWS = _layout.rows
 
 
 @inlined
-def card_facts(view: View, scene: Scene, card: int, last: LastLead) -> tuple[int, ...]:
+def card_facts(view: View, context: Context, card: int, last: LastLead) -> tuple[int, ...]:
     """Returns the rows of one legal card."""
     suit, below = suit_of(card), (1 << card) - 1
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
@@ -257,7 +258,7 @@ def card_facts(view: View, scene: Scene, card: int, last: LastLead) -> tuple[int
     return (
         row(_IDENTITY, card, 0, 0),
         row(_RANKING, over, count_bits(unseen & below), 0),
-        row(_HEADING, heads, over, scene.after),
-        row(_NEIGHBOURS, count_bits(held >> card) - 1, count_bits(held & below), scene.phase),
+        row(_HEADING, heads, over, context.after),
+        row(_NEIGHBOURS, count_bits(held >> card) - 1, count_bits(held & below), context.phase),
         row(_THREATS, over - unplayed, unplayed, last.age >> 1),
     )

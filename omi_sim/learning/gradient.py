@@ -8,7 +8,7 @@ from omi_sim.cards import CALLS, each, each_call, in_suit, suit_of
 from omi_sim.compilable import inlined
 from omi_sim.game.view import View
 from omi_sim.learning import critic_facts, facts, race_facts, team_facts
-from omi_sim.learning.facts import OUTPUT, Scene
+from omi_sim.learning.facts import OUTPUT, Context
 from omi_sim.learning.network import CALL, has_race_facts, has_team_facts, rating, situation_of
 from omi_sim.learning.team_facts import NOTHING_SHOWN
 from omi_sim.learning.win_chance import exp
@@ -64,8 +64,8 @@ class Choice:
     probability: float
 
 
-class Notes(NamedTuple):
-    """Notes cover one hand."""
+class Trajectory(NamedTuple):
+    """A trajectory holds the learner's decisions in one hand."""
 
     decisions: Records[Decision]
     choices: Records[Choice]
@@ -76,14 +76,19 @@ class Notes(NamedTuple):
 
 @inlined
 def rate_choices(
-    view: View, scene: Scene, moves: int, weights: FloatCube, notes: Notes, decision: Decision
+    view: View,
+    context: Context,
+    moves: int,
+    weights: FloatCube,
+    trajectory: Trajectory,
+    decision: Decision,
 ) -> None:
     """Notes each move as a choice, from `decision.start` on, rated as `best_move` would.
 
     Any `race_rows` must be in the decision already.
     """
     decision.situation = choose(moves & CALLS, CALL, situation_of(view))
-    own, position = weights[slot(decision.situation)], facts.position_facts(view, scene)
+    own, position = weights[slot(decision.situation)], facts.position_facts(view, context)
     keep_rows(decision.position_rows, position)
     of_position, place = sum_rows(own, position), decision.start
     knows_teams, shown = has_team_facts(weights), NOTHING_SHOWN
@@ -91,38 +96,40 @@ def rate_choices(
         of_position = of_position + sum_rows(own, decision.race_rows)
     if knows_teams:
         shown = team_facts.shown_by(view)
-        keep_rows(decision.team_rows, team_facts.position_facts(view, scene, shown))
+        keep_rows(decision.team_rows, team_facts.position_facts(view, context, shown))
         of_position = of_position + sum_rows(own, decision.team_rows)
     for call in each_call(moves):
-        choice = notes.choices[slot(place)]
+        choice = trajectory.choices[slot(place)]
         keep_rows(choice.team_rows, team_facts.call_facts(view, shown, call))
-        _note_choice(notes, place, call, own, of_position + sum_rows(own, choice.team_rows))
+        _note_choice(trajectory, place, call, own, of_position + sum_rows(own, choice.team_rows))
         place += 1
     cards = moves & ~CALLS
     while cards:
         suit = suit_of(lowest_bit(cards))
-        last = facts.last_lead_of(view, scene, suit)
-        suit_rows = facts.suit_facts(view, scene, suit, last)
+        last = facts.last_lead_of(view, context, suit)
+        suit_rows = facts.suit_facts(view, context, suit, last)
         of_suit = of_position + sum_rows(own, suit_rows)
         for card in each(in_suit(cards, suit)):
-            card_rows = facts.card_facts(view, scene, card, last)
-            hidden, choice = of_suit + sum_rows(own, card_rows), notes.choices[slot(place)]
+            card_rows = facts.card_facts(view, context, card, last)
+            hidden, choice = of_suit + sum_rows(own, card_rows), trajectory.choices[slot(place)]
             keep_rows(choice.rows, suit_rows + card_rows)
             if knows_teams:
                 team_rows = team_facts.suit_facts(view, shown, suit, view.rules.trumps)
-                keep_rows(choice.team_rows, team_rows + team_facts.card_facts(view, scene, card))
+                keep_rows(choice.team_rows, team_rows + team_facts.card_facts(view, context, card))
                 hidden = hidden + sum_rows(own, choice.team_rows)
-            _note_choice(notes, place, card, own, hidden)
+            _note_choice(trajectory, place, card, own, hidden)
             place += 1
         cards ^= in_suit(cards, suit)
     decision.stop = place
 
 
 @inlined
-def _note_choice(notes: Notes, place: int, move: int, weights: FloatMatrix, hidden: Wide) -> None:
-    choice = notes.choices[slot(place)]
+def _note_choice(
+    trajectory: Trajectory, place: int, move: int, weights: FloatMatrix, hidden: Wide
+) -> None:
+    choice = trajectory.choices[slot(place)]
     choice.move, choice.rating = move, rating(weights, hidden)
-    set_row(notes.hidden, place, hidden)
+    set_row(trajectory.hidden, place, hidden)
 
 
 @inlined
@@ -154,28 +161,31 @@ class Learner(NamedTuple):
 
     weights: FloatCube
     gradient: FloatCube  # summed since the last step
-    spread: FloatMatrix  # the recent mean square of each row's gradient
+    mean_square: FloatMatrix  # of each row's recent gradients
 
 
 @inlined
 def add_policy_gradient(
-    learner: Learner, notes: Notes, decision: Decision, advantage: float, entropy_bonus: float
+    learner: Learner,
+    trajectory: Trajectory,
+    decision: Decision,
+    advantage: float,
+    entropy_bonus: float,
 ) -> None:
     """Adds the gradient of `advantage * log(chosen.probability) + entropy_bonus * entropy`."""
-    gradient, knows_teams = (
-        learner.gradient[slot(decision.situation)],
-        has_team_facts(learner.weights),
-    )
+    gradient = learner.gradient[slot(decision.situation)]
+    knows_teams = has_team_facts(learner.weights)
     output, mean_rating = row_of(learner.weights[slot(decision.situation)], OUTPUT), 0.0
     for place in range(decision.start, decision.stop):
-        mean_rating += notes.choices[slot(place)].probability * notes.choices[slot(place)].rating
+        choice = trajectory.choices[slot(place)]
+        mean_rating += choice.probability * choice.rating
     for_position = for_output = output * 0.0
     for place in range(decision.start, decision.stop):
-        choice = notes.choices[slot(place)]
+        choice = trajectory.choices[slot(place)]
         push = advantage * ((place == decision.chosen) - choice.probability)
         push -= entropy_bonus * choice.probability * (choice.rating - mean_rating)
         if abs(push) > _NEGLIGIBLE:
-            hidden = row_of(notes.hidden, place)
+            hidden = row_of(trajectory.hidden, place)
             for_rows = where_positive(hidden, output * push)
             if decision.situation != CALL:
                 add_to_rows(gradient, choice.rows, for_rows)
@@ -192,9 +202,11 @@ def add_policy_gradient(
 
 
 @inlined
-def add_critic_gradient(learner: Learner, notes: Notes, number: int, advantage: float) -> None:
+def add_critic_gradient(
+    learner: Learner, trajectory: Trajectory, number: int, advantage: float
+) -> None:
     """Adds the gradient of `advantage * expected`, for the hand's decision of this number."""
-    decision, hidden = notes.decisions[slot(number)], row_of(notes.critic_hidden, number)
+    decision, hidden = trajectory.decisions[slot(number)], row_of(trajectory.critic_hidden, number)
     gradient = learner.gradient[CRITIC]
     for_rows = where_positive(hidden, row_of(learner.weights[CRITIC], OUTPUT) * advantage)
     add_to_rows(gradient, decision.position_rows, for_rows)
@@ -212,11 +224,13 @@ def take_step(learner: Learner, rate: float) -> None:
     """Takes a step of RMSprop, with one scale for each row, and sets the gradient to zero."""
     for part in range(len(learner.weights)):
         weights, gradient = learner.weights[part], learner.gradient[part]
-        spread = learner.spread[part]
-        for index in range(len(spread)):
+        mean_square = learner.mean_square[part]
+        for index in range(len(mean_square)):
             slope = row_of(gradient, index)
             square = dot(slope, slope) / WIDTH
             if square > 0:
-                spread[index] += (_DECAY_RATE if spread[index] else 1) * (square - spread[index])
-                add_to_rows(weights, (index,), slope * (rate / math.sqrt(spread[index] + _EPSILON)))
+                decay = _DECAY_RATE if mean_square[index] else 1
+                mean_square[index] += decay * (square - mean_square[index])
+                scale = rate / math.sqrt(mean_square[index] + _EPSILON)
+                add_to_rows(weights, (index,), slope * scale)
                 set_row(gradient, index, slope * 0.0)

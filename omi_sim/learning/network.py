@@ -47,8 +47,8 @@ class Network(NamedTuple):
     win_model: WinModel = NO_WIN_MODEL  # a player of the first version has none of its own
 
 
-class Lens(NamedTuple):
-    """A lens holds all that a player needs to turn a view into facts."""
+class Encoding(NamedTuple):
+    """An encoding holds all that a player needs to turn a view into facts."""
 
     version: int
     stakes: Stakes
@@ -73,8 +73,8 @@ def has_race_facts(weights: np.ndarray) -> bool:
 
 
 @inlined
-def lens_of(network: Network) -> Lens:
-    return Lens(version_of(network.weights), network.stakes, network.win_model.pace)
+def encoding_of(network: Network) -> Encoding:
+    return Encoding(version_of(network.weights), network.stakes, network.win_model.pace)
 
 
 @inlined
@@ -108,27 +108,28 @@ def rating(weights: np.ndarray, hidden: Wide) -> Any:
 
 @inlined
 def _fold_cards(
-    view: View, weights: np.ndarray, lens: Lens, cards: int, fold: Fold[Total], total: Total
+    view: View, weights: np.ndarray, encoding: Encoding, cards: int, fold: Fold[Total], total: Total
 ) -> Total:
-    own, scene = weights[slot(situation_of(view))], facts.scene_of(view, lens.stakes)
-    of_position, shown = sum_rows(own, facts.position_facts(view, scene)), NOTHING_SHOWN
-    knows_teams = lens.version >= team_facts.VERSION
-    if lens.version >= race_facts.VERSION:
-        of_position = of_position + sum_rows(own, race_facts.position_facts(view, scene, lens.pace))
+    own, context = weights[slot(situation_of(view))], facts.context_of(view, encoding.stakes)
+    of_position, shown = sum_rows(own, facts.position_facts(view, context)), NOTHING_SHOWN
+    knows_teams = encoding.version >= team_facts.VERSION
+    if encoding.version >= race_facts.VERSION:
+        race_rows = race_facts.position_facts(view, context, encoding.pace)
+        of_position = of_position + sum_rows(own, race_rows)
     if knows_teams:
         shown = team_facts.shown_by(view)
-        of_position = of_position + sum_rows(own, team_facts.position_facts(view, scene, shown))
+        of_position = of_position + sum_rows(own, team_facts.position_facts(view, context, shown))
     while cards:
         suit = suit_of(lowest_bit(cards))
-        last = facts.last_lead_of(view, scene, suit)
-        of_suit = of_position + sum_rows(own, facts.suit_facts(view, scene, suit, last))
+        last = facts.last_lead_of(view, context, suit)
+        of_suit = of_position + sum_rows(own, facts.suit_facts(view, context, suit, last))
         if knows_teams:
             rows = team_facts.suit_facts(view, shown, suit, view.rules.trumps)
             of_suit = of_suit + sum_rows(own, rows)
         for card in each(in_suit(cards, suit)):
-            hidden = of_suit + sum_rows(own, facts.card_facts(view, scene, card, last))
+            hidden = of_suit + sum_rows(own, facts.card_facts(view, context, card, last))
             if knows_teams:
-                hidden = hidden + sum_rows(own, team_facts.card_facts(view, scene, card))
+                hidden = hidden + sum_rows(own, team_facts.card_facts(view, context, card))
             total = fold(total, card, rating(own, hidden))
         cards ^= in_suit(cards, suit)
     return total
@@ -136,14 +137,16 @@ def _fold_cards(
 
 @shared
 def _fold_calls(
-    view: View, weights: np.ndarray, lens: Lens, fold: Fold[Total], total: Total
+    view: View, weights: np.ndarray, encoding: Encoding, fold: Fold[Total], total: Total
 ) -> Total:
-    if lens.version < team_facts.VERSION:  # such a player makes the engine's calls
+    if encoding.version < team_facts.VERSION:  # such a player makes the engine's calls
         return fold(total, default_call(view.legal, view.held), 0)
-    own, scene, shown = weights[CALL], facts.scene_of(view, lens.stakes), team_facts.shown_by(view)
-    of_position = sum_rows(own, facts.position_facts(view, scene))
-    of_position = of_position + sum_rows(own, race_facts.position_facts(view, scene, lens.pace))
-    of_position = of_position + sum_rows(own, team_facts.position_facts(view, scene, shown))
+    own, context = weights[CALL], facts.context_of(view, encoding.stakes)
+    shown = team_facts.shown_by(view)
+    of_position = sum_rows(own, facts.position_facts(view, context))
+    race_rows = race_facts.position_facts(view, context, encoding.pace)
+    of_position = of_position + sum_rows(own, race_rows)
+    of_position = of_position + sum_rows(own, team_facts.position_facts(view, context, shown))
     for call in each_call(view.legal):
         hidden = of_position + sum_rows(own, team_facts.call_facts(view, shown, call))
         total = fold(total, call, rating(own, hidden))
@@ -161,20 +164,20 @@ def _keep_best(total: tuple[int, int], move: int, move_rating: int) -> tuple[int
 
 
 @precompiled
-def _best_call(view: View, weights: FixedByteCube, lens: Lens) -> int:
+def _best_call(view: View, weights: FixedByteCube, encoding: Encoding) -> int:
     start = -1 << 62, default_call(view.legal, view.held)
-    return _fold_calls(view, weights, lens, _keep_best, start)[0] & 63
+    return _fold_calls(view, weights, encoding, _keep_best, start)[0] & 63
 
 
 @inlined
-def best_move(view: View, weights: np.ndarray, lens: Lens) -> int:
+def best_move(view: View, weights: np.ndarray, encoding: Encoding) -> int:
     """Returns the best rated move. Of equal calls it is the engine's, as for one never learned."""
     if unlikely(view.legal & CALLS):
-        return _best_call(view, weights, lens)
+        return _best_call(view, weights, encoding)
     cards = candidates(view)
     if count_bits(cards) == 1:
         return lowest_bit(cards)
-    return _fold_cards(view, weights, lens, cards, _keep_best, (-1 << 62, -1))[0] & 63
+    return _fold_cards(view, weights, encoding, cards, _keep_best, (-1 << 62, -1))[0] & 63
 
 
 @inlined
@@ -184,20 +187,22 @@ def _keep_rating(total: tuple[np.ndarray], move: int, move_rating: int) -> tuple
 
 
 @precompiled
-def rate_moves(view: View, weights: FixedByteCube, lens: Lens, ratings: DoubleVector) -> None:
+def rate_moves(
+    view: View, weights: FixedByteCube, encoding: Encoding, ratings: DoubleVector
+) -> None:
     """Writes the rating of each of the `candidates`, as the log of its odds in training.
 
     A player that makes the engine's calls rates only that call.
     """
     if view.legal & CALLS:
-        _fold_calls(view, weights, lens, _keep_rating, (ratings,))
+        _fold_calls(view, weights, encoding, _keep_rating, (ratings,))
     else:
-        _fold_cards(view, weights, lens, candidates(view), _keep_rating, (ratings,))
+        _fold_cards(view, weights, encoding, candidates(view), _keep_rating, (ratings,))
 
 
 @shared
 def likelihood_of(
-    view: View, move: int, weights: np.ndarray, lens: Lens, ratings: np.ndarray
+    view: View, move: int, weights: np.ndarray, encoding: Encoding, ratings: np.ndarray
 ) -> float:
     """Returns the chance of a legal move, from someone who plays roughly as this network does.
 
@@ -206,13 +211,13 @@ def likelihood_of(
     scratch space.
     """
     moves, at_random = candidates(view), _ODD_MOVES / count_bits(view.legal)
-    if view.legal & CALLS and lens.version < team_facts.VERSION:
+    if view.legal & CALLS and encoding.version < team_facts.VERSION:
         moves = 1 << default_call(view.legal, view.held)
     if not moves >> move & 1:
         return at_random
     if count_bits(moves) == 1:
         return at_random + (1 - _ODD_MOVES)
-    rate_moves(view, weights, lens, ratings)
+    rate_moves(view, weights, encoding, ratings)
     top, total = ratings[slot(move)], 0.0
     for other in each_move(moves):
         top = max(top, ratings[other])

@@ -8,9 +8,10 @@ import math
 
 from omi_sim.bits import choose, count_bits, slot
 from omi_sim.compilable import inlined
+from omi_sim.engine.step import from_player
 from omi_sim.game.view import View
 from omi_sim.learning import facts
-from omi_sim.learning.facts import Scene, row
+from omi_sim.learning.facts import Context, row
 from omi_sim.learning.win_chance import Pace, hands_to_come
 
 VERSION = 2
@@ -20,9 +21,7 @@ _SIZES = 7
 _LEAD = _layout.fact(2 * _SIZES, 5, 3)  # over the best rival; the lateness; the part of the hand
 _TAIL = _layout.fact(2 * _SIZES, 3, 3)  # likewise, over the worst rival
 _HEAD = _layout.fact(2 * _SIZES + 1, 3, 2)  # over the seat that heads; whether it is the best rival
-_FINISH = _layout.fact(
-    _SIZES, _SIZES, 3
-)  # how far the player and the best rival are from the target
+_FINISH = _layout.fact(_SIZES, _SIZES, 3)  # how far it and the best rival are from the target
 _RIVAL = _layout.fact(6, 6, 2)  # the best rival's seat; seats to come; whether the game is late
 _DEAL = _layout.fact(3, 6, 3)  # whether it was first or last at the deal; the caller's seat
 ROWS = _layout.rows
@@ -42,20 +41,11 @@ def _signed_size(gap: int, per_spread: float) -> int:
 
 
 @inlined
-def from_player(view: View, seat: int) -> int:
-    """Returns a seat's number when seats are counted clockwise from the player."""
-    return seat - view.seat + choose(seat < view.seat, view.players, 0)
-
-
-@inlined
-def position_facts(view: View, scene: Scene, pace: Pace) -> tuple[int, ...]:
+def position_facts(view: View, context: Context, pace: Pace) -> tuple[int, ...]:
     """Returns the rows that all the seat's moves share."""
     rules, scores, at_deal = view.rules, view.scores, view.scores_at_deal
-    own, own_at_deal, per_spread = (
-        scores[slot(view.seat)],
-        at_deal[slot(view.seat)],
-        1 / pace.spread,
-    )
+    own, own_at_deal = scores[slot(view.seat)], at_deal[slot(view.seat)]
+    per_spread = 1 / pace.spread
     ranked, worst, ahead_at_deal, behind_at_deal = -1 << 62, 1 << 62, 0, 0
     for side in range(rules.sides):
         # The side is packed below its score, so that `max` picks both without a branch.
@@ -66,7 +56,8 @@ def position_facts(view: View, scene: Scene, pace: Pace) -> tuple[int, ...]:
     best, rival = ranked >> 3, ranked & 7
     time = hands_to_come(rules, pace, max(own, best), view.hand_number)
     lateness = int(time < 3) + int(time < 1.5) + int(time < 0.6) + int(time <= 0)
-    part, head = (count_bits(view.held) + scene.draws) >> 2, scores[slot(max(view.winning_seat, 0))]
+    part = (count_bits(view.held) + context.draws) >> 2
+    head = scores[slot(max(view.winning_seat, 0))]
     over_head = choose(view.position, _signed_size(own - head, per_spread), 2 * _SIZES)
     short = _size(rules.target - own, per_spread / 2), _size(rules.target - best, per_spread / 2)
     place = choose(behind_at_deal, choose(ahead_at_deal, 0, 1), 2)
@@ -75,6 +66,6 @@ def position_facts(view: View, scene: Scene, pace: Pace) -> tuple[int, ...]:
         row(_TAIL, _signed_size(own - worst, per_spread), lateness >> 1, part),
         row(_HEAD, over_head, lateness >> 1, int(head == best)),
         row(_FINISH, choose(rules.hands, 0, short[0]), choose(rules.hands, 0, short[1]), part),
-        row(_RIVAL, from_player(view, rival), scene.after, lateness >> 1),
+        row(_RIVAL, from_player(view, rival), context.after, lateness >> 1),
         row(_DEAL, place, from_player(view, view.caller), lateness >> 1),
     )

@@ -26,7 +26,7 @@ _REPLICAS = {0: 1, 1_000_000: 2, 4_000_000: 4, 16_000_000: 8, 64_000_000: 16, 25
 _RATES = {FOR_POINTS: 0.012, FOR_THE_WIN: 0.01}
 _ENTROPY_BONUSES = {FOR_POINTS: 0.1, FOR_THE_WIN: 0.07}
 _FITTING_RATE = 0.05
-_GENTLE = 0.3  # scales them all, for a player that already knows the rules and could forget them
+_FINE_TUNING_SCALE = 0.3  # scales them all, for a player that could forget rules that it knows
 # Points teach faster than wins, so they make up most of the reward at first, and this much at last.
 _LAST_POINTS_SHARE = 0.15
 _EVALUATIONS = 10  # not counting the one at the start
@@ -59,8 +59,10 @@ class ReplicaRound(NamedTuple):
 class TrainingSchedule:
     """This is the schedule of a training with this key and this budget of hands."""
 
-    def __init__(self, key: int, budget: int, gentle: bool = False, method: int = METHOD) -> None:
-        self._pace, self._method = _GENTLE if gentle else 1.0, method
+    def __init__(
+        self, key: int, budget: int, fine_tuning: bool = False, method: int = METHOD
+    ) -> None:
+        self._scale, self._method = _FINE_TUNING_SCALE if fine_tuning else 1.0, method
         self._key, self._budget = key, budget
         self.replicas = max(replicas for least, replicas in _REPLICAS.items() if budget >= least)
         self.rounds = max(-(-budget // (self.replicas * _ROUND_HANDS)), min(_EVALUATIONS, budget))
@@ -81,7 +83,7 @@ class TrainingSchedule:
         """Returns each replica's part in a round. One more round after the last only evaluates."""
         start, stop = self.hands_before(number), self.hands_before(number + 1)
         evaluation_hands = self._evaluation_hands if self._has_evaluation(number) else 0
-        left = self._pace * (1 - (start + stop) / (2 * self._budget))
+        left = self._scale * (1 - (start + stop) / (2 * self._budget))
         rate, win_share = _RATES[self._method], (1 - _LAST_POINTS_SHARE) * (1 - left * left)
         if self._method == FOR_POINTS:  # its replicas take larger steps, which averaging evens out
             rate, win_share = rate * math.sqrt(min(self.replicas, 4)), 0.0

@@ -6,7 +6,7 @@ from omi_sim.compilable import inlined
 from omi_sim.game.view import View
 from omi_sim.learning import team_facts
 from omi_sim.learning.facts import Stakes
-from omi_sim.learning.network import SHAPES, Lens, Network, best_move, version_of
+from omi_sim.learning.network import SHAPES, Encoding, Network, best_move, version_of
 from omi_sim.learning.win_chance import Pace
 from omi_sim.native.calls import record_finder
 from omi_sim.records import Bytes, Ints, Records, new_records
@@ -39,8 +39,8 @@ def stored(network: Network) -> Records[StoredNetwork]:
 def _best_move_by(view: View, address: int) -> int:
     own: StoredNetwork = _network_at(address)
     stakes = Stakes(own.stakes[0], own.stakes[1], own.stakes[2])
-    lens = Lens(own.version, stakes, Pace(own.spread, own.gain))
-    return best_move(view, own.weights, lens)  # type: ignore[arg-type]
+    encoding = Encoding(own.version, stakes, Pace(own.spread, own.gain))
+    return best_move(view, own.weights, encoding)  # type: ignore[arg-type]
 
 
 def stored_player(view: View, address: int) -> int:

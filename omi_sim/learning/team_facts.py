@@ -11,11 +11,10 @@ from omi_sim.bits import choose, count_bits, highest_bit, lowest_bit, slot
 from omi_sim.cards import KAPOTHI, PASS, each, in_suit, rank_of, suit_of, trump_call
 from omi_sim.compilable import inlined, shared
 from omi_sim.engine.scores import tricks_of
-from omi_sim.engine.step import plays_in_a_hand
+from omi_sim.engine.step import from_player, plays_in_a_hand
 from omi_sim.game.view import View
 from omi_sim.learning import facts, race_facts
-from omi_sim.learning.facts import Scene, above_the_top, higher, row, without_top
-from omi_sim.learning.race_facts import from_player
+from omi_sim.learning.facts import Context, above_the_top, higher, row, without_top
 
 VERSION = 3
 _layout = facts.Layout(race_facts.ROWS)
@@ -60,10 +59,8 @@ def shown_by(view: View) -> Shown:
     drawn = plays_in_a_hand(rules) - view.players * rules.hand_size
     voids = leaders = discards = follows = start = led = 0
     for play in range(view.plays):
-        card, seat = (
-            view.history_card[slot(play)],
-            from_player(view, view.history_seat[slot(play)]),
-        )
+        card = view.history_card[slot(play)]
+        seat = from_player(view, view.history_seat[slot(play)])
         suit, height = suit_of(card), 1 + (8 * (13 - rank_of(card)) <= rules.deck)
         if play == 0 or play == start + view.players:
             start, led = play, suit
@@ -98,10 +95,10 @@ POSITION_FACTS = 8
 
 
 @inlined
-def _tricks_needed(view: View, scene: Scene) -> int:
+def _tricks_needed(view: View, context: Context) -> int:
     own = tricks_of(view.tricks, view.rules, view.side)
-    others, left = scene.trick - own, count_bits(view.held) + scene.draws
-    majority = (scene.trick + left) // 2 + 1
+    others, left = context.trick - own, count_bits(view.held) + context.draws
+    majority = (context.trick + left) // 2 + 1
     has_all = choose(own, choose(others, 0, 1), choose(others, 2, 0))
     return row(_TRICKS_NEEDED, max(majority - own, 0), max(majority - others, 0), has_all)
 
@@ -113,12 +110,12 @@ def _head_of_trick(view: View) -> int:
 
 
 @inlined
-def _head(view: View, scene: Scene) -> int:
+def _head(view: View, context: Context) -> int:
     """Returns the row for who heads the trick, the unseen cards above, and if it was trumped."""
     card = max(view.winning_card, 0)
     over = count_bits(in_suit(view.unseen, suit_of(card)) >> card)
     is_ruff = (view.position > 0) & (suit_of(card) != view.led_suit)
-    rest = 2 * min(scene.after, 2) + is_ruff
+    rest = 2 * min(context.after, 2) + is_ruff
     return row(_HEAD, _head_of_trick(view), choose(view.position, over, 0), rest)
 
 
@@ -137,7 +134,7 @@ def _race(view: View) -> int:
 
 
 @shared
-def position_facts(view: View, scene: Scene, shown: Shown) -> tuple[int, ...]:
+def position_facts(view: View, context: Context, shown: Shown) -> tuple[int, ...]:
     """Returns the rows that all the seat's moves share."""
     trumps, winners, lacks = view.rules.trump_cards, 0, 0
     for suit in range(4):
@@ -149,13 +146,13 @@ def position_facts(view: View, scene: Scene, shown: Shown) -> tuple[int, ...]:
     rivals_without = (no_trumps & _NEXT_SEAT != 0) + 2 * (no_trumps & shown.rivals > _NEXT_SEAT)
     announcer = _relation(shown.partners, from_player(view, max(view.announcer, 0)))
     announced = choose(view.announcer < 0, 0, 1 + (announcer == _RIVAL))
-    to_come = choose(view.position, (2 << scene.after) - 1, 0)
+    to_come = choose(view.position, (2 << context.after) - 1, 0)
     led, led_unseen = view.led_suit, count_bits(in_suit(view.unseen, view.led_suit))
     support = 2 * _ruffing(view, shown, led, shown.partners & to_come) + (led == view.rules.trumps)
     return (
-        _tricks_needed(view, scene),
-        row(_ROLE, from_player(view, view.caller), announced, scene.trick),
-        _head(view, scene),
+        _tricks_needed(view, context),
+        row(_ROLE, from_player(view, view.caller), announced, context.trick),
+        _head(view, context),
         row(_LED_SUIT, led_unseen, _ruffing(view, shown, led, shown.rivals & to_come), support),
         row(_TRUMP_COUNTS, count_bits(own), count_bits(unseen), above_the_top(own, unseen, 3)),
         row(_TRUMP_VOIDS, rivals_without, no_trumps & shown.partners != 0, count_bits(unseen)),
@@ -204,9 +201,7 @@ def suit_facts(view: View, shown: Shown, suit: int, trumps: int) -> tuple[int, .
 _CARD_RANKING = _layout.fact(2, 7, 7)  # whether it is a trump; unseen cards above it, and below
 _TAKING = _layout.fact(3, 3, 12)  # see `card_facts`
 _GAPS = _layout.fact(4, 4, 4)  # see `card_facts`
-_CALL = _layout.fact(
-    3, 5, 5
-)  # a trump call, a pass or Kapothi; winners held in the suit, and others
+_CALL = _layout.fact(3, 5, 5)  # a trump call, pass or Kapothi; winners in the suit, and in others
 _CALL_RANKS = _layout.fact(5, 24)  # for a trump call: cards held, and how high they are together
 _LAST_TWO = _layout.fact(3, 6, 6)  # for Kapothi: trumps held; unseen cards that beat each card
 MOVE_FACTS = 3
@@ -214,13 +209,13 @@ ROWS = _layout.rows
 
 
 @inlined
-def card_facts(view: View, scene: Scene, card: int) -> tuple[int, ...]:
+def card_facts(view: View, context: Context, card: int) -> tuple[int, ...]:
     """Returns the rows of one legal card."""
     suit, below = suit_of(card), (1 << card) - 1
     held, unseen = in_suit(view.held, suit), in_suit(view.unseen, suit)
     over, is_trump = count_bits(unseen >> card), suit == view.rules.trumps
     heads = choose(view.beating >> card & 1, 1 + (view.beating & held & below != 0), 0)
-    safety = 4 * min(over, 2) + 2 * (scene.after > 0) + is_trump
+    safety = 4 * min(over, 2) + 2 * (context.after > 0) + is_trump
     # The unseen cards between it and its neighbours in the hand, or 3 for no neighbour.
     upper, lower = held >> card >> 1, held & below
     gap_above = count_bits(unseen >> card & (2 << (lowest_bit(upper) & 31)) - 1)

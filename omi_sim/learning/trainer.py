@@ -17,7 +17,7 @@ from omi_sim.learning import facts, gradient, race_facts, rewards
 from omi_sim.learning.checkpoint import Checkpoint
 from omi_sim.learning.critic_facts import critic_facts, team_critic_facts
 from omi_sim.learning.facts import Stakes
-from omi_sim.learning.gradient import CRITIC, Choice, Decision, Learner, Notes
+from omi_sim.learning.gradient import CRITIC, Choice, Decision, Learner, Trajectory
 from omi_sim.learning.network import candidates, has_race_facts, has_team_facts, rating
 from omi_sim.learning.rewards import Prospect, Reward
 from omi_sim.learning.schedule import ReplicaRound, Setup
@@ -56,7 +56,7 @@ class NextStep:
 class Scratch(NamedTuple):
     """This is scratch space for the kernel, which allocates nothing."""
 
-    notes: Notes
+    trajectory: Trajectory
     next_steps: Records[NextStep]  # by seat
     prospects: Records[Prospect]  # by side
     shuffles: Records[Shuffle]
@@ -66,19 +66,19 @@ class Scratch(NamedTuple):
 def _decide(
     arena: Arena, learner: Learner, minibatch: Minibatch, scratch: Scratch, number: int, moves: int
 ) -> int:
-    state, notes = arena.state, scratch.notes
-    decision = notes.decisions[slot(number)]
+    state, trajectory = arena.state, scratch.trajectory
+    decision = trajectory.decisions[slot(number)]
     view = view_on(state, arena.seats[slot(state.seat)])
-    scene = facts.scene_of(view, minibatch.stakes)
+    context = facts.context_of(view, minibatch.stakes)
     decision.seat = state.seat
     decision.gained = rewards.gained(state, state.seat, minibatch.reward, scratch.prospects)
-    decision.start = notes.decisions[slot(number - 1)].stop if number else 0
+    decision.start = trajectory.decisions[slot(number - 1)].stop if number else 0
     if has_race_facts(learner.weights):
         pace = minibatch.win_model.pace
-        keep_rows(decision.race_rows, race_facts.position_facts(view, scene, pace))
-    gradient.rate_choices(view, scene, moves, learner.weights, notes, decision)
+        keep_rows(decision.race_rows, race_facts.position_facts(view, context, pace))
+    gradient.rate_choices(view, context, moves, learner.weights, trajectory, decision)
 
-    critic, hidden_facts = learner.weights[CRITIC], critic_facts(state, view, scene)
+    critic, hidden_facts = learner.weights[CRITIC], critic_facts(state, view, context)
     keep_rows(decision.critic_rows, hidden_facts)
     hidden = sum_rows(critic, decision.position_rows) + sum_rows(critic, hidden_facts)
     if has_race_facts(learner.weights):
@@ -87,20 +87,20 @@ def _decide(
         keep_rows(decision.critic_team_rows, team_critic_facts(state))
         hidden = hidden + sum_rows(critic, decision.team_rows)
         hidden = hidden + sum_rows(critic, decision.critic_team_rows)
-    set_row(notes.critic_hidden, number, hidden)
+    set_row(trajectory.critic_hidden, number, hidden)
     decision.expected = rating(critic, hidden)
 
     view.stream[0] = advance(view.stream[0])
     uniform = shift_right(word_at(view.stream[0]), 11) * 2.0**-53
     sharpness = _GREEDY if minibatch.is_evaluation else 1.0
-    return gradient.draw_choice(notes.choices, decision, sharpness, uniform)
+    return gradient.draw_choice(trajectory.choices, decision, sharpness, uniform)
 
 
 @inlined
 def _next_move(context: tuple[Arena, Learner, Minibatch, Scratch, int]) -> int:
     """Returns the move of the seat on turn, and notes each real choice that the learner makes."""
     arena, learner, minibatch, scratch, own_side = context
-    state, notes = arena.state, scratch.notes
+    state, trajectory = arena.state, scratch.trajectory
     if minibatch.reward.per_chance and state.plays == state.trick_start:
         if state.plays == 0:
             rewards.open_prospects(scratch.prospects, minibatch.win_model, state)
@@ -111,8 +111,8 @@ def _next_move(context: tuple[Arena, Learner, Minibatch, Scratch, int]) -> int:
     moves = candidates(view_on(state, arena.seats[slot(state.seat)]))
     if count_bits(moves) == 1:
         return lowest_bit(moves)
-    number = notes.filled[0]
-    notes.filled[0] = number + 1
+    number = trajectory.filled[0]
+    trajectory.filled[0] = number + 1
     return _decide(arena, learner, minibatch, scratch, number, moves)
 
 
@@ -126,19 +126,21 @@ def _learn_from_hand(
     advantages count for less and less, since they are mostly luck (generalised advantage
     estimation).
     """
-    notes, next_steps, prospects, _ = scratch
+    trajectory, next_steps, prospects, _ = scratch
     for seat in range(state.rules.players):
         next_step = next_steps[seat]
         next_step.value = rewards.gained(state, seat, minibatch.reward, prospects)
         next_step.advantage = 0.0
-    for number in range(notes.filled[0] - 1, -1, -1):
-        decision = notes.decisions[slot(number)]
+    for number in range(trajectory.filled[0] - 1, -1, -1):
+        decision = trajectory.decisions[slot(number)]
         next_step = next_steps[slot(decision.seat)]
         value = decision.gained + decision.expected
         advantage = next_step.value - value + GAE_LAMBDA * next_step.advantage
         next_step.value, next_step.advantage = value, advantage
-        gradient.add_policy_gradient(learner, notes, decision, advantage, minibatch.entropy_bonus)
-        gradient.add_critic_gradient(learner, notes, number, advantage)
+        gradient.add_policy_gradient(
+            learner, trajectory, decision, advantage, minibatch.entropy_bonus
+        )
+        gradient.add_critic_gradient(learner, trajectory, number, advantage)
 
 
 class MinibatchResult(NamedTuple):
@@ -165,7 +167,7 @@ def play_minibatch(
         open_game(arena, keys)
         context = arena, learner, minibatch, scratch, own_side
         while hands < minibatch.hands or minibatch.is_evaluation:
-            scratch.notes.filled[0], waiting_tokens = 0, state.waiting_tokens
+            scratch.trajectory.filled[0], waiting_tokens = 0, state.waiting_tokens
             if not play_next_hand(arena, scratch.shuffles, _next_move, context):
                 break
             if minibatch.reward.per_chance:
@@ -194,9 +196,9 @@ class Trainer:
     def __init__(self, arenas: Records[Arena], checkpoint: Checkpoint, setup: Setup) -> None:
         self._arenas, self._setup = arenas, setup
         shape = checkpoint.weights.shape
-        self.learner = Learner(_aligned(*shape), _aligned(*shape), checkpoint.spread.copy())
+        self.learner = Learner(_aligned(*shape), _aligned(*shape), checkpoint.mean_square.copy())
         self.learner.weights[:] = checkpoint.weights
-        notes = Notes(
+        trajectory = Trajectory(
             new_records(Decision, gradient.MOST_DECISIONS),
             new_records(Choice, gradient.MOST_CHOICES),
             _aligned(gradient.MOST_CHOICES, WIDTH),
@@ -204,14 +206,14 @@ class Trainer:
             np.zeros(1, np.int64),
         )
         by_seat = new_records(NextStep, MAX_SEATS), new_records(Prospect, MAX_SEATS)
-        self.scratch = Scratch(notes, *by_seat, new_shuffles())
+        self.scratch = Scratch(trajectory, *by_seat, new_shuffles())
         self._win_model = checkpoint.win_model._replace(weights=checkpoint.win_model.weights.copy())
 
     @property
     def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.learner.weights, self.learner.spread, self._win_model)
+        return Checkpoint(self.learner.weights, self.learner.mean_square, self._win_model)
 
-    def practise(
+    def accumulate_gradient(
         self,
         key: int,
         hands: int,
@@ -240,5 +242,5 @@ class Trainer:
         for number in range(minibatches):
             hands = (replica_round.hands + number) // minibatches
             key = subkey(replica_round.key, number)
-            self.practise(key, hands, *settings)
+            self.accumulate_gradient(key, hands, *settings)
             gradient.take_step(self.learner, replica_round.rate)

@@ -37,23 +37,23 @@ ROW = facts.row
 
 def check_rows(game, move):
     view = game.view()
-    scene = facts.scene_of(view, facts.stakes_under(view.rules))
+    context = facts.context_of(view, facts.stakes_under(view.rules))
     shown = team_facts.shown_by(view)
-    own, of_teams = critic_facts.critic_facts(game.state, view, scene), ()
+    own, of_teams = critic_facts.critic_facts(game.state, view, context), ()
     if game.is_call_due:
         of_teams += team_facts.call_facts(view, shown, move)
     else:
-        last = facts.last_lead_of(view, scene, suit_of(move))
-        own += facts.suit_facts(view, scene, suit_of(move), last)
-        own += facts.card_facts(view, scene, move, last)
+        last = facts.last_lead_of(view, context, suit_of(move))
+        own += facts.suit_facts(view, context, suit_of(move), last)
+        own += facts.card_facts(view, context, move, last)
         of_teams += team_facts.suit_facts(view, shown, suit_of(move), view.rules.trumps)
-        of_teams += team_facts.card_facts(view, scene, move)
+        of_teams += team_facts.card_facts(view, context, move)
     assert len(of_teams) == team_facts.SUIT_FACTS + team_facts.MOVE_FACTS
     of_teams += critic_facts.team_critic_facts(game.state)
     paces = Pace(30.0, 60.0), Pace(0.01, -5.0), Pace(1e6, 0.0)
-    of_race = [row for pace in paces for row in race_facts.position_facts(view, scene, pace)]
-    of_position = team_facts.position_facts(view, scene, shown)
-    groups = facts.position_facts(view, scene), own, of_race, of_position
+    of_race = [row for pace in paces for row in race_facts.position_facts(view, context, pace)]
+    of_position = team_facts.position_facts(view, context, shown)
+    groups = facts.position_facts(view, context), own, of_race, of_position
     edges = 1, facts.POSITION_ROWS, facts.ROWS, race_facts.ROWS
     edges += team_facts.POSITION_ROWS, team_facts.ROWS
     for rows, (start, stop) in zip((*groups, of_teams), itertools.pairwise(edges), strict=True):
@@ -98,7 +98,7 @@ def test_stakes_come_from_the_rules():
 def test_what_the_last_lead_of_a_suit_showed():
     def last_lead(suit, **position):
         view = omi_sim.make_view("2H 3H 2S 3S 4S 5S 6S", **position)
-        return facts.last_lead_of(view, facts.scene_of(view, facts.Stakes(ACES, 0, 0)), suit)
+        return facts.last_lead_of(view, facts.context_of(view, facts.Stakes(ACES, 0, 0)), suit)
 
     assert last_lead(HEARTS, played="KC 2C 3C 4C")[:2] == (0, 0)
     # Seats 1 and 3 did not follow, and everyone has drawn twice since.

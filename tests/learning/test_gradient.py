@@ -59,17 +59,17 @@ def test_the_gradient_of_a_hand(rules):
     checkpoint.weights[:, OUTPUT] *= 3  # so that the cards' probabilities differ
     setup = Setup(stakes_under(rules.as_view()), False, PER_POINT)
     trainer = Trainer(arenas, checkpoint, setup)
-    trainer.practise(5, 1, ENTROPY_BONUS)
+    trainer.accumulate_gradient(5, 1, ENTROPY_BONUS)
 
-    notes, weights = trainer.scratch.notes, checkpoint.weights.astype(float)
-    decisions = notes.decisions[notes.decisions["stop"] > 0]
+    trajectory, weights = trainer.scratch.trajectory, checkpoint.weights.astype(float)
+    decisions = trajectory.decisions[trajectory.decisions["stop"] > 0]
     scores = arenas["state"]["scores"][0, : rules.players]
-    fixed = advantages(weights, decisions, notes.choices, scores, rules.sides)
+    fixed = advantages(weights, decisions, trajectory.choices, scores, rules.sides)
 
     def objective(weights):
         total = 0
         for number, decision in enumerate(decisions):
-            logs, expected = judged(weights, decision, notes.choices)
+            logs, expected = judged(weights, decision, trajectory.choices)
             total += fixed[number] * (logs[decision["chosen"] - decision["start"]] + expected)
             total -= ENTROPY_BONUS * np.exp(logs) @ logs
         return total

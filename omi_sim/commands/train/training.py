@@ -147,7 +147,7 @@ class _Calibrate(_TrainingTask):
     def run(self, loaded: "LoadedPlan") -> "MinibatchResult":
         match, trainer = self._trainer(loaded)
         with match.blamed(can_replay=False):
-            return trainer.practise(self.key, schedule.CALIBRATION_HANDS)
+            return trainer.accumulate_gradient(self.key, schedule.CALIBRATION_HANDS)
 
 
 class _ReplicaResult(NamedTuple):
