@@ -1,4 +1,4 @@
-"""The compiled loops that step a game: deal, find whose turn it is, play, and end the hand.
+"""These compiled loops step a game: they deal, find whose turn it is, play, and end the hand.
 
 There are two drivers here. `play_on` makes the moves that a function chooses, and `follow_hand`
 makes recorded ones. `any_hand` is `play_on` written out for speed, for runs in which every seat
@@ -34,7 +34,7 @@ _RULES = offset_of(Arena, "state") + offset_of(State, "rules")
 
 
 class Shuffle:
-    """A cached shuffle. The games of a block use the same shuffles, so each is made only once."""
+    """A shuffle is cached, since all the games of a block use the same ones."""
 
     key: int
     size: int  # of the deck that it was shortened to

@@ -22,7 +22,7 @@ from omi_sim.records import ByteMatrix, ByteVector, Matrix, Records, Vector, ove
 
 
 class Script(NamedTuple):
-    """A transcript's deals and plays, as arrays for compiled code."""
+    """A script holds a transcript's deals and plays, as arrays for compiled code."""
 
     first_dealer: int
     decks: ByteMatrix  # [hand, place]
@@ -49,7 +49,7 @@ def _script_of(game: Transcript) -> Script:
 
 
 class _Found(NamedTuple):
-    """What following a script has shown."""
+    """These arrays hold what following a script has shown."""
 
     made: Vector  # one number: how many moves there have been
     seats: Vector  # [move]
@@ -132,16 +132,12 @@ class Referee:
         if state.seat == NOBODY:
             ended = "game" if state.over else "hand"
             return f"{where}: {card_text(card)} comes after the end of the {ended}"
+        hint = '\n  A hand states its call as "trumps": "hearts"' if step.is_call_due(state) else ""
         return (
             f"{where}: seat {state.seat} plays {card_text(card)}, "
             f"which {step.why_illegal(state, card)}\n"
             f"  held:  {cards_text(step.held_cards(state))}\n"
-            f"  legal: {moves_text(state.legal)}"
-            + (
-                '\n  A hand states its call as "trumps": "hearts"'
-                if step.is_call_due(state)
-                else ""
-            )
+            f"  legal: {moves_text(state.legal)}{hint}"
         )
 
     def _check_results(self, game: Transcript, found: _Found) -> None:

@@ -1,4 +1,4 @@
-"""The rules of scoring: what a trick or a hand pays to a side, and when that ends the game.
+"""The rules of scoring say what a trick or a hand pays, and when that ends the game.
 
 `step.py` calls these. Partners always have the same score, and a side is known by its lowest seat.
 """

@@ -205,10 +205,8 @@ def _copy_scores(world: WorldData, view: View) -> None:
     state.announcer, state.waiting_tokens = view.announcer, view.waiting_tokens
     for seat in range(MAX_SEATS):
         state.scores[seat] = world.scores_at_start[seat] = view.scores[seat]
-        state.tricks[seat], state.scores_at_deal[seat] = (
-            view.tricks[seat],
-            view.scores_at_deal[seat],
-        )
+        state.tricks[seat] = view.tricks[seat]
+        state.scores_at_deal[seat] = view.scores_at_deal[seat]
         state.tricks_done += view.tricks[seat]
 
 

@@ -1,1 +1,1 @@
-"""Runs: a plan is cut into chunks, which workers play, and their tallies are added up."""
+"""A run's plan is cut into chunks, which workers play, and their tallies are added up."""

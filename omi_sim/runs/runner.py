@@ -328,7 +328,7 @@ class Runner(Generic[PlanT, ProgressT]):
         self.observer.advanced(Status(played, expected, text, seconds_left))
 
     def _warn_of_endless_games(self) -> None:
-        """Such games are slow, so the user is told as soon as one is seen."""
+        """Warns as soon as a game reaches `max_hands`, since such games are slow."""
         for line_up, done in zip(self.plan.line_ups, self.progress.line_ups, strict=True):
             for index, match in enumerate(line_up.matches if done.blocks else ()):
                 if done.tally[f"{index}/games"][0].total("unfinished") and not match.length_matched:

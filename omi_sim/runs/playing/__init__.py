@@ -1,1 +1,1 @@
-"""What a worker does: seats the bots, plays blocks of games, and finds who is at fault."""
+"""This code runs in a worker. It seats the bots, plays the games, and finds who is at fault."""

@@ -1,1 +1,1 @@
-"""Where tasks run: worker processes on this machine, or on a Dask cluster."""
+"""Tasks run in worker processes on this machine, or on a Dask cluster."""

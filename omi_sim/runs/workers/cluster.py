@@ -54,7 +54,7 @@ def _perform(expected: dict[str, str], job: bytes, task: bytes) -> object:
 
 
 def _quiet_dask(until_closed: contextlib.ExitStack) -> None:
-    """A client that loses its scheduler logs tracebacks. The error that we raise says it all."""
+    """Hides the tracebacks of a client that loses its scheduler. Our error is enough."""
 
     def is_worth_showing(record: logging.LogRecord) -> bool:
         return not record.exc_info and "Traceback" not in record.getMessage()

@@ -82,7 +82,7 @@ class _WorkerDiedError(Exception):
 
 
 def _start_with_shared_arena() -> tuple[child.ChildProcess, mmap.mmap]:
-    """The memory has no name on any disk, so nothing is left however the processes end."""
+    """Starts a worker. Its shared memory has no name on any disk, so none is ever left behind."""
     if sys.platform == "win32":
         tag = f"omi-sim-{uuid.uuid4().hex}"
         shared = mmap.mmap(-1, size_of(Arena), tag)
