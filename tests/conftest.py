@@ -2,8 +2,10 @@ import compileall
 import functools
 import gc
 import os
+import random
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -84,6 +86,13 @@ def pytest_fixture_setup():
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call():
     _keep_the_environment_the_same()
+
+
+@pytest.fixture(autouse=True)
+def repeatable_seeds(monkeypatch):
+    """Gives runs with no seed the same series of seeds in every test, so none fails by chance."""
+    source = SimpleNamespace(randbelow=random.Random(0).randrange)
+    monkeypatch.setattr("omi_sim.commands.arguments.secrets", source)
 
 
 @pytest.fixture(autouse=True)

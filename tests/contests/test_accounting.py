@@ -156,7 +156,8 @@ def test_prints_are_labelled_and_past_a_screenful_go_to_a_file():
     done = cli(
         "tournament", *bots, "--games", 4, "--rules", "hands=1", "--out", "run", "--json", "--quiet"
     )
-    assert json.loads(done.stdout)["games"] == 4
+    report = json.loads(done.stdout)
+    assert (report["games"], report["hands"]) == (4, 4)  # a tie would add a hand
     lines = done.stderr.splitlines()
     assert all(re.match(r"\[(\.\./chatty|brief|outside)\] ", line) for line in lines)
     assert lines.count("[brief] 7") == 1
