@@ -15,6 +15,7 @@ from omi_sim.cards import CALLS, NO_CARD, contains
 from omi_sim.compilable import for_bots
 from omi_sim.engine import search, step
 from omi_sim.engine.beliefs import Belief
+from omi_sim.engine.equal_cards import without_equals
 from omi_sim.engine.search import BELIEF, PLACES, WORLD, data_of
 from omi_sim.engine.state import NOBODY
 from omi_sim.engine.worlds import World
@@ -273,7 +274,7 @@ def distinct_cards(view: View) -> int:
     >>> cards.cards_text(distinct_cards(make_view("2S 3S 4S 9S")))
     '2S 9S'
     """
-    return step.without_equals(view.rules, view.legal, view.unseen | view.table)
+    return without_equals(view.rules, view.legal, view.unseen | view.table)
 
 
 @for_bots

@@ -7,6 +7,7 @@ from omi_sim.cards import KAPOTHI, NO_CARD, PASS, count, only
 from omi_sim.compilable import compiled_as, inlined, precompiled
 from omi_sim.engine import beliefs, step
 from omi_sim.engine.beliefs import Belief, BeliefData
+from omi_sim.engine.equal_cards import without_equals
 from omi_sim.engine.seats import is_engines_call
 from omi_sim.engine.state import NOBODY, Arena, State
 from omi_sim.engine.view import arenas_showing, scoring_of, take_snapshot, view_maker, view_on
@@ -56,7 +57,7 @@ def _open(level: Level, seat: int, alpha: int, beta: int) -> None:
     state = level.state
     level.alpha, level.beta, level.best_card = alpha, beta, NO_CARD
     in_play = state.hands[1 - state.seat & 1] | step.table_cards(state)
-    level.untried = step.without_equals(state.rules, state.legal, in_play) & ~level.barred
+    level.untried = without_equals(state.rules, state.legal, in_play) & ~level.barred
     if state.seat == NOBODY:
         level.best = _value(state, seat)
     else:

@@ -13,7 +13,8 @@ import numpy as np
 from omi_sim.bits import choose, count_bits, lowest_bit, slot, unlikely
 from omi_sim.cards import CALLS, each, each_call, each_move, in_suit, suit_of
 from omi_sim.compilable import inlined, precompiled, shared
-from omi_sim.engine.step import default_call, without_equals
+from omi_sim.engine.equal_cards import without_equals
+from omi_sim.engine.step import default_call
 from omi_sim.game.view import RulesView, View
 from omi_sim.learning import facts, race_facts, team_facts
 from omi_sim.learning.facts import OUTPUT, Stakes
