@@ -28,7 +28,7 @@ _ON_FAULT = ("stop", "disqualify", "random")
 
 
 class ExecutionArguments(TypedDict, total=False):
-    """These keyword arguments may change when a run is resumed. None means the default."""
+    """Lists the keyword arguments that may change when a run resumes. None means the default."""
 
     jobs: Number | None
     scheduler: object  # a Dask scheduler's address, or a client

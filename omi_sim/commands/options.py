@@ -1,4 +1,4 @@
-"""These click options are shared by several commands. Values stay text, for the API to check."""
+"""Defines the click options that several commands share. Values stay text, for the API to check."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""These compiled loops step a game: they deal, find whose turn it is, play, and end the hand.
+"""Defines the compiled loops that step a game: they deal, take turns, and end each hand.
 
 There are two drivers here. `play_on` makes the moves that a function chooses, and `follow_hand`
 makes recorded ones. `any_hand` is `play_on` written out for speed, for runs in which every seat

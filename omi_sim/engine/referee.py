@@ -49,7 +49,7 @@ def _script_of(game: Transcript) -> Script:
 
 
 class _Found(NamedTuple):
-    """These arrays hold what following a script has shown."""
+    """Holds the moves and results that the referee finds when it follows a transcript."""
 
     made: Vector  # one number: how many moves there have been
     seats: Vector  # [move]

@@ -17,7 +17,7 @@ class IllegalPlayError(Exception):
 
 
 class GameKeys(NamedTuple):
-    """These two keys decide every random number in one game."""
+    """A game's two keys decide all its random numbers: its shuffles, and its seats' streams."""
 
     deals: int
     streams: int

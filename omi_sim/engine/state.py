@@ -1,4 +1,4 @@
-"""These are the engine's records. They own no other memory, so any copy is a complete copy."""
+"""Defines the engine's records. They own no other memory, so any copy is a complete copy."""
 
 from typing import Annotated
 

@@ -22,7 +22,7 @@ PRINTS_FOLDER = "prints"
 
 
 class Printed(NamedTuple):
-    """These are whole lines that a bot has printed."""
+    """Holds whole lines that a bot has printed, with the bot's label."""
 
     bot: str
     text: str

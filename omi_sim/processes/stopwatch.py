@@ -29,7 +29,7 @@ def polling_interval(limit: float) -> float:
 
 
 class _Usage(NamedTuple):
-    """These are totals over the threads of a process group, in seconds."""
+    """Holds the seconds that a process group's threads have run and waited, and their states."""
 
     running: float
     queueing: float  # this leaves out any wait that is not yet over

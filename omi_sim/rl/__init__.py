@@ -1,1 +1,1 @@
-"""These tools are for people who train their own models: environments, data sets, loaded bots."""
+"""Offers tools for people who train their own models: environments, data sets, loaded bots."""

@@ -33,7 +33,7 @@ _NO_ROW = -1
 
 
 class Samples(NamedTuple):
-    """These arrays have one row for each card played or call made."""
+    """Samples are training data, with one row for each card played or call made."""
 
     observations: np.ndarray  # float32, as from `observe`
     masks: np.ndarray  # int8, as from `action_mask`

@@ -60,7 +60,7 @@ class Log(NamedTuple):
 
 
 class Details(NamedTuple):
-    """These arrays have a row for each hand of a log. Past its end, sets are 0 and the rest -1."""
+    """Details have a row for each hand of a log. Past a hand's end, sets are 0 and the rest -1."""
 
     plays: Vector
     trumps: Vector
@@ -179,7 +179,7 @@ def kept_blocks(line_up: LineUp, match: int, among: range) -> list[int]:
 
 
 class Moves(NamedTuple):
-    """These are a game's cards and calls in order, and the seat of each."""
+    """Holds a game's cards and calls in order, and the seat that made each."""
 
     seats: list[int]
     moves: list[int]

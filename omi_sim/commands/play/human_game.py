@@ -48,7 +48,7 @@ _HINT_DEALS = 4096
 
 
 class PlaySettings(NamedTuple):
-    """These are the checked options of the `play` command. `level` is "" if bots were named."""
+    """Holds the checked options of the `play` command. `level` is "" if bots were named."""
 
     bots: Sequence[str]
     level: str

@@ -65,7 +65,7 @@ class Position:
 
 
 class Results(NamedTuple):
-    """These arrays receive the totals and positions that `judge_games` finds."""
+    """Holds the totals and positions that `judge_games` finds."""
 
     totals: Cube  # [game, kind, REVIEW_MEASURES]
     positions: Records[Position]  # the last is scratch space, for those that do not fit

@@ -46,7 +46,7 @@ def _with_values(bot: Plugin, label: str, values: Mapping[str, Parameter]) -> Pl
 
 @dataclass(frozen=True)
 class TunePlan(CommandPlan["TuningResult"]):
-    """At first the plan's bots are the given bot and the opponent.
+    """A tuning's plan starts with two bots: the given bot and its opponent.
 
     The search adds the tuned bot. For each parameter that changed, it also adds a copy of the tuned
     bot with that parameter put back, to measure what the parameter is worth.

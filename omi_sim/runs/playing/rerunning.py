@@ -94,7 +94,7 @@ def _mixing_games(
 
 
 class PlayedInSpan(NamedTuple):
-    """These are a game's moves, up to any `fault` that stopped its span."""
+    """Holds a game's moves, up to any `fault` that stopped its span."""
 
     moves: list[int]
     fault: PlayFaultError | None = None

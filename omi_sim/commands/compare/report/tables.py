@@ -162,7 +162,7 @@ class Comparison:
 
     @functools.cached_property
     def columns(self) -> dict[Metric, Question]:
-        """These are the questions, with the score gap beside closeness, and the user's metrics."""
+        """The answer has a column for each question, the score gap and each user's metric."""
         columns = {}
         for question, metric in self.questions.items():
             columns[metric] = question
