@@ -50,10 +50,14 @@ def doubling_as_printed(results: Results) -> str:
     both = results.of("doublings", "double-points")
     assert [both.verdict(each) for each in (LENGTH, SKILL, CLOSENESS)] == ["less"] * 3
     assert both.verdict(COMEBACKS) == "depends"
+    in_tricks = both.row("margin_in_tricks")
+    assert in_tricks.high < 0
     return (
         f"**No.** With aces and tricks both doubled, a game goes {both.from_to('cards_per_game')} "
         "cards, skill counts for less, and games are less close: the winner pulls ahead for good "
         f"earlier, and the final gap grows {both.from_to('score_gap')} of the winner's score. "
+        f"Counted in tricks, the margin does shrink, from {in_tricks.base:.1f} to "
+        f"{in_tricks.value:.1f}, since a shorter game has fewer tricks to win by. "
         "Whether there is more drama depends on the measure. Turnarounds in the last hand go "
         f"{both.from_to('turnaround_rate')}, but comebacks from half time "
         f"{both.from_to('comeback_rate')}."
