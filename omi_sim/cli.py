@@ -61,6 +61,8 @@ commands = command_group()
 
 def main() -> None:
     os.environ.pop("NUMBA_DISABLE_JIT", None)  # there is no game without it
+    # When NumPy or SciPy is imported, its idle threads would spin on the cores that workers need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # as a power of two, in cycles
     try:
         commands(prog_name="omi-sim")
     finally:

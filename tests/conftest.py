@@ -12,8 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from omi_sim.plugins import loading
 from omi_sim.processes import child
-from omi_sim.runs import runner
-from omi_sim.runs.workers import pool
+from omi_sim.runs import runner, workers
 
 settings.register_profile(
     "seeded",
@@ -38,7 +37,7 @@ def pytest_configure(config):
             playing = "import omi_sim; omi_sim.tournament(games=4, quiet=True)"
             subprocess.run([sys.executable, "-c", playing], check=True)
     if child.CAN_FORK:
-        pool._MAIN = "tests.warm_worker"
+        workers.MAIN = "tests.warm_worker"
 
 
 def pytest_collection_finish():

@@ -64,6 +64,15 @@ def _only_one(_: click.Context, option: click.Parameter, given: tuple[object, ..
 ONCE: dict[str, Any] = {"multiple": True, "callback": _only_one}
 
 
+def _start_workers(ctx: click.Context, _: click.Parameter, jobs: str | None) -> str | None:
+    """Has workers import numba while this process imports the rest of the command."""
+    if not (ctx.resilient_parsing or ctx.params.get("scheduler")):
+        from omi_sim.runs.workers import start_fork_server
+
+        start_fork_server()
+    return jobs
+
+
 def option(name: str, metavar: str, text: str, **settings: Any) -> Decorator:
     """Returns an option that takes a value, which the shell completes if it is a bot or a path."""
     settings.update(shell_complete=_COMPLETIONS.get(metavar), show_default="default" in settings)
@@ -95,7 +104,9 @@ rules_options = _together(
 seed_option = option("--seed", "N", "Without it, a random seed is chosen and printed.")
 move_timeout_option = option("--move-timeout", "SECONDS", _TIMEOUT_HELP)
 worker_options = _together(
-    option("--jobs", "N", "Worker processes.  [default: all usable cores]"),
+    option(
+        "--jobs", "N", "Worker processes.  [default: all usable cores]", callback=_start_workers
+    ),
     move_timeout_option,
     click.option("--quiet", is_flag=True, help="Show no progress."),
     json_option,

@@ -60,11 +60,15 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
                 passes.run(function, builder)
 
     def _define_environments(self) -> None:
-        """Gives the function's environment variable a place in memory, since numba now sets it."""
+        """Gives the function's environment variable a place in memory, since numba now sets it.
+
+        That takes milliseconds, so it is left out for the many functions that never read theirs.
+        """
+        code = str(self._final_module)
         names = (name for name in _variables(self) if name.startswith(_ENVIRONMENT))
-        text = "\n".join(f'@"{name}" = common global ptr null' for name in names)
-        self._codegen._engine.add_module(binding.parse_assembly(text))
-        self._codegen._engine.finalize_object()
+        if lines := [f'@"{x}" = common global ptr null' for x in names if code.count(x) > 1]:
+            self._codegen._engine.add_module(binding.parse_assembly("\n".join(lines)))
+            self._codegen._engine.finalize_object()
 
     def make_machine_code(self, vectorise_loops: bool = True) -> None:
         self._ensure_finalized()
@@ -100,10 +104,16 @@ def deferred_library(name: str, bitcode: bytes) -> Any:
 def deferring_helpers() -> Iterator[None]:
     """Has numba defer machine code. The caller must hold the compiler's lock."""
     codegen = registry.cpu_target.target_context.codegen()
-    before, codegen._library_class = codegen._library_class, _DeferredLibrary
+
+    def set_environment(name: str, environment: object) -> None:
+        if codegen._engine.get_global_value_address(name):
+            type(codegen).set_env(codegen, name, environment)
+
+    before = codegen._library_class, codegen.set_env
+    codegen._library_class, codegen.set_env = _DeferredLibrary, set_environment
     try:
         yield
     finally:
-        codegen._library_class = before
-        if before is not _DeferredLibrary:
+        codegen._library_class, codegen.set_env = before
+        if codegen._library_class is not _DeferredLibrary:
             _deferred.clear()

@@ -12,8 +12,9 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
+from llvmlite.binding import ffi
 from numba import types
-from numba.core import bytecode, cgutils, config, registry
+from numba.core import bytecode, cgutils, config, registry, utils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.cpu import CPUContext
 from numba.core.errors import NumbaWarning
@@ -26,6 +27,8 @@ ENGINE_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": Tru
 # A function that only compiled code calls needs no wrappers.
 NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _VERSIONS = sys.version, [library.__version__ for library in (numba, llvmlite, np)]
+_OPERATORS = frozenset(utils.OPERATORS_TO_BUILTINS)
+_NUMBERS = types.Integer, types.Float, types.Boolean
 CONTEXT = registry.cpu_target.target_context
 
 
@@ -76,8 +79,7 @@ def building() -> Iterator[None]:
     _import_without_blas()
     with _wrapping_integers(), _copying_records(), deferring_helpers(), warnings.catch_warnings():
         warnings.simplefilter("ignore", NumbaWarning)
-        # Every pass of the compiler describes its arguments, which takes long for a large record.
-        with replacing(types.Record, "__repr__", lambda record: record.name):
+        with _without_bookkeeping(), _remembering_operators():
             yield
 
 
@@ -105,6 +107,36 @@ def replacing(owner: object, name: str, value: object) -> Iterator[None]:
         yield
     finally:
         setattr(owner, name, original)
+
+
+@contextlib.contextmanager
+def _without_bookkeeping() -> Iterator[None]:
+    """Skips work that only numba's profilers need.
+
+    Every pass of the compiler describes its arguments, which takes long for a large record, and
+    every call of LLVM is announced as an event.
+    """
+    with (
+        replacing(types.Record, "__repr__", lambda record: record.name),
+        replacing(ffi.lib._lock, "_cblist", []),
+    ):
+        yield
+
+
+def _remembering_operators() -> contextlib.AbstractContextManager[None]:
+    """Finds the type of an operation on numbers once, where numba would search at every use."""
+    usual = CONTEXT.typing_context.resolve_function_type
+    known: dict[object, Any] = {}
+
+    def resolve(function: Any, arguments: Any, keywords: Any) -> Any:
+        is_operator = getattr(function, "typing_key", function) in _OPERATORS
+        if not (is_operator and all(isinstance(kind, _NUMBERS) for kind in arguments)):
+            return usual(function, arguments, keywords)
+        if (key := (function, *arguments)) not in known:
+            known[key] = usual(function, arguments, keywords)
+        return known[key]
+
+    return replacing(CONTEXT.typing_context, "resolve_function_type", resolve)
 
 
 @contextlib.contextmanager

@@ -23,6 +23,7 @@ from omi_sim.processes import child
 from omi_sim.processes.printing import Printed, PrintLog
 from omi_sim.processes.stopwatch import polling_interval
 from omi_sim.records import overlay, size_of
+from omi_sim.runs import workers
 from omi_sim.runs.plan import Plan
 from omi_sim.runs.tasks import (
     Attempt,
@@ -41,7 +42,6 @@ _SECONDS_TO_END = 10
 _ATTEMPTS = 4
 _EARLY_WORKERS = 2
 _FROM_OUTSIDE = ("SIGKILL", "SIGTERM")
-_MAIN = "omi_sim.runs.workers.worker_main"
 
 
 class JobSetup(NamedTuple):
@@ -86,12 +86,13 @@ def _start_with_shared_arena() -> tuple[child.ChildProcess, mmap.mmap]:
     if sys.platform == "win32":
         tag = f"omi-sim-{uuid.uuid4().hex}"
         shared = mmap.mmap(-1, size_of(Arena), tag)
-        return child.ChildProcess(_MAIN, tag), shared
+        return child.ChildProcess(workers.MAIN, tag), shared
     else:  # noqa: RET505 (mypy checks one branch for each system)
         with tempfile.TemporaryFile(buffering=0) as file:
             file.write(bytes(size_of(Arena)))
-            shared = mmap.mmap(file.fileno(), size_of(Arena))
-            return child.ChildProcess(_MAIN, str(file.fileno()), pass_fds=[file.fileno()]), shared
+            number = file.fileno()
+            shared = mmap.mmap(number, size_of(Arena))
+            return child.ChildProcess(workers.MAIN, str(number), pass_fds=[number]), shared
 
 
 class _Worker:
@@ -272,10 +273,9 @@ if hasattr(os, "register_at_fork"):
 
 def start_workers_early(jobs: int) -> None:
     """Lets the first workers import numba while this process looks for the bots."""
-    with contextlib.suppress(OSError):  # the first task will say what is wrong
-        if child.CAN_FORK:
-            child.fork_servers.for_module(_MAIN)
-        else:
+    workers.start_fork_server()
+    if not child.CAN_FORK:
+        with contextlib.suppress(OSError):  # the first task will say what is wrong
             _idle.start(min(jobs, _EARLY_WORKERS))
     _idle.end_later()
 
