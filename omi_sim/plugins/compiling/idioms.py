@@ -25,9 +25,14 @@ from omi_sim.plugins.compiling.syntax import (
 # In these templates, `$` becomes `PREFIX`, so that no name clashes with a user's. `$extra` is
 # the `default`, `start` or `reverse` argument, and `$present` is `native.calls.present`.
 PREFIX = "_omi_"
+# Both variables are assigned on either path, so that the compiler needs no branch to choose.
 _BEST = """
 $key = $key_of($item)
-if not $found or $key {} $present($best_key):
+if $found:
+    $is_better = $key {} $present($best_key)
+    $best = $item if $is_better else $best
+    $best_key = $key if $is_better else $present($best_key)
+else:
     $best, $best_key, $found = $item, $key, True
 """
 _NO_BEST = "$best, $best_key, $found = None, None, False"
