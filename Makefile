@@ -11,7 +11,7 @@ demo: $(VENV)/.run
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow"
 
-test-slow: $(VENV)/.test
+test-slow: $(VENV)/.slow
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m slow
 
 # This needs Chromium or Chrome on the PATH, or named by the variable CHROMIUM.
@@ -101,8 +101,9 @@ $(VENV)/.run: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-# pip would compile the bytecode on one core, and that of the libraries' own tests too.
+# pip would compile the bytecode on one core, and also that of the large parts that never run.
+NEVER_RUN := site-packages/(.*/tests|jedi|pip|setuptools|pygments/lexers|fontTools/(varLib|feaLib))/
 $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable '.[$*]'
-	-@$(BIN)/python -W ignore -m compileall -qq -j 0 -x 'site-packages/.*/tests/' $(VENV)/lib
+	-@$(BIN)/python -W ignore -m compileall -qq -j 0 -x '$(NEVER_RUN)' $(VENV)/lib
 	@touch $@

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from omi_sim.collecting import OBJECTS_BETWEEN_COLLECTIONS
 from omi_sim.commands import COMMANDS
 from omi_sim.errors import OmiError, OmiWarning
 from omi_sim.render.console import note, warn
@@ -63,6 +64,7 @@ def main() -> None:
     os.environ.pop("NUMBA_DISABLE_JIT", None)  # there is no game without it
     # When NumPy or SciPy is imported, its idle threads would spin on the cores that workers need.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # as a power of two, in cycles
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         commands(prog_name="omi-sim")
     finally:

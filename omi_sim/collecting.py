@@ -4,6 +4,9 @@ import contextlib
 import gc
 from collections.abc import Iterator
 
+# Our own processes collect less often. Imports and the compiler make many objects that stay alive.
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 @contextlib.contextmanager
 def no_collections() -> Iterator[None]:

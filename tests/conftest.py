@@ -38,6 +38,7 @@ def pytest_configure(config):
             subprocess.run([sys.executable, "-c", playing], check=True)
     if child.CAN_FORK:
         workers.MAIN = "tests.warm_worker"
+        child.last_edit = functools.cache(child.last_edit)  # no test edits the package in place
 
 
 def pytest_collection_finish():
@@ -99,6 +100,12 @@ def brief_checks(monkeypatch):
     """Has `check` play fewer games under each of its rules. No test plants a rare fault."""
     for seconds in ("_SECONDS_PER_SETTING", "_SECONDS_PER_OPPONENT"):
         monkeypatch.setattr(f"omi_sim.commands.check.steps.{seconds}", 0.005)
+
+
+@pytest.fixture(autouse=True)
+def brief_rechecks(monkeypatch):
+    """Has a program's recheck stop sooner. It still plays some games of every entrant."""
+    monkeypatch.setattr("omi_sim.runs.rechecking._LEAST_FOR_PROGRAMS", 0.1)
 
 
 @pytest.fixture

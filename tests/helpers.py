@@ -26,6 +26,7 @@ from omi_sim.plugins.players import Player
 from omi_sim.processes.child import CAN_FORK
 from omi_sim.runs.playing.single_game import SingleGame
 from omi_sim.runs.runner import Runner
+from omi_sim.runs.workers import pool
 
 ROOT = Path(__file__).resolve().parents[1]
 VECTORS = ROOT / "tests" / "vectors"
@@ -60,6 +61,15 @@ def shell(*words, typed="", **environment):
         env=os.environ | environment,
         timeout=300,
     )
+
+
+def cli_on_new_workers(*words):
+    """Runs a command on workers that have loaded no user's bot yet. It is cheaper than `shell`."""
+    pool._idle.end()
+    try:
+        return cli(*words)
+    finally:
+        pool._idle.end()
 
 
 def in_background(*words):

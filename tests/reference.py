@@ -61,7 +61,7 @@ class Game:
         self.awards = []  # for each hand under tokens: the side, how it won, and what had waited
 
     def team_of(self, seat):
-        return [other for other in range(self.players) if (other - seat) % self.sides == 0]
+        return list(range(seat % self.sides, self.players, self.sides))
 
     def clockwise_from(self, seat):
         return [(seat + step) % self.players for step in range(self.players)]

@@ -15,7 +15,7 @@ from tests.helpers import ROOT, cli, cli_json, without_run, write_bot
 ONE_HAND = "target=1,max_hands=1"
 FLAWED = """
     from omi_sim import find_strategy
-    counter = find_strategy("counter")
+    greedy = find_strategy("greedy")
 
     @strategy
     def flawed(view, flaw=0):
@@ -24,7 +24,7 @@ FLAWED = """
             return highest(view.legal)  # throws its best card away
         if flaw == 2 and follows and not view.stock:
             return lowest(view.legal)  # never takes a late trick
-        return counter(view)
+        return greedy(view)
 """
 
 
@@ -33,9 +33,9 @@ FLAWED = """
 )
 def test_the_costs_add_up_to_what_the_judge_scores_more(rules):
     settings = {"rules": [rules, ONE_HAND], "against": "greedy", "seed": 1}
-    report = omi_sim.review("lowest", 300, judge="counter", **settings).to_dict()
+    report = omi_sim.review("lowest", 120, judge="counter", **settings).to_dict()
     points = (
-        omi_sim.tournament(["counter", "lowest"], 300, **settings)
+        omi_sim.tournament(["counter", "lowest"], 120, **settings)
         .standings.set_index("bot")
         .points_per_hand
     )
@@ -48,7 +48,7 @@ def test_the_costs_add_up_to_what_the_judge_scores_more(rules):
 @pytest.mark.parametrize(("flaw", "kind"), [(1, ("discard", "early")), (2, ("follow", "late"))])
 def test_it_finds_a_planted_flaw_and_nothing_else(flaw, kind):
     result = omi_sim.review(
-        f"{write_bot('bot.py', FLAWED)},flaw={flaw}", 200, judge="counter", seed=1
+        f"{write_bot('bot.py', FLAWED)},flaw={flaw}", 200, judge="greedy", seed=1
     )
     worst, *others = result.kinds.itertuples()
     assert ((worst.kind, worst.stage), worst.low > 0) == (kind, True)

@@ -88,8 +88,8 @@ def test_replay_uses_the_saved_bot_unless_asked():
 
 def test_a_person_plays_a_whole_game_despite_slips():
     typed = "oops\n?\n" + "\n".join(reference.DECK * 60)
-    done = shell("play", "greedy", "counter", "--seed", 1, "--rules", "target=50", typed=typed)
-    assert done.returncode == 0
+    done = cli("play", "greedy", "counter", "--seed", 1, "--rules", "target=50", typed=typed)
+    assert done.exit_code == 0
     for words in (
         "'oops' is not a card",
         "Hint: ",
@@ -126,8 +126,8 @@ def test_a_run_without_a_page_does_not_wait_for_pandas():
 def test_play_explains_and_obeys_house_rules():
     rules = f"deck=20,hand_size=2,trumps=clubs,must_beat=true,hands=1,{ROOT}/examples/catch_up.py"
     typed = "".join(f"{rank}{suit}\n" for rank in "TJQKA" for suit in "CDHS") * 40
-    done = shell("play", "greedy", "--seed", 1, "--rules", rules, typed=typed)
+    done = cli("play", "greedy", "--seed", 1, "--rules", rules, typed=typed)
     text = " ".join(done.stdout.split())
-    assert done.returncode == 0, done.stderr
+    assert done.exit_code == 0, done.stderr
     assert all(words in text for words in ("Clubs are trumps", "catch_up decides", "must head"))
     assert text.endswith(("You win!", "wins."))

@@ -28,7 +28,7 @@ from tests.helpers import ROOT, played
 def test_its_chances_come_true(rules):
     in_force = read_rules(rules)
     model, bins = WinModelFitter(new_arenas(in_force)).fit(), defaultdict(list)
-    for number, game in enumerate(played(["counter"], 3000, rules=rules)[:: in_force.sides]):
+    for number, game in enumerate(played(["counter"], 3000 // in_force.sides, rules=rules)):
         hands = 1 + number % (in_force.hands - 1 if in_force.hands else 5)
         if hands < len(game["hands"]):
             scores = np.sum([hand["points"] for hand in game["hands"][:hands]], axis=0)

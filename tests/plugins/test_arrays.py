@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import omi_sim
-from tests.helpers import cli, played, plays_of, shell, write_bot
+from tests.helpers import cli, cli_on_new_workers, played, plays_of, write_bot
 
 PICKER = """
     from pathlib import Path
@@ -41,7 +41,7 @@ def test_new_weights_need_no_compiling(rows):
 
     unlike_any_in_the_cache = uuid.uuid4().int >> 68
     assert [compiles(cli, 1), compiles(cli, 1), compiles(cli, 2)] == [True, False, False]
-    assert not compiles(shell, 3)  # a new process, which has only the cache on disk
+    assert not compiles(cli_on_new_workers, 3)  # which have only the cache on disk
 
 
 @pytest.mark.parametrize("layout", ["", "[::2]", ".astype(np.float32).T.copy().T"])

@@ -12,7 +12,7 @@ from numpy.random import randint
 import omi_sim
 from omi_sim import BotError, strategy
 from omi_sim.cards import each, highest, lowest
-from tests.helpers import cli, plays_of, shell, write_bot
+from tests.helpers import cli, cli_on_new_workers, plays_of, shell, write_bot
 
 LOW = "@strategy\ndef bot(view):\n    return lowest(view.legal)\n"
 HIGH = LOW.replace("lowest", "highest")
@@ -178,7 +178,7 @@ def test_two_folders_with_the_same_names_never_mix(low_and_high):
             "import helper\n"
             + LOW.replace("lowest(view.legal", "helper.pick(view.legal, view.seat"),
         )
-        assert shell("tournament", f"{folder}/bot.py", "--games", 4).returncode == 0
+        assert cli_on_new_workers("tournament", f"{folder}/bot.py", "--games", 4).exit_code == 0
     assert (plays_of("v1/bot.py", jobs=1), plays_of("v2/bot.py", jobs=1)) == low_and_high
 
 
@@ -340,5 +340,5 @@ def test_helpers_that_call_each_other_play_in_a_second_process_too():
     """
     bot = write_bot("bot.py", source)
     for _ in range(2):
-        done = shell("tournament", bot, "--games", 4, "--seed", 1, "--quiet")
-        assert done.returncode == 0, done.stderr
+        done = cli_on_new_workers("tournament", bot, "--games", 4, "--seed", 1, "--quiet")
+        assert done.exit_code == 0, done.stderr

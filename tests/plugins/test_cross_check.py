@@ -13,7 +13,7 @@ from omi_sim.plugins import cross_check
 from omi_sim.plugins.cross_check import BotCrossCheck
 from omi_sim.plugins.finding import find_bots
 from omi_sim.runs import cross_checking
-from tests.helpers import cli, cli_json, shell, write_bot
+from tests.helpers import cli, cli_json, write_bot
 from tests.plugins.programs import random_bot
 
 DIFFERS = "differs from its Python when compiled"
@@ -93,7 +93,7 @@ def test_a_scoring_plugin_and_a_metric_are_checked():
 
 
 def test_play_and_load_bot_warn():
-    assert DIFFERS in shell("play", "odd.py", "--hint", "odd.py", typed="?\nq\n").stderr
+    assert DIFFERS in cli("play", "odd.py", "--hint", "odd.py", typed="?\nq\n").stderr
     with pytest.warns(OmiWarning, match=DIFFERS):
         omi_sim.load_bot("odd.py")(omi_sim.make_view("2C AH"))
 

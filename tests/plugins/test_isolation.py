@@ -18,7 +18,6 @@ from tests.helpers import (
     played,
     plays_of,
     run_script,
-    shell,
     wait_until,
     write_bot,
 )
@@ -267,7 +266,7 @@ def test_a_bots_child_processes_end_when_the_parent_is_killed():
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="it forks")
 def test_a_forked_child_does_not_hide_a_crash():
     line = "os.abort() if os.fork() else __import__('time').sleep(600)"
-    done = shell("tournament", write_bot("bot.py", CHILDREN.format(line)), "--move-timeout", 0)
+    done = cli("tournament", write_bot("bot.py", CHILDREN.format(line)), "--move-timeout", 0)
     assert "bot 'bot' crashed its process" in done.stderr
 
 

@@ -10,7 +10,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import distributed
 import psutil
 import pytest
 
@@ -28,7 +27,7 @@ from tests.helpers import (
     write_bot,
 )
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.slow  # Dask is imported late, since `make test` does not install it
 
 DASK = [sys.executable, "-m", "dask"]
 LOCAL_ONLY = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -53,6 +52,8 @@ def worker(address, folder, **environment):
 @pytest.fixture
 def cluster(tmp_path_factory):
     """Yields a client, and the processes of its two workers."""
+    import distributed
+
     elsewhere = tmp_path_factory.mktemp("cluster")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -100,6 +101,8 @@ def test_a_cluster_gives_the_local_results_and_names_a_faulty_bot(cluster):
 
 
 def test_a_cluster_trains_the_same_player_even_if_its_first_greeting_fails(cluster, monkeypatch):
+    import distributed
+
     connect, troubles = distributed.Client, [AssertionError()]
 
     def unlucky_once(*arguments, **keywords):
@@ -175,6 +178,8 @@ def test_a_worker_with_another_version_is_refused(cluster, tmp_path):
 
 
 def test_an_adaptive_cluster_starts_from_no_worker_and_grows():
+    import distributed
+
     source = """
         import time
         @strategy(compiled=False)

@@ -138,7 +138,7 @@ def test_a_real_cycle_is_flagged():
     # Each leads its own suit first, and throws the game to the bot whose suit comes next.
     source = """
         import omi_sim
-        counter = omi_sim.find_strategy("counter")
+        greedy = omi_sim.find_strategy("greedy")
 
         @strategy
         def bot(view, suit=0):
@@ -147,7 +147,7 @@ def test_a_real_cycle_is_flagged():
                 return lowest(in_suit(view.legal, suit) or view.legal)
             if view.position == 1 and view.memory[1] == 0:
                 view.memory[1] = 1 + view.led_suit
-            return lowest(view.legal) if view.memory[1] - 1 == (suit + 1) % 3 else counter(view)
+            return lowest(view.legal) if view.memory[1] - 1 == (suit + 1) % 3 else greedy(view)
     """
     write_bot("bot.py", source)
     result = omi_sim.tournament({f"s{n}": f"bot.py,suit={n}" for n in range(3)}, 3000, 2, seed=1)

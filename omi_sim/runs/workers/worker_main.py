@@ -11,6 +11,7 @@ from typing import cast
 
 import numpy as np
 
+from omi_sim.collecting import OBJECTS_BETWEEN_COLLECTIONS
 from omi_sim.engine.state import NOBODY, Arena
 from omi_sim.engine.view import forget_scorers
 from omi_sim.errors import OmiError
@@ -24,7 +25,6 @@ from omi_sim.runs.tasks import Attempt, PlayFaultError, Task, Turn
 from omi_sim.runs.workers.pool import JobSetup, Reply, stamp_of
 
 _IDLE_SECONDS = 5
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # the compiler makes many, and most of them stay alive
 
 
 def _open_shared_arena(name: str) -> mmap.mmap:
@@ -104,7 +104,7 @@ class _Tasks:
 
 def main(parent: Parent, arena_name: str) -> None:
     """Runs tasks until the parent ends."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     np.random.seed()  # or forked workers would all start alike, and hide that a bot is unseeded
     shared = _open_shared_arena(arena_name)
     tasks = _Tasks(parent, shared)
