@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TSC := build/node/node_modules/.bin/tsc
 
+# Containers often set this. Each of the tests' processes would then compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-slow test-browser test-oldest test-newest test-elsewhere lint bench study expert counter clean
 
 demo: $(VENV)/.run
@@ -101,9 +104,8 @@ $(VENV)/.run: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-# pip would compile the bytecode on one core, and also that of the large parts that never run.
-NEVER_RUN := site-packages/(.*/tests|jedi|pip|setuptools|pygments/lexers|fontTools/(varLib|feaLib))/
+# The tools for contributors are many, and uv installs them in half the time that pip takes.
 $(VENV)/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --editable '.[$*]'
-	-@$(BIN)/python -W ignore -m compileall -qq -j 0 -x '$(NEVER_RUN)' $(VENV)/lib
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/python -m uv pip install --quiet --python $(BIN)/python --editable '.[$*]'
 	@touch $@

@@ -1,4 +1,3 @@
-import compileall
 import functools
 import gc
 import os
@@ -10,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, settings
 
+from omi_sim.collecting import OBJECTS_BETWEEN_COLLECTIONS
 from omi_sim.plugins import loading
 from omi_sim.processes import child
 from omi_sim.runs import runner, workers
@@ -28,14 +28,11 @@ def pytest_configure(config):
     # Tests share compiled code with each other, and leave the user's own cache alone.
     os.environ["OMI_SIM_CACHE"] = str(config.rootpath / ".pytest_cache" / "compiled")
     _take_one_core()
-    if "PYTEST_XDIST_WORKER" not in os.environ:
-        # Tests start hundreds of processes. Under PYTHONDONTWRITEBYTECODE, which containers often
-        # set, each of them would otherwise compile the package's source again.
-        compileall.compile_dir(config.rootpath / "omi_sim", quiet=2, workers=0)
-        if getattr(config.option, "numprocesses", None):
-            # This compiles the engine once, on all cores. Each of xdist's processes needs it.
-            playing = "import omi_sim; omi_sim.tournament(games=4, quiet=True)"
-            subprocess.run([sys.executable, "-c", playing], check=True)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    if "PYTEST_XDIST_WORKER" not in os.environ and getattr(config.option, "numprocesses", None):
+        # This compiles the engine once, on all cores. Each of xdist's processes needs it.
+        playing = "import omi_sim; omi_sim.tournament(games=4, quiet=True)"
+        subprocess.run([sys.executable, "-c", playing], check=True)
     if child.CAN_FORK:
         workers.MAIN = "tests.warm_worker"
         child.last_edit = functools.cache(child.last_edit)  # no test edits the package in place
@@ -44,7 +41,6 @@ def pytest_configure(config):
 def pytest_collection_finish():
     # The libraries that tests import hold many objects, which the garbage collector can skip.
     gc.freeze()
-    gc.set_threshold(50_000)  # charts and the compiler make many more, which mostly stay alive
 
 
 def _take_one_core():

@@ -12,7 +12,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.ir import Loc
 
 from omi_sim.compilable import AnyFunction
-from omi_sim.native.settings import NO_WRAPPERS, our_settings
+from omi_sim.native.settings import NO_WRAPPERS
 
 
 class Jitted(NamedTuple):
@@ -37,9 +37,11 @@ def put_together(jitted: Jitted) -> AnyFunction:
 
 
 def checked_helper(function: FunctionType, options: dict[str, object]) -> Callable[..., int]:
-    """Returns a numba function that checks its indices and that only compiled code can call."""
-    with our_settings():
-        helper = numba.njit(boundscheck=True, **NO_WRAPPERS, **options)(function)
+    """Returns a numba function that checks its indices and that only compiled code can call.
+
+    It needs `our_settings`.
+    """
+    helper = numba.njit(boundscheck=True, **NO_WRAPPERS, **options)(function)
     return cast(Callable[..., int], helper)
 
 

@@ -66,7 +66,7 @@ def test_labels_stay_text_everywhere():
     ],
 )
 def test_a_page_stands_alone_and_ends_with_its_command(words, figure, monkeypatch):
-    if "--vary" in words:  # its many charts are slow to draw, so each is drawn only once
+    if words.startswith("compare"):  # its many charts are slow to draw, so each is drawn only once
         draw, drawn = Chart.to_svg, {}
 
         def draw_once(chart):

@@ -212,9 +212,8 @@ def test_a_cached_loop_plays_the_same_in_another_process():
         from omi_sim.native import fusing
         from tests.runs.test_fusing import assert_same_games
 
-        if {}:
-            fusing._built = None
+        fusing._built = None
         assert_same_games(["lowest", "random"], "target=110")
     """
-    for must_be_cached in (False, True):
-        run_script(source.format(must_be_cached), PYTHONPATH=str(ROOT))
+    assert_same_games(["lowest", "random"], "target=110")
+    run_script(source, PYTHONPATH=str(ROOT))

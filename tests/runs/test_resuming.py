@@ -1,5 +1,6 @@
 """Whatever breaks a run, resuming it gives exactly what an unbroken one would have."""
 
+import functools
 import json
 import os
 import shutil
@@ -43,10 +44,18 @@ def start(words, name, games):
     return [*map(str, [*words, "--seed", 1, "--games", games, "--out", name, *files])]
 
 
+def outcome(name, report):
+    files = f"{name}.jsonl", f"{name}.csv", f"{name}/standings.csv"
+    return without_run(report), *(Path(file).read_bytes() for file in files)
+
+
+@functools.cache
+def unbroken(games, *words):
+    return outcome("whole", cli_json(*start(words, "whole", games)))
+
+
 def assert_same_as_unbroken(words, games, report):
-    assert without_run(report) == without_run(cli_json(*start(words, "whole", games)))
-    for file in ("{}.jsonl", "{}.csv", "{}/standings.csv"):
-        assert Path(file.format("run")).read_bytes() == Path(file.format("whole")).read_bytes()
+    assert outcome("run", report) == unbroken(games, *words)
 
 
 @pytest.mark.parametrize("kind", RUNS)

@@ -21,6 +21,7 @@ from omi_sim.native import dispatchers
 from omi_sim.native.calls import present
 from omi_sim.native.exact import ARRAY_METHODS, UsersCode, indexable
 from omi_sim.native.linking import can_link, links_for
+from omi_sim.native.settings import our_settings
 from omi_sim.plugins.compiling.idioms import PREFIX, frozen_list, rewrite_idioms
 from omi_sim.plugins.compiling.syntax import code_objects, uses_numpy
 from omi_sim.plugins.decorator import signature_of
@@ -83,7 +84,8 @@ class Clone:
         self._declared: list[tuple[Helper, Sequence[object]]] = []
         self._arrays: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # each with its copy, by id
         self._hash_repr(is_exact, read_only, self._uses_numpy)
-        self.function = self._copy_function(function, {"forceinline": True})
+        with our_settings():
+            self.function = self._copy_function(function, {"forceinline": True})
         self.code_digest = self._hash.hexdigest()
         self.arrays = [copy for _, copy in self._arrays.values()]
         for array in self.arrays:
