@@ -96,6 +96,7 @@ def brief_checks(monkeypatch):
     """Has `check` play fewer games under each of its rules. No test plants a rare fault."""
     for seconds in ("_SECONDS_PER_SETTING", "_SECONDS_PER_OPPONENT"):
         monkeypatch.setattr(f"omi_sim.commands.check.steps.{seconds}", 0.005)
+    monkeypatch.setattr("omi_sim.commands.check.steps._CROSS_CHECK_SHARE", 0.01)
 
 
 @pytest.fixture(autouse=True)

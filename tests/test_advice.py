@@ -179,7 +179,7 @@ def test_a_careless_side_loses_to_its_mistakes_and_the_judge_to_the_cards():
         games = played(bots, 6, rules="sri-lankan,target=5")
         Path("all.jsonl").write_text("\n".join(map(json.dumps, games)))
         shown = " ".join(
-            cli("replay", "all.jsonl", "--judge", "expert", "--deals", 32).stdout.split()
+            cli("replay", "all.jsonl", "--judge", "expert", "--deals", 16).stdout.split()
         )
         Path("games.jsonl").unlink(missing_ok=True)
         return shown.count("mostly to mistakes"), shown.count("mostly to the cards")

@@ -181,22 +181,22 @@ def kept_blocks(line_up: LineUp, match: int, among: range) -> list[int]:
 class Moves(NamedTuple):
     """Holds a game's cards and calls in order, and the seat that made each."""
 
-    seats: list[int]
-    moves: list[int]
+    seats: bytearray
+    moves: bytearray
 
 
 def moves_of(hands: Records[LoggedCards]) -> Moves:
     """Returns the moves of some logged hands. The last of them may have stopped short."""
-    game = Moves([], [])
-    names = "plays", "calls", "last_call_at", "seats", "history"
-    rows = zip(*(hands[name].tolist() for name in names), strict=True)
-    for plays, calls, last_call_at, seats, cards in rows:
+    game = Moves(bytearray(), bytearray())
+    seats, cards = hands["seats"].tobytes(), hands["history"].tobytes()
+    rows = (hands[name].tolist() for name in ("plays", "calls", "last_call_at"))
+    for first, plays, calls, last_call_at in zip(range(0, len(cards), 52), *rows, strict=True):
         start = len(game.moves)
-        game.seats.extend(seats[:plays])
-        game.moves.extend(cards[:plays])
-        for call in reversed(list(each_call(calls))):
+        game.seats.extend(seats[first : first + plays])
+        game.moves.extend(cards[first : first + plays])
+        for call in reversed(list(each_call(calls))) if calls else ():
             play = 0 if TRUMP_CALLS >> call & 1 else last_call_at
-            game.seats.insert(start + play, seats[play])  # whoever calls then leads
+            game.seats.insert(start + play, seats[first + play])  # whoever calls then leads
             game.moves.insert(start + play, call)
     return game
 

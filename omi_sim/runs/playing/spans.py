@@ -102,7 +102,7 @@ class SpanInPlay:
         """Returns the moves made so far in one game, in order."""
         place, watched = game - self._first_game, overlay(Arena, self._watched)
         rows = np.flatnonzero(self._game_of_hand == place)
-        moves = game_log.moves_of(game_log.rows_of(self._log, slice(0), rows).cards).moves
+        moves = list(game_log.moves_of(game_log.rows_of(self._log, slice(0), rows).cards).moves)
         is_in_watched = self._is_watched and watched.game == game
         state = (watched if is_in_watched else self._parallel.arena(place)).state
         if state.seat != NOBODY:
