@@ -34,7 +34,7 @@ from omi_sim.rl.loaded_bots import error_of
 from omi_sim.stats.intervals import t_quantile, unseen_share
 
 CONFIDENCE = 0.95
-# The deals of one belief are alike, so the beliefs are the statistical samples. The first few
+# The deals of one belief are alike, so each belief is one observation. The first few
 # choose the best move, and the rest measure all the moves.
 BELIEFS, _CHOOSING = 32, 12
 _UNCOMPILED_SHARE = 32  # an uncompiled judge gets this many times fewer deals, unless told
@@ -124,14 +124,14 @@ class Judge:
         chances, points = np.array(found).swapaxes(0, 1) / each
         merits = (chances + _POINTS_SHARE * points / self._model.pace.spread)[:_CHOOSING]
         best = max(each_move(moves), key=lambda move: merits[:, move].sum())
-        chances, points, samples = chances[_CHOOSING:], points[_CHOOSING:], BELIEFS - _CHOOSING
+        chances, points, beliefs = chances[_CHOOSING:], points[_CHOOSING:], BELIEFS - _CHOOSING
 
         def worth_of(move: int) -> Worth:
             same = _equivalent_move(view, move)
             losses = chances[:, best] - chances[:, same]
-            error = t_quantile(CONFIDENCE, samples) * losses.std(ddof=1) / math.sqrt(samples)
+            error = t_quantile(CONFIDENCE, beliefs) * losses.std(ddof=1) / math.sqrt(beliefs)
             # A kind of deal that never came up could still be this common, and decide the game.
-            error = 0.0 if same == best else max(error, unseen_share(CONFIDENCE, samples * each))
+            error = 0.0 if same == best else max(error, unseen_share(CONFIDENCE, beliefs * each))
             loss, means = losses.mean(), (chances[:, same].mean(), points[:, same].mean())
             ends = max(loss - error, -1), min(loss + error, 1)
             return Worth(card_text(move), *map(float, (*means, loss, *ends)))

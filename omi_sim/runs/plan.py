@@ -245,7 +245,7 @@ class Plan:
         return blocks * (len(line_up.bots) - 1) if line_up.against else blocks
 
     def blocks_per_deal(self, line_up: LineUp) -> int:
-        """Returns how many blocks in a row share their shuffles, and so form one sample."""
+        """Returns how many blocks in a row share their shuffles, and so form one deal."""
         return len(line_up.bots) - 1 if line_up.against and self.deal_version > 1 else 1
 
     def labels(self, line_up: LineUp) -> list[str]:

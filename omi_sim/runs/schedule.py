@@ -80,7 +80,7 @@ class Schedule:
         start, per_deal = self._next[line_up], self._per_deal[line_up]
         last = start + max(1, self._size(line_up, workers) // per_deal) * per_deal - 1
         stop = span_of(self._plan, self._plan.line_ups[line_up], last).stop
-        self._next[line_up] = min(stop + -stop % per_deal, self._end[line_up])  # no sample is split
+        self._next[line_up] = min(stop + -stop % per_deal, self._end[line_up])  # no deal is split
         if self._stop_rule:
             self._next[line_up] = min(self._next[line_up], next_look(start, per_deal))
         self._fused[line_up] |= self._repays_fusing(line_up, workers)

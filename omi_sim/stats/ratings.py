@@ -116,7 +116,7 @@ def _scatter_of_deals(groups: _Groups, strengths: np.ndarray, deals: KeyedSums) 
 def _covariance(
     match: MatchSums, groups: _Groups, strengths: np.ndarray, centring: np.ndarray
 ) -> np.ndarray:
-    """Returns the sandwich estimate of the strengths' covariance, with the deal as the sample."""
+    """Returns the sandwich estimate of the strengths' covariance, with deals as observations."""
     if match.blocks_per_deal == 1:
         scatter = _scatter_of_blocks(groups, strengths)
     else:

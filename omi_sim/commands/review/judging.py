@@ -50,8 +50,8 @@ _JUDGE = 0  # the judge's entrant number, which in the log is the bot's
 _LOST, _DECISIONS, _DIFFERENCES, _HANDS, _CHANCE_LOST, _GAMES = range(len(REVIEW_MEASURES))
 _SEARCHED_GAMES = 2000  # the worst positions are looked for in this many games at the start
 _MOST_POSITIONS = 256  # from one game
-# A game's positions are screened in stages: the deals for each position, and how many are kept.
-_STAGES = ((4, 8), (20, 2), (80, 2))
+# A game's positions are screened three times: the deals for each, and how many are then kept.
+_SCREENINGS = ((4, 8), (20, 2), (80, 2))
 _FINAL_DEALS = 500
 
 
@@ -245,14 +245,14 @@ class Reviewer:
         self._totals.append(totals)
 
     def _costs(
-        self, position: Records[Position], game: int, stage: int, deals: int
+        self, position: Records[Position], game: int, screening: int, deals: int
     ) -> tuple[int, ...]:
         """Returns sums as in `Mistake.costs`, which end with those that rank it, or () on an error.
 
         A bot that remembers its true cards may well raise in a fresh deal, which is not its fault.
         """
         self._pair[:1] = position  # type: ignore[index]
-        key = subkey(subkey(self._key, game), stage)
+        key = subkey(subkey(self._key, game), screening)
         try:
             sums = cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)
         except Exception as error:
@@ -268,11 +268,11 @@ class Reviewer:
     def _screen(self, game: int, positions: Records[Position]) -> None:
         """Keeps those of a game's positions that cost most in a few fresh deals."""
         costs = dict.fromkeys(range(len(positions)), 0)
-        for stage, (deals, kept) in enumerate(_STAGES):
+        for screening, (deals, kept) in enumerate(_SCREENINGS):
             costs = {
                 index: so_far + sums[-2]
                 for index, so_far in costs.items()
-                if (sums := self._costs(positions[index : index + 1], game, stage, deals))
+                if (sums := self._costs(positions[index : index + 1], game, screening, deals))
             }
             costs = dict(sorted(costs.items(), key=lambda item: -item[1])[:kept])
         for index, total in costs.items():
@@ -290,7 +290,9 @@ class Reviewer:
         """Returns the costliest candidates, each measured again in more deals."""
 
         def measured(mistake: Mistake) -> Mistake:
-            sums = self._costs(self._candidates[mistake], mistake.game, len(_STAGES), _FINAL_DEALS)
+            sums = self._costs(
+                self._candidates[mistake], mistake.game, len(_SCREENINGS), _FINAL_DEALS
+            )
             if not sums:
                 return mistake
             state = overlay(Position, self._candidates[mistake]).arena.state
