@@ -14,6 +14,7 @@ from omi_sim import version
 from omi_sim.engine.seats import GameKeys
 from omi_sim.native import helpers
 from omi_sim.native.compiling import Kernel
+from omi_sim.plugins.compiling.cloning import Clone
 from tests.helpers import run_script
 
 MODULES = [
@@ -56,6 +57,23 @@ def test_only_an_edit_to_code_that_plays_changes_the_keys(edited, is_kept, monke
     before, sources = keys(), version._sources()
     monkeypatch.setitem(sources, f"omi_sim.{edited}", sources[f"omi_sim.{edited}"] + "# edit")
     assert [old == new for old, new in zip(before, keys(), strict=True)] == [is_kept] * 3
+
+
+@pytest.mark.parametrize(
+    ("imports", "function", "edited"),
+    [
+        ("from omi_sim.search import sample_world", "sample_world", "engine.worlds"),
+        ("from omi_sim import search", "search.sample_world", "engine.worlds"),
+        ("import omi_sim", "omi_sim.search.sample_world", "engine.worlds"),
+        ("import omi_sim.learned", "omi_sim.learned.play", "learning.network"),
+        ("from omi_sim import observation as seen", "seen.observe", "engine.observation"),
+    ],
+)
+def test_a_bots_key_covers_our_code_however_it_is_imported(imports, function, edited):
+    namespace = {}
+    exec(f"{imports}\ndef bot(view): return {function}(view)", namespace)
+    clone = Clone(namespace["bot"], rewrites=False, is_exact=False, read_only=False)
+    assert f"omi_sim.{edited}" in version.modules_behind(*clone.library_modules)
 
 
 def test_a_new_bot_in_a_new_process_compiles_none_of_our_helpers_again():

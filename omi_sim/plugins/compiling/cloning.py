@@ -194,6 +194,8 @@ class Clone:
             return self._protected(value)
         if _is_known_to_numba(value) and not dispatchers.is_vectorised(value):
             self._hash_library_object(value)
+            if isinstance(value, ModuleType):  # as in `search.play` or `omi_sim.search.play`
+                self.library_modules |= {value.__name__, *(f"{value.__name__}.{x}" for x in names)}
         elif isinstance(value, FunctionType):
             return self._copy_function(value, {})
         elif isinstance(value, ModuleType):
