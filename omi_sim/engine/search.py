@@ -118,7 +118,13 @@ def _play_in(world: WorldData, move: int) -> None:
 
 
 def _compiled_play(world: World, move: int) -> None:
-    _play_in(world[0], as_word(move))
+    """Most cards only go on the table. That is little code, so a bot has its own copy of it."""
+    state, move = world[0].state, as_word(move)
+    ends_trick = state.plays + 1 == state.trick_end
+    if ends_trick or step.is_call_due(state) or not step.is_legal(state, move):
+        _play_in(world[0], move)
+    else:
+        step.pass_turn(state, step.lay_card(state, move, state.plays == state.trick_start))
 
 
 def _compiled_view(world: World) -> View:
