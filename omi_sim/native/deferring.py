@@ -39,9 +39,12 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
 
     def finalize(self) -> None:
         self._raise_if_finalized()
-        self._define_environments()
+        own_code = str(self._final_module)
+        self._define_environments(own_code)
         for library in dict.fromkeys(self._linking_libraries):
             self._final_module.link_in(library._get_module_for_linking(), preserve=True)
+        if "@NRT_incref(" in own_code:
+            self._prune_reference_counts()
         self._finalized = True
         if hasattr(self, "_reload_init"):  # numba 0.62 has none
             self._reload_init.update(*(each._reload_init for each in self._linking_libraries))
@@ -59,12 +62,19 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
                 passes, builder = self._codegen._function_pass_manager(opt=1)
                 passes.run(function, builder)
 
-    def _define_environments(self) -> None:
+    def _prune_reference_counts(self) -> None:
+        """Drops needless counting of references to lists and arrays.
+
+        This cannot wait until the function is inlined, since numba then fails to find some of it.
+        """
+        passes, builder = self._codegen._module_pass_manager(opt=0, cost="cheap")
+        passes.run(self._final_module, builder)
+
+    def _define_environments(self, code: str) -> None:
         """Gives the function's environment variable a place in memory, since numba now sets it.
 
         That takes milliseconds, so it is left out for the many functions that never read theirs.
         """
-        code = str(self._final_module)
         names = (name for name in _variables(self) if name.startswith(_ENVIRONMENT))
         if lines := [f'@"{x}" = common global ptr null' for x in names if code.count(x) > 1]:
             self._codegen._engine.add_module(binding.parse_assembly("\n".join(lines)))

@@ -1,6 +1,7 @@
 """These tests check which bots compile, what they play, and when they are compiled again."""
 
 import functools
+import re
 from pathlib import Path
 from random import randrange
 
@@ -12,6 +13,8 @@ from numpy.random import randint
 import omi_sim
 from omi_sim import BotError, strategy
 from omi_sim.cards import each, highest, lowest
+from omi_sim.plugins.finding import find_bots
+from omi_sim.plugins.players import Player
 from tests.helpers import cli, cli_on_new_workers, plays_of, shell, write_bot
 
 LOW = "@strategy\ndef bot(view):\n    return lowest(view.legal)\n"
@@ -342,3 +345,15 @@ def test_helpers_that_call_each_other_play_in_a_second_process_too():
     for _ in range(2):
         done = cli_on_new_workers("tournament", bot, "--games", 4, "--seed", 1, "--quiet")
         assert done.exit_code == 0, done.stderr
+
+
+def test_a_list_that_stays_in_a_bot_needs_no_counting_of_references():
+    source = """
+        @strategy
+        def bot(view):
+            low = [card for card in each(view.legal) if rank_of(card) < 8]
+            return low[0] if low else lowest(view.legal)
+    """
+    library = Player(*find_bots([write_bot("bot.py", source)])).entry.result.library
+    code = str(library._get_module_for_linking())
+    assert set(re.findall(r"call .*@NRT_(..cref)\(", code)) == {"decref"}
