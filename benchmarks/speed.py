@@ -7,6 +7,7 @@ over the rounds, and a ratio is the median of each round's own ratio.
 import contextlib
 import os
 import platform
+import re
 import statistics
 import subprocess
 import sys
@@ -33,12 +34,23 @@ SIMULATIONS = 1000
 SMALL_RUN = [sys.executable, "-m", "omi_sim", "tournament", "--games", "100", "--quiet"]
 CATCH_UP = Path(__file__).parents[1] / "examples" / "catch_up.py"
 HOUSE_RULES = f"trumps=spades,points.Q=5,points.hearts=-1,{CATCH_UP}"
+BOT_WITH_LISTS = """
+from omi_sim import strategy
+from omi_sim.cards import each, lowest, rank_of
+
+@strategy
+def low(view):
+    cards = [card for card in each(view.legal) if rank_of(card) < 8]
+    return cards[0] if cards else lowest(view.legal)
+"""
 # Each row has a description, the names of the two measurements to divide, and the goal.
 RATIOS = (
     ("random bots against the C ceiling", "random", "ceiling", "at least 0.7"),
     ("random bots against OpenSpiel's rollouts", "random", "OpenSpiel", "at least 16"),
     ("random bots against the reference", "random", "uncompiled reference", ""),
     ("a user's copy of counter against counter", "copy of counter", "counter", "at least 0.9"),
+    ("the tutorial's bot against random", "tutorial's bot", "random", ""),
+    ("a bot that makes lists against random", "bot with lists", "random", ""),
     ("house rules against the standard game", "house rules", "random", "at least 0.7"),
     ("sri-lankan against its own C ceiling", "sri-lankan", "sri-lankan ceiling", "at least 0.6"),
     ("counter against random", "counter", "random", "at least 0.5"),
@@ -50,6 +62,13 @@ RATIOS = (
 )
 
 Round = dict[str, float | None]
+
+
+def tutorial_bot(name: str) -> str:
+    """Returns the source of one of the bots in docs/bots.md."""
+    tutorial = (Path(__file__).parents[1] / "docs" / "bots.md").read_text(encoding="utf-8")
+    (source,) = re.findall(rf"```python\n# {name}\n(.*?)```", tutorial, re.DOTALL)
+    return source
 
 
 def hands_per_second(
@@ -110,6 +129,8 @@ def one_round() -> Round:
         "counter": hands_per_second("counter"),
         "expert": hands_per_second("expert", hands=300_000),
         "copy of counter": hands_per_second("mine.py"),
+        "tutorial's bot": hands_per_second("v1.py"),
+        "bot with lists": hands_per_second("lists.py", hands=500_000),
         "uncompiled reference": peers.uncompiled_reference(),
         "ismcts": ismcts_per_second(),
         "OpenSpiel's ISMCTS": peers.openspiel_ismcts(SIMULATIONS),
@@ -160,6 +181,8 @@ def show(title: str, rounds: list[Round], compared: tuple[tuple[str, ...], ...])
 def main() -> None:
     print(f"{platform.platform()}, Python {platform.python_version()}, {os.cpu_count()} cores")
     Path("mine.py").write_text((BUNDLED_FOLDER / "counter.py").read_text() + "\nMINE = True\n")
+    Path("v1.py").write_text(tutorial_bot("v1.py"))
+    Path("lists.py").write_text(BOT_WITH_LISTS)
     for bot, rules in (("random", "standard"), ("random", "sri-lankan"), ("counter", "standard")):
         hands_per_second(bot, rules=rules)  # which fills the cache
     rounds = int(sys.argv[1]) if len(sys.argv) > 1 else ROUNDS

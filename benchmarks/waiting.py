@@ -17,7 +17,7 @@ from pathlib import Path
 
 import omi_sim
 from benchmarks.outsiders import ROOT, check_out
-from benchmarks.speed import ROUNDS, SMALL_RUN, Round, seconds_of, show
+from benchmarks.speed import ROUNDS, SMALL_RUN, Round, seconds_of, show, tutorial_bot
 
 LAST_RELEASE = "a95c24e"
 COMMAND = [sys.executable, "-m", "omi_sim"]
@@ -36,10 +36,8 @@ RATIOS = (
 
 def edited(name: str) -> str:
     """Writes one of the tutorial's bots, with a new line that changes its code but not its play."""
-    tutorial = (ROOT / "docs" / "bots.md").read_text(encoding="utf-8")
-    (source,) = re.findall(rf"```python\n# {name}\n(.*?)```", tutorial, re.DOTALL)
     edit = f"    if view.plays == {time.time_ns()}:\n        return 0\n"
-    Path(name).write_text(re.sub(r'"""\n', rf"\g<0>{edit}", source, count=1))
+    Path(name).write_text(re.sub(r'"""\n', rf"\g<0>{edit}", tutorial_bot(name), count=1))
     return name
 
 
