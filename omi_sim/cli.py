@@ -63,7 +63,7 @@ commands = command_group()
 def main() -> None:
     os.environ.pop("NUMBA_DISABLE_JIT", None)  # there is no game without it
     # When NumPy or SciPy is imported, its idle threads would spin on the cores that workers need.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # as a power of two, in cycles
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")  # they sleep after 2**20 cycles
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         commands(prog_name="omi-sim")

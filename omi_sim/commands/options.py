@@ -112,7 +112,7 @@ worker_options = _together(
     json_option,
 )
 execution_options = _together(
-    option("--scheduler", "ADDRESS", "Play on this Dask cluster."),
+    option("--scheduler", "ADDRESS", "Play on this Dask cluster.", is_eager=True),
     click.option("--html", is_flag=True, help="Write RUN/report.html."),
     worker_options,
 )

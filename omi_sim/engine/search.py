@@ -118,7 +118,7 @@ def _play_in(world: WorldData, move: int) -> None:
 
 
 def _compiled_play(world: World, move: int) -> None:
-    """Most cards only go on the table. That is little code, so a bot has its own copy of it."""
+    """Lays a card that leaves the trick open, and passes any other move to `_play_in`."""
     state, move = world[0].state, as_word(move)
     ends_trick = state.plays + 1 == state.trick_end
     if ends_trick or step.is_call_due(state) or not step.is_legal(state, move):

@@ -65,7 +65,7 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
     def _prune_reference_counts(self) -> None:
         """Drops needless counting of references to lists and arrays.
 
-        This cannot wait until the function is inlined, since numba then fails to find some of it.
+        Once the function has been inlined in its caller, numba misses some of these counts.
         """
         passes, builder = self._codegen._module_pass_manager(opt=0, cost="cheap")
         passes.run(self._final_module, builder)
@@ -74,6 +74,7 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
         """Gives the function's environment variable a place in memory, since numba now sets it.
 
         That takes milliseconds, so it is left out for the many functions that never read theirs.
+        Their code names the variable only once, to define it.
         """
         names = (name for name in _variables(self) if name.startswith(_ENVIRONMENT))
         if lines := [f'@"{x}" = common global ptr null' for x in names if code.count(x) > 1]:
@@ -116,6 +117,7 @@ def deferring_helpers() -> Iterator[None]:
     codegen = registry.cpu_target.target_context.codegen()
 
     def set_environment(name: str, environment: object) -> None:
+        """Skips a variable that was given no place, since numba would write to address 0."""
         if codegen._engine.get_global_value_address(name):
             type(codegen).set_env(codegen, name, environment)
 

@@ -44,7 +44,9 @@ class Constants(NamedTuple):
 
 
 def _text_of(code: Compiled) -> str:
-    return str(code.result.library._get_module_for_linking())
+    """Returns LLVM code as text. Bitcode makes it the same for new code and for cached code."""
+    bitcode = code.result.library._get_module_for_linking().as_bitcode()
+    return str(binding.parse_bitcode(bitcode))
 
 
 def can_inline(callee: Compiled) -> bool:

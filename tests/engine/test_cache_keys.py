@@ -11,7 +11,9 @@ import pytest
 
 import omi_sim
 from omi_sim import version
+from omi_sim.commands.train import training
 from omi_sim.engine.seats import GameKeys
+from omi_sim.game.rules import Rules
 from omi_sim.native import helpers
 from omi_sim.native.compiling import Kernel
 from omi_sim.plugins.compiling.cloning import Clone
@@ -74,6 +76,20 @@ def test_a_bots_key_covers_our_code_however_it_is_imported(imports, function, ed
     exec(f"{imports}\ndef bot(view): return {function}(view)", namespace)
     clone = Clone(namespace["bot"], rewrites=False, is_exact=False, read_only=False)
     assert f"omi_sim.{edited}" in version.modules_behind(*clone.library_modules)
+
+
+@pytest.mark.parametrize(
+    ("edited", "is_kept"),
+    [("render.page", True), ("learning.gradient", False), ("commands.train.training", False)],
+)
+def test_a_trained_player_is_kept_until_the_training_changes(edited, is_kept, monkeypatch):
+    def key():
+        return training._cache_key(None, Rules(), training.Training("base", 1000), 1)
+
+    monkeypatch.setattr(training, "source_digest", version.source_digest.__wrapped__)
+    before, sources = key(), version._sources()
+    monkeypatch.setitem(sources, f"omi_sim.{edited}", sources[f"omi_sim.{edited}"] + "# edit")
+    assert (key() == before) == is_kept
 
 
 def test_a_new_bot_in_a_new_process_compiles_none_of_our_helpers_again():

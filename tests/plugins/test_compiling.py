@@ -347,7 +347,7 @@ def test_helpers_that_call_each_other_play_in_a_second_process_too():
         assert done.exit_code == 0, done.stderr
 
 
-def test_a_list_that_stays_in_a_bot_needs_no_counting_of_references():
+def test_a_list_that_stays_in_a_bot_never_gets_a_second_reference():
     source = """
         @strategy
         def bot(view):

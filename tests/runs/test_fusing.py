@@ -1,6 +1,7 @@
 """The loop that is made for one long run plays the cards of the general one."""
 
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -213,7 +214,10 @@ def test_a_cached_loop_plays_the_same_in_another_process():
         from tests.runs.test_fusing import assert_same_games
 
         fusing._built = None
-        assert_same_games(["lowest", "random"], "target=110")
+        assert_same_games(["new.py", "random"], "target=110")
     """
-    assert_same_games(["lowest", "random"], "target=110")
+    mark = uuid.uuid4().int >> 68  # so that this process compiles the bot, and the next loads it
+    bot = f"@strategy\ndef new(view): return lowest(view.legal) if view.plays < {mark} else 0"
+    write_bot("new.py", bot)
+    assert_same_games(["new.py", "random"], "target=110")
     run_script(source, PYTHONPATH=str(ROOT))

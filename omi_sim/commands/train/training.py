@@ -187,7 +187,7 @@ def _cache_key(runner: Runner[Any, Any], rules: Rules, training: Training, key: 
         if fingerprint is None:
             return None
         scoring = rules.scoring.digest, fingerprint.partition(":")[2]
-    source = source_digest("omi_sim.learning.trainer", "omi_sim.plugins.compiling.scorer")
+    source = source_digest(__name__, "omi_sim.learning.trainer", "omi_sim.plugins.compiling.scorer")
     origin = source, training.method, rules.as_dict(), scoring, training.budget, key
     return "player-" + hashlib.sha256(ascii(origin).encode()).hexdigest()
 
