@@ -59,7 +59,8 @@ def modules_behind(*modules: str) -> set[str]:
     return found
 
 
-def _digest(modules: Iterable[str]) -> str:
+def digest_of(modules: Iterable[str]) -> str:
+    """Returns a hash of these modules' own source, without what they import."""
     return hashlib.sha256("".join(_sources()[x] for x in sorted(modules)).encode()).hexdigest()
 
 
@@ -69,10 +70,10 @@ def source_digest(*modules: str) -> str:
 
     Compiled code and trained players are cached under it, so they survive edits elsewhere.
     """
-    return _digest(modules_behind(*modules))
+    return digest_of(modules_behind(*modules))
 
 
 @functools.cache
 def package_digest() -> str:
     """Returns a hash of the whole package, which is the same for a checkout and its wheel."""
-    return _digest(_sources())
+    return digest_of(_sources())

@@ -49,7 +49,12 @@ def test_a_kernels_key_covers_all_the_code_that_it_calls():
 
 @pytest.mark.parametrize(
     ("edited", "is_kept"),
-    [("commands.options", True), ("render.page", True), ("engine.step", False)],
+    [
+        ("commands.options", True),
+        ("runs.streams.definitions", True),
+        ("render.page", True),
+        ("engine.step", False),
+    ],
 )
 def test_only_an_edit_to_code_that_plays_changes_the_keys(edited, is_kept, monkeypatch):
     def keys():
@@ -80,13 +85,17 @@ def test_a_bots_key_covers_our_code_however_it_is_imported(imports, function, ed
 
 @pytest.mark.parametrize(
     ("edited", "is_kept"),
-    [("render.page", True), ("learning.gradient", False), ("commands.train.training", False)],
+    [
+        ("render.page", True),
+        ("runs.streams.definitions", True),  # which has some options' help texts
+        ("learning.gradient", False),
+        ("commands.train.training", False),
+    ],
 )
 def test_a_trained_player_is_kept_until_the_training_changes(edited, is_kept, monkeypatch):
     def key():
         return training._cache_key(None, Rules(), training.Training("base", 1000), 1)
 
-    monkeypatch.setattr(training, "source_digest", version.source_digest.__wrapped__)
     before, sources = key(), version._sources()
     monkeypatch.setitem(sources, f"omi_sim.{edited}", sources[f"omi_sim.{edited}"] + "# edit")
     assert (key() == before) == is_kept

@@ -30,7 +30,7 @@ from omi_sim.runs.plan import BASE
 from omi_sim.runs.progress import Progress
 from omi_sim.runs.runner import Runner, Status
 from omi_sim.runs.tasks import IN_TRAINING
-from omi_sim.version import source_digest
+from omi_sim.version import digest_of, modules_behind
 
 if TYPE_CHECKING:
     from omi_sim.learning.trainer import MinibatchResult, Trainer
@@ -187,7 +187,8 @@ def _cache_key(runner: Runner[Any, Any], rules: Rules, training: Training, key: 
         if fingerprint is None:
             return None
         scoring = rules.scoring.digest, fingerprint.partition(":")[2]
-    source = source_digest(__name__, "omi_sim.learning.trainer", "omi_sim.plugins.compiling.scorer")
+    learning = modules_behind("omi_sim.learning.trainer", "omi_sim.plugins.compiling.scorer")
+    source = digest_of({*learning, __name__, pack.__module__})
     origin = source, training.method, rules.as_dict(), scoring, training.budget, key
     return "player-" + hashlib.sha256(ascii(origin).encode()).hexdigest()
 
