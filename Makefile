@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TSC := build/node/node_modules/.bin/tsc
 
-# Containers often set this. Each of the tests' processes would then compile all that it imports.
+# Containers often set this. With it, every process that a test starts would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-browser test-oldest test-newest test-elsewhere lint bench study expert counter clean

@@ -95,7 +95,10 @@ class _DeferredLibrary(JITCodeLibrary):  # type: ignore[misc]
             self._finalize_final_module()
 
     def get_pointer_to_function(self, name: str) -> Any:
-        """numba asks every function for the wrapper that Python would call. A helper has none."""
+        """Returns a function's address, and makes machine code only if that function is here.
+
+        numba asks every function for the wrapper that Python would call, and a helper has none.
+        """
         self._ensure_finalized()
         with contextlib.suppress(NameError):
             self._final_module.get_function(name)

@@ -39,7 +39,7 @@ def put_together(jitted: Jitted) -> AnyFunction:
 def checked_helper(function: FunctionType, options: dict[str, object]) -> Callable[..., int]:
     """Returns a numba function that checks its indices and that only compiled code can call.
 
-    It needs `our_settings`.
+    Call this inside `with our_settings()`.
     """
     helper = numba.njit(boundscheck=True, **NO_WRAPPERS, **options)(function)
     return cast(Callable[..., int], helper)

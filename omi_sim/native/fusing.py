@@ -44,7 +44,11 @@ class Constants(NamedTuple):
 
 
 def _text_of(code: Compiled) -> str:
-    """Returns LLVM code as text. Bitcode makes it the same for new code and for cached code."""
+    """Returns a function's LLVM code as text.
+
+    Cached code has been through bitcode, which changes its text a little. New code takes the same
+    trip here, so that both give the same cache key.
+    """
     bitcode = code.result.library._get_module_for_linking().as_bitcode()
     return str(binding.parse_bitcode(bitcode))
 

@@ -50,7 +50,7 @@ _JUDGE = 0  # the judge's entrant number, which in the log is the bot's
 _LOST, _DECISIONS, _DIFFERENCES, _HANDS, _CHANCE_LOST, _GAMES = range(len(REVIEW_MEASURES))
 _SEARCHED_GAMES = 2000  # the worst positions are looked for in this many games at the start
 _MOST_POSITIONS = 256  # from one game
-# A game's positions are screened three times: the deals for each, and how many are then kept.
+# Each screening of a game's positions tries each one in so many deals, and keeps so many of them.
 _SCREENINGS = ((4, 8), (20, 2), (80, 2))
 _FINAL_DEALS = 500
 
