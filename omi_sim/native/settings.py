@@ -1,6 +1,7 @@
 """Sets numba up to compile as omi-sim needs, and makes cache keys that cover its settings."""
 
 import contextlib
+import functools
 import hashlib
 import itertools
 import os
@@ -58,6 +59,11 @@ def our_settings() -> Iterator[None]:
             config.BOUNDSCHECK, config.DISABLE_JIT = before
 
 
+@functools.cache
+def _processor() -> object:
+    return CONTEXT.codegen().magic_tuple()
+
+
 def key_for(identity: str) -> str:
     """Returns a cache key that covers everything that affects the machine code.
 
@@ -68,7 +74,7 @@ def key_for(identity: str) -> str:
         for name, value in sorted(vars(config).items())
         if name.isupper() and not name.endswith(("_NUM_THREADS", "_DIR")) and "CUDA" not in name
     ]
-    facts = _VERSIONS, settings, CONTEXT.codegen().magic_tuple(), identity
+    facts = _VERSIONS, settings, _processor(), identity
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:40]
 
 

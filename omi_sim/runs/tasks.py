@@ -169,8 +169,10 @@ class Chunk:
     start: int
     stop: int
     fused: bool = False  # whether the run is long enough to repay a loop made for it alone
+    is_trial: bool = False  # whether it only looks for faults, and so times and keeps nothing
 
     def run(self, loaded: "LoadedPlan") -> ChunkResult:
         from omi_sim.runs.playing.chunks import ChunkInPlay
 
-        return ChunkInPlay(loaded, self.line_up, range(self.start, self.stop), self.fused).play()
+        blocks = range(self.start, self.stop)
+        return ChunkInPlay(loaded, self.line_up, blocks, self.fused, is_trial=self.is_trial).play()

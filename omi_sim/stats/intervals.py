@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from scipy import special
+import scipy  # which loads `scipy.special` only when it is first used
 
 from omi_sim.runs.tallies import Sums
 
@@ -115,12 +115,12 @@ def covariance(first: Ratio, second: Ratio, shared: Sums, names: tuple[str, ...]
 
 def normal_quantile(confidence: float) -> float:
     """Returns the normal quantile for a two-sided interval."""
-    return -float(special.ndtri((1 - confidence) / 2))
+    return -float(scipy.special.ndtri((1 - confidence) / 2))
 
 
 def t_quantile(confidence: float, blocks: float) -> float:
     """Returns Student's t quantile for a two-sided interval from at least two blocks."""
-    return -float(special.stdtrit(blocks - 1, (1 - confidence) / 2))
+    return -float(scipy.special.stdtrit(blocks - 1, (1 - confidence) / 2))
 
 
 def unseen_share(confidence: float, blocks: float) -> float:
@@ -135,8 +135,8 @@ def unseen_share(confidence: float, blocks: float) -> float:
 def clopper_pearson(hits: float, misses: float, confidence: float) -> tuple[float, float]:
     """Returns the exact interval for a share of independent trials."""
     tail = (1 - confidence) / 2
-    low = float(special.betaincinv(hits, misses + 1, tail)) if hits else 0.0
-    return low, 1 - float(special.betaincinv(misses, hits + 1, tail)) if misses else 1.0
+    low = float(scipy.special.betaincinv(hits, misses + 1, tail)) if hits else 0.0
+    return low, 1 - float(scipy.special.betaincinv(misses, hits + 1, tail)) if misses else 1.0
 
 
 def rate(ratio: Ratio, confidence: float) -> Estimate:

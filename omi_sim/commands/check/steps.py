@@ -53,6 +53,8 @@ _PARTNERSHIP_RULES = (
 _SECONDS_PER_SETTING = 0.1
 _SECONDS_PER_OPPONENT = 3.0
 _MOST_GAMES = 20_000
+# Different rules find faults sooner than more games do, so a fast bot need not use all its time.
+_MOST_GAMES_PER_SETTING = 2_000
 _HANDS_PER_GAME = 7
 _CROSS_CHECK_SHARE = 0.05  # of a full cross-check, for each set of rules
 # The advice for a bot that takes a view, for a model, and for a program.
@@ -102,9 +104,20 @@ class Check:
         line_ups = only_line_up(len(bots), rules, against)
         return TournamentPlan("tournament", self._seed, rules, games, bots, line_ups, self._options)
 
-    def _play(self, plan: TournamentPlan) -> Progress:
+    def _runner(self, plan: TournamentPlan) -> Runner[TournamentPlan, Progress]:
         runner = Runner(plan, Progress.at_start(plan), lambda: self._pool)
         runner.cross_checks = False
+        return runner
+
+    def _prepare(self) -> None:
+        """Compiles the bot, while other workers load the engine and its opponents."""
+        bots = self.bot, *self._opponents
+        line_ups = only_line_up(len(bots), self.rules)
+        plan = dataclasses.replace(self._plan(None, self.rules, 1), bots=bots, line_ups=line_ups)
+        self._runner(plan).prepare()
+
+    def _play(self, plan: TournamentPlan) -> Progress:
+        runner = self._runner(plan)
         with _naming_faults(plan):
             runner.play_games()
         self._refuse_cut_floats(runner.progress)
@@ -117,15 +130,17 @@ class Check:
     def _games_in(self, seconds: float) -> int:
         return min(_MOST_GAMES, 1 + int(seconds * self._hands_per_second / _HANDS_PER_GAME))
 
-    def _chunk(self, job: Job, start: int, stop: int) -> ChunkResult:
+    def _chunk(self, job: Job, start: int, stop: int, is_trial: bool = False) -> ChunkResult:
         with _naming_faults(cast(TournamentPlan, job.plan)):
-            return self._pool.perform(job, Chunk(0, start, stop))
+            return self._pool.perform(job, Chunk(0, start, stop, is_trial=is_trial))
 
     def _transcripts(self, job: Job, blocks: int) -> list[bytes]:
         return b"".join(self._chunk(job, 0, blocks).streams["transcripts"]).splitlines()
 
     def speed(self) -> float:
         """Returns its hands per second on one core, with the bot in every seat."""
+        if self.bot.compiled:
+            self._prepare()
         job = Job(self._plan(None, self.rules, _MOST_GAMES))
         blocks = 1 if self.bot.command else span_size(job.plan, job.plan.line_ups[0])
         seconds = 0.1
@@ -157,9 +172,11 @@ class Check:
 
     def _try_rules(self, rules: Rules) -> tuple[int, dict[str, str]]:
         """Plays one chunk under these rules. Returns its games, and any cross-check's warnings."""
-        plan = self._plan(0, rules, self._games_in(_SECONDS_PER_SETTING))
+        games = min(_MOST_GAMES_PER_SETTING, self._games_in(_SECONDS_PER_SETTING))
+        plan = self._plan(0, rules, games)
         job, blocks = Job(plan), plan.blocks_of(plan.line_ups[0])
-        progress = Progress.at_start(plan).after(0, blocks, self._chunk(job, 0, blocks), 0.0)
+        result = self._chunk(job, 0, blocks, is_trial=True)
+        progress = Progress.at_start(plan).after(0, blocks, result, 0.0)
         self._refuse_cut_floats(progress)
         progress = dataclasses.replace(progress, differences=self.differences)
         own = 0 if self.is_cross_checked else None

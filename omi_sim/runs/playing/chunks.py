@@ -73,15 +73,23 @@ class ChunkInPlay:
 
     Everything is loaded on construction, so that `play` times only the games. With `keeps_logs`,
     `logs` afterwards holds all the games with their cards, each log after its first game's number.
+    `is_trial` is as in `Chunk`.
     """
 
     def __init__(
-        self, loaded: LoadedPlan, number: int, blocks: range, fused: bool, keeps_logs: bool = False
+        self,
+        loaded: LoadedPlan,
+        number: int,
+        blocks: range,
+        fused: bool,
+        keeps_logs: bool = False,
+        is_trial: bool = False,
     ) -> None:
         self._loaded, self._plan = loaded, loaded.plan
         self._number, self._line_up = number, loaded.plan.line_ups[number]
         self._blocks, self._fused, self._keeps_logs = blocks, fused, keeps_logs
-        self._is_main = self._line_up.purpose == "main"
+        self._is_main = self._line_up.purpose == "main" and not is_trial
+        self._is_trial = is_trial
         self._metrics = loaded.plan.metrics if self._is_main or self._line_up.in_depth else ()
         self._records = StreamRecords(loaded.plan, number)
         self._needs_details = bool(self._metrics) or self._records.needs_details
@@ -202,7 +210,7 @@ class ChunkInPlay:
     ) -> Iterator[Log]:
         """Plays a match and records its single games. Own metrics' values go into `by_game`."""
         start, sides = self._blocks.start, self._line_up.sides
-        kept = kept_blocks(self._line_up, index, self._blocks)
+        kept = [] if self._is_trial else kept_blocks(self._line_up, index, self._blocks)
         needs_cards = self._needs_details or self._records.needs_cards or self._keeps_logs
         needs_cards |= self._line_up.in_depth
         with_cards = np.full(len(self._blocks), needs_cards, np.int64)

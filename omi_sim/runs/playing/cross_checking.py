@@ -44,7 +44,8 @@ class MatchCrossCheck:
         self._plugin: Plugin = loaded.plan.plugins[index]
         self._line_up = loaded.plan.line_ups[where[0]]
         self._rules = self._line_up.matches[where[1]].rules
-        self._position: list[str] = []  # lines that show what is being compared
+        self._position: list[str] = []  # lines that say what is being compared
+        self._view: View | None = None  # a bot's position, which is put into words only if needed
 
     def run(self, share: float) -> CrossCheckOutcome:
         """Takes this share of a full check's steps, but always compares at least one position."""
@@ -62,7 +63,8 @@ class MatchCrossCheck:
                         break
         except DifferenceError as difference:
             rules = f"under: {self._rules.as_text()}"
-            warning = difference.warning(self._plugin, *self._position, rules)
+            cards = position_lines(self._view) if self._view else []
+            warning = difference.warning(self._plugin, *self._position, *cards, rules)
             return CrossCheckOutcome(warning, is_too_slow=isinstance(difference, TooSlowError))
         except (_UnrepeatableError, PlayFaultError):
             return CrossCheckOutcome()
@@ -90,7 +92,7 @@ class MatchCrossCheck:
             for hand, in_hand in itertools.groupby(views, lambda view: view.hand_number):
                 for view in _in_order_of_checking(list(in_hand)):
                     where = f"in game {number}, hand {hand}, play {view.plays}, in seat {view.seat}"
-                    self._position = [where, *position_lines(view)]
+                    self._position, self._view = [where], view
                     # Only the first position is worth a long wait.
                     check.compare_play(view, STEPS_FOR_A_PLUGIN if check.compared else MOST_STEPS)
                     yield

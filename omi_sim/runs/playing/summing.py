@@ -45,7 +45,8 @@ class Histogram:
 
     def sums(self) -> KeyedSums:
         present = np.flatnonzero(self._counts != 0)
-        return KeyedSums((), present + _LOWEST_USUAL, self._counts[present, None]) + self._unusual
+        usual = KeyedSums((), present + _LOWEST_USUAL, self._counts[present, None])
+        return usual + self._unusual if len(self._unusual.keys) else usual
 
 
 class _LinesByKey(NamedTuple):
