@@ -162,6 +162,8 @@ class BotCrossCheck(CrossCheck):
         self, compiled_view: View, python_view: View, trace: Trace
     ) -> Iterator[str]:
         compiled, uncompiled = compiled_view.memory.tolist(), python_view.memory.tolist()
+        if compiled == uncompiled:
+            return
         slots = [slot for slot in range(MEMORY_SLOTS) if compiled[slot] != uncompiled[slot]]
         for slot in slots[:_MOST_SLOTS_SHOWN]:
             yield (

@@ -8,7 +8,8 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from omi_sim.game.rules import Rules
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from omi_sim.runs.playing.matches import LoadedPlan
 
 _ENOUGH_GAMES = 16
+_GAMES_IN_A_HALF = 600  # which are whole blocks for any number of sides
 _versions = functools.cache(versions)
 
 
@@ -40,6 +42,13 @@ class _CrossCheck:
     def depth(self) -> float:
         """A pass counts for this share of a full check. It counts for less in few games."""
         return min(self.share, len(self.games) / _ENOUGH_GAMES)
+
+    def parts(self) -> list["_CrossCheck"]:
+        """Splits a full check in two if there are enough games, so that two workers share it."""
+        if self.share < 1 or len(self.games) < 2 * _GAMES_IN_A_HALF:
+            return [self]
+        halves = self.games[:_GAMES_IN_A_HALF], self.games[_GAMES_IN_A_HALF:]
+        return [replace(self, games=half, share=self.share / 2) for half in halves]
 
     def run(self, loaded: "LoadedPlan") -> CrossCheckOutcome:
         from omi_sim.runs.playing.cross_checking import MatchCrossCheck
@@ -112,12 +121,14 @@ def cross_check(
         if too_slow := passes[code].too_slow.get(plan.plugins[index].title):
             warnings[code] = plan.plugins[index], too_slow
         elif passes[code].depths.get(setting, 0.0) < task.depth:
-            futures[code, setting] = task, pool.submit(job.again(progress), task)
-    for (code, setting), (task, future) in futures.items():
-        if code in warnings:  # one for each plugin says enough
-            future.cancel()
-            continue
-        outcome, plugin = result_of(future, pool), plan.plugins[task.plugin]
+            parts = [pool.submit(job.again(progress), part) for part in task.parts()]
+            futures[code, setting] = task, parts
+    for (code, setting), (task, parts) in futures.items():
+        # One warning for each plugin says enough.
+        outcome = CrossCheckOutcome() if code in warnings else _outcome_of(parts, pool)
+        for part in parts:
+            part.cancel()
+        plugin = plan.plugins[task.plugin]
         if outcome.warning:
             warnings[code] = plugin, outcome.warning
         if outcome.is_too_slow:
@@ -127,6 +138,12 @@ def cross_check(
             passes[code].depths[setting] = task.depth
             passes[code].save()
     return {plugin.title: warning for plugin, warning in warnings.values()}
+
+
+def _outcome_of(parts: "list[Future[CrossCheckOutcome]]", pool: Pool) -> CrossCheckOutcome:
+    """Returns the outcome of the first part that does not pass, and waits for no later one."""
+    outcomes = (result_of(part, pool) for part in parts)
+    return next((x for x in outcomes if not x.has_passed), CrossCheckOutcome(has_passed=True))
 
 
 def _played(plan: Plan, progress: Progress) -> dict[int, range]:

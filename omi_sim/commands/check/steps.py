@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import importlib
 import json
 import math
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ from omi_sim.runs.cross_checking import cross_check
 from omi_sim.runs.plan import Options, StreamTarget, only_line_up, span_size
 from omi_sim.runs.progress import ChunkResult, Progress
 from omi_sim.runs.rechecking import recheck_run
-from omi_sim.runs.runner import Runner
+from omi_sim.runs.runner import Observer, Runner
 from omi_sim.runs.tasks import Chunk, Job, PlayFaultError
 from omi_sim.runs.workers.pool import LocalPool
 from omi_sim.stats import intervals
@@ -81,6 +82,12 @@ def _naming_faults(plan: TournamentPlan) -> Iterator[None]:
         raise describe_fault(fault, plan, None, repeat_with=plan) from None
 
 
+class _ScipyLoader(Observer):
+    def waiting(self) -> None:
+        """Uses the wait to load what the intervals of the last step need."""
+        importlib.import_module("scipy.special")
+
+
 class Check:
     """Each step returns its findings, or raises BotError."""
 
@@ -114,7 +121,9 @@ class Check:
         bots = self.bot, *self._opponents
         line_ups = only_line_up(len(bots), self.rules)
         plan = dataclasses.replace(self._plan(None, self.rules, 1), bots=bots, line_ups=line_ups)
-        self._runner(plan).prepare()
+        runner = self._runner(plan)
+        runner.observer = _ScipyLoader()
+        runner.prepare()
 
     def _play(self, plan: TournamentPlan) -> Progress:
         runner = self._runner(plan)
