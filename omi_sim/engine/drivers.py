@@ -108,11 +108,13 @@ def play_next_hand_fast(arena: Arena, shuffles: Records[Shuffle], hand_entry: in
 def _play_tricks(arena: Arena, partnership: bool) -> None:
     """Takes the steps of `make_move` in their known order, which saves three branches a play."""
     state = arena.state
+    may_be_short = step.has_short_trick(state.rules)
     while state.seat != NOBODY:
         if partnership and step.is_call_due(state):
             step.make_call(state, ask_for_move(arena))
         to_follow = step.lay_card(state, ask_bot(arena), True)
-        for _ in range(state.trick_end - state.plays):
+        # Where every trick is whole, a fused loop knows this number, and can unroll the loop.
+        for _ in range(state.trick_end - state.plays if may_be_short else state.rules.players - 1):
             step.pass_turn(state, to_follow)
             to_follow = step.lay_card(state, ask_bot(arena), False)
         step.finish_trick(state, partnership)

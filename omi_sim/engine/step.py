@@ -43,6 +43,8 @@ _ANNOUNCEMENT_DUE = "the call must be pass or kapothi"
 @inlined
 def left_of(seat: int, players: int) -> int:
     """Returns the next seat clockwise."""
+    if players & players - 1 == 0:  # for a power of two, a mask is quicker than a comparison
+        return seat + 1 & players - 1
     return choose(seat + 1 == players, 0, seat + 1)
 
 
@@ -132,6 +134,12 @@ def clear_hand(state: State) -> None:
 def plays_in_a_hand(rules: RulesView) -> int:
     """Returns how many cards a hand has, unless the game ends before its last trick."""
     return rules.players * rules.hand_size + _cards_to_draw(rules)
+
+
+@inlined
+def has_short_trick(rules: RulesView) -> bool:
+    """Tells whether some seats have no card left for a hand's last trick."""
+    return _cards_to_draw(rules) % rules.players != 0
 
 
 @inlined
@@ -226,7 +234,7 @@ def _may_announce(state: State) -> bool:
 def give_turn(state: State, seat: int, to_follow: int) -> None:
     """Gives the turn to a seat, which must play one of `to_follow` if it can."""
     held = state.hands[slot(seat)]
-    while unlikely(held == 0):  # only a short last trick passes anyone over
+    while unlikely(held == 0) and has_short_trick(state.rules):  # a fused loop may know it has none
         seat = left_of(seat, state.rules.players)
         held = state.hands[slot(seat)]
     state.seat = seat
@@ -329,17 +337,17 @@ def add_to_trick(state: State, seat: int, card: int, is_lead: bool) -> int:
     state.played |= 1 << card
     state.history_card[slot(play)], state.history_seat[slot(play)] = card, seat
     state.plays = play + 1
-    strength, contenders = card + 1, state.led_cards
+    as_plain = claim(card + 1, seat)
+    own = as_plain if is_lead else choose(state.led_cards >> card & 1, as_plain, 0)
     # `trumps_called` is a constant in a fused loop, which then needs no branch here.
     if unlikely(state.rules.trumps_called | state.rules.trump_cards):
-        strength += choose(state.rules.trump_cards >> card & 1, _TRUMP, 0)
-        contenders |= state.rules.trump_cards
+        own = choose(state.rules.trump_cards >> card & 1, as_plain + claim(_TRUMP, 0), own)
     if is_lead:
         state.led_cards = _CLUBS << _SUIT_START[card & 63]
         is_low = ACES >> card & state.rules.led_ace_low
-        state.best = claim(choose(is_low, 0, strength), seat)
+        state.best = choose(is_low, claim(0, seat), own)
         return cards_to_follow(state)
-    state.best = max(state.best, choose(contenders >> card & 1, claim(strength, seat), 0))
+    state.best = max(state.best, own)
     return state.led_cards
 
 

@@ -1,5 +1,7 @@
 """Counts how each entrant's hands went as caller and as defender, and how it won its tokens."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from omi_sim.bits import choose, slot
@@ -7,8 +9,9 @@ from omi_sim.compilable import inlined
 from omi_sim.engine.scores import sole_leader, tokens_for
 from omi_sim.engine.state import AWARDS, NOBODY, Arena
 from omi_sim.engine.step import left_of
+from omi_sim.game.view import RulesView
 from omi_sim.native.compiling import Kernel
-from omi_sim.records import Cube, Matrix, Records, Vector, overlay
+from omi_sim.records import ByteMatrix, Cube, Matrix, Records, Vector, overlay
 from omi_sim.runs.game_log import Log
 from omi_sim.runs.playing.tallying import Measured, find_slots, sum_every
 from omi_sim.runs.tallies import HAND_MEASURES, ROLE_COUNTS, ROLE_MEASURES
@@ -18,6 +21,15 @@ _AS_DEFENDER, _FIRST_AWARD, _WAITING, _KAPOTHIS = map(
     ROLE_MEASURES.index, ("defender_hands", f"{AWARDS[0]}_tokens", "waiting_tokens", "kapothis")
 )
 _FOR_KAPOTHI = AWARDS.index("kapothi")
+
+
+class _Game(NamedTuple):
+    """This holds one game's rows of a log, and each side's slot in the totals."""
+
+    first_callers: int
+    slots: Vector
+    scores: Matrix
+    awards: ByteMatrix
 
 
 # These functions run for every hand. They avoid branches, since nobody can predict who wins.
@@ -33,11 +45,39 @@ def _add_outcome(totals: Matrix, row: int, role: int, outcome: tuple[int, int, i
 
 
 @inlined
-def _add_tokens(totals: Matrix, row: int, award: int, awarded: int, tokens: int) -> None:
-    """Adds a hand's tokens to the winner's slot. Any beyond those `awarded` had been waiting."""
-    totals[slot(row), slot(_FIRST_AWARD + award)] += awarded
-    totals[slot(row), _WAITING] += tokens - awarded
-    totals[slot(row), _KAPOTHIS] += award == _FOR_KAPOTHI
+def _add_token_hands(rules: RulesView, game: _Game, totals: Matrix) -> None:
+    """Adds the hands of a game for tokens. It has two sides, and only a hand's winner scores."""
+    callers, before = game.first_callers, 0
+    for hand in range(len(game.scores)):
+        winner, award = game.awards[hand, 0], game.awards[hand, 1]
+        tokens = game.scores[hand, 0] + game.scores[hand, 1] - before
+        for side, role in ((callers, 0), (callers ^ 1, _AS_DEFENDER)):
+            outcome = side == winner, winner == NOBODY, choose(side == winner, tokens, 0)
+            _add_outcome(totals, game.slots[slot(side)], role, outcome)
+        row = slot(game.slots[slot(max(winner, 0))])
+        awarded = choose(winner == NOBODY, 0, tokens_for(rules, award))
+        totals[row, slot(_FIRST_AWARD + award)] += awarded
+        totals[row, _WAITING] += tokens - awarded
+        totals[row, _KAPOTHIS] += award == _FOR_KAPOTHI
+        callers, before = callers ^ 1, before + tokens
+
+
+@inlined
+def _add_point_hands(game: _Game, totals: Matrix, points: Vector) -> None:
+    """Adds the hands of a game for points."""
+    callers, sides = game.first_callers, len(points)
+    for hand in range(len(game.scores)):
+        most = -1 << 62
+        for side in range(sides):
+            before = choose(hand, game.scores[slot(max(hand - 1, 0)), side], 0)
+            points[side] = game.scores[hand, side] - before
+            most = max(most, points[side])
+        winner = sole_leader(points, sides)
+        for side in range(sides):
+            outcome = side == winner, (winner == NOBODY) & (points[side] == most), points[side]
+            role = choose(side == callers, 0, _AS_DEFENDER)
+            _add_outcome(totals, game.slots[side], role, outcome)
+        callers = left_of(callers, sides)
 
 
 @Kernel
@@ -45,27 +85,17 @@ def add_hands(
     arenas: Records[Arena], log: Log, totals: Cube, slots: Vector, points: Vector
 ) -> None:
     """Adds each hand to its block's rows. `slots` and `points` are scratch space."""
-    rules, row = arenas[0].state.rules, 0
-    sides, has_tokens = rules.sides, rules.tokens
+    rules, start = arenas[0].state.rules, 0
     for number in range(len(log.games)):
-        game, own = log.games[number], totals[number // sides]
-        find_slots(game, slots)
-        callers = game.first_dealer % sides
-        for hand in range(game.hands):
-            callers, most = left_of(callers, sides), -1 << 62
-            for side in range(sides):
-                before = choose(hand, log.scores[slot(max(row - 1, 0)), side], 0)
-                points[side] = log.scores[slot(row), side] - before
-                most = max(most, points[side])
-            winner = log.awards[slot(row), 0] if has_tokens else sole_leader(points, sides)
-            for side in range(sides):
-                outcome = side == winner, (winner == NOBODY) & (points[side] == most), points[side]
-                _add_outcome(own, slots[side], choose(side == callers, 0, _AS_DEFENDER), outcome)
-            if has_tokens:
-                award = log.awards[slot(row), 1]
-                awarded = choose(winner == NOBODY, 0, tokens_for(rules, award))
-                _add_tokens(own, slots[slot(max(winner, 0))], award, awarded, most)
-            row += 1
+        logged, own = log.games[number], totals[number // rules.sides]
+        find_slots(logged, slots)
+        stop, callers = start + logged.hands, (logged.first_dealer + 1) % rules.sides
+        game = _Game(callers, slots, log.scores[start:stop], log.awards[start:stop])
+        if rules.tokens:
+            _add_token_hands(rules, game, own)
+        else:
+            _add_point_hands(game, own, points)
+        start = stop
 
 
 def role_totals(arenas: Records[Arena], log: Log) -> Cube:
@@ -79,4 +109,5 @@ def role_totals(arenas: Records[Arena], log: Log) -> Cube:
 def hand_totals(roles: Cube, blocks_per_deal: int) -> Measured:
     """Returns how the hands went in all, from the totals of each entrant."""
     columns = list(map(ROLE_MEASURES.index, HAND_MEASURES))
-    return Measured(HAND_MEASURES, sum_every(blocks_per_deal, roles[:, :, columns].sum(axis=1)))
+    by_block = np.einsum("bsm->bm", roles)  # which is quicker than `sum` over so short an axis
+    return Measured(HAND_MEASURES, sum_every(blocks_per_deal, by_block[:, columns]))
