@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from omi_sim.engine.drivers import Shuffle, any_hand, new_shuffles, play_next_hand_fast
+from omi_sim.engine.drivers import Shuffle, hand_loop, new_shuffles, play_next_hand_fast
 from omi_sim.engine.seats import GameKeys, open_game, take_seat
 from omi_sim.engine.state import Arena
 from omi_sim.engine.view import rules_view_of
@@ -74,7 +74,7 @@ class WinModelFitter:
         occupant = self._player.join(arena)
         for seat in range(arena.state.rules.players):
             take_seat(arena, seat, 0, occupant)
-        self._hand_entry = any_hand.load().address
+        self._hand_entry = hand_loop(arena.state.rules).load().address
         _play_and_fit.load()
 
     def fit(self) -> WinModel:

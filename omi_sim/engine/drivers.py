@@ -1,7 +1,7 @@
 """Defines the compiled loops that step a game: they deal, take turns, and end each hand.
 
 There are two drivers here. `play_on` makes the moves that a function chooses, and `follow_hand`
-makes recorded ones. `any_hand` is `play_on` written out for speed, for runs in which every seat
+makes recorded ones. `hand_loop` is `play_on` written out for speed, for runs in which every seat
 has a bot. The driver for uncompiled code is `SteppedGame.turns`.
 
 Callers pass what differs as an `@inlined` function and a context for it, since compiled functions
@@ -95,7 +95,7 @@ def play_next_hand(
 def play_next_hand_fast(arena: Arena, shuffles: Records[Shuffle], hand_entry: int) -> bool:
     """Has the seated bots play a whole hand. Returns False if the game was already over.
 
-    `hand_entry` is the address of `any_hand`, or one from `fused_hand`.
+    `hand_entry` is the address of the `hand_loop`, or one from `fused_hand`.
     """
     if arena.state.over:
         return False
@@ -121,24 +121,36 @@ def _play_tricks(arena: Arena, partnership: bool) -> None:
 
 
 @EntryPoint
-def any_hand(arena: Arena) -> int:
-    """Deals from the state's deck, and has the seated bots play the hand."""
+def _rulebook_hand(arena: Arena) -> int:
     step.deal(arena.state)
-    # Each branch gets its own copy of the loop. The rulebook's game then never looks for a call.
-    if arena.state.rules.partnership:
-        _play_tricks(arena, True)
-    else:
-        _play_tricks(arena, False)
+    _play_tricks(arena, False)
     return 0
 
 
+@EntryPoint
+def _partnership_hand(arena: Arena) -> int:
+    step.deal(arena.state)
+    _play_tricks(arena, True)
+    return 0
+
+
+def hand_loop(rules: RulesView) -> EntryPoint[[Arena]]:
+    """Returns the loop that deals from the state's deck, and has the seated bots play the hand.
+
+    Partnership rules have a copy of their own. The rulebook's game then never looks for a call,
+    and a run compiles only the copy that it needs.
+    """
+    return _partnership_hand if rules.partnership else _rulebook_hand
+
+
 def fused_hand(arena: Arena, bots: Sequence[Compiled]) -> int:
-    """Returns the address of a copy of `any_hand` optimised for these rules and bots alone."""
+    """Returns the address of a copy of the `hand_loop` optimised for these rules and bots alone."""
     distinct = {bot.address: bot for bot in bots}.values()
     inlined = list(filter(can_inline, distinct)) if len(distinct) <= _MOST_INLINED else []
     start = offset_of(RulesView, "players") if arena.state.rules.trumps_called else 0
     rules = Constants(_RULES + start, tuple(bytes_of(arena.state.rules)[start:].cast("q")))
-    return fuse(any_hand.load(), inlined, len(inlined) == len(distinct), rules)
+    general = hand_loop(arena.state.rules).load()
+    return fuse(general, inlined, len(inlined) == len(distinct), rules)
 
 
 # Following recorded moves

@@ -234,7 +234,7 @@ def _may_announce(state: State) -> bool:
 def give_turn(state: State, seat: int, to_follow: int) -> None:
     """Gives the turn to a seat, which must play one of `to_follow` if it can."""
     held = state.hands[slot(seat)]
-    while unlikely(held == 0) and has_short_trick(state.rules):  # a fused loop may know it has none
+    while unlikely(held == 0):  # only a short last trick passes anyone over
         seat = left_of(seat, state.rules.players)
         held = state.hands[slot(seat)]
     state.seat = seat

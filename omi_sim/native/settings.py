@@ -15,7 +15,16 @@ import numba
 import numpy as np
 from llvmlite.binding import ffi
 from numba import types
-from numba.core import bytecode, cgutils, config, registry, utils
+from numba.core import (
+    bytecode,
+    cgutils,
+    compiler,
+    config,
+    registry,
+    typed_passes,
+    untyped_passes,
+    utils,
+)
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.cpu import CPUContext
 from numba.core.errors import NumbaWarning
@@ -23,8 +32,24 @@ from numba.core.runtime import rtsys
 
 from omi_sim.native.deferring import deferring_helpers
 
+
+class _EngineCompiler(compiler.Compiler):  # type: ignore[misc]
+    """Skips the passes for closures and array expressions, neither of which engine code has."""
+
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        skipped = untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in skipped]
+        return [pipeline]
+
+
 # Engine code allocates nothing and never divides by zero, so it skips the checks for both.
-ENGINE_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+ENGINE_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _EngineCompiler,
+}
 # A function that only compiled code calls needs no wrappers.
 NO_WRAPPERS = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _VERSIONS = sys.version, [library.__version__ for library in (numba, llvmlite, np)]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 import omi_sim
-from omi_sim.engine.drivers import any_hand, fused_hand
+from omi_sim.engine.drivers import fused_hand, hand_loop
 from omi_sim.engine.stepped_game import SteppedGame
 from omi_sim.native.fusing import can_inline
 from omi_sim.plugins.finding import find_bots
@@ -30,7 +30,7 @@ def assert_same_games(bots, rules, blocks=12):
     )
     general, fused = (Chunk(0, 0, blocks, flag).run(loaded) for flag in (False, True))
     leave_scopes()
-    assert loaded.hand_entries[0, 0] != any_hand.load().address
+    assert loaded.hand_entries[0, 0] != hand_loop(rules.as_view()).load().address
     expected = b"".join(general.streams["transcripts"])
     assert expected.count(b"\n") == blocks * rules.sides
     assert b"".join(fused.streams["transcripts"]) == expected
@@ -118,13 +118,16 @@ WATCHER = """
 import json, sys
 
 if any("worker" in word for word in sys.orig_argv[5:]):
-    from omi_sim.engine.drivers import any_hand
+    from omi_sim.engine.drivers import hand_loop
     from omi_sim.engine.seats import Occupant
+    from omi_sim.engine.state import Arena
+    from omi_sim.records import overlay
     from omi_sim.runs.playing import matches
 
     def play_blocks(arenas, occupants, seating, blocks, *rest, play=matches.play_blocks):
         is_trial = blocks.with_cards.all()  # of a new loop, which may then be thrown away
-        if blocks.hand_entry != any_hand.load().address and not is_trial:
+        general = hand_loop(overlay(Arena, arenas).state.rules).load().address
+        if blocks.hand_entry != general and not is_trial:
             games = [seating.sides * (blocks.start + n) for n in (0, len(blocks.with_cards))]
             slips = any(Occupant(*row).wrapped for row in occupants)
             with open("fused.jsonl", "a") as file:
@@ -204,7 +207,7 @@ def test_a_loop_that_cannot_be_built_falls_back_on_the_general_one(monkeypatch):
     plan = Plan("tournament", 1, rules, 99, (*find_bots("random"),), only_line_up(1, rules))
     loaded = matches.LoadedPlan(plan)
     general, fused = (Chunk(0, 0, 9, flag).run(loaded).tally for flag in (False, True))
-    assert loaded.hand_entries[0, 0] == any_hand.load().address
+    assert loaded.hand_entries[0, 0] == hand_loop(rules.as_view()).load().address
     assert fused["0/entrants"].to_json() == general["0/entrants"].to_json()
 
 

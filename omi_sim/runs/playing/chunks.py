@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from omi_sim.engine.drivers import any_hand
+from omi_sim.engine.drivers import hand_loop
 from omi_sim.engine.entries import observe_turns, supervised_entry
 from omi_sim.engine.requests import write_requests
 from omi_sim.engine.view import scorer_for
@@ -38,8 +38,9 @@ from omi_sim.runs.tallies import (
 
 def load_engine(plan: Plan, share: slice = slice(None)) -> None:
     """Compiles the kernels that play and tally the plan's games, or loads them from the cache."""
-    kernels: list[Kernel[..., Any]] = [play_blocks, any_hand, supervised_entry]
-    kernels += [*tallying.KERNELS, *summing.KERNELS]
+    kernels: list[Kernel[..., Any]] = [play_blocks]
+    kernels += dict.fromkeys(hand_loop(rules.as_view()) for rules in plan.given_rules)
+    kernels += [supervised_entry, *tallying.KERNELS, *summing.KERNELS]
     if plan.has_batch_bot():
         kernels += spans.KERNELS
         kernels += {

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from omi_sim.engine.drivers import any_hand, fused_hand
+from omi_sim.engine.drivers import fused_hand, hand_loop
 from omi_sim.engine.state import Arena
 from omi_sim.engine.stepped_game import new_arenas
 from omi_sim.plugins.origins import Place
@@ -134,8 +134,11 @@ class MatchInPlay:
         """Plays a block for each of `with_cards`. Yields each log's first game, and the log."""
         if self._loaded.plan.has_batch_bot(self._line_up):
             return self._side_by_side(range(start, start + len(with_cards)), small)
-        entry = self._loaded.hand_entries[self._where] if fused else any_hand.load().address
+        entry = self._loaded.hand_entries[self._where] if fused else self._general_entry()
         return self._one_by_one(Blocks(start, with_cards, entry), small, supervised=not fused)
+
+    def _general_entry(self) -> int:
+        return hand_loop(self._arena.state.rules).load().address
 
     def fuse(self, blocks: range) -> None:
         """Makes the match's fused hand loop, once.
@@ -152,7 +155,7 @@ class MatchInPlay:
             return [log.cards["history"].tobytes() + log.scores.tobytes() for log in logs]
 
         bots = [self._loaded.player(bot).entry for bot in self._line_up.seated]
-        entry = any_hand.load().address
+        entry = self._general_entry()
         expected = plays_by(entry)
         with contextlib.suppress(Exception):  # fusing relies on LLVM's text, which may change
             fused = fused_hand(self._arena, bots)
