@@ -141,9 +141,16 @@ def cross_check(
 
 
 def _outcome_of(parts: "list[Future[CrossCheckOutcome]]", pool: Pool) -> CrossCheckOutcome:
-    """Returns the outcome of the first part that does not pass, and waits for no later one."""
-    outcomes = (result_of(part, pool) for part in parts)
-    return next((x for x in outcomes if not x.has_passed), CrossCheckOutcome(has_passed=True))
+    """Returns the first part's outcome that has a warning, and waits for no later one.
+
+    A part can end with neither a warning nor a pass, as when the bot has no seat in its games.
+    """
+    has_passed = True
+    for part in parts:
+        if (outcome := result_of(part, pool)).warning:
+            return outcome
+        has_passed &= outcome.has_passed
+    return CrossCheckOutcome(has_passed=has_passed)
 
 
 def _played(plan: Plan, progress: Progress) -> dict[int, range]:

@@ -164,3 +164,24 @@ def test_python_that_does_not_end_is_not_called_a_difference(monkeypatch):
     check = BotCrossCheck(*find_bots(write_bot("endless.py", source)))
     with pytest.raises(cross_check.TooSlowError, match="counts on an overflow"):
         check.compare_play(omi_sim.make_view("2C"), 1000)
+
+
+def test_a_difference_is_found_though_the_bot_has_no_game_in_the_first_half(monkeypatch):
+    monkeypatch.setattr(cross_checking, "_GAMES_IN_A_HALF", 4)  # which are all `lowest`'s
+    result = omi_sim.tournament(["lowest", "odd.py"], 32, against="greedy", seed=1)
+    (warning,) = result.warnings
+    assert warning.startswith(f"bot 'odd' {DIFFERS}")
+
+
+def test_a_check_in_two_halves_is_remembered_as_a_whole(monkeypatch):
+    bot, shares = f"odd.py,weight=3.{os.getpid()}", []
+    split = cross_checking._CrossCheck.parts
+
+    def parts(task):
+        shares.extend(part.share for part in split(task))
+        return split(task)
+
+    monkeypatch.setattr(cross_checking._CrossCheck, "parts", parts)
+    for _ in range(2):
+        assert omi_sim.tournament([bot, "greedy"], 1200).warnings == []
+        assert shares == [0.5, 0.5]
