@@ -93,7 +93,7 @@ def repeatable_seeds(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def brief_checks(monkeypatch):
-    """Has `check` play fewer games under each of its rules. No test plants a rare fault."""
+    """Has `check` play fewer games under each of its rules."""
     for seconds in ("_SECONDS_PER_SETTING", "_SECONDS_PER_OPPONENT"):
         monkeypatch.setattr(f"omi_sim.commands.check.steps.{seconds}", 0.005)
     monkeypatch.setattr("omi_sim.commands.check.steps._CROSS_CHECK_SHARE", 0.01)

@@ -48,6 +48,21 @@ def test_check_finds_what_an_ordinary_tournament_would_not(source, message):
     assert message in done.stderr
 
 
+def test_check_gives_a_fast_bot_enough_games_to_show_a_rare_fault(monkeypatch):
+    monkeypatch.setattr("omi_sim.commands.check.steps._SECONDS_PER_SETTING", 100)
+    source = """
+        @strategy
+        def bot(view):
+            has_all_aces = view.plays == 0 and count(view.held & ACES) == 4  # one hand in 7,735
+            return -1 if has_all_aces and view.players == 3 else lowest(view.legal)
+    """
+    done = cli("check", write_bot("bot.py", source), "--seed", 1)
+    assert done.exit_code == 1
+    assert "players=3" in done.stderr
+    legality = cli_json("check", "lowest")["run"]["legality"]
+    assert legality["games"] // legality["settings"] == 2000
+
+
 def test_print_and_a_debugger_work_in_a_replay():
     source = """
         import os

@@ -50,6 +50,11 @@ def test_with_the_largest_bot_that_is_inlined(rules):
     assert_same_games(["random", "counter"], rules)
 
 
+@pytest.mark.parametrize("rules", ["players=3", "players=5,leftover=aside"])
+def test_where_the_stock_cannot_be_shared_evenly(rules):
+    assert_same_games(["random"], rules)
+
+
 def test_small_bots_are_inlined():
     assert all(can_inline(Player(bot).entry) for bot in find_bots(["random", "counter"]))
 

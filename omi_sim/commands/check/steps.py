@@ -152,7 +152,7 @@ class Check:
             self._prepare()
         job = Job(self._plan(None, self.rules, _MOST_GAMES))
         blocks = 1 if self.bot.command else span_size(job.plan, job.plan.line_ups[0])
-        seconds = 0.1
+        seconds = 0.05 if self.bot.compiled else 0.1
         if self.bot.command:  # so that neither its start nor its first small batches decide
             self._chunk(job, 0, blocks)
             seconds = 0.4

@@ -55,7 +55,7 @@ class JobSetup(NamedTuple):
 def stamp_of(file: str) -> object:
     """Returns a value that changes when the file does."""
     with contextlib.suppress(OSError):
-        status = Path(file).stat()
+        status = os.stat(file)  # noqa: PTH116 (a job checks hundreds of files, and `Path` is slow)
         return status.st_mtime_ns, status.st_size
     return None
 
