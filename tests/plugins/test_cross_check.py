@@ -45,6 +45,12 @@ def odd_plugins():
     write_bot("house.py", PLUGINS.format(""))
 
 
+def bot_with_its_own_passes(base):
+    """Passes are kept by code, and a test in another process could write over those of `odd.py`."""
+    file = write_bot("own.py", BOT.format("").replace("2 **", f"{base} **"))
+    return f"{file},weight=2.{os.getpid()}"  # a parameter that no earlier test run has passed with
+
+
 def differences(report):
     return [warning for warning in report["warnings"] if DIFFERS in warning]
 
@@ -99,7 +105,7 @@ def test_play_and_load_bot_warn():
 
 
 def test_each_set_of_rules_is_checked_and_a_pass_is_remembered(monkeypatch):
-    bot, tasks, make = f"odd.py,weight=2.{os.getpid()}", [], cross_checking._Passes.save
+    bot, tasks, make = bot_with_its_own_passes(3), [], cross_checking._Passes.save
     monkeypatch.setattr(cross_checking._Passes, "save", lambda *x: (tasks.append(x), make(*x)))
     for _ in range(2):
         assert omi_sim.tournament([bot, "greedy"], 16).warnings == []
@@ -174,7 +180,7 @@ def test_a_difference_is_found_though_the_bot_has_no_game_in_the_first_half(monk
 
 
 def test_a_check_in_two_halves_is_remembered_as_a_whole(monkeypatch):
-    bot, shares = f"odd.py,weight=3.{os.getpid()}", []
+    bot, shares = bot_with_its_own_passes(5), []
     split = cross_checking._CrossCheck.parts
 
     def parts(task):
