@@ -5,6 +5,7 @@ results. Code built on these therefore is written once, and runs compiled or not
 """
 
 import operator
+from typing import Any
 
 # Converts any integer to a Python int, or in compiled code to 64 bits. Narrower types overflow.
 as_word = operator.index
@@ -49,6 +50,18 @@ def nth_bit(word: int, n: int) -> int:
     for _ in range(n):
         word &= word - 1
     return lowest_bit(word)
+
+
+def keep_members(numbers: Any, word: int) -> None:
+    """Moves the numbers whose bits are set in `word` to the front, and keeps their order.
+
+    `numbers` is a record's array of bytes from 0 to 63. Its later places may hold any of them.
+    """
+    size = 0
+    for place in range(len(numbers)):
+        number = numbers[place]
+        numbers[slot(size)] = number
+        size += word >> number & 1
 
 
 def choose(condition: object, if_true: int, if_false: int) -> int:

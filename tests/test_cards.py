@@ -76,6 +76,21 @@ def test_nth_bit_counts_from_the_lowest(members):
         assert [nth_bit(as_mask(members), n) for n in range(len(members))] == sorted(members)
 
 
+compiled_keep_members = numba.njit(lambda rows, word: bits.keep_members(rows[0].deck, word))
+
+
+@given(st.permutations(range(52)), card_sets)
+def test_keep_members_keeps_their_order_and_writes_nothing_else(deck, members):
+    layout = np.dtype([("deck", np.int8, 52), ("after", np.int8, 12)])
+    rows, uncompiled = np.array([(deck, [-1] * 12)], layout), list(deck)
+    compiled_keep_members(rows, as_mask(members))
+    bits.keep_members(uncompiled, as_mask(members))
+    for result in (uncompiled, rows[0]["deck"].tolist()):
+        assert result[: len(members)] == [card for card in deck if card in members]
+        assert set(result) <= set(deck)
+    assert rows[0]["after"].tolist() == [-1] * 12
+
+
 @pytest.mark.parametrize(
     ("text", "card"), [("2C", 0), ("AH", 38), ("10d", 21), ("A♥", 38), ("a♥️", 38), ("AS", 51)]
 )

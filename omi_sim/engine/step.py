@@ -8,7 +8,7 @@ A game is `start_game`, then until `state.over`: fill `state.deck`, `deal`, and 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from omi_sim.bits import as_word, choose, lowest_bit, slot, unlikely
+from omi_sim.bits import as_word, choose, keep_members, lowest_bit, slot, unlikely
 from omi_sim.cards import (
     ACES,
     ALL_CARDS,
@@ -69,11 +69,7 @@ def start_game(state: State, first_dealer: int) -> None:
 def shorten_deck(deck: Bytes, rules: RulesView) -> None:
     """Takes the cards that are not in the deck out of a shuffle of all 52."""
     if unlikely(rules.deck < 52):
-        size, kept = 0, rules.deck_cards
-        for place in range(52):
-            card = deck[place]
-            deck[slot(size)] = card
-            size += kept >> card & 1
+        keep_members(deck, rules.deck_cards)
 
 
 @inlined

@@ -146,6 +146,37 @@ def _portable_nth_bit(builder: Any, word: Any, n: Any) -> Any:
     return _lowest_bit(builder, builder.load(builder.gep(cleared, [builder.and_(n, _word(7))])))
 
 
+def _can_compress_bytes() -> bool:
+    """Tells whether one instruction, of AVX-512, can drop some bytes from a vector."""
+    return "+avx512vbmi2" in registry.cpu_target.target_context.codegen().magic_tuple()[2]
+
+
+add_typing(bits.keep_members, lambda _, given, __: types.none(given[0], types.int64))
+
+
+@lower_builtin(bits.keep_members, types.NestedArray, types.int64)  # type: ignore[untyped-decorator]
+def _keep_members(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if not _can_compress_bytes():
+        return context.compile_internal(builder, bits.keep_members, signature, values)
+    kind, (array, word) = signature.args[0], values
+    flags, octets, places, words = (
+        ir.VectorType(ir.IntType(width), kind.nitems) for width in (1, 8, 32, 64)
+    )
+    data = context.make_array(kind)(context, builder, array).data
+    address = builder.bitcast(data, octets.as_pointer())
+    numbers = builder.load(address, align=1)
+    in_first_place = builder.insert_element(words(None), word, _word(0))
+    copies = builder.shuffle_vector(in_first_place, in_first_place, places(None))
+    are_members = builder.trunc(builder.lshr(copies, builder.zext(numbers, words)), flags)
+    compress = cgutils.get_or_insert_function(
+        builder.module,
+        ir.FunctionType(octets, [octets, flags, octets]),
+        f"llvm.experimental.vector.compress.v{kind.nitems}i8",
+    )
+    builder.store(builder.call(compress, [numbers, are_members, numbers]), address, align=1)
+    return context.get_dummy_value()
+
+
 class BitIterator(types.SimpleIteratorType):  # type: ignore[misc]
     """This is numba's type for `cards.each`: a pointer to the remaining bits, on the stack."""
 

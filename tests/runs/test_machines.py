@@ -71,6 +71,14 @@ def test_the_portable_instructions_play_the_same_cards():
 
 
 @pytest.mark.slow
+def test_the_portable_instructions_deal_a_short_deck_in_the_same_way():
+    words = "tournament", "random", "--rules", "sri-lankan", "--games", 40, "--seed", 1
+    shell(*words, "--transcripts", "native.jsonl")
+    shell(*words, "--transcripts", "generic.jsonl", NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="")
+    assert Path("generic.jsonl").read_text() == Path("native.jsonl").read_text()
+
+
+@pytest.mark.slow
 def test_bit_deposit_plays_the_same_cards():
     from llvmlite import binding
 
