@@ -39,7 +39,7 @@ from omi_sim.learning.network import NO_WIN_MODEL
 from omi_sim.learning.player_file import from_text, win_model_from
 from omi_sim.learning.win_chance import WinModel, chances_after
 from omi_sim.native.compiling import Kernel
-from omi_sim.records import Cube, Matrix, Records, Vector, new_records, overlay
+from omi_sim.records import Cube, Matrix, Records, Vector, bytes_of, new_records, overlay
 from omi_sim.runs.game_log import Log, log_cards, recorded, rows_of
 from omi_sim.runs.playing.blocks import SeatingPlan, keys_of, seating_plan_of
 from omi_sim.runs.playing.matches import LoadedPlan, MatchInPlay
@@ -251,7 +251,7 @@ class Reviewer:
 
         A bot that remembers its true cards may well raise in a fresh deal, which is not its fault.
         """
-        self._pair[:1] = position  # type: ignore[index]
+        bytes_of(self._pair[:1])[:] = bytes_of(position)  # NumPy would copy field by field
         key = subkey(subkey(self._key, game), screening)
         try:
             sums = cost_in_fresh_deals(self._match.arenas, self._pair, self._sampling, key, deals)

@@ -10,6 +10,8 @@ from omi_sim.game.view import side_of
 from omi_sim.records import Records, overlay
 from omi_sim.runs.game_log import LoggedCards
 
+_IS_ACE = np.isin(np.arange(53), list(each(ACES)))  # by card. The last is for NO_CARD, which is -1
+
 
 class Ending:
     """This record says how a hand ended, for one side."""
@@ -32,7 +34,7 @@ def _figures(endings: Records[Ending], start: State, kept: np.ndarray) -> np.nda
     is_to_come = (plays >= start.trick_start) & (plays < log["plays"][:, None])
     takers = winners[:, plays // rules.players]  # the seat that takes each card
     is_ours = is_to_come & (takers % rules.sides == side_of(rules, start.seat))
-    is_ace = np.isin(cards, list(each(ACES)))
+    is_ace = _IS_ACE[cards]
     return np.column_stack(
         [
             endings["chance"] / CERTAINTY,
