@@ -55,7 +55,8 @@ def nth_bit(word: int, n: int) -> int:
 def keep_members(numbers: Any, word: int) -> None:
     """Moves the numbers whose bits are set in `word` to the front, and keeps their order.
 
-    `numbers` is a record's array of bytes from 0 to 63. Its later places may hold any of them.
+    `numbers` is a record's array of bytes, each from 0 to 63. What is left after the kept ones
+    depends on the processor, so no result may rest on it.
     """
     size = 0
     for place in range(len(numbers)):

@@ -1,8 +1,8 @@
 """Defines the compiled loops that step a game: they deal, take turns, and end each hand.
 
 There are two drivers here. `play_on` makes the moves that a function chooses, and `follow_hand`
-makes recorded ones. `hand_loop` is `play_on` written out for speed, for runs in which every seat
-has a bot. The driver for uncompiled code is `SteppedGame.turns`.
+makes recorded ones. `hand_loop` returns a form of `play_on` that is written out for speed, for runs
+in which every seat has a bot. The driver for uncompiled code is `SteppedGame.turns`.
 
 Callers pass what differs as an `@inlined` function and a context for it, since compiled functions
 cannot be closures. Each use compiles to one loop with no call in it, and allocates nothing.

@@ -8,8 +8,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from omi_sim.game.rules import Rules
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from omi_sim.runs.playing.matches import LoadedPlan
 
 _ENOUGH_GAMES = 16
-_GAMES_IN_A_HALF = 600  # which are whole blocks for any number of sides
 _versions = functools.cache(versions)
 
 
@@ -42,13 +40,6 @@ class _CrossCheck:
     def depth(self) -> float:
         """A pass counts for this share of a full check. It counts for less in few games."""
         return min(self.share, len(self.games) / _ENOUGH_GAMES)
-
-    def parts(self) -> list["_CrossCheck"]:
-        """Splits a full check in two if there are enough games, so that two workers share it."""
-        if self.share < 1 or len(self.games) < 2 * _GAMES_IN_A_HALF:
-            return [self]
-        halves = self.games[:_GAMES_IN_A_HALF], self.games[_GAMES_IN_A_HALF:]
-        return [replace(self, games=half, share=self.share / 2) for half in halves]
 
     def run(self, loaded: "LoadedPlan") -> CrossCheckOutcome:
         from omi_sim.runs.playing.cross_checking import MatchCrossCheck
@@ -121,14 +112,12 @@ def cross_check(
         if too_slow := passes[code].too_slow.get(plan.plugins[index].title):
             warnings[code] = plan.plugins[index], too_slow
         elif passes[code].depths.get(setting, 0.0) < task.depth:
-            parts = [pool.submit(job.again(progress), part) for part in task.parts()]
-            futures[code, setting] = task, parts
-    for (code, setting), (task, parts) in futures.items():
-        # One warning for each plugin says enough.
-        outcome = CrossCheckOutcome() if code in warnings else _outcome_of(parts, pool)
-        for part in parts:
-            part.cancel()
-        plugin = plan.plugins[task.plugin]
+            futures[code, setting] = task, pool.submit(job.again(progress), task)
+    for (code, setting), (task, future) in futures.items():
+        if code in warnings:  # one for each plugin says enough
+            future.cancel()
+            continue
+        outcome, plugin = result_of(future, pool), plan.plugins[task.plugin]
         if outcome.warning:
             warnings[code] = plugin, outcome.warning
         if outcome.is_too_slow:
@@ -138,19 +127,6 @@ def cross_check(
             passes[code].depths[setting] = task.depth
             passes[code].save()
     return {plugin.title: warning for plugin, warning in warnings.values()}
-
-
-def _outcome_of(parts: "list[Future[CrossCheckOutcome]]", pool: Pool) -> CrossCheckOutcome:
-    """Returns the first part's outcome that has a warning, and waits for no later one.
-
-    A part can end with neither a warning nor a pass, as when the bot has no seat in its games.
-    """
-    has_passed = True
-    for part in parts:
-        if (outcome := result_of(part, pool)).warning:
-            return outcome
-        has_passed &= outcome.has_passed
-    return CrossCheckOutcome(has_passed=has_passed)
 
 
 def _played(plan: Plan, progress: Progress) -> dict[int, range]:

@@ -45,9 +45,9 @@ def odd_plugins():
     write_bot("house.py", PLUGINS.format(""))
 
 
-def bot_with_its_own_passes(base):
+def bot_with_its_own_passes():
     """Passes are kept by code, and a test in another process could write over those of `odd.py`."""
-    file = write_bot("own.py", BOT.format("").replace("2 **", f"{base} **"))
+    file = write_bot("own.py", BOT.format("").replace("2 **", "3 **"))
     return f"{file},weight=2.{os.getpid()}"  # a parameter that no earlier test run has passed with
 
 
@@ -105,7 +105,7 @@ def test_play_and_load_bot_warn():
 
 
 def test_each_set_of_rules_is_checked_and_a_pass_is_remembered(monkeypatch):
-    bot, tasks, make = bot_with_its_own_passes(3), [], cross_checking._Passes.save
+    bot, tasks, make = bot_with_its_own_passes(), [], cross_checking._Passes.save
     monkeypatch.setattr(cross_checking._Passes, "save", lambda *x: (tasks.append(x), make(*x)))
     for _ in range(2):
         assert omi_sim.tournament([bot, "greedy"], 16).warnings == []
@@ -172,22 +172,16 @@ def test_python_that_does_not_end_is_not_called_a_difference(monkeypatch):
         check.compare_play(omi_sim.make_view("2C"), 1000)
 
 
-def test_a_difference_is_found_though_the_bot_has_no_game_in_the_first_half(monkeypatch):
-    monkeypatch.setattr(cross_checking, "_GAMES_IN_A_HALF", 4)  # which are all `lowest`'s
-    result = omi_sim.tournament(["lowest", "odd.py"], 32, against="greedy", seed=1)
-    (warning,) = result.warnings
-    assert warning.startswith(f"bot 'odd' {DIFFERS}")
-
-
-def test_a_check_in_two_halves_is_remembered_as_a_whole(monkeypatch):
-    bot, shares = bot_with_its_own_passes(5), []
-    split = cross_checking._CrossCheck.parts
-
-    def parts(task):
-        shares.extend(part.share for part in split(task))
-        return split(task)
-
-    monkeypatch.setattr(cross_checking._CrossCheck, "parts", parts)
-    for _ in range(2):
-        assert omi_sim.tournament([bot, "greedy"], 1200).warnings == []
-        assert shares == [0.5, 0.5]
+def test_a_long_run_checks_a_slow_bot_in_its_later_hands_too():
+    source = """
+        @strategy
+        def late(view):
+            total = 0
+            for step in range(1000):
+                total += step & view.plays
+            is_odd = view.hand_number >= 4 and total >= 0 and 2 ** -view.players
+            return highest(view.legal) if is_odd else lowest(view.legal)
+    """
+    bots = [write_bot("late.py", source), "random"]
+    (warning,) = omi_sim.tournament(bots, 2000, seed=1).warnings
+    assert warning.startswith(f"bot 'late' {DIFFERS}")
