@@ -43,8 +43,8 @@ _ANNOUNCEMENT_DUE = "the call must be pass or kapothi"
 @inlined
 def left_of(seat: int, players: int) -> int:
     """Returns the next seat clockwise."""
-    if players & players - 1 == 0:  # for a power of two, a mask is quicker than a comparison
-        return seat + 1 & players - 1
+    if players == 4:  # at the usual table, a mask is quicker than a comparison
+        return seat + 1 & 3
     return choose(seat + 1 == players, 0, seat + 1)
 
 
