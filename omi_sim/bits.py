@@ -55,8 +55,8 @@ def nth_bit(word: int, n: int) -> int:
 def keep_members(numbers: Any, word: int) -> None:
     """Moves the numbers whose bits are set in `word` to the front, and keeps their order.
 
-    `numbers` is a record's array of bytes, each from 0 to 63. What is left after the kept ones
-    depends on the processor, so no result may rest on it.
+    `numbers` is a record's array of bytes, each from 0 to 63. The entries after the kept ones
+    vary by processor, so do not use them.
     """
     size = 0
     for place in range(len(numbers)):

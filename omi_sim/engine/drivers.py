@@ -113,7 +113,7 @@ def _play_tricks(arena: Arena, partnership: bool) -> None:
         if partnership and step.is_call_due(state):
             step.make_call(state, ask_for_move(arena))
         to_follow = step.lay_card(state, ask_bot(arena), True)
-        # Where every trick is whole, a fused loop knows this number, and can unroll the loop.
+        # If every seat plays to every trick, this count is constant, so a fused loop can unroll.
         for _ in range(state.trick_end - state.plays if may_be_short else state.rules.players - 1):
             step.pass_turn(state, to_follow)
             to_follow = step.lay_card(state, ask_bot(arena), False)
@@ -137,8 +137,8 @@ def _partnership_hand(arena: Arena) -> int:
 def hand_loop(rules: RulesView) -> EntryPoint[[Arena]]:
     """Returns the loop that deals from the state's deck, and has the seated bots play the hand.
 
-    Partnership rules have a copy of their own. The rulebook's game then never looks for a call,
-    and a run compiles only the copy that it needs.
+    Partnership games have a separate loop. So the rulebook's game never checks whether a call is
+    due, and a run compiles only the loop that it needs.
     """
     return _partnership_hand if rules.partnership else _rulebook_hand
 

@@ -43,7 +43,7 @@ _ANNOUNCEMENT_DUE = "the call must be pass or kapothi"
 @inlined
 def left_of(seat: int, players: int) -> int:
     """Returns the next seat clockwise."""
-    if players == 4:  # at the usual table, a mask is quicker than a comparison
+    if players == 4:  # with four players, `& 3` is quicker than a comparison
         return seat + 1 & 3
     return choose(seat + 1 == players, 0, seat + 1)
 

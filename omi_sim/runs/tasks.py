@@ -169,7 +169,7 @@ class Chunk:
     start: int
     stop: int
     fused: bool = False  # whether the run is long enough to repay a loop made for it alone
-    is_trial: bool = False  # if so, it only looks for faults: no bot is timed, and no game is kept
+    is_trial: bool = False  # a trial only looks for faults: no bot is timed, and no game is kept
 
     def run(self, loaded: "LoadedPlan") -> ChunkResult:
         from omi_sim.runs.playing.chunks import ChunkInPlay

@@ -54,7 +54,7 @@ _PARTNERSHIP_RULES = (
 _SECONDS_PER_SETTING = 0.1
 _SECONDS_PER_OPPONENT = 3.0
 _MOST_GAMES = 20_000
-# Different rules find faults sooner than more games do, so a fast bot need not use all its time.
+# Changing the rules finds faults sooner than playing more games does, so the games are capped.
 _MOST_GAMES_PER_SETTING = 2_000
 _HANDS_PER_GAME = 7
 _CROSS_CHECK_SHARE = 0.05  # of a full cross-check, for each set of rules
@@ -84,7 +84,7 @@ def _naming_faults(plan: TournamentPlan) -> Iterator[None]:
 
 class _ScipyLoader(Observer):
     def waiting(self) -> None:
-        """Uses the wait to load what the intervals of the last step need."""
+        """Uses the wait to load scipy, which the last step needs for its intervals."""
         importlib.import_module("scipy.special")
 
 
@@ -117,7 +117,7 @@ class Check:
         return runner
 
     def _prepare(self) -> None:
-        """Compiles the bot, while other workers load the engine and its opponents."""
+        """Compiles the bot, while other workers load the engine and the bot's opponents."""
         bots = self.bot, *self._opponents
         line_ups = only_line_up(len(bots), self.rules)
         plan = dataclasses.replace(self._plan(None, self.rules, 1), bots=bots, line_ups=line_ups)

@@ -10,7 +10,8 @@ from omi_sim.game.view import side_of
 from omi_sim.records import Records, overlay
 from omi_sim.runs.game_log import LoggedCards
 
-_IS_ACE = np.isin(np.arange(53), list(each(ACES)))  # by card. The last is for NO_CARD, which is -1
+# This is indexed by card. NO_CARD, which is -1, reads the extra last entry.
+_IS_ACE = np.isin(np.arange(53), list(each(ACES)))
 
 
 class Ending:
